@@ -1,0 +1,56 @@
+# mpi.h, the core, and libmpi_abi.so.1.
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+# `make ASSERTS=1` also checks the library's own invariants.
+OWN_CPPFLAGS := -D_GNU_SOURCE $(if $(ASSERTS),,-DNDEBUG) -Isrc -I$(BUILD)/include -I$(BUILD)/gen
+OWN_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-strict-aliasing $(WARNINGS)
+COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
+sources_in = $(sort $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c)))
+
+CORE_OBJECTS := $(call objects,$(call sources_in,base queues topo shm datatype object p2p coll comm \
+    rma io runtime))
+API_SOURCES := $(call sources_in,api)
+API_OBJECTS := $(call objects,$(API_SOURCES))
+API_TABLE := $(wildcard tools/api/*.txt) tools/generator/table.py
+GENERATE = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m tools.generator
+
+MPI_H := $(BUILD)/include/mpi.h
+LIBMPI := $(BUILD)/lib/libmpi_abi.so.1
+# Programs and unit tests take only the parts of the core that they use.
+CORE_ARCHIVE := $(BUILD)/obj/libcore.a
+LIBRARY_FOUND := $(addprefix $(BUILD)/found/,hwloc numa liburing)
+# What the library is linked with. Each shared library here slows the start of every rank.
+LIBRARY_LIBS = -Wl,--as-needed -lm -ldl
+
+PRODUCTS += $(MPI_H) $(LIBMPI) $(BUILD)/lib/libmpi_abi.so
+
+# Generated files are replaced only when they change, so that editing the table rebuilds little.
+replace_if_changed = > $@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+
+$(MPI_H): include/mpi.h.in $(API_TABLE) tools/generator/header.py | $(LIBRARY_FOUND)
+	@mkdir -p $(@D); $(GENERATE).header $< $(replace_if_changed)
+
+$(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py | $(LIBRARY_FOUND)
+	@mkdir -p $(@D); $(GENERATE).entries $< $(replace_if_changed)
+
+ENTRIES := $(patsubst src/api/%.c,$(BUILD)/gen/entries/%.inc,$(API_SOURCES))
+$(API_OBJECTS): $(BUILD)/obj/src/api/%.o: $(BUILD)/gen/entries/%.inc
+
+$(BUILD)/obj/%.o: %.c | $(MPI_H)
+	$(call show,CC) $(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
+
+$(CORE_ARCHIVE): $(CORE_OBJECTS)
+	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
+
+# The library stays loaded because threads that outlive a dlclose still run its destructors.
+SHARED_LIBRARY_FLAGS = -shared -Wl,-soname,$(@F) -Wl,-z,nodelete -Wl,-O1
+
+$(LIBMPI): $(API_OBJECTS) $(CORE_OBJECTS) src/api/exports.map
+	$(call show,LD) $(LINK) $(SHARED_LIBRARY_FLAGS) -Wl,--version-script=src/api/exports.map \
+	    $(filter %.o,$^) $(LIBRARY_LIBS) -o $@
+
+$(BUILD)/lib/libmpi_abi.so: | $(LIBMPI)
+	@ln -sf libmpi_abi.so.1 $@

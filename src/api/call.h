@@ -1,0 +1,90 @@
+/* What the generated entry points are made of. tools/api/README.md tells how to add one. */
+#ifndef HEARTH_API_CALL_H
+#define HEARTH_API_CALL_H
+
+#include "base/counts.h"
+#include "base/error.h"
+#include "base/object.h"
+#include "base/thread.h"
+#include "runtime/state.h"
+
+#include <limits.h>
+#include <mpi.h>
+
+struct comm;
+struct datatype;
+struct errhandler;
+struct file;
+struct group;
+struct info;
+struct message;
+struct op;
+struct request;
+struct session;
+struct win;
+
+/* Each entry point is the hidden hearth_NAME. A foreign ABI's library exports its own MPI_NAME. */
+#ifdef HEARTH_FOREIGN_ABI
+#define CALL_EXPORT(name)
+#else
+#define CALL_EXPORT(name)                                                                          \
+    extern __typeof__(hearth_##name) PMPI_##name                                                   \
+        __attribute__((alias("hearth_" #name), visibility("default")));                            \
+    extern __typeof__(hearth_##name) MPI_##name                                                    \
+        __attribute__((weak, alias("hearth_" #name), visibility("default")));
+#endif
+
+/* The object behind a handle, or NULL if it is null, freed, or of another kind. */
+static inline void *handle_object(const void *handle, enum object_kind kind)
+{
+    return object_find((uintptr_t)handle, kind);
+}
+
+static inline void *handle_of(const void *object)
+{
+    return (void *)(uintptr_t)((const struct object *)object)->index;
+}
+
+static inline void *handle_or(const void *object, void *null_handle)
+{
+    return object ? handle_of(object) : null_handle;
+}
+
+/* Makes the error that this call is about to return go to the handler of the object at `index`,
+ * whatever the call's arguments are. */
+static inline void call_blame(uint32_t index)
+{
+    thread_self()->blamed_object = index;
+}
+
+/* Each describes a bad argument and returns the error class. */
+COLD int call_bad_handle(const char *argument, const void *handle, enum object_kind kind);
+COLD int call_null_pointer(const char *argument);
+COLD int call_negative_count(const char *argument, int64_t value);
+
+static inline int call_narrow(int64_t value)
+{
+    return value > INT_MAX || value < INT_MIN ? MPI_UNDEFINED : (int)value;
+}
+
+struct error_owner {
+    uintptr_t index;
+    enum object_kind kind;
+};
+
+COLD int call_outside_mpi(void);
+COLD int call_raise(const char *name, int error, struct error_owner owner);
+
+ALWAYS_INLINE int call_begin(const char *name, const void *caller, bool needs_init)
+{
+    this_thread.call = name;
+    this_thread.caller = caller;
+    return unlikely(needs_init && !runtime_is_open()) ? call_outside_mpi() : MPI_SUCCESS;
+}
+
+ALWAYS_INLINE int call_end(const char *name, int error, struct error_owner owner)
+{
+    return unlikely(error) ? call_raise(name, error, owner) : MPI_SUCCESS;
+}
+
+#endif

@@ -1,0 +1,69 @@
+/* Hints to the compiler and the processor, and a few one-line helpers that every layer uses. */
+#ifndef HEARTH_BASE_COMPILER_H
+#define HEARTH_BASE_COMPILER_H
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+/* On a global's declaration: lets hot code reach it without the global offset table. */
+#define HIDDEN __attribute__((visibility("hidden")))
+
+#define LENGTH_OF(array) (sizeof(array) / sizeof *(array))
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+/* Returns from the calling function if the expression gives an error class. */
+#define TRY(expression)                                                                            \
+    do {                                                                                           \
+        int tried_error = (expression);                                                            \
+        if (unlikely(tried_error))                                                                 \
+            return tried_error;                                                                    \
+    } while (0)
+
+enum { CACHE_LINE = 64, KIB = 1024, MIB = KIB * KIB };
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* The exponent of the least power of two that is not below `value`. */
+static inline int ceil_log2(uint64_t value)
+{
+    return value <= 1 ? 0 : 64 - __builtin_clzll(value - 1);
+}
+
+/* base + offset, also when base is MPI_BOTTOM, on which C allows no arithmetic. */
+static inline char *address_plus(const void *base, int64_t offset)
+{
+    return (char *)((uintptr_t)base + (uintptr_t)offset);
+}
+
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+#endif

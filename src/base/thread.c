@@ -1,0 +1,56 @@
+#include "base/thread.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <signal.h>
+#include <string.h>
+
+_Thread_local struct thread_locals this_thread;
+
+static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct thread *unused_records;
+static int record_count;
+static pthread_key_t exit_key;
+
+static void give_up_record(void *record)
+{
+    struct thread *thread = record;
+    this_thread.record = NULL;
+    pthread_mutex_lock(&records_lock);
+    thread->next_unused = unused_records;
+    unused_records = thread;
+    pthread_mutex_unlock(&records_lock);
+}
+
+struct thread *thread_adopt_record(void)
+{
+    pthread_mutex_lock(&records_lock);
+    if (record_count == 0)
+        pthread_key_create(&exit_key, give_up_record);
+    struct thread *thread = unused_records;
+    if (thread) {
+        unused_records = thread->next_unused;
+    } else {
+        thread = memory_aligned(sizeof *thread);
+        thread->number = record_count++;
+    }
+    pthread_mutex_unlock(&records_lock);
+    pthread_setspecific(exit_key, thread);
+    return this_thread.record = thread;
+}
+
+int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure)
+        return fail(MPI_ERR_OTHER,
+                    "cannot start the thread %s: %s; raise `ulimit -u` or `ulimit -v`", name,
+                    strerror(failure));
+    pthread_setname_np(*thread, name);
+    return MPI_SUCCESS;
+}

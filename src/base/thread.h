@@ -1,0 +1,50 @@
+/* What the library keeps for each thread that calls it.
+ *
+ * Thread-local storage holds only a few words, because a library opened with dlopen has little of
+ * the fast kind. The rest is in a record that is never freed: it passes to a later thread when its
+ * own has ended, so other threads may look at it at any time. */
+#ifndef HEARTH_BASE_THREAD_H
+#define HEARTH_BASE_THREAD_H
+
+#include "base/compiler.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { ERROR_DETAIL_BYTES = 400, THREAD_BIASED_LOCKS = 8 };
+
+struct thread {
+    atomic_bool holds_biased_lock[THREAD_BIASED_LOCKS];
+    struct request *spare_requests;
+    int spare_request_count;
+    unsigned idle_polls; /* test calls in a row that found nothing */
+    int number;          /* small, and unique among live threads */
+
+    int error_class; /* of the last failure, which the next two fields describe */
+    uint32_t blamed_object;
+    char error_detail[ERROR_DETAIL_BYTES];
+
+    struct thread *next_unused;
+};
+
+struct thread_locals {
+    const char *call;   /* the MPI function that the thread entered last */
+    const void *caller; /* and where that returns to */
+    struct thread *record;
+};
+
+extern _Thread_local struct thread_locals this_thread HIDDEN
+    __attribute__((tls_model("initial-exec")));
+
+struct thread *thread_adopt_record(void);
+
+static inline struct thread *thread_self(void)
+{
+    return likely(this_thread.record) ? this_thread.record : thread_adopt_record();
+}
+
+/* Starts a thread of the library's own, which takes none of the program's signals.
+ * Returns an error class. */
+int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+#endif

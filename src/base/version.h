@@ -1,0 +1,6 @@
+#ifndef HEARTH_BASE_VERSION_H
+#define HEARTH_BASE_VERSION_H
+
+#define HEARTH_VERSION "0.1.0"
+
+#endif

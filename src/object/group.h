@@ -1,0 +1,34 @@
+/* An ordered set of processes. Never changes once it is made. */
+#ifndef HEARTH_OBJECT_GROUP_H
+#define HEARTH_OBJECT_GROUP_H
+
+#include "base/object.h"
+#include "shm/job.h"
+
+struct group {
+    struct object object;
+    int size;
+    int rank;        /* the caller's, or MPI_UNDEFINED */
+    bool spans_jobs; /* some member is not in the caller's job */
+    struct peer **members;
+};
+
+/* Takes over `members`, which came from malloc. */
+struct group *group_create(struct peer **members, int size);
+void group_release(struct group *group);
+
+static inline struct group *group_retain(struct group *group)
+{
+    object_retain(&group->object);
+    return group;
+}
+
+/* peer_wake for every member; one load if none of them sleeps. */
+void group_wake(const struct group *group);
+
+/* ranks_in_to[i] is the rank in `to` of from's member ranks[i], or MPI_UNDEFINED. With NULL for
+ * `ranks`, translates members 0 to count - 1. Linear in the sizes. */
+void group_translate(const struct group *from, int count, const int *ranks, const struct group *to,
+                     int *ranks_in_to);
+
+#endif

@@ -1,0 +1,20 @@
+/* Info objects: keys and values, in the order that they were first set. */
+#ifndef HEARTH_OBJECT_INFO_H
+#define HEARTH_OBJECT_INFO_H
+
+#include "base/object.h"
+
+struct info;
+
+struct info *info_create(void);
+/* NULL, which stands for MPI_INFO_NULL, reads as empty in all of these. */
+struct info *info_copy(const struct info *info);
+void info_free(struct info *info);
+/* NULL if the key is not set. Valid until the key changes. */
+const char *info_get(const struct info *info, const char *key);
+/* "true" or "false" in any letter case; `otherwise` for anything else. */
+bool info_get_bool(const struct info *info, const char *key, bool otherwise);
+
+void info_set(struct info *info, const char *key, const char *value);
+
+#endif

@@ -1,0 +1,67 @@
+/* The progress loop. Every wait in the library is written as
+ *
+ *     struct wait wait = wait_for(WAIT_COLLECTIVE, comm, rank, tag);
+ *     while (!condition)
+ *         progress_wait(&wait);
+ *
+ * and whoever makes the condition true for another process then calls peer_wake or group_wake. */
+#ifndef HEARTH_P2P_PROGRESS_H
+#define HEARTH_P2P_PROGRESS_H
+
+#include "base/list.h"
+#include "object/comm.h"
+#include "shm/wait.h"
+
+/* What a wait is for, as a hang report would tell it. */
+enum wait_kind {
+    WAIT_SEND,
+    WAIT_RECEIVE,
+    WAIT_REQUESTS,
+    WAIT_COLLECTIVE,
+    WAIT_LOCK,
+    WAIT_EPOCH,
+    WAIT_EXTERNAL, /* for something outside the job, which brings no wake-up */
+};
+
+struct wait {
+    struct waiter waiter;
+    enum wait_kind kind;
+    const struct comm *comm; /* may be NULL */
+    int rank, tag;           /* whom it waits for, or the wildcards */
+    int lane;                /* the lane to poll first and most */
+    /* For WAIT_REQUESTS: one request that is still active. */
+    const struct request *request;
+};
+
+static inline struct wait wait_for(enum wait_kind kind, const struct comm *comm, int rank, int tag)
+{
+    int lane = comm ? context_lane(comm->context) : 0;
+    return (struct wait){.kind = kind, .comm = comm, .rank = rank, .tag = tag, .lane = lane};
+}
+
+/* Advances all traffic; if there was none, spins, yields or naps a little. */
+void progress_wait(struct wait *wait);
+
+/* Advances all traffic once, for a call that returns to the program whatever it finds. When such
+ * calls keep finding nothing and the core is wanted by others, it gives the core away. */
+void progress_poll(int lane);
+
+/* Work of a higher layer that goes on whenever any thread waits or polls. */
+enum task_result { TASK_IDLE, TASK_ADVANCED, TASK_FINISHED };
+
+struct task {
+    /* Never runs in two threads at once, nor within another task, and never waits. It may start
+     * sends and receives, and add tasks. After TASK_FINISHED the loop does not touch the task
+     * again, so `advance` may free it or complete the request that holds it. */
+    enum task_result (*advance)(struct task *task);
+    bool is_external; /* waits for the kernel, which brings no wake-up */
+    struct task *next;
+};
+
+/* Tasks run in the order that they were added. */
+void progress_add_task(struct task *task);
+
+/* Call before starting a thread of the library's own that sends, receives or waits. */
+void progress_expect_threads(void);
+
+#endif

@@ -1,0 +1,121 @@
+/* Requests of every kind. A *class* supplies what differs between them.
+ *
+ * Whoever carries the operation out fills in the outcome, calls request_complete, and never
+ * touches the request again. So the program may free an active request at any time: its reference
+ * passes to a list of orphans, which are released once they are complete. */
+#ifndef HEARTH_P2P_REQUEST_H
+#define HEARTH_P2P_REQUEST_H
+
+#include "base/object.h"
+#include "base/thread.h"
+#include "p2p/operation.h"
+
+#include <mpi.h>
+
+/* What an MPI_Status says. */
+struct outcome {
+    int source, tag;
+    int error;
+    bool cancelled;
+    int64_t bytes;
+};
+
+#define OUTCOME_EMPTY ((struct outcome){.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG})
+
+enum request_state { REQUEST_INACTIVE, REQUEST_ACTIVE, REQUEST_COMPLETE };
+
+/* Each function may be NULL. Those that return a value return an error class. */
+struct request_class {
+    /* Only persistent requests have it. The request is already active. */
+    int (*start)(struct request *request);
+    /* NULL makes MPI_Cancel an error. */
+    int (*cancel)(struct request *request);
+    /* Runs in the program's thread each time it is shown the completed request, and may change the
+     * outcome. This is the place to describe outcome.error with fail(). */
+    int (*report)(struct request *request);
+    /* Releases what `state` holds, just before the request is recycled. */
+    int (*destroy)(struct request *request);
+};
+
+struct request {
+    struct object object;
+    _Atomic int state_now; /* enum request_state */
+    uint32_t owner;        /* the index of the object whose error handler serves it */
+    const struct request_class *class;
+    struct outcome outcome;
+    struct request *next; /* among spares or orphans */
+    union {
+        void *state;                /* the class's own */
+        struct operation operation; /* a send or receive */
+    };
+};
+
+void request_refill_spares(struct thread *thread);
+void request_shed_spares(struct thread *thread);
+
+/* An active request with an empty outcome. `owner` may be NULL. */
+static inline struct request *request_create(const struct request_class *class,
+                                             const struct object *owner)
+{
+    struct thread *thread = thread_self();
+    if (unlikely(!thread->spare_requests))
+        request_refill_spares(thread);
+    struct request *request = thread->spare_requests;
+    thread->spare_requests = request->next;
+    thread->spare_request_count--;
+    request->object.kind = OBJECT_REQUEST;
+    request->class = class;
+    request->owner = owner ? owner->index : 0;
+    request->outcome = OUTCOME_EMPTY;
+    atomic_store_explicit(&request->state_now, REQUEST_ACTIVE, memory_order_relaxed);
+    return request;
+}
+
+/* The same, but inactive until request_start. */
+struct request *request_create_persistent(const struct request_class *class,
+                                          const struct object *owner, void *state);
+
+/* A predefined, complete request with an empty outcome, for operations that finish at once. */
+extern struct request request_already_complete HIDDEN;
+
+static inline enum request_state request_state(const struct request *request)
+{
+    /* Pairs with the release in request_complete. */
+    return atomic_load_explicit(&request->state_now, memory_order_acquire);
+}
+
+static inline bool request_is_complete(const struct request *request)
+{
+    return request_state(request) == REQUEST_COMPLETE;
+}
+
+/* Outside the progress loop, follow it with peer_wake(own_peer): another thread may be waiting. */
+static inline void request_complete(struct request *request)
+{
+    atomic_store_explicit(&request->state_now, REQUEST_COMPLETE, memory_order_release);
+}
+
+/* These return an error class. */
+int request_start(struct request *request);
+int request_cancel(struct request *request);
+
+/* Blocks until the request is no longer active. */
+void request_wait(struct request *request);
+
+/* Gives a complete request's outcome, if `outcome` is not NULL, and returns its error. */
+int request_report(struct request *request, struct outcome *outcome);
+
+/* request_report; then a persistent request becomes inactive, and any other is released and
+ * *request set to NULL. */
+int request_finish(struct request **request, struct outcome *outcome);
+
+/* request_wait and request_finish, for a request that is not persistent. */
+int request_await(struct request *request, struct outcome *outcome);
+
+/* Gives up the caller's reference, whether or not the request is still active. */
+int request_free(struct request *request);
+
+/* Waits for freed requests that other processes still depend on. */
+void request_drain_orphans(void);
+
+#endif

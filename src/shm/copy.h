@@ -1,0 +1,41 @@
+/* Copying between a buffer and shared memory. The C library's memcpy is up to 20 times slower at
+ * some distances between source and destination, which message buffers hit all the time. */
+#ifndef HEARTH_SHM_COPY_H
+#define HEARTH_SHM_COPY_H
+
+#include "base/compiler.h"
+
+#include <string.h>
+
+enum { COPY_SMALL_BYTES = 64 };
+
+/* Up to COPY_SMALL_BYTES, as two overlapping moves with no call. */
+ALWAYS_INLINE void copy_small(void *to, const void *from, size_t bytes)
+{
+    char *out = to;
+    const char *in = from;
+    if (bytes >= 8) {
+        if (bytes <= 16) {
+            memcpy(out, in, 8);
+            memcpy(out + bytes - 8, in + bytes - 8, 8);
+        } else if (bytes <= 32) {
+            memcpy(out, in, 16);
+            memcpy(out + bytes - 16, in + bytes - 16, 16);
+        } else {
+            memcpy(out, in, 32);
+            memcpy(out + bytes - 32, in + bytes - 32, 32);
+        }
+    } else if (bytes >= 4) {
+        memcpy(out, in, 4);
+        memcpy(out + bytes - 4, in + bytes - 4, 4);
+    } else if (bytes) {
+        out[0] = in[0];
+        out[bytes / 2] = in[bytes / 2];
+        out[bytes - 1] = in[bytes - 1];
+    }
+}
+
+/* Any size. The two ranges do not overlap. */
+void copy_bytes(void *to, const void *from, size_t bytes);
+
+#endif

@@ -1,0 +1,82 @@
+/* A process's view of a job's shared memory, and of the job's ranks.
+ *
+ * A rank inherits the file from the launcher. If a wrapper closed it, or if the job is another
+ * one, it is opened through /proc from the process that created it, whose pid is part of the job's
+ * id. The kernel allows that only to the same user, and the header's owner is checked too. */
+#ifndef HEARTH_SHM_JOB_H
+#define HEARTH_SHM_JOB_H
+
+#include "shm/segment.h"
+
+/* A process that messages can be sent to. Stays at one address for good. */
+struct peer {
+    struct rank_record *record;
+    struct job *job;
+    struct link *links[LANES]; /* made by p2p/ on first use, each under its lane's lock */
+    _Atomic int cross_copy;    /* see cross_copy.c */
+};
+
+/* Names a peer to other processes: its job's id and its rank there. */
+typedef uint64_t peer_name;
+
+struct job {
+    struct job_header *header;
+    int fd;
+    struct peer *peers; /* by rank in the job */
+    struct job *next;
+    _Atomic(char *) mapped[MAX_SEGMENTS];
+};
+
+/* The calling process, once it is a rank. */
+extern struct job *own_job HIDDEN;
+extern struct peer *own_peer HIDDEN;
+
+/* These return an error class. A created job has every place unknown, one node, the caller's
+ * usable CPUs and no launcher; its creator may change those before starting ranks. The descriptor
+ * is close-on-exec, and the creator keeps it open while the job runs. */
+int job_create(int size, struct job **job);
+/* Finds a job among those already open, or opens it. */
+int job_find(uint64_t id, struct job **job);
+/* Opens the job that process `pid` created, or is a rank of. */
+int job_open_from_process(int pid, struct job **job);
+
+/* The value of HEARTH_JOB for ranks that inherit job->fd, and its inverse. */
+enum { JOB_LOCATOR_BYTES = 40 };
+void job_write_locator(const struct job *job, char locator[JOB_LOCATOR_BYTES]);
+int job_open_locator(const char *locator, struct job **job);
+
+/* NULL, with the cause noted as MPI_ERR_NO_MEM, if the segment cannot be mapped. */
+char *job_try_map(struct job *job, uint64_t segment);
+/* Ends the job instead. */
+char *job_map(struct job *job, uint64_t segment);
+
+static inline uint64_t address_segment(shared_address address)
+{
+    return address >> ADDRESS_OFFSET_BITS;
+}
+
+static inline void *job_at(struct job *job, shared_address address)
+{
+    uint64_t segment = address_segment(address);
+    char *base = atomic_load_explicit(&job->mapped[segment], memory_order_acquire);
+    if (unlikely(!base))
+        base = job_map(job, segment);
+    return base + (address & ((UINT64_C(1) << ADDRESS_OFFSET_BITS) - 1));
+}
+
+/* The shared address of these bytes if they all lie in the job's memory; otherwise 0. */
+shared_address job_address_of(struct job *job, const void *pointer, size_t bytes);
+
+/* A number that no other call returns, in this job or any other that is running. Below 2^59. */
+uint64_t job_unique_number(struct job *job);
+
+static inline int peer_rank_in_job(const struct peer *peer)
+{
+    return (int)(peer - peer->job->peers);
+}
+
+peer_name peer_name_of(const struct peer *peer);
+/* Opens the peer's job if need be. Returns an error class. */
+int peer_find(peer_name name, struct peer **peer);
+
+#endif

@@ -1,0 +1,107 @@
+/* The layout of a job's shared memory.
+ *
+ * A job is one sparse, nameless file. It is mapped in *segments*, each when it is first needed,
+ * because one huge mapping would fail under `ulimit -v` and valgrind. Processes map segments at
+ * different places, so shared data holds *shared addresses*, (segment, offset), and never pointers.
+ *
+ *     | segment 0: header, a record per rank | segment 1: heap | segment 2: one big block | ...
+ *
+ * Any change to what is in shared memory needs a new SEGMENT_VERSION. */
+#ifndef HEARTH_SHM_SEGMENT_H
+#define HEARTH_SHM_SEGMENT_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+
+#define SEGMENT_MAGIC UINT64_C(0x4d48545241454821)
+
+enum {
+    SEGMENT_VERSION = 1,
+    MAX_RANKS = 16384,
+    MAX_SEGMENTS = 32768,
+    MAX_NODES = 64,
+    LANES = 8,
+    ADDRESS_OFFSET_BITS = 48,
+    HEAP_CLASSES = 168,
+};
+
+/* 0 is the null address. Adding a number of bytes gives an address in the same block. */
+typedef uint64_t shared_address;
+
+/* Where memory lies: a NUMA node's OS number, or one of these. */
+enum { NODE_ANY = -1, NODE_INTERLEAVED = -2 };
+
+/* The hardware that a rank is bound within: -1 where it is unbound or spans several. `node` is an
+ * OS number; the others only tell objects apart. */
+struct place {
+    int16_t hwthread, core, l2, l3, node, package;
+};
+
+enum rank_state { RANK_LAUNCHED, RANK_RUNNING, RANK_FINALIZED, RANK_ABORTED };
+
+/* A stack of channels with news for one lane of a rank. Senders push; the rank takes all. */
+struct doorbell {
+    _Alignas(CACHE_LINE) _Atomic shared_address first;
+};
+
+struct rank_record {
+    /* Read after every send, written only around a sleep: see wait.h. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t sleep_word;
+
+    /* Written by the launcher before the rank starts. */
+    _Alignas(CACHE_LINE) struct place place;
+    int32_t appnum;
+    /* Written by the rank. `state` publishes the others. */
+    _Atomic int32_t pid;
+    _Atomic uint32_t state; /* enum rank_state; a new session turns FINALIZED back into RUNNING */
+    int32_t abort_code;
+    uint64_t identity_address; /* see cross_copy.c */
+
+    struct doorbell doorbells[LANES];
+};
+
+struct segment_entry {
+    uint64_t file_offset, bytes;
+    int32_t node;
+};
+
+/* The free blocks of one NUMA node: see heap.c. */
+struct heap_arena {
+    shared_address unused, unused_end;
+    shared_address free_blocks[HEAP_CLASSES];
+};
+
+/* Whose node rings, cells and collective slots lie on. */
+enum shm_placement { PLACE_AT_RECEIVER, PLACE_AT_SENDER, PLACE_INTERLEAVED, PLACE_AT_NODE };
+
+struct job_header {
+    /* These two stay first in every version. */
+    uint64_t magic;
+    uint32_t version;
+
+    /* Written by the job's creator before any rank starts. */
+    uint32_t owner_uid;
+    uint64_t id;
+    uint64_t file_bytes;
+    int32_t size;
+    int32_t universe_size;
+    int32_t launcher_pid; /* 0 if there is no launcher */
+    int32_t usable_cpus;  /* for the whole job, after the affinity mask and any CPU quota */
+    int32_t node_count;   /* with 1, no memory policy is ever set */
+    int32_t shm_placement, shm_node;
+
+    _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
+    _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
+
+    /* All below is written under the heap lock. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t heap_lock;
+    _Atomic uint32_t segment_count;
+    uint64_t file_used;
+    struct heap_arena arenas[MAX_NODES + 2];
+    struct segment_entry segments[MAX_SEGMENTS];
+
+    struct rank_record ranks[];
+};
+
+#endif

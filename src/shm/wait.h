@@ -1,0 +1,57 @@
+/* What a thread does while it has nothing to do: spin, then yield, then sleep.
+ *
+ * Every rank has a *sleep word*. A waiter *arms* it, checks its condition once more, and sleeps on
+ * it. Whoever changes shared memory that a rank may be waiting for calls peer_wake afterwards.
+ *
+ *     waiter:  arm; fence; check; nap            waker:  store; if (armed) disarm and wake
+ *
+ * The waker has no fence, which would stall every send. So a store made at the very moment of
+ * arming can miss the waiter, and be missed by it. That costs time, never a message: every sleep is
+ * a *nap* with a timeout, short at first, after which the waiter checks again. */
+#ifndef HEARTH_SHM_WAIT_H
+#define HEARTH_SHM_WAIT_H
+
+#include "shm/job.h"
+
+enum { SLEEP_ARMED = 1 }; /* the other bits count wake-ups */
+
+/* Zeroed at the start of a wait, and whenever there has been work. */
+struct waiter {
+    uint32_t polls, yields;
+    uint32_t armed_word; /* 0 until armed */
+    uint32_t naps;       /* in a row that ended with no wake-up */
+    int64_t began;
+};
+
+/* True if the job's ranks outnumber the CPUs that they may use. */
+extern bool wait_is_crowded HIDDEN;
+
+void wait_setup(void);
+
+/* Passes a little time. Returns true if the caller is now about to nap, and so must next check
+ * everything that could have been missed. With `brief_naps`, for events that bring no wake-up, no
+ * nap is longer than a fraction of a millisecond. */
+bool waiter_idle(struct waiter *waiter, bool brief_naps);
+
+/* For a poll that found nothing and returns to the program: gives the core away if others need it.
+ */
+void wait_be_polite(void);
+
+void peer_wake_armed(struct peer *peer);
+
+static inline void peer_wake(struct peer *peer)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(atomic_load_explicit(&peer->record->sleep_word, memory_order_relaxed) &
+                 SLEEP_ARMED))
+        peer_wake_armed(peer);
+}
+
+/* False if peer_wake would do nothing for any rank of the job. */
+static inline bool job_has_sleepers(const struct job *job)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    return atomic_load_explicit(&job->header->sleepers, memory_order_relaxed) != 0;
+}
+
+#endif

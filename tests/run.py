@@ -1,0 +1,95 @@
+"""usage: run.py BUILD TEST...
+
+Runs tests, two at a time, and ends with "N passed, N failed". There are three kinds:
+
+  tests/unit/FOLDER/NAME.c   a cmocka program
+  tests/mpi/FOLDER/NAME.c    an MPI program. It runs under mpiexec once for each number in its line
+                             "/* ranks: 1 2 5 */", and again at each for every line such as
+                             "/* settings: HEARTH_A=1 HEARTH_B=2 */". Rank count 0 means no launcher.
+  any NAME.sh                a bash script, with HEARTH's bin/ first on PATH, and with BUILD and SOURCE
+                             naming the build folder and the checkout. See tests/script.bash.
+
+Each runs in an empty folder of its own. Exit status 77 means that a test was skipped.
+"""
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+SECONDS_ALLOWED = int(os.environ.get("TEST_TIMEOUT", 120))
+SKIPPED = 77
+
+
+def comments(text, key):
+    return re.findall(rf"^/\* {key}: (.*?) \*/$", text, re.MULTILINE)
+
+
+def runs_of(build, test):
+    """Yields the title, the command and the added environment of each run of one test."""
+    name = str(test.relative_to("tests").with_suffix(""))
+    program = str(build / test.with_suffix(""))
+    if test.suffix == ".sh":
+        yield name, ["bash", str(SOURCE / test)], {}
+    elif name.startswith("unit/"):
+        yield name, [program], {}
+    else:
+        text = (SOURCE / test).read_text()
+        counts = " ".join(comments(text, "ranks")).split()
+        if not counts:
+            sys.exit(f"{test} needs a line such as /* ranks: 2 3 */")
+        for settings in ["", *comments(text, "settings")]:
+            for ranks in counts:
+                launcher = [str(build / "bin/mpiexec"), "-n", ranks] if ranks != "0" else []
+                yield (f"{name} -n {ranks} {settings}".strip(), [*launcher, program],
+                       dict(word.split("=", 1) for word in settings.split()))
+
+
+def execute(command, environment):
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, cwd=folder, env=environment | {"PWD": folder}, stdin=subprocess.DEVNULL,
+                                   stdout=log, stderr=log, start_new_session=True)
+        try:
+            status = process.wait(SECONDS_ALLOWED)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            status = f"no result in {SECONDS_ALLOWED} s"
+        log.seek(0)
+        return status, log.read().decode(errors="replace")
+
+
+def run(build, title, command, added):
+    environment = os.environ | added | {"BUILD": str(build), "SOURCE": str(SOURCE),
+                                        "PATH": f"{build}/bin:{os.environ['PATH']}"}
+    for inherited in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS"):
+        environment.pop(inherited, None)
+    began = time.monotonic()
+    status, output = execute(command, environment)
+    verdict = {0: "ok", SKIPPED: "skipped"}.get(status, "FAILED")
+    report = f"{verdict:8}{title} ({time.monotonic() - began:.1f} s)"
+    if status:
+        report += "".join(f"\n        {line}" for line in [*output.splitlines()[-40:], f"status: {status}"])
+    print(report, flush=True)
+    return verdict, title
+
+
+def main():
+    build = Path(sys.argv[1]).resolve()
+    runs = [one for test in sys.argv[2:] for one in runs_of(build, Path(test))]
+    with ThreadPoolExecutor(int(os.environ.get("TEST_JOBS", 2))) as pool:
+        results = list(pool.map(lambda one: run(build, *one), runs))
+    passed, failed, skipped = ([t for v, t in results if v == verdict] for verdict in ("ok", "FAILED", "skipped"))
+    for title in failed:
+        print(f"failed: {title}")
+    print(f"{len(passed)} passed, {len(failed)} failed" + (f", {len(skipped)} skipped" if skipped else ""))
+    return 1 if failed or not passed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

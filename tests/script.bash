@@ -1,0 +1,44 @@
+# What test scripts share. A script starts with: . "$SOURCE/tests/script.bash"
+set -u
+
+fail() {
+    echo "wrong: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+# compile NAME [FLAG...]: builds the MPI program on stdin as ./NAME, with tests/mpi/check.h included.
+compile() {
+    local name=$1
+    shift
+    cat >"$name.c"
+    mpicc -D_GNU_SOURCE -g -include "$SOURCE/tests/mpi/check.h" "$name.c" -o "$name" "$@" ||
+        fail "$name does not compile"
+}
+
+# expect STATUS COMMAND...: runs the command with its output in ./out and ./err. STATUS may be "failure".
+expect() {
+    local wanted=$1 status=0
+    shift
+    timeout -k 2 60 "$@" >out 2>err || status=$?
+    [[ $status == "$wanted" || ($wanted == failure && $status != 0 && $status != 124) ]] ||
+        fail "'$*' gave status $status, not $wanted: $(tail -n 20 out err)"
+}
+
+# contains FILE PATTERN: the extended regular expression matches a line of the file.
+contains() {
+    grep -qE -- "$2" "$1" || fail "'$2' is not in $1: $(head -n 40 "$1")"
+}
+
+# eventually COMMAND...: repeats the command until it succeeds, for up to 30 seconds.
+eventually() {
+    local deadline=$((SECONDS + 30))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "never true: $*"
+        sleep 0.02
+    done
+}

@@ -1,0 +1,138 @@
+"""usage: python3 -m tools.generator.entries SOURCE
+
+Prints the entry points for the api_ functions that SOURCE defines."""
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .table import HANDLES, TWO_WIDTHS, VOID_POINTERS, Function, Parameter, c_type, read_functions
+
+DEFINITION = re.compile(r"^static [^(=;]*\b(api_\w+)\(", re.MULTILINE)
+HAVE_ERROR_HANDLERS = ("Comm", "Win", "File", "Session")
+
+
+@dataclass
+class Crossing:
+    """How one argument gets from the public signature to the api_ function and back."""
+    declaration: str
+    argument: str
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+
+
+def refuse(condition: str, error: str) -> list[str]:
+    return [f"if (unlikely({condition}))", f"    return {error};"]
+
+
+def null_check(p: Parameter) -> list[str]:
+    return refuse(f"!{p.name}", f'call_null_pointer("{p.name}")')
+
+
+def sign_check(p: Parameter) -> list[str]:
+    return [] if p.mark else refuse(f"{p.name} < 0", f'call_negative_count("{p.name}", {p.name})')
+
+
+def cross_handle(p: Parameter) -> Crossing:
+    struct, local, null = f"struct {p.kind.lower()}", f"{p.name}_object", f"MPI_{p.kind.upper()}_NULL"
+    handle, kind = f"*{p.name}" if p.is_written else p.name, f"OBJECT_{p.kind.upper()}"
+    if p.mode == "out":
+        lookup = [f"{struct} *{local} = NULL;"]
+    else:
+        lookup = [f"{struct} *{local} = handle_object({handle}, {kind});"]
+        if p.mark != "~":
+            invalid = f"!{local} && {handle} != {null}" if p.mark else f"!{local}"
+            lookup += refuse(invalid, f'call_bad_handle("{p.name}", {handle}, {kind})')
+    if not p.is_written:
+        return Crossing(f"{struct} *{p.name}", local, lookup)
+    return Crossing(f"{struct} **{p.name}", f"&{local}", null_check(p) + lookup,
+                    [f"{handle} = handle_or({local}, {null});"])
+
+
+def cross_two_widths(p: Parameter, large: bool) -> Crossing:
+    if p.is_array:
+        return Crossing(f"struct counts {p.name}", f"(struct counts){{{p.name}, sizeof *{p.name}}}", array_check(p))
+    if not p.is_written:
+        return Crossing(f"int64_t {p.name}", p.name, sign_check(p) if p.kind == "count" else [])
+    wide = f"{p.name}_wide"
+    narrowed = f"call_narrow({wide})" if c_type(p.kind, large) == "int" else wide
+    start = f"*{p.name}" if p.mode == "inout" else "0"
+    return Crossing(f"int64_t *{p.name}", f"&{wide}", null_check(p) + [f"int64_t {wide} = {start};"],
+                    [f"*{p.name} = {narrowed};"])
+
+
+def array_check(p: Parameter) -> list[str]:
+    """Only an array whose length is another argument can be checked here."""
+    if p.mark or p.kind == "Status" or p.length in ("", "indegree", "outdegree"):
+        return []
+    return refuse(f"!{p.name} && {p.length} > 0", f'call_null_pointer("{p.name}")')
+
+
+def cross(p: Parameter, large: bool) -> Crossing:
+    if p.kind in HANDLES and not p.is_array:
+        return cross_handle(p)
+    if p.kind in TWO_WIDTHS:
+        return cross_two_widths(p, large)
+    checks: list[str] = []
+    if p.is_array:
+        checks = array_check(p)
+    elif p.kind == "length":
+        checks = sign_check(p)
+    elif not p.mark and (p.is_written or p.kind in ("string", "Status")):
+        checks = null_check(p) if p.kind == "address" or p.kind not in VOID_POINTERS else []
+    return Crossing(p.declaration(), p.name, checks)
+
+
+def error_owner(function: Function) -> str:
+    """The expression for the index of the object whose error handler serves the call."""
+    for p in function.parameters:
+        if p.kind in HAVE_ERROR_HANDLERS and p.mode != "out":
+            handle = f"{p.name} ? *{p.name} : MPI_{p.kind.upper()}_NULL" if p.is_written else p.name
+            return f"(struct error_owner){{(uintptr_t)({handle}), OBJECT_{p.kind.upper()}}}"
+    kind = "OBJECT_FILE" if function.name.startswith("File_") or function.chapter == "io" else "OBJECT_NONE"
+    return f"(struct error_owner){{0, {kind}}}"
+
+
+def definition(head: str, body: list[str]) -> list[str]:
+    return [head, "{", *(f"    {line}" for line in body), "}"]
+
+
+def checked_entry(function: Function, large: bool, target: str) -> list[str]:
+    crossings = [cross(p, large) for p in function.parameters]
+    if "tells_width" in function.flags:
+        crossings.append(Crossing("bool large", "true" if large else "false"))
+    conversion = [line for c in crossings for line in c.before]
+    conversion.append(f"int api_error = {target}({', '.join(c.argument for c in crossings)});")
+    conversion += [line for c in crossings for line in c.after] + ["return api_error;"]
+    name = function.full_name(large)
+    needs_init = "false" if "anytime" in function.flags else "true"
+    entry = [f"struct error_owner api_owner = {error_owner(function)};",
+             f'int api_error = call_begin("{name}", __builtin_return_address(0), {needs_init});',
+             "if (likely(!api_error))",
+             f"    api_error = convert_{name}({', '.join(p.name for p in function.parameters)});",
+             f'return call_end("{name}", api_error, api_owner);']
+    return [f"static int {target}({', '.join(c.declaration for c in crossings) or 'void'});",
+            *definition(f"ALWAYS_INLINE {function.prototype(large, 'convert_MPI_')}", conversion),
+            *definition(function.prototype(large, "hearth_"), entry)]
+
+
+def raw_entry(function: Function, large: bool, target: str) -> list[str]:
+    call = f"return {target}({', '.join(p.name for p in function.parameters)});"
+    return definition(function.prototype(large, "hearth_"), [call])
+
+
+def main() -> None:
+    by_target = {f"api_{function.name.lower()}": function for function in read_functions()}
+    print(f"/* Generated from the API table for {sys.argv[1]}. */")
+    for target in dict.fromkeys(DEFINITION.findall(Path(sys.argv[1]).read_text())):
+        if target not in by_target:
+            raise SystemExit(f"{sys.argv[1]}: {target} is not in the API table; only entry points start with api_")
+        function = by_target[target]
+        entry = raw_entry if "raw" in function.flags else checked_entry
+        for large in function.widths:
+            print("", f"{function.prototype(large, 'hearth_')};", *entry(function, large, target),
+                  f"CALL_EXPORT({function.full_name(large, '')})", sep="\n")
+
+
+if __name__ == "__main__":
+    main()
