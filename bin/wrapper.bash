@@ -1,0 +1,138 @@
+#!/usr/bin/env bash
+# Runs a compiler with the flags that find Hearth MPI. The build makes mpicc, mpicxx and mpifort from
+# this one text. Every path comes from where the script is, so an installed tree can be moved.
+
+name='@NAME@'
+language='@LANGUAGE@'
+setting='@SETTING@'
+default_compiler='@COMPILER@'
+version='@VERSION@'
+
+usage() {
+    cat <<END
+Usage: $name [OPTION...] [COMPILER ARGUMENT...]
+
+Compiles and links $language programs with Hearth MPI. Other arguments go to the compiler unchanged.
+
+Options:
+  -show, --showme       print the command instead of running it
+  -compile-info         print the command that compiles
+  -link-info            print the command that links
+  --showme:compile      print the flags for compiling
+  --showme:link         print the flags for linking
+  --showme:command      print the compiler
+  --showme:incdirs      print the folders of headers and modules
+  --showme:libdirs      print the folders of libraries
+  --showme:libs         print the names of the libraries
+  --showme:version      print Hearth's version
+  --showme:help         print this text
+  -cc=COMPILER          run this compiler; also spelt -cxx=, -fc=, -f77= and -f90=
+
+Environment:
+  $(printf %-21s "$setting") the compiler to run, with any flags of its own
+END
+}
+
+die() {
+    printf '%s: %s\n' "$name" "$1" >&2
+    exit "${2:-1}"
+}
+
+# Prints words as a shell would read them back. The quotes open after -I, -L and -Wl, because
+# that is the only form CMake understands.
+print_words() {
+    local word flag words=()
+    for word; do
+        if [[ -z $word || $word == *[!A-Za-z0-9_@%+=:,./-]* ]]; then
+            [[ $word =~ ^(-I|-L|-Wl,|) ]] && flag=${BASH_REMATCH[1]}
+            word=$flag\"$(sed 's/["$`\\]/\\&/g' <<<"${word#"$flag"}")\"
+        fi
+        words+=("$word")
+    done
+    printf '%s\n' "${words[*]}"
+}
+
+# Sorts the command line into `query`, `chosen` and the compiler's `arguments`.
+read_arguments() {
+    query='' chosen=${!setting:-$default_compiler} arguments=() stops_early=false has_input=false
+    local argument
+    for argument; do
+        case $argument in
+        -show | -showme | --show | --showme) query=show ;;
+        -compile[-_]info | -link[-_]info) query=${argument:1:-5}-info ;;
+        -show-compile-info | -show-link-info) query=${argument:6:-5} ;;
+        -showme:* | --showme:*) query=${argument#*:} ;;
+        -cc=* | -cxx=* | -CC=* | -fc=* | -f77=* | -f90=*) chosen=${argument#*=} ;;
+        *)
+            case $argument in
+            -c | -S | -E | -M | -MM | -fsyntax-only) stops_early=true ;;
+            - | -l?* | -Wl,* | [!-]*) has_input=true ;;
+            esac
+            arguments+=("$argument")
+            ;;
+        esac
+    done
+}
+
+# A path may hold spaces; anything else is a command with flags, such as "ccache gcc -m64".
+find_compiler() {
+    if [[ -f $chosen ]]; then compiler=("$chosen"); else read -r -a compiler <<<"$chosen"; fi
+    ((${#compiler[@]})) || die "no compiler is named; set $setting to one"
+}
+
+find_flags() {
+    local self
+    self=$(readlink -f -- "${BASH_SOURCE[0]}")
+    local prefix=${self%/*/*}
+    include_folders=("$prefix/include") library_folders=("$prefix/lib") libraries=(mpi_abi)
+    if [[ $language == Fortran ]]; then
+        libraries=(hearth_fortran mpi_abi)
+        local for_this_compiler=$prefix/lib/fortran/${compiler[0]##*/}
+        if [[ -d $for_this_compiler ]]; then
+            include_folders=("$for_this_compiler" "${include_folders[@]}")
+            library_folders=("$for_this_compiler" "${library_folders[@]}")
+        fi
+    fi
+    compile_flags=("${include_folders[@]/#/-I}")
+    # New tags make the path a RUNPATH, which LD_LIBRARY_PATH can override with another MPI.
+    link_flags=("${library_folders[@]/#/-L}" "${library_folders[@]/#/-Wl,-rpath,}"
+        '-Wl,--enable-new-dtags' "${libraries[@]/#/-l}")
+}
+
+run_compiler() {
+    local path
+    path=$(type -P -- "${compiler[0]}") ||
+        die "the compiler '${compiler[0]}' is not installed; install it, or set $setting to another" 127
+    [[ ! $path -ef ${BASH_SOURCE[0]} ]] ||
+        die "'${compiler[0]}' is this wrapper itself; set $setting to a plain $language compiler"
+    exec "${command[@]}"
+}
+
+read_arguments "$@"
+find_compiler
+find_flags
+
+# Hearth's folders come first, ahead of another MPI in a folder that the arguments name. Without an
+# input, as in "-v", libraries would make the compiler try to link.
+command=("${compiler[@]}" "${compile_flags[@]}")
+if [[ $query == link-info ]] || { ! $stops_early && [[ $query != compile-info ]] &&
+    { $has_input || [[ $query == show ]]; }; }; then
+    folders=${#library_folders[@]}
+    command+=("${link_flags[@]:0:folders}" "${arguments[@]}" "${link_flags[@]:folders}")
+else
+    command+=("${arguments[@]}")
+fi
+
+case $query in
+'') run_compiler ;;
+show | compile-info | link-info) print_words "${command[@]}" ;;
+compile) print_words "${compile_flags[@]}" ;;
+link) print_words "${link_flags[@]}" ;;
+command) print_words "${compiler[@]}" ;;
+incdirs) print_words "${include_folders[@]}" ;;
+libdirs) print_words "${library_folders[@]}" ;;
+libs) print_words "${libraries[@]}" ;;
+version) echo "$name: Hearth MPI $version (Language: $language)" ;;
+help) usage ;;
+*) die "there is no query '--showme:$query'; '$name --showme:help' lists them" 2 ;;
+esac
