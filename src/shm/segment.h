@@ -24,6 +24,7 @@ enum {
     LANES = 8,
     ADDRESS_OFFSET_BITS = 48,
     HEAP_CLASSES = 168,
+    LARGEST_PAGE = 64 * KIB, /* segments are multiples of it */
 };
 
 /* 0 is the null address. Adding a number of bytes gives an address in the same block. */
@@ -75,21 +76,26 @@ struct heap_arena {
 /* Whose node rings, cells and collective slots lie on. */
 enum shm_placement { PLACE_AT_RECEIVER, PLACE_AT_SENDER, PLACE_INTERLEAVED, PLACE_AT_NODE };
 
-struct job_header {
-    /* These two stay first in every version. */
+/* How job_header starts, in every version: enough to recognise the file and to map it. */
+struct job_identity {
     uint64_t magic;
-    uint32_t version;
-
-    /* Written by the job's creator before any rank starts. */
-    uint32_t owner_uid;
+    uint32_t version, owner_uid;
     uint64_t id;
-    uint64_t file_bytes;
+    int32_t size;
+};
+
+struct job_header {
+    /* Written by the job's creator before any rank starts. */
+    uint64_t magic;
+    uint32_t version, owner_uid;
+    uint64_t id;
     int32_t size;
     int32_t universe_size;
     int32_t launcher_pid; /* 0 if there is no launcher */
     int32_t usable_cpus;  /* for the whole job, after the affinity mask and any CPU quota */
     int32_t node_count;   /* with 1, no memory policy is ever set */
     int32_t shm_placement, shm_node;
+    uint64_t file_bytes;
 
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
@@ -103,5 +109,8 @@ struct job_header {
 
     struct rank_record ranks[];
 };
+
+static_assert(offsetof(struct job_header, size) == offsetof(struct job_identity, size),
+              "the header starts with the identity");
 
 #endif

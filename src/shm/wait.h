@@ -25,6 +25,7 @@ struct waiter {
 
 /* True if the job's ranks outnumber the CPUs that they may use. */
 extern bool wait_is_crowded HIDDEN;
+extern _Atomic uint64_t wait_nap_count HIDDEN;
 
 void wait_setup(void);
 

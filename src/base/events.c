@@ -1,0 +1,3 @@
+#include "base/events.h"
+
+_Atomic(event_listener *) event_listeners[EVENT_KINDS];

@@ -1,0 +1,75 @@
+#include "shm/cross_copy.h"
+
+#include "base/settings.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+enum { UNTRIED, WORKS, FAILS };
+
+/* Holds this process's name, for others to read and write back as a trial. That also shows that
+ * its pid means the same process to them, which it does not across pid namespaces. */
+static peer_name identity;
+
+void cross_copy_setup(void)
+{
+    identity = peer_name_of(own_peer);
+    own_peer->record->identity_address = settings.cross_copy ? (uintptr_t)&identity : 0;
+    /* Under Yama this admits the launcher's descendants; elsewhere it fails, harmlessly. */
+    if (own_job->header->launcher_pid && settings.cross_copy)
+        prctl(PR_SET_PTRACER, (unsigned long)own_job->header->launcher_pid, 0, 0, 0);
+}
+
+static bool passes_trial(struct peer *peer)
+{
+    uint64_t address = peer->record->identity_address;
+    peer_name seen = 0;
+    return settings.cross_copy && address &&
+           cross_copy(peer, CROSS_READ, &seen, address, sizeof seen) == 0 &&
+           seen == peer_name_of(peer) &&
+           cross_copy(peer, CROSS_WRITE, &seen, address, sizeof seen) == 0;
+}
+
+bool cross_copy_works(struct peer *peer)
+{
+    int verdict = atomic_load_explicit(&peer->cross_copy, memory_order_relaxed);
+    if (verdict == UNTRIED) {
+        verdict = passes_trial(peer) ? WORKS : FAILS;
+        atomic_store_explicit(&peer->cross_copy, verdict, memory_order_relaxed);
+    }
+    return verdict == WORKS;
+}
+
+static void skip_bytes(struct iovec **pieces, int *count, size_t bytes)
+{
+    for (; *count > 0 && bytes >= (*pieces)->iov_len; ++*pieces, --*count)
+        bytes -= (*pieces)->iov_len;
+    if (*count > 0) {
+        (*pieces)->iov_base = (char *)(*pieces)->iov_base + bytes;
+        (*pieces)->iov_len -= bytes;
+    }
+}
+
+int cross_copy_pieces(struct peer *peer, enum cross_direction direction, struct iovec *local,
+                      int local_count, struct iovec *remote, int remote_count)
+{
+    pid_t pid = atomic_load_explicit(&peer->record->pid, memory_order_relaxed);
+    /* One call moves at most 2 GiB, and stops short at a bad page. */
+    for (skip_bytes(&local, &local_count, 0); local_count > 0;) {
+        ssize_t moved = direction == CROSS_READ
+                            ? process_vm_readv(pid, local, local_count, remote, remote_count, 0)
+                            : process_vm_writev(pid, local, local_count, remote, remote_count, 0);
+        if (moved <= 0)
+            return moved < 0 ? errno : EFAULT;
+        skip_bytes(&local, &local_count, moved);
+        skip_bytes(&remote, &remote_count, moved);
+    }
+    return 0;
+}
+
+int cross_copy(struct peer *peer, enum cross_direction direction, void *local, uint64_t remote,
+               size_t bytes)
+{
+    struct iovec here = {local, bytes}, there = {(void *)(uintptr_t)remote, bytes};
+    return cross_copy_pieces(peer, direction, &here, 1, &there, 1);
+}

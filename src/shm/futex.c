@@ -1,0 +1,49 @@
+#include "shm/futex.h"
+
+#include "base/clock.h"
+#include "base/compiler.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { UNLOCKED, LOCKED, LOCKED_WITH_SLEEPERS };
+enum { LOCK_SPINS = 100 };
+
+void futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t nanoseconds)
+{
+    struct timespec timeout = {nanoseconds / SECOND, nanoseconds % SECOND};
+    int saved = errno; /* a timeout is no error of the program's */
+    syscall(SYS_futex, word, FUTEX_WAIT, expected, &timeout, NULL, 0);
+    errno = saved;
+}
+
+static void wake(_Atomic uint32_t *word, int sleepers)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, sleepers, NULL, NULL, 0);
+}
+
+void futex_wake_all(_Atomic uint32_t *word)
+{
+    wake(word, INT32_MAX);
+}
+
+void futex_lock(_Atomic uint32_t *word)
+{
+    for (int spin = 0; spin < LOCK_SPINS; spin++) {
+        uint32_t expected = UNLOCKED;
+        if (atomic_compare_exchange_weak_explicit(word, &expected, LOCKED, memory_order_acquire,
+                                                  memory_order_relaxed))
+            return;
+        cpu_relax();
+    }
+    while (atomic_exchange_explicit(word, LOCKED_WITH_SLEEPERS, memory_order_acquire) != UNLOCKED)
+        futex_wait(word, LOCKED_WITH_SLEEPERS, SECOND);
+}
+
+void futex_unlock(_Atomic uint32_t *word)
+{
+    if (atomic_exchange_explicit(word, UNLOCKED, memory_order_release) == LOCKED_WITH_SLEEPERS)
+        wake(word, 1);
+}
