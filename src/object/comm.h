@@ -63,12 +63,16 @@ struct comm {
     struct session *session; /* NULL in the world model */
     struct attribute *attributes;
     struct info *hints;
+    bool is_freed; /* by the program; operations that are under way may still hold it */
     struct comm_extension *extensions[COMM_EXTENSIONS];
     char name[MPI_MAX_OBJECT_NAME];
 };
 
 /* An intracommunicator with no error handler, as the library uses for itself. Retains the group. */
 struct comm *comm_create(struct group *group, uint64_t context);
+/* An intercommunicator. It takes two contexts: the second serves its `local_comm`. */
+struct comm *comm_create_inter(struct group *local, struct group *remote, uint64_t context,
+                               uint64_t local_context);
 void comm_release(struct comm *comm);
 
 static inline struct comm *comm_retain(struct comm *comm)

@@ -4,6 +4,19 @@
 
 #include "base/object.h"
 
+/* Calls the program's `function` with the owner's handle. A NULL owner is the null handle. */
+typedef void errhandler_invoker(void (*function)(void), enum object_kind kind, struct object *owner,
+                                int code);
+
+/* A handler of the program's, for objects of one kind. */
+struct errhandler *errhandler_create(enum object_kind serves, void (*function)(void),
+                                     errhandler_invoker *invoke);
+struct errhandler *errhandler_retain(struct errhandler *errhandler);
+void errhandler_release(struct errhandler *errhandler);
+
+/* Returns an error class if the handler was made for another kind of object. */
+int errhandler_check_kind(const struct errhandler *errhandler, enum object_kind kind);
+
 /* Hands a failed call's error to the handler of `owner`, and returns the code for the call to
  * return. With no owner the handler is MPI_FILE_NULL's if `kind` is OBJECT_FILE, else
  * MPI_COMM_SELF's, or outside the world model the initial one. An owner of kind OBJECT_ERRHANDLER
@@ -13,6 +26,11 @@ int errhandler_raise(struct object *owner, enum object_kind kind, const char *ca
 /* Gives `owner` the handler, and releases the one it had. NULL only releases. */
 void errhandler_assign(struct object *owner, struct errhandler *errhandler);
 
+/* A new reference to the handler that `owner` has. */
+struct errhandler *errhandler_of(const struct object *owner);
+/* Gives `heir` the handler that `owner` has. */
+void errhandler_inherit(struct object *heir, const struct object *owner);
+
 /* `handle` is one of mpi.h's constants. */
 static inline struct errhandler *errhandler_predefined(const void *handle)
 {
@@ -21,5 +39,10 @@ static inline struct errhandler *errhandler_predefined(const void *handle)
 
 /* The handler that a newly opened file starts with: MPI_FILE_NULL's. */
 struct errhandler *errhandler_for_new_files(void);
+/* Holds that handler, in place of the file that MPI_FILE_NULL is not. */
+extern struct object errhandler_null_file HIDDEN;
+
+/* The handler that the predefined communicators start with, and that serves outside them. */
+struct errhandler *errhandler_initial(void);
 
 #endif

@@ -13,8 +13,15 @@ struct group {
     struct peer **members;
 };
 
-/* Takes over `members`, which came from malloc. */
+extern struct group group_empty HIDDEN;
+
+/* Takes over `members`, which came from malloc. With no members the result is group_empty. */
 struct group *group_create(struct peer **members, int size);
+/* The members at these ranks of `group`, in this order. */
+struct group *group_select(const struct group *group, int count, const int *ranks);
+/* All ranks of a job. */
+struct group *group_of_job(struct job *job);
+struct group *group_of_one(struct peer *member);
 void group_release(struct group *group);
 
 static inline struct group *group_retain(struct group *group)
@@ -30,5 +37,16 @@ void group_wake(const struct group *group);
  * `ranks`, translates members 0 to count - 1. Linear in the sizes. */
 void group_translate(const struct group *from, int count, const int *ranks, const struct group *to,
                      int *ranks_in_to);
+
+/* How many members of `group` are also in `other`. */
+int group_count_shared(const struct group *group, const struct group *other);
+
+/* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
+int group_compare(const struct group *first, const struct group *second);
+
+/* Members keep their order, and those of `first` come first. */
+struct group *group_union(const struct group *first, const struct group *second);
+struct group *group_intersection(const struct group *first, const struct group *second);
+struct group *group_difference(const struct group *first, const struct group *second);
 
 #endif

@@ -16,5 +16,13 @@ const char *info_get(const struct info *info, const char *key);
 bool info_get_bool(const struct info *info, const char *key, bool otherwise);
 
 void info_set(struct info *info, const char *key, const char *value);
+/* False if the key was not set. */
+bool info_delete(struct info *info, const char *key);
+
+int info_count(const struct info *info);
+const char *info_key_at(const struct info *info, int position);
+
+/* The value of the key mpi_memory_alloc_kinds, on every kind of object. */
+#define INFO_MEMORY_KINDS "mpi,system"
 
 #endif

@@ -1,0 +1,155 @@
+#include "object/errhandler.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "object/error_code.h"
+#include "shm/abort.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+struct errhandler {
+    struct object object;
+    enum object_kind serves; /* OBJECT_NONE for the predefined ones, which serve any */
+    void (*function)(void);
+    errhandler_invoker *invoke;
+};
+
+static struct errhandler errors_are_fatal, errors_abort, errors_return;
+struct object errhandler_null_file = {.errhandler = &errors_return};
+
+/* Keeps one thread from releasing an object's handler while another is taking it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+__attribute__((constructor)) static void register_predefined_handlers(void)
+{
+    object_register_predefined(&errors_are_fatal.object, OBJECT_ERRHANDLER, MPI_ERRORS_ARE_FATAL);
+    object_register_predefined(&errors_abort.object, OBJECT_ERRHANDLER, MPI_ERRORS_ABORT);
+    object_register_predefined(&errors_return.object, OBJECT_ERRHANDLER, MPI_ERRORS_RETURN);
+}
+
+struct errhandler *errhandler_create(enum object_kind serves, void (*function)(void),
+                                     errhandler_invoker *invoke)
+{
+    struct errhandler *errhandler = memory_new(sizeof *errhandler);
+    *errhandler = (struct errhandler){.serves = serves, .function = function, .invoke = invoke};
+    object_register(&errhandler->object, OBJECT_ERRHANDLER);
+    return errhandler;
+}
+
+struct errhandler *errhandler_retain(struct errhandler *errhandler)
+{
+    if (errhandler)
+        object_retain(&errhandler->object);
+    return errhandler;
+}
+
+void errhandler_release(struct errhandler *errhandler)
+{
+    if (!errhandler || !object_release(&errhandler->object))
+        return;
+    object_unregister(&errhandler->object);
+    free(errhandler);
+}
+
+static const char *plural_of(enum object_kind kind)
+{
+    switch (kind) {
+    case OBJECT_COMM:
+        return "communicators";
+    case OBJECT_WIN:
+        return "windows";
+    case OBJECT_FILE:
+        return "files";
+    default:
+        return "sessions";
+    }
+}
+
+int errhandler_check_kind(const struct errhandler *errhandler, enum object_kind kind)
+{
+    if (errhandler->serves == OBJECT_NONE || errhandler->serves == kind)
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_ARG, "errhandler was created for %s; pass one for %s",
+                plural_of(errhandler->serves), plural_of(kind));
+}
+
+void errhandler_assign(struct object *owner, struct errhandler *errhandler)
+{
+    errhandler_retain(errhandler);
+    pthread_mutex_lock(&lock);
+    struct errhandler *old = owner->errhandler;
+    owner->errhandler = errhandler;
+    pthread_mutex_unlock(&lock);
+    errhandler_release(old);
+}
+
+struct errhandler *errhandler_of(const struct object *owner)
+{
+    pthread_mutex_lock(&lock);
+    struct errhandler *errhandler = errhandler_retain(owner->errhandler);
+    pthread_mutex_unlock(&lock);
+    return errhandler;
+}
+
+void errhandler_inherit(struct object *heir, const struct object *owner)
+{
+    assert(!heir->errhandler);
+    heir->errhandler = errhandler_of(owner);
+}
+
+struct errhandler *errhandler_for_new_files(void)
+{
+    return errhandler_null_file.errhandler;
+}
+
+struct errhandler *errhandler_initial(void)
+{
+    /* Not from `settings`, which are loaded only when the library is opened. */
+    const char *name = getenv("HEARTH_INITIAL_ERRHANDLER");
+    if (name && !strcasecmp(name, "mpi_errors_return"))
+        return &errors_return;
+    if (name && !strcasecmp(name, "mpi_errors_abort"))
+        return &errors_abort;
+    return &errors_are_fatal;
+}
+
+static _Noreturn void end_job(const char *call, int code)
+{
+    int error_class;
+    error_code_class(code, &error_class);
+    char meaning[MPI_MAX_ERROR_STRING];
+    error_code_text(code, meaning);
+    const char *name = error_code_name(code), *detail = error_detail(code);
+    fflush(stdout);
+    if (name && *detail)
+        warn("%s: %s (%s)", call, detail, name);
+    else if (name)
+        warn("%s: %s", call, meaning);
+    else
+        warn("%s: %s (error code %d)", call, *meaning ? meaning : "the program's own error", code);
+    job_abort(error_class);
+}
+
+int errhandler_raise(struct object *owner, enum object_kind kind, const char *call, int code)
+{
+    struct errhandler *errhandler = NULL;
+    if (owner && owner->kind == OBJECT_ERRHANDLER) {
+        errhandler = errhandler_retain(CONTAINER_OF(owner, struct errhandler, object));
+        owner = NULL;
+    } else if (owner || kind == OBJECT_FILE) {
+        errhandler = errhandler_of(owner ? owner : &errhandler_null_file);
+    }
+    if (!errhandler) {
+        owner = object_find((uintptr_t)MPI_COMM_SELF, OBJECT_COMM);
+        errhandler = owner ? errhandler_of(owner) : errhandler_initial();
+    }
+    if (errhandler->invoke)
+        errhandler->invoke(errhandler->function, errhandler->serves, owner, code);
+    else if (errhandler != &errors_return)
+        end_job(call, code);
+    errhandler_release(errhandler);
+    return code;
+}

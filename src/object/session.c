@@ -1,0 +1,24 @@
+#include "object/session.h"
+
+#include "base/memory.h"
+#include "object/errhandler.h"
+
+#include <stdlib.h>
+
+struct session *session_create(int thread_level, struct errhandler *errhandler)
+{
+    struct session *session = memory_zeroed(1, sizeof *session);
+    session->thread_level = thread_level;
+    errhandler_assign(&session->object, errhandler);
+    object_register(&session->object, OBJECT_SESSION);
+    return session;
+}
+
+void session_release(struct session *session)
+{
+    if (!object_release(&session->object))
+        return;
+    object_unregister(&session->object);
+    errhandler_assign(&session->object, NULL);
+    free(session);
+}
