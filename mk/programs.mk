@@ -1,0 +1,17 @@
+# mpiexec and hearth: thin mains in bin/ on top of src/launch/.
+
+LAUNCH_OBJECTS := $(call objects,$(call sources_in,launch))
+LAUNCH_ARCHIVE := $(BUILD)/obj/liblaunch.a
+UNIT_ARCHIVES += $(LAUNCH_ARCHIVE)
+
+PRODUCTS += $(addprefix $(BUILD)/bin/,mpiexec mpirun)
+
+$(LAUNCH_ARCHIVE): $(LAUNCH_OBJECTS)
+	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
+
+# Each shared library here would slow the start of every job.
+$(BUILD)/bin/mpiexec: $(BUILD)/obj/bin/mpiexec.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIVE)
+	$(call show,LD) $(LINK) $^ -Wl,--as-needed -ldl -o $@
+
+$(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
+	@ln -sf mpiexec $@
