@@ -1,5 +1,6 @@
 /* Making a program that was built for another MPI load Hearth's library of the same ABI, and
- * noticing when it did not. The setting HEARTH_ABI, which is what --abi sets, steers both. */
+ * noticing when it did not. The setting HEARTH_ABI, which is what --abi sets, steers both.
+ * The substitution itself happens in the program's loader: see src/compat/redirect/. */
 #ifndef HEARTH_LAUNCH_ABI_H
 #define HEARTH_LAUNCH_ABI_H
 
@@ -13,17 +14,12 @@ struct abi_variables {
     char *assignments[ABI_MOST_VARIABLES]; /* "NAME=value", each replacing NAME; from malloc */
 };
 
-/* Finds what to change in `environment` before running `program`, which is a path or a name to look
- * up in PATH. That is nothing for a program built with Hearth. Returns an error class if the
- * program is sure to end up on another MPI. */
-int abi_choose(const char *program, char *const environment[], struct abi_variables *variables);
+/* Finds what to change in `environment` before running the command. That is nothing for a program
+ * built with Hearth. Returns an error class if the command is sure to end up on another MPI. */
+int abi_choose(char *const argv[], char *const environment[], struct abi_variables *variables);
 
 /* For a running rank that has not called MPI_Init: if it or one of its descendants has loaded
  * another MPI, describes that with fail() and returns an error class. */
 int abi_check_process(pid_t pid);
-
-/* For a command that has ended with no rank having called MPI_Init: if it names a program that
- * escaped to another MPI, describes that with fail() and returns an error class. */
-int abi_check_command(char *const argv[]);
 
 #endif

@@ -1,0 +1,257 @@
+#include "launch/abi.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "launch/abi_program.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum abi { ABI_AUTO, ABI_STANDARD, ABI_MPICH, ABI_OPENMPI, ABI_NONE }; /* as in abi.def */
+
+static const struct {
+    const char *word, *library;
+} abis[] = {
+    [ABI_STANDARD] = {"standard", "libmpi_abi.so.1"},
+    [ABI_MPICH] = {"mpich", "hearth/mpich/libmpi.so.12"},
+    [ABI_OPENMPI] = {"openmpi", "hearth/openmpi/libmpi.so.40"},
+};
+
+#define REDIRECT_LIBRARY "hearth/libredirect.so"
+
+/* A wrapper such as valgrind or env has the program among its first arguments. */
+enum { WORDS_EXAMINED = 16, DESCENDANT_DEPTH = 8 };
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *value_of(char *const environment[], const char *name)
+{
+    for (; *environment; environment++)
+        if (starts_with(*environment, name) && (*environment)[strlen(name)] == '=')
+            return *environment + strlen(name) + 1;
+    return NULL;
+}
+
+/* PREFIX/lib, for a running PREFIX/bin/mpiexec. */
+static const char *library_folder(void)
+{
+    static char folder[PATH_MAX / 2];
+    if (!*folder && readlink("/proc/self/exe", folder, sizeof folder - sizeof "/lib") > 0) {
+        for (int level = 0; level < 2 && strrchr(folder, '/'); level++)
+            *strrchr(folder, '/') = '\0';
+        memcpy(folder + strlen(folder), "/lib", sizeof "/lib");
+    }
+    return folder;
+}
+
+static const char *own_file(const char *name, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/%s", library_folder(), name);
+    return path;
+}
+
+/* Looks for `name` in folders separated by colons. */
+static bool search(const char *folders, const char *name, char path[PATH_MAX])
+{
+    while (folders && *folders) {
+        int length = (int)strcspn(folders, ":");
+        if (snprintf(path, PATH_MAX, "%.*s/%s", length, folders, name) < PATH_MAX &&
+            access(path, F_OK) == 0)
+            return true;
+        folders += length + (folders[length] == ':');
+    }
+    return false;
+}
+
+static bool are_one_file(const char *path, const char *other_path)
+{
+    struct stat file, other;
+    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
+           file.st_ino == other.st_ino;
+}
+
+/* Whether the loader, left alone, finds the program's MPI library in this installation. */
+static bool finds_own_library(const struct abi_program *program, char *const environment[])
+{
+    const char *name = program->mpi_library;
+    char found[PATH_MAX], own[PATH_MAX];
+    return (search(program->runpath ? NULL : program->rpath, name, found) ||
+            search(value_of(environment, "LD_LIBRARY_PATH"), name, found) ||
+            search(program->runpath, name, found)) &&
+           are_one_file(found, own_file(name, own));
+}
+
+/* What the files named in a command show. */
+struct survey {
+    const char *native, *foreign, *embedding; /* a word of the command that is such a program */
+};
+
+static void survey_word(const char *word, bool is_first, char *const environment[],
+                        struct survey *survey)
+{
+    char found[PATH_MAX];
+    bool is_on_path = !strchr(word, '/') && search(value_of(environment, "PATH"), word, found);
+    struct abi_program program;
+    if (!abi_program_open(is_on_path ? found : word, &program))
+        return;
+    if (program.mpi_library)
+        *(finds_own_library(&program, environment) ? &survey->native : &survey->foreign) = word;
+    else if (is_first && abi_program_embeds_mpi(&program))
+        survey->embedding = word;
+    abi_program_close(&program);
+}
+
+static struct survey survey_command(char *const argv[], char *const environment[])
+{
+    struct survey survey = {0};
+    for (int i = 0; argv[i] && i < WORDS_EXAMINED; i++)
+        if (argv[i][0] != '-' && !survey.native && !survey.foreign)
+            survey_word(argv[i], i == 0, environment, &survey);
+    return survey;
+}
+
+/* Whether the command is `env` dropping the variable that the substitution depends on. */
+static bool drops_redirection(char *const argv[], const char *program)
+{
+    if (strcmp(base_name(argv[0]), "env") != 0)
+        return false;
+    for (argv++; *argv && *argv != program; argv++)
+        if (!strcmp(*argv, "-i") || !strcmp(*argv, "-") || starts_with(*argv, "--ignore-env") ||
+            strstr(*argv, "LD_AUDIT"))
+            return true;
+    return false;
+}
+
+PRINTF_LIKE(2) static void assign(struct abi_variables *variables, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&variables->assignments[variables->count++], format, arguments) < 0)
+        die("out of memory");
+    va_end(arguments);
+}
+
+/* Adds an item to a variable that holds a list separated by colons. */
+static void extend(struct abi_variables *variables, char *const environment[], const char *name,
+                   const char *item)
+{
+    const char *old = value_of(environment, name);
+    if (!old || !*old)
+        assign(variables, "%s=%s", name, item);
+    else if (!strstr(old, item))
+        assign(variables, "%s=%s:%s", name, old, item);
+}
+
+/* Preloading also serves a program that names no MPI library at all. */
+static int force(enum abi abi, char *const environment[], struct abi_variables *variables)
+{
+    char library[PATH_MAX];
+    if (access(own_file(abis[abi].library, library), R_OK) != 0)
+        return fail(MPI_ERR_OTHER, "the %s ABI needs %s; build Hearth without DROP_IN=no",
+                    abis[abi].word, library);
+    assign(variables, "HEARTH_ABI=%s", abis[abi].word);
+    /* The loader splits LD_PRELOAD at spaces too, so the redirection supplies the folder. */
+    extend(variables, environment, "LD_PRELOAD", base_name(library));
+    extend(variables, environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return MPI_SUCCESS;
+}
+
+int abi_choose(char *const argv[], char *const environment[], struct abi_variables *variables)
+{
+    variables->count = 0;
+    enum abi abi = (enum abi)settings.abi;
+    if (abi == ABI_NONE)
+        return MPI_SUCCESS;
+    struct survey survey = survey_command(argv, environment);
+    if (survey.embedding)
+        return fail(MPI_ERR_OTHER,
+                    "%s has another MPI linked into it, so each copy would run alone as rank 0; "
+                    "link it to a shared MPI library, or use that MPI's launcher",
+                    survey.embedding);
+    if (survey.foreign && drops_redirection(argv, survey.foreign))
+        return fail(MPI_ERR_OTHER,
+                    "env drops LD_AUDIT, so %s would load another MPI and each copy would run "
+                    "alone as rank 0; put 'hearth exec' just before the program",
+                    survey.foreign);
+    char redirect[PATH_MAX];
+    if ((survey.native && abi <= ABI_STANDARD) ||
+        access(own_file(REDIRECT_LIBRARY, redirect), R_OK) != 0)
+        return MPI_SUCCESS;
+    if (abi != ABI_AUTO)
+        TRY(force(abi, environment, variables));
+    extend(variables, environment, "LD_AUDIT", redirect);
+    return MPI_SUCCESS;
+}
+
+static bool is_other_mpi(const char *path)
+{
+    const char *name = base_name(path);
+    if (!starts_with(name, "libmpi.so") && !starts_with(name, "libmpich.so") &&
+        !starts_with(name, "libmpi_abi.so") && !starts_with(name, "libmpi-"))
+        return false;
+    /* The libraries of any installation of Hearth lie at a known distance from this one. */
+    char marker[PATH_MAX];
+    snprintf(marker, sizeof marker, "%.*s%s" REDIRECT_LIBRARY, (int)(name - path), path,
+             starts_with(name, "libmpi_abi") ? "" : "../../");
+    return access(marker, F_OK) != 0;
+}
+
+static FILE *open_process_file(pid_t pid, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, pid, name);
+    return fopen(path, "re");
+}
+
+static int check_mappings(pid_t pid)
+{
+    FILE *mappings = open_process_file(pid, "maps");
+    if (!mappings)
+        return MPI_SUCCESS;
+    int error = MPI_SUCCESS;
+    char line[PATH_MAX];
+    while (!error && fgets(line, sizeof line, mappings)) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *path = strchr(line, '/');
+        if (path && strstr(line, " r-xp ") && is_other_mpi(path))
+            error = fail(MPI_ERR_OTHER,
+                         "the program has loaded another MPI, %s, so each copy would run alone as "
+                         "rank 0; let LD_AUDIT reach it, or put 'hearth exec' just before it",
+                         path);
+    }
+    fclose(mappings);
+    return error;
+}
+
+static int check_family(pid_t pid, int depth) // NOLINT(misc-no-recursion): bounded by depth
+{
+    TRY(check_mappings(pid));
+    FILE *children = depth < DESCENDANT_DEPTH ? open_process_file(pid, "children") : NULL;
+    if (!children)
+        return MPI_SUCCESS;
+    int error = MPI_SUCCESS;
+    char word[16];
+    while (!error && fscanf(children, "%15s", word) == 1)
+        error = check_family((pid_t)strtol(word, NULL, 10), depth + 1);
+    fclose(children);
+    return error;
+}
+
+int abi_check_process(pid_t pid)
+{
+    return check_family(pid, 0);
+}
