@@ -6,6 +6,26 @@
 #define HEARTH_DATATYPE_DATATYPE_H
 
 #include "base/object.h"
+#include "datatype/operand.h"
+#include "datatype/shape.h"
+
+/* The groups by which the standard says what a predefined type may be used for. */
+enum type_class {
+    CLASS_DERIVED,
+    CLASS_INTEGER, /* also MPI_CHAR and MPI_CHARACTER, which programs do arithmetic on */
+    CLASS_REAL,
+    CLASS_COMPLEX,
+    CLASS_LOGICAL,
+    CLASS_BYTE,
+    CLASS_PAIR,
+    CLASS_OPAQUE, /* MPI_PACKED and MPI_WCHAR */
+};
+
+/* A type's signature is that of its terms, one after another. */
+struct term {
+    int64_t count;
+    struct datatype *type;
+};
 
 struct datatype {
     struct object object;
@@ -13,9 +33,26 @@ struct datatype {
     int64_t lb, extent, true_lb, true_extent;
     bool committed;
     bool dense; /* the stream of any number of elements is the memory from base + true_lb on */
+    enum operand operand;
     /* The predefined type that all of it consists of (itself, if predefined), or NULL if mixed. */
     struct datatype *uniform;
     struct attribute *attributes;
+
+    struct strip stream; /* where the stream lies; its count means nothing */
+    struct shape shape;  /* of one element */
+
+    /* Like `uniform`, but a pair such as MPI_2INT counts as its two members. */
+    struct datatype *basic;
+    int64_t basic_count;   /* basic elements in one element */
+    int64_t external_size; /* of one element in external32 */
+    struct term *terms;    /* none of them empty; a basic type has none */
+    int64_t term_count;
+
+    enum type_class type_class; /* CLASS_DERIVED unless it is predefined or a Fortran kind */
+    int depth;                  /* constructors between this type and its deepest predefined one */
+    atomic_int handles;         /* those of its references that the program has to free */
+    struct recipe *recipe;      /* NULL if predefined */
+    char *given_name;
 };
 
 /* `handle` is one of mpi.h's constants. */
@@ -30,6 +67,22 @@ static inline void datatype_retain(struct datatype *type)
 }
 
 void datatype_release(struct datatype *type);
+
+const char *datatype_name(const struct datatype *type);
+void datatype_set_name(struct datatype *type, const char *name);
+
+/* Whether the displacements of one element are non-negative and never decrease, as a file view
+ * requires. */
+static inline bool datatype_is_monotonic(const struct datatype *type)
+{
+    return type->shape.ascending && type->true_lb >= 0;
+}
+
+/* Whether two entries of a monotonic type share a byte. */
+static inline bool datatype_overlaps_itself(const struct datatype *type)
+{
+    return !type->shape.disjoint;
+}
 
 /* Copy the stream range [offset, offset + bytes) out of, or into, the elements at `base`. */
 void datatype_pack(const struct datatype *type, const void *base, int64_t offset, void *packed,

@@ -4,9 +4,22 @@
 
 #include "datatype/datatype.h"
 
+/* out[i] = left[i] op right[i], on an array of a predefined type at any alignment. `out` may be
+ * either input. MPI_REPLACE gives `left`, and MPI_NO_OP gives `right`. */
+typedef void op_kernel(void *out, const void *left, const void *right, int64_t count);
+
+/* Calls a user's function, in the way that its language and ABI want. */
+typedef void op_invoker(void (*function)(void), const void *left, void *inout, int64_t count,
+                        const struct datatype *type);
+
 struct op {
     struct object object;
     bool commutative;
+    bool one_sided_only; /* MPI_REPLACE and MPI_NO_OP */
+    const char *name;    /* NULL for a user's */
+    void (*function)(void);
+    op_invoker *invoke;
+    op_kernel *kernels[OPERAND_COUNT];
 };
 
 /* `handle` is one of mpi.h's constants. */
@@ -15,6 +28,8 @@ static inline struct op *op_predefined(const void *handle)
     return object_find((uintptr_t)handle, OBJECT_OP);
 }
 
+struct op *op_create(void (*function)(void), op_invoker *invoke, bool commutative);
+
 static inline void op_retain(struct op *op)
 {
     object_retain(&op->object);
@@ -22,17 +37,27 @@ static inline void op_retain(struct op *op)
 
 void op_release(struct op *op);
 
+/* The best kernel for this processor, or NULL unless both are predefined and go together. */
+static inline op_kernel *op_find_kernel(const struct op *op, const struct datatype *type)
+{
+    return op->kernels[type->operand];
+}
+
+int op_check_further(const struct op *op, const struct datatype *type);
+
 /* MPI_ERR_OP unless the operation can reduce this type. MPI_REPLACE and MPI_NO_OP cannot. */
-int op_check(const struct op *op, const struct datatype *type);
+static inline int op_check(const struct op *op, const struct datatype *type)
+{
+    return likely(op_find_kernel(op, type) && !op->one_sided_only) ? 0 : op_check_further(op, type);
+}
 
 /* inout[i] = left[i] op inout[i], for `count` elements laid out as the type says. */
 void op_apply(const struct op *op, const struct datatype *type, const void *left, void *inout,
               int64_t count);
 
-/* out[i] = left[i] op right[i], on an array of a predefined type. `out` may be either input. */
-typedef void op_kernel(void *out, const void *left, const void *right, int64_t count);
-
-/* The best kernel for this processor, or NULL unless both are predefined and go together. */
-op_kernel *op_find_kernel(const struct op *op, const struct datatype *type);
+/* Like datatype_unpack, but each element becomes packed op element. The operation has a kernel
+ * for type->uniform, and the range holds whole elements of that. */
+void op_apply_packed(const struct op *op, const struct datatype *type, void *base, int64_t offset,
+                     const void *packed, int64_t bytes);
 
 #endif

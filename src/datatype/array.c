@@ -1,0 +1,166 @@
+/* Both kinds are built from the fastest-varying dimension outwards. After each step the shape has
+ * the extent of a whole row, plane, ... of the array, and is the element of the next step. */
+#include "datatype/array.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+
+static int check_order(int64_t order)
+{
+    if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN)
+        return fail(MPI_ERR_ARG, "order is %" PRId64 "; pass MPI_ORDER_C or MPI_ORDER_FORTRAN",
+                    order);
+    return MPI_SUCCESS;
+}
+
+static int dimension_at(int step, int dimensions, int64_t order)
+{
+    return order == MPI_ORDER_FORTRAN ? step : dimensions - 1 - step;
+}
+
+static int64_t extent_of(const struct shape *shape)
+{
+    return shape->ub - shape->lb;
+}
+
+/* `length` elements of a row, from the one at `start` on. */
+static struct shape slice(const struct shape *element, int64_t start, int64_t length)
+{
+    struct shape part = shape_repeat(shape_share(element), length, extent_of(element));
+    int64_t displacement = shape_product(&part, start, extent_of(element));
+    return shape_shift(part, displacement);
+}
+
+/* Replaces an element by a part of a row of `length` elements. */
+static void advance(struct shape *element, struct shape part, int64_t length)
+{
+    int64_t extent = shape_product(&part, length, extent_of(element));
+    strip_release(&element->strip);
+    *element = shape_resize(part, 0, extent);
+}
+
+int subarray_shape(const int64_t *numbers, const struct datatype *old, struct shape *shape)
+{
+    int dimensions = (int)numbers[0];
+    const int64_t *sizes = numbers + 1, *subsizes = sizes + dimensions,
+                  *starts = subsizes + dimensions;
+    int64_t order = starts[dimensions];
+    TRY(check_order(order));
+    for (int d = 0; d < dimensions; d++)
+        if (sizes[d] < 0 || subsizes[d] < 0 || starts[d] < 0 || starts[d] > sizes[d] - subsizes[d])
+            return fail(MPI_ERR_ARG,
+                        "dimension %d has size %" PRId64 ", subsize %" PRId64 " and start %" PRId64
+                        "; the subarray must lie within the array",
+                        d, sizes[d], subsizes[d], starts[d]);
+    *shape = shape_share(&old->shape);
+    for (int step = 0; step < dimensions && !shape->error; step++) {
+        int d = dimension_at(step, dimensions, order);
+        advance(shape, slice(shape, starts[d], subsizes[d]), sizes[d]);
+    }
+    return MPI_SUCCESS;
+}
+
+/* One dimension of a distributed array. Every distribution is a cyclic one with some block. */
+struct axis {
+    int64_t length, distribution, argument, processes;
+};
+
+static int64_t even_share(struct axis axis)
+{
+    return axis.length / axis.processes + (axis.length % axis.processes != 0);
+}
+
+static int check_axis(int d, struct axis axis)
+{
+    if (axis.length < 0 || axis.processes < 1)
+        return fail(MPI_ERR_ARG,
+                    "dimension %d has gsize %" PRId64 " and psize %" PRId64
+                    "; both must be positive",
+                    d, axis.length, axis.processes);
+    if (axis.distribution == MPI_DISTRIBUTE_NONE)
+        return axis.processes == 1
+                   ? MPI_SUCCESS
+                   : fail(MPI_ERR_ARG, "dimension %d is not distributed, so its psize must be 1",
+                          d);
+    if (axis.distribution != MPI_DISTRIBUTE_BLOCK && axis.distribution != MPI_DISTRIBUTE_CYCLIC)
+        return fail(MPI_ERR_ARG,
+                    "array_of_distribs[%d] is %" PRId64
+                    "; pass MPI_DISTRIBUTE_BLOCK, _CYCLIC or _NONE",
+                    d, axis.distribution);
+    int64_t least = axis.distribution == MPI_DISTRIBUTE_BLOCK ? max64(even_share(axis), 1) : 1;
+    if (axis.argument != MPI_DISTRIBUTE_DFLT_DARG && axis.argument < least)
+        return fail(MPI_ERR_ARG,
+                    "array_of_dargs[%d] is %" PRId64 "; pass at least %" PRId64
+                    ", or MPI_DISTRIBUTE_DFLT_DARG",
+                    d, axis.argument, least);
+    return MPI_SUCCESS;
+}
+
+static int64_t block_length(struct axis axis)
+{
+    if (axis.distribution != MPI_DISTRIBUTE_NONE && axis.argument != MPI_DISTRIBUTE_DFLT_DARG)
+        return axis.argument;
+    return axis.distribution == MPI_DISTRIBUTE_CYCLIC ? 1 : max64(even_share(axis), 1);
+}
+
+/* The part of a row that is dealt to the process at `place`: whole blocks, then perhaps a short
+ * one. */
+static struct shape dealt_part(const struct shape *element, struct axis axis, int64_t place)
+{
+    int64_t block = block_length(axis), blocks = axis.length / block;
+    int64_t mine = blocks / axis.processes + (place < blocks % axis.processes);
+    struct shape_list list = shape_list_start(2);
+    if (mine > 0) {
+        struct shape first = slice(element, place * block, block);
+        int64_t stride =
+            mine > 1 ? shape_product(&first, axis.processes * block, extent_of(element)) : 0;
+        shape_list_add(&list, shape_repeat(first, mine, stride));
+    }
+    if (place == blocks % axis.processes)
+        shape_list_add(&list, slice(element, blocks * block, axis.length % block));
+    return shape_list_finish(&list);
+}
+
+/* numbers: size, rank, dimensions, four arrays, order */
+static struct axis axis_at(const int64_t *numbers, int d)
+{
+    const int64_t *at = numbers + 3 + d, dimensions = numbers[2];
+    return (struct axis){at[0], at[dimensions], at[2 * dimensions], at[3 * dimensions]};
+}
+
+static int check_grid(const int64_t *numbers)
+{
+    int64_t size = numbers[0], rank = numbers[1], grid = 1;
+    if (size < 1 || rank < 0 || rank >= size)
+        return fail(MPI_ERR_ARG,
+                    "rank is %" PRId64 " and size is %" PRId64
+                    "; the rank must be from 0 to size - 1",
+                    rank, size);
+    for (int d = 0; d < numbers[2]; d++) {
+        TRY(check_axis(d, axis_at(numbers, d)));
+        grid = min64(grid * axis_at(numbers, d).processes, size + 1);
+    }
+    if (grid != size)
+        return fail(MPI_ERR_ARG,
+                    "the product of array_of_psizes must equal size, which is %" PRId64, size);
+    return MPI_SUCCESS;
+}
+
+int darray_shape(const int64_t *numbers, const struct datatype *old, struct shape *shape)
+{
+    int dimensions = (int)numbers[2];
+    int64_t size = numbers[0], rank = numbers[1], order = numbers[3 + 4 * numbers[2]];
+    TRY(check_order(order));
+    TRY(check_grid(numbers));
+    *shape = shape_share(&old->shape);
+    int64_t done = 1; /* processes in the grid of the dimensions so far */
+    for (int step = 0; step < dimensions && !shape->error; step++) {
+        struct axis axis = axis_at(numbers, dimension_at(step, dimensions, order));
+        /* The grid of processes is in row-major order, whatever the array's order is. */
+        int64_t rank_step = order == MPI_ORDER_C ? done : size / (done * axis.processes);
+        advance(shape, dealt_part(shape, axis, rank / rank_step % axis.processes), axis.length);
+        done *= axis.processes;
+    }
+    return MPI_SUCCESS;
+}

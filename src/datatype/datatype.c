@@ -1,0 +1,135 @@
+/* The life of a derived type. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "datatype/predefined.h"
+#include "datatype/recipe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void datatype_set_shape(struct datatype *type, struct shape shape)
+{
+    type->shape = shape;
+    type->size = shape.size;
+    type->lb = shape.lb;
+    type->extent = shape.ub - shape.lb;
+    type->true_lb = shape.true_lb;
+    type->true_extent = shape.true_ub - shape.true_lb;
+    type->dense = shape.size == 0 || (strip_is_run(&shape.strip) && type->extent == shape.size);
+    type->stream = strip_tile(&shape.strip, type->extent);
+}
+
+void datatype_sum_terms(struct datatype *type)
+{
+    for (int64_t i = 0; i < type->term_count; i++) {
+        const struct datatype *member = type->terms[i].type;
+        type->uniform = i == 0 || type->uniform == member->uniform ? member->uniform : NULL;
+        type->basic = i == 0 || type->basic == member->basic ? member->basic : NULL;
+        type->basic_count += type->terms[i].count * member->basic_count;
+        type->external_size += type->terms[i].count * member->external_size;
+    }
+}
+
+static void add_term(struct datatype *type, int64_t count, struct datatype *member)
+{
+    if (count == 0 || member->size == 0)
+        return;
+    if (type->term_count > 0 && type->terms[type->term_count - 1].type == member)
+        type->terms[type->term_count - 1].count += count;
+    else
+        type->terms[type->term_count++] = (struct term){count, member};
+}
+
+static void find_terms(struct datatype *type, const struct recipe *recipe)
+{
+    if (recipe->combiner == MPI_COMBINER_STRUCT)
+        for (int64_t i = 0; i < recipe->type_count; i++)
+            add_term(type, recipe->numbers[1 + i], recipe->types[i]);
+    else if (type->size > 0)
+        add_term(type, type->size / recipe->types[0]->size, recipe->types[0]);
+    /* An empty type can be reduced if what it has none of can. */
+    if (type->size == 0 && recipe->type_count > 0)
+        type->uniform = recipe->types[0]->uniform;
+    datatype_sum_terms(type);
+}
+
+static int find_depth(const struct recipe *recipe, int *depth)
+{
+    *depth = 1;
+    for (int64_t i = 0; i < recipe->type_count; i++)
+        *depth = (int)max64(*depth, recipe->types[i]->depth + 1);
+    if (*depth > DATATYPE_DEPTH_LIMIT)
+        return fail(MPI_ERR_TYPE,
+                    "datatypes can be nested %d deep at most; list the parts in one "
+                    "MPI_Type_create_struct instead",
+                    DATATYPE_DEPTH_LIMIT);
+    return MPI_SUCCESS;
+}
+
+static int create(struct recipe *recipe, struct datatype **created)
+{
+    int depth;
+    struct shape shape;
+    TRY(find_depth(recipe, &depth));
+    TRY(recipe_shape(recipe, &shape));
+    struct datatype *type = calloc(1, sizeof *type + recipe->type_count * sizeof *type->terms);
+    if (!type) {
+        strip_release(&shape.strip);
+        return fail(MPI_ERR_NO_MEM, "no memory for another datatype; free those no longer needed");
+    }
+    type->terms = (struct term *)(type + 1);
+    type->depth = depth;
+    type->recipe = recipe;
+    atomic_init(&type->handles, 1);
+    datatype_set_shape(type, shape);
+    find_terms(type, recipe);
+    for (int64_t i = 0; i < recipe->type_count; i++)
+        datatype_retain(recipe->types[i]);
+    object_register(&type->object, OBJECT_DATATYPE);
+    *created = type;
+    return MPI_SUCCESS;
+}
+
+int datatype_create(struct recipe *recipe, struct datatype **type)
+{
+    int error = create(recipe, type);
+    if (error)
+        free(recipe);
+    return error;
+}
+
+static NOINLINE void destroy(struct datatype *type)
+{
+    object_unregister(&type->object);
+    for (int64_t i = 0; i < type->recipe->type_count; i++)
+        datatype_release(type->recipe->types[i]);
+    strip_release(&type->stream);
+    strip_release(&type->shape.strip);
+    free(type->recipe);
+    free(type->given_name);
+    free(type);
+}
+
+void datatype_release(struct datatype *type)
+{
+    if (object_release(&type->object))
+        destroy(type);
+}
+
+const char *datatype_name(const struct datatype *type)
+{
+    if (type->given_name)
+        return type->given_name;
+    return object_is_predefined(&type->object) ? predefined_name(type) : "";
+}
+
+void datatype_set_name(struct datatype *type, const char *name)
+{
+    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    if (!type->given_name)
+        type->given_name = memory_zeroed(MPI_MAX_OBJECT_NAME, 1);
+    memcpy(type->given_name, name, length);
+    type->given_name[length] = '\0';
+}

@@ -1,0 +1,182 @@
+#include "datatype/layout.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* Equal runs are left unmerged, for the gather kernels, unless this many would merge into each. */
+enum { MERGE_GAIN = 8 };
+
+struct strip strip_share(const struct strip *strip)
+{
+    if (strip->inner)
+        atomic_fetch_add_explicit(&strip->inner->references, 1, memory_order_relaxed);
+    return *strip;
+}
+
+void strip_release(struct strip *strip)
+{
+    struct layout *layout = strip->inner;
+    *strip = (struct strip){0};
+    if (!layout || atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) > 1)
+        return;
+    for (int64_t i = 0; !layout->run_bytes && i < layout->length; i++)
+        strip_release(&layout->entries[i].strip);
+    free(layout);
+}
+
+static size_t layout_bytes(int64_t length, size_t each)
+{
+    return sizeof(struct layout) + (size_t)length * each;
+}
+
+/* Fills a layout with the strips, and returns a strip with that as its only item. */
+static struct strip list_strips(struct layout *layout, const struct strip *strips, int64_t length)
+{
+    int64_t bytes = 0, runs = 0;
+    bool flat = true;
+    for (int64_t i = 0; i < length; i++) {
+        layout->entries[i] = (struct entry){strips[i], bytes};
+        bytes += strips[i].count * strips[i].bytes;
+        runs += strips[i].count;
+        flat &= !strips[i].inner;
+    }
+    *layout = (struct layout){1, flat && runs <= RECORD_RUNS, length, 0};
+    return (struct strip){0, 1, 0, bytes, layout};
+}
+
+static struct strip list_equal_runs(struct layout *layout, const struct strip *runs, int64_t length)
+{
+    *layout = (struct layout){1, false, length, runs->bytes};
+    int64_t *displacements = (int64_t *)layout->entries;
+    for (int64_t i = 0; i < length; i++)
+        displacements[i] = runs[i].displacement;
+    return (struct strip){0, 1, 0, length * runs->bytes, layout};
+}
+
+/* The same bytes as a strip whose items go on at the right places when it is repeated `stride`
+ * apart. */
+static struct strip fit_to_stride(struct strip strip, int64_t stride)
+{
+    int64_t span;
+    if (strip.count > 1 && !__builtin_mul_overflow(strip.count, strip.stride, &span) &&
+        span == stride)
+        return strip;
+    if (strip.count > 1)
+        strip = list_strips(memory_new(layout_bytes(1, sizeof(struct entry))), &strip, 1);
+    strip.stride = stride;
+    return strip;
+}
+
+struct strip strip_repeat(struct strip strip, int64_t count, int64_t stride)
+{
+    if (count == 0)
+        strip_release(&strip);
+    if (count == 1 || strip.bytes == 0)
+        return strip;
+    strip = fit_to_stride(strip, stride);
+    strip.count *= count;
+    if (!strip.inner && strip.stride == strip.bytes)
+        return strip_run(strip.displacement, strip.count * strip.bytes);
+    return strip;
+}
+
+struct strip strip_tile(const struct strip *strip, int64_t stride)
+{
+    return fit_to_stride(strip_share(strip), stride);
+}
+
+static bool are_alike(const struct strip *strips, int64_t length)
+{
+    for (int64_t i = 1; i < length; i++)
+        if (strips[i].count != strips->count || strips[i].stride != strips->stride ||
+            strips[i].bytes != strips->bytes || strips[i].inner != strips->inner)
+            return false;
+    return true;
+}
+
+/* Wraps around, like the addresses that it is added to. */
+static int64_t step_after(const struct strip *strip)
+{
+    return (int64_t)((uint64_t)strip[1].displacement - (uint64_t)strip[0].displacement);
+}
+
+static bool are_regular(const struct strip *strips, int64_t length)
+{
+    for (int64_t i = 1; i + 1 < length; i++)
+        if (step_after(&strips[i]) != step_after(strips))
+            return false;
+    return are_alike(strips, length);
+}
+
+static struct strip join_regular(struct strip *strips, int64_t length)
+{
+    int64_t step = length > 1 ? step_after(strips) : 0;
+    for (int64_t i = 1; i < length; i++)
+        strip_release(&strips[i]);
+    return strip_repeat(strips[0], length, step);
+}
+
+static bool continues(const struct strip *first, const struct strip *second)
+{
+    return strip_is_run(first) && strip_is_run(second) &&
+           first->displacement + first->bytes == second->displacement;
+}
+
+static bool suit_gather(const struct strip *strips, int64_t length)
+{
+    if (length <= RECORD_RUNS || !strip_is_run(strips) || !are_alike(strips, length))
+        return false;
+    int64_t merged_length = 1;
+    for (int64_t i = 1; i < length; i++)
+        merged_length += !continues(&strips[i - 1], &strips[i]);
+    return merged_length * MERGE_GAIN > length;
+}
+
+/* Returns the new length. */
+static int64_t merge_neighbours(struct strip *strips, int64_t length)
+{
+    int64_t last = 0;
+    for (int64_t i = 1; i < length; i++)
+        if (continues(&strips[last], &strips[i]))
+            strips[last].bytes += strips[i].bytes;
+        else
+            strips[++last] = strips[i];
+    return last + 1;
+}
+
+bool strip_join(struct strip *strips, int64_t length, struct strip *joined)
+{
+    *joined = (struct strip){0};
+    if (length == 0)
+        return true;
+    if (!suit_gather(strips, length))
+        length = merge_neighbours(strips, length);
+    if (are_regular(strips, length)) {
+        *joined = join_regular(strips, length);
+        return true;
+    }
+    bool gather = suit_gather(strips, length);
+    struct layout *layout =
+        malloc(layout_bytes(length, gather ? sizeof(int64_t) : sizeof(struct entry)));
+    if (!layout) {
+        for (int64_t i = 0; i < length; i++)
+            strip_release(&strips[i]);
+        return false;
+    }
+    *joined = (gather ? list_equal_runs : list_strips)(layout, strips, length);
+    return true;
+}
+
+const struct entry *layout_find(const struct layout *layout, int64_t offset)
+{
+    int64_t low = 0, high = offset ? layout->length : 1;
+    while (high - low > 1) {
+        int64_t middle = low + (high - low) / 2;
+        if (layout->entries[middle].start <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &layout->entries[low];
+}

@@ -1,0 +1,75 @@
+/* Where a type's bytes lie, with the types forgotten.
+ *
+ * A *run* is adjacent bytes. A *strip* is equal *items* at a constant stride, and an item is either
+ * a run or a *layout*: a list of further strips. A column of a matrix is one strip of runs; an
+ * array of structs is one strip whose item is a layout.
+ *
+ *     strip { count 3, stride 24, bytes 12, inner }     xxxxxxxx....xxxx........xxxxxxxx....
+ *         inner: run { 0, 8 bytes }, run { 12, 4 }      '------ item 0 --------''-- item 1
+ *
+ * Layouts never change, and are shared by counting references, so their memory follows the
+ * description of a type and not the number of its elements. */
+#ifndef HEARTH_DATATYPE_LAYOUT_H
+#define HEARTH_DATATYPE_LAYOUT_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+
+/* Holds one reference to `inner`. A strip of no bytes is all zeros. */
+struct strip {
+    int64_t displacement, count, stride;
+    int64_t bytes;        /* of the stream, in each item */
+    struct layout *inner; /* NULL if the items are runs */
+};
+
+struct entry {
+    struct strip strip;
+    int64_t start; /* stream bytes in the entries before it */
+};
+
+/* The most runs in a *record*: a layout that has no further layouts inside, and is short enough to
+ * be copied field by field for many items at once. */
+enum { RECORD_RUNS = 16 };
+
+struct layout {
+    atomic_int references;
+    bool is_record;
+    int64_t length;
+    /* If not 0, the layout is just runs of this size, with displacements in place of entries. */
+    int64_t run_bytes;
+    struct entry entries[];
+};
+
+static inline const int64_t *layout_displacements(const struct layout *layout)
+{
+    return (const int64_t *)layout->entries;
+}
+
+static inline bool strip_is_run(const struct strip *strip)
+{
+    return strip->count == 1 && !strip->inner;
+}
+
+static inline struct strip strip_run(int64_t displacement, int64_t bytes)
+{
+    return bytes ? (struct strip){displacement, 1, 0, bytes, NULL} : (struct strip){0};
+}
+
+struct strip strip_share(const struct strip *strip);
+void strip_release(struct strip *strip);
+
+/* `count` copies, `stride` apart. Takes over the strip's reference. */
+struct strip strip_repeat(struct strip strip, int64_t count, int64_t stride);
+
+/* Copies without end, `stride` apart. Its count means nothing. */
+struct strip strip_tile(const struct strip *strip, int64_t stride);
+
+/* The strips, none of them empty, one after another. Takes over their references, and overwrites
+ * the array. False if memory ran out. */
+bool strip_join(struct strip *strips, int64_t length, struct strip *joined);
+
+/* The entry that holds this offset into the layout's stream. */
+const struct entry *layout_find(const struct layout *layout, int64_t offset);
+
+#endif

@@ -1,0 +1,165 @@
+#include "datatype/op.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "datatype/kernels/kernels.h"
+
+#include <stdlib.h>
+
+#define NAMED(handle) handle, #handle
+
+static const struct {
+    MPI_Op handle;
+    const char *name, *domain;
+} rows[OP_CODE_COUNT] = {
+    [OP_SUM] = {NAMED(MPI_SUM), "integer, real and complex"},
+    [OP_PROD] = {NAMED(MPI_PROD), "integer, real and complex"},
+    [OP_MIN] = {NAMED(MPI_MIN), "integer and real"},
+    [OP_MAX] = {NAMED(MPI_MAX), "integer and real"},
+    [OP_BAND] = {NAMED(MPI_BAND), "integer and byte"},
+    [OP_BOR] = {NAMED(MPI_BOR), "integer and byte"},
+    [OP_BXOR] = {NAMED(MPI_BXOR), "integer and byte"},
+    [OP_LAND] = {NAMED(MPI_LAND), "integer and logical"},
+    [OP_LOR] = {NAMED(MPI_LOR), "integer and logical"},
+    [OP_LXOR] = {NAMED(MPI_LXOR), "integer and logical"},
+    [OP_MINLOC] = {NAMED(MPI_MINLOC), "value-and-index pair"},
+    [OP_MAXLOC] = {NAMED(MPI_MAXLOC), "value-and-index pair"},
+    [OP_REPLACE] = {NAMED(MPI_REPLACE), "predefined"},
+    [OP_NO_OP] = {NAMED(MPI_NO_OP), "predefined"},
+};
+
+static struct op predefined[OP_CODE_COUNT];
+
+static kernel_table *best_vector_kernels(void)
+{
+#if defined(__x86_64__)
+    __builtin_cpu_init();
+    if (kernels_avx512_can_run())
+        return &kernels_avx512;
+    if (__builtin_cpu_supports("avx2"))
+        return &kernels_avx2;
+#endif
+    return &kernels_baseline;
+}
+
+__attribute__((constructor)) static void make_predefined_ops(void)
+{
+    kernel_table *vector = best_vector_kernels();
+    for (enum op_code code = 0; code < OP_CODE_COUNT; code++) {
+        struct op *op = &predefined[code];
+        op->name = rows[code].name;
+        op->one_sided_only = code == OP_REPLACE || code == OP_NO_OP;
+        op->commutative = !op->one_sided_only;
+        for (enum operand operand = 0; operand < OPERAND_COUNT; operand++)
+            op->kernels[operand] =
+                (*vector)[operand][code] ? (*vector)[operand][code] : kernels_scalar[operand][code];
+        object_register_predefined(&op->object, OBJECT_OP, rows[code].handle);
+    }
+}
+
+struct op *op_create(void (*function)(void), op_invoker *invoke, bool commutative)
+{
+    struct op *op = memory_zeroed(1, sizeof *op);
+    op->commutative = commutative;
+    op->function = function;
+    op->invoke = invoke;
+    object_register(&op->object, OBJECT_OP);
+    return op;
+}
+
+void op_release(struct op *op)
+{
+    if (!object_release(&op->object))
+        return;
+    object_unregister(&op->object);
+    free(op);
+}
+
+int op_check_further(const struct op *op, const struct datatype *type)
+{
+    if (op->invoke)
+        return MPI_SUCCESS;
+    if (op->one_sided_only)
+        return fail(MPI_ERR_OP,
+                    "%s is only for one-sided accumulates; pass a reduction such as MPI_SUM",
+                    op->name);
+    if (!type->uniform && type->size > 0)
+        return fail(MPI_ERR_OP,
+                    "%s is not defined for a datatype that mixes predefined types; make an "
+                    "operation with MPI_Op_create",
+                    op->name);
+    if (type->uniform && !op_find_kernel(op, type->uniform))
+        return fail(MPI_ERR_OP, "%s is not defined for %s; it takes %s types", op->name,
+                    datatype_name(type->uniform), rows[op - predefined].domain);
+    return MPI_SUCCESS;
+}
+
+/* A batch of the stream, and that batch as an array: no pair has more padding than data. */
+enum { BATCH_BYTES = 2 * KIB, ARRAY_BYTES = 2 * BATCH_BYTES };
+
+static int64_t batch_for(const struct datatype *uniform)
+{
+    return BATCH_BYTES - BATCH_BYTES % uniform->size;
+}
+
+/* inout = left op inout, on at most a batch of the streams of a predefined type. */
+static void reduce_streams(op_kernel *kernel, const struct datatype *uniform, const char *left,
+                           char *inout, int64_t bytes)
+{
+    if (uniform->dense) {
+        kernel(inout, left, inout, bytes / uniform->size);
+        return;
+    }
+    char left_array[ARRAY_BYTES], array[ARRAY_BYTES];
+    datatype_unpack(uniform, left_array, 0, left, bytes);
+    datatype_unpack(uniform, array, 0, inout, bytes);
+    kernel(array, left_array, array, bytes / uniform->size);
+    datatype_pack(uniform, array, 0, inout, bytes);
+}
+
+void op_apply_packed(const struct op *op, const struct datatype *type, void *base, int64_t offset,
+                     const void *packed, int64_t bytes)
+{
+    if (bytes == 0)
+        return;
+    op_kernel *kernel = op_find_kernel(op, type->uniform);
+    if (type->dense && type->uniform->dense) {
+        char *inout = address_plus(base, type->true_lb + offset);
+        kernel(inout, packed, inout, bytes / type->uniform->size);
+        return;
+    }
+    char inout[BATCH_BYTES];
+    for (int64_t done = 0, batch = batch_for(type->uniform); done < bytes; done += batch) {
+        int64_t part = min64(batch, bytes - done);
+        datatype_pack(type, base, offset + done, inout, part);
+        reduce_streams(kernel, type->uniform, (const char *)packed + done, inout, part);
+        datatype_unpack(type, base, offset + done, inout, part);
+    }
+}
+
+static NOINLINE void apply_to_derived(const struct op *op, const struct datatype *type,
+                                      const void *left, void *inout, int64_t bytes)
+{
+    if (type->dense) {
+        op_apply_packed(op, type, inout, 0, address_plus(left, type->true_lb), bytes);
+        return;
+    }
+    char packed[BATCH_BYTES];
+    for (int64_t done = 0, batch = batch_for(type->uniform); done < bytes; done += batch) {
+        int64_t part = min64(batch, bytes - done);
+        datatype_pack(type, left, done, packed, part);
+        op_apply_packed(op, type, inout, done, packed, part);
+    }
+}
+
+void op_apply(const struct op *op, const struct datatype *type, const void *left, void *inout,
+              int64_t count)
+{
+    op_kernel *kernel = op_find_kernel(op, type);
+    if (likely(kernel))
+        kernel(inout, left, inout, count);
+    else if (!op->invoke)
+        apply_to_derived(op, type, left, inout, count * type->size);
+    else if (count > 0)
+        op->invoke(op->function, left, inout, count, type);
+}

@@ -1,0 +1,79 @@
+/* Listing where a range of a stream lies. Each step returns false once the list is full. */
+#include "datatype/datatype.h"
+
+struct listing {
+    struct piece *pieces;
+    int length, room;
+    int64_t covered;
+};
+
+static bool list_strip(struct listing *listing, const struct strip *strip, int64_t base,
+                       int64_t offset, int64_t bytes);
+
+static bool list_run(struct listing *listing, int64_t displacement, int64_t bytes)
+{
+    struct piece *last = listing->length ? &listing->pieces[listing->length - 1] : NULL;
+    if (last && last->displacement + last->bytes == displacement)
+        last->bytes += bytes;
+    else if (listing->length < listing->room)
+        listing->pieces[listing->length++] = (struct piece){displacement, bytes};
+    else
+        return false;
+    listing->covered += bytes;
+    return true;
+}
+
+static bool list_equal_runs(struct listing *listing, const struct layout *layout, int64_t base,
+                            int64_t offset, int64_t bytes)
+{
+    const int64_t *displacement = layout_displacements(layout) + offset / layout->run_bytes;
+    for (offset %= layout->run_bytes; bytes > 0; displacement++, offset = 0) {
+        int64_t part = min64(bytes, layout->run_bytes - offset);
+        if (!list_run(listing, base + *displacement + offset, part))
+            return false;
+        bytes -= part;
+    }
+    return true;
+}
+
+static bool list_layout(struct listing *listing, const struct layout *layout, int64_t base,
+                        int64_t offset, int64_t bytes)
+{
+    if (layout->run_bytes)
+        return list_equal_runs(listing, layout, base, offset, bytes);
+    const struct entry *entry = layout_find(layout, offset);
+    for (offset -= entry->start; bytes > 0; entry++, offset = 0) {
+        int64_t part = min64(bytes, entry->strip.count * entry->strip.bytes - offset);
+        if (!list_strip(listing, &entry->strip, base, offset, part))
+            return false;
+        bytes -= part;
+    }
+    return true;
+}
+
+static bool list_strip(struct listing *listing, const struct strip *strip, int64_t base,
+                       int64_t offset, int64_t bytes)
+{
+    int64_t index = offset < strip->bytes ? 0 : offset / strip->bytes;
+    for (offset -= index * strip->bytes; bytes > 0; index++, offset = 0) {
+        int64_t item = base + strip->displacement + index * strip->stride;
+        int64_t part = min64(bytes, strip->bytes - offset);
+        if (!(strip->inner ? list_layout(listing, strip->inner, item, offset, part)
+                           : list_run(listing, item + offset, part)))
+            return false;
+        bytes -= part;
+    }
+    return true;
+}
+
+int datatype_pieces(const struct datatype *type, int64_t offset, int64_t bytes,
+                    struct piece *pieces, int room, int64_t *covered)
+{
+    struct listing listing = {pieces, 0, room, 0};
+    if (bytes > 0 && type->dense)
+        list_run(&listing, type->true_lb + offset, bytes);
+    else if (bytes > 0)
+        list_strip(&listing, &type->stream, 0, offset, bytes);
+    *covered = listing.covered;
+    return listing.length;
+}

@@ -1,0 +1,120 @@
+/* What each constructor means, as steps on shapes. */
+#include "datatype/recipe.h"
+
+#include "base/error.h"
+#include "datatype/array.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+int recipe_new(int combiner, int64_t number_count, int64_t type_count, struct recipe **recipe)
+{
+    static_assert(sizeof(struct datatype *) <= sizeof(int64_t), "types follow the numbers");
+    size_t words = sizeof **recipe / sizeof(int64_t) + (size_t)number_count + (size_t)type_count;
+    struct recipe *made = reallocarray(NULL, words, sizeof(int64_t));
+    if (!made)
+        return fail(MPI_ERR_NO_MEM,
+                    "no memory to describe a datatype by %" PRId64 " numbers; use fewer blocks",
+                    number_count);
+    *made = (struct recipe){combiner, false, number_count, type_count,
+                            (struct datatype **)(made->numbers + number_count)};
+    *recipe = made;
+    return MPI_SUCCESS;
+}
+
+int recipe_copy(const struct recipe *recipe, struct recipe **copy)
+{
+    TRY(recipe_new(recipe->combiner, recipe->number_count, recipe->type_count, copy));
+    memcpy((*copy)->numbers, recipe->numbers, recipe->number_count * sizeof *recipe->numbers);
+    memcpy((*copy)->types, recipe->types, recipe->type_count * sizeof *recipe->types);
+    return MPI_SUCCESS;
+}
+
+static struct shape block_of(const struct datatype *type, int64_t length)
+{
+    return shape_repeat(shape_share(&type->shape), length, type->extent);
+}
+
+/* numbers: count, block length, stride */
+static struct shape vector_shape(const int64_t *numbers, const struct datatype *old, int64_t unit)
+{
+    struct shape block = block_of(old, numbers[1]);
+    int64_t stride = numbers[0] > 1 && numbers[1] > 0 ? shape_product(&block, numbers[2], unit) : 0;
+    return shape_repeat(block, numbers[0], stride);
+}
+
+/* numbers: count, one block length or one for each block, displacements */
+static int list_shape(const struct recipe *recipe, int64_t unit, struct shape *shape)
+{
+    int64_t count = recipe->numbers[0], length_count = recipe->number_count - 1 - count;
+    const int64_t *lengths = recipe->numbers + 1, *displacements = lengths + length_count;
+    for (int64_t i = 0; i < length_count; i++)
+        if (lengths[i] < 0)
+            return fail(MPI_ERR_ARG,
+                        "array_of_blocklengths[%" PRId64 "] is %" PRId64
+                        "; it must not be negative",
+                        i, lengths[i]);
+    struct shape_list list = shape_list_start(count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t length = lengths[length_count > 1 ? i : 0];
+        if (length == 0)
+            continue;
+        struct shape block = block_of(recipe->types[recipe->type_count > 1 ? i : 0], length);
+        int64_t displacement = shape_product(&block, displacements[i], unit);
+        shape_list_add(&list, shape_shift(block, displacement));
+    }
+    *shape = shape_list_finish(&list);
+    return MPI_SUCCESS;
+}
+
+static struct shape regular_shape(const struct recipe *recipe)
+{
+    const int64_t *numbers = recipe->numbers;
+    const struct datatype *old = recipe->types[0];
+    switch (recipe->combiner) {
+    case MPI_COMBINER_CONTIGUOUS:
+        return block_of(old, numbers[0]);
+    case MPI_COMBINER_VECTOR:
+        return vector_shape(numbers, old, old->extent);
+    case MPI_COMBINER_HVECTOR:
+        return vector_shape(numbers, old, 1);
+    case MPI_COMBINER_RESIZED:
+        return shape_resize(shape_share(&old->shape), numbers[0], numbers[1]);
+    default: /* a duplicate, or a Fortran kind */
+        return shape_share(&old->shape);
+    }
+}
+
+static int unpadded_shape(const struct recipe *recipe, struct shape *shape)
+{
+    switch (recipe->combiner) {
+    case MPI_COMBINER_INDEXED:
+    case MPI_COMBINER_INDEXED_BLOCK:
+        return list_shape(recipe, recipe->types[0]->extent, shape);
+    case MPI_COMBINER_HINDEXED:
+    case MPI_COMBINER_HINDEXED_BLOCK:
+    case MPI_COMBINER_STRUCT:
+        return list_shape(recipe, 1, shape);
+    case MPI_COMBINER_SUBARRAY:
+        return subarray_shape(recipe->numbers, recipe->types[0], shape);
+    case MPI_COMBINER_DARRAY:
+        return darray_shape(recipe->numbers, recipe->types[0], shape);
+    default:
+        *shape = regular_shape(recipe);
+        return MPI_SUCCESS;
+    }
+}
+
+int recipe_shape(const struct recipe *recipe, struct shape *shape)
+{
+    TRY(unpadded_shape(recipe, shape));
+    *shape = shape_pad(*shape);
+    if (!shape->error)
+        return MPI_SUCCESS;
+    strip_release(&shape->strip);
+    if (shape->error == MPI_ERR_NO_MEM)
+        return fail(MPI_ERR_NO_MEM, "no memory to lay out the datatype; use fewer blocks");
+    return fail(MPI_ERR_ARG, "the datatype's size or extent would exceed 2^63 bytes; check the "
+                             "counts, strides and displacements");
+}

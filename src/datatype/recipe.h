@@ -1,0 +1,32 @@
+/* Derived types are made from recipes: the arguments of their constructors, which they keep. */
+#ifndef HEARTH_DATATYPE_RECIPE_H
+#define HEARTH_DATATYPE_RECIPE_H
+
+#include "datatype/datatype.h"
+
+/* Types are walked by recursion, so this bounds the stack that a call needs. */
+enum { DATATYPE_DEPTH_LIMIT = 1024 };
+
+struct recipe {
+    int combiner; /* MPI_COMBINER_... */
+    bool large;   /* made by a constructor's _c form */
+    int64_t number_count, type_count;
+    struct datatype **types; /* each holds a reference once the type is made */
+    int64_t numbers[];       /* all the other arguments, in the constructor's order */
+};
+
+/* A recipe to fill in, which free() releases. Returns an error class. */
+int recipe_new(int combiner, int64_t number_count, int64_t type_count, struct recipe **recipe);
+int recipe_copy(const struct recipe *recipe, struct recipe **copy);
+
+/* Checks the arguments, and works out the shape that they describe. Returns an error class. */
+int recipe_shape(const struct recipe *recipe, struct shape *shape);
+
+/* Makes a type with one reference. Takes over the recipe, even if it returns an error class. */
+int datatype_create(struct recipe *recipe, struct datatype **type);
+
+/* The type for a Fortran kind, by its MPI_COMBINER_F90_... and its decimal precision and range.
+ * It is committed and never freed. Returns an error class. */
+int datatype_of_fortran_kind(int combiner, int precision, int range, struct datatype **type);
+
+#endif

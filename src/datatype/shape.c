@@ -1,0 +1,169 @@
+#include "datatype/shape.h"
+
+#include <mpi.h>
+#include <stdlib.h>
+
+int64_t shape_sum(struct shape *shape, int64_t a, int64_t b)
+{
+    int64_t sum;
+    if (!__builtin_add_overflow(a, b, &sum))
+        return sum;
+    shape->error = MPI_ERR_ARG;
+    return 0;
+}
+
+int64_t shape_product(struct shape *shape, int64_t a, int64_t b)
+{
+    int64_t product;
+    if (!__builtin_mul_overflow(a, b, &product))
+        return product;
+    shape->error = MPI_ERR_ARG;
+    return 0;
+}
+
+static int64_t difference(struct shape *shape, int64_t a, int64_t b)
+{
+    return shape_sum(shape, a, shape_product(shape, b, -1));
+}
+
+struct shape shape_of_basic(int64_t size, int alignment)
+{
+    return (struct shape){.strip = strip_run(0, size),
+                          .size = size,
+                          .ub = size,
+                          .true_ub = size,
+                          .alignment = alignment,
+                          .ascending = true,
+                          .disjoint = true};
+}
+
+static struct shape empty_shape(void)
+{
+    return shape_of_basic(0, 1);
+}
+
+static bool has_bounds(const struct shape *shape)
+{
+    return shape->size > 0 || shape->marked;
+}
+
+struct shape shape_share(const struct shape *shape)
+{
+    struct shape copy = *shape;
+    copy.strip = strip_share(&shape->strip);
+    return copy;
+}
+
+/* Moves the lower bounds by one amount and the upper bounds by another. */
+static void move_bounds(struct shape *shape, int64_t lower, int64_t upper)
+{
+    shape->lb = shape_sum(shape, shape->lb, lower);
+    shape->ub = shape_sum(shape, shape->ub, upper);
+    if (shape->size > 0) {
+        shape->true_lb = shape_sum(shape, shape->true_lb, lower);
+        shape->true_ub = shape_sum(shape, shape->true_ub, upper);
+    }
+}
+
+struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride)
+{
+    if (count == 0) {
+        strip_release(&shape.strip);
+        return empty_shape();
+    }
+    if (count == 1 || !has_bounds(&shape))
+        return shape;
+    int64_t reach = shape_product(&shape, count - 1, stride);
+    if (shape.size > 0) {
+        int64_t second = shape_sum(&shape, shape.true_lb, stride);
+        shape.ascending &= second >= shape.last_entry;
+        shape.disjoint &= second >= shape.true_ub;
+        shape.last_entry = shape_sum(&shape, shape.last_entry, reach);
+    }
+    move_bounds(&shape, min64(reach, 0), max64(reach, 0));
+    shape.size = shape_product(&shape, shape.size, count);
+    if (!shape.error)
+        shape.strip = strip_repeat(shape.strip, count, stride);
+    return shape;
+}
+
+struct shape shape_shift(struct shape shape, int64_t displacement)
+{
+    if (has_bounds(&shape))
+        move_bounds(&shape, displacement, displacement);
+    if (shape.size > 0) {
+        shape.last_entry = shape_sum(&shape, shape.last_entry, displacement);
+        shape.strip.displacement = shape_sum(&shape, shape.strip.displacement, displacement);
+    }
+    return shape;
+}
+
+struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent)
+{
+    shape.lb = lb;
+    shape.ub = shape_sum(&shape, lb, extent);
+    shape.marked = true;
+    return shape;
+}
+
+struct shape shape_pad(struct shape shape)
+{
+    int64_t excess = difference(&shape, shape.ub, shape.lb) % shape.alignment;
+    if (!shape.marked && excess)
+        shape.ub = shape_sum(&shape, shape.ub, shape.alignment - excess);
+    /* Both extents have to fit too. */
+    difference(&shape, shape.ub, shape.lb);
+    difference(&shape, shape.true_ub, shape.true_lb);
+    return shape;
+}
+
+struct shape_list shape_list_start(int64_t room)
+{
+    struct shape_list list = {empty_shape(), reallocarray(NULL, room + 1, sizeof *list.strips), 0};
+    if (!list.strips)
+        list.joined.error = MPI_ERR_NO_MEM;
+    return list;
+}
+
+static void join_bounds(struct shape *all, const struct shape *next)
+{
+    if (!has_bounds(next) || all->marked > next->marked)
+        return;
+    bool replace = !has_bounds(all) || next->marked > all->marked;
+    all->lb = replace ? next->lb : min64(all->lb, next->lb);
+    all->ub = replace ? next->ub : max64(all->ub, next->ub);
+    all->marked = next->marked;
+}
+
+static void join_entries(struct shape *all, const struct shape *next)
+{
+    bool first = all->size == 0;
+    all->ascending &= next->ascending && (first || next->true_lb >= all->last_entry);
+    all->disjoint &= next->disjoint && (first || next->true_lb >= all->true_ub);
+    all->true_lb = first ? next->true_lb : min64(all->true_lb, next->true_lb);
+    all->true_ub = first ? next->true_ub : max64(all->true_ub, next->true_ub);
+    all->last_entry = next->last_entry;
+    all->alignment = (int)max64(all->alignment, next->alignment);
+    all->size = shape_sum(all, all->size, next->size);
+}
+
+void shape_list_add(struct shape_list *list, struct shape shape)
+{
+    if (shape.error)
+        list->joined.error = shape.error;
+    join_bounds(&list->joined, &shape);
+    if (shape.size > 0)
+        join_entries(&list->joined, &shape);
+    if (shape.size > 0 && !list->joined.error)
+        list->strips[list->length++] = shape.strip;
+    else
+        strip_release(&shape.strip);
+}
+
+struct shape shape_list_finish(struct shape_list *list)
+{
+    if (!strip_join(list->strips, list->length, &list->joined.strip))
+        list->joined.error = MPI_ERR_NO_MEM;
+    free(list->strips);
+    return list->joined;
+}
