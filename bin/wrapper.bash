@@ -41,11 +41,13 @@ die() {
 # Prints words as a shell would read them back. The quotes open after -I, -L and -Wl, because
 # that is the only form CMake understands.
 print_words() {
-    local word flag words=()
+    local word flag special words=()
     for word; do
         if [[ -z $word || $word == *[!A-Za-z0-9_@%+=:,./-]* ]]; then
             [[ $word =~ ^(-I|-L|-Wl,|) ]] && flag=${BASH_REMATCH[1]}
-            word=$flag\"$(sed 's/["$`\\]/\\&/g' <<<"${word#"$flag"}")\"
+            word=${word#"$flag"}
+            for special in \\ \" \$ \`; do word=${word//"$special"/\\$special}; done
+            word=$flag\"$word\"
         fi
         words+=("$word")
     done

@@ -1,0 +1,124 @@
+# The Fortran bindings: mpif.h, the modules, libhearth_fortran.so.1 and mpifort. `make FC=` skips them.
+
+APT_PACKAGES += gfortran
+DNF_PACKAGES += gcc-gfortran
+
+ifeq ($(origin FC),default)
+FC := gfortran
+endif
+FFLAGS ?= -O2 -g
+
+# Generated sources
+
+FORTRAN_GEN := $(BUILD)/gen/fortran
+FORTRAN_GENERATOR := $(wildcard tools/generator/fortran/*.py) $(API_TABLE) include/mpi.h.in
+
+$(FORTRAN_GEN)/%.new-or-same: $(FORTRAN_GENERATOR) | $(LIBRARY_FOUND)
+	@mkdir -p $(@D); $(GENERATE).fortran $* > $@ && { cmp -s $@ $(basename $@) || cp $@ $(basename $@); }
+
+$(addprefix $(FORTRAN_GEN)/,mpif.h plain.h plain.c sections.c constants.inc handle_types.inc \
+    handle_comparisons.inc mpi.inc mpi_f08.inc): %: %.new-or-same ;
+
+# The C part, which needs no Fortran compiler. A foreign ABI compiles it again with its own dialect.
+
+FORTRAN_C_SOURCES := $(sort $(wildcard src/fortran/*.c)) $(FORTRAN_GEN)/plain.c
+FORTRAN_SECTION_SOURCES := $(sort $(wildcard src/fortran/sections/*.c)) $(FORTRAN_GEN)/sections.c
+FORTRAN_C_OBJECTS := $(call objects,$(patsubst $(BUILD)/%,%,$(FORTRAN_C_SOURCES) \
+    $(FORTRAN_SECTION_SOURCES) src/fortran/standard/sentinels.c))
+
+$(BUILD)/obj/gen/fortran/%.o: $(FORTRAN_GEN)/%.c $(FORTRAN_GEN)/plain.h | $(MPI_H)
+	$(call show,CC) $(COMPILE) -c $< -o $@
+
+# The part that belongs to one compiler
+
+FORTRAN_NAME := $(notdir $(firstword $(FC)))
+FORTRAN_OBJ := $(BUILD)/obj/fortran/$(or $(FORTRAN_NAME),none)
+FORTRAN_MODULES := hearth_mpi_shared mpi mpi_f08
+FORTRAN_OBJECTS := $(addprefix $(FORTRAN_OBJ)/,$(FORTRAN_MODULES:=.o) describe.o descriptor.o)
+
+# gfortran can say where its ISO_Fortran_binding.h is; other compilers keep it near their program.
+FORTRAN_BINDING_H ?= $(firstword $(wildcard $(addsuffix /ISO_Fortran_binding.h, \
+    $(addprefix $(dir $(realpath $(shell command -v $(firstword $(FC)))))../, \
+        include/flang opt/compiler/include include) \
+    $(filter /%,$(shell $(FC) -print-file-name=include 2>/dev/null)))))
+
+# Compilers disagree on the flag that places a module file, but all write it where they run.
+COMPILE_FORTRAN = cd $(@D) && $(FC) $(FFLAGS) -fPIC -I$(abspath $(FORTRAN_GEN)) -c $(abspath $<) -o $(@F)
+
+$(FORTRAN_OBJ)/%.o: src/fortran/modules/%.f90
+	$(call show,FC) $(COMPILE_FORTRAN)
+
+$(FORTRAN_OBJ)/hearth_mpi_shared.o: $(addprefix $(FORTRAN_GEN)/,constants.inc handle_types.inc \
+    handle_comparisons.inc)
+$(FORTRAN_OBJ)/mpi.o: $(FORTRAN_GEN)/mpi.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
+$(FORTRAN_OBJ)/mpi_f08.o: $(FORTRAN_GEN)/mpi_f08.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
+
+$(FORTRAN_OBJ)/describe.o: src/fortran/standard/describe.f90 | $(FORTRAN_OBJ)/hearth_mpi_shared.o
+	$(call show,FC) $(COMPILE_FORTRAN)
+
+$(FORTRAN_OBJ)/descriptor.o: src/fortran/standard/descriptor.c | $(MPI_H)
+	@test -n '$(FORTRAN_BINDING_H)' || { echo "ISO_Fortran_binding.h of $(FC) was not found. Set" \
+	    "FORTRAN_BINDING_H to its path, or skip Fortran with 'make FC='." >&2; exit 1; }
+	$(call show,CC) $(COMPILE) -DFORTRAN_BINDING_H='"$(FORTRAN_BINDING_H)"' -c $< -o $@
+
+# $(call link_fortran,PATH FROM THE LIBRARY TO libmpi_abi) is a recipe.
+link_fortran = $(call show,LD) $(FC) $(FFLAGS) $(filter -fsanitize=% --coverage,$(CFLAGS)) $(LDFLAGS) \
+    -shared -Wl,-soname,$(@F) -Wl,--version-script=src/fortran/standard/exports.map \
+    -Wl,--enable-new-dtags,-rpath,'$$ORIGIN$1' -Wl,--as-needed $(filter %.o,$^) \
+    -Wl,--no-as-needed $(LIBMPI) -Wl,--as-needed -o $@
+
+# The first compiler's files go in include/ and lib/.
+
+LIBFORTRAN := $(BUILD)/lib/libhearth_fortran.so.1
+FORTRAN_MODULE_FILES := $(FORTRAN_MODULES:%=$(BUILD)/include/%.mod)
+
+# Made anew when FC changes, and with it all that names the compiler or comes from it.
+FORTRAN_CHOICE := $(BUILD)/obj/fortran/chosen-$(FORTRAN_NAME)
+$(FORTRAN_CHOICE):
+	@mkdir -p $(@D); rm -f $(@D)/chosen-*; touch $@
+.PHONY: $(if $(wildcard $(FORTRAN_CHOICE)),,$(FORTRAN_CHOICE))
+
+$(LIBFORTRAN): $(FORTRAN_C_OBJECTS) $(FORTRAN_OBJECTS) $(FORTRAN_CHOICE) | $(LIBMPI)
+	$(call link_fortran,)
+
+$(FORTRAN_MODULE_FILES): $(BUILD)/include/%.mod: $(FORTRAN_OBJ)/%.o $(FORTRAN_CHOICE)
+	@mkdir -p $(@D); cp $(<:.o=.mod) $@
+
+$(BUILD)/include/mpif.h: $(FORTRAN_GEN)/mpif.h
+	@mkdir -p $(@D); cp $< $@
+
+$(BUILD)/lib/libhearth_fortran.so $(BUILD)/lib/libmpifort.so: | $(LIBFORTRAN)
+	$(alias)
+
+$(BUILD)/bin/mpifort: bin/wrapper.bash src/base/version.h $(FORTRAN_CHOICE)
+	$(call wrapper,Fortran,HEARTH_FC,$(FC))
+
+$(BUILD)/bin/mpif90 $(BUILD)/bin/mpif77: | $(BUILD)/bin/mpifort
+	$(alias)
+
+# A further compiler's files go in lib/fortran/NAME/, where mpifort looks for them.
+
+FURTHER_FORTRAN := $(BUILD)/lib/fortran/$(FORTRAN_NAME)
+
+$(FURTHER_FORTRAN)/libhearth_fortran.so.1: $(FORTRAN_C_OBJECTS) $(FORTRAN_OBJECTS) | $(LIBMPI)
+	$(call link_fortran,/../..)
+	@ln -sf $(@F) $(@D)/libhearth_fortran.so; cp $(FORTRAN_OBJ)/*.mod $(@D)
+
+.PHONY: modules no-fortran
+modules: $(FURTHER_FORTRAN)/libhearth_fortran.so.1 ## add Fortran modules for a further compiler, FC=NAME
+
+# `make deps` is about to install gfortran.
+HAVE_FORTRAN := $(if $(FC),$(or $(shell command -v $(firstword $(FC))),$(filter deps,$(MAKECMDGOALS))))
+ifneq ($(HAVE_FORTRAN),)
+PRODUCTS += $(LIBFORTRAN) $(FORTRAN_MODULE_FILES) $(wildcard $(BUILD)/lib/fortran/*/*) \
+    $(addprefix $(BUILD)/,include/mpif.h lib/libhearth_fortran.so lib/libmpifort.so bin/mpifort \
+        bin/mpif90 bin/mpif77)
+else
+all: no-fortran
+endif
+
+no-fortran:
+	@echo "The Fortran bindings are left out: $(if $(FC),there is no compiler '$(FC)',FC is empty)." \
+	    "For them, install gfortran or set FC."
+
+$(BUILD)/tidy/src/fortran/standard/descriptor.c.ok: TIDY_FLAGS += -DFORTRAN_BINDING_H='"$(FORTRAN_BINDING_H)"'

@@ -1,0 +1,15 @@
+# mpif.h in fixed form, in free form, and under other symbol conventions.
+. "$SOURCE/tests/fortran/fortran.bash"
+
+build old mpif_h.f -O2
+passes old 1 3
+
+printf '%s\n' 'implicit none' 'include "mpif.h"' 'print *, MPI_VERSION' end >free.f90
+expect 0 mpifort free.f90 -o free
+expect 0 ./free
+contains out '^ *5$'
+
+if mpifort --version | grep -q 'GNU Fortran'; then
+    build underscores mpif_h.f -fsecond-underscore -no-pie -fno-pie
+    passes underscores 2
+fi

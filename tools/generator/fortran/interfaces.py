@@ -1,0 +1,130 @@
+"""The explicit interfaces of the modules mpi and mpi_f08."""
+from collections import defaultdict
+
+from ..table import HANDLES, Function, Parameter, c_type
+from . import facts
+
+NUMBERS = {"int": "integer", "MPI_Aint": "integer(MPI_ADDRESS_KIND)", "MPI_Offset": "integer(MPI_OFFSET_KIND)",
+           "MPI_Count": "integer(MPI_COUNT_KIND)", "double": "double precision"}
+STRING_SHAPES = {"string": "", "strings": "(*)", "argvs": "(count, *)"}
+# How each family of compilers is told to accept any type, kind and rank.
+ANY_BUFFER = ("!GCC$ ATTRIBUTES NO_ARG_CHECK :: {}", "!DEC$ ATTRIBUTES NO_ARG_CHECK :: {}", "!DIR$ IGNORE_TKR {}")
+
+
+def dummy_name(function: Function, parameter: Parameter) -> str:
+    return facts.DUMMY_NAMES.get((function.name, parameter.name), parameter.name)
+
+
+def shared_type(function: Function, parameter: Parameter, large: bool) -> str:
+    """The type of an argument for which the two modules agree."""
+    if parameter.kind in ("logical", "buffer"):  # a buffer that is no choice holds a LOGICAL
+        return "logical"
+    if parameter.kind in STRING_SHAPES:
+        return "character(len=*)"
+    if parameter.kind in ("state", "address"):
+        return NUMBERS["int" if function.name in facts.MPI_1_ATTRIBUTES else "MPI_Aint"]
+    return "integer" if parameter.kind == "range" else NUMBERS[c_type(parameter.kind, large)]
+
+
+def shape(parameter: Parameter) -> str:
+    if parameter.kind == "range":
+        return "(3, *)"
+    return STRING_SHAPES.get(parameter.kind, "(*)" if parameter.is_array else "")
+
+
+def mpi_declaration(function: Function, parameter: Parameter, c_pointer: bool) -> list[str]:
+    name = dummy_name(function, parameter)
+    if facts.is_choice(function, parameter) or name == "buffer_addr":
+        return [f"type(*) :: {name}(*)", *(directive.format(name) for directive in ANY_BUFFER)]
+    if parameter.is_callback:
+        return [f"external :: {name}"]
+    if parameter.kind == "Status":
+        return [f"integer :: {name}(MPI_STATUS_SIZE{', *' if parameter.is_array else ''})"]
+    if name == "baseptr" and c_pointer:
+        return [f"type(c_ptr) :: {name}"]
+    type_name = "integer" if parameter.kind in HANDLES else shared_type(function, parameter, False)
+    return [f"{type_name} :: {name}{shape(parameter)}"]
+
+
+def f08_intent(function: Function, parameter: Parameter) -> list[str]:
+    if function.name == "Abi_get_fortran_booleans" and parameter.kind == "buffer":
+        return ["intent(out)"]
+    if parameter.name == "request" and function.name == "Cancel":
+        return ["intent(in)"]
+    if facts.is_choice(function, parameter):
+        return ["intent(in)"] if parameter.mode == "const" and function.name != "Get_address" else []
+    # An argument that may be a sentinel, or that the call may leave as it is, is not intent(out).
+    if parameter.mode == "out" and (parameter.is_array or parameter.kind in ("Status", "string")
+                                    or parameter.name in ("attribute_val", "valuelen")):
+        return []
+    return [f"intent({parameter.mode if parameter.is_written else 'in'})"]
+
+
+def f08_declaration(function: Function, parameter: Parameter, large: bool) -> str:
+    name, attributes = dummy_name(function, parameter), f08_intent(function, parameter)
+    if parameter.is_callback:
+        return f"procedure(MPI_{parameter.kind}) :: {name}"
+    if facts.is_choice(function, parameter):
+        outlasts_call = (facts.holder(function) != "CALL" or facts.ends_split_collective(function)
+                         or function.name in facts.KEEP_THE_MEMORY | facts.TAKE_ONLY_AN_ADDRESS)
+        return f"{', '.join(['type(*)', *attributes] + ['asynchronous'] * outlasts_call)} :: {name}(..)"
+    if parameter.kind in HANDLES or parameter.kind == "Status":
+        type_name = f"type(MPI_{parameter.kind})"
+    else:
+        type_name = "type(c_ptr)" if name in ("baseptr", "buffer_addr") else shared_type(function, parameter, large)
+    return f"{', '.join([type_name, *attributes])} :: {name}{shape(parameter)}"
+
+
+def interface_body(function: Function, name: str, declarations: list[str]) -> list[str]:
+    dummies = [dummy_name(function, p) for p in facts.arguments(function)] + ["ierror"] * facts.has_ierror(function)
+    keyword = "subroutine" if facts.is_subroutine(function) else "function"
+    result = [] if facts.is_subroutine(function) else [f"{NUMBERS[c_type(function.result)]} :: {name}"]
+    listed = ", &\n".join(", ".join(dummies[first:first + 4]) for first in range(0, len(dummies), 4))
+    return [f"{keyword} {name}({listed})", "import", "implicit none", *declarations, *result, f"end {keyword}"]
+
+
+def with_profiling_names(bodies: list[str], specifics: list[str], generics: dict[str, list[str]]) -> list[str]:
+    lines = ["interface", *bodies, "end interface", *(f"procedure({name}) :: P{name}" for name in specifics)]
+    for prefix in ("", "P"):
+        for generic, members in generics.items():
+            lines += [f"interface {prefix}{generic}", *(f"procedure :: {prefix}{name}" for name in members),
+                      "end interface"]
+    return lines
+
+
+def mpi_module() -> list[str]:
+    bodies, specifics, generics = [], [], {}
+    for function in facts.functions():
+        if facts.is_f08_only(function):
+            continue
+        names = [f"MPI_{function.name}"]
+        if facts.returns_base_pointer(function):
+            names.append(f"MPI_{function.name}_cptr")
+            generics[names[0]] = names
+        for name in names:
+            declarations = [line for p in facts.arguments(function)
+                            for line in mpi_declaration(function, p, name.endswith("_cptr"))]
+            bodies += interface_body(function, name, declarations + ["integer :: ierror"] * facts.has_ierror(function))
+        specifics += names
+    return with_profiling_names(bodies, specifics, generics)
+
+
+def f08_generic_name(function: Function) -> str:
+    """A large form that differs only in a callback's interface cannot share the plain form's name."""
+    has_callback = any(p.is_callback for p in function.parameters)
+    return f"MPI_{function.name if has_callback else function.name.removesuffix('_c')}"
+
+
+def mpi_f08_module() -> list[str]:
+    bodies, specifics, generics = [], [], defaultdict(list)
+    for function in facts.functions():
+        if function.name in facts.MPI_1_ATTRIBUTES:
+            continue
+        for large in facts.f08_widths(function):
+            name = function.full_name(large) + ("_f08ts" if facts.has_choice(function) else "_f08")
+            declarations = [f08_declaration(function, p, large) for p in facts.arguments(function)]
+            ierror = ["integer, optional, intent(out) :: ierror"] * facts.has_ierror(function)
+            bodies += interface_body(function, name, declarations + ierror)
+            specifics.append(name)
+            generics[f08_generic_name(function)].append(name)
+    return with_profiling_names(bodies, specifics, generics)
