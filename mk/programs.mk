@@ -15,3 +15,6 @@ $(BUILD)/bin/mpiexec: $(BUILD)/obj/bin/mpiexec.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIV
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
 	@ln -sf mpiexec $@
+
+# hwloc's header may lie in a folder of its own.
+$(call objects,$(call sources_in,topo)): OBJECT_FLAGS = $(call cflags,hwloc)

@@ -1,0 +1,69 @@
+#include "topo/machine.h"
+
+#include "base/memory.h"
+
+#include <linux/mempolicy.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define NODES "/sys/devices/system/node"
+
+/* Containers may deny the system call, and a kernel without NUMA has neither it nor the file. */
+static struct id_set allowed_nodes(void)
+{
+    struct id_set nodes = {0};
+    if (syscall(SYS_get_mempolicy, NULL, &nodes, MAX_IDS, NULL, MPOL_F_MEMS_ALLOWED) != 0 &&
+        !id_set_read_file(&nodes, NODES "/has_memory"))
+        id_set_add(&nodes, 0);
+    return nodes;
+}
+
+/* The file has a number for each node that is online. */
+static void read_distances(struct numa_node *node, const struct id_set *online,
+                           const struct id_set *allowed)
+{
+    char path[64], word[16];
+    snprintf(path, sizeof path, NODES "/node%d/distance", node->id);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    int *next = node->distances;
+    FOR_EACH_ID (id, online)
+        if (fscanf(file, "%15s", word) == 1 && id_set_has(allowed, id))
+            *next++ = (int)strtol(word, NULL, 10);
+    fclose(file);
+}
+
+static void claim_threads(struct machine *machine, int node)
+{
+    char path[64];
+    struct id_set cpus;
+    snprintf(path, sizeof path, NODES "/node%d/cpulist", node);
+    if (id_set_read_file(&cpus, path))
+        for (int i = 0; i < machine->thread_count; i++)
+            if (id_set_has(&cpus, machine->threads[i].cpu))
+                machine->threads[i].object[LEVEL_NUMA] = node;
+}
+
+void machine_read_nodes(struct machine *machine)
+{
+    struct id_set allowed = allowed_nodes(), online;
+    int count = id_set_count(&allowed), only_node = count == 1 ? id_set_next(&allowed, -1) : -1;
+    *machine = (struct machine){.usable = machine_inherited_cpus()};
+    machine->threads = memory_zeroed(id_set_count(&machine->usable), sizeof *machine->threads);
+    FOR_EACH_ID (cpu, &machine->usable)
+        machine->threads[machine->thread_count++] =
+            (struct hwthread){.cpu = cpu, .object = {-1, -1, -1, -1, only_node, -1}};
+    machine->nodes = memory_zeroed(count, sizeof *machine->nodes);
+    FOR_EACH_ID (id, &allowed)
+        machine->nodes[machine->node_count++] =
+            (struct numa_node){.id = id, .distances = memory_zeroed(count, sizeof(int))};
+    if (count == 1 || !id_set_read_file(&online, NODES "/online"))
+        return;
+    for (int i = 0; i < count; i++) {
+        claim_threads(machine, machine->nodes[i].id);
+        read_distances(&machine->nodes[i], &online, &allowed);
+    }
+}
