@@ -56,15 +56,25 @@ struct id_set machine_objects_of(const struct machine *machine, enum level level
     return objects;
 }
 
-struct id_set machine_cpus_in(const struct machine *machine, enum level level,
-                              const struct id_set *objects)
+struct id_set machine_cpus_of(const struct machine *machine, enum level level, int object)
 {
     struct id_set cpus = {0};
     for (int i = 0; i < machine->thread_count; i++)
-        if (id_set_has(objects, machine->threads[i].object[level]))
+        if (machine->threads[i].object[level] == object)
             id_set_add(&cpus, machine->threads[i].cpu);
     id_set_intersect(&cpus, &machine->usable);
     return cpus;
+}
+
+struct id_set machine_widen(const struct machine *machine, enum level level,
+                            const struct id_set *cpus)
+{
+    struct id_set objects = machine_objects_of(machine, level, cpus), wider = *cpus;
+    for (int i = 0; i < machine->thread_count; i++)
+        if (id_set_has(&objects, machine->threads[i].object[level]))
+            id_set_add(&wider, machine->threads[i].cpu);
+    id_set_intersect(&wider, &machine->usable);
+    return wider;
 }
 
 int machine_count(const struct machine *machine, enum level level)

@@ -54,9 +54,11 @@ struct id_set machine_node_ids(const struct machine *machine);
 /* The objects of a level that have any of these CPUs. */
 struct id_set machine_objects_of(const struct machine *machine, enum level level,
                                  const struct id_set *cpus);
-/* The usable CPUs in these objects. */
-struct id_set machine_cpus_in(const struct machine *machine, enum level level,
-                              const struct id_set *objects);
+/* The usable CPUs in one object. */
+struct id_set machine_cpus_of(const struct machine *machine, enum level level, int object);
+/* The usable CPUs of every object of a level that has any of `cpus`, and those themselves. */
+struct id_set machine_widen(const struct machine *machine, enum level level,
+                            const struct id_set *cpus);
 /* How many objects of a level have usable CPUs. */
 int machine_count(const struct machine *machine, enum level level);
 

@@ -1,0 +1,210 @@
+#include "launch/options/table.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_VALUES = 2, LONGEST_NAME = 40 };
+
+char *options_own(struct options *options, char *text)
+{
+    strings_append(&options->owned, text);
+    return text;
+}
+
+/* Copies the first of `names` and steps over it. False at the end. */
+static bool take_name(const char **names, char name[LONGEST_NAME])
+{
+    size_t length = *names ? strcspn(*names, " ") : 0;
+    if (!length)
+        return false;
+    memcpy(name, *names, length);
+    name[length] = '\0';
+    *names += length + ((*names)[length] == ' ');
+    return true;
+}
+
+static const char *without_dashes(const char *word)
+{
+    return word + min64(2, (int64_t)strspn(word, "-"));
+}
+
+static const struct option *find_with(const char *typed, int (*compare)(const char *, const char *))
+{
+    char name[LONGEST_NAME];
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        for (const char *names = option->names; take_name(&names, name);)
+            if (compare(without_dashes(name), without_dashes(typed)) == 0)
+                return option;
+    return NULL;
+}
+
+static int refuse_unknown(const char *typed)
+{
+    char name[LONGEST_NAME], nearest[LONGEST_NAME] = "";
+    struct suggestion suggestion = {.typed = without_dashes(typed)};
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        for (const char *names = option->names; take_name(&names, name);) {
+            int before = suggestion.distance;
+            suggestion_offer(&suggestion, without_dashes(name));
+            if (!*nearest || suggestion.distance < before)
+                memcpy(nearest, name, sizeof name);
+        }
+    return fail(MPI_ERR_ARG, "there is no option %s; did you mean %s? --help lists them all", typed,
+                nearest);
+}
+
+static int count_values(const struct option *option)
+{
+    if (!*option->values || *option->values == '[')
+        return 0;
+    return strchr(option->values, ' ') ? 2 : 1;
+}
+
+/* Steps `*words` over the values that follow an option. */
+static int take_values(const struct option *option, char ***words, char *values[MOST_VALUES])
+{
+    if (values[0] && !*option->values)
+        return fail(MPI_ERR_ARG, "this option takes no value");
+    for (int i = values[0] ? 1 : 0; i < count_values(option); i++) {
+        if (i == 1 && strncmp(option->values, "NAME ", 5) == 0 && strchr(values[0], '='))
+            break;
+        if (!**words)
+            return fail(MPI_ERR_ARG, "%s must follow", option->values);
+        values[i] = *(*words)++;
+    }
+    return MPI_SUCCESS;
+}
+
+static int read_option(struct options *options, char ***words)
+{
+    char *word = *(*words)++, *equals = strchr(word, '='), typed[2 * LONGEST_NAME];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, "="), word);
+    const struct option *option = find_with(typed, strcmp);
+    if (!option)
+        option = find_with(typed, strcasecmp);
+    if (!option)
+        return refuse_unknown(typed);
+    char *values[MOST_VALUES] = {equals ? equals + 1 : NULL};
+    int error = take_values(option, words, values);
+    if (!error && option->apply)
+        error = option->apply(options, values);
+    return error ? fail(error, "%s: %s", typed, error_detail(error)) : MPI_SUCCESS;
+}
+
+static void add_program(struct options *options)
+{
+    options->programs =
+        memory_resize(options->programs, ++options->program_count, sizeof *options->programs);
+    *options_program(options) = (struct program){0};
+}
+
+void options_next_program(struct options *options)
+{
+    if (options_program(options)->arguments.count)
+        add_program(options);
+}
+
+static bool is_colon(const char *word)
+{
+    return strcmp(word, ":") == 0;
+}
+
+int options_read_words(struct options *options, char **words)
+{
+    while (*words) {
+        while (*words && **words == '-' && strcmp(*words, "--") != 0)
+            TRY(read_option(options, &words));
+        if (*words && strcmp(*words, "--") == 0)
+            words++;
+        for (; *words && !is_colon(*words); words++)
+            strings_append(&options_program(options)->arguments, *words);
+        if (!*words)
+            break;
+        if (!options_program(options)->arguments.count && options_program(options)->count)
+            return fail(MPI_ERR_ARG, "a program is missing before ':'");
+        options_next_program(options);
+        words++;
+    }
+    return MPI_SUCCESS;
+}
+
+static int finish_programs(struct options *options)
+{
+    struct program *last = options_program(options);
+    if (!last->arguments.count && !last->count && options->program_count > 1) {
+        free(last->variables.items);
+        options->program_count--;
+    } else if (!last->arguments.count && options->action == ACTION_RUN) {
+        return fail(MPI_ERR_ARG, "there is no program to run; write, for example, "
+                                 "`mpiexec -n 4 ./program`, or see --help");
+    }
+    int64_t size = 0;
+    for (int i = 0; i < options->program_count; i++) {
+        if (!options->programs[i].count && options->program_count > 1)
+            options->programs[i].count = 1;
+        size += options->programs[i].count;
+    }
+    if (size > MAX_RANKS)
+        return fail(MPI_ERR_ARG, "the programs have more than %d ranks, which is the limit",
+                    MAX_RANKS);
+    return MPI_SUCCESS;
+}
+
+int options_parse(struct options *options, char **words)
+{
+    *options = (struct options){0};
+    add_program(options);
+    TRY(options_read_words(options, words));
+    return finish_programs(options);
+}
+
+int options_size(const struct options *options)
+{
+    int size = 0;
+    for (int i = 0; i < options->program_count; i++)
+        size += options->programs[i].count;
+    if (size || options->ranks_per_host)
+        return size ? size : options->ranks_per_host;
+    bool placement_decides = options->placement.ranks_per_object || options->placement.rank_file;
+    return placement_decides ? 0 : options->hosts.slots;
+}
+
+void options_free(struct options *options)
+{
+    for (int i = 0; i < options->program_count; i++) {
+        free(options->programs[i].arguments.items);
+        free(options->programs[i].variables.items);
+    }
+    for (int i = 0; i < options->owned.count; i++)
+        free(options->owned.items[i]);
+    free(options->owned.items);
+    free(options->variables.items);
+    free(options->programs);
+}
+
+void options_write_help(FILE *out)
+{
+    fputs("usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM ...]\n\n"
+          "Runs a job of ranks on this machine. Options take one dash or two.\n",
+          out);
+    for (const struct option *option = option_table; option < option_table + option_count;
+         option++) {
+        char name[LONGEST_NAME], usage[2 * LONGEST_NAME];
+        const char *names = option->names;
+        if (!take_name(&names, name)) {
+            fprintf(out, "\n%s\n", option->help);
+        } else if (option->help) {
+            snprintf(usage, sizeof usage, "%s%s%s", name, count_values(option) ? " " : "",
+                     option->values);
+            fprintf(out, "  %-26s %s\n", usage, option->help);
+        }
+    }
+    fputs(
+        "\nOther MPIs' options that mean nothing on one machine are accepted. `hearth info` lists\n"
+        "the settings, and docs/launcher.md and docs/placement.md tell the rest.\n",
+        out);
+}

@@ -1,0 +1,243 @@
+#include "launch/place/mapping.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "launch/text.h"
+
+#include <stdlib.h>
+
+struct unit {
+    int id, speed;
+    int pile;
+    int turn; /* spreads a pile's ranks over the objects that they will be bound to */
+};
+
+struct pile {
+    struct unit *units;
+    int unit_count;
+    int capacity; /* in ranks */
+    int dealt;
+};
+
+/* A rank's share: the nth of its pile. */
+struct seat {
+    int pile, nth;
+};
+
+struct deal {
+    const struct machine *machine;
+    const struct placement_request *request;
+    struct target map, bind; /* with the defaults filled in */
+    enum level unit_level;
+    int units_per_rank;
+    struct unit *units;
+    struct pile *piles;
+    int unit_count, pile_count;
+    int capacity;
+};
+
+static bool is_level(struct target target, enum level level)
+{
+    return target.kind == TARGET_LEVEL && target.level == level;
+}
+
+static void fill_in_defaults(struct deal *deal)
+{
+    const struct placement_request *request = deal->request;
+    deal->map = request->map.kind == TARGET_UNSAID ? request->bind : request->map;
+    deal->bind = request->bind;
+    deal->units_per_rank = (int)max64(1, request->cores_per_rank);
+    bool by_threads = request->counts_hwthreads || is_level(deal->map, LEVEL_HWTHREAD) ||
+                      is_level(deal->bind, LEVEL_HWTHREAD);
+    deal->unit_level = by_threads ? LEVEL_HWTHREAD : LEVEL_CORE;
+    if (deal->bind.kind == TARGET_UNSAID)
+        deal->bind =
+            request->cores_per_rank ? (struct target){TARGET_LEVEL, deal->unit_level} : deal->map;
+    /* "core:PE=4" means runs of four cores. */
+    if (deal->units_per_rank > 1 && !request->ranks_per_object &&
+        (is_level(deal->map, deal->unit_level) || is_level(deal->map, LEVEL_CORE)))
+        deal->map.kind = TARGET_MACHINE;
+}
+
+static int by_speed(const void *left, const void *right)
+{
+    const struct hwthread *a = left, *b = right;
+    return a->speed != b->speed ? b->speed - a->speed
+                                : a->object[LEVEL_HWTHREAD] - b->object[LEVEL_HWTHREAD];
+}
+
+static int by_pile(const void *left, const void *right)
+{
+    const struct unit *a = left, *b = right;
+    if (a->pile != b->pile)
+        return a->pile - b->pile;
+    if (a->speed != b->speed)
+        return b->speed - a->speed;
+    return a->turn != b->turn ? a->turn - b->turn : a->id - b->id;
+}
+
+/* Piles are numbered as they are met, so those with performance cores come first. */
+static void list_units(struct deal *deal)
+{
+    const struct machine *machine = deal->machine;
+    struct hwthread *threads =
+        memory_copy(machine->threads, machine->thread_count * sizeof *threads);
+    int piles_after[MAX_IDS] = {0}, turns[MAX_IDS] = {0};
+    struct id_set listed = {0};
+    bool spreads = deal->bind.kind == TARGET_LEVEL && !deal->request->cores_per_rank;
+    qsort(threads, machine->thread_count, sizeof *threads, by_speed);
+    deal->units = memory_zeroed(machine->thread_count, sizeof *deal->units);
+    for (const struct hwthread *thread = threads; thread < threads + machine->thread_count;
+         thread++) {
+        int id = thread->object[deal->unit_level];
+        int object = deal->map.kind == TARGET_LEVEL ? thread->object[deal->map.level] : 0;
+        int bound_to = spreads ? thread->object[deal->bind.level] : -1;
+        if (!id_set_has(&machine->usable, thread->cpu) || id < 0 || object < 0 ||
+            id_set_has(&listed, id))
+            continue;
+        id_set_add(&listed, id);
+        if (!piles_after[object])
+            piles_after[object] = ++deal->pile_count;
+        deal->units[deal->unit_count++] = (struct unit){id, thread->speed, piles_after[object] - 1,
+                                                        bound_to < 0 ? 0 : turns[bound_to]++};
+    }
+    free(threads);
+}
+
+static void make_piles(struct deal *deal)
+{
+    qsort(deal->units, deal->unit_count, sizeof *deal->units, by_pile);
+    deal->piles = memory_zeroed(deal->pile_count, sizeof *deal->piles);
+    for (int i = deal->unit_count; i-- > 0;) {
+        deal->piles[deal->units[i].pile].units = &deal->units[i];
+        deal->piles[deal->units[i].pile].unit_count++;
+    }
+    for (struct pile *pile = deal->piles; pile < deal->piles + deal->pile_count; pile++) {
+        int asked = deal->request->ranks_per_object;
+        pile->capacity = asked ? asked : pile->unit_count / deal->units_per_rank;
+        deal->capacity += pile->capacity;
+    }
+}
+
+static struct deal deal_begin(const struct machine *machine,
+                              const struct placement_request *request)
+{
+    struct deal deal = {.machine = machine, .request = request};
+    fill_in_defaults(&deal);
+    list_units(&deal);
+    make_piles(&deal);
+    return deal;
+}
+
+static void deal_end(struct deal *deal)
+{
+    free(deal->units);
+    free(deal->piles);
+}
+
+int mapping_capacity(const struct machine *machine, const struct placement_request *request)
+{
+    struct deal deal = deal_begin(machine, request);
+    deal_end(&deal);
+    return (int)max64(1, deal.capacity);
+}
+
+static int check_level_exists(const struct machine *machine, struct target target)
+{
+    if (target.kind == TARGET_LEVEL && !machine_count(machine, target.level))
+        return fail(MPI_ERR_ARG,
+                    "cannot place ranks by %s, since this machine reports none; `hearth info` "
+                    "shows what it has",
+                    level_names[target.level]);
+    return MPI_SUCCESS;
+}
+
+/* ppr and PE promise each rank units of its own. A plain mapping promises nothing, and wraps. */
+static int check_room(const struct deal *deal, int size)
+{
+    const struct placement_request *request = deal->request;
+    const char *unit = level_names[deal->unit_level];
+    const char *object = deal->map.kind == TARGET_LEVEL ? level_names[deal->map.level] : "machine";
+    int each = deal->units_per_rank, per_pile = request->ranks_per_object, smallest = MAX_IDS;
+    for (int i = 0; i < deal->pile_count; i++)
+        smallest = (int)min64(smallest, deal->piles[i].unit_count);
+    if (!deal->capacity)
+        return fail(MPI_ERR_ARG, "PE=%d asks for %d %ss in one %s, but it has only %d to use", each,
+                    each, unit, object, smallest);
+    if (request->may_overload)
+        return MPI_SUCCESS;
+    if (per_pile && size > deal->capacity)
+        return fail(MPI_ERR_ARG,
+                    "%d ranks are asked for, but ppr:%d:%s makes room for only %d, since there "
+                    "%s %d; lower -n or raise ppr",
+                    size, per_pile, object, deal->capacity, deal->pile_count == 1 ? "is" : "are",
+                    deal->pile_count);
+    if (deal->bind.kind != TARGET_LEVEL)
+        return MPI_SUCCESS;
+    if (per_pile * each > smallest && !(each == 1 && is_level(deal->map, deal->unit_level)))
+        return fail(MPI_ERR_ARG,
+                    "ppr:%d:%s asks for %d %ss in each %s, but one has only %d to use; ask for "
+                    "fewer, or add --oversubscribe",
+                    per_pile, object, per_pile * each, unit, object, smallest);
+    if (request->cores_per_rank && size > deal->capacity)
+        return fail(MPI_ERR_ARG,
+                    "%d ranks with PE=%d need %d %ss, but there are %d, with room for %d such "
+                    "rank%s; ask for fewer, or add --oversubscribe",
+                    size, each, size * each, unit, deal->unit_count, deal->capacity,
+                    plural(deal->capacity));
+    return MPI_SUCCESS;
+}
+
+static void deal_seats(struct deal *deal, struct seat *seats, int size)
+{
+    for (int rank = 0, next = 0; rank < size; rank++, next = (next + 1) % deal->pile_count) {
+        int round = rank / deal->capacity + 1;
+        if (rank % deal->capacity == 0)
+            next = 0;
+        while (deal->piles[next].dealt >= round * deal->piles[next].capacity)
+            next = (next + 1) % deal->pile_count;
+        seats[rank] = (struct seat){next, deal->piles[next].dealt++};
+    }
+}
+
+static int by_seat(const void *left, const void *right)
+{
+    const struct seat *a = left, *b = right;
+    return a->pile != b->pile ? a->pile - b->pile : a->nth - b->nth;
+}
+
+static struct id_set cpus_of_seat(const struct deal *deal, struct seat seat)
+{
+    const struct pile *pile = &deal->piles[seat.pile];
+    int each = deal->units_per_rank, first = seat.nth % max64(1, pile->unit_count / each) * each;
+    struct id_set cpus = {0};
+    for (int i = first; i < first + each && i < pile->unit_count; i++) {
+        struct id_set unit = machine_cpus_of(deal->machine, deal->unit_level, pile->units[i].id);
+        id_set_unite(&cpus, &unit);
+    }
+    return machine_widen(deal->machine, deal->bind.level, &cpus);
+}
+
+static void bind_ranks(struct deal *deal, struct plan *plan)
+{
+    struct seat *seats = memory_zeroed(plan->size, sizeof *seats);
+    deal_seats(deal, seats, plan->size);
+    if (deal->request->numbers_in_blocks)
+        qsort(seats, plan->size, sizeof *seats, by_seat);
+    plan->cpus = memory_zeroed(plan->size, sizeof *plan->cpus);
+    for (int rank = 0; rank < plan->size; rank++)
+        plan->cpus[rank] = cpus_of_seat(deal, seats[rank]);
+    free(seats);
+}
+
+int mapping_make(struct plan *plan, const struct placement_request *request)
+{
+    TRY(check_level_exists(&plan->machine, request->map));
+    TRY(check_level_exists(&plan->machine, request->bind));
+    struct deal deal = deal_begin(&plan->machine, request);
+    int error = check_room(&deal, plan->size);
+    if (!error && deal.bind.kind == TARGET_LEVEL)
+        bind_ranks(&deal, plan);
+    deal_end(&deal);
+    return error;
+}

@@ -1,0 +1,13 @@
+/* The keeper's threads, which start ranks and relay their output: see run.h.
+ *
+ * Each crew has a table of descriptors of its own. So `ulimit -n` does not bound the job, and a new
+ * rank has few descriptors to copy and close. */
+#ifndef HEARTH_LAUNCH_RUN_CREW_H
+#define HEARTH_LAUNCH_RUN_CREW_H
+
+#include "launch/run/run.h"
+
+/* Returns at once. Crews tell of their progress and failures through `run`. */
+void crews_start(struct run *run);
+
+#endif

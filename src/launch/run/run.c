@@ -1,0 +1,73 @@
+#include "launch/run/run.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "launch/run/command.h"
+#include "launch/run/guard.h"
+#include "launch/run/output_files.h"
+
+#include <stdlib.h>
+
+static int create_job(struct run *run)
+{
+    const struct options *options = run->options;
+    if (options->stdin_rank >= run->size)
+        return fail(MPI_ERR_ARG, "--stdin names rank %d, but the ranks are 0 to %d",
+                    options->stdin_rank, run->size - 1);
+    TRY(job_create(run->size, &run->job));
+    struct job_header *header = run->job->header;
+    header->launcher_pid = run->guard;
+    if (options->universe_size || options->hosts.slots > 1)
+        header->universe_size = (int)max64(
+            run->size, options->universe_size ? options->universe_size : options->hosts.slots);
+    plan_write_to_job(run->plan, &options->placement, header);
+    return MPI_SUCCESS;
+}
+
+static int prepare_commands(struct run *run)
+{
+    for (int i = 0, rank = 0; i < run->options->program_count; i++) {
+        const struct program *program = &run->options->programs[i];
+        TRY(command_prepare(&run->commands[i], program, run));
+        for (int end = program->count ? rank + program->count : run->size; rank < end; rank++) {
+            run->ranks[rank].command = &run->commands[i];
+            run_record(run, rank)->appnum = i;
+        }
+    }
+    return MPI_SUCCESS;
+}
+
+static int status_of(int error)
+{
+    if (error == MPI_ERR_NO_SUCH_FILE)
+        return STATUS_NOT_FOUND;
+    if (error == MPI_ERR_ACCESS)
+        return STATUS_CANNOT_RUN;
+    return error == MPI_ERR_ARG ? STATUS_USAGE : STATUS_FAILED;
+}
+
+int run_job(const struct options *options, const struct plan *plan)
+{
+    struct run run = {
+        .options = options,
+        .plan = plan,
+        .size = plan->size,
+        .commands = memory_zeroed(options->program_count, sizeof *run.commands),
+        .ranks = memory_zeroed(plan->size, sizeof *run.ranks),
+        .guard = getpid(),
+        .unstarted_rank = NO_RANK,
+    };
+    int error = create_job(&run);
+    if (!error)
+        error = prepare_commands(&run);
+    if (!error)
+        error = output_files_create(options, run.size);
+    if (error)
+        complain("%s", error_detail(error));
+    int status = error ? status_of(error) : guard_run(&run);
+    for (int i = 0; i < options->program_count; i++)
+        command_free(&run.commands[i]);
+    free(run.commands);
+    free(run.ranks);
+    return status;
+}

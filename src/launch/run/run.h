@@ -1,0 +1,98 @@
+/* A running job, and the processes that run it.
+ *
+ *     guard             mpiexec as the user started it: passes signals on, returns the status
+ *      `- keeper        reaps ranks, decides when and why the job ends
+ *          |- crew      a thread: starts up to 128 ranks and relays their output
+ *          |   |- rank
+ *          |   `- rank
+ *          `- crew ...
+ *
+ * Guard and keeper each adopt orphans, and kill all their descendants if the other dies. So nothing
+ * outlives a SIGKILL, whatever wrappers, process groups and sessions lie between.
+ *
+ * Ranks stay in the guard's process group, where they read the terminal and get its signals just as
+ * a plain program does. Only crews write their output, so a slow reader never delays the keeper. */
+#ifndef HEARTH_LAUNCH_RUN_RUN_H
+#define HEARTH_LAUNCH_RUN_RUN_H
+
+#include "launch/options/options.h"
+#include "launch/place/plan.h"
+#include "shm/job.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum exit_status {
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_TIMED_OUT = 110, /* as Open MPI's mpiexec */
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNALLED = 128, /* plus the signal's number */
+};
+
+/* A program of the command line, ready to be started. */
+struct command {
+    const struct program *program;
+    char *path;
+    struct strings environment; /* without what differs from rank to rank */
+    struct strings owned;       /* the variables that were made for it */
+};
+
+/* The process that the launcher starts for a rank. It may be a wrapper around the MPI program. */
+struct rank_process {
+    const struct command *command;
+    _Atomic pid_t pid; /* the kernel sets it before the process runs */
+    /* Why it did not start. The keeper reads these after its exit, or after run.unstarted_rank. */
+    const char *failed_step;
+    int failed_errno;
+    /* The keeper's. */
+    bool has_ended;
+    int64_t lost_since; /* when the program behind the wrapper was first missed, or 0 */
+};
+
+struct run {
+    const struct options *options;
+    const struct plan *plan;
+    struct job *job;
+    int size;
+    struct command *commands;
+    struct rank_process *ranks;
+    pid_t guard, keeper;
+    bool has_foreign_pids; /* some rank is in another pid namespace */
+
+    /* The launcher changes these for itself, and ranks get them back. */
+    sigset_t signal_mask;
+    struct rlimit file_limit;
+    bool has_raised_file_limit;
+
+    /* From the crews to the keeper, each followed by run_wake_keeper. */
+    _Atomic int crews_starting, crews_relaying;
+    _Atomic int unstarted_rank; /* NO_RANK unless one could not be given a process */
+    /* From the keeper to the crews. */
+    _Atomic bool is_ending;   /* start no more ranks */
+    _Atomic bool is_deserted; /* no process is left, so wait for no more output */
+};
+
+/* Runs the job to its end, and returns the launcher's exit status. */
+int run_job(const struct options *options, const struct plan *plan);
+
+/* The keeper waits for signals alone. This one only makes it look around. */
+#define SIGNAL_WAKE SIGRTMIN
+/* From the guard: its value is a signal that the user sent, plus FROM_TERMINAL if the terminal did,
+ * which has then sent it to the ranks too. */
+#define SIGNAL_RELAY (SIGRTMIN + 1)
+enum { FROM_TERMINAL = 256 };
+
+static inline void run_wake_keeper(const struct run *run)
+{
+    kill(run->keeper, SIGNAL_WAKE);
+}
+
+static inline struct rank_record *run_record(const struct run *run, int rank)
+{
+    return &run->job->header->ranks[rank];
+}
+
+#endif

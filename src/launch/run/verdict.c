@@ -1,0 +1,178 @@
+#include "launch/run/verdict.h"
+
+#include "base/clock.h"
+#include "launch/run/descendants.h"
+#include "launch/run/out_of_memory.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+/* For a wrapper to pass on the status of a program that has died. */
+enum { WRAPPER_TIME = 200 * MILLISECOND };
+
+void verdict_give(struct verdict *verdict, bool ends_job, int status, const char *format, ...)
+{
+    if (verdict->ends_job || (verdict->text && !ends_job))
+        return;
+    char sentence[2 * KIB], *earlier = verdict->text;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    text_make_printable(sentence);
+    verdict->ends_job = ends_job;
+    if (!verdict->status)
+        verdict->status = status;
+    verdict->text =
+        text_format("%s%s: %s\n", earlier ? earlier : "", program_invocation_short_name, sentence);
+    free(earlier);
+}
+
+static enum rank_state state_of(const struct run *run, int rank)
+{
+    /* Pairs with the rank's release store, which follows its pid and abort code. */
+    return atomic_load_explicit(&run_record(run, rank)->state, memory_order_acquire);
+}
+
+static const char *name_of(const struct run *run, int rank)
+{
+    return run->ranks[rank].command->program->arguments.items[0];
+}
+
+static const char *remedy_for(int failure)
+{
+    switch (failure) {
+    case EAGAIN:
+        return "; use fewer ranks, or raise `ulimit -u` or the cgroup's pids.max";
+    case EMFILE:
+        return "; use fewer ranks, or raise `ulimit -n`";
+    case ENOMEM:
+        return "; use fewer ranks, or raise `ulimit -v`";
+    case ENOENT:
+        return "; check that the interpreter in its #! line exists, and that the line has no CR";
+    case EPERM:
+        return "; a container may need CAP_SYS_NICE";
+    default:
+        return "";
+    }
+}
+
+void verdict_on_failed_start(struct verdict *verdict, struct run *run, int rank)
+{
+    const struct rank_process *process = &run->ranks[rank];
+    verdict_give(
+        verdict, true, process->failed_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+        "rank %d (%.200s) did not start: cannot %s: %s%s", rank, name_of(run, rank),
+        process->failed_step, strerror(process->failed_errno), remedy_for(process->failed_errno));
+}
+
+static void give_for_abort(struct verdict *verdict, const struct run *run, int rank)
+{
+    int code = run_record(run, rank)->abort_code, status = (uint8_t)code;
+    verdict_give(verdict, true, code && !status ? STATUS_FAILED : status,
+                 "rank %d (%.200s) aborted the job with code %d, by MPI_Abort or a fatal error",
+                 rank, name_of(run, rank), code);
+}
+
+static const char *memory_note(void)
+{
+    return out_of_memory_has_struck()
+               ? "; the machine or the cgroup ran out of memory, and the kernel's out-of-memory "
+                 "killer struck: use fewer ranks or a smaller problem"
+               : "";
+}
+
+void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wait_status)
+{
+    enum rank_state state = state_of(run, rank);
+    /* After MPI_Finalize nobody waits for the rank, so the others may finish their work. */
+    bool ends_job = state != RANK_FINALIZED;
+    const char *when = state == RANK_FINALIZED ? " after MPI_Finalize" : "";
+    int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    int status = signal ? STATUS_SIGNALLED + signal : WEXITSTATUS(wait_status);
+    const char *note =
+        status == STATUS_SIGNALLED + SIGKILL && !verdict->ends_job ? memory_note() : "";
+    if (run->ranks[rank].failed_step)
+        verdict_on_failed_start(verdict, run, rank);
+    else if (state == RANK_ABORTED)
+        give_for_abort(verdict, run, rank);
+    else if (signal)
+        verdict_give(
+            verdict, ends_job, status, "rank %d (%.200s) was killed by signal %d (SIG%s, %s)%s%s%s",
+            rank, name_of(run, rank), signal, sigabbrev_np(signal) ? sigabbrev_np(signal) : "RT",
+            strsignal(signal), when, WCOREDUMP(wait_status) ? ", and dumped core" : "", note);
+    else if (state == RANK_RUNNING)
+        verdict_give(verdict, true, status ? status : STATUS_FAILED,
+                     "rank %d (%.200s) exited with status %d without calling MPI_Finalize%s", rank,
+                     name_of(run, rank), status, note);
+    else if (status)
+        verdict_give(verdict, ends_job, status, "rank %d (%.200s) exited with status %d%s%s", rank,
+                     name_of(run, rank), status, when, note);
+}
+
+void verdict_check_absentees(struct verdict *verdict, struct run *run)
+{
+    int absent = NO_RANK, present = NO_RANK;
+    for (int rank = run->size; rank-- > 0;)
+        if (state_of(run, rank) != RANK_LAUNCHED)
+            present = rank;
+        else if (run->ranks[rank].has_ended)
+            absent = rank;
+    if (absent != NO_RANK && present != NO_RANK)
+        verdict_give(verdict, true, STATUS_FAILED,
+                     "rank %d (%.200s) exited without calling MPI_Init, which rank %d has called; "
+                     "either all ranks of a job use MPI, or none does",
+                     absent, name_of(run, absent), present);
+}
+
+/* If not, the pid in a rank's record may be one from inside a container, which means nothing here.
+ */
+static bool all_share_pid_namespace(void)
+{
+    struct stat own, other;
+    int count;
+    pid_t *pids = descendants_list(&count);
+    bool all_share = stat("/proc/self/ns/pid", &own) == 0;
+    for (int i = 0; i < count && all_share; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "/proc/%d/ns/pid", pids[i]);
+        all_share = stat(path, &other) == 0 ? other.st_ino == own.st_ino : errno == ENOENT;
+    }
+    free(pids);
+    return all_share;
+}
+
+/* Whether the MPI program has gone in mid-run, while the wrapper that started it lives on. */
+static bool has_lost_program(const struct run *run, int rank)
+{
+    if (run->ranks[rank].has_ended || state_of(run, rank) != RANK_RUNNING)
+        return false;
+    pid_t pid = atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed);
+    return pid != atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed) &&
+           kill(pid, 0) != 0 && errno == ESRCH && state_of(run, rank) == RANK_RUNNING;
+}
+
+void verdict_check_wrapped_ranks(struct verdict *verdict, struct run *run)
+{
+    for (int rank = 0; rank < run->size && !verdict->ends_job; rank++) {
+        struct rank_process *process = &run->ranks[rank];
+        if (state_of(run, rank) == RANK_ABORTED) {
+            give_for_abort(verdict, run, rank);
+        } else if (run->has_foreign_pids || !has_lost_program(run, rank)) {
+            process->lost_since = 0;
+        } else if (!process->lost_since) {
+            process->lost_since = clock_now();
+        } else if (clock_now() - process->lost_since >= WRAPPER_TIME) {
+            run->has_foreign_pids = !all_share_pid_namespace();
+            if (!run->has_foreign_pids)
+                verdict_give(verdict, true, STATUS_FAILED,
+                             "rank %d's program, which %.200s started, died or exited without "
+                             "calling MPI_Finalize%s",
+                             rank, name_of(run, rank), memory_note());
+        }
+    }
+}
