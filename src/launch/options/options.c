@@ -120,11 +120,13 @@ int options_read_words(struct options *options, char **words)
             TRY(read_option(options, &words));
         if (*words && strcmp(*words, "--") == 0)
             words++;
-        for (; *words && !is_colon(*words); words++)
-            strings_append(&options_program(options)->arguments, *words);
+        struct program *program = options_program(options);
+        for (; *words && (!is_colon(*words) || program->arguments.count < program->word_count);
+             words++)
+            strings_append(&program->arguments, *words);
         if (!*words)
             break;
-        if (!options_program(options)->arguments.count && options_program(options)->count)
+        if (!program->arguments.count && program->count)
             return fail(MPI_ERR_ARG, "a program is missing before ':'");
         options_next_program(options);
         words++;

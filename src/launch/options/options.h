@@ -12,6 +12,7 @@
 struct program {
     struct strings arguments; /* from the program's name on */
     int count;                /* of ranks; 0 if not given */
+    int word_count;           /* --argc, or 0 */
     const char *directory, *search_path;
     struct strings variables; /* NAME=VALUE; a later one overrides an earlier */
 };

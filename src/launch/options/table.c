@@ -106,6 +106,7 @@ OPTION(set_ranks_per_package)
 
 /* clang-format off */
 OPTION_CALLS(set_count, read_count(values[0], MAX_RANKS, &options_program(options)->count))
+OPTION_CALLS(set_word_count, read_count(values[0], INT_MAX, &options_program(options)->word_count))
 OPTION_SETS(set_directory, options_program(options)->directory, values[0])
 OPTION_SETS(set_search_path, options_program(options)->search_path, values[0])
 OPTION_CALLS(set_own_variable,
@@ -113,6 +114,7 @@ OPTION_CALLS(set_own_variable,
 OPTION_CALLS(set_common_variable, add_variable(options, &options->variables, values[0], values[1]))
 OPTION_CALLS(read_config_file, options_read_config_file(options, values[0]))
 OPTION_CALLS(set_timeout, options_read_timeout(options, values[0]))
+OPTION_CALLS(set_abi, add_variable(options, &options->variables, "HEARTH_ABI", values[0]))
 OPTION_CALLS(add_hosts, hosts_add_list(&options->hosts, values[0]))
 OPTION_CALLS(add_host_file, hosts_add_file(&options->hosts, values[0]))
 OPTION_CALLS(set_ranks_per_host, read_count(values[0], MAX_RANKS, &options->ranks_per_host))
@@ -142,12 +144,14 @@ const struct option option_table[] = {
     {"-wdir -wd", "FOLDER", set_directory, "run in this folder"},
     {"-path", "FOLDERS", set_search_path, "look for the program here before PATH"},
     {"-env", "NAME VALUE", set_own_variable, "set an environment variable"},
+    {"--argc", "N", set_word_count, "the next N words are the command, even if one is ':'"},
 
     {.help = "For the job:"},
     {"-genv", "NAME VALUE", set_common_variable, "set an environment variable for every program"},
     {"-x", "NAME[=VALUE]", export_variable, "the same; after a ':', for that program alone"},
     {"-configfile --app", "FILE", read_config_file, "read options and programs, a program to a line"},
     {"--timeout", "SECONDS", set_timeout, "end the job after this long, with status 110"},
+    {"--abi", "WORD", set_abi, "auto, standard, mpich, openmpi or none: see HEARTH_ABI"},
     {"-host -hosts -H -hostlist", "LIST", add_hosts, "this machine and its slots, like localhost:4"},
     {"-hostfile -machinefile -machine -f --default-hostfile", "FILE", add_host_file, "the same, from a file"},
     {"-ppn -perhost -npernode -N", "N", set_ranks_per_host, "ranks to start if -n is not given"},

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "launch/abi.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -187,6 +188,21 @@ static void make_path_absolute(struct command *command)
     free(here);
 }
 
+static int choose_abi(struct command *command)
+{
+    /* The program goes by its path here, since it may have been found where a shell would not look.
+     */
+    const struct strings *arguments = &command->program->arguments;
+    char **words = memory_copy(arguments->items, (arguments->count + 1) * sizeof *words);
+    words[0] = command->path;
+    struct abi_variables variables;
+    int error = abi_choose(words, command->environment.items, &variables);
+    for (int i = 0; i < variables.count; i++)
+        set_own_variable(command, variables.assignments[i]);
+    free(words);
+    return error;
+}
+
 int command_prepare(struct command *command, const struct program *program, const struct run *run)
 {
     command->program = program;
@@ -196,7 +212,7 @@ int command_prepare(struct command *command, const struct program *program, cons
     TRY(find_program(command));
     if (program->directory)
         make_path_absolute(command);
-    return MPI_SUCCESS;
+    return choose_abi(command);
 }
 
 void command_free(struct command *command)

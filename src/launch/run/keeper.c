@@ -18,7 +18,8 @@
 #include <sys/wait.h>
 
 enum {
-    FIRST_TICK = 5 * MILLISECOND, /* the shortest jobs are over by then, and pay for no check */
+    /* Ticks start close together and spread out. The shortest jobs are over before the first. */
+    FIRST_TICK = 4 * MILLISECOND,
     TICK = 100 * MILLISECOND,
     /* After one rank fails, another is often about to print the reason. */
     LAST_WORDS_TIME = 100 * MILLISECOND,
@@ -32,6 +33,7 @@ enum {
 static void (*const checks[])(struct verdict *, struct run *) = {
     verdict_check_wrapped_ranks,
     verdict_check_absentees,
+    verdict_check_foreign_mpi,
 };
 
 struct keeper {
@@ -182,10 +184,9 @@ static void watch_ranks(struct keeper *keeper)
         for (size_t i = 0;
              i < LENGTH_OF(checks) && !keeper->verdict.ends_job && !keeper->paused_since; i++)
             checks[i](&keeper->verdict, run);
-        next_tick = clock_now() + TICK;
+        next_tick = clock_now() + min64((clock_now() - run->began) / 3, TICK);
     }
     verdict_check_absentees(&keeper->verdict, run);
-    atomic_store_explicit(&run->is_ending, true, memory_order_relaxed);
 }
 
 static void wait_for_processes(struct keeper *keeper, int64_t time, bool stops_for_signal)
@@ -209,6 +210,7 @@ static void signal_ranks(const struct run *run, int number)
 static void end_processes(struct keeper *keeper)
 {
     wait_for_processes(keeper, keeper->verdict.ends_job ? LAST_WORDS_TIME : LEFTOVER_TIME, true);
+    atomic_store_explicit(&keeper->run->is_ending, true, memory_order_relaxed);
     /* Their deaths from here on are the launcher's doing. */
     bool had_ended = keeper->verdict.ends_job;
     keeper->verdict.ends_job = true;

@@ -1,5 +1,6 @@
 #include "launch/run/run.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "launch/run/command.h"
@@ -54,6 +55,7 @@ int run_job(const struct options *options, const struct plan *plan)
         .size = plan->size,
         .commands = memory_zeroed(options->program_count, sizeof *run.commands),
         .ranks = memory_zeroed(plan->size, sizeof *run.ranks),
+        .began = clock_now(),
         .guard = getpid(),
         .unstarted_rank = NO_RANK,
     };

@@ -59,6 +59,7 @@ struct run {
     int size;
     struct command *commands;
     struct rank_process *ranks;
+    int64_t began;
     pid_t guard, keeper;
     bool has_foreign_pids; /* some rank is in another pid namespace */
 

@@ -1,6 +1,8 @@
 #include "launch/run/verdict.h"
 
 #include "base/clock.h"
+#include "base/error.h"
+#include "launch/abi.h"
 #include "launch/run/descendants.h"
 #include "launch/run/out_of_memory.h"
 
@@ -112,6 +114,21 @@ void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wai
     else if (status)
         verdict_give(verdict, ends_job, status, "rank %d (%.200s) exited with status %d%s%s", rank,
                      name_of(run, rank), status, when, note);
+}
+
+/* Looks ever more rarely, since a job that does not use MPI would be searched for ever. */
+void verdict_check_foreign_mpi(struct verdict *verdict, struct run *run)
+{
+    static int64_t next_look;
+    int64_t now = clock_now();
+    pid_t pid = atomic_load_explicit(&run->ranks[0].pid, memory_order_relaxed);
+    if (run->size == 1 || now < next_look || pid <= 0 || run->ranks[0].has_ended ||
+        state_of(run, 0) != RANK_LAUNCHED)
+        return;
+    next_look = now + min64((now - run->began) / 4, 2 * (int64_t)SECOND);
+    int error = abi_check_process(pid);
+    if (error)
+        verdict_give(verdict, true, STATUS_FAILED, "%s", error_detail(error));
 }
 
 void verdict_check_absentees(struct verdict *verdict, struct run *run)

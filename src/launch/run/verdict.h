@@ -22,6 +22,7 @@ void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wai
 void verdict_on_failed_start(struct verdict *verdict, struct run *run, int rank);
 
 /* Checks for the keeper's timer. They find what no exit would bring to its notice. */
+void verdict_check_foreign_mpi(struct verdict *verdict, struct run *run);
 void verdict_check_absentees(struct verdict *verdict, struct run *run);
 void verdict_check_wrapped_ranks(struct verdict *verdict, struct run *run);
 
