@@ -89,7 +89,7 @@ find_flags() {
     include_folders=("$prefix/include") library_folders=("$prefix/lib") libraries=(mpi_abi)
     if [[ $language == Fortran ]]; then
         libraries=(hearth_fortran mpi_abi)
-        local for_this_compiler=$prefix/lib/fortran/${compiler[0]##*/}
+        local for_this_compiler=$prefix/lib/hearth/fortran/${compiler[0]##*/}
         if [[ -d $for_this_compiler ]]; then
             include_folders=("$for_this_compiler" "${include_folders[@]}")
             library_folders=("$for_this_compiler" "${library_folders[@]}")
@@ -102,12 +102,12 @@ find_flags() {
 }
 
 run_compiler() {
-    local path
-    path=$(type -P -- "${compiler[0]}") ||
+    [[ -n $(type -P -- "${compiler[0]}") ]] ||
         die "the compiler '${compiler[0]}' is not installed; install it, or set $setting to another" 127
-    [[ ! $path -ef ${BASH_SOURCE[0]} ]] ||
-        die "'${compiler[0]}' is this wrapper itself; set $setting to a plain $language compiler"
-    exec "${command[@]}"
+    # A compiler that leads back here would never end. Some tools, such as profilers, nest once.
+    local depth=${MPI_WRAPPER_DEPTH:-}
+    ((${#depth} < 4)) || die "'$chosen' runs this wrapper itself; set $setting to a plain $language compiler"
+    MPI_WRAPPER_DEPTH=$depth+ exec "${command[@]}"
 }
 
 read_arguments "$@"

@@ -96,12 +96,12 @@ $(BUILD)/bin/mpifort: bin/wrapper.bash src/base/version.h $(FORTRAN_CHOICE)
 $(BUILD)/bin/mpif90 $(BUILD)/bin/mpif77: | $(BUILD)/bin/mpifort
 	$(alias)
 
-# A further compiler's files go in lib/fortran/NAME/, where mpifort looks for them.
+# A further compiler's files go in lib/hearth/fortran/NAME/, where mpifort looks for them.
 
-FURTHER_FORTRAN := $(BUILD)/lib/fortran/$(FORTRAN_NAME)
+FURTHER_FORTRAN := $(BUILD)/lib/hearth/fortran/$(FORTRAN_NAME)
 
 $(FURTHER_FORTRAN)/libhearth_fortran.so.1: $(FORTRAN_C_OBJECTS) $(FORTRAN_OBJECTS) | $(LIBMPI)
-	$(call link_fortran,/../..)
+	$(call link_fortran,/../../..)
 	@ln -sf $(@F) $(@D)/libhearth_fortran.so; cp $(FORTRAN_OBJ)/*.mod $(@D)
 
 .PHONY: modules no-fortran
@@ -110,7 +110,7 @@ modules: $(FURTHER_FORTRAN)/libhearth_fortran.so.1 ## add Fortran modules for a 
 # `make deps` is about to install gfortran.
 HAVE_FORTRAN := $(if $(FC),$(or $(shell command -v $(firstword $(FC))),$(filter deps,$(MAKECMDGOALS))))
 ifneq ($(HAVE_FORTRAN),)
-PRODUCTS += $(LIBFORTRAN) $(FORTRAN_MODULE_FILES) $(wildcard $(BUILD)/lib/fortran/*/*) \
+PRODUCTS += $(LIBFORTRAN) $(FORTRAN_MODULE_FILES) $(wildcard $(BUILD)/lib/hearth/fortran/*/*) \
     $(addprefix $(BUILD)/,include/mpif.h lib/libhearth_fortran.so lib/libmpifort.so bin/mpifort \
         bin/mpif90 bin/mpif77)
 else

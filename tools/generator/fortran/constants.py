@@ -32,7 +32,8 @@ def handles() -> dict[str, tuple[str, int]]:
     text = TEMPLATE.read_text()
     found = {name: (kind, int(value, 16))
              for name, kind, value in re.findall(r"^#define (MPI_\w+) +\(\(MPI_(\w+)\)(0x\w+)\)$", text, re.MULTILINE)}
-    return found | {name: found[same] for name, same in re.findall(r"^#define (MPI_\w+) (MPI_\w+)$", text, re.MULTILINE)}
+    synonyms = re.findall(r"^#define (MPI_\w+) (MPI_\w+)$", text, re.MULTILINE)
+    return found | {name: found[same] for name, same in synonyms}
 
 
 def parameter(type_name: str, name: str, value: object) -> list[str]:

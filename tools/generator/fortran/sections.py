@@ -8,7 +8,8 @@ HOLDING_ARGUMENTS = {"CALL": "NULL, EVERY_TARGET", "WINDOW": "win, *target_rank"
 
 def count_and_datatype(function: Function, buffer: Parameter) -> list[Parameter]:
     """The two arguments that describe all of a buffer, if the call has them and takes any datatype there."""
-    if function.name.startswith("Reduce") or (function.chapter == "collectives" and "bcast" not in function.name.lower()):
+    name = function.name.lower()
+    if name == "reduce_local" or (function.chapter == "collectives" and "bcast" not in name):
         return []
     position = function.parameters.index(buffer)
     following = list(function.parameters[position + 1:position + 3])

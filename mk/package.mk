@@ -1,0 +1,59 @@
+# What an installation has beyond programs and libraries, and the ways to ship and remove one.
+
+APT_PACKAGES += cmake meson ninja-build man-db
+DNF_PACKAGES += cmake meson ninja-build man-db
+
+# pkg-config. Meson asks for Open MPI's names before it tries a wrapper, so those are here too.
+
+C_PC_FILES := $(patsubst %,$(BUILD)/lib/pkgconfig/%.pc,hearth hearth-c hearth-cxx mpi mpi-c mpi-cxx \
+    ompi-c ompi-cxx)
+FORTRAN_PC_FILES := $(patsubst %,$(BUILD)/lib/pkgconfig/%-fort.pc,hearth mpi ompi)
+
+$(C_PC_FILES) $(FORTRAN_PC_FILES): packaging/module.pc.in src/base/version.h
+	@mkdir -p $(@D); sed -e 's/@VERSION@/$(VERSION)/' \
+	    -e 's/@LIBRARIES@/$(if $(filter %-fort.pc,$@),-lhearth_fortran )-lmpi_abi/' $< > $@
+
+PRODUCTS += $(C_PC_FILES) $(if $(HAVE_FORTRAN),$(FORTRAN_PC_FILES))
+
+# The manual and the examples
+
+DOCUMENTS := $(addprefix $(BUILD)/share/doc/hearth/,$(wildcard README.md docs/*.md examples/*.*))
+
+$(DOCUMENTS): $(BUILD)/share/doc/hearth/%: %
+	@mkdir -p $(@D); cp $< $@
+
+PRODUCTS += $(DOCUMENTS)
+
+# Shipping
+
+.PHONY: uninstall dist deb test-packages
+
+uninstall: ## remove what `install` put under $(DESTDIR)$(PREFIX)
+	@for file in $(patsubst $(BUILD)/%,%,$(PRODUCTS)); do rm -f "$(DESTDIR)$(PREFIX)/$$file" || exit; done
+	@for folder in lib/hearth share/doc/hearth; do \
+	    [ ! -d "$(DESTDIR)$(PREFIX)/$$folder" ] || find "$(DESTDIR)$(PREFIX)/$$folder" -type d -empty -delete; \
+	done
+	@echo "Removed from $(DESTDIR)$(PREFIX)"
+
+TARBALL = $(BUILD)/hearth-mpi-$(VERSION).tar.gz
+LIST_SOURCES = $(if $(wildcard .git),git ls-files,find . \( -path './build*' -o -path './$(BUILD)' \
+    -o -name __pycache__ \) -prune -o ! -type d -printf '%P\n')
+
+dist: ## make a source tarball in the build folder
+	@mkdir -p $(BUILD)
+	@$(LIST_SOURCES) | LC_ALL=C sort | tar -czf $(TARBALL) --owner=0 --group=0 --numeric-owner \
+	    --mode=go-w,a+rX --transform='s|^|hearth-mpi-$(VERSION)/|S' --files-from=-
+	@echo "Made $(TARBALL)"
+
+DEB_ROOT := $(BUILD)/deb
+DEB_PREFIX := /usr/lib/hearth-mpi
+
+deb: all ## make a Debian package in the build folder
+	@command -v dpkg-shlibdeps > /dev/null || { echo "'make deb' needs the package dpkg-dev." >&2; exit 1; }
+	@rm -rf $(DEB_ROOT)
+	@$(MAKE) -s install DESTDIR=$(abspath $(DEB_ROOT)) PREFIX=$(DEB_PREFIX) > /dev/null
+	@packaging/debian/build.bash $(DEB_ROOT) $(DEB_PREFIX) $(VERSION) $(BUILD)
+	@rm -rf $(DEB_ROOT)
+
+test-packages: ## build and try the tarball, a clone and the Debian package (slow)
+	@tests/packages/try.bash

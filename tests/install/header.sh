@@ -1,0 +1,42 @@
+# mpi.h is clean in old and new C and in C++, and the libraries export what it declares and no more.
+. "$SOURCE/tests/install/install.bash"
+
+cat >use.c <<'END'
+#include <mpi.h>
+#include <mpi.h>
+int main(void)
+{
+    MPI_Status status;
+    MPI_Fint fortran[MPI_F_STATUS_SIZE];
+    status.MPI_TAG = 7;
+    MPI_Status_c2f(&status, fortran);
+    return fortran[MPI_F_TAG] != 7 || fortran == MPI_F_STATUS_IGNORE;
+}
+END
+strict=(-pedantic -Wall -Wextra -Wshadow -Wundef -Werror)
+for standard in c89 c99 c17; do
+    expect 0 mpicc -std=$standard "${strict[@]}" -Wstrict-prototypes use.c -o use
+    expect 0 ./use
+done
+for standard in c++11 c++17; do
+    expect 0 mpicxx -std=$standard "${strict[@]}" -Wold-style-cast -x c++ use.c -o use
+    expect 0 ./use
+done
+
+exported() {
+    nm --dynamic --defined-only "$BUILD/lib/$1" | awk '{ print $3 }' | sort -u
+}
+
+sed -n 's/^[A-Za-z_]* \(P\?MPI_\w*\)(.*);$/\1/p' "$BUILD/include/mpi.h" | sort -u >declared
+exported libmpi_abi.so.1 | diff declared - >difference ||
+    fail "declared (<) and exported (>) differ: $(head -n 30 difference)"
+
+has_fortran || exit 0
+nm --dynamic --undefined-only "$BUILD/lib/libhearth_fortran.so.1" | awk '$1 == "U" && !/@|_Fortran/ { print $2 }' | sort |
+    comm -23 - declared >private
+[[ ! -s private ]] || fail "the Fortran library needs more than the standard ABI: $(<private)"
+
+sed -n 's/^\(subroutine\|function\) \(MPI_\w*\).*/\L\2_\np\2_/p' "$BUILD"/gen/fortran/mpi{,_f08}.inc | sort -u >interfaces
+contains interfaces '^pmpi_isend_c_f08ts_$'
+exported libhearth_fortran.so.1 | comm -23 interfaces - >missing
+[[ ! -s missing ]] || fail "Fortran interfaces with no procedure: $(<missing)"

@@ -1,0 +1,14 @@
+#include <cstdio>
+#include <mpi.h>
+
+int main()
+{
+    int rank, size, sum;
+    MPI_Init(nullptr, nullptr);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    if (rank == 0)
+        std::printf("%d ranks sum to %d\n", size, sum);
+    return MPI_Finalize();
+}

@@ -1,0 +1,51 @@
+# What the compiler wrappers pass on and what they answer.
+. "$SOURCE/tests/install/install.bash"
+prefix=$(readlink -f "$BUILD")
+
+printf '%s\n' '#!/bin/sh' 'printf "<%s>" "$@"' >'my compiler'
+chmod +x 'my compiler'
+
+# prints TEXT COMMAND...
+prints() {
+    expect 0 "${@:2}"
+    [[ $(<out) == "$1" ]] || fail "'${*:2}' printed '$(<out)', not '$1'"
+}
+
+export HEARTH_CC="$PWD/my compiler"
+prints "<-I$prefix/include><-c><a b.c><-DQUOTE=\"it's\"><><*>" mpicc -c 'a b.c' "-DQUOTE=\"it's\"" '' '*'
+prints "<-I$prefix/include><-v>" mpicc -v
+expect 0 mpicc a.o -L/other
+contains out "^<-I$prefix/include><-L$prefix/lib><a.o><-L/other>.*<-lmpi_abi>$"
+
+# A shell that reads the answer of -show runs the same command.
+awkward=('a b.c' "-DX=\$y \"z\" \\ \`" '-I/c d' '')
+prints "$(mpicc "${awkward[@]}")" sh -c "$(mpicc -show "${awkward[@]}")"
+unset HEARTH_CC
+
+link="-L$prefix/lib -Wl,-rpath,$prefix/lib -Wl,--enable-new-dtags -lmpi_abi"
+prints "ccache c++ -m64 -I$prefix/include $link" env HEARTH_CXX='ccache c++ -m64' mpicxx -show
+prints "clang -I$prefix/include" mpicc -cc=clang -compile-info
+prints "clang -I$prefix/include $link" mpicc -cc=clang -link-info
+prints "-I$prefix/include" mpic++ --showme:compile
+prints "$link" mpiCC -showme:link
+expect 0 mpicc --showme:version
+contains out 'Hearth MPI [0-9]+\.[0-9]+\.[0-9]+'
+if has_fortran; then prints flang env HEARTH_FC=flang mpif77 --showme:command; fi
+
+ln -s "$BUILD/bin/mpicxx" elsewhere
+prints "-I$prefix/include" ./elsewhere --showme:compile
+
+expect 2 mpicc --showme:nonsense
+contains err 'no query .*nonsense'
+expect 127 env HEARTH_CC=no-such-compiler mpicc a.c
+contains err 'no-such-compiler.* not installed.*HEARTH_CC'
+expect 1 env HEARTH_CC=mpicc mpicc a.c
+contains err 'this wrapper itself'
+expect 1 env HEARTH_CC='env mpicc' mpicc a.c
+contains err 'this wrapper itself'
+expect failure mpicc absent.c
+
+expect 0 mpicc "$SOURCE/tests/install/project/sum.c" -o sum
+expect 0 readelf --dynamic sum
+contains out "\(RUNPATH\).*$prefix/lib"
+! grep -F '(RPATH)' out || fail "an RPATH cannot be overridden"
