@@ -4,7 +4,7 @@ LAUNCH_OBJECTS := $(call objects,$(call sources_in,launch))
 LAUNCH_ARCHIVE := $(BUILD)/obj/liblaunch.a
 UNIT_ARCHIVES += $(LAUNCH_ARCHIVE)
 
-PRODUCTS += $(addprefix $(BUILD)/bin/,mpiexec mpirun)
+PRODUCTS += $(addprefix $(BUILD)/bin/,mpiexec mpirun hearth)
 
 $(LAUNCH_ARCHIVE): $(LAUNCH_OBJECTS)
 	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -12,6 +12,12 @@ $(LAUNCH_ARCHIVE): $(LAUNCH_OBJECTS)
 # Each shared library here would slow the start of every job.
 $(BUILD)/bin/mpiexec: $(BUILD)/obj/bin/mpiexec.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIVE)
 	$(call show,LD) $(LINK) $^ -Wl,--as-needed -ldl -o $@
+
+# Subcommands add the libraries that they need.
+HEARTH_LIBS += $(call libs,numa) -ldl
+
+$(BUILD)/bin/hearth: $(BUILD)/obj/bin/hearth.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIVE)
+	$(call show,LD) $(LINK) $^ -Wl,--as-needed $(HEARTH_LIBS) -o $@
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec
 	@ln -sf mpiexec $@

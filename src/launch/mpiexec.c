@@ -6,10 +6,8 @@
 #include "launch/place/show.h"
 #include "launch/run/run.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Otherwise the next file to be opened would be taken for the missing stream. */
 static void open_standard_streams(void)
@@ -49,20 +47,6 @@ static int load_settings(struct options *options)
     return error;
 }
 
-static int refuse(int error)
-{
-    complain("%s", error_detail(error));
-    return error == MPI_ERR_ARG ? STATUS_USAGE : STATUS_FAILED;
-}
-
-static int finish_printing(void)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return 0;
-    complain("cannot write: %s", strerror(errno));
-    return STATUS_FAILED;
-}
-
 static int carry_out(const struct options *options, const struct plan *plan)
 {
     if (options->action == ACTION_RUN) {
@@ -71,25 +55,25 @@ static int carry_out(const struct options *options, const struct plan *plan)
         return run_job(options, plan);
     }
     (options->action == ACTION_CSV ? plan_write_csv : plan_draw)(plan, stdout);
-    return finish_printing();
+    return status_after_printing();
 }
 
 static int act(struct options *options)
 {
     if (options->action == ACTION_HELP) {
         options_write_help(stdout);
-        return finish_printing();
+        return status_after_printing();
     }
     if (options->action == ACTION_VERSION) {
         puts("mpiexec (Hearth MPI) " HEARTH_VERSION);
-        return finish_printing();
+        return status_after_printing();
     }
     struct plan plan = {0};
     int error = load_settings(options);
     if (!error)
         error = plan_make(&plan, &options->placement, options_size(options),
                           options->action != ACTION_RUN || options->reports_bindings);
-    int status = error ? refuse(error) : carry_out(options, &plan);
+    int status = error ? status_after_error(error) : carry_out(options, &plan);
     plan_free(&plan);
     return status;
 }
@@ -99,5 +83,5 @@ int mpiexec(char **words)
     static struct options options; /* the environment keeps some of its strings */
     open_standard_streams();
     int error = options_parse(&options, words);
-    return error ? refuse(error) : act(&options);
+    return error ? status_after_error(error) : act(&options);
 }

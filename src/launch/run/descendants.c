@@ -81,6 +81,29 @@ pid_t *descendants_list(int *count)
     return found;
 }
 
+static bool has_name(pid_t pid, const char *name)
+{
+    char path[32], text[32] = "";
+    snprintf(path, sizeof path, "/proc/%d/comm", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, text, sizeof text - 1);
+    close(fd);
+    return length == (ssize_t)strlen(name) + 1 && strncmp(text, name, length - 1) == 0;
+}
+
+bool descendants_include(const char *name)
+{
+    int count;
+    pid_t *pids = descendants_list(&count);
+    bool found = false;
+    for (int i = 0; i < count && !found; i++)
+        found = has_name(pids[i], name);
+    free(pids);
+    return found;
+}
+
 int descendants_signal(int signal)
 {
     int count, reached = 0;

@@ -17,6 +17,9 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+/* Its own, so that `killall mpiexec` leaves it to clear up. */
+#define KEEPER_NAME "hearth-keeper"
+
 enum {
     /* Ticks start close together and spread out. The shortest jobs are over before the first. */
     FIRST_TICK = 4 * MILLISECOND,
@@ -207,9 +210,23 @@ static void signal_ranks(const struct run *run, int number)
     }
 }
 
+/* A job that a rank has started, as MPI_Comm_spawn does, may run on after this one's ranks. */
+static bool hosts_another_job(const struct keeper *keeper)
+{
+    return !is_deserted(keeper) && !keeper->verdict.ends_job && !keeper->is_guard_dead &&
+           descendants_include(KEEPER_NAME);
+}
+
+static void let_processes_finish(struct keeper *keeper)
+{
+    do
+        wait_for_processes(keeper, keeper->verdict.ends_job ? LAST_WORDS_TIME : LEFTOVER_TIME,
+                           true);
+    while (hosts_another_job(keeper));
+}
+
 static void end_processes(struct keeper *keeper)
 {
-    wait_for_processes(keeper, keeper->verdict.ends_job ? LAST_WORDS_TIME : LEFTOVER_TIME, true);
     atomic_store_explicit(&keeper->run->is_ending, true, memory_order_relaxed);
     /* Their deaths from here on are the launcher's doing. */
     bool had_ended = keeper->verdict.ends_job;
@@ -277,13 +294,14 @@ void keeper_run(struct run *run)
     for (size_t i = 0; i < LENGTH_OF(awaited); i++)
         sigaddset(&keeper.awaited, awaited[i]);
     run->keeper = getpid();
-    prctl(PR_SET_NAME, "hearth-keeper"); /* so that `killall mpiexec` spares it */
+    prctl(PR_SET_NAME, KEEPER_NAME);
     prctl(PR_SET_PDEATHSIG, SIGNAL_WAKE);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     output_setup();
 
     crews_start(run);
     watch_ranks(&keeper);
+    let_processes_finish(&keeper);
     end_processes(&keeper);
     finish_output(&keeper);
     leave(&keeper);

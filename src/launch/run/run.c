@@ -38,15 +38,6 @@ static int prepare_commands(struct run *run)
     return MPI_SUCCESS;
 }
 
-static int status_of(int error)
-{
-    if (error == MPI_ERR_NO_SUCH_FILE)
-        return STATUS_NOT_FOUND;
-    if (error == MPI_ERR_ACCESS)
-        return STATUS_CANNOT_RUN;
-    return error == MPI_ERR_ARG ? STATUS_USAGE : STATUS_FAILED;
-}
-
 int run_job(const struct options *options, const struct plan *plan)
 {
     struct run run = {
@@ -64,9 +55,7 @@ int run_job(const struct options *options, const struct plan *plan)
         error = prepare_commands(&run);
     if (!error)
         error = output_files_create(options, run.size);
-    if (error)
-        complain("%s", error_detail(error));
-    int status = error ? status_of(error) : guard_run(&run);
+    int status = error ? status_after_error(error) : guard_run(&run);
     for (int i = 0; i < options->program_count; i++)
         command_free(&run.commands[i]);
     free(run.commands);

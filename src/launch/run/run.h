@@ -17,20 +17,12 @@
 
 #include "launch/options/options.h"
 #include "launch/place/plan.h"
+#include "launch/status.h"
 #include "shm/job.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-enum exit_status {
-    STATUS_FAILED = 1,
-    STATUS_USAGE = 2,
-    STATUS_TIMED_OUT = 110, /* as Open MPI's mpiexec */
-    STATUS_CANNOT_RUN = 126,
-    STATUS_NOT_FOUND = 127,
-    STATUS_SIGNALLED = 128, /* plus the signal's number */
-};
 
 /* A program of the command line, ready to be started. */
 struct command {

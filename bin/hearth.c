@@ -1,0 +1,6 @@
+#include "launch/commands/commands.h"
+
+int main(int argc, char **argv)
+{
+    return hearth(argv + (argc > 0));
+}

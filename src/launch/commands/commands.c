@@ -1,0 +1,108 @@
+#include "launch/commands/commands.h"
+
+#include "base/settings.h"
+#include "base/suggest.h"
+#include "base/version.h"
+#include "launch/status.h"
+#include "launch/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct subcommand {
+    const char *name, *usage;
+    int (*run)(char **words);
+    const char *help;
+} subcommands[] = {
+    {"info", "", hearth_info,
+     "Show the version, the machine, what the kernel allows, and the settings."},
+    {"probe", " [--cpu-set LIST] [--csv]", hearth_probe,
+     "Measure latency from core to core, and bandwidth from node to node."},
+    {"exec", " [--abi WORD] PROGRAM [ARGUMENT...]", hearth_exec,
+     "Run a program that was built for another MPI, or a shell, on Hearth without mpiexec."},
+};
+
+static const struct subcommand *find_subcommand(const char *name)
+{
+    for (size_t i = 0; i < LENGTH_OF(subcommands); i++)
+        if (strcmp(name, subcommands[i].name) == 0)
+            return &subcommands[i];
+    return NULL;
+}
+
+static void describe(const struct subcommand *subcommand, FILE *out)
+{
+    fprintf(out, "  hearth %s%s\n      %s\n", subcommand->name, subcommand->usage,
+            subcommand->help);
+}
+
+static void describe_all(FILE *out)
+{
+    fputs("usage:\n", out);
+    for (size_t i = 0; i < LENGTH_OF(subcommands); i++)
+        describe(&subcommands[i], out);
+    fputs("\nmpiexec runs jobs; see `mpiexec --help`.\n", out);
+}
+
+const char *hearth_take_option(char ***words, const char *name)
+{
+    const char *word = **words;
+    size_t length = strlen(name);
+    if (!word || strncmp(word, name, length) != 0)
+        return NULL;
+    if (word[length] == '=')
+        return *(*words)++ + length + 1;
+    if (word[length] || !(*words)[1])
+        return NULL;
+    *words += 2;
+    return (*words)[-1];
+}
+
+int hearth_refuse(const char *subcommand, const char *word)
+{
+    const char *usage = find_subcommand(subcommand)->usage;
+    if (word)
+        complain("cannot use '%.80s' here; write: hearth %s%s", word, subcommand, usage);
+    else
+        complain("something is missing; write: hearth %s%s", subcommand, usage);
+    return STATUS_USAGE;
+}
+
+static int refuse_unknown(const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < LENGTH_OF(subcommands); i++)
+        suggestion_offer(&suggestion, subcommands[i].name);
+    complain("there is no subcommand '%.80s'; did you mean %s? --help lists them all", name,
+             suggestion.nearest);
+    return STATUS_USAGE;
+}
+
+static int run_subcommand(const struct subcommand *subcommand, char **words)
+{
+    if (*words && text_is_one_of(*words, "--help|-h")) {
+        puts("usage:");
+        describe(subcommand, stdout);
+        return status_after_printing();
+    }
+    int error = settings_load(true);
+    return error ? status_after_error(error) : subcommand->run(words);
+}
+
+int hearth(char **words)
+{
+    if (!*words) {
+        describe_all(stderr);
+        return STATUS_USAGE;
+    }
+    const struct subcommand *subcommand = find_subcommand(*words);
+    if (subcommand)
+        return run_subcommand(subcommand, words + 1);
+    if (text_is_one_of(*words, "--help|-h|help"))
+        describe_all(stdout);
+    else if (text_is_one_of(*words, "--version|-V|version"))
+        puts("hearth (Hearth MPI) " HEARTH_VERSION);
+    else
+        return refuse_unknown(*words);
+    return status_after_printing();
+}
