@@ -17,7 +17,8 @@ struct thread {
     atomic_bool holds_biased_lock[THREAD_BIASED_LOCKS];
     struct request *spare_requests;
     int spare_request_count;
-    unsigned idle_polls; /* test calls in a row that found nothing */
+    unsigned polls;      /* of the progress loop */
+    unsigned idle_polls; /* test calls that found nothing */
     int number;          /* small, and unique among live threads */
 
     int error_class; /* of the last failure, which the next two fields describe */

@@ -1,9 +1,45 @@
-/* The state of one send or receive, inside its request. */
+/* The state of one send or receive, inside its request. Changes under its lane's lock. */
 #ifndef HEARTH_P2P_OPERATION_H
 #define HEARTH_P2P_OPERATION_H
 
+#include "p2p/payload.h"
+#include "queues/match.h"
+
+enum operation_stage {
+    OPERATION_POSTED,  /* a receive that waits for a message */
+    OPERATION_OFFERED, /* a send that waits for a receive */
+    OPERATION_MATCHED,
+};
+
+/* How one end of a rendezvous moves bytes. */
+enum transfer_way { WAY_NONE, WAY_PIPELINE, WAY_DIRECT, WAY_SYSCALL };
+
+/* One end of a rendezvous: see transfer.c. */
+struct transfer {
+    struct list active; /* in the lane's list, or linked to itself */
+    struct link *link;
+    struct claim *claim;
+    struct claim_handle *own_claim; /* NULL at the receiver */
+    uint64_t ticket;
+    int64_t bytes, bytes_done;
+    uint32_t remote_request;
+    uint8_t way;            /* enum transfer_way */
+    bool may_take_over;     /* by system call, if the other end stalls */
+    int64_t stalled_since;
+    uint64_t remote_address; /* in the other process */
+    char *remote_mapping;    /* the same bytes in this one, if they are shared */
+};
+
 struct operation {
-    void *buffer;
+    struct payload payload;
+    uint8_t lane, stage;
+    bool is_send;
+    int rank, tag;         /* as the program gave them, for reports */
+    int64_t message_bytes; /* of the message that a receive matched */
+    union {
+        struct posted_entry posted;
+        struct transfer transfer;
+    };
 };
 
 #endif

@@ -3,28 +3,9 @@
 #ifndef HEARTH_P2P_P2P_H
 #define HEARTH_P2P_P2P_H
 
-#include "datatype/datatype.h"
 #include "object/comm.h"
+#include "p2p/payload.h"
 #include "p2p/request.h"
-
-/* The memory that a message comes from or goes to. */
-struct payload {
-    void *base;
-    int64_t bytes;
-    struct datatype *type; /* NULL if the bytes are adjacent, starting at `base` */
-};
-
-static inline struct payload payload_of_bytes(const void *base, int64_t bytes)
-{
-    return (struct payload){(void *)base, bytes, NULL};
-}
-
-static inline struct payload payload_of(const void *base, int64_t count, struct datatype *type)
-{
-    if (likely(type->dense))
-        return payload_of_bytes(address_plus(base, type->true_lb), count * type->size);
-    return (struct payload){(void *)base, count * type->size, type};
-}
 
 /* The other end. `rank` may be MPI_PROC_NULL; a receive or probe may use the wildcards. Tags are
  * never negative. */
@@ -45,9 +26,19 @@ struct request *p2p_start_send(const struct payload *payload, const struct route
                                enum send_mode mode);
 struct request *p2p_start_receive(const struct payload *payload, const struct route *route);
 
+/* Sends and receives at once. With `replace`, the two payloads are the same memory. */
+int p2p_exchange(const struct payload *outgoing, const struct route *to, const struct payload *incoming,
+                 const struct route *from, bool replace, struct outcome *outcome);
+int p2p_start_exchange(const struct payload *outgoing, const struct route *to,
+                       const struct payload *incoming, const struct route *from, bool replace,
+                       struct request **request);
+
 /* Looks for a message without waiting or making progress. If `message` is not NULL, the message is
  * taken out of matching and must be received with p2p_start_matched_receive. */
 bool p2p_probe(const struct route *route, struct outcome *outcome, struct message **message);
 struct request *p2p_start_matched_receive(const struct payload *payload, struct message *message);
+
+/* The index of the communicator that a matched message came on. */
+uint32_t p2p_message_owner(const struct message *message);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "base/list.h"
 #include "object/comm.h"
+#include "p2p/request.h"
 #include "shm/wait.h"
 
 /* What a wait is for, as a hang report would tell it. */
@@ -20,6 +21,7 @@ enum wait_kind {
     WAIT_COLLECTIVE,
     WAIT_LOCK,
     WAIT_EPOCH,
+    WAIT_BACKGROUND, /* a thread of the library's own, with nothing to do */
     WAIT_EXTERNAL, /* for something outside the job, which brings no wake-up */
 };
 
@@ -39,12 +41,21 @@ static inline struct wait wait_for(enum wait_kind kind, const struct comm *comm,
     return (struct wait){.kind = kind, .comm = comm, .rank = rank, .tag = tag, .lane = lane};
 }
 
+static inline struct wait wait_for_request(const struct request *request)
+{
+    return (struct wait){.kind = WAIT_REQUESTS, .rank = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG,
+                         .lane = request_lane(request), .request = request};
+}
+
 /* Advances all traffic; if there was none, spins, yields or naps a little. */
 void progress_wait(struct wait *wait);
 
 /* Advances all traffic once, for a call that returns to the program whatever it finds. When such
  * calls keep finding nothing and the core is wanted by others, it gives the core away. */
 void progress_poll(int lane);
+
+/* The same, but it keeps the core. Returns true if anything happened. */
+bool progress_advance(int lane);
 
 /* Work of a higher layer that goes on whenever any thread waits or polls. */
 enum task_result { TASK_IDLE, TASK_ADVANCED, TASK_FINISHED };
@@ -63,5 +74,9 @@ void progress_add_task(struct task *task);
 
 /* Call before starting a thread of the library's own that sends, receives or waits. */
 void progress_expect_threads(void);
+
+/* The optional thread that makes progress while the program computes. It stops with the library.
+ * Returns an error class. */
+int progress_thread_start(void);
 
 #endif

@@ -35,6 +35,7 @@ struct request_class {
     int (*report)(struct request *request);
     /* Releases what `state` holds, just before the request is recycled. */
     int (*destroy)(struct request *request);
+    bool is_operation; /* a single send or receive */
 };
 
 struct request {
@@ -44,11 +45,11 @@ struct request {
     const struct request_class *class;
     struct outcome outcome;
     struct request *next; /* among spares or orphans */
-    union {
-        void *state;                /* the class's own */
-        struct operation operation; /* a send or receive */
-    };
+    void *state; /* the class's own */
+    struct operation operation; /* if the class is_operation */
 };
+
+enum { MOST_SPARE_REQUESTS = 16384 };
 
 void request_refill_spares(struct thread *thread);
 void request_shed_spares(struct thread *thread);
@@ -75,7 +76,7 @@ static inline struct request *request_create(const struct request_class *class,
 struct request *request_create_persistent(const struct request_class *class,
                                           const struct object *owner, void *state);
 
-/* A predefined, complete request with an empty outcome, for operations that finish at once. */
+/* One shared, complete request with an empty outcome, for operations that finish at once. */
 extern struct request request_already_complete HIDDEN;
 
 static inline enum request_state request_state(const struct request *request)
@@ -112,10 +113,42 @@ int request_finish(struct request **request, struct outcome *outcome);
 /* request_wait and request_finish, for a request that is not persistent. */
 int request_await(struct request *request, struct outcome *outcome);
 
+/* Puts a request with no `destroy` left to run among the calling thread's spares. */
+static inline void request_recycle(struct request *request)
+{
+    struct thread *thread = thread_self();
+    request->object.kind = OBJECT_NONE;
+    request->next = thread->spare_requests;
+    thread->spare_requests = request;
+    if (unlikely(++thread->spare_request_count > MOST_SPARE_REQUESTS))
+        request_shed_spares(thread);
+}
+
+/* True if request_finish would only copy the outcome of this complete request and recycle it. */
+static inline bool request_is_plain(const struct request *request)
+{
+    return request->class->is_operation && !request->class->start && !request->outcome.error;
+}
+
 /* Gives up the caller's reference, whether or not the request is still active. */
 int request_free(struct request *request);
 
-/* Waits for freed requests that other processes still depend on. */
-void request_drain_orphans(void);
+static inline bool request_is_orphan(const struct request *request)
+{
+    return atomic_load_explicit(&request->object.references, memory_order_relaxed) == 0;
+}
+
+/* The lane that is most likely to complete the request. */
+static inline int request_lane(const struct request *request)
+{
+    return request->class->is_operation ? request->operation.lane : 0;
+}
+
+/* Releases the orphans that are complete. Returns the first error of a class's `destroy`. */
+int request_reap_orphans(void);
+
+/* Waits for the orphans that other processes depend on: those that have been matched, and with
+ * `unmatched_sends` every send whose receiver is still running. */
+void request_drain_orphans(bool unmatched_sends);
 
 #endif

@@ -29,12 +29,16 @@ void futex_wake_all(_Atomic uint32_t *word)
     wake(word, INT32_MAX);
 }
 
+bool futex_try_lock(_Atomic uint32_t *word)
+{
+    uint32_t seen = atomic_load_explicit(word, memory_order_relaxed);
+    return seen == UNLOCKED && atomic_compare_exchange_strong_explicit(word, &seen, LOCKED, memory_order_acquire, memory_order_relaxed);
+}
+
 void futex_lock(_Atomic uint32_t *word)
 {
     for (int spin = 0; spin < LOCK_SPINS; spin++) {
-        uint32_t expected = UNLOCKED;
-        if (atomic_compare_exchange_weak_explicit(word, &expected, LOCKED, memory_order_acquire,
-                                                  memory_order_relaxed))
+        if (futex_try_lock(word))
             return;
         cpu_relax();
     }

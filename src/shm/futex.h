@@ -3,6 +3,7 @@
 #define HEARTH_SHM_FUTEX_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Returns when woken or interrupted, after `nanoseconds`, or at once if *word != expected. */
@@ -11,6 +12,7 @@ void futex_wake_all(_Atomic uint32_t *word);
 
 /* For short sections on cold paths. The word starts as 0. */
 void futex_lock(_Atomic uint32_t *word);
+bool futex_try_lock(_Atomic uint32_t *word);
 void futex_unlock(_Atomic uint32_t *word);
 
 #endif

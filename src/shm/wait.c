@@ -80,7 +80,7 @@ static bool may_yield(struct waiter *waiter)
            (wait_is_crowded || is_contended() ? CROWDED_YIELD_TIME : YIELD_TIME);
 }
 
-static void arm(struct waiter *waiter)
+void waiter_arm(struct waiter *waiter)
 {
     /* Counted first, so that job_has_sleepers is never false while a word is armed. */
     _Atomic uint32_t *sleepers = &own_job->header->sleepers;
@@ -106,24 +106,22 @@ static bool nap(struct waiter *waiter, bool brief)
     return atomic_load_explicit(word, memory_order_acquire) == waiter->armed_word;
 }
 
-bool waiter_idle(struct waiter *waiter, bool brief_naps)
+void waiter_idle(struct waiter *waiter, bool brief_naps)
 {
     if (waiter->armed_word) {
         if (nap(waiter, brief_naps))
-            return true;
+            return;
         /* Stay up briefly: more news often follows, and the waker need not wake twice. */
         *waiter = (struct waiter){.yields = LEAST_YIELDS - 2, .began = waiter->began};
     } else if (may_spin(waiter)) {
         cpu_relax();
     } else if (!may_yield(waiter)) {
-        arm(waiter);
-        return true;
+        waiter_arm(waiter);
     } else if (wait_is_crowded) {
         sched_yield();
     } else {
         yield_and_observe();
     }
-    return false;
 }
 
 void wait_be_polite(void)

@@ -29,10 +29,13 @@ extern _Atomic uint64_t wait_nap_count HIDDEN;
 
 void wait_setup(void);
 
-/* Passes a little time. Returns true if the caller is now about to nap, and so must next check
- * everything that could have been missed. With `brief_naps`, for events that bring no wake-up, no
- * nap is longer than a fraction of a millisecond. */
-bool waiter_idle(struct waiter *waiter, bool brief_naps);
+/* Passes a little time. Once the waiter is armed the next call naps, so before that the caller
+ * checks everything that could have been missed. With `brief_naps`, for events that bring no
+ * wake-up, no nap is longer than a fraction of a millisecond. */
+void waiter_idle(struct waiter *waiter, bool brief_naps);
+
+/* Skips the spinning and yielding, for a thread that should not compete with the program. */
+void waiter_arm(struct waiter *waiter);
 
 /* For a poll that found nothing and returns to the program: gives the core away if others need it.
  */

@@ -1,0 +1,87 @@
+#include "p2p/lane.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "p2p/payload.h"
+
+#include <sched.h>
+
+enum { THREAD_MODEL_DIRECT, THREAD_MODEL_HANDOFF };
+enum { HANDOFF_SPINS = 200, MOST_BUDGET_SHARES = 32 };
+
+static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS, "each lane has a flag in each thread");
+#define LANE(n) [n] = {.lock = {.flag = (n)}, .number = (n)}
+struct lane lanes[LANES] = {LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7)};
+atomic_uint lanes_open;
+
+static void open_lane(struct lane *lane)
+{
+    mailroom_open(&lane->mailroom, lane->number);
+    match_queue_open(&lane->posted);
+    match_queue_open(&lane->unexpected);
+    list_init(&lane->transfers);
+    /* Pairs with the acquire in advance_lanes. */
+    atomic_fetch_or_explicit(&lanes_open, 1U << lane->number, memory_order_release);
+}
+
+/* The caller has taken the lock the slow way, as the first use of a lane always does. */
+static void run_and_release(struct lane *lane, void (*run)(void *), void *argument)
+{
+    if (unlikely(!lane->mailroom.doorbell))
+        open_lane(lane);
+    if (run)
+        run(argument);
+    work_queue_run(&lane->handed_off);
+    biased_lock_release_slow(&lane->lock);
+}
+
+bool lane_try_run_contended(struct lane *lane, void (*run)(void *), void *argument)
+{
+    if (!biased_lock_try_slow(&lane->lock))
+        return false;
+    run_and_release(lane, run, argument);
+    return true;
+}
+
+/* The holder may leave without seeing the work, so the thread also keeps trying for the lock. */
+static void hand_off(struct lane *lane, void (*run)(void *), void *argument)
+{
+    struct work work = {.run = run, .argument = argument};
+    work_queue_push(&lane->handed_off, &work);
+    for (unsigned tries = 0; !work_is_done(&work) && !lane_try_run_contended(lane, NULL, NULL); tries++)
+        if (tries < HANDOFF_SPINS)
+            cpu_relax();
+        else
+            sched_yield();
+}
+
+void lane_run_contended(struct lane *lane, void (*run)(void *), void *argument)
+{
+    if (settings.thread_model == THREAD_MODEL_DIRECT) {
+        biased_lock_take_slow(&lane->lock);
+        run_and_release(lane, run, argument);
+    } else if (!lane_try_run_contended(lane, run, argument)) {
+        hand_off(lane, run, argument);
+    }
+}
+
+struct link *link_create(struct lane *lane, struct peer *peer)
+{
+    struct link *link = memory_aligned(sizeof *link);
+    link->peer = peer;
+    return peer->links[lane->number] = link;
+}
+
+void link_open_outbox(struct lane *lane, struct link *link)
+{
+    int64_t shares = min64(max64(1, link->peer->job->header->size - 1), MOST_BUDGET_SHARES);
+    outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares);
+}
+
+shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox, const struct payload *payload,
+                              int64_t offset, int64_t bytes)
+{
+    struct cell *cell = cell_take(&lane->cells, outbox, bytes);
+    payload_read(payload, offset, cell->bytes, bytes);
+    return cell->address;
+}

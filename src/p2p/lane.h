@@ -1,0 +1,103 @@
+/* A *lane* is one complete message engine: rings, matching queues and transfers, under one lock.
+ * A communicator's context names its lane, so threads on different communicators seldom meet.
+ * A *link* is what a lane keeps for one peer. */
+#ifndef HEARTH_P2P_LANE_H
+#define HEARTH_P2P_LANE_H
+
+#include "p2p/biased_lock.h"
+#include "p2p/p2p.h"
+#include "p2p/packet.h"
+#include "p2p/statistics.h"
+#include "queues/work_queue.h"
+#include "shm/cells.h"
+
+enum { PIPELINE_DEPTH = 8 };
+
+struct link {
+    struct outbox outbox; /* open once its `channel` is set, and likewise the inbox */
+    struct inbox inbox;
+    struct peer *peer;
+    /* The ring positions of the latest DATA packets, to bound how many are under way. */
+    uint64_t data_positions[PIPELINE_DEPTH];
+    unsigned data_packets;
+};
+
+struct lane {
+    _Alignas(CACHE_LINE) struct biased_lock lock;
+    int number;
+    struct counter transfer_count;
+    struct mailroom mailroom;
+    struct match_queue posted, unexpected;
+    struct list transfers; /* those that this side can advance */
+    struct counter bytes_moved[STATISTICS];
+    struct message *spare_messages;
+    size_t spare_message_count;
+    struct claim_handle *spare_claims;
+    struct cell_pool cells;
+    struct work_queue handed_off;
+};
+
+extern struct lane lanes[LANES] HIDDEN;
+/* A bit for each lane that has been used. */
+extern atomic_uint lanes_open HIDDEN;
+
+static inline struct lane *lane_of(const struct comm *comm)
+{
+    return &lanes[context_lane(comm->context)];
+}
+
+void lane_run_contended(struct lane *lane, void (*run)(void *), void *argument);
+/* Returns false, having done nothing, if another thread holds the lock. */
+bool lane_try_run_contended(struct lane *lane, void (*run)(void *), void *argument);
+
+/* Calls `run` under the lane's lock: in this thread, or by hand-off in the lock's holder. */
+ALWAYS_INLINE void lane_run(struct lane *lane, void (*run)(void *), void *argument)
+{
+    struct thread *self = thread_self();
+    if (likely(biased_lock_try_fast(&lane->lock, self))) {
+        run(argument);
+        biased_lock_release_fast(&lane->lock, self);
+    } else {
+        lane_run_contended(lane, run, argument);
+    }
+}
+
+/* The rest is used under the lock. */
+
+struct link *link_create(struct lane *lane, struct peer *peer);
+void link_open_outbox(struct lane *lane, struct link *link);
+
+static inline struct link *lane_link(struct lane *lane, struct peer *peer)
+{
+    struct link *link = peer->links[lane->number];
+    return likely(link) ? link : link_create(lane, peer);
+}
+
+static inline struct outbox *link_outbox(struct lane *lane, struct link *link)
+{
+    if (unlikely(!link->outbox.channel))
+        link_open_outbox(lane, link);
+    return &link->outbox;
+}
+
+static inline struct packet *outbox_packet(struct outbox *outbox)
+{
+    return (struct packet *)ring_reserve(&outbox->ring);
+}
+
+static inline const struct packet *inbox_packet(const struct inbox *inbox)
+{
+    return (const struct packet *)ring_peek(&inbox->ring);
+}
+
+/* Where the payload of a packet from this link lies. */
+static inline const char *link_cell(const struct link *link, const struct packet *packet)
+{
+    return job_at(link->peer->job, packet->cell);
+}
+
+/* Puts a range of the payload's stream in a cell for the outbox's next packet. */
+shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox, const struct payload *payload,
+                              int64_t offset, int64_t bytes);
+
+#endif

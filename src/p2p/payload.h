@@ -1,0 +1,64 @@
+/* The memory that a message comes from or goes to. */
+#ifndef HEARTH_P2P_PAYLOAD_H
+#define HEARTH_P2P_PAYLOAD_H
+
+#include "datatype/datatype.h"
+#include "shm/copy.h"
+
+struct payload {
+    void *base;
+    int64_t bytes;
+    struct datatype *type; /* NULL if the bytes are adjacent, starting at `base` */
+};
+
+static inline struct payload payload_of_bytes(const void *base, int64_t bytes)
+{
+    return (struct payload){(void *)base, bytes, NULL};
+}
+
+static inline struct payload payload_of(const void *base, int64_t count, struct datatype *type)
+{
+    if (likely(type->dense))
+        return payload_of_bytes(address_plus(base, type->true_lb), count * type->size);
+    return (struct payload){(void *)base, count * type->size, type};
+}
+
+/* A copy that stays usable if the program frees the datatype, until payload_release. */
+static inline struct payload payload_retain(const struct payload *payload)
+{
+    if (unlikely(payload->type))
+        datatype_retain(payload->type);
+    return *payload;
+}
+
+static inline void payload_release(const struct payload *payload)
+{
+    if (unlikely(payload->type))
+        datatype_release(payload->type);
+}
+
+ALWAYS_INLINE void payload_read(const struct payload *payload, int64_t offset, void *to, int64_t bytes)
+{
+    if (unlikely(payload->type))
+        datatype_pack(payload->type, payload->base, offset, to, bytes);
+    else if (bytes <= COPY_SMALL_BYTES)
+        copy_small(to, address_plus(payload->base, offset), bytes);
+    else
+        copy_bytes(to, address_plus(payload->base, offset), bytes);
+}
+
+ALWAYS_INLINE void payload_write(const struct payload *payload, int64_t offset, const void *from,
+                                 int64_t bytes)
+{
+    if (unlikely(payload->type))
+        datatype_unpack(payload->type, payload->base, offset, from, bytes);
+    else if (bytes <= COPY_SMALL_BYTES)
+        copy_small(address_plus(payload->base, offset), from, bytes);
+    else
+        copy_bytes(address_plus(payload->base, offset), from, bytes);
+}
+
+/* A packed copy in memory from malloc. Returns an error class. */
+int payload_duplicate(const struct payload *payload, struct payload *copy);
+
+#endif

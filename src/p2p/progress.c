@@ -1,0 +1,183 @@
+#include "p2p/progress.h"
+
+#include "p2p/engine.h"
+
+enum {
+    IDLE_POLLS_PER_SWEEP = 64,
+    /* Helping a lane that another thread has to itself costs that thread its bias, so a waiter
+     * does it only this seldom, and before it naps. */
+    IDLE_POLLS_PER_HELP = 4096,
+    YIELDS_PER_HELP = 8,
+};
+
+/* New tasks are pushed on a stack. The thread that has raised `tasks_running` owns the list. */
+_Atomic unsigned progress_task_count;
+static _Atomic(struct task *) added_tasks;
+static atomic_bool tasks_running;
+static struct task *tasks;
+static atomic_uint external_task_count;
+
+static atomic_bool has_threads;
+
+enum effort {
+    EFFORT_POLL,  /* the hot rings and the doorbell */
+    EFFORT_SWEEP, /* and one quiet ring */
+    EFFORT_HELP,  /* and the same in other threads' lanes */
+    EFFORT_ALL,   /* everything, as the caller is about to nap */
+};
+
+struct pass {
+    struct lane *lane;
+    enum effort effort;
+    bool advanced;
+};
+
+ALWAYS_INLINE void advance_locked(void *argument)
+{
+    struct pass *pass = argument;
+    struct lane *lane = pass->lane;
+    mailroom_poll(&lane->mailroom, &receive_handler);
+    if (unlikely(pass->effort != EFFORT_POLL))
+        pass->advanced |= mailroom_sweep(&lane->mailroom, &receive_handler, pass->effort == EFFORT_ALL);
+    if (unlikely(counter_read(&lane->transfer_count)))
+        pass->advanced |= transfer_advance(lane, pass->effort == EFFORT_ALL);
+}
+
+static inline bool advance_lane(struct lane *lane, enum effort effort, struct thread *self)
+{
+    struct pass pass = {lane, effort, mailroom_has_news(&lane->mailroom)};
+    if (!pass.advanced && effort == EFFORT_POLL && !counter_read(&lane->transfer_count))
+        return false;
+    if (likely(biased_lock_try_fast(&lane->lock, self))) {
+        advance_locked(&pass);
+        biased_lock_release_fast(&lane->lock, self);
+    } else if (effort == EFFORT_ALL) {
+        lane_run_contended(lane, advance_locked, &pass);
+    } else if (!lane_try_run_contended(lane, advance_locked, &pass)) {
+        return false;
+    }
+    return pass.advanced;
+}
+
+static inline bool advance_lanes(int own_lane, enum effort effort, struct thread *self)
+{
+    bool advanced = false;
+    for (unsigned open = atomic_load_explicit(&lanes_open, memory_order_acquire); open; open &= open - 1) {
+        struct lane *lane = &lanes[__builtin_ctz(open)];
+        if (lane->number == own_lane || !biased_lock_favours_another(&lane->lock, self) || effort == EFFORT_ALL)
+            advanced |= advance_lane(lane, effort, self);
+        else if (effort == EFFORT_HELP)
+            advanced |= advance_lane(lane, EFFORT_POLL, self);
+    }
+    return advanced;
+}
+
+void progress_add_task(struct task *task)
+{
+    if (task->is_external)
+        atomic_fetch_add_explicit(&external_task_count, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&progress_task_count, 1, memory_order_relaxed);
+    task->next = atomic_load_explicit(&added_tasks, memory_order_relaxed);
+    /* Pairs with the acquire in append_added_tasks. */
+    while (!atomic_compare_exchange_weak_explicit(&added_tasks, &task->next, task, memory_order_release,
+                                                  memory_order_relaxed))
+        continue;
+    peer_wake(own_peer);
+}
+
+/* `end` is the list's last link. Inserting each at that same place restores their order. */
+static void append_added_tasks(struct task **end)
+{
+    struct task *task = atomic_exchange_explicit(&added_tasks, NULL, memory_order_acquire);
+    for (struct task *older; task; task = older) {
+        older = task->next;
+        task->next = *end;
+        *end = task;
+    }
+}
+
+/* Runs the tasks from `link` on, and returns the list's last link. */
+static struct task **run_tasks_from(struct task **link, bool *advanced)
+{
+    for (struct task *task; (task = *link);) {
+        struct task *next = task->next;
+        bool is_external = task->is_external;
+        enum task_result result = task->advance(task);
+        *advanced |= result != TASK_IDLE;
+        if (result != TASK_FINISHED) {
+            link = &task->next;
+            continue;
+        }
+        *link = next;
+        atomic_fetch_sub_explicit(&progress_task_count, 1, memory_order_relaxed);
+        if (is_external)
+            atomic_fetch_sub_explicit(&external_task_count, 1, memory_order_relaxed);
+    }
+    return link;
+}
+
+static NOINLINE bool run_tasks(void)
+{
+    if (atomic_exchange_explicit(&tasks_running, true, memory_order_acquire))
+        return false;
+    bool advanced = false;
+    struct task **end = run_tasks_from(&tasks, &advanced);
+    if (atomic_load_explicit(&added_tasks, memory_order_relaxed)) {
+        append_added_tasks(end);
+        run_tasks_from(end, &advanced);
+    }
+    atomic_store_explicit(&tasks_running, false, memory_order_release);
+    return advanced;
+}
+
+static inline bool advance_all(int own_lane, enum effort effort, struct thread *self)
+{
+    bool advanced = advance_lanes(own_lane, effort, self);
+    if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
+        advanced |= run_tasks();
+    if (advanced && atomic_load_explicit(&has_threads, memory_order_relaxed))
+        peer_wake(own_peer); /* what was completed may be a sleeping thread's */
+    return advanced;
+}
+
+static inline enum effort routine_effort(struct thread *self)
+{
+    if (likely(++self->polls % IDLE_POLLS_PER_SWEEP))
+        return EFFORT_POLL;
+    return self->polls % IDLE_POLLS_PER_HELP && !wait_is_crowded ? EFFORT_SWEEP : EFFORT_HELP;
+}
+
+void progress_wait(struct wait *wait)
+{
+    struct thread *self = thread_self();
+    enum effort effort = routine_effort(self);
+    if (unlikely(wait->waiter.armed_word))
+        effort = EFFORT_ALL;
+    else if (wait->waiter.yields % YIELDS_PER_HELP == YIELDS_PER_HELP - 1)
+        effort = EFFORT_HELP;
+    if (advance_all(wait->lane, effort, self))
+        wait->waiter = (struct waiter){0};
+    else
+        waiter_idle(&wait->waiter, wait->kind == WAIT_EXTERNAL ||
+                                       atomic_load_explicit(&external_task_count, memory_order_relaxed));
+}
+
+bool progress_advance(int lane)
+{
+    struct thread *self = thread_self();
+    return advance_all(lane, routine_effort(self), self);
+}
+
+void progress_poll(int lane)
+{
+    if (!progress_advance(lane))
+        wait_be_polite();
+}
+
+void progress_expect_threads(void)
+{
+    if (atomic_exchange_explicit(&has_threads, true, memory_order_relaxed) || biased_lock_expect_threads())
+        return;
+    for (int lane = 0; lane < LANES; lane++)
+        biased_lock_drop_bias(&lanes[lane].lock);
+}

@@ -1,0 +1,174 @@
+#include "queues/match.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum { SCANNED_DEPTH = 8, FIRST_BUCKETS = 64 };
+
+/* Posted receives are indexed by their keys as they stand, wildcards and all. */
+enum { LITERAL = 0 };
+
+void match_queue_open(struct match_queue *queue)
+{
+    *queue = (struct match_queue){0};
+    list_init(&queue->order);
+}
+
+void match_queue_close(struct match_queue *queue)
+{
+    for (int pattern = 0; pattern < MATCH_PATTERNS; pattern++)
+        free(queue->indexes[pattern].buckets);
+}
+
+static struct match_key blanked(struct match_key key, int pattern)
+{
+    if (pattern & MATCH_ANY_SOURCE)
+        key.source = MPI_ANY_SOURCE;
+    if (pattern & MATCH_ANY_TAG)
+        key.tag = MPI_ANY_TAG;
+    return key;
+}
+
+static bool keys_equal(struct match_key a, struct match_key b)
+{
+    return a.tag == b.tag && a.source == b.source && a.context == b.context;
+}
+
+/* Both kinds of entry have their nodes right behind the common part. */
+static struct match_node *node_of(struct match_entry *entry, int pattern)
+{
+    return (struct match_node *)(entry + 1) + pattern;
+}
+
+static struct match_entry *entry_of(struct match_node *node, int pattern)
+{
+    return (struct match_entry *)(node - pattern) - 1;
+}
+
+static struct match_key key_of(struct match_node *node, int pattern)
+{
+    return blanked(entry_of(node, pattern)->key, pattern);
+}
+
+static struct match_node **bucket_of(const struct match_index *index, struct match_key key)
+{
+    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (key.context + ((uint64_t)(uint32_t)key.source << 32)) * golden;
+    hash = ((hash ^ hash >> 32) + (uint32_t)key.tag) * golden;
+    return &index->buckets[hash >> (64 - __builtin_ctzll(index->bucket_count))];
+}
+
+/* The link that leads to the key's oldest node, or the null link at the end of its bucket. */
+static inline struct match_node **locate(const struct match_index *index, int pattern,
+                                         struct match_key key)
+{
+    struct match_node **link = bucket_of(index, key);
+    while (*link && !keys_equal(key_of(*link, pattern), key))
+        link = &(*link)->next_key;
+    return link;
+}
+
+static void grow_index(struct match_index *index, int pattern)
+{
+    struct match_index old = *index;
+    index->bucket_count = old.bucket_count ? 4 * old.bucket_count : FIRST_BUCKETS;
+    index->buckets = memory_zeroed(index->bucket_count, sizeof *index->buckets);
+    for (size_t i = 0; i < old.bucket_count; i++)
+        for (struct match_node *node = old.buckets[i], *next; node; node = next) {
+            struct match_node **bucket = bucket_of(index, key_of(node, pattern));
+            next = node->next_key;
+            node->next_key = *bucket;
+            *bucket = node;
+        }
+    free(old.buckets);
+}
+
+static void index_entry(struct match_index *index, int pattern, struct match_entry *entry)
+{
+    if (2 * index->key_count >= index->bucket_count)
+        grow_index(index, pattern);
+    struct match_node *node = node_of(entry, pattern);
+    struct match_node **link = locate(index, pattern, blanked(entry->key, pattern));
+    if (*link) {
+        list_append(&(*link)->same_key, &node->same_key);
+        return;
+    }
+    list_init(&node->same_key);
+    node->next_key = NULL;
+    *link = node;
+    index->key_count++;
+}
+
+static void unindex_entry(struct match_index *index, int pattern, struct match_entry *entry)
+{
+    struct match_node *node = node_of(entry, pattern);
+    struct match_node **link = locate(index, pattern, blanked(entry->key, pattern));
+    if (list_is_empty(&node->same_key)) {
+        *link = node->next_key;
+        index->key_count--;
+        return;
+    }
+    if (*link == node) {
+        *link = CONTAINER_OF(node->same_key.next, struct match_node, same_key);
+        (*link)->next_key = node->next_key;
+    }
+    list_remove(&node->same_key);
+}
+
+void match_unindex(struct match_queue *queue, struct match_entry *entry)
+{
+    for (int pattern = 0; pattern < MATCH_PATTERNS; pattern++)
+        if (entry->sequence < queue->indexes[pattern].indexed_below)
+            unindex_entry(&queue->indexes[pattern], pattern, entry);
+}
+
+static void catch_up(struct match_queue *queue, int pattern)
+{
+    struct match_index *index = &queue->indexes[pattern];
+    struct list *at = queue->order.previous;
+    while (at != &queue->order && match_entry_at(at)->sequence >= index->indexed_below)
+        at = at->previous;
+    while ((at = at->next) != &queue->order)
+        index_entry(index, pattern, match_entry_at(at));
+    queue->indexed_below = index->indexed_below = queue->next_sequence;
+}
+
+/* The queue is not empty. */
+static inline struct match_entry *look_up(struct match_queue *queue, int pattern, struct match_key key)
+{
+    if (queue->indexes[pattern].indexed_below != queue->next_sequence)
+        catch_up(queue, pattern);
+    struct match_node *node = *locate(&queue->indexes[pattern], pattern, key);
+    return node ? entry_of(node, pattern) : NULL;
+}
+
+struct posted_entry *match_search_posted(struct match_queue *posted, struct match_key message)
+{
+    struct match_entry *oldest = NULL;
+    if (counter_read(&posted->depth) <= SCANNED_DEPTH) {
+        for (struct list *at = posted->order.next; !oldest && at != &posted->order; at = at->next)
+            if (match_fits(match_entry_at(at)->key, message))
+                oldest = match_entry_at(at);
+        return (struct posted_entry *)oldest;
+    }
+    for (unsigned patterns = posted->patterns_seen; patterns; patterns &= patterns - 1) {
+        struct match_entry *entry = look_up(posted, LITERAL, blanked(message, __builtin_ctz(patterns)));
+        if (entry && (!oldest || entry->sequence < oldest->sequence))
+            oldest = entry;
+    }
+    return (struct posted_entry *)oldest;
+}
+
+struct unexpected_entry *match_search_unexpected(struct match_queue *unexpected,
+                                                 struct match_key receive)
+{
+    bool is_deep = counter_read(&unexpected->depth) > SCANNED_DEPTH;
+    for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next) {
+        if (match_fits(receive, match_entry_at(at)->key))
+            return (struct unexpected_entry *)match_entry_at(at);
+        if (is_deep)
+            return (struct unexpected_entry *)look_up(unexpected, match_pattern(receive), receive);
+    }
+    return NULL;
+}

@@ -1,0 +1,80 @@
+#include "shm/cells.h"
+
+#include "base/memory.h"
+#include "shm/heap.h"
+
+#include <stdlib.h>
+
+enum {
+    /* A circle grows to this before it looks at credits, so that one look frees several cells. */
+    WORKING_BYTES = 16 * KIB,
+    LEAST_WORKING_CELLS = 2,
+    MOST_WORKING_CELLS = 32,
+    KEPT_BYTES = 512 * KIB, /* a circle that grew past this shrinks again as it is used */
+};
+
+static bool is_free(const struct cell *cell)
+{
+    return ring_has_consumed(&cell->outbox->ring, cell->free_after);
+}
+
+static struct cell *add_cell(struct cell_circle *circle, size_t bytes, int node)
+{
+    struct cell *cell = memory_new(sizeof *cell);
+    cell->address = heap_require(own_job, bytes, node);
+    cell->bytes = job_at(own_job, cell->address);
+    cell->next = circle->newest ? circle->newest->next : cell;
+    if (circle->newest)
+        circle->newest->next = cell;
+    circle->count++;
+    return cell;
+}
+
+static void remove_oldest(struct cell_circle *circle, size_t bytes)
+{
+    struct cell *cell = circle->newest->next;
+    circle->newest->next = cell->next;
+    circle->count--;
+    heap_free(own_job, cell->address, bytes);
+    free(cell);
+}
+
+static bool is_small(const struct cell_circle *circle, size_t bytes)
+{
+    return circle->count < LEAST_WORKING_CELLS ||
+           (circle->count < MOST_WORKING_CELLS && circle->count * bytes < WORKING_BYTES);
+}
+
+/* One of the two oldest cells, or NULL. A slow receiver's cell is passed over until the next lap. */
+static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes)
+{
+    struct cell *oldest = circle->newest->next;
+    if (is_free(oldest)) {
+        if (circle->count * bytes > KEPT_BYTES && is_free(oldest->next))
+            remove_oldest(circle, bytes);
+        return circle->newest->next;
+    }
+    if (oldest->next->outbox == oldest->outbox && oldest->next->free_after > oldest->free_after &&
+        oldest->outbox == circle->newest->outbox)
+        return NULL; /* a burst to one receiver, whose cells come back in order */
+    circle->newest = oldest;
+    return is_free(oldest->next) ? oldest->next : NULL;
+}
+
+struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes)
+{
+    int node = outbox->memory.node < MAX_NODES ? outbox->memory.node : NODE_ANY;
+    struct cell_circle **circles = &pool->by_node[node - NODE_INTERLEAVED];
+    if (unlikely(!*circles))
+        *circles = memory_zeroed(CELL_SIZES, sizeof **circles);
+    int size = ceil_log2((bytes + CACHE_LINE - 1) / CACHE_LINE);
+    struct cell_circle *circle = &(*circles)[size];
+    bytes = (size_t)CACHE_LINE << size;
+
+    struct cell *cell = is_small(circle, bytes) ? NULL : reuse_cell(circle, bytes);
+    if (!cell)
+        cell = add_cell(circle, bytes, node);
+    cell->outbox = outbox;
+    cell->free_after = outbox->ring.published + 1;
+    return circle->newest = cell;
+}

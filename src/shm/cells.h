@@ -1,0 +1,33 @@
+/* *Cells* carry the payloads that do not fit in a ring's slot. A sender has one pool per lane for
+ * all its receivers, so memory follows the traffic and not the number of pairs.
+ *
+ * A receiver copies a payload out before it consumes the slot. So the ring's credit also returns
+ * the cell, and the sender reuses each size of cell in a circle, oldest first. */
+#ifndef HEARTH_SHM_CELLS_H
+#define HEARTH_SHM_CELLS_H
+
+#include "shm/channel.h"
+
+enum { CELL_SIZES = 10, LARGEST_CELL = CACHE_LINE << (CELL_SIZES - 1) };
+
+struct cell {
+    char *bytes;
+    shared_address address; /* in the sender's job */
+    struct outbox *outbox;
+    uint64_t free_after; /* this many of the outbox's messages have been consumed */
+    struct cell *next;
+};
+
+struct cell_circle {
+    struct cell *newest;
+    size_t count;
+};
+
+struct cell_pool {
+    struct cell_circle *by_node[MAX_NODES + 2]; /* each an array by size, made on first use */
+};
+
+/* A cell of at least `bytes` for the outbox's next message. */
+struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes);
+
+#endif
