@@ -57,6 +57,13 @@ static inline void call_blame(uint32_t index)
     thread_self()->blamed_object = index;
 }
 
+static inline int call_blame_if(int error, uint32_t index)
+{
+    if (unlikely(error))
+        call_blame(index);
+    return error;
+}
+
 /* Each describes a bad argument and returns the error class. */
 COLD int call_bad_handle(const char *argument, const void *handle, enum object_kind kind);
 COLD int call_null_pointer(const char *argument);

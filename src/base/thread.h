@@ -29,8 +29,9 @@ struct thread {
 };
 
 struct thread_locals {
-    const char *call;   /* the MPI function that the thread entered last */
-    const void *caller; /* and where that returns to */
+    const char *call;         /* the MPI function that the thread entered last */
+    const void *caller;       /* and where that returns to */
+    const void *outer_caller; /* the same, if a foreign ABI's glue stands in between */
     struct thread *record;
 };
 

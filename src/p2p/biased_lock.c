@@ -22,7 +22,8 @@ bool biased_lock_expect_threads(void)
 {
     long commands = membarrier(MEMBARRIER_CMD_QUERY);
     bool can_fence = commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
-    atomic_store_explicit(&concurrency, can_fence ? THREADS_CAN_BE_FENCED : THREADS_CANNOT_BE_FENCED,
+    atomic_store_explicit(&concurrency,
+                          can_fence ? THREADS_CAN_BE_FENCED : THREADS_CANNOT_BE_FENCED,
                           memory_order_relaxed);
     return can_fence;
 }
@@ -38,7 +39,8 @@ static void fence_other_threads(void)
     if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0 &&
         (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) != 0 ||
          membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0))
-        die("membarrier stopped working after MPI_Init_thread; allow it, or deny it from the start");
+        die("membarrier stopped working after MPI_Init_thread; allow it, or deny it from the "
+            "start");
 }
 
 static void revoke_bias(struct biased_lock *lock)

@@ -41,7 +41,8 @@ static inline void biased_lock_release_fast(struct biased_lock *lock, struct thr
     atomic_store_explicit(&self->holds_biased_lock[lock->flag], false, memory_order_release);
 }
 
-static inline bool biased_lock_favours_another(const struct biased_lock *lock, const struct thread *self)
+static inline bool biased_lock_favours_another(const struct biased_lock *lock,
+                                               const struct thread *self)
 {
     const struct thread *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
     return owner && owner != self;

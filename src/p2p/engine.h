@@ -38,7 +38,8 @@ static inline void operation_complete(struct operation *operation)
 /* Start an operation in an active request of the caller's. */
 void send_start(struct request *request, const struct payload *payload, const struct route *route,
                 enum send_mode mode);
-void receive_start(struct request *request, const struct payload *payload, const struct route *route);
+void receive_start(struct request *request, const struct payload *payload,
+                   const struct route *route);
 
 /* The parts of a request class. */
 int send_cancel(struct request *request);
@@ -50,7 +51,8 @@ int receive_report(struct request *request);
 extern const struct mail_handler receive_handler HIDDEN;
 
 /* Sends the OFFER for a send that is not eager. */
-void transfer_offer(struct lane *lane, struct link *link, struct operation *send, struct match_key envelope);
+void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
+                    struct match_key envelope);
 /* True if the offer was withdrawn before any receive took it. */
 bool transfer_withdraw(struct lane *lane, struct operation *send);
 

@@ -9,7 +9,8 @@
 enum { THREAD_MODEL_DIRECT, THREAD_MODEL_HANDOFF };
 enum { HANDOFF_SPINS = 200, MOST_BUDGET_SHARES = 32 };
 
-static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS, "each lane has a flag in each thread");
+static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS,
+              "each lane has a flag in each thread");
 #define LANE(n) [n] = {.lock = {.flag = (n)}, .number = (n)}
 struct lane lanes[LANES] = {LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7)};
 atomic_uint lanes_open;
@@ -48,7 +49,8 @@ static void hand_off(struct lane *lane, void (*run)(void *), void *argument)
 {
     struct work work = {.run = run, .argument = argument};
     work_queue_push(&lane->handed_off, &work);
-    for (unsigned tries = 0; !work_is_done(&work) && !lane_try_run_contended(lane, NULL, NULL); tries++)
+    for (unsigned tries = 0; !work_is_done(&work) && !lane_try_run_contended(lane, NULL, NULL);
+         tries++)
         if (tries < HANDOFF_SPINS)
             cpu_relax();
         else
@@ -78,8 +80,8 @@ void link_open_outbox(struct lane *lane, struct link *link)
     outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares);
 }
 
-shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox, const struct payload *payload,
-                              int64_t offset, int64_t bytes)
+shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox,
+                              const struct payload *payload, int64_t offset, int64_t bytes)
 {
     struct cell *cell = cell_take(&lane->cells, outbox, bytes);
     payload_read(payload, offset, cell->bytes, bytes);

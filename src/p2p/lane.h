@@ -97,7 +97,7 @@ static inline const char *link_cell(const struct link *link, const struct packet
 }
 
 /* Puts a range of the payload's stream in a cell for the outbox's next packet. */
-shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox, const struct payload *payload,
-                              int64_t offset, int64_t bytes);
+shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox,
+                              const struct payload *payload, int64_t offset, int64_t bytes);
 
 #endif

@@ -54,7 +54,8 @@ static bool is_available(struct message *message, bool take)
 
 struct message *message_find(struct lane *lane, struct match_key pattern, bool take)
 {
-    for (struct unexpected_entry *found; (found = match_find_unexpected(&lane->unexpected, pattern));) {
+    for (struct unexpected_entry *found;
+         (found = match_find_unexpected(&lane->unexpected, pattern));) {
         struct message *message = CONTAINER_OF(found, struct message, unexpected);
         bool available = is_available(message, take);
         if (take || !available)

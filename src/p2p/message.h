@@ -35,8 +35,9 @@ static inline struct arrival arrival_in_packet(struct link *link, const struct p
 {
     bool is_offer = packet->kind == PACKET_OFFER;
     bool in_cell = packet->carried > (is_offer ? 0 : INLINE_BYTES);
-    return (struct arrival){packet->envelope, link, in_cell ? link_cell(link, packet) : packet->data,
-                            packet->carried, is_offer ? &packet->offer : NULL};
+    return (struct arrival){packet->envelope, link,
+                            in_cell ? link_cell(link, packet) : packet->data, packet->carried,
+                            is_offer ? &packet->offer : NULL};
 }
 
 static inline struct arrival arrival_in_message(const struct message *message)

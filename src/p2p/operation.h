@@ -23,8 +23,8 @@ struct transfer {
     uint64_t ticket;
     int64_t bytes, bytes_done;
     uint32_t remote_request;
-    uint8_t way;            /* enum transfer_way */
-    bool may_take_over;     /* by system call, if the other end stalls */
+    uint8_t way;        /* enum transfer_way */
+    bool may_take_over; /* by system call, if the other end stalls */
     int64_t stalled_since;
     uint64_t remote_address; /* in the other process */
     char *remote_mapping;    /* the same bytes in this one, if they are shared */

@@ -15,6 +15,8 @@ struct route {
     enum traffic traffic;
 };
 
+struct message;
+
 enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 
 /* The blocking forms return an error class. `outcome` may be NULL. */
@@ -27,8 +29,9 @@ struct request *p2p_start_send(const struct payload *payload, const struct route
 struct request *p2p_start_receive(const struct payload *payload, const struct route *route);
 
 /* Sends and receives at once. With `replace`, the two payloads are the same memory. */
-int p2p_exchange(const struct payload *outgoing, const struct route *to, const struct payload *incoming,
-                 const struct route *from, bool replace, struct outcome *outcome);
+int p2p_exchange(const struct payload *outgoing, const struct route *to,
+                 const struct payload *incoming, const struct route *from, bool replace,
+                 struct outcome *outcome);
 int p2p_start_exchange(const struct payload *outgoing, const struct route *to,
                        const struct payload *incoming, const struct route *from, bool replace,
                        struct request **request);

@@ -37,7 +37,8 @@ static inline void payload_release(const struct payload *payload)
         datatype_release(payload->type);
 }
 
-ALWAYS_INLINE void payload_read(const struct payload *payload, int64_t offset, void *to, int64_t bytes)
+ALWAYS_INLINE void payload_read(const struct payload *payload, int64_t offset, void *to,
+                                int64_t bytes)
 {
     if (unlikely(payload->type))
         datatype_pack(payload->type, payload->base, offset, to, bytes);

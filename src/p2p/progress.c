@@ -38,7 +38,8 @@ ALWAYS_INLINE void advance_locked(void *argument)
     struct lane *lane = pass->lane;
     mailroom_poll(&lane->mailroom, &receive_handler);
     if (unlikely(pass->effort != EFFORT_POLL))
-        pass->advanced |= mailroom_sweep(&lane->mailroom, &receive_handler, pass->effort == EFFORT_ALL);
+        pass->advanced |=
+            mailroom_sweep(&lane->mailroom, &receive_handler, pass->effort == EFFORT_ALL);
     if (unlikely(counter_read(&lane->transfer_count)))
         pass->advanced |= transfer_advance(lane, pass->effort == EFFORT_ALL);
 }
@@ -62,9 +63,11 @@ static inline bool advance_lane(struct lane *lane, enum effort effort, struct th
 static inline bool advance_lanes(int own_lane, enum effort effort, struct thread *self)
 {
     bool advanced = false;
-    for (unsigned open = atomic_load_explicit(&lanes_open, memory_order_acquire); open; open &= open - 1) {
+    for (unsigned open = atomic_load_explicit(&lanes_open, memory_order_acquire); open;
+         open &= open - 1) {
         struct lane *lane = &lanes[__builtin_ctz(open)];
-        if (lane->number == own_lane || !biased_lock_favours_another(&lane->lock, self) || effort == EFFORT_ALL)
+        if (lane->number == own_lane || !biased_lock_favours_another(&lane->lock, self) ||
+            effort == EFFORT_ALL)
             advanced |= advance_lane(lane, effort, self);
         else if (effort == EFFORT_HELP)
             advanced |= advance_lane(lane, EFFORT_POLL, self);
@@ -79,8 +82,8 @@ void progress_add_task(struct task *task)
     atomic_fetch_add_explicit(&progress_task_count, 1, memory_order_relaxed);
     task->next = atomic_load_explicit(&added_tasks, memory_order_relaxed);
     /* Pairs with the acquire in append_added_tasks. */
-    while (!atomic_compare_exchange_weak_explicit(&added_tasks, &task->next, task, memory_order_release,
-                                                  memory_order_relaxed))
+    while (!atomic_compare_exchange_weak_explicit(&added_tasks, &task->next, task,
+                                                  memory_order_release, memory_order_relaxed))
         continue;
     peer_wake(own_peer);
 }
@@ -158,8 +161,9 @@ void progress_wait(struct wait *wait)
     if (advance_all(wait->lane, effort, self))
         wait->waiter = (struct waiter){0};
     else
-        waiter_idle(&wait->waiter, wait->kind == WAIT_EXTERNAL ||
-                                       atomic_load_explicit(&external_task_count, memory_order_relaxed));
+        waiter_idle(&wait->waiter,
+                    wait->kind == WAIT_EXTERNAL ||
+                        atomic_load_explicit(&external_task_count, memory_order_relaxed));
 }
 
 bool progress_advance(int lane)
@@ -168,15 +172,18 @@ bool progress_advance(int lane)
     return advance_all(lane, routine_effort(self), self);
 }
 
-void progress_poll(int lane)
+bool progress_poll(int lane)
 {
-    if (!progress_advance(lane))
+    bool advanced = progress_advance(lane);
+    if (!advanced)
         wait_be_polite();
+    return advanced;
 }
 
 void progress_expect_threads(void)
 {
-    if (atomic_exchange_explicit(&has_threads, true, memory_order_relaxed) || biased_lock_expect_threads())
+    if (atomic_exchange_explicit(&has_threads, true, memory_order_relaxed) ||
+        biased_lock_expect_threads())
         return;
     for (int lane = 0; lane < LANES; lane++)
         biased_lock_drop_bias(&lanes[lane].lock);

@@ -22,7 +22,7 @@ enum wait_kind {
     WAIT_LOCK,
     WAIT_EPOCH,
     WAIT_BACKGROUND, /* a thread of the library's own, with nothing to do */
-    WAIT_EXTERNAL, /* for something outside the job, which brings no wake-up */
+    WAIT_EXTERNAL,   /* for something outside the job, which brings no wake-up */
 };
 
 struct wait {
@@ -43,8 +43,11 @@ static inline struct wait wait_for(enum wait_kind kind, const struct comm *comm,
 
 static inline struct wait wait_for_request(const struct request *request)
 {
-    return (struct wait){.kind = WAIT_REQUESTS, .rank = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG,
-                         .lane = request_lane(request), .request = request};
+    return (struct wait){.kind = WAIT_REQUESTS,
+                         .rank = MPI_ANY_SOURCE,
+                         .tag = MPI_ANY_TAG,
+                         .lane = request_lane(request),
+                         .request = request};
 }
 
 /* Advances all traffic; if there was none, spins, yields or naps a little. */
@@ -52,9 +55,9 @@ void progress_wait(struct wait *wait);
 
 /* Advances all traffic once, for a call that returns to the program whatever it finds. When such
  * calls keep finding nothing and the core is wanted by others, it gives the core away. */
-void progress_poll(int lane);
+bool progress_poll(int lane);
 
-/* The same, but it keeps the core. Returns true if anything happened. */
+/* The same, but it keeps the core. Both return true if anything happened. */
 bool progress_advance(int lane);
 
 /* Work of a higher layer that goes on whenever any thread waits or polls. */

@@ -28,7 +28,8 @@ ALWAYS_INLINE struct outcome unload(const struct arrival *arrival, const struct 
                             .bytes = min64(bytes, payload->bytes)};
 }
 
-ALWAYS_INLINE void fulfil(struct lane *lane, struct operation *receive, const struct arrival *arrival)
+ALWAYS_INLINE void fulfil(struct lane *lane, struct operation *receive,
+                          const struct arrival *arrival)
 {
     request_of(receive)->outcome = unload(arrival, &receive->payload);
     receive->message_bytes = arrival_bytes(arrival);
@@ -114,7 +115,8 @@ ALWAYS_INLINE void post(void *argument)
     }
 }
 
-ALWAYS_INLINE void start(struct request *request, const struct payload *payload, const struct route *route)
+ALWAYS_INLINE void start(struct request *request, const struct payload *payload,
+                         const struct route *route)
 {
     if (unlikely(route->rank == MPI_PROC_NULL)) {
         request->outcome = OUTCOME_PROC_NULL;
@@ -126,7 +128,8 @@ ALWAYS_INLINE void start(struct request *request, const struct payload *payload,
     lane_run(lane_of(route->comm), post, &receiving);
 }
 
-void receive_start(struct request *request, const struct payload *payload, const struct route *route)
+void receive_start(struct request *request, const struct payload *payload,
+                   const struct route *route)
 {
     start(request, payload, route);
 }
@@ -227,8 +230,9 @@ static void probe(void *argument)
     if (!probing->found)
         return;
     struct arrival arrival = arrival_in_message(probing->found);
-    *probing->outcome = (struct outcome){
-        .source = arrival.envelope.source, .tag = arrival.envelope.tag, .bytes = arrival_bytes(&arrival)};
+    *probing->outcome = (struct outcome){.source = arrival.envelope.source,
+                                         .tag = arrival.envelope.tag,
+                                         .bytes = arrival_bytes(&arrival)};
 }
 
 static struct message message_from_nobody;

@@ -54,7 +54,8 @@ void request_refill_spares(struct thread *thread)
     pthread_mutex_lock(&lock);
     if (!common_spares)
         create_batch();
-    for (; common_spares && thread->spare_request_count < REQUESTS_PER_BATCH; thread->spare_request_count++)
+    for (; common_spares && thread->spare_request_count < REQUESTS_PER_BATCH;
+         thread->spare_request_count++)
         push(&thread->spare_requests, pop(&common_spares));
     pthread_mutex_unlock(&lock);
 }
@@ -84,9 +85,11 @@ struct request *request_create_persistent(const struct request_class *class,
 int request_start(struct request *request)
 {
     if (!request->class->start)
-        return fail(MPI_ERR_REQUEST, "the request is not persistent; start only those that an _init call made");
+        return fail(MPI_ERR_REQUEST,
+                    "the request is not persistent; start only those that an _init call made");
     if (request_state(request) != REQUEST_INACTIVE)
-        return fail(MPI_ERR_REQUEST, "the request is already active; wait for it before starting it again");
+        return fail(MPI_ERR_REQUEST,
+                    "the request is already active; wait for it before starting it again");
     request->outcome = OUTCOME_EMPTY;
     set_state(request, REQUEST_ACTIVE);
     int error = request->class->start(request);
@@ -101,7 +104,8 @@ int request_cancel(struct request *request)
     if (state == REQUEST_INACTIVE)
         return fail(MPI_ERR_REQUEST, "the request is not active; there is nothing to cancel");
     if (!request->class->cancel && state == REQUEST_ACTIVE)
-        return fail(MPI_ERR_REQUEST, "this kind of request cannot be cancelled; wait for it instead");
+        return fail(MPI_ERR_REQUEST,
+                    "this kind of request cannot be cancelled; wait for it instead");
     if (!request->class->cancel || (state == REQUEST_COMPLETE && request->class->is_operation))
         return MPI_SUCCESS;
     int error = request->class->cancel(request);
@@ -204,7 +208,8 @@ static bool is_depended_on(const struct request *request, bool unmatched_sends)
 {
     const struct operation *operation = &request->operation;
     if (request_is_complete(request) || !request->class->is_operation ||
-        operation->stage == OPERATION_POSTED || (operation->stage == OPERATION_OFFERED && !unmatched_sends))
+        operation->stage == OPERATION_POSTED ||
+        (operation->stage == OPERATION_OFFERED && !unmatched_sends))
         return false;
     const struct rank_record *other_end = operation->transfer.link->peer->record;
     return atomic_load_explicit(&other_end->state, memory_order_relaxed) < RANK_FINALIZED;
@@ -221,5 +226,23 @@ void request_drain_orphans(bool unmatched_sends)
         while (is_depended_on(request, unmatched_sends))
             progress_wait(&wait);
     }
+    request_reap_orphans();
+}
+
+static bool has_active_orphan(const struct object *owner)
+{
+    pthread_mutex_lock(&lock);
+    const struct request *request = orphans;
+    while (request && (request->owner != owner->index || request_is_complete(request)))
+        request = request->next;
+    pthread_mutex_unlock(&lock);
+    return request != NULL;
+}
+
+void request_drain_orphans_of(const struct object *owner)
+{
+    struct wait wait = wait_for(WAIT_SEND, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    while (has_active_orphan(owner))
+        progress_wait(&wait);
     request_reap_orphans();
 }

@@ -44,8 +44,8 @@ struct request {
     uint32_t owner;        /* the index of the object whose error handler serves it */
     const struct request_class *class;
     struct outcome outcome;
-    struct request *next; /* among spares or orphans */
-    void *state; /* the class's own */
+    struct request *next;       /* among spares or orphans */
+    void *state;                /* the class's own */
     struct operation operation; /* if the class is_operation */
 };
 
@@ -150,5 +150,7 @@ int request_reap_orphans(void);
 /* Waits for the orphans that other processes depend on: those that have been matched, and with
  * `unmatched_sends` every send whose receiver is still running. */
 void request_drain_orphans(bool unmatched_sends);
+/* Waits for every orphan of one communicator. */
+void request_drain_orphans_of(const struct object *owner);
 
 #endif

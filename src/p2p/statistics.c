@@ -6,7 +6,8 @@ static const struct counter *counter_in(const struct lane *lane, enum p2p_statis
 {
     if (which == STATISTIC_POSTED_DEPTH)
         return &lane->posted.depth;
-    return which == STATISTIC_UNEXPECTED_DEPTH ? &lane->unexpected.depth : &lane->bytes_moved[which];
+    return which == STATISTIC_UNEXPECTED_DEPTH ? &lane->unexpected.depth
+                                               : &lane->bytes_moved[which];
 }
 
 uint64_t p2p_statistic(enum p2p_statistic which)

@@ -105,7 +105,8 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
     return min64(pipeline_piece(payload->bytes), settings.eager_limit);
 }
 
-void transfer_offer(struct lane *lane, struct link *link, struct operation *send, struct match_key envelope)
+void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
+                    struct match_key envelope)
 {
     struct claim_handle *handle = take_claim(lane);
     struct claim *claim = job_at(own_job, handle->address);
@@ -121,8 +122,11 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     claim->request = request_of(send)->object.index;
     atomic_store_explicit(&claim->counter, offer.ticket, memory_order_relaxed);
     send->stage = OPERATION_OFFERED;
-    send->transfer = (struct transfer){
-        .link = link, .claim = claim, .own_claim = handle, .ticket = offer.ticket, .bytes_done = carried};
+    send->transfer = (struct transfer){.link = link,
+                                       .claim = claim,
+                                       .own_claim = handle,
+                                       .ticket = offer.ticket,
+                                       .bytes_done = carried};
     list_init(&send->transfer.active);
 
     struct packet *packet = outbox_packet(outbox);
@@ -144,7 +148,8 @@ static bool leave_ticket(struct claim *claim, uint64_t ticket)
 
 bool transfer_withdraw(struct lane *lane, struct operation *send)
 {
-    if (send->stage != OPERATION_OFFERED || !leave_ticket(send->transfer.claim, send->transfer.ticket))
+    if (send->stage != OPERATION_OFFERED ||
+        !leave_ticket(send->transfer.claim, send->transfer.ticket))
         return false;
     give_claim_back(lane, send->transfer.own_claim);
     return true;
@@ -162,7 +167,8 @@ bool transfer_secure(struct link *link, const struct offer *offer)
 
 bool transfer_is_withdrawn(struct link *link, const struct offer *offer)
 {
-    return atomic_load_explicit(&claim_of(link, offer)->counter, memory_order_relaxed) != offer->ticket;
+    return atomic_load_explicit(&claim_of(link, offer)->counter, memory_order_relaxed) !=
+           offer->ticket;
 }
 
 /* Up to `most` bytes that nobody has spoken for; none if all are. */
@@ -173,8 +179,9 @@ static struct range claim_range(struct transfer *transfer, int64_t most)
     while (seen - start < (uint64_t)transfer->bytes) {
         struct range range = {(int64_t)(seen - start), 0};
         range.bytes = min64(most, transfer->bytes - range.offset);
-        if (atomic_compare_exchange_weak_explicit(&transfer->claim->counter, &seen, seen + range.bytes,
-                                                  memory_order_relaxed, memory_order_relaxed))
+        if (atomic_compare_exchange_weak_explicit(&transfer->claim->counter, &seen,
+                                                  seen + range.bytes, memory_order_relaxed,
+                                                  memory_order_relaxed))
             return range;
     }
     return (struct range){0};
@@ -209,8 +216,8 @@ static bool count_bytes(struct lane *lane, struct operation *operation, int64_t 
     return true;
 }
 
-static struct packet *address_packet(struct lane *lane, struct transfer *transfer, enum packet_kind kind,
-                                     int64_t offset)
+static struct packet *address_packet(struct lane *lane, struct transfer *transfer,
+                                     enum packet_kind kind, int64_t offset)
 {
     struct packet *packet = outbox_packet(link_outbox(lane, transfer->link));
     packet->kind = kind;
@@ -219,7 +226,8 @@ static struct packet *address_packet(struct lane *lane, struct transfer *transfe
     return packet;
 }
 
-static void send_notice(struct lane *lane, struct transfer *transfer, enum packet_kind kind, struct range range)
+static void send_notice(struct lane *lane, struct transfer *transfer, enum packet_kind kind,
+                        struct range range)
 {
     address_packet(lane, transfer, kind, range.offset)->bytes = range.bytes;
     outbox_send(&transfer->link->outbox);
@@ -241,7 +249,8 @@ static void choose_way(struct operation *operation, struct reach remote, bool re
 
     if (transfer->remote_mapping)
         transfer->way = WAY_DIRECT;
-    else if (syscall && (settings.large_path == PATH_SYSCALL || (wait_is_crowded && !operation->is_send)))
+    else if (syscall &&
+             (settings.large_path == PATH_SYSCALL || (wait_is_crowded && !operation->is_send)))
         transfer->way = WAY_SYSCALL;
     else
         transfer->way = operation->is_send && !receiver_pulls ? WAY_PIPELINE : WAY_NONE;
@@ -255,8 +264,11 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
     struct claim *claim = claim_of(link, offer);
     struct transfer *transfer = &receive->transfer;
     receive->stage = OPERATION_MATCHED;
-    *transfer = (struct transfer){.link = link, .claim = claim, .ticket = offer->ticket,
-                                  .bytes = outcome->bytes, .remote_request = claim->request};
+    *transfer = (struct transfer){.link = link,
+                                  .claim = claim,
+                                  .ticket = offer->ticket,
+                                  .bytes = outcome->bytes,
+                                  .remote_request = claim->request};
     list_init(&transfer->active);
     struct acceptance acceptance = {.request = request_of(receive)->object.index};
     if (carried < transfer->bytes) {
@@ -279,7 +291,8 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
 static void stream_range(struct lane *lane, struct operation *send, struct range range)
 {
     struct link *link = send->transfer.link;
-    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end; at += LARGEST_CELL) {
+    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end;
+         at += LARGEST_CELL) {
         int64_t bytes = min64(LARGEST_CELL, end - at);
         shared_address cell = lane_fill_cell(lane, &link->outbox, &send->payload, at, bytes);
         struct packet *packet = address_packet(lane, &send->transfer, PACKET_DATA, at);
@@ -293,7 +306,8 @@ static void stream_range(struct lane *lane, struct operation *send, struct range
 
 static bool pipeline_has_room(const struct lane *lane, struct link *link)
 {
-    unsigned depth = counter_read(&lane->transfer_count) > FEW_TRANSFERS ? SHORT_PIPELINE : PIPELINE_DEPTH;
+    unsigned depth =
+        counter_read(&lane->transfer_count) > FEW_TRANSFERS ? SHORT_PIPELINE : PIPELINE_DEPTH;
     return ring_has_consumed(&link->outbox.ring,
                              link->data_positions[(link->data_packets - depth) % PIPELINE_DEPTH]);
 }
@@ -304,18 +318,21 @@ static bool copy_across(struct lane *lane, struct operation *operation, struct r
     char *local = address_plus(operation->payload.base, range.offset);
     if (transfer->remote_mapping) {
         char *remote = transfer->remote_mapping + range.offset;
-        copy_bytes(operation->is_send ? remote : local, operation->is_send ? local : remote, range.bytes);
-    } else if (cross_copy(transfer->link->peer, operation->is_send ? CROSS_WRITE : CROSS_READ, local,
-                          transfer->remote_address + range.offset, range.bytes) != 0) {
+        copy_bytes(operation->is_send ? remote : local, operation->is_send ? local : remote,
+                   range.bytes);
+    } else if (cross_copy(transfer->link->peer, operation->is_send ? CROSS_WRITE : CROSS_READ,
+                          local, transfer->remote_address + range.offset, range.bytes) != 0) {
         return false;
     }
-    counter_add(&lane->bytes_moved[transfer->remote_mapping ? STATISTIC_DIRECT_BYTES : STATISTIC_SYSCALL_BYTES],
+    counter_add(&lane->bytes_moved[transfer->remote_mapping ? STATISTIC_DIRECT_BYTES
+                                                            : STATISTIC_SYSCALL_BYTES],
                 range.bytes);
     return true;
 }
 
 /* Moves a claimed range, and returns how many of its bytes this end may count now. The system
- * calls refuse some memory that the program can use, such as a device's: then the pipeline serves. */
+ * calls refuse some memory that the program can use, such as a device's: then the pipeline serves.
+ */
 static int64_t move_range(struct lane *lane, struct operation *operation, enum transfer_way way,
                           struct range range)
 {
@@ -347,7 +364,8 @@ static bool has_stalled(struct transfer *transfer)
 /* The way that this end can move a piece right now, if any. */
 static enum transfer_way open_way(const struct lane *lane, struct transfer *transfer)
 {
-    if (transfer->way == WAY_PIPELINE ? pipeline_has_room(lane, transfer->link) : transfer->way != WAY_NONE) {
+    if (transfer->way == WAY_PIPELINE ? pipeline_has_room(lane, transfer->link)
+                                      : transfer->way != WAY_NONE) {
         transfer->stalled_since = 0;
         return transfer->way;
     }
@@ -420,14 +438,16 @@ static void resend(struct lane *lane, struct operation *send, struct range range
 
 void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet)
 {
-    struct operation *operation = &((struct request *)object_find(packet->request, OBJECT_REQUEST))->operation;
+    struct operation *operation =
+        &((struct request *)object_find(packet->request, OBJECT_REQUEST))->operation;
     operation->transfer.stalled_since = 0;
     switch (packet->kind) {
     case PACKET_ACCEPT:
         begin_sending(lane, operation, packet);
         break;
     case PACKET_DATA:
-        payload_write(&operation->payload, packet->offset, link_cell(link, packet), packet->carried);
+        payload_write(&operation->payload, packet->offset, link_cell(link, packet),
+                      packet->carried);
         count_bytes(lane, operation, packet->carried);
         break;
     case PACKET_COPIED:

@@ -135,7 +135,8 @@ static void catch_up(struct match_queue *queue, int pattern)
 }
 
 /* The queue is not empty. */
-static inline struct match_entry *look_up(struct match_queue *queue, int pattern, struct match_key key)
+static inline struct match_entry *look_up(struct match_queue *queue, int pattern,
+                                          struct match_key key)
 {
     if (queue->indexes[pattern].indexed_below != queue->next_sequence)
         catch_up(queue, pattern);
@@ -153,7 +154,8 @@ struct posted_entry *match_search_posted(struct match_queue *posted, struct matc
         return (struct posted_entry *)oldest;
     }
     for (unsigned patterns = posted->patterns_seen; patterns; patterns &= patterns - 1) {
-        struct match_entry *entry = look_up(posted, LITERAL, blanked(message, __builtin_ctz(patterns)));
+        struct match_entry *entry =
+            look_up(posted, LITERAL, blanked(message, __builtin_ctz(patterns)));
         if (entry && (!oldest || entry->sequence < oldest->sequence))
             oldest = entry;
     }

@@ -56,8 +56,8 @@ struct match_queue {
     struct list order;
     struct counter depth;
     uint64_t next_sequence;
-    uint64_t indexed_below;          /* the highest of any index */
-    unsigned patterns_seen;          /* a bit for each that was ever posted */
+    uint64_t indexed_below; /* the highest of any index */
+    unsigned patterns_seen; /* a bit for each that was ever posted */
     struct match_index indexes[MATCH_PATTERNS];
 };
 

@@ -78,8 +78,9 @@ static bool is_free(struct ring_writer *writer, const struct ring_block *block)
 
 static bool deserves_block(const struct ring_writer *writer)
 {
-    return writer->block_count < BUSY_BLOCKS &&
-           writer->published >= (uint64_t)writer->block_count * writer->block_slots * TURNS_PER_BUSY_BLOCK;
+    return writer->block_count < BUSY_BLOCKS && writer->published >= (uint64_t)writer->block_count *
+                                                                         writer->block_slots *
+                                                                         TURNS_PER_BUSY_BLOCK;
 }
 
 struct ring_slot *ring_writer_turn_block(struct ring_writer *writer)

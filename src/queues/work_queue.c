@@ -27,7 +27,8 @@ void work_queue_run(struct work_queue *queue)
 {
     if (!atomic_load_explicit(&queue->newest, memory_order_relaxed))
         return;
-    struct work *work = reversed(atomic_exchange_explicit(&queue->newest, NULL, memory_order_acquire));
+    struct work *work =
+        reversed(atomic_exchange_explicit(&queue->newest, NULL, memory_order_acquire));
     for (struct work *next; work; work = next) {
         next = work->next; /* the element is its owner's again once it is done */
         work->run(work->argument);

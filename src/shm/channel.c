@@ -37,16 +37,21 @@ void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_
     int node = heap_node_between(own_peer, receiver);
     shared_address address = heap_require(receiver->job, sizeof(struct channel), node);
     struct channel *channel = job_at(receiver->job, address);
-    *outbox = (struct outbox){.channel = channel, .receiver = receiver, .charge_limit = budget,
-                              .budget = budget, .address = address, .lane = lane,
+    *outbox = (struct outbox){.channel = channel,
+                              .receiver = receiver,
+                              .charge_limit = budget,
+                              .budget = budget,
+                              .address = address,
+                              .lane = lane,
                               .memory = memory_in(receiver->job, node)};
     channel->sender = peer_name_of(own_peer);
     channel->block_slots = settings.ring_slots;
-    channel->first_block =
-        ring_writer_open(&outbox->ring, &outbox->memory.ring, &channel->credit, channel->block_slots);
+    channel->first_block = ring_writer_open(&outbox->ring, &outbox->memory.ring, &channel->credit,
+                                            channel->block_slots);
 }
 
-static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel, shared_address address)
+static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel,
+                          shared_address address)
 {
     uint32_t state = CHANNEL_QUIET;
     /* Pairs with the release in make_quiet, after which next_rung is free to be written. */
@@ -65,7 +70,8 @@ static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel, sh
 void outbox_ring_doorbell(struct outbox *outbox)
 {
     atomic_thread_fence(memory_order_seq_cst); /* pairs with the fence in make_quiet */
-    ring_if_quiet(&outbox->receiver->record->doorbells[outbox->lane], outbox->channel, outbox->address);
+    ring_if_quiet(&outbox->receiver->record->doorbells[outbox->lane], outbox->channel,
+                  outbox->address);
 }
 
 void mailroom_open(struct mailroom *mailroom, int lane)

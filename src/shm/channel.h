@@ -81,7 +81,8 @@ static inline void outbox_send(struct outbox *outbox)
 {
     ring_publish(&outbox->ring);
     atomic_signal_fence(memory_order_seq_cst);
-    if (unlikely(atomic_load_explicit(&outbox->channel->state, memory_order_relaxed) != CHANNEL_HOT))
+    if (unlikely(atomic_load_explicit(&outbox->channel->state, memory_order_relaxed) !=
+                 CHANNEL_HOT))
         outbox_ring_doorbell(outbox);
     peer_wake(outbox->receiver);
 }
@@ -102,7 +103,8 @@ static inline bool outbox_charge(struct outbox *outbox, uint64_t amount)
 
 static inline void inbox_refund(struct inbox *inbox, uint64_t amount)
 {
-    atomic_store_explicit(&inbox->channel->refunded, inbox->refunded += amount, memory_order_relaxed);
+    atomic_store_explicit(&inbox->channel->refunded, inbox->refunded += amount,
+                          memory_order_relaxed);
 }
 
 /* The mailroom's owner supplies the inboxes' memory and reads their messages. */

@@ -32,7 +32,8 @@ void futex_wake_all(_Atomic uint32_t *word)
 bool futex_try_lock(_Atomic uint32_t *word)
 {
     uint32_t seen = atomic_load_explicit(word, memory_order_relaxed);
-    return seen == UNLOCKED && atomic_compare_exchange_strong_explicit(word, &seen, LOCKED, memory_order_acquire, memory_order_relaxed);
+    return seen == UNLOCKED && atomic_compare_exchange_strong_explicit(
+                                   word, &seen, LOCKED, memory_order_acquire, memory_order_relaxed);
 }
 
 void futex_lock(_Atomic uint32_t *word)

@@ -1,0 +1,42 @@
+/* From a point-to-point call's arguments to the payload and route that the engine takes. */
+#ifndef HEARTH_API_MESSAGE_H
+#define HEARTH_API_MESSAGE_H
+
+#include "api/check.h"
+#include "p2p/p2p.h"
+
+enum direction { OUTGOING, INCOMING };
+
+COLD int message_explain_route(enum direction direction, int rank, int tag,
+                               const struct comm *comm);
+
+ALWAYS_INLINE int message_route(enum direction direction, int rank, int tag, struct comm *comm,
+                                struct route *route)
+{
+    bool rank_is_valid = likely((unsigned)rank < (unsigned)comm->peer_count) ||
+                         rank == MPI_PROC_NULL || (direction == INCOMING && rank == MPI_ANY_SOURCE);
+    bool tag_is_valid = likely(tag >= 0) || (direction == INCOMING && tag == MPI_ANY_TAG);
+    *route = (struct route){comm, rank, tag, TRAFFIC_USER};
+    return likely(rank_is_valid && tag_is_valid)
+               ? MPI_SUCCESS
+               : message_explain_route(direction, rank, tag, comm);
+}
+
+struct addressed {
+    struct payload payload;
+    struct route route;
+};
+
+ALWAYS_INLINE int message_address(enum direction direction, const void *buf, int64_t count,
+                                  struct datatype *type, int rank, int tag, struct comm *comm,
+                                  struct addressed *message)
+{
+    /* Nothing is read or written at the edge of a grid, so programs pass any buffer there. */
+    if (unlikely(rank == MPI_PROC_NULL))
+        count = 0;
+    TRY(check_data("", buf, count, type));
+    message->payload = payload_of(buf, count, type);
+    return message_route(direction, rank, tag, comm, &message->route);
+}
+
+#endif

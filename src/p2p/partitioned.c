@@ -1,0 +1,291 @@
+#include "p2p/partitioned.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "p2p/progress.h"
+#include "shm/heap.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct board {
+    /* Written by the sender's threads. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t ready_count; /* over all rounds */
+    int64_t bytes;
+    int partitions;
+    /* Written by the receiver. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t acknowledged_round;
+    atomic_int users;
+    /* A flag for each partition, and after those the data. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t ready_round[];
+};
+
+struct partitioned {
+    struct task task;
+    struct request *request;
+    struct payload payload;
+    int partitions;
+    uint32_t round;
+    struct route route;
+    shared_address address;   /* of the board, in the sender's job */
+    struct request *matching; /* the send or receive of that address */
+    struct job *job;
+    _Atomic(struct board *) board; /* NULL until the receiver is matched */
+    /* The receiver's, by the sender's partitions. */
+    _Atomic uint32_t *copied_round;
+    uint64_t copied_count;
+    int next_to_copy;
+};
+
+static const struct request_class send_class, receive_class;
+
+static size_t board_header_bytes(int partitions)
+{
+    return round_up(sizeof(struct board) + partitions * sizeof(uint32_t), CACHE_LINE);
+}
+
+static int64_t partition_bytes(int64_t bytes, int partitions)
+{
+    return partitions ? bytes / partitions : 0;
+}
+
+static char *board_data(struct board *board, int64_t offset)
+{
+    return (char *)board + board_header_bytes(board->partitions) + offset;
+}
+
+static struct board *board_of(const struct partitioned *self)
+{
+    /* Pairs with the release in open_board. */
+    return atomic_load_explicit(&self->board, memory_order_acquire);
+}
+
+static struct peer *other_end(const struct partitioned *self)
+{
+    return self->route.comm->peers[self->route.rank];
+}
+
+static enum task_result advance_send(struct task *task)
+{
+    struct partitioned *self = CONTAINER_OF(task, struct partitioned, task);
+    if (atomic_load_explicit(&board_of(self)->acknowledged_round, memory_order_acquire) !=
+        self->round)
+        return TASK_IDLE;
+    request_complete(self->request);
+    return TASK_FINISHED;
+}
+
+static void open_board(struct partitioned *self)
+{
+    self->job = other_end(self)->job;
+    struct board *board = job_at(self->job, self->address);
+    self->copied_round = memory_zeroed(board->partitions, sizeof *self->copied_round);
+    atomic_store_explicit(&self->board, board, memory_order_release);
+}
+
+static bool copy_if_ready(struct partitioned *self, struct board *board, int partition)
+{
+    if (atomic_load_explicit(&self->copied_round[partition], memory_order_relaxed) == self->round ||
+        atomic_load_explicit(&board->ready_round[partition], memory_order_acquire) != self->round)
+        return false;
+    int64_t bytes = partition_bytes(board->bytes, board->partitions), offset = partition * bytes;
+    bytes = min64(bytes, self->payload.bytes - offset);
+    if (bytes > 0)
+        payload_write(&self->payload, offset, board_data(board, offset), bytes);
+    /* Pairs with the acquire in partitioned_arrived. */
+    atomic_store_explicit(&self->copied_round[partition], self->round, memory_order_release);
+    return true;
+}
+
+static void finish_round(struct partitioned *self, struct board *board)
+{
+    self->request->outcome = (struct outcome){
+        .source = self->route.rank,
+        .tag = self->route.tag,
+        .error = board->bytes > self->payload.bytes ? MPI_ERR_TRUNCATE : MPI_SUCCESS,
+        .bytes = min64(board->bytes, self->payload.bytes)};
+    atomic_store_explicit(&board->acknowledged_round, self->round, memory_order_release);
+    peer_wake(other_end(self));
+    request_complete(self->request);
+}
+
+static enum task_result advance_receive(struct task *task)
+{
+    struct partitioned *self = CONTAINER_OF(task, struct partitioned, task);
+    if (!board_of(self)) {
+        if (!request_is_complete(self->matching))
+            return TASK_IDLE;
+        open_board(self);
+    }
+    struct board *board = board_of(self);
+    uint64_t before = self->copied_count, all = (uint64_t)self->round * board->partitions;
+    uint64_t ready = atomic_load_explicit(&board->ready_count, memory_order_acquire);
+    /* The search goes on from where it stopped, as partitions mostly come in order. */
+    for (; self->copied_count < ready;
+         self->next_to_copy = (self->next_to_copy + 1) % board->partitions)
+        self->copied_count += copy_if_ready(self, board, self->next_to_copy);
+    if (ready < all)
+        return self->copied_count > before ? TASK_ADVANCED : TASK_IDLE;
+    finish_round(self, board);
+    return TASK_FINISHED;
+}
+
+static int start(struct request *request)
+{
+    struct partitioned *self = request->state;
+    self->round++;
+    if (self->route.rank != MPI_PROC_NULL) {
+        progress_add_task(&self->task);
+        return MPI_SUCCESS;
+    }
+    request->outcome.source = MPI_PROC_NULL;
+    request_complete(request);
+    return MPI_SUCCESS;
+}
+
+static int report_receive(struct request *request)
+{
+    struct partitioned *self = request->state;
+    if (!request->outcome.error)
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_TRUNCATE,
+                "the partitioned send has %" PRId64 " bytes, but the receive has room for %" PRId64
+                "; give both the same total",
+                board_of(self)->bytes, self->payload.bytes);
+}
+
+static void leave_board(struct partitioned *self)
+{
+    struct board *board = board_of(self);
+    if (board && atomic_fetch_sub_explicit(&board->users, 1, memory_order_acq_rel) == 1)
+        heap_free(self->job, self->address, board_header_bytes(board->partitions) + board->bytes);
+}
+
+static int destroy(struct request *request)
+{
+    struct partitioned *self = request->state;
+    struct outcome matched;
+    request_cancel(self->matching);
+    request_await(self->matching, &matched);
+    if (request->class == &receive_class && !board_of(self) && matched.bytes > 0)
+        open_board(self);
+    leave_board(self);
+    payload_release(&self->payload);
+    comm_release(self->route.comm);
+    free(self->copied_round);
+    free(self);
+    return MPI_SUCCESS;
+}
+
+static const struct request_class send_class = {.start = start, .destroy = destroy};
+static const struct request_class receive_class = {
+    .start = start, .report = report_receive, .destroy = destroy};
+
+static struct partitioned *create(const struct request_class *class, const struct payload *payload,
+                                  int partitions, const struct route *route)
+{
+    struct partitioned *self = memory_zeroed(1, sizeof *self);
+    self->task.advance = class == &send_class ? advance_send : advance_receive;
+    self->request = request_create_persistent(class, &comm_retain(route->comm)->object, self);
+    self->payload = payload_retain(payload);
+    self->partitions = partitions;
+    self->route = (struct route){route->comm, route->rank, route->tag, TRAFFIC_PARTITIONED};
+    return self;
+}
+
+int partitioned_create_send(const struct payload *payload, int partitions,
+                            const struct route *route, struct request **request)
+{
+    shared_address address = 0;
+    if (route->rank != MPI_PROC_NULL) {
+        address =
+            heap_allocate_zeroed(own_job, board_header_bytes(partitions) + payload->bytes,
+                                 heap_node_between(own_peer, route->comm->peers[route->rank]));
+        if (!address)
+            return MPI_ERR_NO_MEM;
+    }
+    struct partitioned *self = create(&send_class, payload, partitions, route);
+    if (address) {
+        struct board *board = job_at(own_job, address);
+        board->bytes = payload->bytes;
+        board->partitions = partitions;
+        atomic_init(&board->users, 2);
+        atomic_init(&self->board, board);
+    }
+    self->job = own_job;
+    self->address = address;
+    struct payload invitation = payload_of_bytes(&self->address, sizeof self->address);
+    self->matching = p2p_start_send(&invitation, &self->route, SEND_STANDARD);
+    *request = self->request;
+    return MPI_SUCCESS;
+}
+
+int partitioned_create_receive(const struct payload *payload, int partitions,
+                               const struct route *route, struct request **request)
+{
+    struct partitioned *self = create(&receive_class, payload, partitions, route);
+    struct payload invitation = payload_of_bytes(&self->address, sizeof self->address);
+    self->matching = p2p_start_receive(&invitation, &self->route);
+    *request = self->request;
+    return MPI_SUCCESS;
+}
+
+static int check_partition(const struct request *request, const struct request_class *class,
+                           int partition)
+{
+    if (request->class != class)
+        return fail(MPI_ERR_REQUEST, "the request was not made by %s",
+                    class == &send_class ? "MPI_Psend_init" : "MPI_Precv_init");
+    const struct partitioned *self = request->state;
+    if (partition < 0 || partition >= self->partitions)
+        return fail(MPI_ERR_ARG, "partition is %d, but the request has partitions 0 to %d",
+                    partition, self->partitions - 1);
+    return MPI_SUCCESS;
+}
+
+int partitioned_ready(struct request *request, int partition)
+{
+    TRY(check_partition(request, &send_class, partition));
+    struct partitioned *self = request->state;
+    struct board *board = board_of(self);
+    if (request_state(request) == REQUEST_INACTIVE)
+        return fail(MPI_ERR_REQUEST, "the request is not active; call MPI_Start first");
+    if (!board)
+        return MPI_SUCCESS;
+    if (atomic_load_explicit(&board->ready_round[partition], memory_order_relaxed) == self->round)
+        return fail(MPI_ERR_ARG, "partition %d is already ready; mark each once after MPI_Start",
+                    partition);
+    struct peer *receiver = other_end(self);
+    int64_t bytes = partition_bytes(self->payload.bytes, self->partitions);
+    payload_read(&self->payload, partition * bytes, board_data(board, partition * bytes), bytes);
+    atomic_store_explicit(&board->ready_round[partition], self->round, memory_order_release);
+    /* The last touch of the request: the round cannot end before this. */
+    atomic_fetch_add_explicit(&board->ready_count, 1, memory_order_release);
+    peer_wake(receiver);
+    return MPI_SUCCESS;
+}
+
+/* The two ends may cut the data differently: this looks at each of the sender's that overlaps. */
+static bool has_arrived(struct partitioned *self, int partition)
+{
+    struct board *board = board_of(self);
+    int64_t own = partition_bytes(self->payload.bytes, self->partitions);
+    int64_t theirs = board ? partition_bytes(board->bytes, board->partitions) : 0;
+    if (theirs == 0)
+        return false;
+    for (int64_t i = partition * own / theirs;
+         i < board->partitions && i * theirs < (partition + 1) * own; i++)
+        if (atomic_load_explicit(&self->copied_round[i], memory_order_acquire) != self->round)
+            return false;
+    return true;
+}
+
+int partitioned_arrived(struct request *request, int partition, bool *arrived)
+{
+    TRY(check_partition(request, &receive_class, partition));
+    struct partitioned *self = request->state;
+    if (request_state(request) == REQUEST_ACTIVE && !has_arrived(self, partition))
+        progress_poll(context_lane(self->route.comm->context));
+    *arrived = request_state(request) != REQUEST_ACTIVE || has_arrived(self, partition);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,21 @@
+/* Partitioned communication: one match, and after that no messages at all.
+ *
+ * The sender allocates a *board* in shared memory, and sends its address once. Marking a partition
+ * ready copies it to the board and sets its flag to the number of the *round*; any thread may do
+ * that, with no lock. The receiver copies out each partition whose flag it sees, and acknowledges
+ * the round when it has them all. That completes the send, so the board is free for the next. */
+#ifndef HEARTH_P2P_PARTITIONED_H
+#define HEARTH_P2P_PARTITIONED_H
+
+#include "p2p/p2p.h"
+
+/* All return an error class. The payload is that of all the partitions together. */
+int partitioned_create_send(const struct payload *payload, int partitions,
+                            const struct route *route, struct request **request);
+int partitioned_create_receive(const struct payload *payload, int partitions,
+                               const struct route *route, struct request **request);
+
+int partitioned_ready(struct request *request, int partition);
+int partitioned_arrived(struct request *request, int partition, bool *arrived);
+
+#endif

@@ -1,0 +1,126 @@
+#include "runtime/join.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "shm/cross_copy.h"
+#include "shm/wait.h"
+
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Where other launchers put the number of ranks, or failing that the rank. */
+static const struct {
+    const char *variable;
+    long alone; /* the greatest value that a one-rank job has */
+} foreign_signs[] = {
+    {"OMPI_COMM_WORLD_SIZE", 1},
+    {"PMI_SIZE", 1},
+    {"MV2_COMM_WORLD_SIZE", 1},
+    {"SLURM_STEP_NUM_TASKS", 1},
+    {"PMIX_RANK", 0},
+    {"PMI_RANK", 0},
+    {"PMI_ID", 0},
+};
+
+static int refuse_foreign_launcher(void)
+{
+    for (size_t i = 0; i < LENGTH_OF(foreign_signs); i++) {
+        const char *text = getenv(foreign_signs[i].variable);
+        long value = text ? strtol(text, NULL, 10) : 0;
+        if (value > foreign_signs[i].alone)
+            return fail(
+                MPI_ERR_OTHER,
+                "this program uses Hearth MPI, but another MPI's launcher started it (%s is "
+                "%ld), so each copy would run alone as rank 0; start it with Hearth's mpiexec",
+                foreign_signs[i].variable, value);
+    }
+    return MPI_SUCCESS;
+}
+
+static int parent_of(int pid)
+{
+    char path[32], text[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    const char *after_name = strrchr(text, ')');
+    return after_name ? (int)strtol(after_name + strlen(") S"), NULL, 10) : 0;
+}
+
+static bool descends_from(int ancestor)
+{
+    int pid = getppid();
+    while (pid > 0 && pid != ancestor)
+        pid = parent_of(pid);
+    return pid == ancestor;
+}
+
+/* Leaves *peer alone if the caller is a rank's own child, which inherited the rank's variables. */
+static int claim_launched_rank(struct peer **peer)
+{
+    struct job *job;
+    TRY(job_open_locator(settings.job, &job));
+    long rank = settings.rank ? strtol(settings.rank, NULL, 10) : -1;
+    if (rank < 0 || rank >= job->header->size)
+        return fail(MPI_ERR_OTHER,
+                    "HEARTH_RANK is missing or wrong; pass mpiexec's environment on unchanged");
+    int32_t holder = 0;
+    if (atomic_compare_exchange_strong_explicit(&job->header->ranks[rank].pid, &holder, getpid(),
+                                                memory_order_relaxed, memory_order_relaxed))
+        *peer = &job->peers[rank];
+    else if (!descends_from(holder))
+        return fail(MPI_ERR_OTHER,
+                    "process %d has already been rank %ld of this job; give each MPI program an "
+                    "mpiexec of its own, or unset HEARTH_JOB to run it as a one-rank job",
+                    holder, rank);
+    return MPI_SUCCESS;
+}
+
+static int start_own_job(struct peer **peer)
+{
+    /* Our mpiexec sets the other launchers' variables too, for wrapper scripts. */
+    if (!settings.rank)
+        TRY(refuse_foreign_launcher());
+    struct job *job;
+    TRY(job_create(1, &job));
+    *peer = &job->peers[0];
+    atomic_store_explicit(&(*peer)->record->pid, getpid(), memory_order_relaxed);
+    return MPI_SUCCESS;
+}
+
+/* The launcher's pipe would make stdout fully buffered: late, and lost when the job is ended. */
+static void flush_stdout_by_line(void)
+{
+    struct stat output;
+    bool is_unbuffered = __fbufsize(stdout) == 1;
+    if (!is_unbuffered && fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)) {
+        fflush(stdout);
+        setvbuf(stdout, NULL, _IOLBF, 0);
+    }
+}
+
+int join_job(void)
+{
+    /* The launcher has already warned of misspelt names, once for all ranks. */
+    TRY(settings_load(!getenv("HEARTH_JOB")));
+    struct peer *peer = NULL;
+    if (settings.job)
+        TRY(claim_launched_rank(&peer));
+    if (peer)
+        flush_stdout_by_line();
+    else
+        TRY(start_own_job(&peer));
+    own_peer = peer;
+    own_job = peer->job;
+    error_set_rank(peer_rank_in_job(peer));
+    cross_copy_setup();
+    wait_setup();
+    return MPI_SUCCESS;
+}

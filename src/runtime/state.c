@@ -1,0 +1,117 @@
+#include "runtime/state.h"
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "base/settings.h"
+#include "coll/coll.h"
+#include "p2p/buffered.h"
+#include "p2p/progress.h"
+#include "runtime/join.h"
+
+enum world_state { WORLD_UNBORN, WORLD_OPEN, WORLD_FINALIZED };
+
+atomic_int runtime_holders;
+static atomic_int world_state;
+static atomic_int thread_level;
+static pthread_t main_thread;
+
+/* Serialises opening and closing, which sessions may do in several threads at once. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void set_rank_state(enum rank_state state)
+{
+    atomic_store_explicit(&own_peer->record->state, state, memory_order_release);
+}
+
+static int start_library(void)
+{
+    if (!own_peer)
+        TRY(join_job());
+    main_thread = pthread_self();
+    set_rank_state(RANK_RUNNING);
+    return settings.progress_thread ? progress_thread_start() : MPI_SUCCESS;
+}
+
+int runtime_open(int level)
+{
+    pthread_mutex_lock(&lock);
+    int error = runtime_is_open() ? MPI_SUCCESS : start_library();
+    if (!error) {
+        if (level > runtime_thread_level())
+            atomic_store_explicit(&thread_level, level, memory_order_relaxed);
+        /* Sessions are independent, so threads may use two at once whatever their levels. */
+        if (level == MPI_THREAD_MULTIPLE || runtime_is_open())
+            progress_expect_threads();
+        if (level == MPI_THREAD_MULTIPLE)
+            context_use_all_lanes();
+        atomic_fetch_add_explicit(&runtime_holders, 1, memory_order_relaxed);
+    }
+    pthread_mutex_unlock(&lock);
+    return error;
+}
+
+static void detach_process_buffer(void)
+{
+    void *memory;
+    int64_t bytes;
+    buffered_detach(&buffered_process_holder, &memory, &bytes);
+}
+
+void runtime_close(void)
+{
+    pthread_mutex_lock(&lock);
+    if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1) {
+        detach_process_buffer();
+        /* After the world's last barrier, a send that is still unmatched never will be. */
+        request_drain_orphans(!runtime_world_is_finalized());
+        cleanup_run();
+        set_rank_state(RANK_FINALIZED);
+    }
+    atomic_fetch_sub_explicit(&runtime_holders, 1, memory_order_relaxed);
+    pthread_mutex_unlock(&lock);
+}
+
+int runtime_init_world(int level)
+{
+    if (runtime_world_is_initialized())
+        return fail(MPI_ERR_OTHER,
+                    "MPI was already initialised; call MPI_Init once, or use sessions");
+    TRY(runtime_open(level));
+    main_thread = pthread_self();
+    comm_open_predefined();
+    atomic_store_explicit(&world_state, WORLD_OPEN, memory_order_release);
+    return MPI_SUCCESS;
+}
+
+int runtime_finalize_world(void)
+{
+    if (atomic_load_explicit(&world_state, memory_order_acquire) != WORLD_OPEN)
+        return fail(MPI_ERR_OTHER, "there is no MPI_Init for this MPI_Finalize to end");
+    TRY(comm_delete_predefined_attributes());
+    /* Others may still need this rank to move their data, and programs count on the barrier. */
+    TRY(coll_barrier(&comm_world));
+    comm_close_predefined();
+    atomic_store_explicit(&world_state, WORLD_FINALIZED, memory_order_release);
+    runtime_close();
+    return MPI_SUCCESS;
+}
+
+bool runtime_world_is_initialized(void)
+{
+    return atomic_load_explicit(&world_state, memory_order_acquire) != WORLD_UNBORN;
+}
+
+bool runtime_world_is_finalized(void)
+{
+    return atomic_load_explicit(&world_state, memory_order_acquire) == WORLD_FINALIZED;
+}
+
+int runtime_thread_level(void)
+{
+    return atomic_load_explicit(&thread_level, memory_order_relaxed);
+}
+
+bool runtime_is_main_thread(void)
+{
+    return pthread_equal(pthread_self(), main_thread);
+}
