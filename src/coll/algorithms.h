@@ -1,0 +1,16 @@
+/* The algorithms. select.c says which serves what. */
+#ifndef HEARTH_COLL_ALGORITHMS_H
+#define HEARTH_COLL_ALGORITHMS_H
+
+#include "coll/run.h"
+
+/* On messages: each fills in the run's schedule. */
+void direct_plan(struct run *run);
+void relayed_plan(struct run *run);
+
+/* On slots. */
+algorithm flat_barrier, flat_move, flat_reduce;
+algorithm tree_barrier, tree_allreduce;
+algorithm sliced_reduce;
+
+#endif

@@ -1,0 +1,150 @@
+#include "coll/coll.h"
+
+#include "base/memory.h"
+#include "coll/collective.h"
+
+static struct blocks one_block(const void *base, int64_t bytes)
+{
+    return (struct blocks){.first = payload_of_bytes(base, bytes)};
+}
+
+static struct blocks row_of_blocks(const void *base, int64_t bytes)
+{
+    return (struct blocks){.first = payload_of_bytes(base, bytes), .stride = bytes};
+}
+
+static struct blocks listed_blocks(const struct comm *comm, const void *base, const int64_t *sizes,
+                                   const int64_t *offsets)
+{
+    struct payload *list = memory_zeroed(comm->peer_count, sizeof *list);
+    for (int i = 0; i < comm->peer_count; i++)
+        list[i] = payload_of_bytes(address_plus(base, offsets[i]), sizes[i]);
+    return (struct blocks){.list = list};
+}
+
+static struct collective bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
+{
+    struct blocks data = one_block(buffer, bytes);
+    return (struct collective){.comm = comm,
+                               .kind = COLL_BCAST,
+                               .root = root,
+                               .bytes = bytes,
+                               .send = data,
+                               .receive = data,
+                               .in_place = true};
+}
+
+/* `bytes` is the size of the caller's own block. */
+static struct collective gather(enum collective_kind kind, struct comm *comm, const void *send,
+                                int64_t bytes, struct blocks receive)
+{
+    struct collective call = {.comm = comm, .kind = kind, .bytes = bytes, .receive = receive};
+    call.in_place = send == MPI_IN_PLACE;
+    call.send.first =
+        call.in_place ? block_at(&receive, comm->rank) : payload_of_bytes(send, bytes);
+    return call;
+}
+
+static int reduce(enum collective_kind kind, struct comm *comm, const void *send, void *receive,
+                  int64_t count, MPI_Datatype type_handle, MPI_Op op)
+{
+    struct datatype *type = datatype_predefined(type_handle);
+    struct collective call = {.comm = comm,
+                              .kind = kind,
+                              .bytes = count * type->size,
+                              .in_place = send == MPI_IN_PLACE,
+                              .op = op_predefined(op),
+                              .type = type,
+                              .count = count};
+    call.send.first = payload_of(call.in_place ? receive : send, count, type);
+    if (kind != COLL_EXSCAN || comm->rank > 0)
+        call.receive.first = payload_of(receive, count, type);
+    return collective_run(&call);
+}
+
+int coll_barrier(struct comm *comm)
+{
+    return collective_run(&(struct collective){.comm = comm, .kind = COLL_BARRIER});
+}
+
+int coll_bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
+{
+    struct collective call = bcast(comm, buffer, bytes, root);
+    return collective_run(&call);
+}
+
+int coll_gather(struct comm *comm, const void *send, void *receive, int64_t bytes, int root)
+{
+    struct collective call = gather(COLL_GATHER, comm, send, bytes, row_of_blocks(receive, bytes));
+    call.root = root;
+    return collective_run(&call);
+}
+
+int coll_allgather(struct comm *comm, const void *send, void *receive, int64_t bytes)
+{
+    struct collective call =
+        gather(COLL_ALLGATHER, comm, send, bytes, row_of_blocks(receive, bytes));
+    return collective_run(&call);
+}
+
+int coll_allgatherv(struct comm *comm, const void *send, int64_t send_bytes, void *receive,
+                    const int64_t *sizes, const int64_t *offsets)
+{
+    struct collective call = gather(COLL_ALLGATHER, comm, send, send_bytes,
+                                    listed_blocks(comm, receive, sizes, offsets));
+    call.bytes = 0;
+    for (int i = 0; i < comm->peer_count; i++)
+        call.bytes = max64(call.bytes, sizes[i]);
+    return collective_run(&call);
+}
+
+int coll_alltoall(struct comm *comm, const void *send, void *receive, int64_t bytes)
+{
+    struct collective call = {.comm = comm, .kind = COLL_ALLTOALL, .bytes = bytes};
+    call.in_place = send == MPI_IN_PLACE;
+    call.receive = row_of_blocks(receive, bytes);
+    call.send = call.in_place ? call.receive : row_of_blocks(send, bytes);
+    return collective_run(&call);
+}
+
+int coll_alltoallv(struct comm *comm, const void *send, const int64_t *send_sizes,
+                   const int64_t *send_offsets, void *receive, const int64_t *receive_sizes,
+                   const int64_t *receive_offsets)
+{
+    struct collective call = {.comm = comm, .kind = COLL_ALLTOALLV};
+    call.in_place = send == MPI_IN_PLACE;
+    call.receive = listed_blocks(comm, receive, receive_sizes, receive_offsets);
+    call.send = call.in_place ? call.receive : listed_blocks(comm, send, send_sizes, send_offsets);
+    return collective_run(&call);
+}
+
+int coll_allreduce(struct comm *comm, const void *send, void *receive, int64_t count,
+                   MPI_Datatype type, MPI_Op op)
+{
+    return reduce(COLL_ALLREDUCE, comm, send, receive, count, type, op);
+}
+
+int coll_exscan(struct comm *comm, const void *send, void *receive, int64_t count,
+                MPI_Datatype type, MPI_Op op)
+{
+    return reduce(COLL_EXSCAN, comm, send, receive, count, type, op);
+}
+
+struct request *coll_start_barrier(struct comm *comm)
+{
+    return collective_start(&(struct collective){.comm = comm, .kind = COLL_BARRIER});
+}
+
+struct request *coll_start_bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
+{
+    struct collective call = bcast(comm, buffer, bytes, root);
+    return collective_start(&call);
+}
+
+struct request *coll_start_allgather(struct comm *comm, const void *send, void *receive,
+                                     int64_t bytes)
+{
+    struct collective call =
+        gather(COLL_ALLGATHER, comm, send, bytes, row_of_blocks(receive, bytes));
+    return collective_start(&call);
+}

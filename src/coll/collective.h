@@ -1,0 +1,116 @@
+/* The description of one collective call, which serves every form and every algorithm. */
+#ifndef HEARTH_COLL_COLLECTIVE_H
+#define HEARTH_COLL_COLLECTIVE_H
+
+#include "datatype/op.h"
+#include "p2p/p2p.h"
+
+/* In the V kinds, which include the w forms, a rank knows only the sizes of its own transfers. */
+enum collective_kind {
+    COLL_BARRIER,
+    COLL_BCAST,
+    COLL_GATHER,
+    COLL_GATHERV,
+    COLL_SCATTER,
+    COLL_SCATTERV,
+    COLL_ALLGATHER,
+    COLL_ALLTOALL,
+    COLL_ALLTOALLV,
+    COLL_NEIGHBOURS,
+    COLL_REDUCE,
+    COLL_ALLREDUCE,
+    COLL_REDUCE_SCATTER,
+    COLL_SCAN,
+    COLL_EXSCAN,
+};
+
+/* What a rank sends to, or receives from, each of its partners. All zero if it does neither. */
+struct blocks {
+    struct payload first;
+    int64_t stride;       /* from one block to the next; 0 if all partners have the same block */
+    struct payload *list; /* replaces the above. From malloc, and owned by the call. */
+};
+
+static inline struct payload block_at(const struct blocks *blocks, int partner)
+{
+    if (blocks->list)
+        return blocks->list[partner];
+    struct payload block = blocks->first;
+    block.base = address_plus(block.base, partner * blocks->stride);
+    return block;
+}
+
+struct collective {
+    struct comm *comm;
+    enum collective_kind kind;
+    int root;
+    /* The size that members agree on: a reduction's whole input, or the longest block. 0 in the V
+     * kinds and among neighbours. */
+    int64_t bytes;
+    /* With `in_place`, both sides are filled in all the same, and describe the same memory. */
+    struct blocks send, receive;
+    bool in_place;
+
+    union {
+        struct { /* reductions */
+            struct op *op;
+            struct datatype *type;
+            int64_t count;
+            /* Where each rank's share of a reduce-scatter starts, in elements, and where the last
+             * ends. From malloc, and owned by the call. NULL if the shares are equal. */
+            int64_t *share_starts;
+        };
+        struct { /* COLL_NEIGHBOURS; the lists belong to the communicator */
+            const int *sources, *destinations;
+            int source_count, destination_count;
+            bool is_cartesian;
+        };
+    };
+};
+
+static inline bool collective_reduces(const struct collective *call)
+{
+    return call->kind >= COLL_REDUCE;
+}
+
+static inline bool comm_is_root(const struct comm *comm, int root)
+{
+    return root == (comm_is_inter(comm) ? MPI_ROOT : comm->rank);
+}
+
+/* The three forms. Each takes over what the call owns. */
+
+/* Returns an error class. */
+int collective_run(const struct collective *call);
+/* May return request_already_complete. */
+struct request *collective_start(const struct collective *call);
+/* Makes a persistent request. Returns an error class. */
+int collective_prepare(const struct collective *call, struct request **request);
+
+/* Frees what a call owns, if it is not going to be carried out. */
+void collective_discard(const struct collective *call);
+
+/* For the algorithms. */
+
+struct rank_range {
+    int first, count;
+};
+
+/* Whom this rank receives from and sends to, in a kind that only moves data, bar neighbours. */
+struct rank_range collective_sources(const struct collective *call);
+struct rank_range collective_destinations(const struct collective *call);
+
+/* The element at which a rank's share of a reduction starts; rank `size` gives the end. */
+static inline int64_t collective_share_start(const struct collective *call, int rank)
+{
+    if (call->share_starts)
+        return call->share_starts[rank];
+    int size = call->comm->size;
+    return min64(rank * ((call->count + size - 1) / size), call->count);
+}
+
+/* Keep alive, and let go of, the objects that a call refers to. */
+void collective_retain(const struct collective *call);
+void collective_release(const struct collective *call);
+
+#endif

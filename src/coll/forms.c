@@ -1,0 +1,202 @@
+/* The blocking, nonblocking and persistent forms, which differ only in who advances the run. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "coll/run.h"
+#include "p2p/progress.h"
+
+#include <stdlib.h>
+
+/* What collectives keep for a communicator. */
+struct comm_collectives {
+    struct comm_extension extension;
+    struct sequence sequence;
+    /* Persistent requests start in any order, so each has a tag for life. The numbers are used a
+     * half at a time, and a half is entered only if none of its earlier requests is left. */
+    uint32_t next_persistent;
+    atomic_int live_in_half[2];
+};
+
+static void destroy_collectives(struct comm_extension *extension)
+{
+    struct comm_collectives *state = CONTAINER_OF(extension, struct comm_collectives, extension);
+    sequence_destroy(&state->sequence);
+    free(state);
+}
+
+NOINLINE static void create_collectives(struct comm *comm)
+{
+    struct comm_collectives *state = memory_new(sizeof *state);
+    *state = (struct comm_collectives){.extension.destroy = destroy_collectives,
+                                       .next_persistent = FIRST_TICKET};
+    sequence_init(&state->sequence);
+    comm->extensions[COMM_COLLECTIVES] = &state->extension;
+}
+
+static struct comm_collectives *collectives_of(struct comm *comm)
+{
+    if (unlikely(!comm->extensions[COMM_COLLECTIVES]))
+        create_collectives(comm);
+    return CONTAINER_OF(comm->extensions[COMM_COLLECTIVES], struct comm_collectives, extension);
+}
+
+static void discard_if_owner(const struct collective *call)
+{
+    if (unlikely(call->send.list || call->receive.list || call->kind == COLL_REDUCE_SCATTER))
+        collective_discard(call);
+}
+
+/* Blocking. */
+
+static void await_run(struct run *run)
+{
+    struct wait wait = wait_for(WAIT_COLLECTIVE, run->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    do {
+        if (run->moved)
+            wait.waiter = (struct waiter){0};
+        run->moved = false;
+        wait.rank = run->awaited;
+        progress_wait(&wait);
+    } while (!run_advance(run));
+}
+
+int collective_run(const struct collective *call)
+{
+    struct run run;
+    run_init(&run, call, &collectives_of(call->comm)->sequence);
+    if (!run_advance(&run))
+        await_run(&run);
+    discard_if_owner(call);
+    return unlikely(run.error) ? run_explain(&run) : MPI_SUCCESS;
+}
+
+/* Nonblocking. */
+
+struct pending {
+    struct task task;
+    struct request *request;
+    struct collective call;
+    struct run run;
+};
+
+static void complete_pending(struct pending *pending)
+{
+    pending->request->outcome.error = pending->run.error;
+    request_complete(pending->request);
+}
+
+static enum task_result advance_pending(struct task *task)
+{
+    struct pending *pending = CONTAINER_OF(task, struct pending, task);
+    pending->run.moved = false;
+    if (!run_advance(&pending->run))
+        return pending->run.moved ? TASK_ADVANCED : TASK_IDLE;
+    complete_pending(pending);
+    return TASK_FINISHED;
+}
+
+static void launch_pending(struct pending *pending)
+{
+    pending->task = (struct task){.advance = advance_pending};
+    progress_add_task(&pending->task);
+}
+
+static int report_pending(struct request *request)
+{
+    const struct pending *pending = request->state;
+    return unlikely(request->outcome.error) ? run_explain(&pending->run) : MPI_SUCCESS;
+}
+
+static int destroy_pending(struct request *request)
+{
+    struct pending *pending = request->state;
+    collective_release(&pending->call);
+    discard_if_owner(&pending->call);
+    free(pending);
+    return MPI_SUCCESS;
+}
+
+static const struct request_class nonblocking = {.report = report_pending,
+                                                 .destroy = destroy_pending};
+
+struct request *collective_start(const struct collective *call)
+{
+    struct pending *pending = memory_new(sizeof *pending);
+    pending->call = *call;
+    run_init(&pending->run, &pending->call, &collectives_of(call->comm)->sequence);
+    bool is_complete = run_advance(&pending->run);
+    if (is_complete && likely(!pending->run.error)) {
+        discard_if_owner(call);
+        free(pending);
+        return &request_already_complete;
+    }
+    /* The other ranks are already on their way, so this costs no latency. */
+    collective_retain(call);
+    struct request *request = pending->request = request_create(&nonblocking, &call->comm->object);
+    request->state = pending;
+    if (is_complete)
+        complete_pending(pending);
+    else
+        launch_pending(pending);
+    return request;
+}
+
+/* Persistent. */
+
+struct persistent {
+    struct pending pending; /* first, so that destroy_pending frees the whole */
+    struct sequence sequence;
+    int number;
+};
+
+enum { HALF_OF_NUMBERS = TAG_NUMBERS / 2 };
+
+static int start_persistent(struct request *request)
+{
+    struct persistent *persistent = request->state;
+    struct pending *pending = &persistent->pending;
+    run_init(&pending->run, &pending->call, &persistent->sequence);
+    pending->run.tag = TAG_PERSISTENT | persistent->number;
+    if (run_advance(&pending->run))
+        complete_pending(pending);
+    else
+        launch_pending(pending);
+    return MPI_SUCCESS;
+}
+
+static int destroy_persistent(struct request *request)
+{
+    struct persistent *persistent = request->state;
+    struct comm_collectives *state = collectives_of(persistent->pending.call.comm);
+    atomic_fetch_sub_explicit(&state->live_in_half[persistent->number / HALF_OF_NUMBERS], 1,
+                              memory_order_relaxed);
+    sequence_destroy(&persistent->sequence);
+    return destroy_pending(request);
+}
+
+static const struct request_class persistent_class = {
+    .start = start_persistent, .report = report_pending, .destroy = destroy_persistent};
+
+int collective_prepare(const struct collective *call, struct request **request)
+{
+    struct comm_collectives *state = collectives_of(call->comm);
+    int number = (int)(state->next_persistent % TAG_NUMBERS);
+    atomic_int *live = &state->live_in_half[number / HALF_OF_NUMBERS];
+    if (number % HALF_OF_NUMBERS == 0 && atomic_load_explicit(live, memory_order_relaxed) > 0) {
+        collective_discard(call);
+        return fail(MPI_ERR_OTHER,
+                    "a persistent collective on this communicator has outlived %d later ones; "
+                    "free it, or make the short-lived ones on a duplicate",
+                    HALF_OF_NUMBERS);
+    }
+    state->next_persistent++;
+    atomic_fetch_add_explicit(live, 1, memory_order_relaxed);
+
+    struct persistent *persistent = memory_new(sizeof *persistent);
+    persistent->number = number;
+    persistent->pending.call = *call;
+    collective_retain(call);
+    sequence_init(&persistent->sequence);
+    *request = persistent->pending.request =
+        request_create_persistent(&persistent_class, &call->comm->object, persistent);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,67 @@
+/* Reductions as the algorithms see them: on packed elements, whatever the datatype.
+ *
+ * Every algorithm evaluates the same *rank tree*, which is why a result's bits depend on nothing
+ * but the number of ranks. A range of ranks splits at the largest power of two below its length:
+ *
+ *     7 ranks:   ((0 1) (2 3)) ((4 5) 6)
+ *
+ * A scan evaluates the rank tree of its prefix. */
+#ifndef HEARTH_COLL_REDUCTION_H
+#define HEARTH_COLL_REDUCTION_H
+
+#include "coll/collective.h"
+
+/* reduction_fold works in tiles of this size, and so takes no larger elements. */
+enum { REDUCTION_TILE_BYTES = 2 * KIB };
+
+struct reduction {
+    const struct collective *call;
+    const char *input;
+    char *output;    /* the same as `input` in a call that is in place, unless the type has gaps */
+    int64_t element; /* bytes */
+    op_kernel *kernel;
+    struct staging *staging; /* only where there is no kernel */
+};
+
+bool reduction_begin_staging(struct reduction *reduction);
+void reduction_end_staging(struct reduction *reduction, bool deliver);
+void reduction_combine_staged(const struct reduction *reduction, char *out, const char *left,
+                              const char *right, int64_t count);
+
+/* Returns false if there is no memory. */
+static inline bool reduction_begin(struct reduction *reduction, const struct collective *call)
+{
+    *reduction = (struct reduction){.call = call,
+                                    .input = call->send.first.base,
+                                    .output = call->receive.first.base,
+                                    .element = 1};
+    if (call->bytes == 0)
+        return true;
+    reduction->element = call->type->size;
+    if (likely(call->type->dense))
+        reduction->kernel = op_find_kernel(call->op, call->type);
+    return likely(reduction->kernel) || reduction_begin_staging(reduction);
+}
+
+/* With `deliver`, the output reaches the caller's buffer. */
+static inline void reduction_end(struct reduction *reduction, bool deliver)
+{
+    if (unlikely(reduction->staging))
+        reduction_end_staging(reduction, deliver);
+}
+
+/* out = left op right. `out` may be `right`, but not `left`. */
+static inline void reduction_combine(const struct reduction *reduction, char *out, const char *left,
+                                     const char *right, int64_t count)
+{
+    if (likely(reduction->kernel))
+        reduction->kernel(out, left, right, count);
+    else if (count > 0)
+        reduction_combine_staged(reduction, out, left, right, count);
+}
+
+/* Evaluates the rank tree over one or more leaves, none of which overlaps `out`. */
+void reduction_fold(const struct reduction *reduction, char *out, const char *const *leaves,
+                    int leaf_count, int64_t count);
+
+#endif

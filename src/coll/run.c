@@ -1,0 +1,149 @@
+#include "coll/run.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "coll/select.h"
+#include "coll/slots.h"
+
+/* In the order that they happen. */
+enum {
+    STAGE_SETUP = 1 << 0, /* the allgather that gives the sequence its slots */
+    STAGE_BARRIER_BEFORE = 1 << 1,
+    STAGE_CALL = 1 << 2,
+    STAGE_BARRIER_AFTER = 1 << 3,
+};
+
+enum { CALLS_BETWEEN_SETUPS = 1000 };
+
+void sequence_init(struct sequence *sequence)
+{
+    *sequence = (struct sequence){.next_ticket = FIRST_TICKET,
+                                  .serving = FIRST_TICKET,
+                                  .calls_until_slots = settings.coll_slots_after};
+}
+
+void sequence_destroy(struct sequence *sequence)
+{
+    if (sequence->slots)
+        slots_leave(sequence->slots);
+}
+
+/* Whether some ranks can finish the call before others have begun it. */
+static bool is_loose(enum collective_kind kind)
+{
+    return kind != COLL_BARRIER && kind != COLL_ALLGATHER && kind != COLL_ALLTOALL &&
+           kind != COLL_ALLTOALLV && kind != COLL_NEIGHBOURS && kind != COLL_ALLREDUCE;
+}
+
+COLD static unsigned synchronising_stages(struct run *run)
+{
+    if (!is_loose(run->asked->kind))
+        return 0;
+    int64_t number = ++run->sequence->loose_calls;
+    int64_t before = settings.coll_sync_before, after = settings.coll_sync_after;
+    return (before && number % before == 0 ? STAGE_BARRIER_BEFORE : 0) |
+           (after && number % after == 0 ? STAGE_BARRIER_AFTER : 0);
+}
+
+/* Slots cost more to set up than a few small collectives do, and many communicators see no more. */
+static unsigned setup_stage(struct run *run)
+{
+    struct sequence *sequence = run->sequence;
+    enum slots_benefit benefit = select_slots_benefit(run->asked);
+    if (benefit == SLOTS_USELESS)
+        return 0;
+    bool was_refused = sequence->calls_until_slots < 0;
+    if (was_refused)
+        return ++sequence->calls_until_slots == 0 ? STAGE_SETUP : 0;
+    if (benefit == SLOTS_PAY_AT_ONCE || sequence->calls_until_slots == 0)
+        return STAGE_SETUP;
+    sequence->calls_until_slots--;
+    return 0;
+}
+
+static unsigned plan_stages(struct run *run)
+{
+    unsigned stages = STAGE_CALL;
+    if (unlikely(!run->sequence->slots))
+        stages |= setup_stage(run);
+    if (unlikely(settings.coll_sync_before | settings.coll_sync_after))
+        stages |= synchronising_stages(run);
+    return stages;
+}
+
+static bool give_up(struct run *run)
+{
+    run_fail(run, MPI_ERR_NO_MEM, MPI_ANY_SOURCE);
+    return true;
+}
+
+static unsigned current_stage(const struct run *run)
+{
+    return run->stages & -run->stages;
+}
+
+static void begin_stage(struct run *run)
+{
+    static const struct collective barrier = {.kind = COLL_BARRIER};
+    if (likely(current_stage(run) == STAGE_CALL)) {
+        run->call = run->asked;
+    } else if (current_stage(run) == STAGE_SETUP) {
+        run->setup = slots_begin_setup(run->comm);
+        run->call = &run->setup->allgather;
+    } else {
+        run->call = &barrier;
+    }
+    run->slots = run->sequence->slots;
+    if (collective_reduces(run->call) && unlikely(!reduction_begin(&run->reduction, run->call)))
+        run->advance = give_up;
+    else
+        run->advance = select_algorithm(run);
+}
+
+static void end_stage(struct run *run)
+{
+    if (collective_reduces(run->call))
+        reduction_end(&run->reduction, !run->error);
+    if (unlikely(current_stage(run) == STAGE_SETUP)) {
+        run->sequence->slots = slots_finish_setup(run->setup, !run->error);
+        run->sequence->calls_until_slots = -CALLS_BETWEEN_SETUPS;
+    }
+    run->stages -= current_stage(run);
+    run->advance = NULL;
+}
+
+bool run_advance(struct run *run)
+{
+    if (!run->stages) {
+        /* Pairs with the release below, by the run before this one. */
+        if (atomic_load_explicit(&run->sequence->serving, memory_order_acquire) != run->ticket)
+            return false;
+        run->stages = plan_stages(run);
+    }
+    do {
+        if (!run->advance)
+            begin_stage(run);
+        if (!run->advance(run))
+            return false;
+        end_stage(run);
+    } while (unlikely(run->stages));
+    atomic_store_explicit(&run->sequence->serving, run->ticket + 1, memory_order_release);
+    return true;
+}
+
+int run_explain(const struct run *run)
+{
+    if (run->error == MPI_ERR_NO_MEM)
+        return fail(MPI_ERR_NO_MEM, "there is no memory for the collective's temporary buffers; "
+                                    "split the data over several calls");
+    if (run->error != MPI_ERR_TRUNCATE)
+        return fail(run->error, "a transfer with rank %d failed; check both ranks' buffers",
+                    run->error_rank);
+    if (run->error_rank == MPI_ANY_SOURCE)
+        return fail(MPI_ERR_TRUNCATE, "the ranks passed different amounts of data; "
+                                      "give all the same count and datatype");
+    return fail(MPI_ERR_TRUNCATE,
+                "the amount of data from rank %d does not fit this rank's count and datatype; "
+                "make the two describe the same amount",
+                run->error_rank);
+}

@@ -1,0 +1,106 @@
+/* Carrying collectives out.
+ *
+ * A *run* is one execution of a call. An *algorithm* is a function that takes a run as far as it
+ * can without waiting. The blocking form calls it in a wait loop; the others, from a progress task.
+ *
+ * A *sequence* is a series of runs that all members start in the same order: a communicator's
+ * blocking and nonblocking collectives, or the starts of one persistent request. Its runs take
+ * tickets and execute one at a time. That cannot deadlock a correct program, since any collective
+ * may synchronise, and it has two gifts: the run whose turn it is owns the sequence's slots without
+ * a lock, and a tag can never be in use twice, however often the tickets wrap around. */
+#ifndef HEARTH_COLL_RUN_H
+#define HEARTH_COLL_RUN_H
+
+#include "coll/reduction.h"
+#include "coll/schedule.h"
+
+/* A tag is a number, and these flags. */
+enum {
+    TAG_NUMBERS = 1 << 28,
+    TAG_PERSISTENT = 1 << 28,
+    TAG_OWN_SIDE = 1 << 29, /* within one group, on behalf of an intercommunicator */
+};
+
+/* Counters start just short of wrapping around, so that wrapping is an everyday event. */
+#define FIRST_TICKET (UINT32_MAX - 2)
+
+struct sequence {
+    uint32_t next_ticket;
+    _Atomic uint32_t serving;
+    /* The rest belongs to the run whose turn it is. */
+    struct slots *slots;
+    int64_t calls_until_slots;
+    int64_t loose_calls; /* those that the synchronising layer counts */
+};
+
+void sequence_init(struct sequence *sequence);
+void sequence_destroy(struct sequence *sequence);
+
+struct run;
+
+/* Returns true once the run is complete. */
+typedef bool algorithm(struct run *run);
+
+/* Where a slot algorithm has got to. Zero at the start. */
+struct position {
+    int64_t done;  /* of each block or share: bytes, or elements in a reduction */
+    int64_t total; /* likewise */
+    int phase;     /* within a step */
+    int member;    /* the next whose post is needed */
+};
+
+struct run {
+    struct comm *comm;
+    struct sequence *sequence;
+    const struct collective *asked;
+    uint32_t ticket;
+    int tag;
+
+    /* A run has up to four *stages*, each a collective: see run.c. */
+    unsigned stages;
+    const struct collective *call; /* the current stage's */
+    algorithm *advance;            /* NULL between stages */
+    struct slots *slots;
+    struct slots_setup *setup;
+    struct reduction reduction;
+    union {
+        struct schedule schedule;
+        struct position position;
+    };
+
+    bool moved;  /* set by an algorithm that gets something done */
+    int awaited; /* the rank that it waits for, or MPI_ANY_SOURCE */
+    int error, error_rank;
+};
+
+static inline void run_init(struct run *run, const struct collective *call,
+                            struct sequence *sequence)
+{
+    run->comm = call->comm;
+    run->sequence = sequence;
+    run->asked = call;
+    run->ticket = sequence->next_ticket++;
+    run->tag = (int)(run->ticket % TAG_NUMBERS);
+    run->stages = 0;
+    run->advance = NULL;
+    run->moved = false;
+    run->awaited = MPI_ANY_SOURCE;
+    run->error = MPI_SUCCESS;
+}
+
+/* Never waits. Returns true once the run is complete. */
+bool run_advance(struct run *run);
+
+/* Notes the first error. `rank` is the member whose data did not fit, or MPI_ANY_SOURCE. */
+static inline void run_fail(struct run *run, int error, int rank)
+{
+    if (!run->error) {
+        run->error = error;
+        run->error_rank = rank;
+    }
+}
+
+/* Describes the run's error to this thread, and returns it. */
+COLD int run_explain(const struct run *run);
+
+#endif

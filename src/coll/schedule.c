@@ -1,0 +1,154 @@
+#include "coll/schedule.h"
+
+#include "base/memory.h"
+#include "coll/payloads.h"
+#include "coll/run.h"
+
+#include <stdlib.h>
+
+enum action_kind { ACTION_SEND, ACTION_RECEIVE, ACTION_WAIT, ACTION_COPY, ACTION_COMBINE };
+
+struct action {
+    enum action_kind kind;
+    int rank;
+    struct comm *comm;
+    struct payload data, from;
+    struct request *request;
+};
+
+struct scratch {
+    struct scratch *next;
+    max_align_t memory[];
+};
+
+enum { FIRST_ROOM = 8 };
+
+static void add(struct run *run, struct action action)
+{
+    struct schedule *schedule = &run->schedule;
+    if (schedule->count == schedule->room) {
+        schedule->room = schedule->room ? 2 * schedule->room : FIRST_ROOM;
+        schedule->actions = memory_resize(schedule->actions, schedule->room, sizeof action);
+    }
+    schedule->actions[schedule->count++] = action;
+}
+
+void schedule_send(struct run *run, struct comm *comm, int rank, struct payload data)
+{
+    add(run, (struct action){.kind = ACTION_SEND, .rank = rank, .comm = comm, .data = data});
+}
+
+void schedule_receive(struct run *run, struct comm *comm, int rank, struct payload data)
+{
+    add(run, (struct action){.kind = ACTION_RECEIVE, .rank = rank, .comm = comm, .data = data});
+}
+
+void schedule_wait(struct run *run)
+{
+    add(run, (struct action){.kind = ACTION_WAIT});
+}
+
+void schedule_copy(struct run *run, struct payload to, struct payload from)
+{
+    add(run, (struct action){.kind = ACTION_COPY, .data = to, .from = from});
+}
+
+void schedule_combine(struct run *run, const void *left, void *inout)
+{
+    add(run,
+        (struct action){.kind = ACTION_COMBINE, .data.base = inout, .from.base = (void *)left});
+}
+
+char *schedule_scratch(struct run *run, int64_t bytes)
+{
+    struct scratch *scratch = malloc(sizeof *scratch + bytes);
+    if (!scratch) {
+        run->schedule.lacks_memory = true;
+        return NULL;
+    }
+    scratch->next = run->schedule.scratch;
+    run->schedule.scratch = scratch;
+    return (char *)scratch->memory;
+}
+
+static void begin_action(struct run *run, struct action *action)
+{
+    int tag = action->comm == run->comm ? run->tag : run->tag | TAG_OWN_SIDE;
+    struct route route = {action->comm, action->rank, tag, TRAFFIC_COLLECTIVE};
+    switch (action->kind) {
+    case ACTION_SEND:
+        action->request = p2p_start_send(&action->data, &route, SEND_STANDARD);
+        break;
+    case ACTION_RECEIVE:
+        action->request = p2p_start_receive(&action->data, &route);
+        break;
+    case ACTION_COPY:
+        if (!block_copy(&action->data, &action->from))
+            run_fail(run, MPI_ERR_TRUNCATE, run->comm->rank);
+        break;
+    case ACTION_COMBINE:
+        if (!run->error) /* or else the operands may be undefined */
+            reduction_combine(&run->reduction, action->data.base, action->from.base,
+                              action->data.base, run->call->count);
+        break;
+    case ACTION_WAIT:
+        break;
+    }
+}
+
+/* After an error the schedule still runs to its end, so that no partner is left waiting. */
+static void end_transfer(struct run *run, struct action *action)
+{
+    struct outcome outcome;
+    int error = request_finish(&action->request, &outcome);
+    if (!error && action->kind == ACTION_RECEIVE && collective_reduces(run->call) &&
+        outcome.bytes != action->data.bytes)
+        error = MPI_ERR_TRUNCATE;
+    if (unlikely(error))
+        run_fail(run, error, action->rank);
+}
+
+static bool end_begun_actions(struct run *run)
+{
+    struct schedule *schedule = &run->schedule;
+    for (; schedule->ended < schedule->begun; schedule->ended++) {
+        struct action *action = &schedule->actions[schedule->ended];
+        if (!action->request)
+            continue;
+        if (!request_is_complete(action->request)) {
+            run->awaited = action->comm == run->comm ? action->rank : MPI_ANY_SOURCE;
+            return false;
+        }
+        end_transfer(run, action);
+        run->moved = true;
+    }
+    return true;
+}
+
+static bool carry_out(struct run *run)
+{
+    struct schedule *schedule = &run->schedule;
+    for (; schedule->begun < schedule->count; schedule->begun++) {
+        struct action *action = &schedule->actions[schedule->begun];
+        if (action->kind == ACTION_WAIT && !end_begun_actions(run))
+            return false;
+        begin_action(run, action);
+        run->moved = true;
+    }
+    return end_begun_actions(run);
+}
+
+bool schedule_advance(struct run *run)
+{
+    struct schedule *schedule = &run->schedule;
+    if (unlikely(schedule->lacks_memory))
+        run_fail(run, MPI_ERR_NO_MEM, MPI_ANY_SOURCE);
+    else if (!carry_out(run))
+        return false;
+    free(schedule->actions);
+    for (struct scratch *next; schedule->scratch; schedule->scratch = next) {
+        next = schedule->scratch->next;
+        free(schedule->scratch);
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+/* The engine of the algorithms that use messages.
+ *
+ * A *schedule* is a list of actions, planned when a run's turn comes and then begun in order.
+ * Transfers go on together until the next schedule_wait, or the end. */
+#ifndef HEARTH_COLL_SCHEDULE_H
+#define HEARTH_COLL_SCHEDULE_H
+
+#include "p2p/p2p.h"
+
+struct run;
+
+/* Zero at the start. */
+struct schedule {
+    struct action *actions;
+    int count, room;
+    int begun, ended;
+    struct scratch *scratch;
+    bool lacks_memory;
+};
+
+/* `comm` is the run's, or its own side of an intercommunicator. */
+void schedule_send(struct run *run, struct comm *comm, int rank, struct payload data);
+void schedule_receive(struct run *run, struct comm *comm, int rank, struct payload data);
+void schedule_wait(struct run *run);
+void schedule_copy(struct run *run, struct payload to, struct payload from);
+/* inout = left op inout, on the whole of the run's reduction. */
+void schedule_combine(struct run *run, const void *left, void *inout);
+
+/* Memory that lasts as long as the schedule. If there is none, nothing of the schedule is carried
+ * out, so a planner need not check. */
+char *schedule_scratch(struct run *run, int64_t bytes);
+
+/* The `algorithm` of every schedule. */
+bool schedule_advance(struct run *run);
+
+#endif

@@ -1,0 +1,133 @@
+#include "coll/select.h"
+
+#include "base/settings.h"
+#include "coll/algorithms.h"
+#include "coll/slots.h"
+
+#include <limits.h>
+
+/* In the order of the words of HEARTH_COLL_ALGORITHM. */
+enum family { AUTOMATIC, DIRECT, RELAYED, FLAT, TREE, SLICED };
+
+enum {
+    BARRIER = 1 << COLL_BARRIER,
+    BCAST = 1 << COLL_BCAST,
+    ALLGATHER = 1 << COLL_ALLGATHER,
+    ALLTOALL = 1 << COLL_ALLTOALL,
+    PERSONAL = 1 << COLL_GATHER | 1 << COLL_SCATTER | ALLTOALL,
+    IRREGULAR = 1 << COLL_GATHERV | 1 << COLL_SCATTERV | 1 << COLL_ALLTOALLV | 1 << COLL_NEIGHBOURS,
+    REDUCE = 1 << COLL_REDUCE,
+    ALLREDUCE = 1 << COLL_ALLREDUCE,
+    REDUCE_SCATTER = 1 << COLL_REDUCE_SCATTER,
+    SCANS = 1 << COLL_SCAN | 1 << COLL_EXSCAN,
+    REDUCTIONS = REDUCE | ALLREDUCE | REDUCE_SCATTER | SCANS,
+};
+
+enum cores { ALWAYS, IF_ROOMY, IF_CROWDED };
+enum { ANY = INT_MAX };
+
+struct rule {
+    unsigned kinds;
+    enum cores cores;
+    int most_ranks, most_bytes;
+    enum family family;
+    algorithm *on_slots;
+};
+
+/* The first row that suits a call, and is able to carry it out, is taken. The setting skips the
+ * columns in the middle and goes by family. */
+/* clang-format off */
+static const struct rule rules[] = {
+    /* kinds                   cores       ranks  bytes      family   */
+    {BARRIER,                  IF_ROOMY,   8,     ANY,       FLAT,    flat_barrier},
+    {ALLREDUCE,                IF_ROOMY,   2,     ANY,       FLAT,    flat_reduce},
+    {ALLREDUCE,                IF_ROOMY,   8,     KIB,       FLAT,    flat_reduce},
+    {BARRIER,                  ALWAYS,     ANY,   ANY,       TREE,    tree_barrier},
+    {ALLREDUCE,                IF_CROWDED, ANY,   16 * KIB,  TREE,    tree_allreduce},
+    {ALLREDUCE,                IF_ROOMY,   ANY,   2 * KIB,   TREE,    tree_allreduce},
+    {BCAST | ALLGATHER,        ALWAYS,     ANY,   ANY,       FLAT,    flat_move},
+    {PERSONAL,                 ALWAYS,     ANY,   256 * KIB, FLAT,    flat_move},
+    {REDUCE | SCANS,           ALWAYS,     ANY,   2 * KIB,   FLAT,    flat_reduce},
+    {REDUCE | SCANS,           ALWAYS,     3,     ANY,       FLAT,    flat_reduce},
+    {REDUCTIONS & ~SCANS,      ALWAYS,     ANY,   ANY,       SLICED,  sliced_reduce},
+    {SCANS,                    ALWAYS,     8,     ANY,       FLAT,    flat_reduce},
+    /* Without slots: */
+    {BCAST | ALLGATHER,        ALWAYS,     4,     ANY,       DIRECT,  NULL},
+    {ALLGATHER,                ALWAYS,     ANY,   4 * KIB,   RELAYED, NULL},
+    {BARRIER | BCAST,          ALWAYS,     ANY,   ANY,       RELAYED, NULL},
+    {REDUCTIONS,               ALWAYS,     ANY,   ANY,       RELAYED, NULL},
+    {~(BARRIER | REDUCTIONS),  ALWAYS,     ANY,   ANY,       DIRECT,  NULL},
+};
+/* clang-format on */
+
+static bool suits(const struct rule *rule, const struct run *run)
+{
+    bool crowded = run->slots && run->slots->crowded;
+    return rule->cores != (crowded ? IF_ROOMY : IF_CROWDED) &&
+           run->comm->size <= rule->most_ranks &&
+           (rule->most_bytes == ANY || run->call->bytes <= rule->most_bytes);
+}
+
+static bool is_able(const struct rule *rule, const struct run *run)
+{
+    const struct collective *call = run->call;
+    if (!rule->on_slots)
+        return rule->family == DIRECT || !comm_is_inter(run->comm) ||
+               !(1 << call->kind & (BCAST | ALLGATHER));
+    if (!run->slots)
+        return false;
+    if (!collective_reduces(call))
+        return true;
+    int64_t element = run->reduction.element;
+    return element <= REDUCTION_TILE_BYTES &&
+           (rule->family != SLICED || element <= slots_room_per_member(run->slots));
+}
+
+COLD static const struct rule *forced_rule(const struct run *run)
+{
+    for (const struct rule *rule = rules; rule < rules + LENGTH_OF(rules); rule++)
+        if (rule->kinds & 1 << run->call->kind && rule->family == settings.coll_algorithm &&
+            is_able(rule, run))
+            return rule;
+    return NULL;
+}
+
+static const struct rule *choose_rule(const struct run *run)
+{
+    const struct rule *rule = unlikely(settings.coll_algorithm) ? forced_rule(run) : NULL;
+    if (rule)
+        return rule;
+    unsigned kind = 1 << run->call->kind;
+    for (rule = rules; !(rule->kinds & kind && suits(rule, run) && is_able(rule, run)); rule++)
+        assert(rule + 1 < rules + LENGTH_OF(rules));
+    return rule;
+}
+
+algorithm *select_algorithm(struct run *run)
+{
+    const struct rule *rule = choose_rule(run);
+    if (likely(rule->on_slots)) {
+        run->position = (struct position){0};
+        return rule->on_slots;
+    }
+    run->schedule = (struct schedule){0};
+    if (rule->family == DIRECT)
+        direct_plan(run);
+    else
+        relayed_plan(run);
+    return schedule_advance;
+}
+
+enum slots_benefit select_slots_benefit(const struct collective *call)
+{
+    enum { HEAVY_BYTES = 64 * KIB, MANY_PARTNERS = 16 };
+    int64_t forced = settings.coll_algorithm;
+    int size = call->comm->size;
+    if (size == 1 || comm_is_inter(call->comm) || 1 << call->kind & IRREGULAR || forced == DIRECT ||
+        forced == RELAYED)
+        return SLOTS_USELESS;
+    /* Messages between all pairs would cost a ring for each pair. */
+    bool all_pairs = call->kind == COLL_ALLTOALL && size > MANY_PARTNERS;
+    return forced || all_pairs || call->bytes >= HEAVY_BYTES ? SLOTS_PAY_AT_ONCE
+                                                             : SLOTS_PAY_IN_TIME;
+}

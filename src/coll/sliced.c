@@ -1,0 +1,139 @@
+/* The sliced algorithm, for large reductions: each rank evaluates the rank tree for its own *share*
+ * of the elements, so all work at once and each reads a vector's worth however many ranks there
+ * are.
+ *
+ * A round takes the same piece of every share through two steps. With three ranks:
+ *
+ *                 rank 0's post     rank 1's post     rank 2's post
+ *     inputs      |  . | b0 | c0 |  | a1 |  . | c1 |  | a2 | b2 |  . |
+ *     results     |  A |    |    |  |    |  B |    |  |    |    |  C |
+ *
+ * A reduce-scatter needs only the first step. */
+#include "coll/algorithms.h"
+#include "coll/payloads.h"
+#include "coll/slots.h"
+
+enum phase { POSTING_INPUTS, FOLDING, POSTING_RESULT, READING_RESULTS };
+
+struct round {
+    int64_t count;  /* the most elements of one share */
+    int64_t stride; /* bytes between the pieces in a post */
+    int64_t total;  /* equal on all ranks only if their posts are laid out alike */
+};
+
+/* The part of a rank's share that this round takes, in bytes of the whole vector. */
+static struct piece piece_of(const struct run *run, const struct round *round, int rank)
+{
+    int64_t start = collective_share_start(run->call, rank) + run->position.done;
+    int64_t left = collective_share_start(run->call, rank + 1) - start;
+    int64_t element = run->reduction.element;
+    return (struct piece){start * element, max64(0, min64(round->count, left)) * element};
+}
+
+static bool post_inputs(struct run *run, const struct round *round)
+{
+    struct slots *slots = run->slots;
+    char *room = slots_claim_bulk(run, slots->size * round->stride);
+    if (!room)
+        return false;
+    /* A reduce-scatter in place may write its output over its own share. */
+    bool needs_own_copy =
+        run->call->kind == COLL_REDUCE_SCATTER && run->reduction.input == run->reduction.output;
+    for (int rank = 0; rank < slots->size; rank++) {
+        struct piece piece = piece_of(run, round, rank);
+        const char *input = address_plus(run->reduction.input, piece.displacement);
+        char *copy = room + rank * round->stride;
+        if (rank != slots->rank || needs_own_copy)
+            bytes_copy(copy, input, piece.bytes);
+        if (rank == slots->rank)
+            slots->leaves[rank] = needs_own_copy ? copy : input;
+    }
+    slots_post(run, round->total);
+    return true;
+}
+
+static bool fold_share(struct run *run, const struct round *round)
+{
+    struct slots *slots = run->slots;
+    const struct reduction *reduction = &run->reduction;
+    int64_t offset = slots->rank * round->stride;
+    if (!slots_collect(run, slots->size, round->total, offset))
+        return false;
+    char *out = run->call->kind == COLL_REDUCE_SCATTER
+                    ? address_plus(reduction->output, run->position.done * reduction->element)
+                    : slots_payload_of(slots, slots->rank) + offset;
+    if (!run->error)
+        reduction_fold(reduction, out, slots->leaves, slots->size,
+                       piece_of(run, round, slots->rank).bytes / reduction->element);
+    slots_finish(run, true);
+    return true;
+}
+
+static bool read_results(struct run *run, const struct round *round)
+{
+    struct slots *slots = run->slots;
+    bool wants_result = run->call->kind == COLL_ALLREDUCE || slots->rank == run->call->root;
+    /* Its own first, while that is in the cache and the others are still at work. */
+    for (int *turn = &run->position.member; wants_result && *turn < slots->size; ++*turn) {
+        int rank = (slots->rank + *turn) % slots->size;
+        if (!slots_has_posted(run, rank))
+            return false;
+        struct piece piece = piece_of(run, round, rank);
+        bytes_copy(address_plus(run->reduction.output, piece.displacement),
+                   slots_payload_of(slots, rank) + rank * round->stride, piece.bytes);
+        run->moved = true;
+    }
+    slots_finish(run, wants_result);
+    return true;
+}
+
+static bool advance_round(struct run *run, const struct round *round)
+{
+    int *phase = &run->position.phase;
+    if (*phase == POSTING_INPUTS) {
+        if (!post_inputs(run, round))
+            return false;
+        *phase = FOLDING;
+    }
+    if (*phase == FOLDING) {
+        if (!fold_share(run, round))
+            return false;
+        /* Every rank has seen every total, so all agree on whether there is an error. */
+        if (run->call->kind == COLL_REDUCE_SCATTER || run->error)
+            return true;
+        *phase = POSTING_RESULT;
+    }
+    if (*phase == POSTING_RESULT) {
+        if (!slots_claim_again(run))
+            return false;
+        slots_post(run, round->total);
+        *phase = READING_RESULTS;
+    }
+    return read_results(run, round);
+}
+
+static int64_t longest_share(const struct collective *call)
+{
+    int64_t longest = call->bytes ? collective_share_start(call, 1) : 0;
+    for (int rank = 1; call->bytes && call->share_starts && rank < call->comm->size; rank++)
+        longest = max64(longest, call->share_starts[rank + 1] - call->share_starts[rank]);
+    return longest;
+}
+
+bool sliced_reduce(struct run *run)
+{
+    struct position *position = &run->position;
+    if (!position->total)
+        position->total = longest_share(run->call);
+    int64_t element = run->reduction.element, room = slots_room_per_member(run->slots);
+    struct round round;
+    round.count = min64(position->total, max64(1, min64(room, run->slots->piece_bytes) / element));
+    round.stride = min64(room, (int64_t)round_up(round.count * element, CACHE_LINE));
+    round.total = run->call->share_starts ? position->total * element : run->call->bytes;
+    do {
+        if (!advance_round(run, &round))
+            return false;
+        position->done += round.count;
+    } while (position->done < position->total && !run->error);
+    return true;
+}

@@ -1,0 +1,169 @@
+#include "coll/slots.h"
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "shm/heap.h"
+#include "shm/wait.h"
+
+#include <stdlib.h>
+
+static atomic_int boards_held;
+
+static void forget_board(void)
+{
+    atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
+}
+
+/* A board has many readers, so it lies with its writer unless the job asks for something else. Only
+ * the pages that get used take memory. */
+static shared_address offer_board(void)
+{
+    shared_address board = 0;
+    if (atomic_fetch_add_explicit(&boards_held, 1, memory_order_relaxed) <
+        settings.coll_slots_limit)
+        board = heap_allocate_zeroed(own_job, BOARD_BYTES, heap_node_between(own_peer, own_peer));
+    if (!board)
+        forget_board();
+    return board;
+}
+
+struct slots_setup *slots_begin_setup(struct comm *comm)
+{
+    int64_t bytes = sizeof(struct offer);
+    struct slots_setup *setup = memory_zeroed(1, sizeof *setup + comm->size * bytes);
+    struct offer *own = &setup->offers[comm->rank];
+    /* Jobs that have connected may crowd the machine together though neither does alone. */
+    bool crowded =
+        wait_is_crowded || (comm->group->spans_jobs && comm->size > own_job->header->usable_cpus);
+    *own = (struct offer){offer_board(), (int32_t)settings.coll_piece, crowded};
+    setup->allgather =
+        (struct collective){.comm = comm,
+                            .kind = COLL_ALLGATHER,
+                            .bytes = bytes,
+                            .send.first = payload_of_bytes(own, bytes),
+                            .receive = {payload_of_bytes(setup->offers, bytes), bytes},
+                            .in_place = true};
+    return setup;
+}
+
+/* With crowded cores, a team that waited for another would cost a context switch per rank. */
+static void build_hierarchy(struct slots *slots)
+{
+    struct place *places = slots->crowded ? NULL : memory_zeroed(slots->size, sizeof *places);
+    for (int i = 0; places && i < slots->size; i++)
+        places[i] = slots->group->members[i]->record->place;
+    hierarchy_build(&slots->hierarchy, places, slots->size, slots->rank);
+    free(places);
+}
+
+static struct slots *create_slots(const struct comm *comm, const struct offer *offers)
+{
+    struct slots *slots = memory_aligned(sizeof *slots);
+    *slots = (struct slots){.step = 1,
+                            .boards = memory_zeroed(comm->size, sizeof *slots->boards),
+                            .leaves = memory_zeroed(comm->size, sizeof *slots->leaves),
+                            .addresses = memory_zeroed(comm->size, sizeof *slots->addresses),
+                            .group = group_retain(comm->group),
+                            .rank = comm->rank,
+                            .size = comm->size};
+    for (int i = 0; i < comm->size; i++) {
+        slots->addresses[i] = offers[i].board;
+        slots->boards[i] = job_at(comm->group->members[i]->job, offers[i].board);
+        slots->crowded |= offers[i].crowded != 0;
+    }
+    slots->own = slots->boards[comm->rank];
+    slots->piece_bytes = slots->crowded ? SLOTS_STEP_BYTES : offers[0].piece_bytes;
+    build_hierarchy(slots);
+    return slots;
+}
+
+struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers)
+{
+    const struct comm *comm = setup->allgather.comm;
+    bool all_offered = has_offers;
+    for (int i = 0; i < comm->size; i++)
+        all_offered &= setup->offers[i].board != 0;
+    struct slots *slots = all_offered ? create_slots(comm, setup->offers) : NULL;
+    if (!slots && setup->offers[comm->rank].board) {
+        heap_free(own_job, setup->offers[comm->rank].board, BOARD_BYTES);
+        forget_board();
+    }
+    free(setup);
+    return slots;
+}
+
+void slots_leave(struct slots *slots)
+{
+    /* Pairs with the other members' departures, so that their last reads come before the frees. */
+    uint64_t gone =
+        atomic_fetch_add_explicit(&slots->boards[0]->departures.value, 1, memory_order_acq_rel);
+    for (int i = 0; gone + 1 == (uint64_t)slots->size && i < slots->size; i++)
+        heap_free(slots->group->members[i]->job, slots->addresses[i], BOARD_BYTES);
+    forget_board();
+    hierarchy_destroy(&slots->hierarchy);
+    group_release(slots->group);
+    free(slots->addresses);
+    free(slots->leaves);
+    free(slots->boards);
+    free(slots);
+}
+
+bool slots_have_all_finished(struct run *run, uint64_t step)
+{
+    struct slots *slots = run->slots;
+    uint64_t least = UINT64_MAX;
+    /* Starting with the laggard makes a fruitless look cost one line. */
+    for (int i = 0, member = slots->laggard; i < slots->size; i++) {
+        /* Pairs with the release in slots_finish_quietly. */
+        uint64_t finished =
+            atomic_load_explicit(&slots->boards[member]->finished.value, memory_order_acquire);
+        if (finished < step) {
+            run->awaited = slots->laggard = member;
+            return false;
+        }
+        least = finished < least ? finished : least;
+        member = member + 1 == slots->size ? 0 : member + 1;
+    }
+    slots->all_finished = least;
+    return true;
+}
+
+/* The latest step that held any of these bytes. */
+static uint64_t last_holder(const struct slots *slots, uint32_t start, uint32_t end)
+{
+    uint64_t step = 0;
+    for (const struct claim *claim = slots->claims; claim < slots->claims + SLOTS_DEPTH; claim++)
+        if (claim->start < end && start < claim->end && claim->step > step)
+            step = claim->step;
+    return step;
+}
+
+/* Claims go round the bulk area, but return to its start as soon as that is known to be free: the
+ * fewer lines and pages they touch, the better. */
+char *slots_claim_bulk(struct run *run, int64_t bytes)
+{
+    struct slots *slots = run->slots;
+    struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
+    uint32_t length = round_up(bytes, 2 * CACHE_LINE), start = offsetof(struct board, bulk);
+    uint64_t holder = last_holder(slots, start, start + length);
+    if (holder > slots->all_finished && slots->bulk_end + length <= BOARD_BYTES) {
+        start = slots->bulk_end;
+        holder = last_holder(slots, start, start + length);
+    }
+    if (!slots_are_free_of(run, holder > claim->step ? holder : claim->step))
+        return NULL;
+    *claim = (struct claim){slots->step, start, start + length};
+    slots->bulk_end = claim->end;
+    return (char *)slots->own + start;
+}
+
+bool slots_claim_again(struct run *run)
+{
+    struct slots *slots = run->slots;
+    struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
+    if (!slots_are_free_of(run, claim->step))
+        return false;
+    *claim = slots->claims[(slots->step - 1) % SLOTS_DEPTH];
+    claim->step = slots->step;
+    return true;
+}

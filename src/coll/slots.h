@@ -1,0 +1,244 @@
+/* Shared slots: how the members of a communicator show each other data without messages.
+ *
+ * Every member has a *board* in shared memory. All members go through the same numbered *steps*. In
+ * a step a member may *claim* room on its board, fill it and *post* it, and read the others' posts
+ * of that step. Then it *finishes* the step.
+ *
+ *     board:  | post 0 | ... | post 15 | finished | counters | bulk area ...              |
+ *     post:   | step | total size, where the payload is | a payload of up to 48 bytes |
+ *
+ * Step s uses post s % 16. A post is one cache line, so a small payload arrives with the news of
+ * it. Steps have 64 bits and never repeat, so an old post cannot be taken for a new one.
+ *
+ * Room is claimed again only once every member has finished the step that last held it. That is
+ * what bounds how far a root can run ahead. Mostly it is known for free: a member that has posted
+ * step s has finished all before it. */
+#ifndef HEARTH_COLL_SLOTS_H
+#define HEARTH_COLL_SLOTS_H
+
+#include "coll/hierarchy.h"
+#include "coll/run.h"
+
+enum {
+    SLOTS_DEPTH = 16,
+    SLOTS_STEP_BYTES = 128 * KIB, /* the most that one claim may ask for */
+    POST_INLINE_BYTES = 48,
+    POST_LINE_BITS = 16,
+    BOARD_BYTES = 320 * KIB,
+};
+
+struct post {
+    _Alignas(CACHE_LINE) _Atomic uint64_t step; /* publishes the rest */
+    /* The poster's idea of the call's size, above the payload's line in the board; line 0 stands
+     * for `data`. */
+    uint64_t note;
+    char data[POST_INLINE_BYTES];
+};
+
+/* Counters lie two lines apart because processors fetch lines in pairs. */
+struct counter {
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t value;
+};
+
+struct board {
+    /* Written by the owner; in the tree algorithm also by whoever merges its value. */
+    struct post posts[SLOTS_DEPTH];
+    struct counter finished; /* written by the owner: its latest finished step */
+
+    /* Written by any member. */
+    struct counter arrivals[HIERARCHY_LEVELS]; /* in the teams that the owner leads */
+    struct counter departures;                 /* on rank 0's board */
+    struct post result;                        /* on rank 0's board: the tree algorithm's */
+
+    _Alignas(2 * CACHE_LINE) char bulk[];
+};
+
+static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
+static_assert(BOARD_BYTES / CACHE_LINE < 1 << POST_LINE_BITS, "a note can name any line");
+static_assert(sizeof(struct board) + 2 * SLOTS_STEP_BYTES <= BOARD_BYTES, "two steps fit");
+
+/* The room that one of the owner's posts last claimed, as offsets in the board. */
+struct claim {
+    uint64_t step;
+    uint32_t start, end;
+};
+
+/* One member's private view. */
+struct slots {
+    uint64_t step;         /* the current one */
+    uint64_t all_finished; /* every member is known to have finished this step */
+    struct board *own;
+    struct board **boards;
+    const char **leaves; /* filled in by slots_collect */
+    struct group *group;
+    int rank, size;
+    bool crowded;        /* agreed by all, unlike wait_is_crowded */
+    int64_t piece_bytes; /* agreed by all: how much of one block to post per step */
+    uint32_t bulk_end;   /* of the latest claim */
+    int laggard;         /* the member that was furthest behind at the last look */
+    struct claim claims[SLOTS_DEPTH];
+    struct hierarchy hierarchy;
+    shared_address *addresses;
+};
+
+/* Setting up: each member offers a board, and the caller runs the allgather of the offers. */
+struct slots_setup {
+    struct collective allgather;
+    struct offer {
+        shared_address board; /* in its owner's job; 0 if the owner declines */
+        int32_t piece_bytes;
+        int32_t crowded;
+    } offers[];
+};
+
+struct slots_setup *slots_begin_setup(struct comm *comm);
+/* Frees the setup. Gives NULL, on every member, if any declined. */
+struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers);
+/* The last member to leave frees all boards. */
+void slots_leave(struct slots *slots);
+
+/* What a step can hold for each member, if it holds something for all. */
+static inline int64_t slots_room_per_member(const struct slots *slots)
+{
+    int64_t room = SLOTS_STEP_BYTES / slots->size;
+    return room >= CACHE_LINE ? room & -(int64_t)CACHE_LINE : room;
+}
+
+static inline struct post *slots_post_of(const struct slots *slots, int member)
+{
+    return &slots->boards[member]->posts[slots->step % SLOTS_DEPTH];
+}
+
+static inline int64_t post_total(const struct post *post)
+{
+    return (int64_t)(post->note >> POST_LINE_BITS);
+}
+
+static inline char *post_payload(struct post *post, struct board *board)
+{
+    uint64_t line = post->note % (1 << POST_LINE_BITS);
+    return line ? (char *)board + line * CACHE_LINE : post->data;
+}
+
+static inline char *slots_payload_of(const struct slots *slots, int member)
+{
+    return post_payload(slots_post_of(slots, member), slots->boards[member]);
+}
+
+static inline bool post_is_ready(const struct post *post, uint64_t step)
+{
+    /* Pairs with the release in post_publish. */
+    return atomic_load_explicit(&post->step, memory_order_acquire) == step;
+}
+
+static inline void post_publish(struct post *post, uint64_t step)
+{
+    atomic_store_explicit(&post->step, step, memory_order_release);
+}
+
+/* Looks at every member's board. If the answer is no, sets the run's `awaited`. */
+bool slots_have_all_finished(struct run *run, uint64_t step);
+char *slots_claim_bulk(struct run *run, int64_t bytes);
+
+static inline bool slots_are_free_of(struct run *run, uint64_t step)
+{
+    return likely(step <= run->slots->all_finished) || slots_have_all_finished(run, step);
+}
+
+/* Room for this step's payload, or NULL if there is none yet. */
+static inline char *slots_claim(struct run *run, int64_t bytes)
+{
+    if (bytes > POST_INLINE_BYTES)
+        return slots_claim_bulk(run, bytes);
+    struct slots *slots = run->slots;
+    struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
+    if (!slots_are_free_of(run, claim->step))
+        return NULL;
+    *claim = (struct claim){slots->step, 0, 0};
+    return slots->own->posts[slots->step % SLOTS_DEPTH].data;
+}
+
+/* Claims the bulk room of the step before once more, with what is in it. False if it must wait. */
+bool slots_claim_again(struct run *run);
+
+/* Completes the claimed post, but does not show it. */
+static inline struct post *slots_write_note(struct slots *slots, int64_t total)
+{
+    struct post *post = &slots->own->posts[slots->step % SLOTS_DEPTH];
+    post->note = (uint64_t)total << POST_LINE_BITS |
+                 slots->claims[slots->step % SLOTS_DEPTH].start / CACHE_LINE;
+    return post;
+}
+
+static inline void slots_post(struct run *run, int64_t total)
+{
+    struct slots *slots = run->slots;
+    post_publish(slots_write_note(slots, total), slots->step);
+    group_wake(slots->group);
+    run->moved = true;
+}
+
+/* Whether the member has posted this step. If not, sets the run's `awaited`. */
+static inline bool slots_has_posted(struct run *run, int member)
+{
+    if (post_is_ready(slots_post_of(run->slots, member), run->slots->step))
+        return true;
+    run->awaited = member;
+    return false;
+}
+
+/* Whether all other members below `count` have posted. If so, their `leaves` point `offset` bytes
+ * into their payloads. A total other than `total` fails the run. */
+static inline bool slots_collect(struct run *run, int count, int64_t total, int64_t offset)
+{
+    struct slots *slots = run->slots;
+    for (int member = run->position.member; member < count; member++) {
+        if (member == slots->rank)
+            continue;
+        if (!slots_has_posted(run, member)) {
+            run->position.member = member;
+            return false;
+        }
+        if (unlikely(post_total(slots_post_of(slots, member)) != total))
+            run_fail(run, MPI_ERR_TRUNCATE, member);
+        slots->leaves[member] = slots_payload_of(slots, member) + offset;
+    }
+    return true;
+}
+
+/* `saw_everyone` says that all members are known to have reached this step. */
+static inline void slots_finish_quietly(struct run *run, bool saw_everyone)
+{
+    struct slots *slots = run->slots;
+    if (saw_everyone)
+        slots->all_finished = slots->step - 1;
+    /* Pairs with the acquire in slots_have_all_finished. */
+    atomic_store_explicit(&slots->own->finished.value, slots->step++, memory_order_release);
+    run->position.phase = run->position.member = 0;
+    run->moved = true;
+}
+
+/* The same, for a step whose room some member may be waiting to claim again. */
+static inline void slots_finish(struct run *run, bool saw_everyone)
+{
+    slots_finish_quietly(run, saw_everyone);
+    group_wake(run->slots->group);
+}
+
+/* Takes a reduction through one step for each piece of its elements. `step` returns true when it
+ * has finished one, of `count` elements from `offset` bytes on. */
+ALWAYS_INLINE bool slots_reduce_in_pieces(struct run *run,
+                                          bool (*step)(struct run *, int64_t offset, int64_t count))
+{
+    const struct collective *call = run->call;
+    int64_t element = run->reduction.element, *done = &run->position.done;
+    if (likely(call->bytes <= run->slots->piece_bytes))
+        return step(run, 0, call->bytes ? call->count : 0);
+    int64_t piece = max64(1, run->slots->piece_bytes / element);
+    for (; *done < call->count && !run->error; *done += piece)
+        if (!step(run, *done * element, min64(piece, call->count - *done)))
+            return false;
+    return true;
+}
+
+#endif
