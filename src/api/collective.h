@@ -1,0 +1,129 @@
+/* What the collective entry points share. Each collective has one function that checks its
+ * arguments and describes the call; its three entry points differ only in the `struct form` that
+ * they pass. */
+#ifndef HEARTH_API_COLLECTIVE_H
+#define HEARTH_API_COLLECTIVE_H
+
+#include "api/check.h"
+#include "coll/collective.h"
+
+struct form {
+    enum { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT } kind;
+    struct request **request;
+};
+
+static inline struct form blocking(void)
+{
+    return (struct form){FORM_BLOCKING, NULL};
+}
+
+static inline struct form nonblocking(struct request **request)
+{
+    return (struct form){FORM_NONBLOCKING, request};
+}
+
+/* No info key is defined for persistent collectives. */
+static inline struct form persistent(const struct info *info, struct request **request)
+{
+    (void)info;
+    return (struct form){FORM_PERSISTENT, request};
+}
+
+/* Every collective that a program calls passes through here, checked and described. */
+ALWAYS_INLINE int submit(const struct collective *call, struct form form)
+{
+    if (form.kind == FORM_BLOCKING)
+        return collective_run(call);
+    if (form.kind == FORM_PERSISTENT)
+        return collective_prepare(call, form.request);
+    *form.request = collective_start(call);
+    return MPI_SUCCESS;
+}
+
+/* One side of a call, as the program gave it. Without `counts` and `displacements`, blocks of
+ * `count` elements lie in a row. With `types`, each block has its own and displacements are in
+ * bytes. */
+struct side {
+    const void *buffer;
+    int64_t count;
+    struct datatype *type;
+    bool is_listed, has_types;
+    struct counts counts, displacements;
+    const MPI_Datatype *types;
+};
+
+static inline struct side regular(const void *buffer, int64_t count, struct datatype *type)
+{
+    return (struct side){.buffer = buffer, .count = count, .type = type};
+}
+
+static inline struct side listed(const void *buffer, struct counts counts,
+                                 struct counts displacements, struct datatype *type)
+{
+    return (struct side){.buffer = buffer,
+                         .type = type,
+                         .is_listed = true,
+                         .counts = counts,
+                         .displacements = displacements};
+}
+
+static inline struct side typed(const void *buffer, struct counts counts,
+                                struct counts displacements, const MPI_Datatype *types)
+{
+    struct side side = listed(buffer, counts, displacements, NULL);
+    side.has_types = true;
+    side.types = types;
+    return side;
+}
+
+/* The rest return an error class. `prefix` is "send" or "recv". */
+
+int blocks_from_list(const char *prefix, const struct side *side, int count, struct blocks *blocks);
+COLD int blocks_overflow(const char *prefix);
+
+/* A regular side that is one block, whoever the partner. */
+ALWAYS_INLINE int describe_block(const char *prefix, const struct side *side, struct blocks *blocks)
+{
+    TRY(check_data(prefix, side->buffer, side->count, side->type));
+    blocks->first = payload_of(side->buffer, side->count, side->type);
+    return MPI_SUCCESS;
+}
+
+/* A side with a block for each of `count` partners. */
+ALWAYS_INLINE int describe_blocks(const char *prefix, const struct side *side, int count,
+                                  struct blocks *blocks)
+{
+    if (side->is_listed)
+        return blocks_from_list(prefix, side, count, blocks);
+    int64_t reach;
+    if (count == 0)
+        return MPI_SUCCESS;
+    TRY(describe_block(prefix, side, blocks));
+    if (__builtin_mul_overflow(side->count, side->type->extent, &blocks->stride) ||
+        __builtin_mul_overflow(blocks->stride, count, &reach))
+        return blocks_overflow(prefix);
+    return MPI_SUCCESS;
+}
+
+COLD int root_explain(const struct comm *comm, int root);
+
+static inline int check_root(const struct comm *comm, int root)
+{
+    if (likely(root >= 0 && root < comm->peer_count) ||
+        (comm_is_inter(comm) && (root == MPI_ROOT || root == MPI_PROC_NULL)))
+        return MPI_SUCCESS;
+    return root_explain(comm, root);
+}
+
+static inline bool is_in_place(const struct comm *comm, const void *buffer)
+{
+    return buffer == MPI_IN_PLACE && !comm_is_inter(comm);
+}
+
+COLD int buffers_alias(void);
+
+/* The end of every call that only moves data: submits it unless describing it gave an `error`, or
+ * the rank's own block would be copied onto itself. */
+int submit_move(const struct collective *call, int error, struct form form);
+
+#endif

@@ -1,0 +1,195 @@
+/* Barrier, allgather and alltoall. */
+#include "api/collective.h"
+
+ALWAYS_INLINE int barrier(struct comm *comm, struct form form)
+{
+    return submit(&(struct collective){.comm = comm, .kind = COLL_BARRIER}, form);
+}
+
+static int describe_allgather(struct collective *call, const struct side *send,
+                              const struct side *receive)
+{
+    const struct comm *comm = call->comm;
+    TRY(describe_blocks("recv", receive, comm->peer_count, &call->receive));
+    if (call->in_place)
+        call->send.first = block_at(&call->receive, comm->rank);
+    else
+        TRY(describe_block("send", send, &call->send));
+    call->bytes = receive->is_listed ? 0 : call->send.first.bytes;
+    for (int i = 0; receive->is_listed && i < comm->peer_count; i++)
+        call->bytes = max64(call->bytes, block_at(&call->receive, i).bytes);
+    return MPI_SUCCESS;
+}
+
+static int allgather(struct side send, struct side receive, struct comm *comm, struct form form)
+{
+    struct collective call = {
+        .comm = comm, .kind = COLL_ALLGATHER, .in_place = is_in_place(comm, send.buffer)};
+    return submit_move(&call, describe_allgather(&call, &send, &receive), form);
+}
+
+static int describe_alltoall(struct collective *call, const struct side *send,
+                             const struct side *receive)
+{
+    TRY(describe_blocks("recv", receive, call->comm->peer_count, &call->receive));
+    if (call->in_place)
+        call->send = call->receive;
+    else
+        TRY(describe_blocks("send", send, call->comm->peer_count, &call->send));
+    call->bytes = call->send.first.bytes;
+    return MPI_SUCCESS;
+}
+
+static int alltoall(struct side send, struct side receive, struct comm *comm, struct form form)
+{
+    struct collective call = {.comm = comm,
+                              .kind = receive.is_listed ? COLL_ALLTOALLV : COLL_ALLTOALL,
+                              .in_place = is_in_place(comm, send.buffer)};
+    return submit_move(&call, describe_alltoall(&call, &send, &receive), form);
+}
+
+static int api_barrier(struct comm *comm)
+{
+    return barrier(comm, blocking());
+}
+
+static int api_ibarrier(struct comm *comm, struct request **request)
+{
+    return barrier(comm, nonblocking(request));
+}
+
+static int api_barrier_init(struct comm *comm, struct info *info, struct request **request)
+{
+    return barrier(comm, persistent(info, request));
+}
+
+static int api_allgather(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                         void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                         struct comm *comm)
+{
+    return allgather(regular(sendbuf, sendcount, sendtype), regular(recvbuf, recvcount, recvtype),
+                     comm, blocking());
+}
+
+static int api_iallgather(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                          void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                          struct comm *comm, struct request **request)
+{
+    return allgather(regular(sendbuf, sendcount, sendtype), regular(recvbuf, recvcount, recvtype),
+                     comm, nonblocking(request));
+}
+
+static int api_allgather_init(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                              void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                              struct comm *comm, struct info *info, struct request **request)
+{
+    return allgather(regular(sendbuf, sendcount, sendtype), regular(recvbuf, recvcount, recvtype),
+                     comm, persistent(info, request));
+}
+
+static int api_allgatherv(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                          void *recvbuf, struct counts recvcounts, struct counts displs,
+                          struct datatype *recvtype, struct comm *comm)
+{
+    return allgather(regular(sendbuf, sendcount, sendtype),
+                     listed(recvbuf, recvcounts, displs, recvtype), comm, blocking());
+}
+
+static int api_iallgatherv(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                           void *recvbuf, struct counts recvcounts, struct counts displs,
+                           struct datatype *recvtype, struct comm *comm, struct request **request)
+{
+    return allgather(regular(sendbuf, sendcount, sendtype),
+                     listed(recvbuf, recvcounts, displs, recvtype), comm, nonblocking(request));
+}
+
+static int api_allgatherv_init(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                               void *recvbuf, struct counts recvcounts, struct counts displs,
+                               struct datatype *recvtype, struct comm *comm, struct info *info,
+                               struct request **request)
+{
+    return allgather(regular(sendbuf, sendcount, sendtype),
+                     listed(recvbuf, recvcounts, displs, recvtype), comm,
+                     persistent(info, request));
+}
+
+static int api_alltoall(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                        void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                        struct comm *comm)
+{
+    return alltoall(regular(sendbuf, sendcount, sendtype), regular(recvbuf, recvcount, recvtype),
+                    comm, blocking());
+}
+
+static int api_ialltoall(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                         void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                         struct comm *comm, struct request **request)
+{
+    return alltoall(regular(sendbuf, sendcount, sendtype), regular(recvbuf, recvcount, recvtype),
+                    comm, nonblocking(request));
+}
+
+static int api_alltoall_init(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                             void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                             struct comm *comm, struct info *info, struct request **request)
+{
+    return alltoall(regular(sendbuf, sendcount, sendtype), regular(recvbuf, recvcount, recvtype),
+                    comm, persistent(info, request));
+}
+
+static int api_alltoallv(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                         struct datatype *sendtype, void *recvbuf, struct counts recvcounts,
+                         struct counts rdispls, struct datatype *recvtype, struct comm *comm)
+{
+    return alltoall(listed(sendbuf, sendcounts, sdispls, sendtype),
+                    listed(recvbuf, recvcounts, rdispls, recvtype), comm, blocking());
+}
+
+static int api_ialltoallv(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                          struct datatype *sendtype, void *recvbuf, struct counts recvcounts,
+                          struct counts rdispls, struct datatype *recvtype, struct comm *comm,
+                          struct request **request)
+{
+    return alltoall(listed(sendbuf, sendcounts, sdispls, sendtype),
+                    listed(recvbuf, recvcounts, rdispls, recvtype), comm, nonblocking(request));
+}
+
+static int api_alltoallv_init(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                              struct datatype *sendtype, void *recvbuf, struct counts recvcounts,
+                              struct counts rdispls, struct datatype *recvtype, struct comm *comm,
+                              struct info *info, struct request **request)
+{
+    return alltoall(listed(sendbuf, sendcounts, sdispls, sendtype),
+                    listed(recvbuf, recvcounts, rdispls, recvtype), comm,
+                    persistent(info, request));
+}
+
+static int api_alltoallw(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                         const MPI_Datatype sendtypes[], void *recvbuf, struct counts recvcounts,
+                         struct counts rdispls, const MPI_Datatype recvtypes[], struct comm *comm)
+{
+    return alltoall(typed(sendbuf, sendcounts, sdispls, sendtypes),
+                    typed(recvbuf, recvcounts, rdispls, recvtypes), comm, blocking());
+}
+
+static int api_ialltoallw(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                          const MPI_Datatype sendtypes[], void *recvbuf, struct counts recvcounts,
+                          struct counts rdispls, const MPI_Datatype recvtypes[], struct comm *comm,
+                          struct request **request)
+{
+    return alltoall(typed(sendbuf, sendcounts, sdispls, sendtypes),
+                    typed(recvbuf, recvcounts, rdispls, recvtypes), comm, nonblocking(request));
+}
+
+static int api_alltoallw_init(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                              const MPI_Datatype sendtypes[], void *recvbuf,
+                              struct counts recvcounts, struct counts rdispls,
+                              const MPI_Datatype recvtypes[], struct comm *comm, struct info *info,
+                              struct request **request)
+{
+    return alltoall(typed(sendbuf, sendcounts, sdispls, sendtypes),
+                    typed(recvbuf, recvcounts, rdispls, recvtypes), comm,
+                    persistent(info, request));
+}
+
+#include "entries/collective_all.inc"
