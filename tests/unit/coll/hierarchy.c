@@ -1,0 +1,98 @@
+#include "coll/hierarchy.h"
+
+#include "unit.h"
+
+#include <string.h>
+
+enum { MOST = 256 };
+
+/* Two packages of two nodes of four L3s of eight cores, and so on for more cores. */
+static struct place core_place(int core)
+{
+    return (struct place){.core = core, .l3 = core / 8, .node = core / 32, .package = core / 64};
+}
+
+/* A value that tells any two trees apart. */
+static uint64_t join(uint64_t left, uint64_t right)
+{
+    return (left * 0x9e3779b97f4a7c15U ^ left >> 29) + right * 0xbf58476d1ce4e5b9U + 1;
+}
+
+static uint64_t rank_tree(int first, int count)
+{
+    int half = 1;
+    while (2 * half < count)
+        half *= 2;
+    return count == 1 ? (uint64_t)first
+                      : join(rank_tree(first, half), rank_tree(first + half, count - half));
+}
+
+/* Lets the ranks arrive in a random order. Only the very last may come through all its teams. */
+static void check_arrivals(const struct place *places, int size, uint64_t *seed)
+{
+    int arrivals[MOST][HIERARCHY_LEVELS] = {0}, order[MOST] = {0};
+    uint64_t values[MOST];
+    for (int i = 0; i < size; i++) {
+        int j = (int)unit_random(seed, i + 1);
+        order[i] = order[j];
+        order[j] = i;
+        values[i] = UINT64_MAX;
+    }
+    for (int n = 0; n < size; n++) {
+        struct hierarchy hierarchy;
+        hierarchy_build(&hierarchy, places, size, order[n]);
+        values[order[n]] = order[n];
+        const struct team *team = hierarchy.teams, *end = team + hierarchy.team_count;
+        for (; team < end && ++arrivals[team->leader][team->level] == team->parts; team++)
+            for (const struct merge *m = team->merges; m < team->merges + team->merge_count; m++)
+                values[m->right] = join(values[m->left], values[m->right]);
+        assert_int_equal(team == end, n == size - 1);
+        hierarchy_destroy(&hierarchy);
+    }
+    assert_int_equal(values[size - 1], rank_tree(0, size));
+}
+
+UNIT_TEST(any_placement_evaluates_the_rank_tree)
+{
+    uint64_t seed = 1;
+    for (int size = 2; size <= 150; size += 1 + size / 8) {
+        struct place compact[MOST], random[MOST], unbound[MOST], split_cache[MOST];
+        memset(unbound, -1, sizeof unbound);
+        for (int i = 0; i < size; i++) {
+            compact[i] = core_place(i);
+            random[i] = core_place((int)unit_random(&seed, MOST));
+            split_cache[i] = (struct place){.l3 = i % 2, .package = i % 2, .node = i % 4};
+        }
+        check_arrivals(compact, size, &seed);
+        check_arrivals(random, size, &seed);
+        check_arrivals(unbound, size, &seed);
+        check_arrivals(split_cache, size, &seed);
+        check_arrivals(NULL, size, &seed);
+    }
+}
+
+UNIT_TEST(teams_follow_the_hardware)
+{
+    struct place places[MOST];
+    for (int i = 0; i < MOST; i++)
+        places[i] = core_place(i);
+    struct hierarchy hierarchy;
+    hierarchy_build(&hierarchy, places, MOST, 109);
+    const int leaders[] = {104, 96, 64, 0}, parts[] = {8, 4, 2, 4};
+    assert_int_equal(hierarchy.team_count, 4);
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(hierarchy.teams[i].leader, leaders[i]);
+        assert_int_equal(hierarchy.teams[i].parts, parts[i]);
+        assert_int_equal(hierarchy.teams[i].merge_count, parts[i] - 1);
+    }
+    hierarchy_destroy(&hierarchy);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_placement_evaluates_the_rank_tree),
+        cmocka_unit_test(teams_follow_the_hardware),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
