@@ -3,7 +3,6 @@
 #define HEARTH_COLL_COLLECTIVE_H
 
 #include "datatype/op.h"
-struct message;
 #include "p2p/p2p.h"
 
 /* In the V kinds, which include the w forms, a rank knows only the sizes of its own transfers. */

@@ -2,7 +2,6 @@
 #ifndef HEARTH_COLL_PAYLOADS_H
 #define HEARTH_COLL_PAYLOADS_H
 
-struct message;
 #include "p2p/p2p.h"
 #include "shm/copy.h"
 

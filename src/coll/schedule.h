@@ -5,7 +5,6 @@
 #ifndef HEARTH_COLL_SCHEDULE_H
 #define HEARTH_COLL_SCHEDULE_H
 
-struct message;
 #include "p2p/p2p.h"
 
 struct run;

@@ -35,20 +35,20 @@ struct post {
     char data[POST_INLINE_BYTES];
 };
 
-/* Counters lie two lines apart because processors fetch lines in pairs. */
-struct counter {
+/* These lie two lines apart because processors fetch lines in pairs. */
+struct shared_word {
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t value;
 };
 
 struct board {
     /* Written by the owner; in the tree algorithm also by whoever merges its value. */
     struct post posts[SLOTS_DEPTH];
-    struct counter finished; /* written by the owner: its latest finished step */
+    struct shared_word finished; /* written by the owner: its latest finished step */
 
     /* Written by any member. */
-    struct counter arrivals[HIERARCHY_LEVELS]; /* in the teams that the owner leads */
-    struct counter departures;                 /* on rank 0's board */
-    struct post result;                        /* on rank 0's board: the tree algorithm's */
+    struct shared_word arrivals[HIERARCHY_LEVELS]; /* in the teams that the owner leads */
+    struct shared_word departures;                 /* on rank 0's board */
+    struct post result;                            /* on rank 0's board: the tree algorithm's */
 
     _Alignas(2 * CACHE_LINE) char bulk[];
 };
