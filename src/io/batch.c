@@ -1,0 +1,58 @@
+#include "io/batch.h"
+
+#include "io/uring.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* With fewer runs, a ring saves less than it costs. */
+enum { MANY_RUNS = 16 };
+
+static int finish_run(const struct batch *batch, struct run *run)
+{
+    while (run->moved < run->bytes) {
+        char *memory = run->memory + run->moved;
+        size_t bytes = (size_t)(run->bytes - run->moved);
+        off_t offset = run->offset + run->moved;
+        ssize_t moved = batch->is_write ? pwrite(batch->fd, memory, bytes, offset)
+                                        : pread(batch->fd, memory, bytes, offset);
+        if (moved > 0)
+            run->moved += moved;
+        else if (moved == 0)
+            return batch->is_write ? ENOSPC : 0;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+int batch_finish(struct batch *batch, int64_t *moved)
+{
+    int error_number = 0;
+    *moved = 0;
+    for (struct run *run = batch->runs; run < batch->runs + batch->count; run++) {
+        error_number = finish_run(batch, run);
+        *moved += run->moved;
+        if (run->moved < run->bytes)
+            break;
+    }
+    batch->count = 0;
+    return error_number;
+}
+
+void batch_start(struct batch *batch)
+{
+    uring_start(batch);
+}
+
+bool batch_is_busy(struct batch *batch)
+{
+    return !uring_has_completed(batch);
+}
+
+int batch_run(struct batch *batch, int64_t *moved)
+{
+    if (batch->count >= MANY_RUNS)
+        uring_run(batch);
+    return batch_finish(batch, moved);
+}

@@ -1,0 +1,45 @@
+/* A collective read or write, as a state machine that serves the blocking, split and nonblocking
+ * forms alike.
+ *
+ * A rank whose pieces are large, or few, gains nothing from the others and moves its data at once.
+ * The rest *offer* theirs. All then exchange summaries, from which each draws the same conclusion:
+ * that the offers are aggregated, or that each is moved by its owner. A second exchange, needed
+ * only if there were offers, tells everyone how that went. */
+#ifndef HEARTH_IO_COLLECTIVE_H
+#define HEARTH_IO_COLLECTIVE_H
+
+#include "io/aggregate.h"
+
+/* Why a rank failed: an error class for its arguments, or else an errno value. */
+struct failure {
+    int refusal, error_number;
+};
+
+struct summary {
+    struct failure failure;
+    int64_t pieces; /* 0 unless the rank offers its data */
+    int64_t bytes, first, end;
+    uint64_t edge_bits;
+};
+
+enum collective_stage { MOVING_ALONE, QUEUING, COMPARING, MOVING_OFFERS, CONCLUDING };
+
+struct file_collective {
+    struct file_transfer *transfer;
+    enum collective_stage stage;
+    uint64_t turn;
+    struct summary own, *summaries;
+    struct request *exchange;
+    struct aggregation aggregation; /* has no participants if the offers are not aggregated */
+
+    /* The verdict: the lowest rank that failed, or -1. */
+    int culprit;
+    struct failure failure;
+};
+
+/* A rank whose arguments were refused takes part with an empty transfer. May wait, briefly. */
+void file_collective_prepare(struct file_collective *collective, struct file_transfer *transfer,
+                             int refusal);
+enum task_result file_collective_advance(struct file_collective *collective);
+
+#endif

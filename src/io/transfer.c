@@ -1,0 +1,183 @@
+#include "io/transfer.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    /* Reading this many more bytes takes as long as asking the kernel for one more piece. */
+    BYTES_PER_CALL = 4 * KIB,
+    RELAY_BYTES = 16 * KIB,
+};
+
+/* The foreground stays within the cache. The background hands over much at a time, because its
+ * next batch starts only when the program calls MPI again. */
+static int64_t staging_limit(const struct file_transfer *transfer)
+{
+    return transfer->is_background ? 64 * MIB : 256 * KIB;
+}
+
+static int run_limit(const struct file_transfer *transfer)
+{
+    return transfer->is_background ? 32 * BATCH_RUNS : BATCH_RUNS;
+}
+
+void file_transfer_with_image(struct file_transfer *transfer, char *image, int64_t offset,
+                              int64_t bytes)
+{
+    const struct view *view = &transfer->file->view;
+    const struct payload *memory = &transfer->memory;
+    char *tiles = address_plus(image, view->displacement - offset);
+    char relay[RELAY_BYTES];
+    for (int64_t end = transfer->moved + bytes; transfer->moved < end;) {
+        int64_t done = transfer->moved,
+                step = memory->type ? min64(end - done, RELAY_BYTES) : bytes;
+        char *stream = memory->type ? relay : address_plus(memory->base, done);
+        if (transfer->is_write) {
+            if (memory->type)
+                datatype_pack(memory->type, memory->base, done, relay, step);
+            datatype_unpack(view->tile, tiles, transfer->position + done, stream, step);
+        } else {
+            datatype_pack(view->tile, tiles, transfer->position + done, stream, step);
+            if (memory->type)
+                datatype_unpack(memory->type, memory->base, done, relay, step);
+        }
+        transfer->moved += step;
+    }
+}
+
+static bool reserve_staging(struct file_transfer *transfer, int64_t bytes)
+{
+    if (bytes > transfer->staging_bytes) {
+        free(transfer->staging);
+        transfer->staging = malloc((size_t)bytes);
+        transfer->staging_bytes = bytes;
+    }
+    return transfer->staging != NULL;
+}
+
+/* Pieces that lie close together are read in one go, gaps and all. Writes never do this: another
+ * rank may be writing the gaps. */
+static bool plan_sieve(struct file_transfer *transfer)
+{
+    const struct view *view = &transfer->file->view;
+    if (transfer->is_write || view->mean_piece_bytes >= BYTES_PER_CALL || !view->is_ascending ||
+        !transfer->file->hints.sieves_reads)
+        return false;
+    int64_t first = file_transfer_next_offset(transfer);
+    int64_t bytes = file_transfer_bytes_before(transfer, first + staging_limit(transfer));
+    int64_t span =
+        view_offset_at(view, transfer->position + transfer->moved + bytes - 1) + 1 - first;
+    if (span == bytes || span > bytes / view->mean_piece_bytes * BYTES_PER_CALL ||
+        !reserve_staging(transfer, span))
+        return false;
+    batch_add(&transfer->batch, transfer->staging, first, span);
+    transfer->sieve_offset = first;
+    transfer->batch_bytes = bytes;
+    return true;
+}
+
+static void add_pieces(struct file_transfer *transfer, char *stream, int64_t bytes)
+{
+    struct batch *batch = &transfer->batch;
+    struct piece pieces[BATCH_RUNS];
+    while (transfer->batch_bytes < bytes && batch->count < run_limit(transfer)) {
+        int64_t done = transfer->batch_bytes, covered;
+        int room = (int)min64(BATCH_RUNS, run_limit(transfer) - batch->count);
+        int count = view_pieces(&transfer->file->view, transfer->position + transfer->moved + done,
+                                bytes - done, pieces, room, &covered);
+        for (int i = 0; i < count; done += pieces[i++].bytes)
+            batch_add(batch, stream + done, pieces[i].displacement, pieces[i].bytes);
+        transfer->batch_bytes = done;
+    }
+}
+
+static bool plan_pieces(struct file_transfer *transfer)
+{
+    const struct payload *memory = &transfer->memory;
+    int64_t bytes = file_transfer_remaining(transfer);
+    transfer->sieve_offset = -1;
+    if (!memory->type) {
+        add_pieces(transfer, address_plus(memory->base, transfer->moved), bytes);
+        return true;
+    }
+    bytes = min64(bytes, staging_limit(transfer));
+    if (!reserve_staging(transfer, bytes))
+        return false;
+    add_pieces(transfer, transfer->staging, bytes);
+    if (transfer->is_write)
+        datatype_pack(memory->type, memory->base, transfer->moved, transfer->staging,
+                      transfer->batch_bytes);
+    return true;
+}
+
+static void prepare_batches(struct file_transfer *transfer)
+{
+    struct batch *batch = &transfer->batch;
+    batch->fd = transfer->file->fd;
+    batch->is_write = transfer->is_write;
+    batch->runs = &transfer->only_run;
+    if (!transfer->file->view.tile->dense)
+        batch->runs =
+            memory_new(min64(run_limit(transfer), transfer->memory.bytes) * sizeof(struct run));
+}
+
+static void plan_batch(struct file_transfer *transfer)
+{
+    if (!transfer->batch.runs)
+        prepare_batches(transfer);
+    if (!plan_sieve(transfer) && !plan_pieces(transfer)) {
+        transfer->error_number = ENOMEM;
+        transfer->has_stopped = true;
+    }
+}
+
+static void conclude_batch(struct file_transfer *transfer)
+{
+    const struct payload *memory = &transfer->memory;
+    int64_t got, goal = transfer->moved + transfer->batch_bytes, sieve = transfer->sieve_offset;
+    transfer->error_number = transfer->is_background ? batch_finish(&transfer->batch, &got)
+                                                     : batch_run(&transfer->batch, &got);
+    if (sieve >= 0) {
+        file_transfer_with_image(transfer, transfer->staging, sieve,
+                                 file_transfer_bytes_before(transfer, sieve + got));
+    } else {
+        if (memory->type && !transfer->is_write)
+            datatype_unpack(memory->type, memory->base, transfer->moved, transfer->staging, got);
+        transfer->moved += got;
+    }
+    transfer->has_stopped = transfer->moved < goal;
+    transfer->batch_bytes = 0;
+}
+
+static void release_buffers(struct file_transfer *transfer)
+{
+    if (transfer->batch.runs != &transfer->only_run)
+        free(transfer->batch.runs);
+    free(transfer->staging);
+    transfer->batch.runs = NULL;
+    transfer->staging = NULL;
+}
+
+enum task_result file_transfer_advance(struct file_transfer *transfer)
+{
+    if (transfer->batch_bytes) {
+        if (batch_is_busy(&transfer->batch))
+            return TASK_IDLE;
+        conclude_batch(transfer);
+    }
+    while (file_transfer_remaining(transfer)) {
+        plan_batch(transfer);
+        if (transfer->has_stopped)
+            break;
+        if (transfer->is_background) {
+            batch_start(&transfer->batch);
+            if (batch_is_busy(&transfer->batch))
+                return TASK_ADVANCED;
+        }
+        conclude_batch(transfer);
+    }
+    release_buffers(transfer);
+    return TASK_FINISHED;
+}

@@ -1,0 +1,108 @@
+/* Nonblocking accesses go on outside MPI, outlive their threads, and do without io_uring. */
+/* ranks: 2 */
+#include "files.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+enum { THREADS = 4, RECORDS = 200, RECORD_INTS = 64, BYTES = 3 * MIB };
+
+static MPI_File file;
+
+/* A call that returned only when the data was written would pass too; one that put the work off
+ * until MPI_Wait would stay here for good. */
+static void progresses_outside_mpi(void)
+{
+    char *data = test_allocate(BYTES), name[32];
+    pattern_fill(data, BYTES, 1);
+    snprintf(name, sizeof name, "own%d", world_rank);
+    MPI_File own = open_on(MPI_COMM_SELF, name, MPI_MODE_CREATE | MPI_MODE_RDWR);
+    OK(MPI_File_set_size(own, 0));
+    MPI_Request request;
+    OK(MPI_File_iwrite(own, data, BYTES, MPI_BYTE, &request));
+    for (struct stat status; stat(name, &status) == 0 && status.st_size < BYTES;)
+        usleep(1000);
+    OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    memset(data, 0, BYTES);
+    OK(MPI_File_iread_at(own, 0, data, BYTES, MPI_BYTE, &request));
+    OK(MPI_File_close(&own));
+    OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK(pattern_holds(data, BYTES, 1));
+    free(data);
+}
+
+static struct writer {
+    int records[RECORDS][RECORD_INTS];
+    MPI_Request requests[RECORDS];
+} writers[THREADS];
+
+/* The kernel cancels what an ending thread has submitted. */
+static void *start_writes(void *argument)
+{
+    struct writer *writer = argument;
+    for (int i = 0; i < RECORDS; i++) {
+        for (int j = 0; j < RECORD_INTS; j++)
+            writer->records[i][j] = (world_rank * THREADS + (int)(writer - writers)) * RECORDS + i;
+        OK(MPI_File_iwrite_shared(file, writer->records[i], RECORD_INTS, MPI_INT,
+                                  &writer->requests[i]));
+    }
+    return NULL;
+}
+
+static void threads_share_the_pointer(void)
+{
+    file = open_scratch("records");
+    MPI_Datatype halves = spaced(RECORD_INTS / 2, MPI_INT, RECORD_INTS * sizeof(int));
+    OK(MPI_File_set_view(file, 0, MPI_INT, halves, "native", MPI_INFO_NULL));
+    MPI_Type_free(&halves);
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, start_writes, &writers[i]);
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        OK(MPI_Waitall(RECORDS, writers[i].requests, MPI_STATUSES_IGNORE));
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    int total = world_size * THREADS * RECORDS, record[RECORD_INTS];
+    bool *seen = test_allocate(total);
+    for (int i = 0; i < total; i++) {
+        OK(MPI_File_read(file, record, RECORD_INTS, MPI_INT, MPI_STATUS_IGNORE));
+        CHECK(!memcmp(record, record + 1, sizeof record - sizeof *record));
+        CHECK(record[0] >= 0 && record[0] < total && !seen[record[0]]);
+        seen[record[0]] = true;
+    }
+    free(seen);
+    OK(MPI_File_close(&file));
+}
+
+static void deny(int call)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER,
+                &(struct sock_fprog){LENGTH_OF(rules), rules}) == 0);
+}
+
+int main(void)
+{
+    test_start_threads(MPI_THREAD_MULTIPLE);
+    if (world_rank == 1)
+        deny(SYS_io_uring_setup);
+    progresses_outside_mpi();
+    threads_share_the_pointer();
+    deny(SYS_io_uring_enter); /* now rank 0 loses a ring that it has been using */
+    progresses_outside_mpi();
+    threads_share_the_pointer();
+    return test_finish();
+}
