@@ -57,6 +57,14 @@ int keyval_create(enum object_kind serves, const struct keyval_callbacks *callba
     return unlock_with(MPI_SUCCESS);
 }
 
+struct keyval_callbacks *keyval_callbacks_of(int keyval)
+{
+    pthread_mutex_lock(&lock);
+    struct keyval_callbacks *callbacks = &keyvals[keyval - FIRST_KEYVAL]->callbacks;
+    pthread_mutex_unlock(&lock);
+    return callbacks;
+}
+
 static void keyval_release(struct keyval *keyval)
 {
     if (--keyval->references)

@@ -41,6 +41,9 @@ struct keyval_callbacks {
 };
 
 int keyval_create(enum object_kind serves, const struct keyval_callbacks *callbacks, int *keyval);
+/* For a foreign ABI, right after creation: the keyval's own copy, in which to replace the invokers.
+ */
+struct keyval_callbacks *keyval_callbacks_of(int keyval);
 /* Attributes that are still set keep their callbacks. */
 int keyval_free(enum object_kind serves, int keyval);
 

@@ -4,7 +4,6 @@
 #include "object/attribute.h"
 #include "object/errhandler.h"
 #include "object/info.h"
-#include "object/session.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +34,8 @@ static void set_up(struct comm *comm, struct group *local, struct group *remote,
                           .peer_count = remote->size,
                           .peers = remote->members,
                           .group = group_retain(local),
-                          .remote = remote};
+                          .remote = remote,
+                          .session = local->session};
 }
 
 struct comm *comm_create(struct group *group, uint64_t context)
@@ -65,8 +65,6 @@ static void tear_down(struct comm *comm)
     errhandler_assign(&comm->object, NULL);
     attributes_discard(&comm->attributes);
     info_free(comm->hints);
-    if (comm->session)
-        session_release(comm->session);
     if (comm_is_inter(comm)) {
         comm_release(comm->local_comm);
         group_release(comm->remote);

@@ -60,7 +60,7 @@ struct comm {
     struct group *group;
     struct group *remote;    /* the same as `group` in an intracommunicator */
     struct comm *local_comm; /* an intercommunicator's own side; otherwise NULL */
-    struct session *session; /* NULL in the world model */
+    struct session *session; /* its group's; NULL in the world model */
     struct attribute *attributes;
     struct info *hints;
     bool is_freed; /* by the program; operations that are under way may still hold it */

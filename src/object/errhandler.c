@@ -20,6 +20,8 @@ struct errhandler {
 static struct errhandler errors_are_fatal, errors_abort, errors_return;
 struct object errhandler_null_file = {.errhandler = &errors_return};
 
+static atomic_bool self_handler_was_chosen;
+
 /* Keeps one thread from releasing an object's handler while another is taking it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -37,6 +39,11 @@ struct errhandler *errhandler_create(enum object_kind serves, void (*function)(v
     *errhandler = (struct errhandler){.serves = serves, .function = function, .invoke = invoke};
     object_register(&errhandler->object, OBJECT_ERRHANDLER);
     return errhandler;
+}
+
+void errhandler_set_invoker(struct errhandler *errhandler, errhandler_invoker *invoke)
+{
+    errhandler->invoke = invoke;
 }
 
 struct errhandler *errhandler_retain(struct errhandler *errhandler)
@@ -86,6 +93,13 @@ void errhandler_assign(struct object *owner, struct errhandler *errhandler)
     errhandler_release(old);
 }
 
+void errhandler_choose(struct object *owner, struct errhandler *errhandler)
+{
+    errhandler_assign(owner, errhandler);
+    if (owner->index == (uintptr_t)MPI_COMM_SELF)
+        atomic_store_explicit(&self_handler_was_chosen, true, memory_order_relaxed);
+}
+
 struct errhandler *errhandler_of(const struct object *owner)
 {
     pthread_mutex_lock(&lock);
@@ -133,6 +147,14 @@ static _Noreturn void end_job(const char *call, int code)
     job_abort(error_class);
 }
 
+/* Errors that belong to no object go to MPI_COMM_SELF. Before MPI 4.0 they went to MPI_COMM_WORLD,
+ * and programs of that time set only its handler, so it serves until the other is chosen. */
+static struct object *owner_of_last_resort(void)
+{
+    bool is_self = atomic_load_explicit(&self_handler_was_chosen, memory_order_relaxed);
+    return object_find((uintptr_t)(is_self ? MPI_COMM_SELF : MPI_COMM_WORLD), OBJECT_COMM);
+}
+
 int errhandler_raise(struct object *owner, enum object_kind kind, const char *call, int code)
 {
     struct errhandler *errhandler = NULL;
@@ -143,7 +165,7 @@ int errhandler_raise(struct object *owner, enum object_kind kind, const char *ca
         errhandler = errhandler_of(owner ? owner : &errhandler_null_file);
     }
     if (!errhandler) {
-        owner = object_find((uintptr_t)MPI_COMM_SELF, OBJECT_COMM);
+        owner = owner_of_last_resort();
         errhandler = owner ? errhandler_of(owner) : errhandler_initial();
     }
     if (errhandler->invoke)

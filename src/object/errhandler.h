@@ -11,6 +11,8 @@ typedef void errhandler_invoker(void (*function)(void), enum object_kind kind, s
 /* A handler of the program's, for objects of one kind. */
 struct errhandler *errhandler_create(enum object_kind serves, void (*function)(void),
                                      errhandler_invoker *invoke);
+/* For a foreign ABI, right after creation. */
+void errhandler_set_invoker(struct errhandler *errhandler, errhandler_invoker *invoke);
 struct errhandler *errhandler_retain(struct errhandler *errhandler);
 void errhandler_release(struct errhandler *errhandler);
 
@@ -25,6 +27,9 @@ int errhandler_raise(struct object *owner, enum object_kind kind, const char *ca
 
 /* Gives `owner` the handler, and releases the one it had. NULL only releases. */
 void errhandler_assign(struct object *owner, struct errhandler *errhandler);
+
+/* errhandler_assign on the program's request. */
+void errhandler_choose(struct object *owner, struct errhandler *errhandler);
 
 /* A new reference to the handler that `owner` has. */
 struct errhandler *errhandler_of(const struct object *owner);

@@ -1,6 +1,7 @@
 #include "object/group.h"
 
 #include "base/memory.h"
+#include "object/session.h"
 #include "shm/wait.h"
 
 #include <mpi.h>
@@ -31,12 +32,24 @@ struct group *group_create(struct peer **members, int size)
     return group;
 }
 
+struct group *group_join_session(struct group *group, struct session *session)
+{
+    if (group != &group_empty)
+        group->session = session_retain(session);
+    return group;
+}
+
+struct group *group_derive(const struct group *origin, struct peer **members, int size)
+{
+    return group_join_session(group_create(members, size), origin->session);
+}
+
 struct group *group_select(const struct group *group, int count, const int *ranks)
 {
     struct peer **members = memory_new(count * sizeof *members);
     for (int i = 0; i < count; i++)
         members[i] = group->members[ranks[i]];
-    return group_create(members, count);
+    return group_derive(group, members, count);
 }
 
 struct group *group_of_job(struct job *job)
@@ -58,6 +71,7 @@ void group_release(struct group *group)
     if (!object_release(&group->object))
         return;
     object_unregister(&group->object);
+    session_release(group->session);
     free(group->members);
     free(group);
 }
@@ -110,19 +124,26 @@ static int search(const struct group *group, const struct peer *peer)
     return MPI_UNDEFINED;
 }
 
+static int look_up(const struct directory *directory, const struct peer *peer)
+{
+    int found = *directory_slot(directory, peer);
+    return found ? found - 1 : MPI_UNDEFINED;
+}
+
 void group_translate(const struct group *from, int count, const int *ranks, const struct group *to,
                      int *ranks_in_to)
 {
     enum { SEARCHES_WORTH_A_TABLE = 16 };
-    if (count < SEARCHES_WORTH_A_TABLE) {
-        for (int i = 0; i < count; i++)
-            ranks_in_to[i] = search(to, from->members[ranks ? ranks[i] : i]);
-        return;
-    }
-    struct directory directory = directory_of(to);
+    bool has_table = count >= SEARCHES_WORTH_A_TABLE;
+    struct directory directory = has_table ? directory_of(to) : (struct directory){0};
     for (int i = 0; i < count; i++) {
-        int found = *directory_slot(&directory, from->members[ranks ? ranks[i] : i]);
-        ranks_in_to[i] = found ? found - 1 : MPI_UNDEFINED;
+        int rank = ranks ? ranks[i] : i;
+        if (rank == MPI_PROC_NULL)
+            ranks_in_to[i] = rank;
+        else if (has_table)
+            ranks_in_to[i] = look_up(&directory, from->members[rank]);
+        else
+            ranks_in_to[i] = search(to, from->members[rank]);
     }
     free(directory.ranks_plus_one);
 }
@@ -166,17 +187,18 @@ struct group *group_union(const struct group *first, const struct group *second)
     struct peer **members = memory_new((first->size + second->size) * sizeof *members);
     for (int rank = 0; rank < first->size; rank++)
         members[rank] = first->members[rank];
-    return group_create(members, first->size + sift(second, first, false, members + first->size));
+    int size = first->size + sift(second, first, false, members + first->size);
+    return group_derive(first->size ? first : second, members, size);
 }
 
 struct group *group_intersection(const struct group *first, const struct group *second)
 {
     struct peer **members = memory_new(first->size * sizeof *members);
-    return group_create(members, sift(first, second, true, members));
+    return group_derive(first, members, sift(first, second, true, members));
 }
 
 struct group *group_difference(const struct group *first, const struct group *second)
 {
     struct peer **members = memory_new(first->size * sizeof *members);
-    return group_create(members, sift(first, second, false, members));
+    return group_derive(first, members, sift(first, second, false, members));
 }

@@ -11,17 +11,22 @@ struct group {
     int rank;        /* the caller's, or MPI_UNDEFINED */
     bool spans_jobs; /* some member is not in the caller's job */
     struct peer **members;
+    struct session *session; /* that it derives from; NULL in the world model */
 };
 
 extern struct group group_empty HIDDEN;
 
 /* Takes over `members`, which came from malloc. With no members the result is group_empty. */
 struct group *group_create(struct peer **members, int size);
+/* The same, for a group that derives from `origin` and so belongs to its session. */
+struct group *group_derive(const struct group *origin, struct peer **members, int size);
 /* The members at these ranks of `group`, in this order. */
 struct group *group_select(const struct group *group, int count, const int *ranks);
 /* All ranks of a job. */
 struct group *group_of_job(struct job *job);
 struct group *group_of_one(struct peer *member);
+/* For a group that was just made. Returns it. */
+struct group *group_join_session(struct group *group, struct session *session);
 void group_release(struct group *group);
 
 static inline struct group *group_retain(struct group *group)
@@ -34,7 +39,7 @@ static inline struct group *group_retain(struct group *group)
 void group_wake(const struct group *group);
 
 /* ranks_in_to[i] is the rank in `to` of from's member ranks[i], or MPI_UNDEFINED. With NULL for
- * `ranks`, translates members 0 to count - 1. Linear in the sizes. */
+ * `ranks`, translates members 0 to count - 1. MPI_PROC_NULL stays as it is. Linear in the sizes. */
 void group_translate(const struct group *from, int count, const int *ranks, const struct group *to,
                      int *ranks_in_to);
 

@@ -14,11 +14,18 @@ struct session *session_create(int thread_level, struct errhandler *errhandler)
     return session;
 }
 
-void session_release(struct session *session)
+void session_close(struct session *session)
 {
-    if (!object_release(&session->object))
-        return;
+    if (session->send_buffer)
+        session->send_buffer->destroy(session->send_buffer);
+    session->send_buffer = NULL;
     object_unregister(&session->object);
     errhandler_assign(&session->object, NULL);
-    free(session);
+    session_release(session);
+}
+
+void session_release(struct session *session)
+{
+    if (session && object_release(&session->object))
+        free(session);
 }

@@ -11,9 +11,12 @@ struct session {
 };
 
 struct session *session_create(int thread_level, struct errhandler *errhandler);
+/* Ends the program's use of it. Its groups may outlive that, and keep the struct alive. */
+void session_close(struct session *session);
+
+/* These take NULL, which stands for the world model. */
 void session_release(struct session *session);
 
-/* Passes NULL, which stands for the world model, through. */
 static inline struct session *session_retain(struct session *session)
 {
     if (session)
