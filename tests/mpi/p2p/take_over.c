@@ -1,0 +1,76 @@
+/* A large message moves while either end is away from MPI, if the kernel allows cross-process copy;
+ * and it still moves when the kernel stops allowing that. */
+/* ranks: 2 */
+/* settings: HEARTH_CROWDED=yes */
+/* settings: HEARTH_LARGE_PATH=syscall */
+#include "check.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { BYTES = 3 << 20 };
+
+static char data[BYTES];
+
+static bool kernel_allows_cross_copy(void)
+{
+    struct {
+        pid_t pid;
+        void *address;
+    } mine = {getpid(), data}, theirs;
+    MPI_Sendrecv(&mine, sizeof mine, MPI_BYTE, !world_rank, 0, &theirs, sizeof theirs, MPI_BYTE,
+                 !world_rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    struct iovec here = {data, 1}, there = {theirs.address, 1};
+    return process_vm_readv(theirs.pid, &here, 1, &there, 1, 0) == 1;
+}
+
+static void transfer(int seed, int absent_rank)
+{
+    char done[] = {'a' + seed, '\0'};
+    MPI_Request request;
+    if (world_rank == 0) {
+        pattern_fill(data, BYTES, seed);
+        MPI_Isend(data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
+    } else {
+        MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Irecv(data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+    }
+    while (world_rank == absent_rank && access(done, F_OK) != 0)
+        usleep(1000);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    fclose(fopen(done, "w"));
+    CHECK(pattern_holds(data, BYTES, seed));
+}
+
+static void deny(int call)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                &(struct sock_fprog){LENGTH_OF(rules), rules}) == 0);
+}
+
+int main(void)
+{
+    test_start();
+    if (kernel_allows_cross_copy()) {
+        transfer(1, 0);
+        transfer(2, 1);
+    }
+    deny(SYS_process_vm_readv);
+    deny(SYS_process_vm_writev);
+    transfer(3, -1);
+    transfer(4, -1);
+    return test_finish();
+}
