@@ -85,11 +85,13 @@ def cross(p: Parameter, large: bool) -> Crossing:
 
 def error_owner(function: Function) -> str:
     """The expression for the index of the object whose error handler serves the call."""
-    for p in function.parameters:
-        if p.kind in HAVE_ERROR_HANDLERS and p.mode != "out":
-            handle = f"{p.name} ? *{p.name} : MPI_{p.kind.upper()}_NULL" if p.is_written else p.name
-            return f"(struct error_owner){{(uintptr_t)({handle}), OBJECT_{p.kind.upper()}}}"
-    kind = "OBJECT_FILE" if function.name.startswith("File_") or function.chapter == "io" else "OBJECT_NONE"
+    owners = [p for p in function.parameters if p.kind in HAVE_ERROR_HANDLERS and p.mode != "out"]
+    # A call that makes its object takes the handler as an argument.
+    owners += [p for p in function.parameters if p.kind == "Errhandler" and not p.is_written]
+    for p in owners:
+        handle = f"{p.name} ? *{p.name} : MPI_{p.kind.upper()}_NULL" if p.is_written else p.name
+        return f"(struct error_owner){{(uintptr_t)({handle}), OBJECT_{p.kind.upper()}}}"
+    kind = "OBJECT_FILE" if function.chapter == "io" else "OBJECT_NONE"
     return f"(struct error_owner){{0, {kind}}}"
 
 
