@@ -3,10 +3,10 @@
 #include "api/status.h"
 #include "io/access.h"
 
-static struct access access_of(struct file *file, int kind, int64_t offset, const void *buffer,
-                               int64_t count, struct datatype *type)
+static struct file_access access_of(struct file *file, int kind, int64_t offset, const void *buffer,
+                                    int64_t count, struct datatype *type)
 {
-    return (struct access){
+    return (struct file_access){
         .file = file,
         .kind = kind,
         .offset = offset,
@@ -17,29 +17,29 @@ static struct access access_of(struct file *file, int kind, int64_t offset, cons
     };
 }
 
-static int run(struct access access, MPI_Status *status)
+static int run(struct file_access access, MPI_Status *status)
 {
     struct outcome outcome;
-    int error = access_run(&access, &outcome);
+    int error = file_access_run(&access, &outcome);
     status_fill(status, &outcome);
     return error;
 }
 
-static int start(struct access access, struct request **request)
+static int start(struct file_access access, struct request **request)
 {
-    return access_start(&access, request);
+    return file_access_start(&access, request);
 }
 
-static int begin(struct access access)
+static int begin(struct file_access access)
 {
-    return access_begin_split(&access);
+    return file_access_begin_split(&access);
 }
 
 static int end(struct file *file, int kind, const void *buffer, MPI_Status *status)
 {
     (void)buffer; /* the standard passes it again only so that compilers see it change */
     struct outcome outcome;
-    int error = access_end_split(file, kind, &outcome);
+    int error = file_access_end_split(file, kind, &outcome);
     status_fill(status, &outcome);
     return error;
 }

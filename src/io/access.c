@@ -10,7 +10,7 @@
 
 /* An access while it is carried out. */
 struct errand {
-    struct access access;
+    struct file_access access;
     const struct representation *representation;
     char *converted; /* the data as it is stored, unless that is as it is in memory */
     struct file_transfer transfer;
@@ -37,7 +37,7 @@ static int check_mode(const struct file *file, int kind)
 
 static int convert_memory(struct errand *errand)
 {
-    const struct access *access = &errand->access;
+    const struct file_access *access = &errand->access;
     int64_t size, bytes;
     TRY(representation_size(errand->representation, access->type, &size));
     if (__builtin_mul_overflow(access->count, size, &bytes) ||
@@ -53,7 +53,7 @@ static int convert_memory(struct errand *errand)
 /* Says what is to be moved, and how many etypes that makes. */
 static int choose_memory(struct errand *errand, int64_t *etypes)
 {
-    const struct access *access = &errand->access;
+    const struct file_access *access = &errand->access;
     TRY(access->refusal);
     TRY(check_mode(access->file, access->kind));
     if (representation_converts(errand->representation, errand->transfer.is_write))
@@ -118,7 +118,7 @@ static void move_atomically(struct file_transfer *transfer)
 }
 
 /* Fills in a zeroed errand. One that is refused moves nothing, but runs like any other. */
-static void prepare(struct errand *errand, const struct access *access, bool is_background)
+static void prepare(struct errand *errand, const struct file_access *access, bool is_background)
 {
     struct file_transfer *transfer = &errand->transfer;
     errand->access = *access;
@@ -160,7 +160,7 @@ static int verdict(const struct errand *errand)
  * in the bytes of memory that a status holds. */
 static int deliver(struct errand *errand, int64_t *bytes)
 {
-    const struct access *access = &errand->access;
+    const struct file_access *access = &errand->access;
     int error = verdict(errand);
     *bytes = errand->converted || (error && is_collective(errand)) ? 0 : errand->transfer.moved;
     if (errand->converted && !error) {
@@ -176,7 +176,7 @@ static int deliver(struct errand *errand, int64_t *bytes)
     return error;
 }
 
-int access_run(const struct access *access, struct outcome *outcome)
+int file_access_run(const struct file_access *access, struct outcome *outcome)
 {
     struct errand errand = {0};
     prepare(&errand, access, false);
@@ -235,7 +235,7 @@ static int destroy_errand(struct request *request)
 static const struct request_class errand_class = {
     .cancel = cancel_errand, .report = report_errand, .destroy = destroy_errand};
 
-int access_start(const struct access *access, struct request **request)
+int file_access_start(const struct file_access *access, struct request **request)
 {
     struct file *file = access->file;
     struct errand *errand = memory_zeroed(1, sizeof *errand);
@@ -258,17 +258,17 @@ int access_start(const struct access *access, struct request **request)
     return refusal;
 }
 
-int access_begin_split(const struct access *access)
+int file_access_begin_split(const struct file_access *access)
 {
     struct file *file = access->file;
     if (file->split)
         return fail(MPI_ERR_IO, "a split collective is under way on '%.200s'; end that first",
                     file->name);
     file->split_kind = access->kind;
-    return access_start(access, &file->split);
+    return file_access_start(access, &file->split);
 }
 
-int access_end_split(struct file *file, int kind, struct outcome *outcome)
+int file_access_end_split(struct file *file, int kind, struct outcome *outcome)
 {
     struct request *request = file->split;
     *outcome = OUTCOME_EMPTY;

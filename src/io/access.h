@@ -16,7 +16,7 @@ enum {
     ACCESS_ORDERED = ACCESS_SHARED | ACCESS_ALL,
 };
 
-struct access {
+struct file_access {
     struct file *file;
     int kind;
     int64_t offset; /* in etypes */
@@ -27,10 +27,10 @@ struct access {
     int refusal;
 };
 
-int access_run(const struct access *access, struct outcome *outcome);
-int access_start(const struct access *access, struct request **request);
+int file_access_run(const struct file_access *access, struct outcome *outcome);
+int file_access_start(const struct file_access *access, struct request **request);
 
-int access_begin_split(const struct access *access);
-int access_end_split(struct file *file, int kind, struct outcome *outcome);
+int file_access_begin_split(const struct file_access *access);
+int file_access_end_split(struct file *file, int kind, struct outcome *outcome);
 
 #endif
