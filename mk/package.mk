@@ -1,7 +1,7 @@
 # What an installation has beyond programs and libraries, and the ways to ship and remove one.
 
-APT_PACKAGES += cmake meson ninja-build man-db
-DNF_PACKAGES += cmake meson ninja-build man-db
+APT_PACKAGES += cmake meson ninja-build
+DNF_PACKAGES += cmake meson ninja-build
 
 # pkg-config. Meson asks for Open MPI's names before it tries a wrapper, so those are here too.
 
@@ -14,6 +14,37 @@ $(C_PC_FILES) $(FORTRAN_PC_FILES): packaging/module.pc.in src/base/version.h
 	    -e 's/@LIBRARIES@/$(if $(filter %-fort.pc,$@),-lhearth_fortran )-lmpi_abi/' $< > $@
 
 PRODUCTS += $(C_PC_FILES) $(if $(HAVE_FORTRAN),$(FORTRAN_PC_FILES))
+
+# Man pages and completion, which both come from each command's help
+
+MAN := $(BUILD)/share/man/man1
+COMPLETIONS := $(BUILD)/share/bash-completion/completions
+COMMANDS := $(notdir $(basename $(wildcard bin/*.c))) mpirun mpicc mpicxx mpic++ mpiCC \
+    $(if $(HAVE_FORTRAN),mpifort mpif90 mpif77)
+
+summary_hearth := inspect, measure and explain MPI jobs
+summary_mpiexec := run an MPI job on this machine
+summary_mpicc := compile and link MPI programs in C
+summary_mpicxx := compile and link MPI programs in C++
+summary_mpifort := compile and link MPI programs in Fortran
+
+$(MAN)/%.1: $(BUILD)/bin/% tools/generator/manual.py
+	$(call show,GEN) $< $(if $(wildcard bin/$*.c),--help,--showme:help) | \
+	    $(GENERATE).manual $* $(VERSION) '$(summary_$*)' > $@
+
+$(MAN)/mpirun.1: | $(MAN)/mpiexec.1
+	$(alias)
+$(MAN)/mpic++.1 $(MAN)/mpiCC.1: | $(MAN)/mpicxx.1
+	$(alias)
+$(MAN)/mpif90.1 $(MAN)/mpif77.1: | $(MAN)/mpifort.1
+	$(alias)
+
+$(COMPLETIONS)/mpiexec: packaging/completion.bash
+	@mkdir -p $(@D); cp $< $@
+$(filter-out %/mpiexec,$(COMMANDS:%=$(COMPLETIONS)/%)): | $(COMPLETIONS)/mpiexec
+	$(alias)
+
+PRODUCTS += $(COMMANDS:%=$(MAN)/%.1) $(COMMANDS:%=$(COMPLETIONS)/%)
 
 # The manual and the examples
 

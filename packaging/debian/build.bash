@@ -19,7 +19,9 @@ link_commands() {
         [[ $name != hearth ]] || public=hearth
         ln -s "..${prefix#/usr}/bin/$name" "$root/usr/bin/$public"
         gzip -9n <"$tree/share/man/man1/$name.1" >"$root/usr/share/man/man1/$public.1.gz"
-        cp -L "$tree/share/bash-completion/completions/$name" "$root/usr/share/bash-completion/completions/$public"
+        # The plain commands may be another MPI's.
+        sed 's/{,.hearth}/.hearth/' "$tree/share/bash-completion/completions/$name" \
+            >"$root/usr/share/bash-completion/completions/$public"
     done
     ln -s "../..${prefix#/usr}/share/doc/hearth" "$root/usr/share/doc/hearth-mpi"
 }
