@@ -47,7 +47,7 @@ _hearth_command() {
     if ((COMP_CWORD == 1)); then
         _hearth_offer "$(_hearth_terms "$1" --help | sed 's/^hearth //; s/ .*//')"
     elif [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
-        _hearth_offer_options "$1" "${COMP_WORDS[1]}" --help
+        _hearth_offer "$(_hearth_terms "$1" --help | grep -F "hearth ${COMP_WORDS[1]} " | grep -oE '[[ ]-[a-z-]+' | cut -c2-)"
     fi
 }
 

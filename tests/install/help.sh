@@ -10,7 +10,7 @@ for command in "$BUILD"/bin/*; do
 done
 
 if command -v groff >/dev/null; then
-    for page in mpicc:--showme:link mpirun:--bind-to; do
+    for page in mpicc:--showme:link mpirun:--bind-to hearth:"hearth info"; do
         expect 0 groff -man -ww -Tascii -P-cbou "$BUILD/share/man/man1/${page%%:*}.1"
         contains out "^ +${page#*:}"
         [[ ! -s err ]] || fail "groff complains: $(<err)"
@@ -32,4 +32,6 @@ completes 'numa none' mpirun --bind-to n
 completes '' mpiexec -n 2 ./program --tag
 completes -wdir mpiexec -env A B ./program -x : -wd
 completes '' mpiexec -wdir mpiru
+completes info hearth inf
+completes --csv hearth probe --cs
 completes -link-info mpicc -link

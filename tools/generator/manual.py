@@ -5,7 +5,7 @@ ending in a colon is a heading, and an indented line is a term with its meaning 
 import re
 import sys
 
-USAGE = re.compile(r"usage: +(.*)", re.IGNORECASE)
+USAGE = re.compile(r"^usage:[ \n]", re.IGNORECASE)
 ENTRY = re.compile(r" {2,4}(\S.*?)(?: {2,}(.*))?")
 PAGES = ("mpicc", "mpiexec", "hearth")
 
@@ -18,19 +18,19 @@ def body_line(line: str) -> list[str]:
     if not line:
         return [".PP"]
     if entry := ENTRY.fullmatch(line):
-        return [".TP", f"\\fB{roff(entry[1])}\\fR", roff(entry[2] or "")]
+        return [".TP", f"\\fB{roff(entry[1])}\\fR", *([roff(entry[2])] if entry[2] else [])]
     return [".SS", roff(line[:-1])] if line.endswith(":") and line[0] != " " else [roff(line.strip())]
 
 
 def main() -> None:
     command, version, summary = sys.argv[1:]
     synopsis, _, body = sys.stdin.read().strip().partition("\n\n")
-    if not USAGE.match(synopsis):
-        raise SystemExit(f"the help of {command} does not start with 'usage:'")
+    if not synopsis:
+        raise SystemExit(f"{command} printed no help")
     print("\n".join([
         f'.TH {command.upper()} 1 "" "Hearth MPI {version}" "Hearth MPI"',
         ".SH NAME", f"{command} \\- {summary}",
-        ".SH SYNOPSIS", "\n.br\n".join(roff(USAGE.sub(r"\1", line).strip()) for line in synopsis.splitlines()),
+        ".SH SYNOPSIS", *(out for line in USAGE.sub("", synopsis).splitlines() for out in body_line(line)),
         ".SH DESCRIPTION", *(out for line in body.splitlines() for out in body_line(line)),
         ".SH SEE ALSO", ", ".join(f"\\fB{page}\\fR(1)" for page in PAGES if page != command),
         ".PP", "The manual is in share/doc/hearth/docs under the installation's prefix."]))
