@@ -1,0 +1,19 @@
+# `make modules` serves a second compiler, whose array descriptors are not gfortran's.
+. "$SOURCE/tests/fortran/fortran.bash"
+
+# flang takes assumed-rank arguments from version 20.
+other=$(compgen -c flang- | grep -E '^flang-[2-9][0-9]$' | head -n 1)
+[[ -n $other ]] || skip "flang 20 or later is not installed"
+
+mkdir -p copy/{obj,gen,lib}
+cp -a "$BUILD"/{bin,include,found} copy
+cp -a "$BUILD"/lib/lib* copy/lib
+cp -a "$BUILD/gen/fortran" copy/gen
+cp -a "$BUILD"/obj/{gen,src} copy/obj
+expect 0 make -C "$SOURCE" BUILD="$PWD/copy" --old-file="$PWD/copy/lib/libmpi_abi.so.1" FC="$other" modules
+
+export PATH=$PWD/copy/bin:$PATH HEARTH_FC=$other
+build sections sections.f90
+passes sections 3
+expect 0 env LD_TRACE_LOADED_OBJECTS=1 ./sections
+contains out "libhearth_fortran.so.1 => .*/fortran/$other/"
