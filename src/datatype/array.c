@@ -79,10 +79,7 @@ static int check_axis(int d, struct axis axis)
                     "; both must be positive",
                     d, axis.length, axis.processes);
     if (axis.distribution == MPI_DISTRIBUTE_NONE)
-        return axis.processes == 1
-                   ? MPI_SUCCESS
-                   : fail(MPI_ERR_ARG, "dimension %d is not distributed, so its psize must be 1",
-                          d);
+        return MPI_SUCCESS;
     if (axis.distribution != MPI_DISTRIBUTE_BLOCK && axis.distribution != MPI_DISTRIBUTE_CYCLIC)
         return fail(MPI_ERR_ARG,
                     "array_of_distribs[%d] is %" PRId64
@@ -99,7 +96,9 @@ static int check_axis(int d, struct axis axis)
 
 static int64_t block_length(struct axis axis)
 {
-    if (axis.distribution != MPI_DISTRIBUTE_NONE && axis.argument != MPI_DISTRIBUTE_DFLT_DARG)
+    if (axis.distribution == MPI_DISTRIBUTE_NONE)
+        return max64(axis.length, 1);
+    if (axis.argument != MPI_DISTRIBUTE_DFLT_DARG)
         return axis.argument;
     return axis.distribution == MPI_DISTRIBUTE_CYCLIC ? 1 : max64(even_share(axis), 1);
 }

@@ -16,6 +16,7 @@ struct op {
     struct object object;
     bool commutative;
     bool one_sided_only; /* MPI_REPLACE and MPI_NO_OP */
+    atomic_bool freed;   /* by the program; pending collectives may still hold it */
     const char *name;    /* NULL for a user's */
     void (*function)(void);
     op_invoker *invoke;
