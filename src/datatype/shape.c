@@ -42,11 +42,6 @@ static struct shape empty_shape(void)
     return shape_of_basic(0, 1);
 }
 
-static bool has_bounds(const struct shape *shape)
-{
-    return shape->size > 0 || shape->marked;
-}
-
 struct shape shape_share(const struct shape *shape)
 {
     struct shape copy = *shape;
@@ -57,8 +52,10 @@ struct shape shape_share(const struct shape *shape)
 /* Moves the lower bounds by one amount and the upper bounds by another. */
 static void move_bounds(struct shape *shape, int64_t lower, int64_t upper)
 {
-    shape->lb = shape_sum(shape, shape->lb, lower);
-    shape->ub = shape_sum(shape, shape->ub, upper);
+    if (shape->marked) {
+        shape->lb = shape_sum(shape, shape->lb, lower);
+        shape->ub = shape_sum(shape, shape->ub, upper);
+    }
     if (shape->size > 0) {
         shape->true_lb = shape_sum(shape, shape->true_lb, lower);
         shape->true_ub = shape_sum(shape, shape->true_ub, upper);
@@ -71,7 +68,7 @@ struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride)
         strip_release(&shape.strip);
         return empty_shape();
     }
-    if (count == 1 || !has_bounds(&shape))
+    if (count == 1 || (shape.size == 0 && !shape.marked))
         return shape;
     int64_t reach = shape_product(&shape, count - 1, stride);
     if (shape.size > 0) {
@@ -89,8 +86,7 @@ struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride)
 
 struct shape shape_shift(struct shape shape, int64_t displacement)
 {
-    if (has_bounds(&shape))
-        move_bounds(&shape, displacement, displacement);
+    move_bounds(&shape, displacement, displacement);
     if (shape.size > 0) {
         shape.last_entry = shape_sum(&shape, shape.last_entry, displacement);
         shape.strip.displacement = shape_sum(&shape, shape.strip.displacement, displacement);
@@ -108,12 +104,12 @@ struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent)
 
 struct shape shape_pad(struct shape shape)
 {
-    int64_t excess = difference(&shape, shape.ub, shape.lb) % shape.alignment;
-    if (!shape.marked && excess)
-        shape.ub = shape_sum(&shape, shape.ub, shape.alignment - excess);
-    /* Both extents have to fit too. */
-    difference(&shape, shape.ub, shape.lb);
-    difference(&shape, shape.true_ub, shape.true_lb);
+    int64_t excess = difference(&shape, shape.true_ub, shape.true_lb) % shape.alignment;
+    if (!shape.marked) {
+        shape.lb = shape.true_lb;
+        shape.ub = shape_sum(&shape, shape.true_ub, excess ? shape.alignment - excess : 0);
+    }
+    difference(&shape, shape.ub, shape.lb); /* the extent has to fit too */
     return shape;
 }
 
@@ -125,14 +121,11 @@ struct shape_list shape_list_start(int64_t room)
     return list;
 }
 
-static void join_bounds(struct shape *all, const struct shape *next)
+static void join_markers(struct shape *all, const struct shape *next)
 {
-    if (!has_bounds(next) || all->marked > next->marked)
-        return;
-    bool replace = !has_bounds(all) || next->marked > all->marked;
-    all->lb = replace ? next->lb : min64(all->lb, next->lb);
-    all->ub = replace ? next->ub : max64(all->ub, next->ub);
-    all->marked = next->marked;
+    all->lb = all->marked ? min64(all->lb, next->lb) : next->lb;
+    all->ub = all->marked ? max64(all->ub, next->ub) : next->ub;
+    all->marked = true;
 }
 
 static void join_entries(struct shape *all, const struct shape *next)
@@ -151,7 +144,8 @@ void shape_list_add(struct shape_list *list, struct shape shape)
 {
     if (shape.error)
         list->joined.error = shape.error;
-    join_bounds(&list->joined, &shape);
+    if (shape.marked)
+        join_markers(&list->joined, &shape);
     if (shape.size > 0)
         join_entries(&list->joined, &shape);
     if (shape.size > 0 && !list->joined.error)

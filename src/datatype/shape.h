@@ -9,8 +9,8 @@
 struct shape {
     struct strip strip;
     int64_t size;
-    int64_t lb, ub;           /* meaningless while there are neither bytes nor markers */
-    int64_t true_lb, true_ub; /* meaningless while there are no bytes */
+    int64_t lb, ub;           /* meaningless until the shape is marked or padded */
+    int64_t true_lb, true_ub; /* both 0 if there are no bytes */
     int64_t last_entry;       /* the displacement of the type map's last entry */
     int alignment;
     bool marked;    /* lb and ub come from a resize, and so override those of plain entries */
@@ -27,7 +27,8 @@ struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride);
 struct shape shape_shift(struct shape shape, int64_t displacement);
 struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent);
 
-/* Rounds the extent up to the alignment, unless it is marked. The last step of a constructor. */
+/* The last step of a constructor. Unless the shape is marked, its bounds become the true ones,
+ * with the extent rounded up to the alignment. */
 struct shape shape_pad(struct shape shape);
 
 /* Joins shapes one after another: start, add at most `room` times, finish. */
