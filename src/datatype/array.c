@@ -3,6 +3,7 @@
 #include "datatype/array.h"
 
 #include "base/error.h"
+#include "datatype/recipe.h"
 
 #include <inttypes.h>
 
@@ -64,6 +65,7 @@ int subarray_shape(const int64_t *numbers, const struct datatype *old, struct sh
 /* One dimension of a distributed array. Every distribution is a cyclic one with some block. */
 struct axis {
     int64_t length, distribution, argument, processes;
+    bool by_default; /* the argument is no block size */
 };
 
 static int64_t even_share(struct axis axis)
@@ -86,7 +88,7 @@ static int check_axis(int d, struct axis axis)
                     "; pass MPI_DISTRIBUTE_BLOCK, _CYCLIC or _NONE",
                     d, axis.distribution);
     int64_t least = axis.distribution == MPI_DISTRIBUTE_BLOCK ? max64(even_share(axis), 1) : 1;
-    if (axis.argument != MPI_DISTRIBUTE_DFLT_DARG && axis.argument < least)
+    if (!axis.by_default && axis.argument < least)
         return fail(MPI_ERR_ARG,
                     "array_of_dargs[%d] is %" PRId64 "; pass at least %" PRId64
                     ", or MPI_DISTRIBUTE_DFLT_DARG",
@@ -98,7 +100,7 @@ static int64_t block_length(struct axis axis)
 {
     if (axis.distribution == MPI_DISTRIBUTE_NONE)
         return max64(axis.length, 1);
-    if (axis.argument != MPI_DISTRIBUTE_DFLT_DARG)
+    if (!axis.by_default)
         return axis.argument;
     return axis.distribution == MPI_DISTRIBUTE_CYCLIC ? 1 : max64(even_share(axis), 1);
 }
@@ -125,7 +127,10 @@ static struct shape dealt_part(const struct shape *element, struct axis axis, in
 static struct axis axis_at(const int64_t *numbers, int d)
 {
     const int64_t *at = numbers + 3 + d, dimensions = numbers[2];
-    return (struct axis){at[0], at[dimensions], at[2 * dimensions], at[3 * dimensions]};
+    int64_t argument = at[2 * dimensions];
+    return (struct axis){at[0], at[dimensions],
+                         argument == DARG_LITERAL_DEFAULT ? MPI_DISTRIBUTE_DFLT_DARG : argument,
+                         at[3 * dimensions], argument == MPI_DISTRIBUTE_DFLT_DARG};
 }
 
 static int check_grid(const int64_t *numbers)

@@ -7,6 +7,9 @@
 /* Types are walked by recursion, so this bounds the stack that a call needs. */
 enum { DATATYPE_DEPTH_LIMIT = 1024 };
 
+/* Stands in a darray for a foreign ABI's block size that equals our MPI_DISTRIBUTE_DFLT_DARG. */
+enum { DARG_LITERAL_DEFAULT = INT32_MIN + 1 };
+
 struct recipe {
     int combiner; /* MPI_COMBINER_... */
     bool large;   /* made by a constructor's _c form */

@@ -52,7 +52,7 @@ typedef __float128 quadruple;
         for (int64_t i = 0; i < count; i++) {                                                      \
             const pair *a = (const pair *)left + i, *b = (const pair *)right + i;                  \
             const pair *taken = (takes_a) ? a : b;                                                 \
-            ((pair *)out)[i].value = taken->value;                                                 \
+            memmove((pair *)out + i, taken, sizeof taken->value);                                  \
             ((pair *)out)[i].index = taken->index;                                                 \
         }                                                                                          \
     }

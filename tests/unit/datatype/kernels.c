@@ -2,6 +2,7 @@
 #include "datatype/kernels/kernels.h"
 #include "datatype/kernels/half.h"
 
+#include <mpi.h>
 #include <string.h>
 
 #include "unit.h"
