@@ -1,0 +1,219 @@
+#include "comm/connection.h"
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "comm/create.h"
+#include "comm/setup.h"
+#include "object/attribute.h"
+#include "p2p/buffered.h"
+#include "p2p/request.h"
+#include "shm/abort.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LOOKS_PER_SECOND = 10 };
+
+struct connection {
+    struct job *job;
+    int64_t memberships; /* of that job's processes, in communicators that were not disconnected */
+    struct connection *next;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct connection *connections;
+
+static pthread_t watcher;
+static pthread_cond_t watcher_must_stop = PTHREAD_COND_INITIALIZER;
+static bool is_watching;
+
+/* A job lasts as long as its launcher, or as its only rank. */
+static int pid_of(const struct job *job)
+{
+    const struct job_header *header = job->header;
+    return header->launcher_pid ? header->launcher_pid
+                                : atomic_load_explicit(&header->ranks[0].pid, memory_order_relaxed);
+}
+
+/* Unlike kill(pid, 0), this sees the end of a process that nobody has waited for yet. */
+static bool process_has_ended(int pid)
+{
+    char path[32], text[KIB] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT || errno == ESRCH;
+    ssize_t length = read(fd, text, sizeof text - 1);
+    close(fd);
+    const char *field = length > 0 ? strrchr(text, ')') : NULL;
+    if (!field || field[2] != 'Z')
+        return false;
+    /* A process whose main thread has left looks dead too, but still has other threads. */
+    enum { FIELDS_TO_THREAD_COUNT = 18 };
+    for (int i = 0; field && i < FIELDS_TO_THREAD_COUNT; i++)
+        field = strchr(field + 1, ' ');
+    return !field || strtol(field, NULL, 10) <= 1;
+}
+
+/* For a job that has ended: the rank that aborted, or else one that did not finalise, or -1. */
+static int failed_rank(const struct job *job)
+{
+    int failed = -1;
+    for (int rank = job->header->size - 1; rank >= 0; rank--) {
+        uint32_t state =
+            atomic_load_explicit(&job->header->ranks[rank].state, memory_order_acquire);
+        if (state == RANK_ABORTED)
+            return rank;
+        if (state == RANK_RUNNING)
+            failed = rank;
+    }
+    return failed;
+}
+
+static void follow_if_failed(const struct job *job)
+{
+    int rank = failed_rank(job);
+    if (rank < 0)
+        return;
+    warn("the connected job of process %d has failed, so this one ends too; to outlive a job, call "
+         "MPI_Comm_disconnect on every communicator that is shared with it",
+         pid_of(job));
+    int code = job->header->ranks[rank].abort_code;
+    job_abort(code ? code : MPI_ERR_PROC_ABORTED);
+}
+
+static void forget(struct connection **link)
+{
+    struct connection *connection = *link;
+    *link = connection->next;
+    free(connection);
+}
+
+static void look_at_connections(void)
+{
+    for (struct connection **link = &connections; *link;) {
+        if (process_has_ended(pid_of((*link)->job))) {
+            follow_if_failed((*link)->job);
+            forget(link);
+        } else {
+            link = &(*link)->next;
+        }
+    }
+}
+
+static void *watch(void *unused)
+{
+    pthread_mutex_lock(&lock);
+    while (is_watching) {
+        look_at_connections();
+        int64_t next = clock_now() + SECOND / LOOKS_PER_SECOND;
+        struct timespec deadline = {next / SECOND, next % SECOND};
+        pthread_cond_clockwait(&watcher_must_stop, &lock, CLOCK_MONOTONIC, &deadline);
+    }
+    pthread_mutex_unlock(&lock);
+    return unused;
+}
+
+static void stop_watching(void)
+{
+    pthread_mutex_lock(&lock);
+    is_watching = false;
+    pthread_cond_signal(&watcher_must_stop);
+    pthread_mutex_unlock(&lock);
+    pthread_join(watcher, NULL);
+}
+
+static void start_watching(void)
+{
+    int error = thread_start(&watcher, "hearth-watch", watch, NULL);
+    is_watching = !error;
+    if (error)
+        warn("%s; the failure of a connected job will go unnoticed", error_detail(error));
+    else
+        cleanup_add(stop_watching);
+}
+
+static void count_membership(struct job *job, int change)
+{
+    struct connection **link = &connections;
+    while (*link && (*link)->job != job)
+        link = &(*link)->next;
+    if (!*link)
+        *link = memory_copy(&(struct connection){.job = job}, sizeof **link);
+    (*link)->memberships += change;
+    if ((*link)->memberships <= 0)
+        forget(link);
+}
+
+static void count_group(const struct group *group, int change)
+{
+    for (int rank = 0; rank < group->size; rank++)
+        if (group->members[rank]->job != own_job)
+            count_membership(group->members[rank]->job, change);
+}
+
+static void count_comm(const struct comm *comm, int change)
+{
+    pthread_mutex_lock(&lock);
+    count_group(comm->group, change);
+    if (comm_is_inter(comm))
+        count_group(comm->remote, change);
+    if (connections && !is_watching)
+        start_watching();
+    pthread_mutex_unlock(&lock);
+}
+
+void connections_add(const struct comm *comm)
+{
+    count_comm(comm, 1);
+}
+
+bool connections_include_launcher(int pid)
+{
+    pthread_mutex_lock(&lock);
+    const struct connection *connection = connections;
+    while (connection && connection->job->header->launcher_pid != pid)
+        connection = connection->next;
+    pthread_mutex_unlock(&lock);
+    return connection != NULL;
+}
+
+static struct group *all_members(const struct comm *comm)
+{
+    if (!comm_is_inter(comm))
+        return group_retain(comm->group);
+    return group_goes_first(comm->group, comm->remote) ? group_union(comm->group, comm->remote)
+                                                       : group_union(comm->remote, comm->group);
+}
+
+/* Programs often disconnect on one side and only finalise on the other, so this is no collective of
+ * coll/. It borrows the context, under a tag that no agreement on it is using. */
+static int meet_all_members(const struct comm *comm)
+{
+    struct group *group = all_members(comm);
+    struct party party = {comm_create(group, comm->context), NULL, group->size, group->rank,
+                          INT_MAX};
+    int error = party_barrier(&party);
+    comm_release(party.comm);
+    group_release(group);
+    return error;
+}
+
+int connections_disconnect(struct comm *comm)
+{
+    TRY(attributes_delete_all(&comm->object, &comm->attributes));
+    buffered_detach_all(comm);
+    request_drain_orphans_of(&comm->object);
+    TRY(meet_all_members(comm));
+    count_comm(comm, -1);
+    return comm_free(comm);
+}

@@ -1,0 +1,85 @@
+#include "runtime/dynamic.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "p2p/progress.h"
+#include "runtime/port.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Holds a reference of its own, so that it can be asked whether the program has freed it. */
+static struct comm *parent;
+
+static int wait_for_children(const char *port, int launcher_pid, int *fd)
+{
+    struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    for (int status;; progress_wait(&wait)) {
+        int error = port_try_answer(port, fd);
+        if (error) {
+            child_stop(launcher_pid);
+            return error;
+        }
+        if (*fd >= 0) {
+            child_keep(launcher_pid);
+            return MPI_SUCCESS;
+        }
+        if (child_has_ended(launcher_pid, &status))
+            return fail(
+                MPI_ERR_SPAWN,
+                "the spawned job ended with status %d before all its processes had called MPI_Init",
+                status);
+    }
+}
+
+static int start_children(int count, const struct program *programs, int *fd)
+{
+    char port[SOCKET_NAME_BYTES];
+    TRY(port_open(port));
+    int launcher_pid;
+    int error = child_start(count, programs, port, &launcher_pid);
+    if (!error)
+        error = wait_for_children(port, launcher_pid, fd);
+    port_close(port);
+    return error;
+}
+
+int runtime_spawn(int count, const struct program *programs, int root_error, int root,
+                  struct comm *comm, struct comm **inter)
+{
+    int fd = -1;
+    if (comm->rank == root && !root_error)
+        root_error = start_children(count, programs, &fd);
+    int error = socket_join_groups(comm, root, fd, root_error, MPI_ERR_SPAWN, inter);
+    if (fd >= 0)
+        close(fd);
+    return error;
+}
+
+int runtime_connect_to_parent(void)
+{
+    if (!settings.parent_port)
+        return MPI_SUCCESS;
+    int error = port_connect(settings.parent_port, NULL, 0, &comm_world, &parent);
+    unsetenv("HEARTH_PARENT_PORT"); /* a job that this process starts is no child of that parent */
+    if (error)
+        return error;
+    snprintf(comm_retain(parent)->name, sizeof parent->name, "MPI_COMM_PARENT");
+    return MPI_SUCCESS;
+}
+
+struct comm *runtime_parent(void)
+{
+    return parent && !parent->is_freed ? parent : NULL;
+}
+
+int runtime_disconnect_all(void)
+{
+    if (runtime_parent())
+        comm_release(parent);
+    if (parent)
+        comm_release(parent);
+    parent = NULL;
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,93 @@
+# Separately launched jobs find each other by name, and a job's failure reaches those connected to it.
+. "$SOURCE/tests/script.bash"
+
+compile meet <<'C'
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    char port[MPI_MAX_PORT_NAME] = "";
+    const char *role = argv[1], *service = argv[2];
+    bool is_server = !strcmp(role, "server");
+    MPI_Comm inter;
+    test_start();
+    if (is_server && world_rank == 0) {
+        MPI_Open_port(MPI_INFO_NULL, port);
+        MPI_Publish_name(service, MPI_INFO_NULL, port);
+        fclose(fopen("published", "w"));
+    } else if (world_rank == 0) {
+        MPI_Lookup_name(service, MPI_INFO_NULL, port);
+    }
+    (is_server ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
+    if (!strcmp(role, "dying-client"))
+        _exit(1);
+    int one = 1, others;
+    MPI_Allreduce(&one, &others, 1, MPI_INT, MPI_SUM, inter);
+    printf("met %d\n", others);
+    MPI_Comm_disconnect(&inter);
+    return test_finish();
+}
+C
+
+serve() {
+    rm -f published
+    timeout 60 mpiexec -n 2 ./meet server "$PWD" >server.out 2>&1 &
+    server=$!
+    eventually test -e published
+}
+
+serve
+expect 0 mpiexec -n 3 ./meet client "$PWD"
+wait "$server" || fail "the server failed: $(cat server.out)"
+contains out '^met 2$'
+contains server.out '^met 3$'
+
+expect 38 ./meet client "$PWD"
+contains err 'MPI_Lookup_name: no running job of yours has published'
+
+serve
+expect 1 ./meet dying-client "$PWD"
+wait "$server" && fail "the server outlived its client"
+contains server.out 'the connected job of process [0-9]+ has failed'
+
+compile family <<'C'
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    const char *story = argv[1];
+    MPI_Comm other;
+    test_start();
+    MPI_Comm_get_parent(&other);
+    bool is_child = other != MPI_COMM_NULL;
+    if (!is_child)
+        MPI_Comm_spawn(argv[0], argv + 1, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
+    if (!strcmp(story, is_child ? "child-aborts" : "parent-aborts"))
+        MPI_Abort(MPI_COMM_WORLD, 9);
+    if (strstr(story, "aborts"))
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
+    if (!strcmp(story, "disconnected"))
+        MPI_Comm_disconnect(&other);
+    test_finish();
+    if (!is_child)
+        return fclose(fopen("parent-done", "w"));
+    while (access("parent-done", F_OK) != 0)
+        usleep(1000);
+    usleep(50000);
+    puts("last words");
+    return world_rank == 0 ? 0 : 5;
+}
+C
+
+for launcher in "env PATH=" "mpiexec -n 1"; do
+    read -ra start <<<"$launcher"
+    expect 9 "${start[@]}" ./family child-aborts
+    rm -f parent-done
+    expect 0 "${start[@]}" ./family disconnected
+    contains out '^last words$'
+    expect 5 "${start[@]}" ./family connected
+done
+
+# The pipe closes only when the orphaned children have ended too.
+expect 0 bash -c './family parent-aborts 2>&1 | cat'
+contains out 'the connected job of process [0-9]+ has failed'
