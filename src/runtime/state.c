@@ -6,6 +6,7 @@
 #include "coll/coll.h"
 #include "p2p/buffered.h"
 #include "p2p/progress.h"
+#include "runtime/dynamic.h"
 #include "runtime/join.h"
 
 enum world_state { WORLD_UNBORN, WORLD_OPEN, WORLD_FINALIZED };
@@ -80,7 +81,7 @@ int runtime_init_world(int level)
     main_thread = pthread_self();
     comm_open_predefined();
     atomic_store_explicit(&world_state, WORLD_OPEN, memory_order_release);
-    return MPI_SUCCESS;
+    return runtime_connect_to_parent();
 }
 
 int runtime_finalize_world(void)
@@ -90,6 +91,7 @@ int runtime_finalize_world(void)
     TRY(comm_delete_predefined_attributes());
     /* Others may still need this rank to move their data, and programs count on the barrier. */
     TRY(coll_barrier(&comm_world));
+    TRY(runtime_disconnect_all());
     comm_close_predefined();
     atomic_store_explicit(&world_state, WORLD_FINALIZED, memory_order_release);
     runtime_close();
