@@ -11,7 +11,7 @@ _hearth_offer() {
 }
 
 _hearth_offer_options() {
-    _hearth_offer "$(_hearth_terms "$@" | sed -n 's/^\(-[^ [=]*\).*/\1/p')"
+    _hearth_offer "$(_hearth_terms "$@" | sed -n 's/^\(-[^ =[]*\).*/\1/p')"
 }
 
 _hearth_mpiexec() {

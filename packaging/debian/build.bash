@@ -48,12 +48,12 @@ dependencies() {
     work=$(mktemp -d)
     mapfile -t loaded < <(grep -ahoE 'lib(hwloc|numa|uring)\.so\.[0-9]+' "$@" | sort -u | sed 's/^/-l:/')
     mapfile -t folders < <(find "$tree/lib" -type d -printf '-l%p\n')
-    cc -x c - -o "$work/loads" -Wl,--no-as-needed "${loaded[@]}" <<<'int main(void) { return 0; }'
+    cc -x c - -o "$root/loads" -Wl,--no-as-needed "${loaded[@]}" <<<'int main(void) { return 0; }'
     mkdir "$work/debian"
     printf 'Source: hearth-mpi\n\nPackage: hearth-mpi\nArchitecture: any\n' >"$work/debian/control"
     env -C "$work" dpkg-shlibdeps -O --warnings=0 --ignore-missing-info -xhearth-mpi "-S$root" \
-        "${folders[@]}" loads "$@" | sed 's/^shlibs:Depends=//'
-    rm -r "$work"
+        "${folders[@]}" "$root/loads" "$@" | sed 's/^shlibs:Depends=//'
+    rm -r "$work" "$root/loads"
 }
 
 mkdir -p "$root/DEBIAN"
