@@ -1,0 +1,211 @@
+/* Accumulates, and the other atomic operations. */
+#include "api/window_access.h"
+#include "rma/direct.h"
+
+static COLD int explain_op(const struct op *op, const struct datatype *element)
+{
+    if (!object_is_predefined(&op->object))
+        return fail(MPI_ERR_OP, "one-sided calls cannot run a user's operation; use a predefined "
+                                "one, or get and put under an exclusive lock");
+    return op_check_further(op, element);
+}
+
+static int check_update(const struct op *op, const struct datatype *target_type,
+                        struct update *update)
+{
+    if (unlikely(!target_type->uniform))
+        return fail(MPI_ERR_TYPE, "the target's datatype mixes predefined types; accumulate each "
+                                  "of them with a call of its own");
+    if (unlikely(!update_from_op(update, op, target_type->uniform)))
+        return explain_op(op, target_type->uniform);
+    return MPI_SUCCESS;
+}
+
+/* Lets pass types that differ only in name, such as MPI_LONG and MPI_INT64_T. */
+static int check_same_element(const char *name, struct buffer buffer, const struct update *update)
+{
+    const struct datatype *own = buffer.type->uniform, *wanted = update->element;
+    if (likely(own == wanted) ||
+        (own && own->size == wanted->size && own->type_class == wanted->type_class))
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_TYPE,
+                "the %s's and the target's datatypes are made of different predefined types; "
+                "build both from the same one",
+                name);
+}
+
+static NOINLINE int accumulate_in_general(struct win *win, const struct buffer *origin,
+                                          const struct location *target, const struct op *op)
+{
+    struct access access = {.win = win};
+    int64_t room;
+    TRY(check_buffer("origin_", *origin, &access.operand));
+    TRY(check_target(target, &room));
+    access.bytes = access.operand.bytes;
+    TRY(check_fits("origin", access.bytes, "target", room));
+    if (access.bytes > 0) {
+        TRY(check_update(op, target->type, &access.update));
+        TRY(check_same_element("origin", *origin, &access.update));
+    }
+    return access_window(&access, target);
+}
+
+/* Delivers at once, since a result is wanted. With MPI_NO_OP the origin means nothing. */
+static NOINLINE int fetch_in_general(struct win *win, const struct buffer *origin,
+                                     const struct buffer *result, const struct location *target,
+                                     const struct op *op)
+{
+    struct access access = {.win = win, .has_result = true};
+    bool has_origin = op != op_predefined(MPI_NO_OP);
+    if (has_origin)
+        TRY(check_buffer("origin_", *origin, &access.operand));
+    TRY(check_buffer("result_", *result, &access.result));
+    TRY(check_target(target, &access.bytes));
+    TRY(check_fits("origin", access.operand.bytes, "target", access.bytes));
+    TRY(check_fits("target", access.bytes, "result", access.result.bytes));
+    if (access.bytes > 0) {
+        TRY(check_update(op, target->type, &access.update));
+        TRY(check_same_element("result", *result, &access.update));
+    }
+    if (access.operand.bytes > 0)
+        TRY(check_same_element("origin", *origin, &access.update));
+    if (unlikely(has_origin && access.operand.bytes < access.bytes)) {
+        /* What the origin does not cover is only fetched. */
+        struct access whole = {win,
+                               {ACTION_KEEP, .element = access.update.element},
+                               access.bytes,
+                               .result = access.result,
+                               .has_result = true};
+        TRY(access_window(&whole, target));
+        access.bytes = access.operand.bytes;
+    }
+    TRY(access_window(&access, target));
+    return deliver(win, target->rank);
+}
+
+/* The short cut for one element of a predefined type in direct memory. */
+ALWAYS_INLINE bool try_word(struct win *win, int rank, MPI_Aint displacement,
+                            const struct update *update, const void *operand, void *result)
+{
+    char *direct = access_try_direct(win, rank, displacement, update->element->size);
+    if (unlikely(!direct || !update_fits_word(update->element, direct)))
+        return false;
+    direct_update_word(win, rank, update, direct, operand, result);
+    return true;
+}
+
+static INLINED int api_accumulate(const void *origin_addr, int64_t origin_count,
+                                  struct datatype *origin_datatype, int target_rank,
+                                  MPI_Aint target_disp, int64_t target_count,
+                                  struct datatype *target_datatype, struct op *op, struct win *win)
+{
+    struct update update;
+    if (origin_count == 1 && target_count == 1 && origin_datatype == target_datatype &&
+        target_datatype->uniform == target_datatype && is_address(origin_addr) &&
+        update_from_op(&update, op, target_datatype) &&
+        try_word(win, target_rank, target_disp, &update, origin_addr, NULL))
+        return MPI_SUCCESS;
+    return accumulate_in_general(
+        win, &(struct buffer){origin_addr, origin_count, origin_datatype},
+        &(struct location){target_rank, target_disp, target_count, target_datatype}, op);
+}
+
+static int api_get_accumulate(const void *origin_addr, int64_t origin_count,
+                              struct datatype *origin_datatype, void *result_addr,
+                              int64_t result_count, struct datatype *result_datatype,
+                              int target_rank, MPI_Aint target_disp, int64_t target_count,
+                              struct datatype *target_datatype, struct op *op, struct win *win)
+{
+    return fetch_in_general(
+        win, &(struct buffer){origin_addr, origin_count, origin_datatype},
+        &(struct buffer){result_addr, result_count, result_datatype},
+        &(struct location){target_rank, target_disp, target_count, target_datatype}, op);
+}
+
+static int check_predefined(const struct datatype *type)
+{
+    if (likely(type->type_class != CLASS_DERIVED))
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_TYPE, "the datatype is derived; pass a predefined one, or use "
+                              "MPI_Get_accumulate");
+}
+
+static int api_fetch_and_op(const void *origin_addr, void *result_addr, struct datatype *datatype,
+                            int target_rank, MPI_Aint target_disp, struct op *op, struct win *win)
+{
+    TRY(check_predefined(datatype));
+    struct update update;
+    if (likely(update_from_op(&update, op, datatype) && is_address(result_addr) &&
+               (is_address(origin_addr) || update.action == ACTION_KEEP) &&
+               try_word(win, target_rank, target_disp, &update, origin_addr, result_addr))) {
+        polling_count_call(win);
+        return MPI_SUCCESS;
+    }
+    return fetch_in_general(win, &(struct buffer){origin_addr, 1, datatype},
+                            &(struct buffer){result_addr, 1, datatype},
+                            &(struct location){target_rank, target_disp, 1, datatype}, op);
+}
+
+static int check_comparable(const struct datatype *type)
+{
+    if (likely(type->type_class == CLASS_INTEGER || type->type_class == CLASS_LOGICAL ||
+               type->type_class == CLASS_BYTE))
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_TYPE, "only predefined integer, logical and byte types can be compared "
+                              "and swapped; pass an integer type of the same size");
+}
+
+enum { LARGEST_INTEGER = 16 };
+
+static int api_compare_and_swap(const void *origin_addr, const void *compare_addr,
+                                void *result_addr, struct datatype *datatype, int target_rank,
+                                MPI_Aint target_disp, struct win *win)
+{
+    TRY(check_comparable(datatype));
+    TRY(check_data("origin_", origin_addr, 1, datatype));
+    TRY(check_data("compare_", compare_addr, 1, datatype));
+    TRY(check_data("result_", result_addr, 1, datatype));
+    int64_t bytes = datatype->size;
+    char operand[2 * LARGEST_INTEGER];
+    update_copy(operand, origin_addr, bytes);
+    update_copy(operand + bytes, compare_addr, bytes);
+    struct update update = {ACTION_SWAP_IF_EQUAL, .element = datatype};
+    if (likely(try_word(win, target_rank, target_disp, &update, operand, result_addr))) {
+        polling_count_call(win);
+        return MPI_SUCCESS;
+    }
+    struct access access = {win,
+                            update,
+                            bytes,
+                            payload_of_bytes(operand, bytes),
+                            payload_of_bytes(result_addr, bytes),
+                            .has_result = true};
+    TRY(access_window(&access, &(struct location){target_rank, target_disp, 1, datatype}));
+    return deliver(win, target_rank);
+}
+
+static int api_raccumulate(const void *origin_addr, int64_t origin_count,
+                           struct datatype *origin_datatype, int target_rank, MPI_Aint target_disp,
+                           int64_t target_count, struct datatype *target_datatype, struct op *op,
+                           struct win *win, struct request **request)
+{
+    TRY(api_accumulate(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
+                       target_count, target_datatype, op, win));
+    return complete_at_once(win, target_rank, request);
+}
+
+static int api_rget_accumulate(const void *origin_addr, int64_t origin_count,
+                               struct datatype *origin_datatype, void *result_addr,
+                               int64_t result_count, struct datatype *result_datatype,
+                               int target_rank, MPI_Aint target_disp, int64_t target_count,
+                               struct datatype *target_datatype, struct op *op, struct win *win,
+                               struct request **request)
+{
+    TRY(api_get_accumulate(origin_addr, origin_count, origin_datatype, result_addr, result_count,
+                           result_datatype, target_rank, target_disp, target_count, target_datatype,
+                           op, win));
+    *request = &request_already_complete;
+    return MPI_SUCCESS;
+}
+
+#include "entries/window_accumulates.inc"

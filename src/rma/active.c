@@ -1,0 +1,167 @@
+/* Post and complete each set one bit at the partner, who clears it when its own epoch ends. A bit
+ * is never set twice: the next post follows a wait, which follows the complete that cleared it, and
+ * the other way round. MPI_MODE_NOCHECK would save next to nothing, and is ignored. */
+#include "rma/active.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "coll/coll.h"
+#include "rma/epoch.h"
+
+#include <stdlib.h>
+
+int active_fence(struct win *win, bool opens_epoch)
+{
+    if (epoch_of(win) != EPOCH_FENCE_USED && epoch_of(win) != EPOCH_FENCED)
+        TRY(epoch_check_closed(win));
+    TRY(epoch_check_unexposed(win));
+    int error = epoch_complete_all(win);
+    epoch_set(win, opens_epoch ? EPOCH_FENCED : EPOCH_NONE);
+    TRY(coll_barrier(win->comm));
+    return error;
+}
+
+static _Atomic uint64_t *notice_word(struct member *receiver, enum notice notice, int sender)
+{
+    return &receiver->notices[sender / RANKS_PER_NOTICE_WORD][notice];
+}
+
+static uint64_t notice_bit(int sender)
+{
+    return UINT64_C(1) << sender % RANKS_PER_NOTICE_WORD;
+}
+
+static void notice_send(struct win *win, enum notice notice, int rank)
+{
+    /* Pairs with the acquire in notice_has_come. */
+    atomic_fetch_or_explicit(notice_word(win->targets[rank].member, notice, win->rank),
+                             notice_bit(win->rank), memory_order_release);
+    peer_wake(win_peer(win, rank));
+}
+
+static bool notice_has_come(struct win *win, enum notice notice, int rank)
+{
+    return atomic_load_explicit(notice_word(win->own, notice, rank), memory_order_acquire) &
+           notice_bit(rank);
+}
+
+static void notice_await(struct win *win, enum notice notice, int rank)
+{
+    struct wait wait = wait_for(WAIT_EPOCH, win->comm, rank, MPI_ANY_TAG);
+    while (!notice_has_come(win, notice, rank))
+        progress_wait(&wait);
+}
+
+static void notice_clear(struct win *win, enum notice notice, int rank)
+{
+    atomic_fetch_and_explicit(notice_word(win->own, notice, rank), ~notice_bit(rank),
+                              memory_order_relaxed);
+}
+
+static void partners_clear(struct partners *partners)
+{
+    free(partners->ranks);
+    *partners = (struct partners){0};
+}
+
+static int partners_set(struct partners *partners, const struct win *win, const struct group *group)
+{
+    *partners = (struct partners){memory_new((group->size + 1) * sizeof(int)), group->size};
+    group_translate(group, group->size, NULL, win->comm->group, partners->ranks);
+    for (int i = 0; i < group->size; i++)
+        if (partners->ranks[i] == MPI_UNDEFINED) {
+            partners_clear(partners);
+            return fail(MPI_ERR_GROUP,
+                        "member %d of the group has no part in this window; make the group from "
+                        "the one that MPI_Win_get_group gives",
+                        i);
+        }
+    return MPI_SUCCESS;
+}
+
+int active_post(struct win *win, const struct group *origins)
+{
+    TRY(epoch_check_unexposed(win));
+    if (epoch_of(win) == EPOCH_FENCE_USED)
+        return epoch_check_closed(win);
+    TRY(partners_set(&win->posted, win, origins));
+    win->is_exposed = true;
+    for (int i = 0; i < win->posted.count; i++)
+        notice_send(win, NOTICE_POSTED, win->posted.ranks[i]);
+    return MPI_SUCCESS;
+}
+
+int active_start(struct win *win, const struct group *targets)
+{
+    TRY(epoch_check_closed(win));
+    TRY(partners_set(&win->started, win, targets));
+    for (int i = 0; i < win->started.count; i++)
+        right_set(&win->targets[win->started.ranks[i]], RIGHT_AWAITING_POST);
+    epoch_set(win, EPOCH_STARTED);
+    return MPI_SUCCESS;
+}
+
+void active_await_post(struct win *win, int rank)
+{
+    notice_await(win, NOTICE_POSTED, rank);
+    /* Other threads go by the right alone. */
+    atomic_thread_fence(memory_order_seq_cst);
+    right_set(&win->targets[rank], RIGHT_POSTED);
+}
+
+static void complete_at(struct win *win, int rank)
+{
+    notice_await(win, NOTICE_POSTED, rank);
+    notice_clear(win, NOTICE_POSTED, rank);
+    right_set(&win->targets[rank], RIGHT_NONE);
+    notice_send(win, NOTICE_COMPLETED, rank);
+}
+
+int active_complete(struct win *win)
+{
+    if (epoch_of(win) != EPOCH_STARTED)
+        return fail(MPI_ERR_RMA_SYNC, "there is no epoch to complete; call MPI_Win_start first");
+    int error = epoch_complete_all(win);
+    const int *ranks = win->started.ranks, *end = ranks + win->started.count;
+    /* A target that is late with its post must not hold up the others. */
+    for (const int *rank = ranks; rank < end; rank++)
+        if (notice_has_come(win, NOTICE_POSTED, *rank))
+            complete_at(win, *rank);
+    for (const int *rank = ranks; rank < end; rank++)
+        if (right_of(&win->targets[*rank]) != RIGHT_NONE)
+            complete_at(win, *rank);
+    partners_clear(&win->started);
+    epoch_set(win, EPOCH_NONE);
+    return error;
+}
+
+static int check_exposed(const struct win *win)
+{
+    if (win->is_exposed)
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_RMA_SYNC, "there is no exposure epoch to end; call MPI_Win_post first");
+}
+
+int active_wait(struct win *win)
+{
+    TRY(check_exposed(win));
+    for (int i = 0; i < win->posted.count; i++) {
+        notice_await(win, NOTICE_COMPLETED, win->posted.ranks[i]);
+        notice_clear(win, NOTICE_COMPLETED, win->posted.ranks[i]);
+    }
+    partners_clear(&win->posted);
+    win->is_exposed = false;
+    return MPI_SUCCESS;
+}
+
+int active_test(struct win *win, bool *has_ended)
+{
+    TRY(check_exposed(win));
+    *has_ended = true;
+    for (int i = 0; *has_ended && i < win->posted.count; i++)
+        *has_ended = notice_has_come(win, NOTICE_COMPLETED, win->posted.ranks[i]);
+    if (*has_ended)
+        return active_wait(win);
+    progress_poll(context_lane(win->comm->context));
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,53 @@
+/* What each member of a window keeps in shared memory, on its own NUMA node. Others change it by
+ * atomics, so that a target never has to call MPI. It starts zeroed. */
+#ifndef HEARTH_RMA_MEMBER_H
+#define HEARTH_RMA_MEMBER_H
+
+#include "rma/latch.h"
+#include "rma/ticket_lock.h"
+
+/* See gate.h. Written by the holder of the latch. */
+struct gate {
+    struct latch latch;
+    atomic_bool is_open;
+    int last_origin;
+    int handovers; /* single elements since the last bulk update, each from a new origin */
+};
+
+/* How MPI_Win_lock_all locks: see lock.c. */
+enum lock_all_mode { LOCK_ALL_BY_FLAG, LOCK_ALL_DRAINING, LOCK_ALL_BY_TICKETS };
+
+/* Post and complete leave a *notice*: a bit for the sender, at the receiver. */
+enum notice { NOTICE_POSTED, NOTICE_COMPLETED, NOTICES };
+enum { RANKS_PER_NOTICE_WORD = 64 };
+
+struct member {
+    /* Written by origins. */
+    _Alignas(CACHE_LINE) struct ticket_lock lock;
+    _Alignas(CACHE_LINE) struct gate gate;
+
+    /* Written by the member as an origin, and seldom read by others. */
+    _Alignas(CACHE_LINE) atomic_bool holds_all;
+    atomic_int passing; /* one more than the rank whose open gate it is in, or 0 */
+
+    /* Written by the member, and read by origins: see regions.c. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t regions_version;
+    _Atomic shared_address regions;
+
+    /* Only rank 0's are used, for the whole window. Written by all. */
+    _Alignas(CACHE_LINE) atomic_int lock_all_mode;
+    atomic_int freeing, gone; /* members that have entered MPI_Win_free, and left it */
+
+    /* Set by senders, and cleared by the member. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t notices[][NOTICES];
+};
+
+_Static_assert(sizeof(struct member) == 5 * CACHE_LINE, "a line for each kind of traffic");
+
+static inline size_t member_bytes(int ranks)
+{
+    size_t words = round_up(ranks, RANKS_PER_NOTICE_WORD) / RANKS_PER_NOTICE_WORD;
+    return sizeof(struct member) + words * NOTICES * sizeof(uint64_t);
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* A program may wait by reading a window in a loop. Such a loop has to keep other traffic moving,
+ * and to give away a core that the awaited rank needs. */
+#ifndef HEARTH_RMA_POLLING_H
+#define HEARTH_RMA_POLLING_H
+
+#include "rma/win.h"
+
+extern _Thread_local int calls_until_poll HIDDEN __attribute__((tls_model("initial-exec")));
+
+void polling_make_progress(const struct win *win);
+
+/* For each call that such a loop could be made of. */
+static inline void polling_count_call(const struct win *win)
+{
+    if (unlikely(--calls_until_poll < 0))
+        polling_make_progress(win);
+}
+
+#endif

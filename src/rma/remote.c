@@ -1,0 +1,91 @@
+#include "rma/remote.h"
+
+#include "rma/batch.h"
+#include "rma/gate.h"
+
+enum { PIECES_AT_ONCE = 64 };
+
+/* Queues a command for each run of adjacent bytes in a range of the target's stream. */
+static int add_range(struct batch *batch, const struct update *update, const struct payload *target,
+                     int64_t offset, int64_t bytes, const char *operand, char *result)
+{
+    uint64_t base = (uintptr_t)target->base;
+    if (!target->type)
+        return batch_add(batch, update, base + offset, operand, result, bytes);
+    struct piece pieces[PIECES_AT_ONCE];
+    for (int64_t done = 0, covered; done < bytes;) {
+        int count = datatype_pieces(target->type, offset + done, bytes - done, pieces,
+                                    PIECES_AT_ONCE, &covered);
+        for (int i = 0; i < count; done += pieces[i++].bytes)
+            TRY(batch_add(batch, update, base + pieces[i].displacement, address_plus(operand, done),
+                          result ? result + done : NULL, pieces[i].bytes));
+    }
+    return MPI_SUCCESS;
+}
+
+static int read_update_write(struct batch *batch, const struct access *access, int64_t offset,
+                             int64_t bytes, const char *operand, char *result)
+{
+    static const struct update get = {.action = ACTION_KEEP}, put = {.action = ACTION_REPLACE};
+    _Alignas(CACHE_LINE) char chunk[CHUNK_BYTES];
+    TRY(add_range(batch, &get, &access->target, offset, bytes, NULL, chunk));
+    TRY(batch_deliver(batch));
+    update_apply(&access->update, chunk, operand, result, bytes);
+    if (access->update.action != ACTION_KEEP)
+        TRY(add_range(batch, &put, &access->target, offset, bytes, chunk, NULL));
+    return batch_deliver(batch);
+}
+
+/* An element with padding inside, such as MPI_SHORT_INT, does not fit in one command. So the origin
+ * updates it, and holds the gate across the read and the write. */
+static int update_padded_range(struct batch *batch, const struct access *access, int64_t offset,
+                               int64_t bytes, const char *operand, char *result)
+{
+    TRY(batch_deliver(batch));
+    struct gate *gate = gate_hold(access->win, access->rank);
+    int error = read_update_write(batch, access, offset, bytes, operand, result);
+    gate_release(gate);
+    return error;
+}
+
+static bool is_padded(const struct access *access)
+{
+    return access->update.element && !access->update.element->dense;
+}
+
+static NOINLINE int add_in_chunks(struct batch *batch, const struct access *access)
+{
+    _Alignas(CACHE_LINE) char operand_chunk[CHUNK_BYTES], result_chunk[CHUNK_BYTES];
+    int64_t step = access_step(access, CHUNK_BYTES);
+    for (int64_t done = 0; done < access->bytes; done += step) {
+        int64_t bytes = min64(step, access->bytes - done);
+        const char *operand = access_operand(access, done, bytes, operand_chunk);
+        char *result = access_result(access, done, result_chunk);
+        if (is_padded(access))
+            TRY(update_padded_range(batch, access, done, bytes, operand, result));
+        else
+            TRY(add_range(batch, &access->update, &access->target, done, bytes, operand, result));
+        if (access->result.type)
+            TRY(batch_deliver(batch));
+        access_keep_result(access, done, bytes, result_chunk);
+    }
+    return MPI_SUCCESS;
+}
+
+static int add(struct batch *batch, const struct access *access)
+{
+    if (access->operand.type || access->result.type || is_padded(access))
+        return add_in_chunks(batch, access);
+    return add_range(batch, &access->update, &access->target, 0, access->bytes,
+                     access->operand.base, access_result(access, 0, NULL));
+}
+
+int remote_run(const struct access *access)
+{
+    struct batch *batch;
+    int error = batch_take(access->win, access->rank, &batch);
+    if (likely(!error))
+        error = add(batch, access);
+    batch_release(batch);
+    return error;
+}

@@ -1,0 +1,47 @@
+/* A fair reader-writer lock, after Mellor-Crummey and Scott.
+ *
+ * Two words count requests and releases, exclusive ones in the low half and shared ones in the
+ * high half. A *ticket* is the count of requests before one's own. An exclusive request is granted
+ * when all of those are released, and a shared one when the exclusive ones are. So requests are
+ * granted in order, neighbouring readers together, and nobody starves.
+ *
+ * Both words wrap around alike, so the carry from the low half into the high one does no harm. */
+#ifndef HEARTH_RMA_TICKET_LOCK_H
+#define HEARTH_RMA_TICKET_LOCK_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+
+struct ticket_lock {
+    _Atomic uint64_t requests, releases;
+};
+
+static inline uint64_t ticket_step(bool exclusive)
+{
+    return exclusive ? 1 : UINT64_C(1) << 32;
+}
+
+static inline uint64_t ticket_take(struct ticket_lock *lock, bool exclusive)
+{
+    return atomic_fetch_add_explicit(&lock->requests, ticket_step(exclusive), memory_order_seq_cst);
+}
+
+static inline bool ticket_is_granted(struct ticket_lock *lock, uint64_t ticket, bool exclusive)
+{
+    /* Pairs with ticket_release. */
+    uint64_t releases = atomic_load_explicit(&lock->releases, memory_order_acquire);
+    return exclusive ? releases == ticket : (uint32_t)releases == (uint32_t)ticket;
+}
+
+/* Returns true if somebody may be waiting for this release. */
+static inline bool ticket_release(struct ticket_lock *lock, bool exclusive)
+{
+    uint64_t step = ticket_step(exclusive);
+    uint64_t releases =
+        atomic_fetch_add_explicit(&lock->releases, step, memory_order_seq_cst) + step;
+    uint64_t requests = atomic_load_explicit(&lock->requests, memory_order_seq_cst);
+    return exclusive ? requests != releases : (uint32_t)requests != (uint32_t)releases;
+}
+
+#endif
