@@ -34,7 +34,7 @@ void context_use_all_lanes(void);
 
 static inline int context_lane(uint64_t context)
 {
-    return (int)(context >> CONTEXT_LANE_SHIFT) % LANES;
+    return (int)((context >> CONTEXT_LANE_SHIFT) % LANES);
 }
 
 /* State that a higher layer hangs on a communicator. It starts with this header. */
