@@ -106,7 +106,7 @@ static bool post_pieces(struct run *run, int64_t piece)
     for (int i = 0; length > 0 && i < block_count; i++) {
         struct payload block = block_at(&call->send, i);
         if (block_count == 1 || i != run->comm->rank)
-            block_read(&block, run->position.done, room + i * length, length);
+            payload_read(&block, run->position.done, room + i * length, length);
     }
     slots_post(run, total);
     run->position.total = max64(run->position.total, total);
@@ -123,7 +123,7 @@ static void read_piece(struct run *run, int64_t piece, int source)
     if (has_block_per_rank(run->call))
         from += run->comm->rank * posted;
     if (wanted > 0)
-        block_write(&block, run->position.done, from, wanted);
+        payload_write(&block, run->position.done, from, wanted);
     if (unlikely(total > block.bytes))
         run_fail(run, MPI_ERR_TRUNCATE, source);
     run->position.total = max64(run->position.total, total);

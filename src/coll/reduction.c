@@ -53,7 +53,7 @@ bool reduction_begin_staging(struct reduction *reduction)
     *reduction->staging = (struct staging){batch, left, address_plus(left, span.bytes)};
     char *packed = memory + header + 2 * span.bytes;
     if (input->type) {
-        block_read(input, 0, packed, input->bytes);
+        payload_read(input, 0, packed, input->bytes);
         reduction->input = packed;
     }
     if (output->type)
@@ -65,7 +65,7 @@ void reduction_end_staging(struct reduction *reduction, bool deliver)
 {
     const struct payload *output = &reduction->call->receive.first;
     if (deliver && output->type)
-        block_write(output, 0, reduction->output, output->bytes);
+        payload_write(output, 0, reduction->output, output->bytes);
     free(reduction->staging);
     reduction->staging = NULL;
 }
