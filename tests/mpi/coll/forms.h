@@ -7,7 +7,7 @@
 enum form { BLOCKING, NONBLOCKING, PERSISTENT, FORMS };
 
 static enum form form;
-static bool wide;
+static bool wide __attribute__((unused));
 static MPI_Request request;
 
 static inline void complete_form(void)
