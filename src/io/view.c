@@ -4,10 +4,25 @@
 
 #include <inttypes.h>
 
+/* Laxer than the standard, which speaks of single values: programs read through blocks that begin
+ * in order, one inside another. */
+static bool blocks_begin_in_order(const struct datatype *type)
+{
+    struct piece pieces[64];
+    for (int64_t done = 0, last = 0, covered; done < type->size; done += covered) {
+        int count =
+            datatype_pieces(type, done, type->size - done, pieces, LENGTH_OF(pieces), &covered);
+        for (int i = 0; i < count; last = pieces[i++].displacement)
+            if (pieces[i].displacement < last)
+                return false;
+    }
+    return true;
+}
+
 /* MPI_ERR_IO is the class that programs know these faults by. */
 static int check_type(const struct datatype *type, const char *name, bool is_writable)
 {
-    if (type->size && !datatype_is_monotonic(type))
+    if (!datatype_is_monotonic(type) && !blocks_begin_in_order(type))
         return fail(MPI_ERR_IO,
                     "%s has displacements that are negative or decrease; sort them for a view",
                     name);

@@ -134,6 +134,7 @@ static void registered(const char *name)
     OK(MPI_Wait(&request, &status));
     MPI_Get_elements(&status, pair, &elements);
     CHECK(calls == 1 && elements == 3 && in[0] == 7 && in[1] == 42 && in[2] == 365 && !in[3]);
+    MPI_Barrier(MPI_COMM_WORLD);
 
     MPI_Aint extent;
     OK(MPI_File_get_type_extent(file, MPI_INT, &extent));

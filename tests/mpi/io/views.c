@@ -184,11 +184,11 @@ static void overlapping_view_reads_twice(void)
     store("twice", "abcdefgh", 8);
     MPI_File file = open_on(MPI_COMM_WORLD, "twice", MPI_MODE_RDONLY | MPI_MODE_DELETE_ON_CLOSE);
     MPI_Datatype type;
-    MPI_Type_indexed(2, (int[]){2, 2}, (int[]){0, 1}, MPI_CHAR, &type);
+    MPI_Type_indexed(2, (int[]){3, 1}, (int[]){0, 1}, MPI_CHAR, &type);
     OK(MPI_File_set_view(file, 0, MPI_CHAR, committed(type), "native", MPI_INFO_NULL));
     char text[20] = "";
     OK(MPI_File_read_all(file, text, sizeof text, MPI_CHAR, MPI_STATUS_IGNORE));
-    CHECK(!strcmp(text, "abbcdeefghh"));
+    CHECK(!strcmp(text, "abcbdefegh"));
     MPI_Type_free(&type);
     OK(MPI_File_close(&file));
 }
