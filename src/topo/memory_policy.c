@@ -48,8 +48,8 @@ int memory_policy_parse(const char *text, struct memory_policy *policy)
                 text);
 }
 
-/* Nodes with CPUs come first, since memory-only ones are another kind of memory. Among equals it is
- * the next after home, so that each node's ranks go to a different one. Gives -1 if there is none.
+/* Nodes with CPUs come first, since memory-only ones are another kind of memory. The search starts
+ * half the machine away, so that equally distant nodes share the load. Gives -1 if there is none.
  */
 static int farthest_node(const struct machine *machine, const struct id_set *home)
 {
@@ -58,8 +58,9 @@ static int farthest_node(const struct machine *machine, const struct id_set *hom
     int from = 0, best = -1, best_score = -1;
     while (from + 1 < machine->node_count && !id_set_has(home, machine->nodes[from].id))
         from++;
-    for (int step = 1; step <= machine->node_count; step++) {
-        int to = (from + step) % machine->node_count, id = machine->nodes[to].id;
+    for (int step = 0; step < machine->node_count; step++) {
+        int to = (from + machine->node_count / 2 + step) % machine->node_count,
+            id = machine->nodes[to].id;
         int score = machine->nodes[from].distances[to] + HAS_CPUS * id_set_has(&with_cpus, id);
         if (!id_set_has(home, id) && score > best_score) {
             best = id;

@@ -115,6 +115,8 @@ OPTION_CALLS(set_common_variable, add_variable(options, &options->variables, val
 OPTION_CALLS(read_config_file, options_read_config_file(options, values[0]))
 OPTION_CALLS(set_timeout, options_read_timeout(options, values[0]))
 OPTION_CALLS(set_abi, add_variable(options, &options->variables, "HEARTH_ABI", values[0]))
+OPTION_CALLS(set_error_handler,
+             add_variable(options, &options->variables, "HEARTH_INITIAL_ERRHANDLER", values[0]))
 OPTION_CALLS(add_hosts, hosts_add_list(&options->hosts, values[0]))
 OPTION_CALLS(add_host_file, hosts_add_file(&options->hosts, values[0]))
 OPTION_CALLS(set_ranks_per_host, read_count(values[0], MAX_RANKS, &options->ranks_per_host))
@@ -152,6 +154,8 @@ const struct option option_table[] = {
     {"-configfile --app", "FILE", read_config_file, "read options and programs, a program to a line"},
     {"--timeout", "SECONDS", set_timeout, "end the job after this long, with status 110"},
     {"--abi", "WORD", set_abi, "auto, standard, mpich, openmpi or none: see HEARTH_ABI"},
+    {"-initial-errhandler -mpi_initial_errhandler", "WORD", set_error_handler,
+     "mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return"},
     {"-host -hosts -H -hostlist", "LIST", add_hosts, "this machine and its slots, like localhost:4"},
     {"-hostfile -machinefile -machine -f --default-hostfile", "FILE", add_host_file, "the same, from a file"},
     {"-ppn -perhost -npernode -N", "N", set_ranks_per_host, "ranks to start if -n is not given"},

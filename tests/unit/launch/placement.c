@@ -1,0 +1,232 @@
+/* Command lines, worked out on described machines. What a synthetic description cannot say (kinds
+ * of core, a cgroup's CPUs) is set through hwloc and replayed from XML, as a recorded machine is.
+ */
+#include "base/error.h"
+#include "launch/options/options.h"
+#include "launch/place/plan.h"
+
+#include "unit.h"
+
+#include <hwloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Numbered as Linux does: core c has CPUs c and c + 8. */
+#define TWO_SOCKETS "package:2 [numa] l3:1 l2:4 core:1 pu:2(indexes=2*8:1*2)"
+#define EIGHT_NODES "package:2 numa:4 l3:2 core:2 pu:1"
+
+static void use_synthetic(const char *description)
+{
+    unsetenv("HWLOC_XMLFILE");
+    setenv("HWLOC_SYNTHETIC", description, true);
+}
+
+static void use_recording(const char *description, const char *allowed, const char *fast_cpus)
+{
+    hwloc_topology_t topology;
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    unsetenv("HWLOC_SYNTHETIC");
+    unsetenv("HWLOC_XMLFILE");
+    hwloc_topology_init(&topology);
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    assert_int_equal(hwloc_topology_set_synthetic(topology, description), 0);
+    hwloc_topology_load(topology);
+    hwloc_bitmap_list_sscanf(cpus, allowed);
+    assert_int_equal(hwloc_topology_allow(topology, cpus, NULL, HWLOC_ALLOW_FLAG_CUSTOM), 0);
+    if (fast_cpus) {
+        hwloc_cpukinds_register(topology, cpus, 0, 0, NULL, 0);
+        hwloc_bitmap_list_sscanf(cpus, fast_cpus);
+        hwloc_cpukinds_register(topology, cpus, 1, 0, NULL, 0);
+    }
+    assert_int_equal(hwloc_topology_export_xml(topology, "machine.xml", 0), 0);
+    hwloc_bitmap_free(cpus);
+    hwloc_topology_destroy(topology);
+    setenv("HWLOC_XMLFILE", "machine.xml", true);
+}
+
+static void describe(const struct plan *plan, FILE *out)
+{
+    char policy[80];
+    for (int rank = 0; rank < plan->size; rank++) {
+        fprintf(out, "%s%s", rank ? " " : "", plan->cpus ? ID_LIST(&plan->cpus[rank]) : "free");
+        if (plan->memory) {
+            memory_policy_format(&plan->memory[rank], policy, sizeof policy);
+            fprintf(out, "/%s", policy);
+        }
+    }
+}
+
+/* Each rank's CPUs and memory policy, or the refusal. */
+static const char *outcome(const char *command_line)
+{
+    static char text[KIB];
+    char line[KIB], *words[32] = {0}, *rest = line;
+    snprintf(line, sizeof line, "%s program", command_line);
+    for (int i = 0; rest; i++)
+        words[i] = strsep(&rest, " ");
+    struct options options;
+    struct plan plan = {0};
+    int error = options_parse(&options, words);
+    if (!error)
+        error = plan_make(&plan, &options.placement, options_size(&options), false);
+    FILE *out = fmemopen(text, sizeof text, "w");
+    if (error)
+        fprintf(out, "refused: %s", error_detail(error));
+    else
+        describe(&plan, out);
+    fclose(out);
+    plan_free(&plan);
+    options_free(&options);
+    return text;
+}
+
+#define PLACES(command_line, expected) assert_string_equal(outcome(command_line), expected)
+
+#define REFUSES(command_line, reason)                                                              \
+    do {                                                                                           \
+        const char *said = outcome(command_line);                                                  \
+        if (strstr(said, "refused: ") != said || !strstr(said, reason))                            \
+            fail_msg("'%s' gave '%s'", command_line, said);                                        \
+    } while (0)
+
+static void write_file(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    fputs(text, file);
+    fclose(file);
+}
+
+UNIT_TEST(two_sockets_with_smt)
+{
+    use_synthetic(TWO_SOCKETS);
+    PLACES("-n 3 --map-by core", "0,8 1,9 2,10");
+    PLACES("-n 3 -bind-to core", "0,8 1,9 2,10");
+    PLACES("-n 3 --map-by hwthread", "0 8 1");
+    PLACES("-n 9 --map-by core --bind-to hwthread", "0 1 2 3 4 5 6 7 8");
+    PLACES("-n 2 --map-by l2cache", "0,8 1,9");
+    PLACES("-n 3 --map-by socket", "0-3,8-11 4-7,12-15 0-3,8-11");
+    PLACES("-n 5 --map-by numa --bind-to core", "0,8 4,12 1,9 5,13 2,10");
+    PLACES("-n 5 --map-by numa --bind-to core --rank-by fill", "0,8 1,9 2,10 4,12 5,13");
+    PLACES("-n 2 --map-by core --bind-to package", "0-3,8-11 0-3,8-11");
+    PLACES("-n 2 --map-by core --bind-to none", "free free");
+    PLACES("-n 3 --map-by numa:PE=2", "0-1,8-9 4-5,12-13 2-3,10-11");
+    PLACES("-n 2 --map-by core:pe=3", "0-2,8-10 3-5,11-13");
+    PLACES("-n 2 -bind-to core:2", "0-1,8-9 2-3,10-11");
+    PLACES("-n 2 --map-by slot:PE=3 --use-hwthread-cpus", "0-1,8 2,9-10");
+    PLACES("--map-by ppr:2:package --bind-to core", "0,8 4,12 1,9 5,13");
+    PLACES("--map-by ppr:1:numa:PE=2", "0-1,8-9 4-5,12-13");
+    PLACES("--map-by numa:PE=4", "0-3,8-11 4-7,12-15");
+    PLACES("--bind-to none", "free free free free free free free free");
+    PLACES("-n 3 --cpu-set 2,3,10 --bind-to core", "2,10 3 2,10");
+    PLACES("-n 2 --cpu-set 1-2", "1-2 1-2");
+    PLACES("-n 3 --map-by numa:PE=4 --oversubscribe", "0-3,8-11 4-7,12-15 0-3,8-11");
+}
+
+UNIT_TEST(impossible_placements_say_what_there_is)
+{
+    use_synthetic(TWO_SOCKETS);
+    REFUSES("-n 5 --map-by core:PE=2", "need 10 cores, but there are 8");
+    REFUSES("-n 1 --map-by numa:PE=5", "5 cores in one numa, but it has only 4");
+    REFUSES("-n 5 --map-by ppr:2:numa", "room for only 4");
+    REFUSES("--map-by ppr:5:numa", "5 cores in each numa, but one has only 4");
+    REFUSES("-n 1 --cpu-set 15-16", "CPUs 15-16, but this job may use only 0-15");
+    REFUSES("-n 1 --membind bind:1-2", "only: 0-1");
+    REFUSES("-n 1 --shm-placement node:2", "only: 0-1");
+    REFUSES("-n 2 --bind-to none --membind remote", "runs on all");
+    REFUSES("--map-by cores:PE=0", "PE=0");
+    REFUSES("--map-by ppr:numa", "ppr:N:OBJECT");
+    REFUSES("--bind-to l4cache", "l3cache");
+    use_synthetic("core:2 pu:1");
+    REFUSES("--map-by l3cache", "reports none");
+    use_synthetic("lots of cores");
+    REFUSES("-n 1", "HWLOC_SYNTHETIC");
+}
+
+UNIT_TEST(the_default_keeps_to_nodes_only_where_that_cannot_hurt)
+{
+    use_synthetic(TWO_SOCKETS);
+    PLACES("-n 4", "0-3,8-11 0-3,8-11 4-7,12-15 4-7,12-15");
+    PLACES("-n 3", "free free free");
+    PLACES("-n 1", "free");
+    PLACES("-n 2 --bind-to none", "free free");
+    PLACES("-n 2 --cpu-set 0-5", "0-5 0-5");
+    setenv("OMP_NUM_THREADS", "9", true);
+    PLACES("-n 2", "free free");
+    unsetenv("OMP_NUM_THREADS");
+    use_synthetic("package:1 core:4 pu:1");
+    PLACES("-n 2", "free free");
+}
+
+UNIT_TEST(eight_nodes_with_two_caches_each)
+{
+    use_synthetic(EIGHT_NODES);
+    PLACES("-n 8", "0-3 4-7 8-11 12-15 16-19 20-23 24-27 28-31");
+    PLACES("-n 3 --map-by l3cache", "0-1 2-3 4-5");
+    PLACES("-n 9 --map-by numa --bind-to l3cache", "0-1 4-5 8-9 12-13 16-17 20-21 24-25 28-29 2-3");
+    PLACES("-n 3 --map-by package --bind-to numa", "0-3 16-19 4-7");
+    PLACES("-n 2 --map-by numa --membind remote", "0-3/remote:4 4-7/remote:5");
+    PLACES("-n 2 --map-by numa --membind local", "0-3/local:0 4-7/local:1");
+    PLACES("-n 1 --membind interleave", "free/interleave:0-7");
+    PLACES("-n 1 --membind preferred:6", "free/preferred:6");
+}
+
+UNIT_TEST(hybrid_cores)
+{
+    use_recording("package:1 l3:1 l2:3 core:2 pu:1", "0-5", "2-3");
+    PLACES("-n 5 --map-by core", "2 3 0 1 4");
+    PLACES("-n 2 --map-by l2cache", "2-3 0-1");
+    PLACES("-n 1 --map-by package:PE=2", "2-3");
+}
+
+UNIT_TEST(a_node_with_memory_only)
+{
+    use_synthetic("[numa] package:2 [numa] core:2 pu:1");
+    PLACES("-n 3 --map-by numa", "0-1 2-3 0-1");
+    PLACES("-n 2", "0-1 2-3");
+    PLACES("-n 2 --membind bind:2", "0-1/bind:2 2-3/bind:2");
+    PLACES("-n 2 --membind remote", "0-1/remote:1 2-3/remote:0");
+}
+
+UNIT_TEST(a_restricted_cpuset)
+{
+    use_recording("package:2 [numa] core:4 pu:1", "1-3,6", NULL);
+    PLACES("--map-by core", "1 2 3 6");
+    PLACES("-n 5 --map-by numa --bind-to core", "1 6 2 3 1");
+    PLACES("-n 2", "free free");
+    REFUSES("-n 1 --cpu-set 0", "only 1-3,6");
+}
+
+UNIT_TEST(rank_files)
+{
+    use_synthetic(TWO_SOCKETS);
+    write_file("ranks",
+               "\xef\xbb\xbf# plan\r\n\r\n RANK\t1 = LocalHost Slot=1:0-1 # why\r\n"
+               "rank 0=+n0 slot=2\rrank 2=localhost slot=0:3,1:*\nrank 3=localhost cpus=9");
+    PLACES("--rankfile ranks", "2,10 4-5,12-13 3-7,11-15 9");
+    PLACES("-n 1 --map-by rankfile:file=ranks", "2,10");
+    REFUSES("-n 5 --rankfile ranks", "no line for rank 4");
+    REFUSES("--rankfile ranks --cpu-set 0-3", "line 3: that asks for CPUs 4-5,12-13");
+    write_file("ranks", "rank 0=localhost slot=0\r\n\r\nrank 0=localhost slot=1\r\n");
+    REFUSES("--rankfile ranks", "ranks, line 3: rank 0 has a line already");
+    write_file("ranks", "rank 0=localhost slot=1:4");
+    REFUSES("--rankfile ranks", "line 1: there is no core 4; the package has 0 to 3");
+    write_file("ranks", "rank 0=localhost");
+    REFUSES("--rankfile ranks", "line 1: write each line like");
+    REFUSES("--rankfile absent", "cannot read the rank file absent");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_sockets_with_smt),
+        cmocka_unit_test(impossible_placements_say_what_there_is),
+        cmocka_unit_test(the_default_keeps_to_nodes_only_where_that_cannot_hurt),
+        cmocka_unit_test(eight_nodes_with_two_caches_each),
+        cmocka_unit_test(hybrid_cores),
+        cmocka_unit_test(a_node_with_memory_only),
+        cmocka_unit_test(a_restricted_cpuset),
+        cmocka_unit_test(rank_files),
+    };
+    unsetenv("OMP_NUM_THREADS");
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
