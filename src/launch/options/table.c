@@ -45,6 +45,13 @@ static int add_variable(struct options *options, struct strings *list, char *nam
     return MPI_SUCCESS;
 }
 
+/* Open MPI's ranks per machine. */
+OPTION(set_count_unless_given)
+{
+    int *count = &options_program(options)->count, unused;
+    return read_count(values[0], MAX_RANKS, *count ? &unused : count);
+}
+
 OPTION(export_variable)
 {
     bool is_for_all = options->program_count == 1;
@@ -143,6 +150,7 @@ OPTION_SETS(ask_for_version, options->action, ACTION_VERSION)
 const struct option option_table[] = {
     {.help = "For one program:"},
     {"-n -np -c", "N", set_count, "ranks to start, up to 16384 (default: the usable cores)"},
+    {"-N", "N", set_count_unless_given, NULL},
     {"-wdir -wd", "FOLDER", set_directory, "run in this folder"},
     {"-path", "FOLDERS", set_search_path, "look for the program here before PATH"},
     {"-env", "NAME VALUE", set_own_variable, "set an environment variable"},
@@ -158,7 +166,7 @@ const struct option option_table[] = {
      "mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return"},
     {"-host -hosts -H -hostlist", "LIST", add_hosts, "this machine and its slots, like localhost:4"},
     {"-hostfile -machinefile -machine -f --default-hostfile", "FILE", add_host_file, "the same, from a file"},
-    {"-ppn -perhost -npernode -N", "N", set_ranks_per_host, "ranks to start if -n is not given"},
+    {"-ppn -perhost -npernode", "N", set_ranks_per_host, "ranks to start if -n is not given"},
     {"-usize", "N", set_universe_size, "the value of MPI_UNIVERSE_SIZE"},
     {"--mca --gmca --omca --prtemca --pmixmca", "KEY VALUE", set_mca_parameter,
      "coll_sync_barrier_before and _after; others are ignored"},
