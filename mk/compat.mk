@@ -1,12 +1,83 @@
 # The drop-in libraries, under lib/hearth/. `make DROP_IN=no` leaves them out.
 
-DROP_IN_FOLDER := $(BUILD)/lib/hearth
+FOREIGN_ABIS := mpich openmpi
+DROP_IN_LIB := $(BUILD)/lib/hearth
+DROP_IN_GEN := $(BUILD)/gen/compat
+DROP_IN_OBJ := $(BUILD)/obj/compat
+OBJCOPY ?= objcopy
 
 # Loaded into every process and linked to nothing, so it takes none of the user's flags.
-$(DROP_IN_FOLDER)/libredirect.so: $(wildcard src/compat/redirect/*)
+$(DROP_IN_LIB)/libredirect.so: $(wildcard src/compat/redirect/*)
 	$(call show,CC) $(CC) -D_GNU_SOURCE -Isrc $(OWN_CFLAGS) -O1 -ffreestanding -fno-stack-protector \
 	    -shared -nostdlib -Wl,-z,defs,-z,noseparate-code,-z,norelro $(filter %.c,$^) -o $@
 
+# A generated file keeps its time unless its text changes; the stamp notes when that was checked.
+
+DROP_IN_GENERATOR := $(wildcard tools/generator/compat/*.*) $(API_TABLE) include/mpi.h.in
+DROP_IN_GENERATED := $(DROP_IN_GEN)/glue.c $(foreach abi,$(FOREIGN_ABIS), \
+    $(addprefix $(DROP_IN_GEN)/$(abi)/,foreign_abi.h predefined.c mpi.h modules.c))
+
+$(DROP_IN_GEN)/stamp: $(DROP_IN_GENERATOR) $(API_SOURCES) $(wildcard src/compat/*.c) | $(LIBRARY_FOUND)
+	@$(GENERATE).compat $(@D) && touch $@
+
+$(DROP_IN_GENERATED): $(DROP_IN_GEN)/stamp ;
+
+# The standard ABI's entry points, as already compiled, without their exported names.
+$(DROP_IN_OBJ)/entries.o: $(API_OBJECTS)
+	$(call show,LD) $(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) -w -N 'MPI_*' -N 'PMPI_*' $@
+
+# Thousands of tiny functions: compiled for size and with line numbers only, they build in seconds.
+THIN_FLAGS = -Os $(if $(filter -g%,$(CFLAGS)),-g1)
+
+# mpi_f08 has the predefined callbacks of mpif.h as procedures of a module.
+F08_CALLBACKS := $(foreach name,conversion_fn_null conversion_fn_null_c $(foreach kind,comm type win, \
+    $(kind)_dup_fn $(kind)_null_copy_fn $(kind)_null_delete_fn), \
+    -Wl,--defsym=__mpi_f08_callbacks_MOD_mpi_$(name)=mpi_$(name)_)
+
+# mk/fortran.mk is read after this file, so its lists are expanded in a second pass.
+.SECONDEXPANSION:
+fortran_objects = $(patsubst %.c,$(DROP_IN_OBJ)/$1-fortran/%.o,$(FORTRAN_C_SOURCES) $(DROP_IN_GEN)/$1/modules.c \
+    $(if $(filter mpich,$1),$(FORTRAN_SECTION_SOURCES) src/compat/fortran/mpich.c))
+fortran_flags = -I$(DROP_IN_GEN)/$1 -DFORTRAN_DIALECT='"compat/fortran/$1.h"'
+
+# $(call foreign_abi,ABI,C LIBRARY,FORTRAN LIBRARY)
+define foreign_abi
+$1_objects := $(patsubst %.c,$(DROP_IN_OBJ)/$1/%.o,$(wildcard src/compat/*.c src/compat/$1/*.c) \
+    $(DROP_IN_GEN)/glue.c $(DROP_IN_GEN)/$1/predefined.c)
+
+$(DROP_IN_OBJ)/$1/%.o: %.c $(DROP_IN_GEN)/$1/foreign_abi.h | $(MPI_H)
+	$$(call show,CC) $$(COMPILE) -Isrc/compat/$1 -I$(DROP_IN_GEN)/$1 $$(THIN_FLAGS) -c $$< -o $$@
+
+$(DROP_IN_LIB)/$1/$2: $$($1_objects) $(DROP_IN_OBJ)/entries.o $(CORE_OBJECTS)
+	$$(call show,LD) $$(LINK) $$(SHARED_LIBRARY_FLAGS) $$^ $$(LIBRARY_LIBS) -o $$@
+
+$(DROP_IN_OBJ)/$1-fortran/%.o: OWN_CPPFLAGS := $(call fortran_flags,$1) $(OWN_CPPFLAGS)
+$(DROP_IN_OBJ)/$1-fortran/%.o: %.c $(DROP_IN_GEN)/$1/mpi.h $(BUILD)/gen/fortran/plain.h
+	$$(call show,CC) $$(COMPILE) $$(THIN_FLAGS) -c $$< -o $$@
+
+$(DROP_IN_LIB)/$1/$3: $$$$(call fortran_objects,$1) | $(DROP_IN_LIB)/$1/$2
+	$$(call show,LD) $$(LINK) $$(SHARED_LIBRARY_FLAGS) $(F08_CALLBACKS) $$^ \
+	    -Wl,--enable-new-dtags,-rpath,'$$$$ORIGIN' $(DROP_IN_LIB)/$1/$2 -o $$@
+
+DROP_IN_PRODUCTS += $(DROP_IN_LIB)/$1/$2 $(DROP_IN_LIB)/$1/$3
+endef
+
+# $(call other_names,ABI,LIBRARY,NAME...): the loader sees that they are all one file.
+define other_names
+$(addprefix $(DROP_IN_LIB)/$1/,$3): | $(DROP_IN_LIB)/$1/$2
+	@ln -sf $2 $$@
+
+DROP_IN_PRODUCTS += $(addprefix $(DROP_IN_LIB)/$1/,$3)
+endef
+
+$(eval $(call foreign_abi,mpich,libmpi.so.12,libmpifort.so.12))
+$(eval $(call other_names,mpich,libmpi.so.12,libmpich.so.12))
+$(eval $(call other_names,mpich,libmpifort.so.12,libmpichfort.so.12))
+$(eval $(call foreign_abi,openmpi,libmpi.so.40,libmpi_mpifh.so.40))
+$(eval $(call other_names,openmpi,libmpi.so.40,libmpi_cxx.so.40))
+$(eval $(call other_names,openmpi,libmpi_mpifh.so.40,libmpi_usempi.so.40 \
+    libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40))
+
 ifneq ($(DROP_IN),no)
-PRODUCTS += $(DROP_IN_FOLDER)/libredirect.so
+PRODUCTS += $(DROP_IN_LIB)/libredirect.so $(DROP_IN_PRODUCTS)
 endif

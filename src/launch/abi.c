@@ -253,5 +253,5 @@ static int check_family(pid_t pid, int depth) // NOLINT(misc-no-recursion): boun
 
 int abi_check_process(pid_t pid)
 {
-    return check_family(pid, 0);
+    return settings.abi == ABI_NONE ? MPI_SUCCESS : check_family(pid, 0);
 }

@@ -1,0 +1,40 @@
+/* What Open MPI's mpi.h and mpi-ext.h declare beyond the standard's functions. */
+#include "compat/extensions.h"
+
+static int copy_nothing(FOREIGN_Comm owner, int keyval, void *state, void *value, void *copy,
+                        int *flag)
+{
+    (void)keyval, (void)state, (void)value, (void)copy;
+    return set_flag_to_no(owner, flag);
+}
+
+static int delete_nothing(void)
+{
+    return FOREIGN_SUCCESS;
+}
+
+#define PREDEFINED_CALLBACKS(prefix)                                                               \
+    FOREIGN_ALIAS(prefix##_DUP_FN, duplicate_attribute)                                            \
+    FOREIGN_ALIAS(prefix##_NULL_COPY_FN, copy_nothing)                                             \
+    FOREIGN_ALIAS(prefix##_NULL_DELETE_FN, delete_nothing)
+
+PREDEFINED_CALLBACKS(OMPI_C_MPI)
+PREDEFINED_CALLBACKS(OMPI_C_MPI_COMM)
+PREDEFINED_CALLBACKS(OMPI_C_MPI_TYPE)
+PREDEFINED_CALLBACKS(OMPI_C_MPI_WIN)
+
+FOREIGN_EXPORT_EXTENSION(Query_cuda_support, answer_no)
+FOREIGN_EXPORT_EXTENSION(Query_rocm_support, answer_no)
+FOREIGN_EXPORT_EXTENSION(Comm_is_revoked, set_flag_to_no)
+
+UNSUPPORTED(Comm_ack_failed)
+UNSUPPORTED(Comm_agree)
+UNSUPPORTED(Comm_failure_ack)
+UNSUPPORTED(Comm_failure_get_acked)
+UNSUPPORTED(Comm_get_failed)
+UNSUPPORTED(Comm_iagree)
+UNSUPPORTED(Comm_ishrink)
+UNSUPPORTED(Comm_revoke)
+UNSUPPORTED(Comm_shrink)
+UNSUPPORTED(Affinity_str)
+FOREIGN_ALIAS(OMPI_Affinity_str, refuse_Affinity_str)

@@ -1,0 +1,49 @@
+/* How the Open MPI ABI encodes handles and statuses. */
+#ifndef HEARTH_COMPAT_OPENMPI_LAYOUT_H
+#define HEARTH_COMPAT_OPENMPI_LAYOUT_H
+
+#include "base/object.h"
+#include "compat/foreign.h"
+
+/* PETSc looks for its own Open MPI's version in this. */
+#define FOREIGN_DESCRIPTION "the ABI of Open MPI v4.0, v4.1 and v5.0"
+
+enum { FOREIGN_HANDLES_ARE_INTEGERS = false };
+
+/* Handles are pointers that programs never follow. Those that the library makes have a high bit
+ * set that no address has, yet stay positive for programs that keep them in integers. */
+static inline uintptr_t made_handle(uintptr_t index, enum object_kind kind)
+{
+    (void)kind;
+    return (uintptr_t)1 << 62 | index;
+}
+
+/* The index in a made handle; for any other, something too large. */
+static inline uintptr_t made_index(uintptr_t handle, enum object_kind kind)
+{
+    return handle ^ made_handle(0, kind);
+}
+
+#define HANDLE_BITS(handle) ((uintptr_t)(handle))
+
+static inline int64_t foreign_status_bytes(const FOREIGN_Status *status)
+{
+    return status->bytes;
+}
+
+static inline bool foreign_status_cancelled(const FOREIGN_Status *status)
+{
+    return status->cancelled;
+}
+
+static inline void foreign_status_set_bytes(FOREIGN_Status *status, int64_t bytes)
+{
+    status->bytes = bytes;
+}
+
+static inline void foreign_status_set_cancelled(FOREIGN_Status *status, bool cancelled)
+{
+    status->cancelled = cancelled;
+}
+
+#endif

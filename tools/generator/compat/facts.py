@@ -1,0 +1,58 @@
+"""Reads constants.txt and handles.txt, which hold what is known about each foreign ABI."""
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[2]
+ABIS = ("mpich", "openmpi")
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    is_flags: bool
+    values: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Handle:
+    kind: str
+    name: str
+    value: str  # a C expression
+    symbol: str | None  # the exported object, where the handle is an address
+    size: int
+    fortran: int | None
+
+
+def sections(file: str) -> Iterator[tuple[list[str], list[list[str]]]]:
+    """Yields the words of each [heading], and those of the rows below it."""
+    text = re.sub(r"^#.*\n", "", (HERE / file).read_text(), flags=re.MULTILINE)
+    for heading, body in re.findall(r"^\[(.*)\]\n([^\[]*)", text, re.MULTILINE):
+        yield heading.split(), [line.split() for line in body.splitlines() if line]
+
+
+def read_families(abi: str) -> list[Family]:
+    column = 1 + ABIS.index(abi)
+    return [Family("".join(heading[:1]), "flags" in heading, {row[0]: int(row[column], 0) for row in rows})
+            for heading, rows in sections("constants.txt")]
+
+
+def read_handles(abi: str) -> list[Handle]:
+    rows = [(kind, int(size), *row) for (kind, size), rows in sections("handles.txt") for row in rows]
+    if abi == "mpich":
+        return [Handle(kind, name, value, None, 0, None) for kind, _, name, value, _, _ in rows if value != "-"]
+    return [Handle(kind, name, f"&{symbol}", symbol, size, None if fortran == "-" else int(fortran))
+            for kind, size, name, _, symbol, fortran in rows if symbol != "-"]
+
+
+def standard_header() -> str:
+    return (ROOT / "include/mpi.h.in").read_text()
+
+
+def standard_values() -> dict[str, int]:
+    """The standard ABI's enumerators and predefined handles."""
+    found = re.findall(r"^(?:    MPI_(\w+) = |#define MPI_(\w+) +\(\(MPI_\w+\)(?=0x))(-?\w+)", standard_header(),
+                       re.MULTILINE)
+    return {enumerator or handle: int(value, 0) for enumerator, handle, value in found}
