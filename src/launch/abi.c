@@ -106,7 +106,8 @@ static void survey_word(const char *word, bool is_first, char *const environment
     char found[PATH_MAX];
     bool is_on_path = !strchr(word, '/') && search(value_of(environment, "PATH"), word, found);
     struct abi_program program;
-    if (!abi_program_open(is_on_path ? found : word, &program))
+    const char *path = is_on_path ? found : word;
+    if (access(path, X_OK) != 0 || !abi_program_open(path, &program))
         return;
     if (program.mpi_library)
         *(finds_own_library(&program, environment) ? &survey->native : &survey->foreign) = word;
@@ -197,17 +198,20 @@ int abi_choose(char *const argv[], char *const environment[], struct abi_variabl
     return MPI_SUCCESS;
 }
 
+/* In doubt it is not: a false alarm would end a healthy job. */
 static bool is_other_mpi(const char *path)
 {
     const char *name = base_name(path);
-    if (!starts_with(name, "libmpi.so") && !starts_with(name, "libmpich.so") &&
-        !starts_with(name, "libmpi_abi.so") && !starts_with(name, "libmpi-"))
+    bool has_mpi_name = starts_with(name, "libmpi.so") || starts_with(name, "libmpich.so") ||
+                        starts_with(name, "libmpi_abi.so") || starts_with(name, "libmpi-");
+    char own[PATH_MAX];
+    struct abi_program library;
+    if (!has_mpi_name || are_one_file(path, own_file(abis[ABI_STANDARD].library, own)) ||
+        !abi_program_open(path, &library))
         return false;
-    /* The libraries of any installation of Hearth lie at a known distance from this one. */
-    char marker[PATH_MAX];
-    snprintf(marker, sizeof marker, "%.*s%s" REDIRECT_LIBRARY, (int)(name - path), path,
-             starts_with(name, "libmpi_abi") ? "" : "../../");
-    return access(marker, F_OK) != 0;
+    bool is_other = !abi_program_mentions(&library, "HEARTH_JOB");
+    abi_program_close(&library);
+    return is_other;
 }
 
 static FILE *open_process_file(pid_t pid, const char *name)

@@ -82,7 +82,7 @@ static bool read_segments(struct abi_program *program)
 bool abi_program_open(const char *path, struct abi_program *program)
 {
     struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !(file.st_mode & S_IXUSR) ||
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
         file.st_size < (off_t)sizeof(Elf64_Ehdr))
         return false;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -116,7 +116,7 @@ static bool defines(const struct abi_program *program, const Elf64_Shdr *table, 
     return false;
 }
 
-static bool mentions(const struct abi_program *program, const char *text)
+bool abi_program_mentions(const struct abi_program *program, const char *text)
 {
     return memmem(program->bytes, program->size, text, strlen(text)) != NULL;
 }
@@ -132,6 +132,7 @@ bool abi_program_embeds_mpi(const struct abi_program *program)
             return defines(program, &sections[i], sections[sections[i].sh_link].sh_offset,
                            "PMPI_Init");
     /* A stripped file still holds the names of its MPI's settings. */
-    return program->is_static && mentions(program, "MPI_Init_thread") &&
-           (mentions(program, "MPIR_CVAR_") || mentions(program, "OMPI_MCA_"));
+    return program->is_static && abi_program_mentions(program, "MPI_Init_thread") &&
+           (abi_program_mentions(program, "MPIR_CVAR_") ||
+            abi_program_mentions(program, "OMPI_MCA_"));
 }

@@ -14,9 +14,11 @@ struct abi_program {
     const char *rpath, *runpath;
 };
 
-/* False unless the path names an executable ELF file of this machine's word size. */
+/* False unless the path names an ELF file of this machine's word size. */
 bool abi_program_open(const char *path, struct abi_program *program);
 void abi_program_close(struct abi_program *program);
+
+bool abi_program_mentions(const struct abi_program *program, const char *text);
 
 /* Whether a whole MPI library was linked into the file. */
 bool abi_program_embeds_mpi(const struct abi_program *program);
