@@ -2,7 +2,12 @@
 
 #include "shm/cross_copy.h"
 
-enum { RUN_COMMANDS = 128 };
+enum {
+    STRETCH_COMMANDS = 256,
+    /* The kernel takes longer over a further piece than over this many bytes. A gap of less than a
+     * page is mapped if both of its neighbours are. */
+    WIDEST_READ_GAP = 512,
+};
 
 static void apply(const struct command *command, void *target, void *result)
 {
@@ -30,96 +35,103 @@ void commands_take_results(struct commands commands, const char *results)
         }
 }
 
-/* The pieces of one system call. */
-struct transfer {
-    struct iovec local[RUN_COMMANDS], remote[RUN_COMMANDS];
+/* One end of a system call. */
+struct pieces {
+    struct iovec list[STRETCH_COMMANDS];
     int count;
+    uintptr_t end; /* of the last */
 };
 
-static void transfer_add(struct transfer *transfer, const struct command *command,
-                         const void *local)
+static void pieces_add(struct pieces *pieces, uintptr_t address, size_t bytes)
 {
-    transfer->local[transfer->count] = (struct iovec){(void *)local, command->bytes};
-    transfer->remote[transfer->count++] =
-        (struct iovec){(void *)(uintptr_t)command->address, command->bytes};
+    if (pieces->count > 0 && address == pieces->end)
+        pieces->list[pieces->count - 1].iov_len += bytes;
+    else
+        pieces->list[pieces->count++] = (struct iovec){(void *)address, bytes};
+    pieces->end = address + bytes;
 }
 
-static int transfer_make(struct transfer *transfer, struct peer *target,
-                         enum cross_direction direction)
+/* A *stretch* is commands whose reads may all come before their writes, and so takes two system
+ * calls however long it is. */
+struct stretch {
+    struct commands commands;
+    char *copies[STRETCH_COMMANDS]; /* where each command's bytes are read to, or NULL */
+    struct pieces local, remote;
+};
+
+static int move_pieces(struct stretch *stretch, struct peer *target, enum cross_direction direction)
 {
-    return cross_copy_pieces(target, direction, transfer->local, transfer->count, transfer->remote,
-                             transfer->count);
+    int cause = cross_copy_pieces(target, direction, stretch->local.list, stretch->local.count,
+                                  stretch->remote.list, stretch->remote.count);
+    stretch->local.count = stretch->remote.count = 0;
+    return cause;
 }
 
-static bool reads(const struct command *command)
+/* Gives NULL if the scratch space is full. */
+static char *plan_read(struct stretch *stretch, const struct command *command, char *scratch)
 {
-    return command->action != ACTION_REPLACE || command->result;
+    uintptr_t copy = stretch->local.count > 0 ? stretch->local.end : (uintptr_t)scratch;
+    uint64_t gap = stretch->remote.count > 0 ? command->address - stretch->remote.end : 0;
+    gap = gap <= WIDEST_READ_GAP ? gap : 0;
+    if (copy + gap + command->bytes > (uintptr_t)scratch + COMMANDS_BYTES)
+        return NULL;
+    pieces_add(&stretch->local, copy, gap + command->bytes);
+    pieces_add(&stretch->remote, command->address - gap, gap + command->bytes);
+    return (char *)(copy + gap);
 }
 
-static size_t scratch_bytes(const struct command *command)
+/* Ends the stretch before a command that could read what an earlier one writes. */
+static void plan_reads(struct stretch *stretch, struct commands commands, char *scratch)
 {
-    return reads(command) ? command->bytes : 0;
-}
-
-/* A *run* is commands whose reads may all come before their writes, and so takes two system calls
- * however long it is. It ends before a command that could read what an earlier one writes. */
-static const struct command *find_end_of_run(struct commands commands)
-{
-    uint64_t written_from = UINT64_MAX, written_to = 0, scratch = 0;
+    uint64_t written_from = UINT64_MAX, written_to = 0;
     const struct command *c = commands.first;
-    for (int count = 0; c < commands.end && count < RUN_COMMANDS; c = command_next(c), count++) {
+    for (int i = 0; c < commands.end && i < STRETCH_COMMANDS; c = command_next(c), i++) {
         uint64_t from = c->address, to = from + c->bytes;
-        scratch += scratch_bytes(c);
-        if (scratch > COMMANDS_BYTES || (reads(c) && from < written_to && to > written_from))
+        bool reads = c->action != ACTION_REPLACE || c->result;
+        if (reads && from < written_to && to > written_from)
+            break;
+        stretch->copies[i] = reads ? plan_read(stretch, c, scratch) : NULL;
+        if (reads && !stretch->copies[i])
             break;
         if (c->action != ACTION_KEEP) {
             written_from = from < written_from ? from : written_from;
             written_to = to > written_to ? to : written_to;
         }
     }
-    return c;
-}
-
-static int read_run(struct commands run, struct peer *target, char *scratch)
-{
-    struct transfer transfer;
-    transfer.count = 0;
-    for (const struct command *c = run.first; c < run.end; c = command_next(c)) {
-        if (reads(c))
-            transfer_add(&transfer, c, scratch);
-        scratch += scratch_bytes(c);
-    }
-    return transfer_make(&transfer, target, CROSS_READ);
+    stretch->commands = (struct commands){commands.first, c};
 }
 
 static bool writes(const struct command *command, const char *old)
 {
-    if (command->action == ACTION_SWAP_IF_EQUAL)
+    if (old && command->action == ACTION_SWAP_IF_EQUAL)
         return memcmp(old, command->operand + command->bytes, command->bytes) == 0;
     return command->action != ACTION_KEEP;
 }
 
-static int write_run(struct commands run, struct peer *target, char *scratch)
+/* Writes skip every gap, since others may be changing what lies there. */
+static void apply_and_plan_writes(struct stretch *stretch)
 {
-    struct transfer transfer;
-    transfer.count = 0;
-    for (const struct command *c = run.first; c < run.end; c = command_next(c)) {
-        if (writes(c, scratch))
-            transfer_add(&transfer, c, reads(c) ? scratch : c->operand);
-        if (reads(c))
-            apply(c, scratch, c->result);
-        scratch += scratch_bytes(c);
+    char **copy = stretch->copies;
+    for (const struct command *c = stretch->commands.first; c < stretch->commands.end;
+         c = command_next(c), copy++) {
+        if (writes(c, *copy)) {
+            pieces_add(&stretch->local, (uintptr_t)(*copy ? *copy : c->operand), c->bytes);
+            pieces_add(&stretch->remote, c->address, c->bytes);
+        }
+        if (*copy)
+            apply(c, *copy, c->result);
     }
-    return transfer_make(&transfer, target, CROSS_WRITE);
 }
 
 int commands_run_across(struct commands commands, struct peer *target, char *scratch)
 {
-    while (commands.first < commands.end) {
-        struct commands run = {commands.first, find_end_of_run(commands)};
-        TRY(read_run(run, target, scratch));
-        TRY(write_run(run, target, scratch));
-        commands.first = run.end;
+    struct stretch stretch;
+    stretch.local.count = stretch.remote.count = 0;
+    for (; commands.first < commands.end; commands.first = stretch.commands.end) {
+        plan_reads(&stretch, commands, scratch);
+        TRY(move_pieces(&stretch, target, CROSS_READ));
+        apply_and_plan_writes(&stretch);
+        TRY(move_pieces(&stretch, target, CROSS_WRITE));
     }
     return 0;
 }

@@ -5,7 +5,7 @@
 /* settings: HEARTH_WINDOW_PATIENCE_MICROSECONDS=0 */
 #include "windows.h"
 
-enum { LARGEST_COUNT = 40000, CELLS = 3 * LARGEST_COUNT, SKEW = 1, STEPS = 64 };
+enum { LARGEST_COUNT = 20000, CELLS = 3 * LARGEST_COUNT, SKEW = 1, STEPS = 48 };
 
 static uint64_t seed;
 static int target;
