@@ -38,23 +38,34 @@ static int64_t bounded_power(int64_t base, int exponent)
     return power;
 }
 
-/* Tries each way to write `rest` as the factors from position `at` on, none above `limit`. Smaller
- * factors are tried first, so of equally spread results the one with the least factors wins. */
+/* Of two equally spread results, the better has the larger small factors. */
+static bool trial_is_better(const struct search *search)
+{
+    int last = search->count - 1, spread = search->trial[0] - search->trial[last];
+    if (spread != search->best_spread)
+        return spread < search->best_spread;
+    while (last > 0 && search->trial[last] == search->best[last])
+        last--;
+    return search->trial[last] > search->best[last];
+}
+
+/* Tries each way to write `rest` as the factors from position `at` on, none above `limit`. */
 static void extend(struct search *search, int at, int rest, int limit)
 {
     int left = search->count - at;
-    if (left == 0) {
+    if (left == 0 && trial_is_better(search)) {
         search->best_spread = search->trial[0] - search->trial[at - 1];
         memcpy(search->best, search->trial, sizeof search->best);
-        return;
     }
+    if (left == 0)
+        return;
     for (int i = 0; i < search->divisor_count && search->divisors[i] <= limit; i++) {
         int factor = search->divisors[i];
         if (rest % factor != 0 || bounded_power(factor, left) < rest)
             continue;
         search->trial[at] = factor;
-        /* To beat the best so far, no factor may be below this. */
-        int64_t least = max64(1, (int64_t)search->trial[0] - search->best_spread + 1);
+        /* To match the best so far, no factor may be below this. */
+        int64_t least = max64(1, (int64_t)search->trial[0] - search->best_spread);
         if (factor >= least && bounded_power(least, left - 1) <= rest / factor)
             extend(search, at + 1, rest / factor, factor);
     }

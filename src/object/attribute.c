@@ -111,8 +111,9 @@ int keyval_free(enum object_kind serves, int keyval)
     int error = keyval_find(keyval, serves, &found);
     if (error)
         return unlock_with(error);
+    /* Libraries free a keyval from its delete callback, which runs once for each attribute. */
     if (found->is_freed)
-        return unlock_with(fail(MPI_ERR_KEYVAL, "keyval %d was freed before", keyval));
+        return unlock_with(MPI_SUCCESS);
     found->is_freed = true;
     keyval_release(found);
     return unlock_with(MPI_SUCCESS);

@@ -35,6 +35,9 @@ static void dimensions(void)
     int fixed[] = {0, 5, 0}, prime[2] = {0}, many[40] = {0};
     MPI_Dims_create(360, 3, fixed);
     CHECK_LIST(fixed, 9, 5, 8);
+    int tie[3] = {0};
+    MPI_Dims_create(5040, 3, tie);
+    CHECK_LIST(tie, 21, 16, 15);
     MPI_Dims_create(INT_MAX, 2, prime);
     CHECK_LIST(prime, INT_MAX, 1);
     MPI_Dims_create(2095133040, 40, many); /* the int with the most divisors */
