@@ -3,7 +3,8 @@
 
 ALWAYS_INLINE int barrier(struct comm *comm, struct form form)
 {
-    return submit(&(struct collective){.comm = comm, .kind = COLL_BARRIER}, form);
+    struct collective call = collective_of(COLL_BARRIER, comm);
+    return submit(&call, form);
 }
 
 static int describe_allgather(struct collective *call, const struct side *send,
@@ -23,8 +24,8 @@ static int describe_allgather(struct collective *call, const struct side *send,
 
 static int allgather(struct side send, struct side receive, struct comm *comm, struct form form)
 {
-    struct collective call = {
-        .comm = comm, .kind = COLL_ALLGATHER, .in_place = is_in_place(comm, send.buffer)};
+    struct collective call = collective_of(COLL_ALLGATHER, comm);
+    call.in_place = is_in_place(comm, send.buffer);
     return submit_move(&call, describe_allgather(&call, &send, &receive), form);
 }
 
@@ -42,9 +43,9 @@ static int describe_alltoall(struct collective *call, const struct side *send,
 
 static int alltoall(struct side send, struct side receive, struct comm *comm, struct form form)
 {
-    struct collective call = {.comm = comm,
-                              .kind = receive.is_listed ? COLL_ALLTOALLV : COLL_ALLTOALL,
-                              .in_place = is_in_place(comm, send.buffer)};
+    struct collective call =
+        collective_of(receive.is_listed ? COLL_ALLTOALLV : COLL_ALLTOALL, comm);
+    call.in_place = is_in_place(comm, send.buffer);
     return submit_move(&call, describe_alltoall(&call, &send, &receive), form);
 }
 

@@ -29,12 +29,12 @@ ALWAYS_INLINE struct collective reduction(enum collective_kind kind, const void 
                                           int64_t count, struct datatype *type, struct op *op,
                                           struct comm *comm)
 {
-    return (struct collective){.comm = comm,
-                               .kind = kind,
-                               .in_place = is_in_place(comm, sendbuf),
-                               .op = op,
-                               .type = type,
-                               .count = count};
+    struct collective call = collective_of(kind, comm);
+    call.in_place = is_in_place(comm, sendbuf);
+    call.op = op;
+    call.type = type;
+    call.count = count;
+    return call;
 }
 
 static int reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,

@@ -3,7 +3,9 @@
 
 ALWAYS_INLINE int bcast(struct side data, int root, struct comm *comm, struct form form)
 {
-    struct collective call = {.comm = comm, .kind = COLL_BCAST, .root = root, .in_place = true};
+    struct collective call = collective_of(COLL_BCAST, comm);
+    call.root = root;
+    call.in_place = true;
     TRY(check_root(comm, root));
     if (root != MPI_PROC_NULL)
         TRY(describe_block("", &data, &call.send));
@@ -40,8 +42,8 @@ static int describe_rooted(struct collective *call, struct end all, struct end o
 static int gather(struct side send, struct side receive, int root, struct comm *comm,
                   struct form form)
 {
-    struct collective call = {
-        .comm = comm, .kind = receive.is_listed ? COLL_GATHERV : COLL_GATHER, .root = root};
+    struct collective call = collective_of(receive.is_listed ? COLL_GATHERV : COLL_GATHER, comm);
+    call.root = root;
     int error = describe_rooted(&call, (struct end){"recv", &receive, &call.receive},
                                 (struct end){"send", &send, &call.send});
     return submit_move(&call, error, form);
@@ -50,8 +52,8 @@ static int gather(struct side send, struct side receive, int root, struct comm *
 static int scatter(struct side send, struct side receive, int root, struct comm *comm,
                    struct form form)
 {
-    struct collective call = {
-        .comm = comm, .kind = send.is_listed ? COLL_SCATTERV : COLL_SCATTER, .root = root};
+    struct collective call = collective_of(send.is_listed ? COLL_SCATTERV : COLL_SCATTER, comm);
+    call.root = root;
     int error = describe_rooted(&call, (struct end){"send", &send, &call.send},
                                 (struct end){"recv", &receive, &call.receive});
     return submit_move(&call, error, form);

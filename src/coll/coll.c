@@ -25,20 +25,22 @@ static struct blocks listed_blocks(const struct comm *comm, const void *base, co
 static struct collective bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
 {
     struct blocks data = one_block(buffer, bytes);
-    return (struct collective){.comm = comm,
-                               .kind = COLL_BCAST,
-                               .root = root,
-                               .bytes = bytes,
-                               .send = data,
-                               .receive = data,
-                               .in_place = true};
+    struct collective call = collective_of(COLL_BCAST, comm);
+    call.root = root;
+    call.bytes = bytes;
+    call.send = data;
+    call.receive = data;
+    call.in_place = true;
+    return call;
 }
 
 /* `bytes` is the size of the caller's own block. */
 static struct collective gather(enum collective_kind kind, struct comm *comm, const void *send,
                                 int64_t bytes, struct blocks receive)
 {
-    struct collective call = {.comm = comm, .kind = kind, .bytes = bytes, .receive = receive};
+    struct collective call = collective_of(kind, comm);
+    call.bytes = bytes;
+    call.receive = receive;
     call.in_place = send == MPI_IN_PLACE;
     call.send.first =
         call.in_place ? block_at(&receive, comm->rank) : payload_of_bytes(send, bytes);
@@ -49,13 +51,12 @@ static int reduce(enum collective_kind kind, struct comm *comm, const void *send
                   int64_t count, MPI_Datatype type_handle, MPI_Op op)
 {
     struct datatype *type = datatype_predefined(type_handle);
-    struct collective call = {.comm = comm,
-                              .kind = kind,
-                              .bytes = count * type->size,
-                              .in_place = send == MPI_IN_PLACE,
-                              .op = op_predefined(op),
-                              .type = type,
-                              .count = count};
+    struct collective call = collective_of(kind, comm);
+    call.bytes = count * type->size;
+    call.in_place = send == MPI_IN_PLACE;
+    call.op = op_predefined(op);
+    call.type = type;
+    call.count = count;
     call.send.first = payload_of(call.in_place ? receive : send, count, type);
     if (kind != COLL_EXSCAN || comm->rank > 0)
         call.receive.first = payload_of(receive, count, type);
@@ -64,7 +65,8 @@ static int reduce(enum collective_kind kind, struct comm *comm, const void *send
 
 int coll_barrier(struct comm *comm)
 {
-    return collective_run(&(struct collective){.comm = comm, .kind = COLL_BARRIER});
+    struct collective call = collective_of(COLL_BARRIER, comm);
+    return collective_run(&call);
 }
 
 int coll_bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
@@ -100,7 +102,8 @@ int coll_allgatherv(struct comm *comm, const void *send, int64_t send_bytes, voi
 
 int coll_alltoall(struct comm *comm, const void *send, void *receive, int64_t bytes)
 {
-    struct collective call = {.comm = comm, .kind = COLL_ALLTOALL, .bytes = bytes};
+    struct collective call = collective_of(COLL_ALLTOALL, comm);
+    call.bytes = bytes;
     call.in_place = send == MPI_IN_PLACE;
     call.receive = row_of_blocks(receive, bytes);
     call.send = call.in_place ? call.receive : row_of_blocks(send, bytes);
@@ -111,7 +114,7 @@ int coll_alltoallv(struct comm *comm, const void *send, const int64_t *send_size
                    const int64_t *send_offsets, void *receive, const int64_t *receive_sizes,
                    const int64_t *receive_offsets)
 {
-    struct collective call = {.comm = comm, .kind = COLL_ALLTOALLV};
+    struct collective call = collective_of(COLL_ALLTOALLV, comm);
     call.in_place = send == MPI_IN_PLACE;
     call.receive = listed_blocks(comm, receive, receive_sizes, receive_offsets);
     call.send = call.in_place ? call.receive : listed_blocks(comm, send, send_sizes, send_offsets);
@@ -132,7 +135,8 @@ int coll_exscan(struct comm *comm, const void *send, void *receive, int64_t coun
 
 struct request *coll_start_barrier(struct comm *comm)
 {
-    return collective_start(&(struct collective){.comm = comm, .kind = COLL_BARRIER});
+    struct collective call = collective_of(COLL_BARRIER, comm);
+    return collective_start(&call);
 }
 
 struct request *coll_start_bcast(struct comm *comm, void *buffer, int64_t bytes, int root)

@@ -2,35 +2,6 @@
 
 #include <stdlib.h>
 
-static bool spreads_from_root(const struct collective *call)
-{
-    return call->kind == COLL_BCAST || call->kind == COLL_SCATTER || call->kind == COLL_SCATTERV;
-}
-
-static bool collects_at_root(const struct collective *call)
-{
-    return call->kind == COLL_GATHER || call->kind == COLL_GATHERV;
-}
-
-static struct rank_range partners(const struct collective *call, bool only_root, bool only_at_root)
-{
-    if (only_root) /* negative in the root's own group of an intercommunicator */
-        return (struct rank_range){call->root, call->root >= 0};
-    if (only_at_root && !comm_is_root(call->comm, call->root))
-        return (struct rank_range){0, 0};
-    return (struct rank_range){0, call->comm->peer_count};
-}
-
-struct rank_range collective_sources(const struct collective *call)
-{
-    return partners(call, spreads_from_root(call), collects_at_root(call));
-}
-
-struct rank_range collective_destinations(const struct collective *call)
-{
-    return partners(call, collects_at_root(call), spreads_from_root(call));
-}
-
 void collective_discard(const struct collective *call)
 {
     if (collective_reduces(call))

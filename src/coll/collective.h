@@ -22,6 +22,7 @@ enum collective_kind {
     COLL_REDUCE_SCATTER,
     COLL_SCAN,
     COLL_EXSCAN,
+    COLL_KINDS,
 };
 
 /* What a rank sends to, or receives from, each of its partners. All zero if it does neither. */
@@ -68,6 +69,24 @@ struct collective {
     };
 };
 
+/* A call with nothing else filled in. An initialiser would clear it with a string instruction,
+ * which is slow to start. */
+ALWAYS_INLINE struct collective collective_of(enum collective_kind kind, struct comm *comm)
+{
+    struct collective call;
+    call.comm = comm;
+    call.kind = kind;
+    call.root = 0;
+    call.bytes = 0;
+    call.send = call.receive = (struct blocks){0};
+    call.in_place = false;
+    call.op = NULL;
+    call.type = NULL;
+    call.count = 0;
+    call.share_starts = NULL;
+    return call;
+}
+
 static inline bool collective_reduces(const struct collective *call)
 {
     return call->kind >= COLL_REDUCE;
@@ -96,9 +115,36 @@ struct rank_range {
     int first, count;
 };
 
+static inline bool collective_spreads(const struct collective *call)
+{
+    return call->kind == COLL_BCAST || call->kind == COLL_SCATTER || call->kind == COLL_SCATTERV;
+}
+
+static inline bool collective_collects(const struct collective *call)
+{
+    return call->kind == COLL_GATHER || call->kind == COLL_GATHERV;
+}
+
+static inline struct rank_range collective_partners(const struct collective *call, bool only_root,
+                                                    bool only_at_root)
+{
+    if (only_root) /* negative in the root's own group of an intercommunicator */
+        return (struct rank_range){call->root, call->root >= 0};
+    if (only_at_root && !comm_is_root(call->comm, call->root))
+        return (struct rank_range){0, 0};
+    return (struct rank_range){0, call->comm->peer_count};
+}
+
 /* Whom this rank receives from and sends to, in a kind that only moves data, bar neighbours. */
-struct rank_range collective_sources(const struct collective *call);
-struct rank_range collective_destinations(const struct collective *call);
+static inline struct rank_range collective_sources(const struct collective *call)
+{
+    return collective_partners(call, collective_spreads(call), collective_collects(call));
+}
+
+static inline struct rank_range collective_destinations(const struct collective *call)
+{
+    return collective_partners(call, collective_collects(call), collective_spreads(call));
+}
 
 /* The element at which a rank's share of a reduction starts; rank `size` gives the end. */
 static inline int64_t collective_share_start(const struct collective *call, int rank)

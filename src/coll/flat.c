@@ -71,7 +71,10 @@ ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
     if (wanted > 0 && likely(!run->error))
         reduction_fold(&run->reduction, address_plus(run->reduction.output, offset),
                        run->slots->leaves, wanted, count);
-    slots_finish(run, wanted == run->slots->size);
+    if (run->call->kind == COLL_ALLREDUCE && run->call->bytes <= POST_INLINE_BYTES)
+        slots_finish_quietly(run, true);
+    else
+        slots_finish(run, wanted == run->slots->size);
     return true;
 }
 

@@ -6,6 +6,16 @@
 
 #include <stdlib.h>
 
+/* The news that a run waits for is often a single cache-line transfer away, and then a few glances
+ * at that line are quicker than a pass of the progress loop, or than setting up a request and a
+ * task. */
+enum { GLANCES_IF_BLOCKING = 64, GLANCES_AT_START = 8 };
+
+static int glances(int most)
+{
+    return wait_is_crowded ? 0 : most;
+}
+
 /* What collectives keep for a communicator. */
 struct comm_collectives {
     struct comm_extension extension;
@@ -47,7 +57,7 @@ static void discard_if_owner(const struct collective *call)
 
 /* Blocking. */
 
-static void await_run(struct run *run)
+NOINLINE static void await_run(struct run *run)
 {
     struct wait wait = wait_for(WAIT_COLLECTIVE, run->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
     do {
@@ -62,7 +72,7 @@ static void await_run(struct run *run)
 int collective_run(const struct collective *call)
 {
     struct run run;
-    run_init(&run, call, &collectives_of(call->comm)->sequence);
+    run_init(&run, call, &collectives_of(call->comm)->sequence, glances(GLANCES_IF_BLOCKING));
     if (!run_advance(&run))
         await_run(&run);
     discard_if_owner(call);
@@ -96,6 +106,7 @@ static enum task_result advance_pending(struct task *task)
 
 static void launch_pending(struct pending *pending)
 {
+    pending->run.glances = 0;
     pending->task = (struct task){.advance = advance_pending};
     progress_add_task(&pending->task);
 }
@@ -122,7 +133,8 @@ struct request *collective_start(const struct collective *call)
 {
     struct pending *pending = memory_new(sizeof *pending);
     pending->call = *call;
-    run_init(&pending->run, &pending->call, &collectives_of(call->comm)->sequence);
+    run_init(&pending->run, &pending->call, &collectives_of(call->comm)->sequence,
+             glances(GLANCES_AT_START));
     bool is_complete = run_advance(&pending->run);
     if (is_complete && likely(!pending->run.error)) {
         discard_if_owner(call);
@@ -154,7 +166,7 @@ static int start_persistent(struct request *request)
 {
     struct persistent *persistent = request->state;
     struct pending *pending = &persistent->pending;
-    run_init(&pending->run, &pending->call, &persistent->sequence);
+    run_init(&pending->run, &pending->call, &persistent->sequence, glances(GLANCES_AT_START));
     pending->run.tag = TAG_PERSISTENT | persistent->number;
     if (run_advance(&pending->run))
         complete_pending(pending);

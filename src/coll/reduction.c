@@ -111,8 +111,8 @@ static const char *fold_tile(const struct reduction *reduction, char *out,
 }
 
 /* Partial results stay in the first-level cache, and each leaf is read once. */
-NOINLINE static void fold_in_tiles(const struct reduction *reduction, char *out,
-                                   const char *const *leaves, int leaf_count, int64_t count)
+void reduction_fold_in_tiles(const struct reduction *reduction, char *out,
+                             const char *const *leaves, int leaf_count, int64_t count)
 {
     int64_t per_tile = REDUCTION_TILE_BYTES / reduction->element;
     for (int64_t done = 0; done < count; done += per_tile) {
@@ -120,15 +120,4 @@ NOINLINE static void fold_in_tiles(const struct reduction *reduction, char *out,
         fold_tile(reduction, out + offset, leaves, leaf_count, offset,
                   min64(per_tile, count - done));
     }
-}
-
-void reduction_fold(const struct reduction *reduction, char *out, const char *const *leaves,
-                    int leaf_count, int64_t count)
-{
-    if (leaf_count == 2)
-        reduction_combine(reduction, out, leaves[0], leaves[1], count);
-    else if (leaf_count == 1)
-        bytes_copy(out, leaves[0], count * reduction->element);
-    else
-        fold_in_tiles(reduction, out, leaves, leaf_count, count);
 }

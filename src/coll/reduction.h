@@ -60,8 +60,19 @@ static inline void reduction_combine(const struct reduction *reduction, char *ou
         reduction_combine_staged(reduction, out, left, right, count);
 }
 
+void reduction_fold_in_tiles(const struct reduction *reduction, char *out,
+                             const char *const *leaves, int leaf_count, int64_t count);
+
 /* Evaluates the rank tree over one or more leaves, none of which overlaps `out`. */
-void reduction_fold(const struct reduction *reduction, char *out, const char *const *leaves,
-                    int leaf_count, int64_t count);
+static inline void reduction_fold(const struct reduction *reduction, char *out,
+                                  const char *const *leaves, int leaf_count, int64_t count)
+{
+    if (leaf_count == 2)
+        reduction_combine(reduction, out, leaves[0], leaves[1], count);
+    else if (leaf_count == 1)
+        copy_bytes(out, leaves[0], count * reduction->element);
+    else
+        reduction_fold_in_tiles(reduction, out, leaves, leaf_count, count);
+}
 
 #endif

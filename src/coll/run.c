@@ -46,7 +46,7 @@ COLD static unsigned synchronising_stages(struct run *run)
 }
 
 /* Slots cost more to set up than a few small collectives do, and many communicators see no more. */
-static unsigned setup_stage(struct run *run)
+NOINLINE static unsigned setup_stage(struct run *run)
 {
     struct sequence *sequence = run->sequence;
     enum slots_benefit benefit = select_slots_benefit(run->asked);
@@ -82,17 +82,18 @@ static unsigned current_stage(const struct run *run)
     return run->stages & -run->stages;
 }
 
-static void begin_stage(struct run *run)
+NOINLINE static const struct collective *inserted_call(struct run *run)
 {
     static const struct collective barrier = {.kind = COLL_BARRIER};
-    if (likely(current_stage(run) == STAGE_CALL)) {
-        run->call = run->asked;
-    } else if (current_stage(run) == STAGE_SETUP) {
-        run->setup = slots_begin_setup(run->comm);
-        run->call = &run->setup->allgather;
-    } else {
-        run->call = &barrier;
-    }
+    if (current_stage(run) != STAGE_SETUP)
+        return &barrier;
+    run->setup = slots_begin_setup(run->comm);
+    return &run->setup->allgather;
+}
+
+ALWAYS_INLINE void begin_stage(struct run *run)
+{
+    run->call = likely(current_stage(run) == STAGE_CALL) ? run->asked : inserted_call(run);
     run->slots = run->sequence->slots;
     if (collective_reduces(run->call) && unlikely(!reduction_begin(&run->reduction, run->call)))
         run->advance = give_up;
@@ -100,33 +101,34 @@ static void begin_stage(struct run *run)
         run->advance = select_algorithm(run);
 }
 
-static void end_stage(struct run *run)
+/* Returns false if that was the last. */
+NOINLINE static bool begin_next_stage(struct run *run)
 {
-    if (collective_reduces(run->call))
-        reduction_end(&run->reduction, !run->error);
-    if (unlikely(current_stage(run) == STAGE_SETUP)) {
+    if (current_stage(run) == STAGE_SETUP) {
         run->sequence->slots = slots_finish_setup(run->setup, !run->error);
         run->sequence->calls_until_slots = -CALLS_BETWEEN_SETUPS;
     }
     run->stages -= current_stage(run);
-    run->advance = NULL;
+    if (run->stages)
+        begin_stage(run);
+    return run->stages != 0;
 }
 
 bool run_advance(struct run *run)
 {
-    if (!run->stages) {
+    if (!run->advance) {
         /* Pairs with the release below, by the run before this one. */
         if (atomic_load_explicit(&run->sequence->serving, memory_order_acquire) != run->ticket)
             return false;
         run->stages = plan_stages(run);
+        begin_stage(run);
     }
     do {
-        if (!run->advance)
-            begin_stage(run);
         if (!run->advance(run))
             return false;
-        end_stage(run);
-    } while (unlikely(run->stages));
+        if (collective_reduces(run->call))
+            reduction_end(&run->reduction, !run->error);
+    } while (unlikely(run->stages != STAGE_CALL) && begin_next_stage(run));
     atomic_store_explicit(&run->sequence->serving, run->ticket + 1, memory_order_release);
     return true;
 }

@@ -59,7 +59,7 @@ struct run {
     /* A run has up to four *stages*, each a collective: see run.c. */
     unsigned stages;
     const struct collective *call; /* the current stage's */
-    algorithm *advance;            /* NULL between stages */
+    algorithm *advance;            /* NULL until its turn */
     struct slots *slots;
     struct slots_setup *setup;
     struct reduction reduction;
@@ -68,27 +68,28 @@ struct run {
         struct position position;
     };
 
+    int glances; /* how many more times it may look at a post in vain before it returns */
     bool moved;  /* set by an algorithm that gets something done */
     int awaited; /* the rank that it waits for, or MPI_ANY_SOURCE */
     int error, error_rank;
 };
 
 static inline void run_init(struct run *run, const struct collective *call,
-                            struct sequence *sequence)
+                            struct sequence *sequence, int glances)
 {
     run->comm = call->comm;
     run->sequence = sequence;
     run->asked = call;
     run->ticket = sequence->next_ticket++;
     run->tag = (int)(run->ticket % TAG_NUMBERS);
-    run->stages = 0;
     run->advance = NULL;
+    run->glances = glances;
     run->moved = false;
     run->awaited = MPI_ANY_SOURCE;
     run->error = MPI_SUCCESS;
 }
 
-/* Never waits. Returns true once the run is complete. */
+/* Does not wait, but for its glances. Returns true once the run is complete. */
 bool run_advance(struct run *run);
 
 /* Notes the first error. `rank` is the member whose data did not fit, or MPI_ANY_SOURCE. */

@@ -2,7 +2,6 @@
 
 #include "base/settings.h"
 #include "coll/algorithms.h"
-#include "coll/slots.h"
 
 #include <limits.h>
 
@@ -103,10 +102,13 @@ static const struct rule *choose_rule(const struct run *run)
     return rule;
 }
 
-algorithm *select_algorithm(struct run *run)
+algorithm *select_from_table(struct run *run)
 {
     const struct rule *rule = choose_rule(run);
-    if (likely(rule->on_slots)) {
+    if (rule->on_slots) {
+        struct choice *latest = &run->slots->choices[run->call->kind];
+        *latest = choice_for(run);
+        latest->on_slots = rule->on_slots;
         run->position = (struct position){0};
         return rule->on_slots;
     }

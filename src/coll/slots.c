@@ -128,14 +128,18 @@ bool slots_have_all_finished(struct run *run, uint64_t step)
     return true;
 }
 
-/* The latest step that held any of these bytes. */
+/* The latest step that holds any of these bytes, if it is one that some member may not have
+ * finished. Otherwise an earlier one, or 0. */
 static uint64_t last_holder(const struct slots *slots, uint32_t start, uint32_t end)
 {
-    uint64_t step = 0;
-    for (const struct claim *claim = slots->claims; claim < slots->claims + SLOTS_DEPTH; claim++)
-        if (claim->start < end && start < claim->end && claim->step > step)
-            step = claim->step;
-    return step;
+    uint64_t holder = 0;
+    for (uint64_t back = 1; back <= SLOTS_DEPTH && slots->step - back > slots->all_finished;
+         back++) {
+        const struct claim *claim = &slots->claims[(slots->step - back) % SLOTS_DEPTH];
+        if (claim->start < end && start < claim->end && claim->step > holder)
+            holder = claim->step;
+    }
+    return holder;
 }
 
 /* Claims go round the bulk area, but return to its start as soon as that is known to be free: the

@@ -63,6 +63,12 @@ struct claim {
     uint32_t start, end;
 };
 
+/* The algorithm that was selected for a call of this size. */
+struct choice {
+    int64_t bytes, element;
+    algorithm *on_slots;
+};
+
 /* One member's private view. */
 struct slots {
     uint64_t step;         /* the current one */
@@ -77,6 +83,7 @@ struct slots {
     uint32_t bulk_end;   /* of the latest claim */
     int laggard;         /* the member that was furthest behind at the last look */
     struct claim claims[SLOTS_DEPTH];
+    struct choice choices[COLL_KINDS];
     struct hierarchy hierarchy;
     shared_address *addresses;
 };
@@ -125,10 +132,18 @@ static inline char *slots_payload_of(const struct slots *slots, int member)
     return post_payload(slots_post_of(slots, member), slots->boards[member]);
 }
 
-static inline bool post_is_ready(const struct post *post, uint64_t step)
+/* Whether the post is of the run's current step. */
+static inline bool post_is_ready(struct run *run, const struct post *post)
 {
+    uint64_t step = run->slots->step;
     /* Pairs with the release in post_publish. */
-    return atomic_load_explicit(&post->step, memory_order_acquire) == step;
+    while (atomic_load_explicit(&post->step, memory_order_acquire) != step) {
+        if (run->glances == 0)
+            return false;
+        run->glances--;
+        cpu_relax();
+    }
+    return true;
 }
 
 static inline void post_publish(struct post *post, uint64_t step)
@@ -181,7 +196,7 @@ static inline void slots_post(struct run *run, int64_t total)
 /* Whether the member has posted this step. If not, sets the run's `awaited`. */
 static inline bool slots_has_posted(struct run *run, int member)
 {
-    if (post_is_ready(slots_post_of(run->slots, member), run->slots->step))
+    if (post_is_ready(run, slots_post_of(run->slots, member)))
         return true;
     run->awaited = member;
     return false;
@@ -189,7 +204,7 @@ static inline bool slots_has_posted(struct run *run, int member)
 
 /* Whether all other members below `count` have posted. If so, their `leaves` point `offset` bytes
  * into their payloads. A total other than `total` fails the run. */
-static inline bool slots_collect(struct run *run, int count, int64_t total, int64_t offset)
+ALWAYS_INLINE bool slots_collect(struct run *run, int count, int64_t total, int64_t offset)
 {
     struct slots *slots = run->slots;
     for (int member = run->position.member; member < count; member++) {
@@ -206,7 +221,8 @@ static inline bool slots_collect(struct run *run, int count, int64_t total, int6
     return true;
 }
 
-/* `saw_everyone` says that all members are known to have reached this step. */
+/* `saw_everyone` says that all members are known to have reached this step. Wakes nobody, and so is
+ * for steps that no member can run ahead of and that claim no bulk room. */
 static inline void slots_finish_quietly(struct run *run, bool saw_everyone)
 {
     struct slots *slots = run->slots;
@@ -232,12 +248,14 @@ ALWAYS_INLINE bool slots_reduce_in_pieces(struct run *run,
 {
     const struct collective *call = run->call;
     int64_t element = run->reduction.element, *done = &run->position.done;
-    if (likely(call->bytes <= run->slots->piece_bytes))
-        return step(run, 0, call->bytes ? call->count : 0);
-    int64_t piece = max64(1, run->slots->piece_bytes / element);
-    for (; *done < call->count && !run->error; *done += piece)
-        if (!step(run, *done * element, min64(piece, call->count - *done)))
+    int64_t count = call->bytes ? call->count : 0, piece = count;
+    if (unlikely(call->bytes > run->slots->piece_bytes))
+        piece = max64(1, run->slots->piece_bytes / element);
+    do {
+        if (!step(run, *done * element, min64(piece, count - *done)))
             return false;
+        *done += piece;
+    } while (unlikely(*done < count) && !run->error);
     return true;
 }
 

@@ -71,7 +71,7 @@ bool tree_barrier(struct run *run)
 {
     if (run->position.phase == ARRIVING)
         arrive(run, 0);
-    if (!post_is_ready(&run->slots->boards[0]->result, run->slots->step))
+    if (!post_is_ready(run, &run->slots->boards[0]->result))
         return false;
     slots_finish_quietly(run, true);
     return true;
@@ -90,7 +90,7 @@ ALWAYS_INLINE bool allreduce_step(struct run *run, int64_t offset, int64_t count
         arrive(run, count);
     }
     struct post *result = &slots->boards[0]->result;
-    if (!post_is_ready(result, slots->step))
+    if (!post_is_ready(run, result))
         return false;
     if (likely(post_total(result) == run->call->bytes))
         bytes_copy(address_plus(run->reduction.output, offset),
