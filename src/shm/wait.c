@@ -21,6 +21,14 @@ enum {
     YIELD_TIME = 5 * MILLISECOND,
     CROWDED_YIELD_TIME = 300 * MICROSECOND,
     LEAST_YIELDS = 16,
+    /* A yield to a *hog*, a thread that computes, loses a whole time slice, where a sleeper would
+     * get the core back as soon as it is woken. After a few such yields, waits skip yielding for
+     * many times as long as the last one took. */
+    HOG_TIME = 700 * MICROSECOND,
+    HOG_TIME_PER_RANK = 30 * MICROSECOND, /* the ranks that share the core each take a turn */
+    HOG_STEP = 8,
+    HOG_PROOF = 20,
+    HOG_MEMORY = 32,
     BRIEF_NAP = 200 * MICROSECOND,
     FIRST_NAP = 4 * MILLISECOND,
     NAP_DOUBLINGS = 6,
@@ -30,13 +38,16 @@ enum {
 
 bool wait_is_crowded;
 _Atomic uint64_t wait_nap_count;
-static atomic_int contention;
+static int64_t hog_time;
+static atomic_int contention, hog_evidence;
+static _Atomic int64_t hogs_until;
 
 void wait_setup(void)
 {
     const struct job_header *header = own_job->header;
     wait_is_crowded = settings.crowded == CROWDED_AUTO ? header->size > header->usable_cpus
                                                        : settings.crowded == CROWDED_YES;
+    hog_time = HOG_TIME + (int64_t)HOG_TIME_PER_RANK * header->size / header->usable_cpus;
 }
 
 static bool is_contended(void)
@@ -44,14 +55,33 @@ static bool is_contended(void)
     return atomic_load_explicit(&contention, memory_order_relaxed) > 0;
 }
 
+static bool is_beside_hogs(void)
+{
+    int64_t until = atomic_load_explicit(&hogs_until, memory_order_relaxed);
+    if (until && clock_now() > until)
+        atomic_store_explicit(&hogs_until, 0, memory_order_relaxed);
+    return until != 0;
+}
+
+/* Moves a level up by `step`, to at most `most`, or down by one. Returns the new level. */
+static int nudge(atomic_int *level, bool up, int step, int most)
+{
+    int now = atomic_load_explicit(level, memory_order_relaxed);
+    now = up ? (int)min64(now + step, most) : now - (now > 0);
+    atomic_store_explicit(level, now, memory_order_relaxed);
+    return now;
+}
+
 /* Other jobs and the program's own threads show up only as slow yields. */
 static void yield_and_observe(void)
 {
     int64_t before = clock_now();
     sched_yield();
-    int level = atomic_load_explicit(&contention, memory_order_relaxed);
-    level = clock_now() - before > HANDOVER_TIME ? CONTENTION_MEMORY : level - (level > 0);
-    atomic_store_explicit(&contention, level, memory_order_relaxed);
+    int64_t after = clock_now();
+    nudge(&contention, after - before > HANDOVER_TIME, CONTENTION_MEMORY, CONTENTION_MEMORY);
+    if (nudge(&hog_evidence, after - before > hog_time, HOG_STEP, HOG_PROOF) == HOG_PROOF)
+        atomic_store_explicit(&hogs_until, after + min64(HOG_MEMORY * (after - before), SECOND),
+                              memory_order_relaxed);
 }
 
 static int64_t time_waited(struct waiter *waiter)
@@ -74,6 +104,8 @@ static bool may_spin(struct waiter *waiter)
 
 static bool may_yield(struct waiter *waiter)
 {
+    if (is_beside_hogs())
+        return false;
     if (++waiter->yields < LEAST_YIELDS)
         return true;
     return time_waited(waiter) <
@@ -117,8 +149,6 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
         cpu_relax();
     } else if (!may_yield(waiter)) {
         waiter_arm(waiter);
-    } else if (wait_is_crowded) {
-        sched_yield();
     } else {
         yield_and_observe();
     }
@@ -126,11 +156,8 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
 
 void wait_be_polite(void)
 {
-    if (wait_is_crowded)
-        sched_yield();
-    else if (++thread_self()->idle_polls %
-                 (is_contended() ? CONTENDED_POLITE_POLLS : POLITE_POLLS) ==
-             0)
+    unsigned period = wait_is_crowded ? 1 : is_contended() ? CONTENDED_POLITE_POLLS : POLITE_POLLS;
+    if (++thread_self()->idle_polls % (is_beside_hogs() ? POLITE_POLLS : period) == 0)
         yield_and_observe();
 }
 
