@@ -4,8 +4,47 @@
 #include "datatype/predefined.h"
 #include "datatype/recipe.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The latest types to be destroyed keep their indexes, and are the first to be used again. A stale
+ * handle thus names the next new type, as under MPICH and Open MPI, which some programs rely on
+ * unknowingly. Until then it is an error. */
+enum { SPARE_TYPES = 64 };
+static struct datatype *spares[SPARE_TYPES];
+static int spare_count;
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Zeroed and registered. */
+static struct datatype *take_type(void)
+{
+    pthread_mutex_lock(&spare_lock);
+    struct datatype *type = spare_count ? spares[--spare_count] : NULL;
+    pthread_mutex_unlock(&spare_lock);
+    if (type) {
+        *type = (struct datatype){
+            .object = {.index = type->object.index, .kind = OBJECT_DATATYPE, .references = 1}};
+        return type;
+    }
+    type = memory_zeroed(1, sizeof *type);
+    object_register(&type->object, OBJECT_DATATYPE);
+    return type;
+}
+
+static void give_type_back(struct datatype *type)
+{
+    type->object.kind = OBJECT_NONE;
+    pthread_mutex_lock(&spare_lock);
+    bool kept = spare_count < SPARE_TYPES;
+    if (kept)
+        spares[spare_count++] = type;
+    pthread_mutex_unlock(&spare_lock);
+    if (!kept) {
+        object_unregister(&type->object);
+        free(type);
+    }
+}
 
 void datatype_set_shape(struct datatype *type, struct shape shape)
 {
@@ -72,12 +111,8 @@ static int create(struct recipe *recipe, struct datatype **created)
     struct shape shape;
     TRY(find_depth(recipe, &depth));
     TRY(recipe_shape(recipe, &shape));
-    struct datatype *type = calloc(1, sizeof *type + recipe->type_count * sizeof *type->terms);
-    if (!type) {
-        strip_release(&shape.strip);
-        return fail(MPI_ERR_NO_MEM, "no memory for another datatype; free those no longer needed");
-    }
-    type->terms = (struct term *)(type + 1);
+    struct datatype *type = take_type();
+    type->terms = recipe_terms(recipe);
     type->depth = depth;
     type->recipe = recipe;
     atomic_init(&type->handles, 1);
@@ -85,7 +120,6 @@ static int create(struct recipe *recipe, struct datatype **created)
     find_terms(type, recipe);
     for (int64_t i = 0; i < recipe->type_count; i++)
         datatype_retain(recipe->types[i]);
-    object_register(&type->object, OBJECT_DATATYPE);
     *created = type;
     return MPI_SUCCESS;
 }
@@ -100,14 +134,13 @@ int datatype_create(struct recipe *recipe, struct datatype **type)
 
 static NOINLINE void destroy(struct datatype *type)
 {
-    object_unregister(&type->object);
     for (int64_t i = 0; i < type->recipe->type_count; i++)
         datatype_release(type->recipe->types[i]);
     strip_release(&type->stream);
     strip_release(&type->shape.strip);
     free(type->recipe);
     free(type->given_name);
-    free(type);
+    give_type_back(type);
 }
 
 void datatype_release(struct datatype *type)

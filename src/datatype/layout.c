@@ -7,18 +7,9 @@
 /* Equal runs are left unmerged, for the gather kernels, unless this many would merge into each. */
 enum { MERGE_GAIN = 8 };
 
-struct strip strip_share(const struct strip *strip)
+void layout_release(struct layout *layout)
 {
-    if (strip->inner)
-        atomic_fetch_add_explicit(&strip->inner->references, 1, memory_order_relaxed);
-    return *strip;
-}
-
-void strip_release(struct strip *strip)
-{
-    struct layout *layout = strip->inner;
-    *strip = (struct strip){0};
-    if (!layout || atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) > 1)
+    if (atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) > 1)
         return;
     for (int64_t i = 0; !layout->run_bytes && i < layout->length; i++)
         strip_release(&layout->entries[i].strip);
@@ -68,7 +59,7 @@ static struct strip fit_to_stride(struct strip strip, int64_t stride)
     return strip;
 }
 
-struct strip strip_repeat(struct strip strip, int64_t count, int64_t stride)
+struct strip strip_repeat_any(struct strip strip, int64_t count, int64_t stride)
 {
     if (count == 0)
         strip_release(&strip);

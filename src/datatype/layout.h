@@ -56,11 +56,31 @@ static inline struct strip strip_run(int64_t displacement, int64_t bytes)
     return bytes ? (struct strip){displacement, 1, 0, bytes, NULL} : (struct strip){0};
 }
 
-struct strip strip_share(const struct strip *strip);
-void strip_release(struct strip *strip);
+static inline struct strip strip_share(const struct strip *strip)
+{
+    if (strip->inner)
+        atomic_fetch_add_explicit(&strip->inner->references, 1, memory_order_relaxed);
+    return *strip;
+}
+
+void layout_release(struct layout *layout);
+
+static inline void strip_release(struct strip *strip)
+{
+    if (strip->inner)
+        layout_release(strip->inner);
+    *strip = (struct strip){0};
+}
+
+struct strip strip_repeat_any(struct strip strip, int64_t count, int64_t stride);
 
 /* `count` copies, `stride` apart. Takes over the strip's reference. */
-struct strip strip_repeat(struct strip strip, int64_t count, int64_t stride);
+static inline struct strip strip_repeat(struct strip strip, int64_t count, int64_t stride)
+{
+    if (strip_is_run(&strip) && stride == strip.bytes)
+        return strip_run(strip.displacement, count * strip.bytes);
+    return strip_repeat_any(strip, count, stride);
+}
 
 /* Copies without end, `stride` apart. Its count means nothing. */
 struct strip strip_tile(const struct strip *strip, int64_t stride);

@@ -4,9 +4,8 @@
 #include <mpi.h>
 #include <wchar.h>
 
-static_assert(sizeof(long) == 8 && sizeof(long double) == 16 && _Alignof(long double) == 16 &&
-                  sizeof(wchar_t) == 4,
-              "the tables here describe 64-bit Linux");
+static_assert(sizeof(long) == 8 && sizeof(wchar_t) == 4, "the tables describe 64-bit Linux");
+static_assert(sizeof(long double) == 16, "the tables describe 64-bit Linux");
 
 static const struct {
     enum type_class type_class;
@@ -57,7 +56,7 @@ static const struct basic_row {
     {NAMED(MPI_SHORT), OPERAND_INT16, 2},
     {NAMED(MPI_INT), OPERAND_INT32, 4},
     {NAMED(MPI_LONG), OPERAND_INT64, 4},
-    {NAMED(MPI_LONG_LONG), OPERAND_INT64, 8},
+    {NAMED(MPI_LONG_LONG_INT), OPERAND_INT64, 8},
     {NAMED(MPI_UNSIGNED_SHORT), OPERAND_UINT16, 2},
     {NAMED(MPI_UNSIGNED), OPERAND_UINT32, 4},
     {NAMED(MPI_UNSIGNED_LONG), OPERAND_UINT64, 4},
@@ -65,7 +64,7 @@ static const struct basic_row {
     {NAMED(MPI_FLOAT), OPERAND_REAL32, 4},
     {NAMED(MPI_DOUBLE), OPERAND_REAL64, 8},
     {NAMED(MPI_LONG_DOUBLE), OPERAND_LONG_DOUBLE, 16},
-    {NAMED(MPI_C_FLOAT_COMPLEX), OPERAND_COMPLEX32, 8},
+    {NAMED(MPI_C_COMPLEX), OPERAND_COMPLEX32, 8},
     {NAMED(MPI_C_DOUBLE_COMPLEX), OPERAND_COMPLEX64, 16},
     {NAMED(MPI_C_LONG_DOUBLE_COMPLEX), OPERAND_LONG_DOUBLE_COMPLEX, 32},
     {NAMED(MPI_CXX_FLOAT_COMPLEX), OPERAND_COMPLEX32, 8},

@@ -10,9 +10,9 @@
 
 int recipe_new(int combiner, int64_t number_count, int64_t type_count, struct recipe **recipe)
 {
-    static_assert(sizeof(struct datatype *) <= sizeof(int64_t), "types follow the numbers");
-    size_t words = sizeof **recipe / sizeof(int64_t) + (size_t)number_count + (size_t)type_count;
-    struct recipe *made = reallocarray(NULL, words, sizeof(int64_t));
+    __uint128_t bytes = sizeof **recipe + (__uint128_t)number_count * sizeof(int64_t) +
+                        (__uint128_t)type_count * (sizeof(struct datatype *) + sizeof(struct term));
+    struct recipe *made = bytes < PTRDIFF_MAX ? malloc((size_t)bytes) : NULL;
     if (!made)
         return fail(MPI_ERR_NO_MEM,
                     "no memory to describe a datatype by %" PRId64 " numbers; use fewer blocks",
@@ -60,9 +60,9 @@ static int list_shape(const struct recipe *recipe, int64_t unit, struct shape *s
         int64_t length = lengths[length_count > 1 ? i : 0];
         if (length == 0)
             continue;
-        struct shape block = block_of(recipe->types[recipe->type_count > 1 ? i : 0], length);
-        int64_t displacement = shape_product(&block, displacements[i], unit);
-        shape_list_add(&list, shape_shift(block, displacement));
+        const struct datatype *old = recipe->types[recipe->type_count > 1 ? i : 0];
+        int64_t displacement = shape_product(&list.joined, displacements[i], unit);
+        shape_list_add_block(&list, &old->shape, old->extent, length, displacement);
     }
     *shape = shape_list_finish(&list);
     return MPI_SUCCESS;

@@ -18,6 +18,12 @@ struct recipe {
     int64_t numbers[];       /* all the other arguments, in the constructor's order */
 };
 
+/* After the types comes room for as many terms. */
+static inline struct term *recipe_terms(struct recipe *recipe)
+{
+    return (struct term *)(recipe->types + recipe->type_count);
+}
+
 /* A recipe to fill in, which free() releases. Returns an error class. */
 int recipe_new(int combiner, int64_t number_count, int64_t type_count, struct recipe **recipe);
 int recipe_copy(const struct recipe *recipe, struct recipe **copy);

@@ -27,6 +27,12 @@
     case 32:                                                                                       \
         loop(__VA_ARGS__, 32);                                                                     \
         break;                                                                                     \
+    case 40:                                                                                       \
+        loop(__VA_ARGS__, 40);                                                                     \
+        break;                                                                                     \
+    case 48:                                                                                       \
+        loop(__VA_ARGS__, 48);                                                                     \
+        break;                                                                                     \
     case 64:                                                                                       \
         loop(__VA_ARGS__, 64);                                                                     \
         break;                                                                                     \

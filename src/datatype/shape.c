@@ -154,6 +154,15 @@ void shape_list_add(struct shape_list *list, struct shape shape)
         strip_release(&shape.strip);
 }
 
+/* Lists can have millions of blocks, so the steps are inlined, and the shape stays in registers. */
+__attribute__((flatten)) void shape_list_add_block(struct shape_list *list,
+                                                   const struct shape *element, int64_t extent,
+                                                   int64_t length, int64_t displacement)
+{
+    shape_list_add(list,
+                   shape_shift(shape_repeat(shape_share(element), length, extent), displacement));
+}
+
 struct shape shape_list_finish(struct shape_list *list)
 {
     if (!strip_join(list->strips, list->length, &list->joined.strip))

@@ -40,6 +40,9 @@ struct shape_list {
 
 struct shape_list shape_list_start(int64_t room);
 void shape_list_add(struct shape_list *list, struct shape shape);
+/* Adds `length` elements, `extent` apart, from `displacement` on. */
+void shape_list_add_block(struct shape_list *list, const struct shape *element, int64_t extent,
+                          int64_t length, int64_t displacement);
 struct shape shape_list_finish(struct shape_list *list);
 
 /* Arithmetic whose overflow is the shape's error. */

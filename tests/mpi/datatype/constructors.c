@@ -285,6 +285,8 @@ static void test_names(void)
     MPI_Datatype type;
     MPI_Type_dup(MPI_INT, &type);
     CHECK(is_named(MPI_UINT8_T, "MPI_UINT8_T") && is_named(MPI_2REAL, "MPI_2REAL"));
+    CHECK(is_named(MPI_C_FLOAT_COMPLEX, "MPI_C_COMPLEX") &&
+          is_named(MPI_LONG_LONG, "MPI_LONG_LONG_INT"));
     CHECK(is_named(type, "") && is_named(MPI_DATATYPE_NULL, "MPI_DATATYPE_NULL"));
     MPI_Type_set_name(type, " halo  ");
     CHECK(is_named(type, " halo"));
@@ -320,6 +322,23 @@ static void test_attributes_go_with_the_last_handle(void)
     MPI_Type_free_keyval(&keyval);
 }
 
+static void test_the_next_type_takes_the_last_freed_handle(void)
+{
+    MPI_Datatype types[200], last;
+    for (int i = 0; i < LENGTH_OF(types); i++)
+        MPI_Type_contiguous(i, MPI_CHAR, &types[i]);
+    for (int i = 0; i < LENGTH_OF(types); i++) {
+        CHECK_EQUAL(size_of(types[i]), i);
+        MPI_Type_free(&types[i]);
+    }
+    MPI_Type_dup(MPI_INT, &last);
+    MPI_Type_set_name(last, "old");
+    MPI_Type_free(&(MPI_Datatype){last});
+    MPI_Type_dup(MPI_SHORT, &types[0]);
+    CHECK(types[0] == last && size_of(last) == 2 && is_named(last, ""));
+    MPI_Type_free(&types[0]);
+}
+
 int main(void)
 {
     test_start();
@@ -330,6 +349,7 @@ int main(void)
     test_alignment();
     test_types_by_size();
     test_names();
+    test_the_next_type_takes_the_last_freed_handle();
     test_attributes_go_with_the_last_handle();
     return test_finish();
 }
