@@ -44,7 +44,7 @@ struct keeper {
     struct verdict verdict;
     sigset_t awaited;
     int ended_ranks;
-    bool has_children, has_started_all;
+    bool has_children, has_started_all, has_left_group;
     bool is_guard_dead;
     int stop_signal;      /* that the user sent, or 0 */
     bool ranks_have_it;   /* because it came from the terminal */
@@ -136,11 +136,7 @@ static void take_signal(struct keeper *keeper, int number, bool from_terminal)
 static void hear_from_crews(struct keeper *keeper)
 {
     struct run *run = keeper->run;
-    if (!keeper->has_started_all &&
-        !atomic_load_explicit(&run->crews_starting, memory_order_acquire)) {
-        keeper->has_started_all = true;
-        setsid(); /* so that a SIGKILL for the whole process group leaves someone to clear up */
-    }
+    keeper->has_started_all = !atomic_load_explicit(&run->crews_starting, memory_order_acquire);
     int rank = atomic_load_explicit(&run->unstarted_rank, memory_order_acquire);
     if (rank != NO_RANK)
         verdict_on_failed_start(&keeper->verdict, run, rank);
@@ -175,6 +171,13 @@ static bool is_deserted(const struct keeper *keeper)
     return keeper->has_started_all && !keeper->has_children;
 }
 
+/* So that a SIGKILL for the whole group leaves someone to clear up. Ranks inherit it first. */
+static void leave_process_group(struct keeper *keeper)
+{
+    if (keeper->has_started_all && !keeper->has_left_group)
+        keeper->has_left_group = setsid() > 0;
+}
+
 static void watch_ranks(struct keeper *keeper)
 {
     struct run *run = keeper->run;
@@ -184,6 +187,7 @@ static void watch_ranks(struct keeper *keeper)
         if (clock_now() < next_tick)
             continue;
         out_of_memory_watch();
+        leave_process_group(keeper);
         for (size_t i = 0;
              i < LENGTH_OF(checks) && !keeper->verdict.ends_job && !keeper->paused_since; i++)
             checks[i](&keeper->verdict, run);
