@@ -9,9 +9,12 @@ PRODUCTS += $(addprefix $(BUILD)/bin/,mpiexec mpirun hearth)
 $(LAUNCH_ARCHIVE): $(LAUNCH_OBJECTS)
 	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
 
-# Each shared library here would slow the start of every job.
-$(BUILD)/bin/mpiexec: $(BUILD)/obj/bin/mpiexec.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIVE)
-	$(call show,LD) $(LINK) $^ -Wl,--as-needed -ldl -o $@
+# Loading the C library would be a tenth of a short job, so mpiexec is static where that can be done.
+# `make STATIC_MPIEXEC=no` keeps it dynamic, as a sanitizer does.
+try_static = $(if $(filter no,$(STATIC_MPIEXEC))$(findstring -fsanitize,$(LINK)),,$1 -static 2>/dev/null ||) $1
+
+$(BUILD)/bin/mpiexec: $(BUILD)/obj/bin/mpiexec.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIVE) | $(BUILD)/bin/hearth
+	$(call show,LD) $(call try_static,$(LINK) $^ -o $@)
 
 # Subcommands add the libraries that they need.
 HEARTH_LIBS += $(call libs,numa) -ldl

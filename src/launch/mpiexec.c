@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/version.h"
+#include "launch/place/machine_transfer.h"
 #include "launch/place/show.h"
 #include "launch/run/run.h"
 
@@ -47,6 +48,17 @@ static int load_settings(struct options *options)
     return error;
 }
 
+static int make_plan(struct plan *plan, const struct options *options)
+{
+    int size = options_size(options);
+    bool is_shown = options->action != ACTION_RUN || options->reports_bindings;
+    if (is_shown || plan_needs_whole_machine(&options->placement, size))
+        TRY(machine_fetch(&plan->machine));
+    else
+        machine_read_nodes(&plan->machine);
+    return plan_make(plan, &options->placement, size);
+}
+
 static int carry_out(const struct options *options, const struct plan *plan)
 {
     if (options->action == ACTION_RUN) {
@@ -71,8 +83,7 @@ static int act(struct options *options)
     struct plan plan = {0};
     int error = load_settings(options);
     if (!error)
-        error = plan_make(&plan, &options->placement, options_size(options),
-                          options->action != ACTION_RUN || options->reports_bindings);
+        error = make_plan(&plan, options);
     int status = error ? status_after_error(error) : carry_out(options, &plan);
     plan_free(&plan);
     return status;

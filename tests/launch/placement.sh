@@ -23,6 +23,8 @@ if grep -q 'NUMA memory policy *yes' out; then
     contains out 'interleave:'
 fi
 
+refuses 2 HWLOC_XMLFILE env HWLOC_XMLFILE=absent.xml mpiexec -n 2 true
+
 export HWLOC_SYNTHETIC='package:2 [numa(memory=1073741824)] l3:1 core:2 pu:2(indexes=2*4:1*2)'
 prints "0,4 $own|2,6 $own" mpiexec -n 2 --map-by numa --bind-to core sh -c "echo \$HEARTH_CPUS \$($mask)"
 

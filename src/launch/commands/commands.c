@@ -12,7 +12,7 @@
 static const struct subcommand {
     const char *name, *usage;
     int (*run)(char **words);
-    const char *help;
+    const char *help; /* NULL for one that only mpiexec runs: see launch/helper.h */
 } subcommands[] = {
     {"info", "", hearth_info,
      "Show the version, the machine, what the kernel allows, and the settings."},
@@ -20,6 +20,7 @@ static const struct subcommand {
      "Measure latency from core to core, and bandwidth from node to node."},
     {"exec", " [--abi WORD] PROGRAM [ARGUMENT...]", hearth_exec,
      "Run a program that was built for another MPI, or a shell, on Hearth without mpiexec."},
+    {"machine", "", hearth_machine, NULL},
 };
 
 static const struct subcommand *find_subcommand(const char *name)
@@ -40,7 +41,8 @@ static void describe_all(FILE *out)
 {
     fputs("usage:\n", out);
     for (size_t i = 0; i < LENGTH_OF(subcommands); i++)
-        describe(&subcommands[i], out);
+        if (subcommands[i].help)
+            describe(&subcommands[i], out);
     fputs("\nmpiexec runs jobs; see `mpiexec --help`.\n", out);
 }
 
@@ -72,7 +74,8 @@ static int refuse_unknown(const char *name)
 {
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < LENGTH_OF(subcommands); i++)
-        suggestion_offer(&suggestion, subcommands[i].name);
+        if (subcommands[i].help)
+            suggestion_offer(&suggestion, subcommands[i].name);
     complain("there is no subcommand '%.80s'; did you mean %s? --help lists them all", name,
              suggestion.nearest);
     return STATUS_USAGE;
@@ -80,12 +83,12 @@ static int refuse_unknown(const char *name)
 
 static int run_subcommand(const struct subcommand *subcommand, char **words)
 {
-    if (*words && text_is_one_of(*words, "--help|-h")) {
+    if (subcommand->help && *words && text_is_one_of(*words, "--help|-h")) {
         puts("usage:");
         describe(subcommand, stdout);
         return status_after_printing();
     }
-    int error = settings_load(true);
+    int error = settings_load(subcommand->help != NULL);
     return error ? status_after_error(error) : subcommand->run(words);
 }
 

@@ -9,6 +9,7 @@ int hearth(char **words);
 int hearth_info(char **words);
 int hearth_probe(char **words);
 int hearth_exec(char **words);
+int hearth_machine(char **words);
 
 /* If the next word is `name`, takes its value, given after a space or an equals sign. */
 const char *hearth_take_option(char ***words, const char *name);

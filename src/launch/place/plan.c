@@ -14,18 +14,6 @@ static bool asks_for_mapping(const struct placement_request *request)
            request->ranks_per_object || request->cores_per_rank;
 }
 
-/* Unless told otherwise, hwloc loads plug-ins for devices, which take longer than all the rest. */
-static int read_whole_machine(struct machine *machine)
-{
-    bool hides_plugins = !getenv("HWLOC_PLUGINS_PATH") && !getenv("HWLOC_XMLFILE");
-    if (hides_plugins)
-        setenv("HWLOC_PLUGINS_PATH", "", 1);
-    int error = machine_read(machine);
-    if (hides_plugins)
-        unsetenv("HWLOC_PLUGINS_PATH");
-    return error;
-}
-
 static int keep_to_cpus(struct machine *machine, const struct id_set *cpus)
 {
     if (!id_set_includes(&machine->usable, cpus))
@@ -120,15 +108,14 @@ static int choose_memory(struct plan *plan, const struct placement_request *requ
     return MPI_SUCCESS;
 }
 
-int plan_make(struct plan *plan, const struct placement_request *request, int size,
-              bool to_be_shown)
+bool plan_needs_whole_machine(const struct placement_request *request, int size)
 {
-    *plan = (struct plan){.size = size};
-    if (to_be_shown || !size || request->rank_file || asks_for_mapping(request) ||
-        machine_is_described())
-        TRY(read_whole_machine(&plan->machine));
-    else
-        machine_read_nodes(&plan->machine);
+    return !size || request->rank_file || asks_for_mapping(request) || machine_is_described();
+}
+
+int plan_make(struct plan *plan, const struct placement_request *request, int size)
+{
+    plan->size = size;
     if (id_set_count(&request->cpus))
         TRY(keep_to_cpus(&plan->machine, &request->cpus));
     TRY(choose_cpus(plan, request));

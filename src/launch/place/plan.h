@@ -11,10 +11,12 @@ struct plan {
     struct memory_policy *memory; /* by rank; NULL if they inherit the launcher's policy */
 };
 
-/* A `size` of 0 lets the request and the machine decide. hwloc is left alone unless the request
- * needs it, or the plan is `to_be_shown`. Returns an error class. */
-int plan_make(struct plan *plan, const struct placement_request *request, int size,
-              bool to_be_shown);
+/* If not, machine_read_nodes tells enough. */
+bool plan_needs_whole_machine(const struct placement_request *request, int size);
+
+/* Completes a plan that is all zeros but for its machine. A `size` of 0 lets the request and the
+ * machine decide. Returns an error class. */
+int plan_make(struct plan *plan, const struct placement_request *request, int size);
 void plan_free(struct plan *plan);
 
 static inline const struct id_set *plan_cpus(const struct plan *plan, int rank)

@@ -85,10 +85,10 @@ static bool start_with_streams(struct crew *crew, int rank)
     return has_started;
 }
 
+/* The keeper needs no waking: a rank's exit or the end of the output will follow. */
 static void finish_starting(struct run *run)
 {
-    if (atomic_fetch_sub_explicit(&run->crews_starting, 1, memory_order_acq_rel) == 1)
-        run_wake_keeper(run);
+    atomic_fetch_sub_explicit(&run->crews_starting, 1, memory_order_release);
 }
 
 static void finish_relaying(struct run *run)

@@ -60,7 +60,7 @@ struct run {
     struct rlimit file_limit;
     bool has_raised_file_limit;
 
-    /* From the crews to the keeper, each followed by run_wake_keeper. */
+    /* From the crews to the keeper. */
     _Atomic int crews_starting, crews_relaying;
     _Atomic int unstarted_rank; /* NO_RANK unless one could not be given a process */
     /* From the keeper to the crews. */

@@ -68,7 +68,9 @@ static const char *outcome(const char *command_line)
     struct plan plan = {0};
     int error = options_parse(&options, words);
     if (!error)
-        error = plan_make(&plan, &options.placement, options_size(&options), false);
+        error = machine_read(&plan.machine);
+    if (!error)
+        error = plan_make(&plan, &options.placement, options_size(&options));
     FILE *out = fmemopen(text, sizeof text, "w");
     if (error)
         fprintf(out, "refused: %s", error_detail(error));
