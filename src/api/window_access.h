@@ -3,14 +3,12 @@
 #define HEARTH_API_WINDOW_ACCESS_H
 
 #include "api/check.h"
+#include "api/inlined.h"
 #include "rma/access.h"
 #include "rma/batch.h"
 #include "rma/polling.h"
 
 #include <inttypes.h>
-
-/* For an api_ function that has a _c twin, and so would otherwise stay a call. */
-#define INLINED inline __attribute__((always_inline))
 
 /* A buffer of the origin's, as the program names it. */
 struct buffer {

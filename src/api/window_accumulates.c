@@ -130,8 +130,9 @@ static int check_predefined(const struct datatype *type)
                               "MPI_Get_accumulate");
 }
 
-static int api_fetch_and_op(const void *origin_addr, void *result_addr, struct datatype *datatype,
-                            int target_rank, MPI_Aint target_disp, struct op *op, struct win *win)
+static INLINED int api_fetch_and_op(const void *origin_addr, void *result_addr,
+                                    struct datatype *datatype, int target_rank,
+                                    MPI_Aint target_disp, struct op *op, struct win *win)
 {
     TRY(check_predefined(datatype));
     struct update update;

@@ -1,5 +1,6 @@
 /* Synchronisation on windows. */
 #include "api/call.h"
+#include "api/inlined.h"
 #include "rma/active.h"
 #include "rma/passive.h"
 
@@ -49,7 +50,7 @@ static int api_win_test(struct win *win, int *flag)
     return MPI_SUCCESS;
 }
 
-static int api_win_lock(int lock_type, int rank, int assertions, struct win *win)
+static INLINED int api_win_lock(int lock_type, int rank, int assertions, struct win *win)
 {
     if (unlikely(lock_type != MPI_LOCK_EXCLUSIVE && lock_type != MPI_LOCK_SHARED))
         return fail(MPI_ERR_LOCKTYPE, "lock_type is %d; pass MPI_LOCK_EXCLUSIVE or MPI_LOCK_SHARED",
@@ -61,7 +62,7 @@ static int api_win_lock(int lock_type, int rank, int assertions, struct win *win
     return passive_lock(win, rank, RIGHT_UNCHECKED);
 }
 
-static int api_win_unlock(int rank, struct win *win)
+static INLINED int api_win_unlock(int rank, struct win *win)
 {
     return passive_unlock(win, rank);
 }
@@ -77,7 +78,7 @@ static int api_win_unlock_all(struct win *win)
     return passive_unlock_all(win);
 }
 
-static int api_win_flush(int rank, struct win *win)
+static INLINED int api_win_flush(int rank, struct win *win)
 {
     return passive_flush(win, rank);
 }
@@ -88,7 +89,7 @@ static int api_win_flush_all(struct win *win)
 }
 
 /* Local completion would allow puts to stay queued, but programs expect them to be on their way. */
-static int api_win_flush_local(int rank, struct win *win)
+static INLINED int api_win_flush_local(int rank, struct win *win)
 {
     return passive_flush(win, rank);
 }

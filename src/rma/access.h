@@ -37,8 +37,10 @@ ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displa
         return NULL;
     struct target *target = &win->targets[rank];
     int64_t offset;
-    if (unlikely(__builtin_mul_overflow(displacement, target->disp_unit, &offset) || offset < 0 ||
-                 offset > target->direct_bytes - bytes || !epoch_try_admit(win, target)))
+    if (unlikely(__builtin_mul_overflow(displacement, target->disp_unit, &offset)))
+        return NULL;
+    if (unlikely(offset < 0 || offset > target->direct_bytes - bytes ||
+                 !epoch_try_admit(win, target)))
         return NULL;
     return target->direct + offset;
 }

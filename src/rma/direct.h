@@ -12,12 +12,12 @@ ALWAYS_INLINE void direct_update_word(struct win *win, int rank, const struct up
                                       void *target, const void *operand, void *result)
 {
     if (gate_try_pass(win, rank)) {
-        update_word_atomically(update, target, operand, result);
+        update_word_atomically(*update, target, operand, result);
         gate_end_pass(win);
         return;
     }
     struct gate *gate = gate_hold(win, rank);
-    update_apply_one(update, target, operand, result);
+    update_word(update, target, operand, result);
     gate_release_after_word(win, gate);
 }
 

@@ -39,7 +39,7 @@ static inline void right_set(struct target *target, enum right right)
 static inline bool epoch_try_admit(struct win *win, const struct target *target)
 {
     enum epoch epoch = epoch_of(win);
-    if (epoch >= EPOCH_FENCE_USED || right_of(target) >= RIGHT_POSTED)
+    if (likely(epoch >= EPOCH_FENCE_USED || right_of(target) >= RIGHT_POSTED))
         return true;
     if (epoch == EPOCH_FENCED)
         epoch_set(win, EPOCH_FENCE_USED);

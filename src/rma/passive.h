@@ -50,7 +50,7 @@ ALWAYS_INLINE int passive_unlock(struct win *win, int rank)
         lock_release(win, rank, false);
     else
         atomic_thread_fence(memory_order_seq_cst);
-    if (rank == win->rank)
+    if (unlikely(rank == win->rank))
         polling_count_call(win);
     return error;
 }
@@ -61,9 +61,9 @@ ALWAYS_INLINE int passive_flush(struct win *win, int rank)
                  (epoch_of(win) != EPOCH_LOCK_ALL && !passive_is_locked(win, rank))))
         return passive_not_locked(win, rank);
     atomic_thread_fence(memory_order_seq_cst);
-    if (win->targets[rank].mailbox)
+    if (unlikely(win->targets[rank].mailbox))
         return batch_flush(win, rank);
-    if (rank == win->rank)
+    if (unlikely(rank == win->rank))
         polling_count_call(win);
     return MPI_SUCCESS;
 }

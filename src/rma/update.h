@@ -31,14 +31,11 @@ static inline int64_t action_operand_bytes(enum action action, int64_t bytes)
 static inline bool update_from_op(struct update *update, const struct op *op,
                                   const struct datatype *element)
 {
-    *update = (struct update){ACTION_COMBINE, element, op, NULL};
-    if (op->object.index == (uintptr_t)MPI_REPLACE)
-        update->action = ACTION_REPLACE;
-    else if (op->object.index == (uintptr_t)MPI_NO_OP)
-        update->action = ACTION_KEEP;
-    else
-        update->kernel = op_find_kernel(op, element);
-    return update->kernel || update->action != ACTION_COMBINE;
+    *update = (struct update){ACTION_COMBINE, element, op, op_find_kernel(op, element)};
+    if (likely(!op->one_sided_only))
+        return update->kernel != NULL;
+    update->action = op->object.index == (uintptr_t)MPI_REPLACE ? ACTION_REPLACE : ACTION_KEEP;
+    return true;
 }
 
 /* Stores a word exactly once, so that a target which polls it and resets it sees it only once. */
@@ -58,19 +55,6 @@ ALWAYS_INLINE void update_copy(void *to, const void *from, size_t bytes)
 void update_apply(const struct update *update, void *target, const void *operand, void *result,
                   int64_t bytes);
 
-/* The same for one element with no padding, and without a call in the common case. */
-ALWAYS_INLINE void update_apply_one(const struct update *update, void *target, const void *operand,
-                                    void *result)
-{
-    if (update->action != ACTION_COMBINE) {
-        update_apply(update, target, operand, result, update->element->size);
-        return;
-    }
-    if (result)
-        update_copy(result, target, update->element->size);
-    update->kernel(target, operand, target, 1);
-}
-
 /* True if the processor can update one element of this type at this address atomically. */
 static inline bool update_fits_word(const struct datatype *element, const void *target)
 {
@@ -78,7 +62,22 @@ static inline bool update_fits_word(const struct datatype *element, const void *
     return size <= sizeof(uint64_t) && ((size | (uintptr_t)target) & (size - 1)) == 0;
 }
 
-void update_word_atomically(const struct update *update, void *target, const void *operand,
-                            void *result);
+/* update_apply for one such element. */
+ALWAYS_INLINE void update_word(const struct update *update, void *target, const void *operand,
+                               void *result)
+{
+    size_t bytes = update->element->size;
+    if (result)
+        update_copy(result, target, bytes);
+    if (likely(update->action == ACTION_COMBINE))
+        update->kernel(target, operand, target, 1);
+    else if (update->action == ACTION_REPLACE ||
+             (update->action == ACTION_SWAP_IF_EQUAL &&
+              memcmp(target, (const char *)operand + bytes, bytes) == 0))
+        update_copy(target, operand, bytes);
+}
+
+/* The same, with the processor's atomic instructions. */
+void update_word_atomically(struct update update, void *target, const void *operand, void *result);
 
 #endif
