@@ -16,14 +16,7 @@
 /* How long lock_all keeps some tickets while it waits for another. */
 enum { HOLD_AND_WAIT_TIME = 20 * MILLISECOND };
 
-void lock_await_grant(struct win *win, int rank, uint64_t ticket, bool exclusive)
-{
-    struct wait wait = wait_for(WAIT_LOCK, win->comm, rank, MPI_ANY_TAG);
-    while (!ticket_is_granted(&win->targets[rank].member->lock, ticket, exclusive))
-        progress_wait(&wait);
-}
-
-void lock_drain_flags(struct win *win)
+static void drain_flags(struct win *win)
 {
     atomic_int *mode = &win->first->lock_all_mode;
     atomic_store_explicit(mode, LOCK_ALL_DRAINING, memory_order_seq_cst);
@@ -33,6 +26,15 @@ void lock_drain_flags(struct win *win)
             progress_wait(&wait);
     }
     atomic_store_explicit(mode, LOCK_ALL_BY_TICKETS, memory_order_release);
+}
+
+void lock_await(struct win *win, int rank, uint64_t ticket, bool exclusive)
+{
+    struct wait wait = wait_for(WAIT_LOCK, win->comm, rank, MPI_ANY_TAG);
+    while (!ticket_is_granted(&win->targets[rank].member->lock, ticket, exclusive))
+        progress_wait(&wait);
+    if (exclusive && !lock_flags_are_drained(win))
+        drain_flags(win);
 }
 
 static bool flags_suffice(const struct win *win)
@@ -74,7 +76,7 @@ static void take_all_tickets(struct win *win)
                 held = 0;
             }
         }
-        lock_await_grant(win, rank, ticket, false);
+        lock_await(win, rank, ticket, false);
     }
 }
 

@@ -4,19 +4,22 @@
 
 #include "rma/win.h"
 
-void lock_await_grant(struct win *win, int rank, uint64_t ticket, bool exclusive);
-void lock_drain_flags(struct win *win);
+static inline bool lock_flags_are_drained(const struct win *win)
+{
+    /* Pairs with the release in drain_flags. */
+    return atomic_load_explicit(&win->first->lock_all_mode, memory_order_acquire) ==
+           LOCK_ALL_BY_TICKETS;
+}
+
+void lock_await(struct win *win, int rank, uint64_t ticket, bool exclusive);
 
 static inline void lock_acquire(struct win *win, int rank, bool exclusive)
 {
     struct ticket_lock *lock = &win->targets[rank].member->lock;
     uint64_t ticket = ticket_take(lock, exclusive);
-    if (unlikely(!ticket_is_granted(lock, ticket, exclusive)))
-        lock_await_grant(win, rank, ticket, exclusive);
-    /* Pairs with the release in lock_drain_flags. */
-    if (exclusive && unlikely(atomic_load_explicit(&win->first->lock_all_mode,
-                                                   memory_order_acquire) != LOCK_ALL_BY_TICKETS))
-        lock_drain_flags(win);
+    if (unlikely(!ticket_is_granted(lock, ticket, exclusive) ||
+                 (exclusive && !lock_flags_are_drained(win))))
+        lock_await(win, rank, ticket, exclusive);
 }
 
 static inline void lock_release(struct win *win, int rank, bool exclusive)

@@ -1,6 +1,8 @@
 #include "rma/passive.h"
 
 #include "base/error.h"
+#include "rma/batch.h"
+#include "rma/polling.h"
 
 int passive_not_locked(const struct win *win, int rank)
 {
@@ -24,6 +26,24 @@ int passive_cannot_lock(const struct win *win, int rank)
         TRY(epoch_check_closed(win));
     return fail(MPI_ERR_RMA_SYNC,
                 "this process has already locked rank %d; call MPI_Win_unlock on it first", rank);
+}
+
+int passive_flush_fully(struct win *win, int rank)
+{
+    if (rank != win->rank)
+        return batch_flush(win, rank);
+    polling_count_call(win);
+    return MPI_SUCCESS;
+}
+
+int passive_unlock_fully(struct win *win, int rank)
+{
+    int error = rank == win->rank ? MPI_SUCCESS : batch_flush(win, rank);
+    passive_let_go(win, rank);
+    /* Only now, so as not to give the core away with the lock held. */
+    if (rank == win->rank)
+        polling_count_call(win);
+    return error;
 }
 
 int passive_lock_all(struct win *win, bool is_checked)

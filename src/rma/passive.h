@@ -3,10 +3,8 @@
 #ifndef HEARTH_RMA_PASSIVE_H
 #define HEARTH_RMA_PASSIVE_H
 
-#include "rma/batch.h"
 #include "rma/epoch.h"
 #include "rma/lock.h"
-#include "rma/polling.h"
 
 /* For a call on a rank that is not locked, which is right only for MPI_PROC_NULL. */
 COLD int passive_not_locked(const struct win *win, int rank);
@@ -36,23 +34,36 @@ ALWAYS_INLINE int passive_lock(struct win *win, int rank, enum right right)
     return MPI_SUCCESS;
 }
 
-ALWAYS_INLINE int passive_unlock(struct win *win, int rank)
+ALWAYS_INLINE void passive_let_go(struct win *win, int rank)
 {
-    if (unlikely(!passive_is_locked(win, rank)))
-        return passive_not_locked(win, rank);
-    struct target *target = &win->targets[rank];
-    int error = unlikely(target->mailbox) ? batch_flush(win, rank) : MPI_SUCCESS;
-    enum right right = right_of(target);
-    right_set(target, RIGHT_NONE);
+    enum right right = right_of(&win->targets[rank]);
+    right_set(&win->targets[rank], RIGHT_NONE);
     if (right == RIGHT_EXCLUSIVE)
         lock_release(win, rank, true);
     else if (right == RIGHT_SHARED)
         lock_release(win, rank, false);
     else
         atomic_thread_fence(memory_order_seq_cst);
-    if (unlikely(rank == win->rank))
-        polling_count_call(win);
-    return error;
+}
+
+/* False if operations on the rank may be queued, or if the program may be polling its own memory.
+ */
+static inline bool passive_fence_suffices(const struct win *win, int rank)
+{
+    return !win->targets[rank].mailbox && rank != win->rank;
+}
+
+int passive_unlock_fully(struct win *win, int rank);
+int passive_flush_fully(struct win *win, int rank);
+
+ALWAYS_INLINE int passive_unlock(struct win *win, int rank)
+{
+    if (unlikely(!passive_is_locked(win, rank)))
+        return passive_not_locked(win, rank);
+    if (unlikely(!passive_fence_suffices(win, rank)))
+        return passive_unlock_fully(win, rank);
+    passive_let_go(win, rank);
+    return MPI_SUCCESS;
 }
 
 ALWAYS_INLINE int passive_flush(struct win *win, int rank)
@@ -61,11 +72,7 @@ ALWAYS_INLINE int passive_flush(struct win *win, int rank)
                  (epoch_of(win) != EPOCH_LOCK_ALL && !passive_is_locked(win, rank))))
         return passive_not_locked(win, rank);
     atomic_thread_fence(memory_order_seq_cst);
-    if (unlikely(win->targets[rank].mailbox))
-        return batch_flush(win, rank);
-    if (unlikely(rank == win->rank))
-        polling_count_call(win);
-    return MPI_SUCCESS;
+    return likely(passive_fence_suffices(win, rank)) ? MPI_SUCCESS : passive_flush_fully(win, rank);
 }
 
 int passive_lock_all(struct win *win, bool is_checked);
