@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static void invoke_handler(void (*function)(void), enum object_kind kind, struct object *owner,
-                           int code)
+static int invoke_handler(void (*function)(void), enum object_kind kind, struct object *owner,
+                          int code)
 {
     switch (kind) {
     case OBJECT_COMM:
@@ -27,6 +27,7 @@ static void invoke_handler(void (*function)(void), enum object_kind kind, struct
         ((MPI_Session_errhandler_function *)function)(
             &(MPI_Session){handle_or(owner, MPI_SESSION_NULL)}, &code);
     }
+    return code;
 }
 
 static int create_handler(enum object_kind kind, void (*function)(void),

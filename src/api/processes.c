@@ -34,6 +34,13 @@ static int check_programs(int count, const struct program *programs, int *proces
     return MPI_SUCCESS;
 }
 
+/* A foreign ABI replaces this, as only here does every rank know the array's length. */
+int spawn_code_for_program(int error);
+__attribute__((weak)) int spawn_code_for_program(int error)
+{
+    return error;
+}
+
 static int spawn(int count, const struct program *programs, int root_error, int root,
                  struct comm *comm, struct comm **intercomm, int *errcodes)
 {
@@ -43,7 +50,7 @@ static int spawn(int count, const struct program *programs, int root_error, int 
     TRY(coll_bcast(comm, &processes, sizeof processes, root));
     int error = runtime_spawn(count, programs, root_error, root, comm, intercomm);
     for (int i = 0; errcodes != MPI_ERRCODES_IGNORE && i < processes; i++)
-        errcodes[i] = error;
+        errcodes[i] = spawn_code_for_program(error);
     return error;
 }
 

@@ -50,8 +50,8 @@ void callbacks_adopt_large_op(MPI_Op op)
 
 /* In both ABIs every kind of handle but a file's is passed as a communicator's is. */
 
-static void invoke_errhandler(any_function *function, enum object_kind kind, struct object *owner,
-                              int code)
+static int invoke_errhandler(any_function *function, enum object_kind kind, struct object *owner,
+                             int code)
 {
     const void *null = kind == OBJECT_COMM   ? (void *)MPI_COMM_NULL
                        : kind == OBJECT_FILE ? (void *)MPI_FILE_NULL
@@ -64,6 +64,7 @@ static void invoke_errhandler(any_function *function, enum object_kind kind, str
     /* Open MPI's handlers may read a message and a null pointer after the code. */
     ((FOREIGN_Comm_errhandler_function *)function)(kind == OBJECT_FILE ? (void *)&file : &other,
                                                    &code, this_thread.call, NULL);
+    return error_to_native(code);
 }
 
 void callbacks_adopt_errhandler(MPI_Errhandler errhandler)

@@ -169,7 +169,7 @@ int errhandler_raise(struct object *owner, enum object_kind kind, const char *ca
         errhandler = owner ? errhandler_of(owner) : errhandler_initial();
     }
     if (errhandler->invoke)
-        errhandler->invoke(errhandler->function, errhandler->serves, owner, code);
+        code = errhandler->invoke(errhandler->function, errhandler->serves, owner, code);
     else if (errhandler != &errors_return)
         end_job(call, code);
     errhandler_release(errhandler);

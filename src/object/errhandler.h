@@ -4,9 +4,10 @@
 
 #include "base/object.h"
 
-/* Calls the program's `function` with the owner's handle. A NULL owner is the null handle. */
-typedef void errhandler_invoker(void (*function)(void), enum object_kind kind, struct object *owner,
-                                int code);
+/* Calls the program's `function` with the owner's handle. A NULL owner is the null handle.
+ * Returns the code as the function left it. */
+typedef int errhandler_invoker(void (*function)(void), enum object_kind kind, struct object *owner,
+                               int code);
 
 /* A handler of the program's, for objects of one kind. */
 struct errhandler *errhandler_create(enum object_kind serves, void (*function)(void),
@@ -21,8 +22,8 @@ int errhandler_check_kind(const struct errhandler *errhandler, enum object_kind 
 
 /* Hands a failed call's error to the handler of `owner`, and returns the code for the call to
  * return. With no owner the handler is MPI_FILE_NULL's if `kind` is OBJECT_FILE, else
- * MPI_COMM_SELF's, or outside the world model the initial one. An owner of kind OBJECT_ERRHANDLER
- * is itself the handler, for calls that take one as an argument. */
+ * a predefined communicator's, or outside the world model the initial one. An owner of kind
+ * OBJECT_ERRHANDLER is itself the handler, for calls that take one as an argument. */
 int errhandler_raise(struct object *owner, enum object_kind kind, const char *call, int code);
 
 /* Gives `owner` the handler, and releases the one it had. NULL only releases. */

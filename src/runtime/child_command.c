@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "shm/job.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -178,11 +179,22 @@ static int add_program(struct words *command, const struct program *program)
     return MPI_SUCCESS;
 }
 
+/* The children's universe is their parent's, and has room for both jobs. */
+static void add_universe_size(struct words *command, int count, const struct program *programs)
+{
+    int64_t running = own_job->header->size;
+    for (int i = 0; i < count; i++)
+        running += programs[i].processes;
+    words_add(command, "-usize");
+    words_add(command, "%d", (int)max64(running, own_job->header->universe_size));
+}
+
 int child_command_build(struct words *command, int count, const struct program *programs)
 {
     TRY(add_launcher(command));
     /* The child's launcher does not know which cores the parent's ranks hold. */
     add_option(command, "--bind-to", "none");
+    add_universe_size(command, count, programs);
     for (int i = 0; i < count; i++) {
         if (i > 0)
             words_add(command, ":");

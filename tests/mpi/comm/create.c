@@ -155,7 +155,7 @@ static void bad_arguments(void)
     CHECK_ERROR(MPI_Comm_free(&comm), MPI_ERR_COMM);
     CHECK_ERROR(MPI_Comm_remote_size(MPI_COMM_WORLD, &size), MPI_ERR_COMM);
     CHECK_ERROR(MPI_Comm_create_group(MPI_COMM_WORLD, world, MPI_ANY_TAG, &comm), MPI_ERR_TAG);
-    CHECK_ERROR(MPI_Comm_split_type(MPI_COMM_WORLD, 5, 0, MPI_INFO_NULL, &comm), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Comm_split_type(MPI_COMM_WORLD, 9999, 0, MPI_INFO_NULL, &comm), MPI_ERR_ARG);
     if (world_size > 1)
         CHECK_ERROR(MPI_Comm_create(MPI_COMM_SELF, world, &comm), MPI_ERR_GROUP);
 

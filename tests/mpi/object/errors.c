@@ -26,6 +26,12 @@ static void on_file(MPI_File *file, int *code, ...)
     note(*file, *code);
 }
 
+static void forgive(MPI_File *file, int *code, ...)
+{
+    note(*file, *code);
+    *code = MPI_SUCCESS;
+}
+
 static void on_session(MPI_Session *session, int *code, ...)
 {
     note(*session, *code);
@@ -102,6 +108,12 @@ static void on_files(void)
     check_same_and_free(&handler, &seen);
     MPI_File_call_errhandler(file, MPI_ERR_IO);
     check_raised(file, MPI_ERR_IO);
+
+    MPI_File_create_errhandler(forgive, &handler);
+    MPI_File_set_errhandler(file, handler);
+    MPI_Errhandler_free(&handler);
+    CHECK_EQUAL(MPI_File_get_amode(file, NULL), MPI_SUCCESS);
+    check_raised(file, MPI_ERR_ARG);
     MPI_File_close(&file);
 }
 
@@ -132,7 +144,12 @@ static const char *string_of(int code)
 
 static void standard_codes(void)
 {
-    for (int code = MPI_SUCCESS; code <= MPI_ERR_ABI; code++)
+#ifdef MPI_ABI_VERSION
+    const int last = MPI_ERR_ABI;
+#else
+    const int last = MPI_ERR_WIN; /* other ABIs have gaps after it */
+#endif
+    for (int code = MPI_SUCCESS; code <= last; code++)
         CHECK(error_class_of(code) == code && !strncmp(string_of(code), "MPI_", 4));
     CHECK(strstr(string_of(MPI_Comm_rank(MPI_COMM_SELF, NULL)), "rank is a null pointer"));
     int error_class;

@@ -41,6 +41,10 @@ static void be_child(MPI_Comm parent, int argc, char **argv)
     CHECK(!strcmp(name, "MPI_COMM_PARENT") && !getenv("HEARTH_PARENT_PORT"));
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &appnum, &found);
     CHECK_EQUAL(*appnum, world_rank > 0);
+    int *universe_size, parents;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, &universe_size, &found);
+    MPI_Comm_remote_size(parent, &parents);
+    CHECK(*universe_size >= parents + world_size);
     if (*appnum == 1) {
         MPI_Errhandler handler;
         const char *greeting = getenv("GREETING");
