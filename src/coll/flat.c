@@ -51,7 +51,7 @@ ALWAYS_INLINE bool post_input(struct run *run, int64_t offset, int64_t count)
     char *room = slots_claim(run, count * reduction->element);
     if (!room)
         return false;
-    bytes_copy(room, input, count * reduction->element);
+    slots_fill(slots, room, input, count * reduction->element);
     slots_post(run, run->call->bytes);
     if (in_place)
         slots->leaves[slots->rank] = room;
@@ -106,10 +106,14 @@ static bool post_pieces(struct run *run, int64_t piece)
     char *room = slots_claim(run, block_count * length);
     if (!room)
         return false;
-    for (int i = 0; length > 0 && i < block_count; i++) {
+    for (int i = 0; length > 0 && i < block_count; i++, room += length) {
         struct payload block = block_at(&call->send, i);
-        if (block_count == 1 || i != run->comm->rank)
-            payload_read(&block, run->position.done, room + i * length, length);
+        if (block_count > 1 && i == run->comm->rank)
+            continue;
+        if (block.type)
+            payload_read(&block, run->position.done, room, length);
+        else
+            slots_fill(run->slots, room, address_plus(block.base, run->position.done), length);
     }
     slots_post(run, total);
     run->position.total = max64(run->position.total, total);
@@ -172,7 +176,8 @@ bool flat_move(struct run *run)
     struct rank_range sources = collective_sources(call);
     bool sends = call->kind == COLL_GATHER ? call->root != run->comm->rank
                                            : collective_destinations(call).count > 0;
-    int64_t piece = run->slots->piece_bytes;
+    bool is_rooted = call->kind != COLL_ALLGATHER && call->kind != COLL_ALLTOALL;
+    int64_t piece = is_rooted ? run->slots->piece_bytes : run->slots->lockstep_piece_bytes;
     if (has_block_per_rank(call))
         piece = min64(piece, slots_room_per_member(run->slots));
     do {

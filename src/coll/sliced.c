@@ -44,7 +44,7 @@ static bool post_inputs(struct run *run, const struct round *round)
         const char *input = address_plus(run->reduction.input, piece.displacement);
         char *copy = room + rank * round->stride;
         if (rank != slots->rank || needs_own_copy)
-            bytes_copy(copy, input, piece.bytes);
+            slots_fill(slots, copy, input, piece.bytes);
         if (rank == slots->rank)
             slots->leaves[rank] = needs_own_copy ? copy : input;
     }
@@ -127,7 +127,8 @@ bool sliced_reduce(struct run *run)
         position->total = longest_share(run->call);
     int64_t element = run->reduction.element, room = slots_room_per_member(run->slots);
     struct round round;
-    round.count = min64(position->total, max64(1, min64(room, run->slots->piece_bytes) / element));
+    round.count =
+        min64(position->total, max64(1, min64(room, run->slots->lockstep_piece_bytes) / element));
     round.stride = min64(room, (int64_t)round_up(round.count * element, CACHE_LINE));
     round.total = run->call->share_starts ? position->total * element : run->call->bytes;
     do {

@@ -73,6 +73,7 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
     }
     slots->own = slots->boards[comm->rank];
     slots->piece_bytes = slots->crowded ? SLOTS_STEP_BYTES : offers[0].piece_bytes;
+    slots->lockstep_piece_bytes = min64(4 * slots->piece_bytes, SLOTS_STEP_BYTES);
     build_hierarchy(slots);
     return slots;
 }
@@ -159,6 +160,21 @@ char *slots_claim_bulk(struct run *run, int64_t bytes)
     *claim = (struct claim){slots->step, start, start + length};
     slots->bulk_end = claim->end;
     return (char *)slots->own + start;
+}
+
+void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes)
+{
+    struct streaming *streaming = &slots->streaming;
+    streaming->bytes_until_probe -= bytes;
+    /* On crowded cores, many readers share the writer's cache wherever the others are. */
+    if (streaming->bytes_until_probe < 0 && !slots->crowded) {
+        const struct board *distant = slots->boards[(slots->rank + slots->size / 2) % slots->size];
+        streaming_probe(streaming, &distant->finished.value);
+    }
+    if (streaming_pays(streaming))
+        streaming_copy(room, from, bytes);
+    else
+        copy_bytes(room, from, bytes);
 }
 
 bool slots_claim_again(struct run *run)

@@ -17,7 +17,9 @@
 #define HEARTH_COLL_SLOTS_H
 
 #include "coll/hierarchy.h"
+#include "coll/payloads.h"
 #include "coll/run.h"
+#include "coll/streaming.h"
 
 enum {
     SLOTS_DEPTH = 16,
@@ -78,12 +80,15 @@ struct slots {
     const char **leaves; /* filled in by slots_collect */
     struct group *group;
     int rank, size;
-    bool crowded;        /* agreed by all, unlike wait_is_crowded */
-    int64_t piece_bytes; /* agreed by all: how much of one block to post per step */
-    uint32_t bulk_end;   /* of the latest claim */
-    int laggard;         /* the member that was furthest behind at the last look */
+    bool crowded; /* agreed by all, unlike wait_is_crowded */
+    /* How much of one block to post in a step. Small pieces fill a pipeline sooner; where all ranks
+     * post and read in lockstep, they only add waits. */
+    int64_t piece_bytes, lockstep_piece_bytes;
+    uint32_t bulk_end; /* of the latest claim */
+    int laggard;       /* the member that was furthest behind at the last look */
     struct claim claims[SLOTS_DEPTH];
     struct choice choices[COLL_KINDS];
+    struct streaming streaming;
     struct hierarchy hierarchy;
     shared_address *addresses;
 };
@@ -173,6 +178,17 @@ static inline char *slots_claim(struct run *run, int64_t bytes)
     return slots->own->posts[slots->step % SLOTS_DEPTH].data;
 }
 
+void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes);
+
+/* Copies into claimed room. */
+ALWAYS_INLINE void slots_fill(struct slots *slots, char *room, const void *from, int64_t bytes)
+{
+    if (bytes < STREAMING_LEAST_BYTES)
+        bytes_copy(room, from, bytes);
+    else
+        slots_fill_large(slots, room, from, bytes);
+}
+
 /* Claims the bulk room of the step before once more, with what is in it. False if it must wait. */
 bool slots_claim_again(struct run *run);
 
@@ -249,8 +265,8 @@ ALWAYS_INLINE bool slots_reduce_in_pieces(struct run *run,
     const struct collective *call = run->call;
     int64_t element = run->reduction.element, *done = &run->position.done;
     int64_t count = call->bytes ? call->count : 0, piece = count;
-    if (unlikely(call->bytes > run->slots->piece_bytes))
-        piece = max64(1, run->slots->piece_bytes / element);
+    if (unlikely(call->bytes > run->slots->lockstep_piece_bytes))
+        piece = max64(1, run->slots->lockstep_piece_bytes / element);
     do {
         if (!step(run, *done * element, min64(piece, count - *done)))
             return false;

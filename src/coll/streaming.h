@@ -1,0 +1,32 @@
+/* Writing large payloads for readers that are far away.
+ *
+ * An ordinary store first takes its line back from the last reader's cache, and the next reader
+ * then takes it from the writer's. Between distant caches, going through memory with streaming
+ * stores is quicker; between near ones it is slower. A virtual machine hides the distance, and
+ * changes it while a job runs, so it is measured now and then. */
+#ifndef HEARTH_COLL_STREAMING_H
+#define HEARTH_COLL_STREAMING_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+
+enum { STREAMING_LEAST_BYTES = 4 * KIB };
+
+/* Zero at the start. */
+struct streaming {
+    int64_t bytes_until_probe;
+    int64_t from_memory; /* the time of a load, in ticks */
+    int far_probes;      /* up and down with each measurement, within small bounds */
+};
+
+/* Times a load of `word`, which a reader of the payloads has recently written. */
+void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word);
+
+bool streaming_pays(const struct streaming *streaming);
+
+/* Like copy_bytes, for at least STREAMING_LEAST_BYTES. The stores are complete on return, so that a
+ * release store publishes them. */
+void streaming_copy(void *to, const void *from, size_t bytes);
+
+#endif
