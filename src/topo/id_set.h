@@ -11,8 +11,10 @@ struct id_set {
     unsigned long words[MAX_IDS / IDS_PER_WORD];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `id` is the name of a new variable */
 #define FOR_EACH_ID(id, set)                                                                       \
     for (int id = id_set_next(set, -1); (id) >= 0; (id) = id_set_next(set, id))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void id_set_add(struct id_set *set, int id)
 {
