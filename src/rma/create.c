@@ -29,7 +29,7 @@ struct offer {
     shared_address memory; /* 0 if private */
     shared_address member, mailbox;
     int error;
-    bool wants_contiguous;
+    bool wants_contiguous, has_policy;
 };
 
 struct creation {
@@ -115,6 +115,7 @@ static int prepare(struct creation *creation, const struct win_request *request,
     TRY(read_hints(creation));
     TRY(allocate_block(&win->own_block, member_bytes(win->size), own_node()));
     offer->member = win->own_block.address;
+    offer->has_policy = creation->has_policy;
     offer->wants_contiguous =
         win->flavor == MPI_WIN_FLAVOR_SHARED && !info_get_bool(win->hints, HINT_APART, false);
     if (allocates(win))
@@ -186,6 +187,7 @@ static int lay_out_contiguously(struct creation *creation)
     int error = win->rank == 0 ? allocate_contiguous(creation, &next) : MPI_SUCCESS;
     TRY(coll_bcast(creation->comm, &next, sizeof next, 0));
     for (int rank = 0; rank < win->size; rank++) {
+        win->memory_has_policy |= creation->offers[rank].has_policy;
         creation->offers[rank].memory = next;
         next += next ? creation->offers[rank].bytes : 0;
     }
@@ -231,7 +233,7 @@ static int place_pages(struct creation *creation)
 {
     struct win *win = creation->win;
     bool spans_nodes = creation->is_contiguous && own_job->header->node_count > 1;
-    win->memory_has_policy = creation->has_policy || spans_nodes;
+    win->memory_has_policy |= creation->has_policy || spans_nodes;
     if (creation->has_policy && win->bytes > 0) {
         bool has_whole_pages = allocates(win) && !creation->is_contiguous;
         size_t bytes = has_whole_pages ? round_up(win->bytes, getpagesize()) : (size_t)win->bytes;
