@@ -178,6 +178,8 @@ static void serve(const struct aggregation *aggregation, struct file_transfer *t
                   struct chunk chunk)
 {
     int fd = transfer->file->fd;
+    if (transfer->is_write && aggregation->is_dense && chunk.origin <= aggregation->first)
+        file_expect_write(transfer->file, aggregation->first, aggregation->end);
     int error_number = transfer->is_write ? write_chunk(aggregation, fd, chunk)
                                           : read_chunk(aggregation, fd, chunk);
     if (!transfer->error_number)

@@ -24,6 +24,7 @@ struct aggregation {
     int64_t first, end; /* the range of the file */
     uint64_t edge_bits; /* the OR of the offsets where anybody's pieces begin and end */
     int participants;
+    bool is_dense;          /* the pieces have as many bytes as the range */
     uint64_t chunks_before; /* those of the file's earlier aggregations */
 
     int64_t visited;

@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* With fewer runs, a ring saves less than it costs. */
-enum { MANY_RUNS = 16 };
+/* To a caller that waits anyway, a ring saves only system calls: that takes many short runs. */
+enum { MANY_RUNS = 16, SHORT_RUN_BYTES = 4 * KIB };
 
 static int finish_run(const struct batch *batch, struct run *run)
 {
@@ -52,7 +52,10 @@ bool batch_is_busy(struct batch *batch)
 
 int batch_run(struct batch *batch, int64_t *moved)
 {
-    if (batch->count >= MANY_RUNS)
+    int64_t bytes = 0;
+    for (int i = 0; i < batch->count; i++)
+        bytes += batch->runs[i].bytes;
+    if (batch->count >= MANY_RUNS && bytes < batch->count * SHORT_RUN_BYTES)
         uring_run(batch);
     return batch_finish(batch, moved);
 }

@@ -84,6 +84,7 @@ static bool weigh_offers(struct file_collective *collective)
     }
     if (plan.participants > 1 &&
         aggregation_pays(&plan, collective->transfer->is_write, bytes, pieces, summed_spans)) {
+        plan.is_dense = bytes >= (double)(plan.end - plan.first);
         collective->aggregation = plan;
         file->chunks_aggregated += aggregation_chunks(&plan);
     }

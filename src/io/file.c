@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 void file_finish_collectives(struct file *file)
@@ -79,6 +81,15 @@ int file_preallocate(struct file *file, int64_t size)
     return fault_agree(file->comm, error_number
                                        ? fault_of_system(error_number, "extend", file->name)
                                        : MPI_SUCCESS);
+}
+
+/* ext4 books space page by page unless it is already there. Others gain nothing, and Btrfs would
+ * stop compressing. A failure is left for the write to find. */
+void file_expect_write(const struct file *file, int64_t first, int64_t end)
+{
+    struct statfs system;
+    if (end - first >= 2 * MIB && !fstatfs(file->fd, &system) && system.f_type == EXT4_SUPER_MAGIC)
+        (void)fallocate(file->fd, FALLOC_FL_KEEP_SIZE, first, end - first);
 }
 
 int file_sync(struct file *file)

@@ -73,6 +73,9 @@ int file_get_size(const struct file *file, int64_t *size);
 int file_seek(struct file *file, int64_t offset, int whence);
 int file_check_random_access(const struct file *file);
 
+/* Tells the file system of a range that is about to be written, if that makes writing it faster. */
+void file_expect_write(const struct file *file, int64_t first, int64_t end);
+
 /* Requests keep the record, for their error messages, beyond the close. */
 void file_release(struct file *file);
 

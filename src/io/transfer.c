@@ -118,6 +118,10 @@ static void prepare_batches(struct file_transfer *transfer)
     batch->fd = transfer->file->fd;
     batch->is_write = transfer->is_write;
     batch->runs = &transfer->only_run;
+    if (transfer->is_write && !transfer->is_background && transfer->file->view.tile->dense) {
+        int64_t first = file_transfer_next_offset(transfer);
+        file_expect_write(transfer->file, first, first + transfer->memory.bytes);
+    }
     if (!transfer->file->view.tile->dense)
         batch->runs =
             memory_new(min64(run_limit(transfer), transfer->memory.bytes) * sizeof(struct run));

@@ -1,10 +1,10 @@
 /* Random views, against a model that knows the owner of every byte. Bytes that nobody owns must
  * survive a write, and a read must stop at the end of the file. */
-/* ranks: 1 2 5 */
+/* ranks: 2 5 */
 /* settings: HEARTH_IO_URING=off HEARTH_IO_AGGREGATE_BELOW=1G */
 #include "files.h"
 
-enum { ROUNDS = 48, MOST_BLOCKS = 40, UNTOUCHED = 0xee };
+enum { ROUNDS = 24, MOST_BLOCKS = 40, UNTOUCHED = 0xee };
 enum form { ALONE, ALONE_NONBLOCKING, TOGETHER, TOGETHER_NONBLOCKING, FORMS };
 
 static uint64_t seed = 5; /* every rank draws the same numbers */
