@@ -174,6 +174,7 @@ int file_open(struct comm *comm, const char *name, int mode, const struct info *
 {
     struct comm *duplicate;
     TRY(comm_duplicate_bare(comm, &duplicate));
+    snprintf(duplicate->name, sizeof duplicate->name, "file %s", name); /* for hang reports */
     struct file *file = memory_new(sizeof *file);
     *file = (struct file){.comm = duplicate,
                           .name = memory_copy_string(name),
