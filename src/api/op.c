@@ -60,8 +60,8 @@ static int api_op_commutative(struct op *op, int *commute)
 static int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count,
                             struct datatype *datatype, struct op *op)
 {
-    TRY(check_data("in", inbuf, count, datatype));
-    TRY(check_data("inout", inoutbuf, count, datatype));
+    TRY(check_data("", inbuf, count, datatype));
+    TRY(check_data("", inoutbuf, count, datatype));
     TRY(op_check(op, datatype));
     if (inbuf == inoutbuf && count * datatype->size > 0)
         return fail(MPI_ERR_BUFFER,

@@ -22,6 +22,13 @@ static int check_packed(const char *prefix, const void *buffer, int64_t size, in
     return check_data(prefix, buffer, bytes, datatype_predefined(MPI_PACKED));
 }
 
+/* The buffer and the count have a prefix in their names, but the datatype has none. */
+static int check_unpacked(const char *prefix, const void *buffer, int64_t count,
+                          const struct datatype *type)
+{
+    return check_data(type->committed ? prefix : "", buffer, count, type);
+}
+
 static int multiply_size(int64_t count, int64_t each, int64_t *size)
 {
     if (__builtin_mul_overflow(count, each, size))
@@ -34,7 +41,7 @@ static int api_pack(const void *inbuf, int64_t incount, struct datatype *datatyp
                     int64_t outsize, int64_t *position, struct comm *comm)
 {
     (void)comm;
-    TRY(check_data("in", inbuf, incount, datatype));
+    TRY(check_unpacked("in", inbuf, incount, datatype));
     int64_t bytes = incount * datatype->size;
     TRY(check_packed("out", outbuf, outsize, *position, bytes));
     datatype_pack(datatype, inbuf, 0, address_plus(outbuf, *position), bytes);
@@ -46,7 +53,7 @@ static int api_unpack(const void *inbuf, int64_t insize, int64_t *position, void
                       int64_t outcount, struct datatype *datatype, struct comm *comm)
 {
     (void)comm;
-    TRY(check_data("out", outbuf, outcount, datatype));
+    TRY(check_unpacked("out", outbuf, outcount, datatype));
     int64_t bytes = outcount * datatype->size;
     TRY(check_packed("in", inbuf, insize, *position, bytes));
     datatype_unpack(datatype, outbuf, 0, address_plus(inbuf, *position), bytes);
@@ -74,7 +81,7 @@ static int api_pack_external(const char *datarep, const void *inbuf, int64_t inc
                              int64_t *position)
 {
     TRY(check_datarep(datarep));
-    TRY(check_data("in", inbuf, incount, datatype));
+    TRY(check_unpacked("in", inbuf, incount, datatype));
     int64_t bytes = incount * datatype->external_size;
     TRY(check_packed("out", outbuf, outsize, *position, bytes));
     TRY(external32_pack(datatype, inbuf, 0, address_plus(outbuf, *position),
@@ -88,7 +95,7 @@ static int api_unpack_external(const char *datarep, const void *inbuf, int64_t i
                                struct datatype *datatype)
 {
     TRY(check_datarep(datarep));
-    TRY(check_data("out", outbuf, outcount, datatype));
+    TRY(check_unpacked("out", outbuf, outcount, datatype));
     int64_t bytes = outcount * datatype->external_size;
     TRY(check_packed("in", inbuf, insize, *position, bytes));
     external32_unpack(datatype, outbuf, 0, address_plus(inbuf, *position),
