@@ -34,6 +34,10 @@ F08_CALLBACKS := $(foreach name,conversion_fn_null conversion_fn_null_c $(foreac
     $(kind)_dup_fn $(kind)_null_copy_fn $(kind)_null_delete_fn), \
     -Wl,--defsym=__mpi_f08_callbacks_MOD_mpi_$(name)=mpi_$(name)_)
 
+# MPICH 4.0's names for two procedures whose large forms have other arguments
+mpich_F08_NAMES := $(foreach prefix,mpi pmpir,$(foreach name,contents envelope, \
+    -Wl,--defsym=$(prefix)_type_get_$(name)_f08_large_=mpi_type_get_$(name)_c_f08_))
+
 # mk/fortran.mk is read after this file, so its lists are expanded in a second pass.
 .SECONDEXPANSION:
 fortran_objects = $(patsubst %.c,$(DROP_IN_OBJ)/$1-fortran/%.o,$(FORTRAN_C_SOURCES) $(DROP_IN_GEN)/$1/modules.c \
@@ -56,7 +60,7 @@ $(DROP_IN_OBJ)/$1-fortran/%.o: %.c $(DROP_IN_GEN)/$1/mpi.h $(BUILD)/gen/fortran/
 	$$(call show,CC) $$(COMPILE) $$(THIN_FLAGS) -c $$< -o $$@
 
 $(DROP_IN_LIB)/$1/$3: $$$$(call fortran_objects,$1) | $(DROP_IN_LIB)/$1/$2
-	$$(call show,LD) $$(LINK) $$(SHARED_LIBRARY_FLAGS) $(F08_CALLBACKS) $$^ \
+	$$(call show,LD) $$(LINK) $$(SHARED_LIBRARY_FLAGS) $(F08_CALLBACKS) $($1_F08_NAMES) $$^ \
 	    -Wl,--enable-new-dtags,-rpath,'$$$$ORIGIN' $(DROP_IN_LIB)/$1/$2 -o $$@
 
 DROP_IN_PRODUCTS += $(DROP_IN_LIB)/$1/$2 $(DROP_IN_LIB)/$1/$3
@@ -81,3 +85,21 @@ $(eval $(call other_names,openmpi,libmpi_mpifh.so.40,libmpi_usempi.so.40 \
 ifneq ($(DROP_IN),no)
 PRODUCTS += $(DROP_IN_LIB)/libredirect.so $(DROP_IN_PRODUCTS)
 endif
+
+# Tests, beyond those that `make test` finds
+
+APT_PACKAGES += libmpich-dev libopenmpi-dev
+
+.PHONY: test-drop-in test-prebuilt
+test-drop-in: all ## run the MPI tests as programs built for MPICH and for Open MPI
+	@tests/compat/own-tests $(BUILD) $(MPI_TEST_SOURCES)
+
+test-prebuilt: all ## run prebuilt applications on Hearth and on their own MPI (ONLY='lammps conda')
+	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/compat/packages/run.py $(BUILD) $(ONLY)
+
+# The linter sees the shared sources as MPICH's.
+tidy_abi = $(if $(findstring openmpi,$1),openmpi,mpich)
+TIDY_NEEDS += $(DROP_IN_GENERATED)
+$(BUILD)/tidy/src/compat/%: TIDY_FLAGS += -Isrc/compat/$(call tidy_abi,$@) -iquote $(DROP_IN_GEN)/$(call tidy_abi,$@)
+$(BUILD)/tidy/src/compat/fortran/% $(BUILD)/tidy/tests/compat/%: OWN_CPPFLAGS := \
+    $(call fortran_flags,mpich) $(OWN_CPPFLAGS)

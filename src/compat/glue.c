@@ -28,6 +28,14 @@ int failure_to_foreign(int code)
     return error_constant_to_foreign(swap_added_codes(code));
 }
 
+/* Replaces the weak definition in api/processes.c. */
+int spawn_code_for_program(int error);
+
+int spawn_code_for_program(int error)
+{
+    return error_to_foreign(error);
+}
+
 int glue_raise(const char *call, int error)
 {
     return error_to_foreign(call_raise(call, error, (struct error_owner){0, OBJECT_NONE}));
@@ -44,8 +52,7 @@ void string_to_foreign(char *foreign, size_t room, const char *native, int *leng
 
 MPI_Status *status_to_native(const FOREIGN_Status *foreign, MPI_Status *native)
 {
-    /* Only MPI_Status_get_source and its kin read the public fields, and those are in statuses.c.
-     * The others may well be uninitialised. */
+    /* The public fields may be uninitialised; the calls that read them are in statuses.c. */
     status_unset(native);
     status_set_bytes(native, foreign_status_bytes(foreign));
     native->MPI_internal[STATUS_CANCELLED] = foreign_status_cancelled(foreign);

@@ -8,6 +8,7 @@ STATUS_FIELDS = {
     "mpich": "unsigned bytes_low, bytes_high_and_cancelled; int MPI_SOURCE, MPI_TAG, MPI_ERROR;",
     "openmpi": "int MPI_SOURCE, MPI_TAG, MPI_ERROR, cancelled; int64_t bytes __attribute__((packed));",
 }
+DUP_FUNCTIONS = {"mpich": "MPIR_Dup_fn", "openmpi": "OMPI_C_MPI_DUP_FN"}
 CONSTANT = re.compile(r"^(#define MPI_(\w+) +(?:\(\([^)]*\))?|    MPI_(\w+) = )(-?\w+)", re.MULTILINE)
 # Predefined datatypes that the standard ABI lacks get indexes from here on, which name no object.
 FIRST_SPARE_INDEX = 0x2f0
@@ -25,16 +26,19 @@ def public_header(abi: str) -> str:
     handles = read_handles(abi)
     values = {name: str(value) for family in read_families(abi) for name, value in family.values.items()}
     values |= {handle.name: handle.value for handle in reversed(handles)}
+    values |= {f"{kind}DUP_FN": f"(void *){DUP_FUNCTIONS[abi]}"
+               for kind in ("", "COMM_", "TYPE_", "WIN_")}
     text = CONSTANT.sub(lambda found: found[1] + values.get(found[2] or found[3], found[4]), standard_header())
     text = re.sub(r"typedef struct \{[^}]*\} MPI_Status;", f"typedef struct {{ {STATUS_FIELDS[abi]} }} MPI_Status;",
                   text)
+    text = re.sub(r"#define MPI_ABI_.*\n", "", text)
     text = re.sub(r"#ifndef HEARTH_NO_INLINE_F2C\n.*?(?=#ifdef __cplusplus\n})", "", text, flags=re.DOTALL)
     if abi == "mpich":
         text = re.sub(r"typedef struct MPI_ABI_(?!File)\w+ \*", "typedef int ", text)
     known = standard_values()
     added = [f"extern char {handle.symbol}[];" for handle in handles if handle.symbol]
     added += [f"#define MPI_{h.name} ((MPI_{h.kind}){h.value})" for h in handles if h.name not in known]
-    added += ["typedef int MPI_Fint;", "typedef MPI_Status MPI_F08_status;"]
+    added += ["typedef int MPI_Fint;", "typedef MPI_Status MPI_F08_status;", f"void {DUP_FUNCTIONS[abi]}(void);"]
     for prefix in ("MPI_", "PMPI_"):
         added += [f"{function.prototype(large, prefix)};" for function in read_functions() for large in function.widths]
         added += [line for kind in HANDLES for line in conversions(abi, prefix, kind)]
