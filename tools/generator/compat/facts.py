@@ -40,11 +40,15 @@ def read_families(abi: str) -> list[Family]:
 
 
 def read_handles(abi: str) -> list[Handle]:
-    rows = [(kind, int(size), *row) for (kind, size), rows in sections("handles.txt") for row in rows]
-    if abi == "mpich":
-        return [Handle(kind, name, value, None, 0, None) for kind, _, name, value, _, _ in rows if value != "-"]
-    return [Handle(kind, name, f"&{symbol}", symbol, size, None if fortran == "-" else int(fortran))
-            for kind, size, name, _, symbol, fortran in rows if symbol != "-"]
+    handles = []
+    for (kind, size), rows in sections("handles.txt"):
+        for name, value, symbol, fortran in rows:
+            if abi == "mpich" and value != "-":
+                handles.append(Handle(kind, name, value, None, 0, None))
+            elif abi == "openmpi" and symbol != "-":
+                number = None if fortran == "-" else int(fortran)
+                handles.append(Handle(kind, name, f"&{symbol}", symbol, int(size), number))
+    return handles
 
 
 def standard_header() -> str:

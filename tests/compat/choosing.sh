@@ -1,0 +1,90 @@
+# How programs find their way to the drop-in libraries. A stand-in plays the other MPI.
+. "$SOURCE/tests/script.bash"
+[[ -e $BUILD/lib/hearth/libredirect.so ]] || skip "built with DROP_IN=no"
+
+cat >other.c <<'END'
+#include <unistd.h>
+int PMPI_Init(void) { return (int)sleep(30); }
+int MPI_Init(void) { return PMPI_Init(); }
+int MPI_Comm_size(int comm, int *size) { return *size = 1, 0; }
+int MPI_Finalize(void) { return 0; }
+END
+cat >size.c <<'END'
+#include <mpi.h>
+#include <stdio.h>
+int main(void)
+{
+    int size;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    printf("size %d\n", size);
+    return MPI_Finalize();
+}
+END
+cat >late.py <<'END'
+import ctypes, sys
+mpi, size = ctypes.CDLL(sys.argv[1]), ctypes.c_int()
+mpi.MPI_Init(None, None), mpi.MPI_Comm_size(0x44000000, ctypes.byref(size)), mpi.MPI_Finalize()
+print("size", size.value)
+END
+mkdir other
+for version in 12 20; do
+    cc -shared -fPIC other.c -Wl,-soname,libmpi.so.$version -o other/libmpi.so.$version.1
+    ln -s libmpi.so.$version.1 other/libmpi.so.$version
+done
+ln -s libmpi.so.12 other/libmpi.so
+cc -c -fPIE -I"$BUILD/gen/compat/mpich" size.c
+with_rpath=("-Wl,--disable-new-dtags,-rpath,$PWD/other")
+cc size.o other/libmpi.so.12 "${with_rpath[@]}" -o for-mpich
+cc size.o other/libmpi.so.20 "${with_rpath[@]}" -o for-unknown
+cc size.o other.c -o embedding
+cc -shared -fPIC -I"$BUILD/gen/compat/mpich" size.c -o underlinked.so
+cc underlinked.so -Wl,--allow-shlib-undefined,-rpath,"$PWD" -o underlinked
+cc -I"$BUILD/gen/compat/openmpi" size.c "$BUILD/lib/hearth/openmpi/libmpi.so.40" -o for-openmpi
+mpicc size.c -o native
+
+runs_together() {
+    expect 0 mpiexec -n 3 "$@"
+    contains out '^size 3$'
+}
+
+is_refused() {
+    local reason=$1
+    shift
+    expect failure mpiexec -n 2 "$@"
+    contains err "$reason"
+}
+
+runs_together ./for-mpich
+runs_together sh -c 'LD_LIBRARY_PATH=other ./for-mpich'
+expect 0 mpiexec -n 1 ./for-mpich : -n 1 ./for-openmpi : -n 1 ./native
+[[ $(sort -u out) == "size 3" ]] || fail "three ABIs do not make one job: $(cat out)"
+for name in libmpi.so.12 libmpich.so.12 "$PWD/other/libmpi.so.12.1" "$PWD/other/libmpi.so"; do
+    runs_together python3 late.py "$name"
+done
+runs_together --abi mpich python3 late.py libmpi.so
+runs_together --abi mpich ./underlinked
+expect 0 hearth exec sh -c ./for-mpich
+contains out '^size 1$'
+runs_together sh -c "unset LD_AUDIT; hearth exec ./for-mpich"
+
+is_refused 'use --abi mpich' --abi openmpi ./for-mpich
+is_refused 'libmpi.so.20, an MPI whose ABI this Hearth lacks' ./for-unknown
+is_refused 'has another MPI linked into it' ./embedding
+is_refused 'env drops LD_AUDIT' env -i ./for-mpich
+is_refused "has loaded another MPI, $PWD/other/libmpi.so.12.1" sh -c 'unset LD_AUDIT; ./for-mpich; true'
+
+# A native program's environment is left alone, also behind a wrapper.
+expect 0 mpiexec -n 1 sh -c 'printenv LD_AUDIT || echo unset' ./native
+contains out '^unset$'
+
+# A library with much static thread-local storage, as sanitizers and allocators have, still loads.
+echo '__thread char big[100000] __attribute__((tls_model("initial-exec"))); char *get(void) { return big; }' >big.c
+cc -shared -fPIC big.c -o big.so
+cc size.o -Wl,--no-as-needed "$PWD/big.so" other/libmpi.so.12 -o with-big
+runs_together ./with-big
+
+# A damaged program is the kernel's to refuse.
+head -c 700 for-mpich >damaged
+chmod +x damaged
+expect failure mpiexec -n 1 ./damaged
