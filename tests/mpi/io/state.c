@@ -34,6 +34,7 @@ static void names_and_hints(void)
     CHECK(stat("named", &status) == 0 && (status.st_mode & 0777) == 0600);
     OK(MPI_File_get_amode(file, &seen));
     CHECK_EQUAL(seen, mode);
+    CHECK(MPI_File_fromint(MPI_File_toint(file)) == file);
     CHECK(hint_is(file, "filename", "ufs:named") && hint_is(file, "striping_factor", NULL));
     CHECK(hint_is(file, "romio_cb_read", "disable") &&
           hint_is(file, "collective_buffering", "true"));
