@@ -9,7 +9,7 @@ void direct_plan(struct run *run);
 void relayed_plan(struct run *run);
 
 /* On slots. */
-algorithm flat_barrier, flat_move, flat_reduce;
+algorithm flat_barrier, flat_small_allreduce, flat_move, flat_reduce;
 algorithm tree_barrier, tree_allreduce;
 algorithm sliced_reduce;
 

@@ -8,16 +8,41 @@
 
 enum phase { POSTING, READING };
 
-bool flat_barrier(struct run *run)
+/* A step in which everyone posts a payload that fits in the post, and collects everyone's. */
+ALWAYS_INLINE bool meet(struct run *run, const void *payload, int64_t bytes)
 {
     if (run->position.phase == POSTING) {
-        if (!slots_claim(run, 0))
+        char *room = slots_claim_small(run);
+        if (unlikely(!room))
             return false;
-        slots_post(run, 0);
+        copy_small(room, payload, bytes);
+        slots_post(run, bytes);
         run->position.phase = READING;
     }
-    if (!slots_collect(run, run->slots->size, 0, 0))
+    return slots_collect(run, run->slots->size, bytes, 0);
+}
+
+bool flat_barrier(struct run *run)
+{
+    if (!meet(run, NULL, 0))
         return false;
+    slots_finish_quietly(run, true);
+    return true;
+}
+
+/* The commonest reduction by far, without what flat_reduce does for the others. */
+bool flat_small_allreduce(struct run *run)
+{
+    const struct reduction *reduction = &run->reduction;
+    struct slots *slots = run->slots;
+    if (!meet(run, reduction->input, run->call->bytes))
+        return false;
+    /* Its own post may have moved to a reader's cache, so the input is nearer. */
+    bool in_place = reduction->input == reduction->output;
+    slots->leaves[slots->rank] =
+        in_place ? slots_post_of(slots, slots->rank)->data : reduction->input;
+    if (likely(!run->error && run->call->bytes > 0))
+        reduction_fold(reduction, reduction->output, slots->leaves, slots->size, run->call->count);
     slots_finish_quietly(run, true);
     return true;
 }
@@ -71,10 +96,7 @@ ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
     if (wanted > 0 && likely(!run->error))
         reduction_fold(&run->reduction, address_plus(run->reduction.output, offset),
                        run->slots->leaves, wanted, count);
-    if (run->call->kind == COLL_ALLREDUCE && run->call->bytes <= POST_INLINE_BYTES)
-        slots_finish_quietly(run, true);
-    else
-        slots_finish(run, wanted == run->slots->size);
+    slots_finish(run, wanted == run->slots->size);
     return true;
 }
 

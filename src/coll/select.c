@@ -23,7 +23,7 @@ enum {
 };
 
 enum cores { ALWAYS, IF_ROOMY, IF_CROWDED };
-enum { ANY = INT_MAX };
+enum { TINY = POST_INLINE_BYTES, ANY = INT_MAX };
 
 struct rule {
     unsigned kinds;
@@ -39,6 +39,7 @@ struct rule {
 static const struct rule rules[] = {
     /* kinds                   cores       ranks  bytes      family   */
     {BARRIER,                  IF_ROOMY,   8,     ANY,       FLAT,    flat_barrier},
+    {ALLREDUCE,                IF_ROOMY,   8,     TINY,      FLAT,    flat_small_allreduce},
     {ALLREDUCE,                IF_ROOMY,   2,     ANY,       FLAT,    flat_reduce},
     {ALLREDUCE,                IF_ROOMY,   8,     KIB,       FLAT,    flat_reduce},
     {BARRIER,                  ALWAYS,     ANY,   ANY,       TREE,    tree_barrier},
@@ -78,7 +79,7 @@ static bool is_able(const struct rule *rule, const struct run *run)
     if (!collective_reduces(call))
         return true;
     int64_t element = run->reduction.element;
-    return element <= REDUCTION_TILE_BYTES &&
+    return element <= REDUCTION_TILE_BYTES && (rule->most_bytes != TINY || call->bytes <= TINY) &&
            (rule->family != SLICED || element <= slots_room_per_member(run->slots));
 }
 

@@ -9,22 +9,29 @@
 
 static atomic_int boards_held;
 
-static void forget_board(void)
+static void free_offer(struct job *job, const struct offer *offer)
 {
-    atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
+    if (offer->board)
+        heap_free(job, offer->board, sizeof(struct board));
+    if (offer->bulk_area)
+        heap_free(job, offer->bulk_area, BULK_BYTES);
 }
 
 /* A board has many readers, so it lies with its writer unless the job asks for something else. Only
  * the pages that get used take memory. */
-static shared_address offer_board(void)
+static struct offer make_offer(const struct comm *comm)
 {
-    shared_address board = 0;
+    /* Jobs that have connected may crowd the machine together though neither does alone. */
+    bool crowded =
+        wait_is_crowded || (comm->group->spans_jobs && comm->size > own_job->header->usable_cpus);
+    struct offer offer = {.piece_bytes = (int32_t)settings.coll_piece, .crowded = crowded};
     if (atomic_fetch_add_explicit(&boards_held, 1, memory_order_relaxed) <
-        settings.coll_slots_limit)
-        board = heap_allocate_zeroed(own_job, BOARD_BYTES, heap_node_between(own_peer, own_peer));
-    if (!board)
-        forget_board();
-    return board;
+        settings.coll_slots_limit) {
+        int node = heap_node_between(own_peer, own_peer);
+        offer.board = heap_allocate_zeroed(own_job, sizeof(struct board), node);
+        offer.bulk_area = heap_allocate(own_job, BULK_BYTES, node);
+    }
+    return offer;
 }
 
 struct slots_setup *slots_begin_setup(struct comm *comm)
@@ -32,10 +39,7 @@ struct slots_setup *slots_begin_setup(struct comm *comm)
     int64_t bytes = sizeof(struct offer);
     struct slots_setup *setup = memory_zeroed(1, sizeof *setup + comm->size * bytes);
     struct offer *own = &setup->offers[comm->rank];
-    /* Jobs that have connected may crowd the machine together though neither does alone. */
-    bool crowded =
-        wait_is_crowded || (comm->group->spans_jobs && comm->size > own_job->header->usable_cpus);
-    *own = (struct offer){offer_board(), (int32_t)settings.coll_piece, crowded};
+    *own = make_offer(comm);
     setup->allgather =
         (struct collective){.comm = comm,
                             .kind = COLL_ALLGATHER,
@@ -60,15 +64,17 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
 {
     struct slots *slots = memory_aligned(sizeof *slots);
     *slots = (struct slots){.step = 1,
+                            .bulk_end = BULK_START,
                             .boards = memory_zeroed(comm->size, sizeof *slots->boards),
                             .leaves = memory_zeroed(comm->size, sizeof *slots->leaves),
-                            .addresses = memory_zeroed(comm->size, sizeof *slots->addresses),
+                            .bulk_areas = memory_zeroed(comm->size, sizeof *slots->bulk_areas),
+                            .offers = memory_copy(offers, comm->size * sizeof *offers),
                             .group = group_retain(comm->group),
                             .rank = comm->rank,
                             .size = comm->size};
     for (int i = 0; i < comm->size; i++) {
-        slots->addresses[i] = offers[i].board;
         slots->boards[i] = job_at(comm->group->members[i]->job, offers[i].board);
+        slots->bulk_areas[i] = job_at(comm->group->members[i]->job, offers[i].bulk_area);
         slots->crowded |= offers[i].crowded != 0;
     }
     slots->own = slots->boards[comm->rank];
@@ -83,11 +89,11 @@ struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers)
     const struct comm *comm = setup->allgather.comm;
     bool all_offered = has_offers;
     for (int i = 0; i < comm->size; i++)
-        all_offered &= setup->offers[i].board != 0;
+        all_offered &= setup->offers[i].board && setup->offers[i].bulk_area;
     struct slots *slots = all_offered ? create_slots(comm, setup->offers) : NULL;
-    if (!slots && setup->offers[comm->rank].board) {
-        heap_free(own_job, setup->offers[comm->rank].board, BOARD_BYTES);
-        forget_board();
+    if (!slots) {
+        free_offer(own_job, &setup->offers[comm->rank]);
+        atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
     }
     free(setup);
     return slots;
@@ -99,11 +105,12 @@ void slots_leave(struct slots *slots)
     uint64_t gone =
         atomic_fetch_add_explicit(&slots->boards[0]->departures.value, 1, memory_order_acq_rel);
     for (int i = 0; gone + 1 == (uint64_t)slots->size && i < slots->size; i++)
-        heap_free(slots->group->members[i]->job, slots->addresses[i], BOARD_BYTES);
-    forget_board();
+        free_offer(slots->group->members[i]->job, &slots->offers[i]);
+    atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
     hierarchy_destroy(&slots->hierarchy);
     group_release(slots->group);
-    free(slots->addresses);
+    free(slots->offers);
+    free(slots->bulk_areas);
     free(slots->leaves);
     free(slots->boards);
     free(slots);
@@ -149,9 +156,9 @@ char *slots_claim_bulk(struct run *run, int64_t bytes)
 {
     struct slots *slots = run->slots;
     struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
-    uint32_t length = round_up(bytes, 2 * CACHE_LINE), start = offsetof(struct board, bulk);
+    uint32_t length = round_up(bytes, 2 * CACHE_LINE), start = BULK_START;
     uint64_t holder = last_holder(slots, start, start + length);
-    if (holder > slots->all_finished && slots->bulk_end + length <= BOARD_BYTES) {
+    if (holder > slots->all_finished && slots->bulk_end + length <= BULK_BYTES) {
         start = slots->bulk_end;
         holder = last_holder(slots, start, start + length);
     }
@@ -159,7 +166,7 @@ char *slots_claim_bulk(struct run *run, int64_t bytes)
         return NULL;
     *claim = (struct claim){slots->step, start, start + length};
     slots->bulk_end = claim->end;
-    return (char *)slots->own + start;
+    return slots->bulk_areas[slots->rank] + start;
 }
 
 void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes)

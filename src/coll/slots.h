@@ -4,11 +4,13 @@
  * a step a member may *claim* room on its board, fill it and *post* it, and read the others' posts
  * of that step. Then it *finishes* the step.
  *
- *     board:  | post 0 | ... | post 15 | finished | counters | bulk area ...              |
+ *     board:  | post 0 | ... | post 15 | finished | counters |
  *     post:   | step | total size, where the payload is | a payload of up to 48 bytes |
  *
  * Step s uses post s % 16. A post is one cache line, so a small payload arrives with the news of
- * it. Steps have 64 bits and never repeat, so an old post cannot be taken for a new one.
+ * it. Larger ones go to the member's *bulk area*. That is a block of its own so that the boards lie
+ * close together: a rank that visits a thousand of them then needs few page tables. Steps have 64
+ * bits and never repeat, so an old post cannot be taken for a new one.
  *
  * Room is claimed again only once every member has finished the step that last held it. That is
  * what bounds how far a root can run ahead. Mostly it is known for free: a member that has posted
@@ -26,20 +28,22 @@ enum {
     SLOTS_STEP_BYTES = 128 * KIB, /* the most that one claim may ask for */
     POST_INLINE_BYTES = 48,
     POST_LINE_BITS = 16,
-    BOARD_BYTES = 320 * KIB,
+    BULK_BYTES = 320 * KIB,
+    BULK_START = 2 * CACHE_LINE,
 };
 
 struct post {
     _Alignas(CACHE_LINE) _Atomic uint64_t step; /* publishes the rest */
-    /* The poster's idea of the call's size, above the payload's line in the board; line 0 stands
-     * for `data`. */
+    /* The poster's idea of the call's size, above the payload's line in the bulk area; line 0
+     * stands for `data`. */
     uint64_t note;
     char data[POST_INLINE_BYTES];
 };
 
 /* These lie two lines apart because processors fetch lines in pairs. */
 struct shared_word {
-    _Alignas(2 * CACHE_LINE) _Atomic uint64_t value;
+    _Alignas(CACHE_LINE) _Atomic uint64_t value;
+    _Alignas(CACHE_LINE) char unused[CACHE_LINE];
 };
 
 struct board {
@@ -51,15 +55,13 @@ struct board {
     struct shared_word arrivals[HIERARCHY_LEVELS]; /* in the teams that the owner leads */
     struct shared_word departures;                 /* on rank 0's board */
     struct post result;                            /* on rank 0's board: the tree algorithm's */
-
-    _Alignas(2 * CACHE_LINE) char bulk[];
 };
 
 static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
-static_assert(BOARD_BYTES / CACHE_LINE < 1 << POST_LINE_BITS, "a note can name any line");
-static_assert(sizeof(struct board) + 2 * SLOTS_STEP_BYTES <= BOARD_BYTES, "two steps fit");
+static_assert(BULK_BYTES / CACHE_LINE < 1 << POST_LINE_BITS, "a note can name any line");
+static_assert(BULK_START + 2 * SLOTS_STEP_BYTES <= BULK_BYTES, "two steps fit");
 
-/* The room that one of the owner's posts last claimed, as offsets in the board. */
+/* The room that one of the owner's posts last claimed, as offsets in the bulk area. */
 struct claim {
     uint64_t step;
     uint32_t start, end;
@@ -77,6 +79,7 @@ struct slots {
     uint64_t all_finished; /* every member is known to have finished this step */
     struct board *own;
     struct board **boards;
+    char **bulk_areas;
     const char **leaves; /* filled in by slots_collect */
     struct group *group;
     int rank, size;
@@ -90,14 +93,14 @@ struct slots {
     struct choice choices[COLL_KINDS];
     struct streaming streaming;
     struct hierarchy hierarchy;
-    shared_address *addresses;
+    struct offer *offers;
 };
 
 /* Setting up: each member offers a board, and the caller runs the allgather of the offers. */
 struct slots_setup {
     struct collective allgather;
     struct offer {
-        shared_address board; /* in its owner's job; 0 if the owner declines */
+        shared_address board, bulk_area; /* in their owner's job; 0 if the owner declines */
         int32_t piece_bytes;
         int32_t crowded;
     } offers[];
@@ -126,15 +129,15 @@ static inline int64_t post_total(const struct post *post)
     return (int64_t)(post->note >> POST_LINE_BITS);
 }
 
-static inline char *post_payload(struct post *post, struct board *board)
+static inline char *post_payload(struct post *post, const struct slots *slots, int owner)
 {
     uint64_t line = post->note % (1 << POST_LINE_BITS);
-    return line ? (char *)board + line * CACHE_LINE : post->data;
+    return line ? slots->bulk_areas[owner] + line * CACHE_LINE : post->data;
 }
 
 static inline char *slots_payload_of(const struct slots *slots, int member)
 {
-    return post_payload(slots_post_of(slots, member), slots->boards[member]);
+    return post_payload(slots_post_of(slots, member), slots, member);
 }
 
 /* Whether the post is of the run's current step. */
@@ -165,17 +168,20 @@ static inline bool slots_are_free_of(struct run *run, uint64_t step)
     return likely(step <= run->slots->all_finished) || slots_have_all_finished(run, step);
 }
 
-/* Room for this step's payload, or NULL if there is none yet. */
-static inline char *slots_claim(struct run *run, int64_t bytes)
+static inline char *slots_claim_small(struct run *run)
 {
-    if (bytes > POST_INLINE_BYTES)
-        return slots_claim_bulk(run, bytes);
     struct slots *slots = run->slots;
     struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
     if (!slots_are_free_of(run, claim->step))
         return NULL;
     *claim = (struct claim){slots->step, 0, 0};
     return slots->own->posts[slots->step % SLOTS_DEPTH].data;
+}
+
+/* Room for this step's payload, or NULL if there is none yet. */
+static inline char *slots_claim(struct run *run, int64_t bytes)
+{
+    return bytes > POST_INLINE_BYTES ? slots_claim_bulk(run, bytes) : slots_claim_small(run);
 }
 
 void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes);

@@ -94,7 +94,7 @@ ALWAYS_INLINE bool allreduce_step(struct run *run, int64_t offset, int64_t count
         return false;
     if (likely(post_total(result) == run->call->bytes))
         bytes_copy(address_plus(run->reduction.output, offset),
-                   post_payload(result, slots->boards[slots->size - 1]), bytes);
+                   post_payload(result, slots, slots->size - 1), bytes);
     else
         run_fail(run, MPI_ERR_TRUNCATE, MPI_ANY_SOURCE);
     if (bytes <= POST_INLINE_BYTES)
