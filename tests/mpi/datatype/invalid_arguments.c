@@ -41,13 +41,13 @@ static void test_arrays(void)
     CHECK_ERROR(try_subarray(0, 4, 2, 0, MPI_ORDER_C), MPI_ERR_ARG);
     CHECK_ERROR(try_subarray(1, 4, 2, 3, MPI_ORDER_C), MPI_ERR_ARG);
     CHECK_ERROR(try_subarray(1, 4, 2, -1, MPI_ORDER_C), MPI_ERR_ARG);
-    CHECK_ERROR(try_subarray(1, 4, 2, 0, 0), MPI_ERR_ARG);
+    CHECK_ERROR(try_subarray(1, 4, 2, 0, 9999), MPI_ERR_ARG);
     CHECK_ERROR(try_darray(2, 2, MPI_DISTRIBUTE_CYCLIC, 1, 2), MPI_ERR_ARG);
     CHECK_ERROR(try_darray(2, 0, MPI_DISTRIBUTE_CYCLIC, 1, 3), MPI_ERR_ARG);
     CHECK_ERROR(try_darray(2, 0, MPI_DISTRIBUTE_CYCLIC, 1, 0), MPI_ERR_ARG);
     CHECK_ERROR(try_darray(2, 0, MPI_DISTRIBUTE_CYCLIC, 0, 2), MPI_ERR_ARG);
     CHECK_ERROR(try_darray(2, 0, MPI_DISTRIBUTE_BLOCK, 4, 2), MPI_ERR_ARG);
-    CHECK_ERROR(try_darray(2, 0, 0, 5, 2), MPI_ERR_ARG);
+    CHECK_ERROR(try_darray(2, 0, 9999, 5, 2), MPI_ERR_ARG);
 }
 
 static void test_overflow(void)

@@ -1,5 +1,6 @@
 /* The calls of the ABI chapter. */
 /* ranks: 1 */
+/* standard ABI only */
 #include "check.h"
 
 /* Predefined handles keep the values that the standard gives them. */
