@@ -82,10 +82,9 @@ struct error_owner {
 COLD int call_outside_mpi(void);
 COLD int call_raise(const char *name, int error, struct error_owner owner);
 
-ALWAYS_INLINE int call_begin(const char *name, const void *caller, bool needs_init)
+ALWAYS_INLINE int call_begin(const char *name, bool needs_init)
 {
     this_thread.call = name;
-    this_thread.caller = caller;
     return unlikely(needs_init && !runtime_is_open()) ? call_outside_mpi() : MPI_SUCCESS;
 }
 

@@ -78,8 +78,10 @@ static int free_generalized(struct request *request)
     return callback_result(code, "free_fn");
 }
 
-static const struct request_class generalized_class = {
-    .cancel = cancel_generalized, .report = query_generalized, .destroy = free_generalized};
+static const struct request_class generalized_class = {.cancel = cancel_generalized,
+                                                       .report = query_generalized,
+                                                       .destroy = free_generalized,
+                                                       .is_external = true};
 
 static int api_grequest_start(MPI_Grequest_query_function *query_fn,
                               MPI_Grequest_free_function *free_fn,

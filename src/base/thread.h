@@ -21,6 +21,8 @@ struct thread {
     unsigned idle_polls; /* test calls that found nothing */
     int number;          /* small, and unique among live threads */
 
+    struct wait_status *status; /* in shared memory, from its first long wait on */
+
     int error_class; /* of the last failure, which the next two fields describe */
     uint32_t blamed_object;
     char error_detail[ERROR_DETAIL_BYTES];
@@ -30,7 +32,6 @@ struct thread {
 
 struct thread_locals {
     const char *call;         /* the MPI function that the thread entered last */
-    const void *caller;       /* and where that returns to */
     const void *outer_caller; /* the same, if a foreign ABI's glue stands in between */
     struct thread *record;
 };

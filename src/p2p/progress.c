@@ -1,6 +1,7 @@
 #include "p2p/progress.h"
 
 #include "p2p/engine.h"
+#include "p2p/stall.h"
 
 enum {
     IDLE_POLLS_PER_SWEEP = 64,
@@ -158,12 +159,15 @@ void progress_wait(struct wait *wait)
         effort = EFFORT_ALL;
     else if (wait->waiter.yields % YIELDS_PER_HELP == YIELDS_PER_HELP - 1)
         effort = EFFORT_HELP;
-    if (advance_all(wait->lane, effort, self))
+    if (advance_all(wait->lane, effort, self)) {
         wait->waiter = (struct waiter){0};
-    else
-        waiter_idle(&wait->waiter,
-                    wait->kind == WAIT_EXTERNAL ||
-                        atomic_load_explicit(&external_task_count, memory_order_relaxed));
+        return;
+    }
+    bool is_external = wait->kind == WAIT_EXTERNAL ||
+                       atomic_load_explicit(&external_task_count, memory_order_relaxed);
+    if (unlikely(effort == EFFORT_ALL))
+        stall_note(wait, is_external, atomic_load_explicit(&has_threads, memory_order_relaxed));
+    waiter_idle(&wait->waiter, is_external);
 }
 
 bool progress_advance(int lane)

@@ -35,6 +35,7 @@ struct request_class {
     int (*report)(struct request *request);
     /* Releases what `state` holds, just before the request is recycled. */
     int (*destroy)(struct request *request);
+    bool is_external;  /* the program completes it, by means of its own */
     bool is_operation; /* a single send or receive */
 };
 

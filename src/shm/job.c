@@ -85,7 +85,8 @@ static void fill_header(struct job_header *header, uint64_t id, int size, uint64
     header->file_bytes = file_bytes;
     header->size = size;
     header->usable_cpus = limits_usable_cpus();
-    header->universe_size = (int)max64(size, header->usable_cpus);
+    header->universe_size =
+        (int)max64(size + 1, header->usable_cpus); /* there is always room to spawn */
     header->node_count = 1;
     /* A later job whose creator has the same pid starts somewhere else. */
     atomic_init(&header->next_context, id << (SERIAL_BITS - NONCE_BITS));
@@ -234,6 +235,14 @@ int job_open_from_process(int pid, struct job **job)
     int error = open_from_process(pid, 0, job);
     pthread_mutex_unlock(&jobs_lock);
     return error;
+}
+
+bool job_knows_others(void)
+{
+    pthread_mutex_lock(&jobs_lock);
+    bool knows = open_jobs != own_job;
+    pthread_mutex_unlock(&jobs_lock);
+    return knows;
 }
 
 void job_write_locator(const struct job *job, char locator[JOB_LOCATOR_BYTES])

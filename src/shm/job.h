@@ -40,6 +40,9 @@ int job_find(uint64_t id, struct job **job);
 /* Opens the job that process `pid` created, or is a rank of. */
 int job_open_from_process(int pid, struct job **job);
 
+/* Whether this process has opened a job besides its own, as spawning and connecting do. */
+bool job_knows_others(void);
+
 /* The value of HEARTH_JOB for ranks that inherit job->fd, and its inverse. */
 enum { JOB_LOCATOR_BYTES = 40 };
 void job_write_locator(const struct job *job, char locator[JOB_LOCATOR_BYTES]);

@@ -57,7 +57,8 @@ struct rank_record {
     _Atomic int32_t pid;
     _Atomic uint32_t state; /* enum rank_state; a new session turns FINALIZED back into RUNNING */
     int32_t abort_code;
-    uint64_t identity_address; /* see cross_copy.c */
+    _Atomic shared_address statuses; /* see status.h */
+    uint64_t identity_address;       /* see cross_copy.c */
 
     struct doorbell doorbells[LANES];
 };
@@ -98,6 +99,7 @@ struct job_header {
     uint64_t file_bytes;
 
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
+    _Atomic uint32_t question;                      /* see status.h; 0 while nobody asks */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
 
     /* All below is written under the heap lock. */

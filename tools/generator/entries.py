@@ -109,7 +109,7 @@ def checked_entry(function: Function, large: bool, target: str) -> list[str]:
     name = function.full_name(large)
     needs_init = "false" if "anytime" in function.flags else "true"
     entry = [f"struct error_owner api_owner = {error_owner(function)};",
-             f'int api_error = call_begin("{name}", __builtin_return_address(0), {needs_init});',
+             f'int api_error = call_begin("{name}", {needs_init});',
              "if (likely(!api_error))",
              f"    api_error = convert_{name}({', '.join(p.name for p in function.parameters)});",
              f'return call_end("{name}", api_error, api_owner);']

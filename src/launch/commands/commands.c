@@ -18,6 +18,8 @@ static const struct subcommand {
      "Show the version, the machine, what the kernel allows, and the settings."},
     {"probe", " [--cpu-set LIST] [--csv]", hearth_probe,
      "Measure latency from core to core, and bandwidth from node to node."},
+    {"status", " [PID]", hearth_status,
+     "Show what each rank waits for, in the job of this mpiexec or rank, or in all of yours."},
     {"exec", " [--abi WORD] PROGRAM [ARGUMENT...]", hearth_exec,
      "Run a program that was built for another MPI, or a shell, on Hearth without mpiexec."},
     {"machine", "", hearth_machine, NULL},

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
+#include "launch/diagnose/deadlock.h"
 #include "launch/run/crew.h"
 #include "launch/run/descendants.h"
 #include "launch/run/out_of_memory.h"
@@ -37,6 +38,7 @@ static void (*const checks[])(struct verdict *, struct run *) = {
     verdict_check_wrapped_ranks,
     verdict_check_absentees,
     verdict_check_foreign_mpi,
+    deadlock_check,
 };
 
 struct keeper {
@@ -159,10 +161,13 @@ static void attend(struct keeper *keeper, int64_t deadline)
     hear_from_crews(keeper);
     reap(keeper);
     if (!keeper->paused_since && clock_now() >= keeper->timeout_at) {
+        bool was_running = !keeper->verdict.ends_job;
         keeper->is_in_a_hurry = true;
         verdict_give(&keeper->verdict, true, STATUS_TIMED_OUT,
                      "the job timed out after %g seconds; raise --timeout if it needs longer",
                      keeper->run->options->timeout);
+        if (was_running)
+            deadlock_add_report(&keeper->verdict, keeper->run);
     }
 }
 

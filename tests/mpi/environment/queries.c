@@ -12,7 +12,7 @@ static void check_phase(bool initialized, bool finalized)
     MPI_Finalized(&flag);
     CHECK_EQUAL(flag, finalized);
     MPI_Get_version(&version, &subversion);
-    CHECK(version == 5 && subversion == 0);
+    CHECK(version == MPI_VERSION && subversion == MPI_SUBVERSION);
     MPI_Get_library_version(text, &flag);
     CHECK(flag == (int)strlen(text) && strstr(text, "Hearth"));
 }

@@ -1,0 +1,22 @@
+/* Tells when no rank can ever go on, from the status blocks that shm/status.h describes.
+ *
+ * Take a *baseline* of every block. A thread is *stuck* if it is still in the same episode and has
+ * since finished whole rounds, and so has seen all that was stored before the baseline. If every
+ * thread that could call MPI is stuck, nothing has been stored since, and none ever will be. A
+ * thread that computes, sleeps or is stopped in a debugger finishes no rounds, however long it
+ * takes.
+ *
+ * A thread or rank that ends is no longer counted, but may have sent something first. So the whole
+ * proof is made twice in a row, over the same ranks and the same number of threads. */
+#ifndef HEARTH_LAUNCH_DIAGNOSE_DEADLOCK_H
+#define HEARTH_LAUNCH_DIAGNOSE_DEADLOCK_H
+
+#include "launch/run/verdict.h"
+
+/* A check for the keeper's timer. */
+void deadlock_check(struct verdict *verdict, struct run *run);
+
+/* Adds to a verdict what each rank is doing. */
+void deadlock_add_report(struct verdict *verdict, const struct run *run);
+
+#endif

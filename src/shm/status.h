@@ -1,0 +1,55 @@
+/* A thread that has waited for a while shows that in a *status block*, for the launcher to read.
+ *
+ * A *round* is one check of everything that could end the wait, followed by a nap. An *episode* is
+ * a series of rounds with no wake-up between them. The thread only counts those. It describes the
+ * wait when someone raises the job's `question`, so a healthy job never pays for that. */
+#ifndef HEARTH_SHM_STATUS_H
+#define HEARTH_SHM_STATUS_H
+
+#include "shm/job.h"
+
+enum { STATUS_FRAMES = 24, STATUS_NOBODY = -1 };
+
+struct wait_description {
+    char call[48];
+    char relation[32]; /* to the peer, such as "a message from" */
+    char peer[32];     /* such as "rank 3" or "any rank"; empty if there is none */
+    char where[176];   /* the tag and the communicator */
+    char near_miss[240];
+    int32_t awaited; /* the peer's rank in the job, or STATUS_NOBODY */
+    int32_t frame_count;
+    uint64_t frames[STATUS_FRAMES]; /* return addresses, innermost first */
+};
+
+/* Written by its thread alone. A block is never freed, and stays as it is when its wait ends. */
+struct wait_status {
+    shared_address next; /* of the same rank */
+    /* The episode's number in the high half and its rounds in the low. If something outside the job
+     * could end the wait, each round is an episode of its own. */
+    _Atomic uint64_t progress;
+    _Atomic int32_t thread_id;
+    atomic_bool other_threads_may_call;
+    _Atomic uint32_t answered; /* the question that `description` is for */
+    struct wait_description description;
+};
+
+enum { STATUS_EPISODE_SHIFT = 32 };
+
+static inline struct wait_status *status_at_address(struct job *job, shared_address address)
+{
+    return address ? job_at(job, address) : NULL;
+}
+
+static inline struct wait_status *status_first(struct job *job, int rank)
+{
+    /* Pairs with the release in create_status. */
+    return status_at_address(
+        job, atomic_load_explicit(&job->header->ranks[rank].statuses, memory_order_acquire));
+}
+
+static inline struct wait_status *status_next(struct job *job, const struct wait_status *status)
+{
+    return status_at_address(job, status->next);
+}
+
+#endif

@@ -1,0 +1,124 @@
+# Erroneous programs get the right report. They run side by side, since each must first stall.
+. "$SOURCE/tests/script.bash"
+
+compile stuck <<'END'
+#include <pthread.h>
+#define W MPI_COMM_WORLD
+#define IS(name) (strcmp(argv[1], name) == 0)
+static int data[1 << 16];
+static void *receive_in_thread(void *tag)
+{
+    MPI_Recv(data, 1, MPI_INT, 0, (int)(intptr_t)tag, W, MPI_STATUS_IGNORE);
+    return NULL;
+}
+int main(int argc, char **argv)
+{
+    CHECK(argc == 2);
+    test_start_threads(IS("threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
+    int me = world_rank, next = (me + 1) % world_size;
+    MPI_Request r[2];
+    MPI_Comm other;
+    MPI_Win win;
+    MPI_Group group;
+    MPI_Comm_dup(W, &other);
+    MPI_Comm_set_name(other, "my\033comm");
+    MPI_Comm_group(W, &group);
+    MPI_Win_create(data, 4, 1, MPI_INFO_NULL, W, &win);
+    if (IS("ring"))
+        MPI_Recv(data, 1, MPI_INT, next, 3, W, MPI_STATUS_IGNORE); /* line 24 */
+    if (IS("large"))
+        MPI_Send(data, 1 << 16, MPI_INT, next, 0, W);
+    if (IS("ssend"))
+        MPI_Ssend(data, 1, MPI_INT, next, 0, other);
+    if (IS("tag") || IS("comm"))
+        MPI_Sendrecv(data, 1, MPI_INT, next, 5, data + 1, 1, MPI_INT, next, IS("tag") ? 6 : 5, IS("tag") ? W : other, MPI_STATUS_IGNORE);
+    if (IS("comm")) {
+        MPI_Send(data, 1, MPI_INT, next, 5, other);
+        MPI_Recv(data, 1, MPI_INT, next, 5, W, MPI_STATUS_IGNORE);
+    }
+    if (IS("source"))
+        MPI_Sendrecv(data, 1, MPI_INT, next, 0, data + 1, 1, MPI_INT, next, 0, W, MPI_STATUS_IGNORE);
+    if (IS("any"))
+        MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, W, MPI_STATUS_IGNORE);
+    if (IS("waitall") || IS("waitany")) {
+        MPI_Irecv(data, 1, MPI_INT, next, 8, W, &r[0]);
+        MPI_Irecv(data, 1, MPI_INT, next, 9, W, &r[1]);
+        IS("waitall") ? MPI_Waitall(2, r, MPI_STATUSES_IGNORE) : MPI_Waitany(2, r, data, MPI_STATUS_IGNORE);
+    }
+    if (IS("barrier") && me > 0)
+        MPI_Barrier(other);
+    if (IS("collectives"))
+        me ? MPI_Allreduce(data, data + 1, 1, MPI_INT, MPI_SUM, other) : MPI_Bcast(data, 1, MPI_INT, 1, W);
+    if (IS("ibarrier") && me == 0) {
+        MPI_Ibarrier(other, &r[0]);
+        MPI_Wait(&r[0], MPI_STATUS_IGNORE);
+    }
+    if (IS("split") && me == 0)
+        MPI_Comm_split(other, 0, 0, &other);
+    if (IS("finalized") && me == 0)
+        MPI_Recv(data, 1, MPI_INT, 1, 0, W, MPI_STATUS_IGNORE);
+    if (IS("locks")) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, me, 0, win);
+        MPI_Barrier(W);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next, 0, win);
+    }
+    if (IS("fence") && me == 0)
+        MPI_Win_fence(0, win);
+    if (IS("post")) {
+        MPI_Win_post(group, 0, win);
+        MPI_Win_wait(win);
+    }
+    if (IS("threads")) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, receive_in_thread, (void *)1);
+        receive_in_thread((void *)2);
+    }
+    if (IS("partitions")) {
+        MPI_Precv_init(data, 2, 1, MPI_INT, next, 0, W, MPI_INFO_NULL, &r[0]);
+        MPI_Start(&r[0]);
+        MPI_Wait(&r[0], MPI_STATUS_IGNORE);
+    }
+    return test_finish();
+}
+END
+
+cases=()
+# diagnosis NAME RANKS PATTERN...
+diagnosis() {
+    local name=$1 ranks=$2
+    shift 2
+    mkdir "$name$ranks"
+    (
+        cd "$name$ranks" || exit
+        if ((ranks)); then expect 1 mpiexec -n "$ranks" ../stuck "$name"; else expect 1 ../stuck "$name"; fi
+        for pattern in deadlock "$@"; do contains err "$pattern"; done
+    ) &
+    cases+=($!)
+}
+
+diagnosis ring 5 'ranks 0-4: MPI_Recv waits for a message from rank 1, rank 2, .* with tag 3 on MPI_COMM_WORLD' \
+    'at stuck.c:24 \(main\)' 'cycle: rank 0 -> 1 -> 2 -> 3 -> 4 -> 0'
+diagnosis ring 1 'cycle: rank 0 -> 0'
+diagnosis ring 0 'MPI_Recv waits for a message from rank 0 with tag 3'
+diagnosis large 2 'MPI_Send waits for a receive by' 'cycle: rank 0 -> 1 -> 0'
+diagnosis ssend 3 'MPI_Ssend .* on my\?comm'
+diagnosis tag 2 'near miss at rank 0: a message from rank 1 with tag 5 is waiting; only its tag differs'
+diagnosis comm 2 'only its communicator differs'
+diagnosis source 3 'near miss at rank 0: a message from rank 2 .* only its source differs'
+diagnosis any 2 'MPI_Probe waits for a message from any rank on'
+diagnosis waitall 2 'MPI_Waitall waits .* with tag 8'
+diagnosis waitany 2 'MPI_Waitany waits .* with tag 8'
+diagnosis barrier 3 'rank 0: MPI_Finalize' 'MPI_Barrier waits'
+diagnosis collectives 2 'rank 0: MPI_Bcast' 'rank 1: MPI_Allreduce'
+diagnosis ibarrier 2 'rank 0: MPI_Wait waits on my'
+diagnosis split 2 'rank 0: MPI_Comm_split'
+diagnosis finalized 2 'rank 0: MPI_Recv waits for a message from rank 1' 'rank 1: MPI_Finalize'
+diagnosis locks 2 'ranks 0-1: MPI_Win_lock waits for the lock at rank 1, rank 0'
+diagnosis fence 2 'rank 0: MPI_Win_fence'
+diagnosis post 2 'MPI_Win_wait'
+diagnosis threads 2 'with tag 1' 'with tag 2'
+diagnosis partitions 2 'ranks 0-1: MPI_Wait'
+
+for case in "${cases[@]}"; do
+    wait "$case" || exit 1
+done
