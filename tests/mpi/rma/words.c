@@ -15,30 +15,29 @@ union element {
     long double ld;
 };
 
-static union element element_of(MPI_Datatype type, int value)
+static void set(union element *element, MPI_Datatype type, int value)
 {
-    union element element;
-    memset(&element, 0, sizeof element);
+    memset(element, 0, sizeof *element);
     if (type == MPI_INT8_T)
-        element.i8 = (int8_t)value;
+        element->i8 = (int8_t)value;
     else if (type == MPI_INT16_T)
-        element.i16 = (int16_t)value;
+        element->i16 = (int16_t)value;
     else if (type == MPI_INT32_T)
-        element.i32 = value;
+        element->i32 = value;
     else if (type == MPI_INT64_T)
-        element.i64 = value;
+        element->i64 = value;
     else if (type == MPI_FLOAT)
-        element.f = (float)value;
+        element->f = (float)value;
     else if (type == MPI_DOUBLE)
-        element.d = value;
+        element->d = value;
     else
-        element.ld = value;
-    return element;
+        element->ld = value;
 }
 
 static bool holds(MPI_Datatype type, const union element *element, int value)
 {
-    union element wanted = element_of(type, value);
+    union element wanted;
+    set(&wanted, type, value);
     return type == MPI_LONG_DOUBLE ? element->ld == wanted.ld : element->i64 == wanted.i64;
 }
 
@@ -46,8 +45,10 @@ static bool holds(MPI_Datatype type, const union element *element, int value)
 static int take_turn(const struct window *w, MPI_Datatype type, MPI_Op op, int turn, int model)
 {
     int value = turn % 11 - 5, guess = model + turn / 5 % 2;
-    union element given = element_of(type, value), compare = element_of(type, guess);
-    union element old = element_of(type, 0);
+    union element given, compare, old;
+    set(&given, type, value);
+    set(&compare, type, guess);
+    set(&old, type, 0);
     if (turn % world_size == world_rank) {
         if (op == MPI_OP_NULL)
             MPI_Compare_and_swap(&given, &compare, &old, type, 0, at(w, 0, OFFSET), w->win);
