@@ -22,8 +22,13 @@ struct section {
     struct dimension dimensions[SECTION_MOST_DIMENSIONS];
 };
 
-/* Reads a buffer argument of mpi_f08. Each dialect defines it, with the two functions below. */
-void section_read(const void *descriptor, struct section *section);
+typedef void section_reader(const void *descriptor, struct section *section);
+
+/* Reads the compiler's own descriptor. Each dialect defines it, with the two functions below. */
+section_reader section_read;
+
+/* Reads the descriptor that a BIND(C) procedure gets. */
+section_reader hearth_read_c_descriptor;
 
 static inline void section_start(struct section *section, void *base, size_t element_size)
 {

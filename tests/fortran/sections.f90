@@ -64,13 +64,18 @@ contains
             real(8) :: x, y
         end type
         character(len=3) :: words(4)
-        type(particle) :: particles(3)
+        type(particle), asynchronous :: particles(3)
+        type(MPI_Request) :: request
         words = merge(['one', 'two', 'six', 'ten'], ['---', '---', '---', '---'], rank == 0)
         call MPI_Bcast(words(::2), 5, MPI_CHARACTER, 0, world)
         call check(rank == 0 .or. all(words == ['one', '---', 'si-', '---']), 'a section of strings')
         particles = particle(rank, -rank)
         call MPI_Bcast(particles(::2), 4_8, MPI_DOUBLE_PRECISION, size - 1, world)
         call check(all(particles%y == -[size - 1, rank, size - 1]), 'a section of a derived type')
+        call PMPI_Irecv(particles%y, 3, MPI_DOUBLE_PRECISION, 0, 0, MPI_COMM_SELF, request)
+        call MPI_Send([7d0, 8d0, 9d0], 3, MPI_DOUBLE_PRECISION, 0, 0, MPI_COMM_SELF)
+        call MPI_Wait(request, MPI_STATUS_IGNORE)
+        call check(all(particles%y == [7, 8, 9]) .and. particles(2)%x == rank, 'a component of an array')
     end subroutine
 
     subroutine derived_datatype

@@ -36,7 +36,9 @@ nm --dynamic --undefined-only "$BUILD/lib/libhearth_fortran.so.1" | awk '$1 == "
     comm -23 - declared >private
 [[ ! -s private ]] || fail "the Fortran library needs more than the standard ABI: $(<private)"
 
-sed -n 's/^\(subroutine\|function\) \(MPI_\w*\).*/\L\2_\np\2_/p' "$BUILD"/gen/fortran/mpi{,_f08}.inc | sort -u >interfaces
-contains interfaces '^pmpi_isend_c_f08ts_$'
+sed -n -e 's/^procedure(\(\w*\)) :: P.*/\L\1_\np\1_/p' -e 's/^procedure(\(\w*\)), bind(C) .*/\L\1\np\1/p' \
+    "$BUILD"/gen/fortran/mpi{,_f08}.inc | sort -u >interfaces
+contains interfaces '^mpi_wtime_$'
+contains interfaces '^pmpi_isend_c_f08ts$'
 exported libhearth_fortran.so.1 | comm -23 interfaces - >missing
 [[ ! -s missing ]] || fail "Fortran interfaces with no procedure: $(<missing)"

@@ -6,17 +6,17 @@ static void refuse(struct buffers *buffers, int error_class, const char *message
         buffers->error = raise_error(buffers->comm, error_class, message);
 }
 
-void *buffer_address(const void *descriptor)
+void *buffer_address(struct buffers *buffers, const void *descriptor)
 {
     struct section section;
-    section_read(descriptor, &section);
+    buffers->read(descriptor, &section);
     return section.base;
 }
 
 void *buffer_kept(struct buffers *buffers, const void *descriptor)
 {
     struct section section;
-    section_read(descriptor, &section);
+    buffers->read(descriptor, &section);
     if (section.rank > 0)
         refuse(buffers, MPI_ERR_BUFFER,
                "the memory of a window or an attached buffer must be contiguous, and this array "
@@ -34,7 +34,7 @@ static void *stage(struct buffers *buffers, const struct section *section, bool 
 void *buffer_staged(struct buffers *buffers, const void *descriptor, bool written)
 {
     struct section section;
-    section_read(descriptor, &section);
+    buffers->read(descriptor, &section);
     return section.rank == 0 ? section.base : stage(buffers, &section, written);
 }
 
@@ -130,7 +130,7 @@ void *buffer_typed(struct buffers *buffers, const void *descriptor, bool written
                    MPI_Fint *datatype)
 {
     struct section section;
-    section_read(descriptor, &section);
+    buffers->read(descriptor, &section);
     return section.rank == 0 ? section.base
                              : noncontiguous_typed(buffers, &section, written, count, datatype);
 }

@@ -8,9 +8,18 @@
 
 #include "fortran/staging.h"
 
+/* In a dialect with no BIND(C) procedures, a buffer that outlasts its call is passed as any other.
+ */
+#ifndef READ_LASTING_SECTION
+#define READ_LASTING_SECTION section_read
+#define F08_LASTING_NAMES F08_SECTION_NAMES
+#define F08_LARGE_LASTING_NAMES F08_LARGE_SECTION_NAMES
+#endif
+
 enum { MOST_BUFFERS = 3 };
 
 struct buffers {
+    section_reader *read;
     enum holder holder;
     const MPI_Fint *comm; /* where errors are raised, or null */
     MPI_Fint error;
@@ -22,7 +31,7 @@ struct buffers {
 /* Each of these returns the address to pass, and may set buffers->error. */
 
 /* Only the address matters. */
-void *buffer_address(const void *descriptor);
+void *buffer_address(struct buffers *buffers, const void *descriptor);
 
 /* MPI keeps the memory, as for a window. */
 void *buffer_kept(struct buffers *buffers, const void *descriptor);

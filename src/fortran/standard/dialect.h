@@ -69,4 +69,10 @@ static inline int keyval_f2c(MPI_Fint keyval)
 #define F08_SECTION_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_f08ts_)
 #define F08_LARGE_SECTION_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_c_f08ts_)
 
+/* Those whose buffer outlasts the call are BIND(C), because to any other procedure gfortran passes
+ * a section such as particles(:)%x as a temporary copy. */
+#define F08_LASTING_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_f08ts)
+#define F08_LARGE_LASTING_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_c_f08ts)
+#define READ_LASTING_SECTION hearth_read_c_descriptor
+
 #endif

@@ -87,6 +87,12 @@ def holder(function: Function) -> str:
     return "WINDOW" if any(p.name == "target_rank" for p in function.parameters) else "CALL"
 
 
+def has_lasting_buffer(function: Function) -> bool:
+    """Whether a buffer, or its address, is used after the call returns."""
+    return has_choice(function) and (holder(function) != "CALL" or ends_split_collective(function)
+                                     or function.name in KEEP_THE_MEMORY | TAKE_ONLY_AN_ADDRESS)
+
+
 def ends_split_collective(function: Function) -> bool:
     return function.chapter == "io" and function.name.endswith("_end")
 

@@ -65,9 +65,8 @@ def f08_declaration(function: Function, parameter: Parameter, large: bool) -> st
     if parameter.is_callback:
         return f"procedure(MPI_{parameter.kind}) :: {name}"
     if facts.is_choice(function, parameter):
-        outlasts_call = (facts.holder(function) != "CALL" or facts.ends_split_collective(function)
-                         or function.name in facts.KEEP_THE_MEMORY | facts.TAKE_ONLY_AN_ADDRESS)
-        return f"{', '.join(['type(*)', *attributes] + ['asynchronous'] * outlasts_call)} :: {name}(..)"
+        attributes += ["asynchronous"] * facts.has_lasting_buffer(function)
+        return f"{', '.join(['type(*)', *attributes])} :: {name}(..)"
     if parameter.kind in HANDLES or parameter.kind == "Status":
         type_name = f"type(MPI_{parameter.kind})"
     else:
@@ -75,16 +74,19 @@ def f08_declaration(function: Function, parameter: Parameter, large: bool) -> st
     return f"{', '.join([type_name, *attributes])} :: {name}{shape(parameter)}"
 
 
-def interface_body(function: Function, name: str, declarations: list[str]) -> list[str]:
+def interface_body(function: Function, name: str, declarations: list[str], binding: str = "") -> list[str]:
     dummies = [dummy_name(function, p) for p in facts.arguments(function)] + ["ierror"] * facts.has_ierror(function)
     keyword = "subroutine" if facts.is_subroutine(function) else "function"
     result = [] if facts.is_subroutine(function) else [f"{NUMBERS[c_type(function.result)]} :: {name}"]
     listed = ", &\n".join(", ".join(dummies[first:first + 4]) for first in range(0, len(dummies), 4))
-    return [f"{keyword} {name}({listed})", "import", "implicit none", *declarations, *result, f"end {keyword}"]
+    head = f"{keyword} {name}({listed}) {binding}"
+    return [head, "import", "implicit none", *declarations, *result, f"end {keyword}"]
 
 
-def with_profiling_names(bodies: list[str], specifics: list[str], generics: dict[str, list[str]]) -> list[str]:
-    lines = ["interface", *bodies, "end interface", *(f"procedure({name}) :: P{name}" for name in specifics)]
+def with_profiling_names(bodies: list[str], bindings: dict[str, str], generics: dict[str, list[str]]) -> list[str]:
+    """`bindings` gives each specific procedure's BIND attribute, or ""."""
+    lines = ["interface", *bodies, "end interface"]
+    lines += [f"procedure({name}){binding and ', '}{binding} :: P{name}" for name, binding in bindings.items()]
     for prefix in ("", "P"):
         for generic, members in generics.items():
             lines += [f"interface {prefix}{generic}", *(f"procedure :: {prefix}{name}" for name in members),
@@ -93,7 +95,7 @@ def with_profiling_names(bodies: list[str], specifics: list[str], generics: dict
 
 
 def mpi_module() -> list[str]:
-    bodies, specifics, generics = [], [], {}
+    bodies, bindings, generics = [], {}, {}
     for function in facts.functions():
         if facts.is_f08_only(function):
             continue
@@ -105,8 +107,8 @@ def mpi_module() -> list[str]:
             declarations = [line for p in facts.arguments(function)
                             for line in mpi_declaration(function, p, name.endswith("_cptr"))]
             bodies += interface_body(function, name, declarations + ["integer :: ierror"] * facts.has_ierror(function))
-        specifics += names
-    return with_profiling_names(bodies, specifics, generics)
+            bindings[name] = ""
+    return with_profiling_names(bodies, bindings, generics)
 
 
 def f08_generic_name(function: Function) -> str:
@@ -116,7 +118,7 @@ def f08_generic_name(function: Function) -> str:
 
 
 def mpi_f08_module() -> list[str]:
-    bodies, specifics, generics = [], [], defaultdict(list)
+    bodies, bindings, generics = [], {}, defaultdict(list)
     for function in facts.functions():
         if function.name in facts.MPI_1_ATTRIBUTES:
             continue
@@ -124,7 +126,8 @@ def mpi_f08_module() -> list[str]:
             name = function.full_name(large) + ("_f08ts" if facts.has_choice(function) else "_f08")
             declarations = [f08_declaration(function, p, large) for p in facts.arguments(function)]
             ierror = ["integer, optional, intent(out) :: ierror"] * facts.has_ierror(function)
-            bodies += interface_body(function, name, declarations + ierror)
-            specifics.append(name)
+            # src/fortran/standard/dialect.h says why.
+            bindings[name] = "bind(C)" if facts.has_lasting_buffer(function) else ""
+            bodies += interface_body(function, name, declarations + ierror, bindings[name])
             generics[f08_generic_name(function)].append(name)
-    return with_profiling_names(bodies, specifics, generics)
+    return with_profiling_names(bodies, bindings, generics)

@@ -19,7 +19,7 @@ def count_and_datatype(function: Function, buffer: Parameter) -> list[Parameter]
 def convert_buffer(function: Function, buffer: Parameter, large: bool, body: Body, passed: dict[str, str]) -> None:
     name, written = buffer.name, "false" if buffer.mode == "const" else "true"
     if function.name in facts.TAKE_ONLY_AN_ADDRESS or facts.ends_split_collective(function):
-        address = f"buffer_address({name})"
+        address = f"buffer_address(&buffers, {name})"
     elif function.name in facts.KEEP_THE_MEMORY:
         address = f"buffer_kept(&buffers, {name})"
     elif described_by := count_and_datatype(function, buffer):
@@ -40,8 +40,10 @@ def with_descriptors(function: Function, large: bool) -> list[str]:
             convert_buffer(function, parameter, large, body, passed)
     holder, plain = facts.holder(function), body_name(function, large)
     arguments = [*passed.values(), "&buffers.error", *string_lengths(function)]
+    reader = "READ_LASTING_SECTION" if facts.has_lasting_buffer(function) else "section_read"
     return braced(f"static {signature(function, large, f'{plain}_sections')}", [
-        f"struct buffers buffers = {{.holder = HELD_BY_{holder}, .comm = {passed.get('comm', 'NULL')}}};",
+        f"struct buffers buffers = {{.read = {reader}, .holder = HELD_BY_{holder},",
+        f"                          .comm = {passed.get('comm', 'NULL')}}};",
         *body.before,
         f"if (buffers.error == MPI_SUCCESS) {plain}({', '.join(arguments)});",
         f"buffers_finish(&buffers, {HOLDING_ARGUMENTS.get(holder, 'request, EVERY_TARGET')}, ierror);"])
@@ -55,7 +57,8 @@ def source() -> list[str]:
             if large:
                 lines += definition(function, large)
             if facts.has_choice(function):
-                lines += [*with_descriptors(function, large), f"F08_{width}SECTION_NAMES({body}_sections, {name});"]
+                kind = "LASTING" if facts.has_lasting_buffer(function) else "SECTION"
+                lines += [*with_descriptors(function, large), f"F08_{width}{kind}_NAMES({body}_sections, {name});"]
             elif large:
                 lines.append(f"F08_LARGE_NAMES({body}, {name});")
     return lines
