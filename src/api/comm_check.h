@@ -62,4 +62,15 @@ static inline int check_ranks(const char *argument, const int *ranks, int count,
     return MPI_SUCCESS;
 }
 
+static inline int check_ranks_or_null(const char *argument, const int *ranks, int count, int size)
+{
+    TRY(check_array(argument, ranks, count));
+    for (int i = 0; i < count; i++)
+        if (ranks[i] != MPI_PROC_NULL && (ranks[i] < 0 || ranks[i] >= size))
+            return fail(MPI_ERR_RANK,
+                        "%s[%d] is %d; it must be MPI_PROC_NULL, or at least 0 and below %d",
+                        argument, i, ranks[i], size);
+    return MPI_SUCCESS;
+}
+
 #endif

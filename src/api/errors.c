@@ -150,7 +150,7 @@ static int api_session_call_errhandler(struct session *session, int errorcode)
 
 static int api_errhandler_free(struct errhandler **errhandler)
 {
-    errhandler_release(*errhandler);
+    TRY(errhandler_free(*errhandler));
     *errhandler = NULL;
     return MPI_SUCCESS;
 }

@@ -20,11 +20,7 @@ static int api_group_translate_ranks(struct group *group1, int n, const int rank
                                      struct group *group2, int ranks2[])
 {
     TRY(check_not_negative(MPI_ERR_ARG, "n", n));
-    for (int i = 0; i < n; i++)
-        if (ranks1[i] != MPI_PROC_NULL && (ranks1[i] < 0 || ranks1[i] >= group1->size))
-            return fail(MPI_ERR_RANK,
-                        "ranks1[%d] is %d; it must be MPI_PROC_NULL, or at least 0 and below %d", i,
-                        ranks1[i], group1->size);
+    TRY(check_ranks_or_null("ranks1", ranks1, n, group1->size));
     group_translate(group1, n, ranks1, group2, ranks2);
     return MPI_SUCCESS;
 }
@@ -149,6 +145,8 @@ static int api_group_range_excl(struct group *group, int n, int ranges[][3],
 
 static int api_group_free(struct group **group)
 {
+    if (!group_may_be_released(*group))
+        return fail(MPI_ERR_GROUP, "group was freed before; free each handle once");
     group_release(*group);
     *group = NULL;
     return MPI_SUCCESS;

@@ -240,7 +240,7 @@ static bool is_array_of_weights(const int *weights)
 static int check_edges(const char *ranks_name, const char *weights_name, struct edge_list *edges,
                        int size)
 {
-    TRY(check_ranks(ranks_name, edges->ranks, edges->count, size));
+    TRY(check_ranks_or_null(ranks_name, edges->ranks, edges->count, size));
     if (edges->weights == MPI_UNWEIGHTED || edges->count == 0) {
         edges->weights = NULL;
         return MPI_SUCCESS;

@@ -23,9 +23,11 @@
 
 enum { LOOKS_PER_SECOND = 10 };
 
+/* Stays in the list until the job has been disconnected and has ended. */
 struct connection {
     struct job *job;
     int64_t memberships; /* of that job's processes, in communicators that were not disconnected */
+    bool has_ended;
     struct connection *next;
 };
 
@@ -91,21 +93,34 @@ static void follow_if_failed(const struct job *job)
     job_abort(code ? code : MPI_ERR_PROC_ABORTED);
 }
 
-static void forget(struct connection **link)
+/* A program may spawn more jobs in turn than it can have files open. An ended job's file is needed
+ * only to map segments, which late messages may still lie in. */
+static void close_file_of(struct job *job)
 {
-    struct connection *connection = *link;
-    *link = connection->next;
-    free(connection);
+    uint32_t count = atomic_load_explicit(&job->header->segment_count, memory_order_acquire);
+    for (uint32_t segment = 0; segment < count; segment++)
+        if (!job_try_map(job, segment))
+            return;
+    if (job->fd >= 0)
+        close(job->fd);
+    job->fd = -1;
 }
 
 static void look_at_connections(void)
 {
     for (struct connection **link = &connections; *link;) {
-        if (process_has_ended(pid_of((*link)->job))) {
-            follow_if_failed((*link)->job);
-            forget(link);
+        struct connection *connection = *link;
+        if (!connection->has_ended && process_has_ended(pid_of(connection->job))) {
+            if (connection->memberships > 0)
+                follow_if_failed(connection->job);
+            close_file_of(connection->job);
+            connection->has_ended = true;
+        }
+        if (connection->has_ended && connection->memberships == 0) {
+            *link = connection->next;
+            free(connection);
         } else {
-            link = &(*link)->next;
+            link = &connection->next;
         }
     }
 }
@@ -150,8 +165,6 @@ static void count_membership(struct job *job, int change)
     if (!*link)
         *link = memory_copy(&(struct connection){.job = job}, sizeof **link);
     (*link)->memberships += change;
-    if ((*link)->memberships <= 0)
-        forget(link);
 }
 
 static void count_group(const struct group *group, int change)
@@ -181,7 +194,7 @@ bool connections_include_launcher(int pid)
 {
     pthread_mutex_lock(&lock);
     const struct connection *connection = connections;
-    while (connection && connection->job->header->launcher_pid != pid)
+    while (connection && !(connection->memberships && connection->job->header->launcher_pid == pid))
         connection = connection->next;
     pthread_mutex_unlock(&lock);
     return connection != NULL;

@@ -78,6 +78,8 @@ static void mail_make_room(struct mail *mail, int ranks)
 /* Only counts, until there is room. */
 static void mail_add(struct mail *mail, int rank, struct notice notice)
 {
+    if (rank == MPI_PROC_NULL)
+        return;
     if (mail->notices)
         mail->notices[(mail->offsets[rank] + mail->sizes[rank]) / sizeof notice] = notice;
     mail->sizes[rank] += sizeof notice;

@@ -33,7 +33,7 @@ static void set_up(struct comm *comm, struct group *local, struct group *remote,
                           .size = local->size,
                           .peer_count = remote->size,
                           .peers = remote->members,
-                          .group = group_retain(local),
+                          .group = group_attach(local),
                           .remote = remote,
                           .session = local->session};
 }
@@ -50,7 +50,7 @@ struct comm *comm_create_inter(struct group *local, struct group *remote, uint64
                                uint64_t local_context)
 {
     struct comm *comm = memory_new(sizeof *comm);
-    set_up(comm, local, group_retain(remote), context);
+    set_up(comm, local, group_attach(remote), context);
     comm->local_comm = comm_create(local, local_context);
     object_register(&comm->object, OBJECT_COMM);
     return comm;
@@ -67,9 +67,9 @@ static void tear_down(struct comm *comm)
     info_free(comm->hints);
     if (comm_is_inter(comm)) {
         comm_release(comm->local_comm);
-        group_release(comm->remote);
+        group_detach(comm->remote);
     }
-    group_release(comm->group);
+    group_detach(comm->group);
 }
 
 void comm_release(struct comm *comm)

@@ -13,6 +13,7 @@
 struct errhandler {
     struct object object;
     enum object_kind serves; /* OBJECT_NONE for the predefined ones, which serve any */
+    int owners;              /* how many of its references are those of objects that have it */
     void (*function)(void);
     errhandler_invoker *invoke;
 };
@@ -46,7 +47,7 @@ void errhandler_set_invoker(struct errhandler *errhandler, errhandler_invoker *i
     errhandler->invoke = invoke;
 }
 
-struct errhandler *errhandler_retain(struct errhandler *errhandler)
+static struct errhandler *errhandler_retain(struct errhandler *errhandler)
 {
     if (errhandler)
         object_retain(&errhandler->object);
@@ -83,14 +84,22 @@ int errhandler_check_kind(const struct errhandler *errhandler, enum object_kind 
                 plural_of(errhandler->serves), plural_of(kind));
 }
 
+/* The caller holds the lock. */
+static void replace(struct object *owner, struct errhandler *errhandler)
+{
+    if (errhandler_retain(errhandler))
+        errhandler->owners++;
+    if (owner->errhandler)
+        owner->errhandler->owners--;
+    errhandler_release(owner->errhandler);
+    owner->errhandler = errhandler;
+}
+
 void errhandler_assign(struct object *owner, struct errhandler *errhandler)
 {
-    errhandler_retain(errhandler);
     pthread_mutex_lock(&lock);
-    struct errhandler *old = owner->errhandler;
-    owner->errhandler = errhandler;
+    replace(owner, errhandler);
     pthread_mutex_unlock(&lock);
-    errhandler_release(old);
 }
 
 void errhandler_choose(struct object *owner, struct errhandler *errhandler)
@@ -110,8 +119,22 @@ struct errhandler *errhandler_of(const struct object *owner)
 
 void errhandler_inherit(struct object *heir, const struct object *owner)
 {
-    assert(!heir->errhandler);
-    heir->errhandler = errhandler_of(owner);
+    pthread_mutex_lock(&lock);
+    replace(heir, owner->errhandler);
+    pthread_mutex_unlock(&lock);
+}
+
+int errhandler_free(struct errhandler *errhandler)
+{
+    pthread_mutex_lock(&lock);
+    bool is_stale = !object_is_predefined(&errhandler->object) &&
+                    atomic_load_explicit(&errhandler->object.references, memory_order_relaxed) ==
+                        errhandler->owners;
+    pthread_mutex_unlock(&lock);
+    if (is_stale)
+        return fail(MPI_ERR_ERRHANDLER, "errhandler was freed before; free each handle once");
+    errhandler_release(errhandler);
+    return MPI_SUCCESS;
 }
 
 struct errhandler *errhandler_for_new_files(void)

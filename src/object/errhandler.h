@@ -14,8 +14,9 @@ struct errhandler *errhandler_create(enum object_kind serves, void (*function)(v
                                      errhandler_invoker *invoke);
 /* For a foreign ABI, right after creation. */
 void errhandler_set_invoker(struct errhandler *errhandler, errhandler_invoker *invoke);
-struct errhandler *errhandler_retain(struct errhandler *errhandler);
 void errhandler_release(struct errhandler *errhandler);
+/* The same for a reference of the program's, which may be stale. Returns an error class. */
+int errhandler_free(struct errhandler *errhandler);
 
 /* Returns an error class if the handler was made for another kind of object. */
 int errhandler_check_kind(const struct errhandler *errhandler, enum object_kind kind);

@@ -76,6 +76,26 @@ void group_release(struct group *group)
     free(group);
 }
 
+struct group *group_attach(struct group *group)
+{
+    if (atomic_fetch_add_explicit(&group->comms, 1, memory_order_relaxed) == 0)
+        group_retain(group);
+    return group;
+}
+
+void group_detach(struct group *group)
+{
+    if (atomic_fetch_sub_explicit(&group->comms, 1, memory_order_acq_rel) == 1)
+        group_release(group);
+}
+
+bool group_may_be_released(struct group *group)
+{
+    /* Pairs with the release in the last group_detach, which has set `comms` to 0 by then. */
+    return atomic_load_explicit(&group->object.references, memory_order_acquire) != 1 ||
+           atomic_load_explicit(&group->comms, memory_order_relaxed) == 0;
+}
+
 void group_wake(const struct group *group)
 {
     if (likely(!group->spans_jobs && !job_has_sleepers(own_job)))

@@ -8,8 +8,9 @@
 struct group {
     struct object object;
     int size;
-    int rank;        /* the caller's, or MPI_UNDEFINED */
-    bool spans_jobs; /* some member is not in the caller's job */
+    int rank;         /* the caller's, or MPI_UNDEFINED */
+    bool spans_jobs;  /* some member is not in the caller's job */
+    atomic_int comms; /* that have it; together they hold one reference */
     struct peer **members;
     struct session *session; /* that it derives from; NULL in the world model */
 };
@@ -34,6 +35,12 @@ static inline struct group *group_retain(struct group *group)
     object_retain(&group->object);
     return group;
 }
+
+/* Like retain and release, for a communicator. */
+struct group *group_attach(struct group *group);
+void group_detach(struct group *group);
+/* False if only communicators hold it, so that a handle to it must be stale. */
+bool group_may_be_released(struct group *group);
 
 /* peer_wake for every member; one load if none of them sleeps. */
 void group_wake(const struct group *group);

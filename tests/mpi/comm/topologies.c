@@ -173,6 +173,13 @@ static void distributed_graphs(void)
     MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &previous, degrees, &world_rank, unweighted,
                           MPI_INFO_NULL, 0, &ring);
     check_ring_and_free(&ring, false);
+
+    int in, out, weighted;
+    MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &next, degrees, (int[]){MPI_PROC_NULL}, weights,
+                          MPI_INFO_NULL, 0, &ring);
+    MPI_Dist_graph_neighbors_count(ring, &in, &out, &weighted);
+    CHECK(in == 0 && out == 1);
+    MPI_Comm_free(&ring);
     CHECK_ERROR(MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &next, degrees, &world_size, weights,
                                       MPI_INFO_NULL, 0, &ring),
                 MPI_ERR_RANK);

@@ -69,8 +69,10 @@ static void on_communicators(void)
     CHECK_ERROR(MPI_Comm_size(MPI_COMM_NULL, &size), MPI_ERR_COMM);
     check_raised(MPI_COMM_SELF, MPI_ERR_COMM);
 
+    MPI_Errhandler stale = handler;
     check_same_and_free(&handler, &seen);
     test_return_errors();
+    CHECK(MPI_Errhandler_free(&stale) != MPI_SUCCESS && stale != MPI_ERRHANDLER_NULL);
     CHECK_ERROR(MPI_Comm_size(child, NULL), MPI_ERR_ARG);
     check_raised(child, MPI_ERR_ARG);
     CHECK_EQUAL(MPI_Comm_call_errhandler(child, MPI_ERR_TAG), MPI_SUCCESS);

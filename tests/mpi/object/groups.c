@@ -123,6 +123,8 @@ int main(void)
     if (world_size > 1)
         ranges();
     bad_arguments();
+    MPI_Group stale = world;
     MPI_Group_free(&world);
+    CHECK_ERROR(MPI_Group_free(&stale), MPI_ERR_GROUP);
     return test_finish();
 }

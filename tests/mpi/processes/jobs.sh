@@ -88,6 +88,40 @@ for launcher in "env PATH=" "mpiexec -n 1"; do
     expect 5 "${start[@]}" ./family connected
 done
 
+compile farm <<'C'
+#include <dirent.h>
+#include <unistd.h>
+
+static int open_files(void)
+{
+    int count = 0;
+    DIR *folder = opendir("/proc/self/fd");
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+/* Ends only once the workers' jobs have left it no descriptor. */
+int main(int argc, char **argv)
+{
+    MPI_Comm other;
+    test_start();
+    MPI_Comm_get_parent(&other);
+    if (other != MPI_COMM_NULL)
+        return test_finish();
+    int before = open_files();
+    for (int job = 0; job < 6; job++) {
+        MPI_Comm_spawn(argv[0], MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other, MPI_ERRCODES_IGNORE);
+        (job % 2 ? MPI_Comm_free : MPI_Comm_disconnect)(&other);
+    }
+    while (open_files() > before)
+        usleep(1000);
+    return test_finish();
+}
+C
+expect 0 ./farm
+
 # The pipe closes only when the orphaned children have ended too.
 expect 0 bash -c './family parent-aborts 2>&1 | cat'
 contains out 'the connected job of process [0-9]+ has failed'

@@ -108,6 +108,11 @@ static void failures(const char *program)
     check_spawn_fails(program, 2, nowhere, MPI_ERR_SPAWN);
     check_spawn_fails(program, 0, MPI_INFO_NULL, MPI_ERR_ARG);
     check_spawn_fails(program, INT32_MAX, MPI_INFO_NULL, MPI_ERR_SPAWN);
+    MPI_Comm children;
+    CHECK_ERROR(MPI_Comm_spawn_multiple(2, (char *[]){(char *)program, "true"}, MPI_ARGVS_NULL,
+                                        (int[]){1, 1}, (MPI_Info[]){MPI_INFO_NULL, MPI_INFO_NULL},
+                                        0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE),
+                MPI_ERR_SPAWN);
     MPI_Info_free(&nowhere);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
