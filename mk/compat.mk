@@ -14,7 +14,8 @@ $(DROP_IN_LIB)/libredirect.so: $(wildcard src/compat/redirect/*)
 # A generated file keeps its time unless its text changes; the stamp notes when that was checked.
 
 DROP_IN_GENERATOR := $(wildcard tools/generator/compat/*.*) $(API_TABLE) include/mpi.h.in
-DROP_IN_GENERATED := $(DROP_IN_GEN)/glue.c $(foreach abi,$(FOREIGN_ABIS), \
+DROP_IN_GLUE := $(DROP_IN_GEN)/glue.c $(DROP_IN_GEN)/hot_glue.c
+DROP_IN_GENERATED := $(DROP_IN_GLUE) $(foreach abi,$(FOREIGN_ABIS), \
     $(addprefix $(DROP_IN_GEN)/$(abi)/,foreign_abi.h predefined.c mpi.h modules.c))
 
 $(DROP_IN_GEN)/stamp: $(DROP_IN_GENERATOR) $(API_SOURCES) $(wildcard src/compat/*.c) | $(LIBRARY_FOUND)
@@ -28,6 +29,7 @@ $(DROP_IN_OBJ)/entries.o: $(API_OBJECTS)
 
 # Thousands of tiny functions: compiled for size and with line numbers only, they build in seconds.
 THIN_FLAGS = -Os $(if $(filter -g%,$(CFLAGS)),-g1)
+%/hot_glue.o %/handles.o: THIN_FLAGS :=
 
 # mpi_f08 has the predefined callbacks of mpif.h as procedures of a module.
 F08_CALLBACKS := $(foreach name,conversion_fn_null conversion_fn_null_c $(foreach kind,comm type win, \
@@ -47,7 +49,7 @@ fortran_flags = -I$(DROP_IN_GEN)/$1 -DFORTRAN_DIALECT='"compat/fortran/$1.h"'
 # $(call foreign_abi,ABI,C LIBRARY,FORTRAN LIBRARY)
 define foreign_abi
 $1_objects := $(patsubst %.c,$(DROP_IN_OBJ)/$1/%.o,$(wildcard src/compat/*.c src/compat/$1/*.c) \
-    $(DROP_IN_GEN)/glue.c $(DROP_IN_GEN)/$1/predefined.c)
+    $(DROP_IN_GLUE) $(DROP_IN_GEN)/$1/predefined.c)
 
 $(DROP_IN_OBJ)/$1/%.o: %.c $(DROP_IN_GEN)/$1/foreign_abi.h | $(MPI_H)
 	$$(call show,CC) $$(COMPILE) -Isrc/compat/$1 -I$(DROP_IN_GEN)/$1 $$(THIN_FLAGS) -c $$< -o $$@

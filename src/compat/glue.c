@@ -59,6 +59,21 @@ MPI_Status *status_to_native(const FOREIGN_Status *foreign, MPI_Status *native)
     return native;
 }
 
+void status_update_any(FOREIGN_Status *foreign, const MPI_Status *native)
+{
+    if (native->MPI_SOURCE != UNSET)
+        foreign->FOREIGN_SOURCE = rank_to_foreign(native->MPI_SOURCE);
+    if (native->MPI_TAG != UNSET)
+        foreign->FOREIGN_TAG = tag_to_foreign(native->MPI_TAG);
+    if (native->MPI_ERROR != UNSET)
+        foreign->FOREIGN_ERROR = error_to_foreign(native->MPI_ERROR);
+    int64_t bytes = status_bytes(native);
+    int cancelled = native->MPI_internal[STATUS_CANCELLED];
+    if (bytes != UNSET || cancelled != UNSET)
+        foreign_status_set(foreign, bytes != UNSET ? bytes : foreign_status_bytes(foreign),
+                           cancelled != UNSET ? cancelled : foreign_status_cancelled(foreign));
+}
+
 int peer_count(FOREIGN_Comm comm)
 {
     const struct comm *object = handle_object(comm_to_native(comm), OBJECT_COMM);

@@ -9,9 +9,6 @@
 
 #include <stdlib.h>
 
-/* The glue is compiled for size, but for the calls that carry this. */
-#define HOT_GLUE __attribute__((flatten))
-
 /* A native output holds this until the call writes it, so that the rest can be left alone. */
 enum { UNSET = INT_MIN };
 
@@ -109,19 +106,19 @@ static inline MPI_Status *status_unset(MPI_Status *native)
     return native;
 }
 
-/* Copies the fields that are not UNSET. */
+/* These two copy the fields that are not UNSET. */
+void status_update_any(FOREIGN_Status *foreign, const MPI_Status *native);
+
 static inline void status_update(FOREIGN_Status *foreign, const MPI_Status *native)
 {
-    if (likely(native->MPI_SOURCE != UNSET))
-        foreign->FOREIGN_SOURCE = rank_to_foreign(native->MPI_SOURCE);
-    if (likely(native->MPI_TAG != UNSET))
-        foreign->FOREIGN_TAG = tag_to_foreign(native->MPI_TAG);
-    if (unlikely(native->MPI_ERROR != UNSET))
-        foreign->FOREIGN_ERROR = error_to_foreign(native->MPI_ERROR);
-    if (likely(status_bytes(native) != UNSET))
-        foreign_status_set_bytes(foreign, status_bytes(native));
-    if (likely(native->MPI_internal[STATUS_CANCELLED] != UNSET))
-        foreign_status_set_cancelled(foreign, native->MPI_internal[STATUS_CANCELLED]);
+    /* A message's source and tag need no translation, and come with all the rest but the error. */
+    if (unlikely((native->MPI_SOURCE | native->MPI_TAG) < 0 || native->MPI_ERROR != UNSET)) {
+        status_update_any(foreign, native);
+        return;
+    }
+    foreign->FOREIGN_SOURCE = native->MPI_SOURCE;
+    foreign->FOREIGN_TAG = native->MPI_TAG;
+    foreign_status_set(foreign, status_bytes(native), native->MPI_internal[STATUS_CANCELLED]);
 }
 
 /* Room for the native copy of an array: on the stack if it is short. */

@@ -3,37 +3,20 @@
 
 enum { FORTRAN_VALUE_END = 80 };
 
-struct predefined handle_slots[1 << HANDLE_SLOT_BITS];
+struct handle_slot handle_slots[1 << HANDLE_SLOT_BITS];
 const struct predefined *predefined_by_index[NATIVE_INDEX_END];
 static uint16_t native_by_fortran_value[OBJECT_WIN + 1][FORTRAN_VALUE_END];
-
-static struct predefined *find_slot(uintptr_t foreign, enum object_kind kind)
-{
-    unsigned position = handle_first_slot(foreign);
-    while (handle_slots[position].kind != OBJECT_NONE &&
-           (handle_slots[position].foreign != foreign || handle_slots[position].kind != kind))
-        position = (position + 1) % LENGTH_OF(handle_slots);
-    return &handle_slots[position];
-}
 
 __attribute__((constructor)) static void fill_tables(void)
 {
     for (const struct predefined *row = predefined_handles; row->kind != OBJECT_NONE; row++) {
-        *find_slot(row->foreign, row->kind) = *row;
+        uintptr_t key = handle_key(row->foreign, row->kind);
+        *handle_slot_for(key) = (struct handle_slot){key, (void *)(uintptr_t)row->native};
         if (!predefined_by_index[row->native])
             predefined_by_index[row->native] = row;
         if (row->fortran >= 0)
             native_by_fortran_value[row->kind][row->fortran] = row->native;
     }
-}
-
-void *handle_search(uintptr_t foreign, enum object_kind kind)
-{
-    const struct predefined *slot = find_slot(foreign, kind);
-    if (slot->kind != OBJECT_NONE)
-        return (void *)(uintptr_t)slot->native;
-    /* The error message shows the program's own value where that cannot name an object. */
-    return foreign >= OBJECT_INDEX_LIMIT ? (void *)foreign : NULL;
 }
 
 /* Where handles are pointers, Fortran has the ABI's number for a predefined one, else the index. */

@@ -17,28 +17,41 @@ struct predefined {
 /* Generated, and ended by a row of kind OBJECT_NONE. */
 extern const struct predefined predefined_handles[] HIDDEN;
 
+struct handle_slot {
+    uintptr_t key; /* 0 if the slot is empty */
+    void *native;
+};
+
 /* The rows again, in a hash table by foreign handle and by native index. Filled at load time, as
  * only then are the addresses of Open MPI's objects known. */
-extern struct predefined handle_slots[1 << HANDLE_SLOT_BITS] HIDDEN;
+extern struct handle_slot handle_slots[1 << HANDLE_SLOT_BITS] HIDDEN;
 extern const struct predefined *predefined_by_index[NATIVE_INDEX_END] HIDDEN;
 
-static inline unsigned handle_first_slot(uintptr_t foreign)
+/* In MPICH the null file is 0, and the null message has the value of the null request. */
+static inline uintptr_t handle_key(uintptr_t foreign, enum object_kind kind)
 {
-    return (uint32_t)foreign * 0x9e3779b1U >> (32 - HANDLE_SLOT_BITS);
+    return kind == OBJECT_FILE || kind == OBJECT_MESSAGE ? ~foreign : foreign;
 }
 
-/* The native handle, or one that names nothing. */
-void *handle_search(uintptr_t foreign, enum object_kind kind);
+/* The slot with this key, or else the empty one that it would take. */
+static inline struct handle_slot *handle_slot_for(uintptr_t key)
+{
+    uint32_t position = (uint32_t)key * 0x9e3779b1U >> (32 - HANDLE_SLOT_BITS);
+    while (unlikely(handle_slots[position].key != key) && handle_slots[position].key)
+        position = (position + 1) % LENGTH_OF(handle_slots);
+    return &handle_slots[position];
+}
 
+/* Gives the native handle, or else NULL, which names nothing. It calls no function, so that the
+ * glue's other arguments can stay in their registers. */
 static inline void *handle_to_native(uintptr_t foreign, enum object_kind kind)
 {
+    if (kind == OBJECT_COMM && likely(foreign == HANDLE_BITS(FOREIGN_COMM_WORLD)))
+        return MPI_COMM_WORLD;
     uintptr_t index = made_index(foreign, kind);
     if (index - FIRST_NATIVE_INDEX < OBJECT_INDEX_LIMIT - FIRST_NATIVE_INDEX)
         return (void *)index;
-    const struct predefined *slot = &handle_slots[handle_first_slot(foreign)];
-    if (likely(slot->foreign == foreign && slot->kind == kind))
-        return (void *)(uintptr_t)slot->native;
-    return handle_search(foreign, kind);
+    return handle_slot_for(handle_key(foreign, kind))->native;
 }
 
 static inline uintptr_t handle_to_foreign(const void *native, enum object_kind kind)

@@ -10,7 +10,7 @@ struct abi_program {
     const char *bytes;
     size_t size;
     bool is_static;
-    const char *mpi_library; /* the first needed library whose name starts with "libmpi", or NULL */
+    const char *mpi_library; /* the first needed libmpi* or libhearth*, or NULL */
     const char *rpath, *runpath;
 };
 

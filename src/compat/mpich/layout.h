@@ -39,16 +39,11 @@ static inline bool foreign_status_cancelled(const FOREIGN_Status *status)
     return status->bytes_high_and_cancelled & 1;
 }
 
-static inline void foreign_status_set_bytes(FOREIGN_Status *status, int64_t bytes)
+/* `cancelled` is 0 or 1. */
+static inline void foreign_status_set(FOREIGN_Status *status, int64_t bytes, int cancelled)
 {
     status->bytes_low = (unsigned)bytes;
-    status->bytes_high_and_cancelled =
-        (unsigned)(bytes >> 32) << 1 | foreign_status_cancelled(status);
-}
-
-static inline void foreign_status_set_cancelled(FOREIGN_Status *status, bool cancelled)
-{
-    status->bytes_high_and_cancelled = (status->bytes_high_and_cancelled & ~1U) | cancelled;
+    status->bytes_high_and_cancelled = (unsigned)(bytes >> 32) << 1 | cancelled;
 }
 
 #endif

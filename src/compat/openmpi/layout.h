@@ -36,13 +36,9 @@ static inline bool foreign_status_cancelled(const FOREIGN_Status *status)
     return status->cancelled;
 }
 
-static inline void foreign_status_set_bytes(FOREIGN_Status *status, int64_t bytes)
+static inline void foreign_status_set(FOREIGN_Status *status, int64_t bytes, int cancelled)
 {
     status->bytes = bytes;
-}
-
-static inline void foreign_status_set_cancelled(FOREIGN_Status *status, bool cancelled)
-{
     status->cancelled = cancelled;
 }
 

@@ -22,7 +22,8 @@ def write(path: Path, body: str) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[1])
-    write(folder / "glue.c", glue_source())
+    write(folder / "glue.c", glue_source(hot=False))
+    write(folder / "hot_glue.c", glue_source(hot=True))
     for abi in ABIS:
         for name, generate in FILES_OF_EACH_ABI.items():
             write(folder / abi / name, generate(abi))

@@ -41,7 +41,7 @@ STRING_LIMITS = {
 ADOPTERS = {r"User_function$": "op", r"User_function_c": "large_op", r"errhandler": "errhandler",
             r"[Dd]elete": "keyval", r"Datarep": "representation"}
 
-# Calls whose own time is short enough for a function call in the glue to show.
+# Calls so short that their glue is compiled for speed.
 HOT = re.compile(r"I?(send|recv|probe)|Sendrecv|Wait(all)?|Test|Put|Get|Win_flush|Barrier|Bcast|Allreduce", re.I)
 
 
@@ -155,9 +155,7 @@ def entry(function: Function, large: bool, prefix: str) -> list[str]:
         body = [*(["NOTE_CALLER();"] if prefix == "FOREIGN_" else []), *(line for c in crossings for line in c.before),
                 f"int code = {call};", *(line for c in crossings for line in c.after),
                 *adoption(function), "return error_to_foreign(code);"]
-    is_hot = HOT.fullmatch(function.name) and not large
-    head = function.prototype(large, prefix).replace("MPI_", "FOREIGN_")
-    return definition(f"HOT_GLUE {head}" if is_hot else head, body)
+    return definition(function.prototype(large, prefix).replace("MPI_", "FOREIGN_"), body)
 
 
 def extension_name(function: Function) -> str | None:
@@ -171,12 +169,12 @@ def names_in(pattern: re.Pattern[str], files: str) -> set[str]:
     return {name for path in ROOT.glob(files) for name in pattern.findall(path.read_text())}
 
 
-def glue_source() -> str:
+def glue_source(hot: bool) -> str:
     """A function that src/compat/ exports itself gets its mechanical part under the name plain_NAME."""
     implemented = names_in(DEFINITION, "src/api/*.c")
     handwritten = names_in(re.compile(r"^FOREIGN_EXPORT\((\w+)\)", re.MULTILINE), "src/compat/*.c")
     lines = ['#include "compat/callbacks.h"']
-    for function in read_functions():
+    for function in (function for function in read_functions() if hot == bool(HOT.fullmatch(function.name))):
         if f"api_{function.name.lower()}" not in implemented or function.name.endswith(("_toint", "_fromint")):
             continue
         for large in function.widths:
