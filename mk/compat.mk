@@ -54,7 +54,7 @@ $1_objects := $(patsubst %.c,$(DROP_IN_OBJ)/$1/%.o,$(wildcard src/compat/*.c src
 $(DROP_IN_OBJ)/$1/%.o: %.c $(DROP_IN_GEN)/$1/foreign_abi.h | $(MPI_H)
 	$$(call show,CC) $$(COMPILE) -Isrc/compat/$1 -I$(DROP_IN_GEN)/$1 $$(THIN_FLAGS) -c $$< -o $$@
 
-$(DROP_IN_LIB)/$1/$2: $$($1_objects) $(DROP_IN_OBJ)/entries.o $(CORE_OBJECTS)
+$(DROP_IN_LIB)/$1/$2: $(CORE_OBJECTS) $(DROP_IN_OBJ)/entries.o $$($1_objects)
 	$$(call show,LD) $$(LINK) $$(SHARED_LIBRARY_FLAGS) $$^ $$(LIBRARY_LIBS) -o $$@
 
 $(DROP_IN_OBJ)/$1-fortran/%.o: OWN_CPPFLAGS := $(call fortran_flags,$1) $(OWN_CPPFLAGS)

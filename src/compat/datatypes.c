@@ -1,5 +1,17 @@
-/* Datatype calls with constants among their plain integers, or with MPI_LB and MPI_UB. */
+/* Datatype calls with constants among their plain integers, and the types that the standard lacks.
+ */
 #include "compat/glue.h"
+
+/* MPIX_C_FLOAT16 is MPI_REAL2 under a handle of its own, so that decoding tells them apart. This
+ * runs after the core's constructors, whose objects the linker is given first. */
+__attribute__((constructor)) static void make_float16(void)
+{
+    static struct datatype float16;
+    memcpy(&float16, datatype_predefined(MPI_REAL2), sizeof float16);
+    datatype_set_name(&float16, "MPIX_C_FLOAT16");
+    object_register_predefined(&float16.object, OBJECT_DATATYPE,
+                               (void *)(uintptr_t)SPARE_INDEX_OF_C_FLOAT16);
+}
 
 /* The _c constructors keep their sizes elsewhere, so positions count from the end: the order comes
  * last, and in a darray it follows the distributions, their arguments and the process grid. */

@@ -42,7 +42,8 @@ static void note_dependency(struct abi_program *program, int64_t tag, const char
         program->rpath = text;
     else if (tag == DT_RUNPATH)
         program->runpath = text;
-    else if (!program->mpi_library && (strstr(text, "libmpi") == text || strstr(text, "libhearth") == text))
+    else if (!program->mpi_library &&
+             (strstr(text, "libmpi") == text || strstr(text, "libhearth") == text))
         program->mpi_library = text;
 }
 

@@ -166,6 +166,19 @@ static void check_distributed_array(void)
     MPI_Type_free(&type);
 }
 
+static void check_float16(void)
+{
+#ifdef MPIX_C_FLOAT16
+    MPI_Datatype copy, original;
+    uint16_t one = 0x3c00, sum = one;
+    MPI_Type_dup(MPIX_C_FLOAT16, &copy);
+    MPI_Type_get_contents(copy, 0, 0, 1, NULL, NULL, &original);
+    MPI_Reduce_local(&one, &sum, 1, MPIX_C_FLOAT16, MPI_SUM);
+    CHECK(original == MPIX_C_FLOAT16 && sum == 0x4000);
+    MPI_Type_free(&copy);
+#endif
+}
+
 static void check_split_by_hardware(void)
 {
 #ifdef OPEN_MPI
@@ -189,6 +202,7 @@ int main(void)
     check_string_limits();
     check_bound_markers();
     check_distributed_array();
+    check_float16();
     check_split_by_hardware();
     return test_finish();
 }

@@ -34,8 +34,8 @@ FOREIGN_ALIAS(MPII_Op_set_cxx, set_op_proxy)
 /* The proxy's first argument is 0 for a communicator, 1 for a file and 2 for a window. */
 typedef void errhandler_proxy(int kind, void *handle, int *code, any_function *function);
 
-static void invoke_errhandler_proxy(any_function *function, enum object_kind kind,
-                                    struct object *owner, int code)
+static int invoke_errhandler_proxy(any_function *function, enum object_kind kind,
+                                   struct object *owner, int code)
 {
     uintptr_t bits = owner ? foreign_handle_of(owner) : HANDLE_BITS(FOREIGN_FILE_NULL);
     errhandler_proxy *proxy = (errhandler_proxy *)note_for(invoke_errhandler_proxy);
@@ -44,6 +44,7 @@ static void invoke_errhandler_proxy(any_function *function, enum object_kind kin
         proxy(1, &(FOREIGN_File){(FOREIGN_File)bits}, &code, function);
     else
         proxy(kind == OBJECT_COMM ? 0 : 2, &(int){(int)bits}, &code, function);
+    return error_to_native(code);
 }
 
 /* One proxy serves all handlers. */
@@ -117,13 +118,14 @@ static int create_stateful_op(any_function *function, any_function *destructor, 
 }
 FOREIGN_EXPORT_EXTENSION(Op_create_x, create_stateful_op)
 
-static void invoke_stateful_errhandler(any_function *record, enum object_kind kind,
-                                       struct object *owner, int code)
+static int invoke_stateful_errhandler(any_function *record, enum object_kind kind,
+                                      struct object *owner, int code)
 {
     (void)kind;
     const struct closure *closure = (const void *)record;
     ((void (*)(uintptr_t, int, void *))closure->function)(owner ? foreign_handle_of(owner) : 0,
                                                           error_to_foreign(code), closure->context);
+    return code;
 }
 
 #define STATEFUL_ERRHANDLER(Name, kind)                                                            \

@@ -10,7 +10,7 @@ STATUS_FIELDS = {
 }
 DUP_FUNCTIONS = {"mpich": "MPIR_Dup_fn", "openmpi": "OMPI_C_MPI_DUP_FN"}
 CONSTANT = re.compile(r"^(#define MPI_(\w+) +(?:\(\([^)]*\))?|    MPI_(\w+) = )(-?\w+)", re.MULTILINE)
-# Predefined datatypes that the standard ABI lacks get indexes from here on, which name no object.
+# Predefined datatypes that the standard ABI lacks get indexes from here on.
 FIRST_SPARE_INDEX = 0x2f0
 
 
@@ -72,9 +72,15 @@ def translations(family: Family, standard: dict[str, int]) -> list[str]:
             translation(f"{family.name}_constant_to_foreign", [(native, foreign) for foreign, native in pairs])]
 
 
+def spare_indexes(abi: str) -> dict[str, int]:
+    known = standard_values()
+    names = [handle.name for handle in read_handles(abi) if handle.name not in known]
+    return {name: FIRST_SPARE_INDEX + position for position, name in enumerate(names)}
+
+
 def private_header(abi: str) -> str:
     standard = standard_values()
-    parts = [renamed_header(abi)]
+    parts = [renamed_header(abi), *(f"#define SPARE_INDEX_OF_{name} {n}" for name, n in spare_indexes(abi).items())]
     parts += [f"{function.prototype(large, 'hearth_')};" for function in read_functions() for large in function.widths]
     parts += [f"{function.prototype(large, 'plain_').replace('MPI_', 'FOREIGN_')};"
               for function in read_functions() for large in function.widths]
@@ -83,9 +89,7 @@ def private_header(abi: str) -> str:
 
 
 def predefined_source(abi: str) -> str:
-    handles, indexes = read_handles(abi), standard_values()
-    spare = [handle.name for handle in handles if handle.name not in indexes]
-    indexes |= {name: FIRST_SPARE_INDEX + position for position, name in enumerate(spare)}
+    handles, indexes = read_handles(abi), standard_values() | spare_indexes(abi)
     objects = [f"FOREIGN_VISIBLE _Alignas(32) char {h.symbol}[{h.size}];" for h in handles if h.symbol]
     rows = [f"    {{(uintptr_t){h.value}, OBJECT_{h.kind.upper()}, {indexes[h.name]:#x}, "
             f"{-1 if h.fortran is None else h.fortran}}}," for h in handles]
