@@ -3,7 +3,8 @@
 
 ALWAYS_INLINE int barrier(struct comm *comm, struct form form)
 {
-    struct collective call = collective_of(COLL_BARRIER, comm);
+    struct collective call;
+    collective_init(&call, COLL_BARRIER, comm);
     return submit(&call, form);
 }
 
@@ -24,7 +25,8 @@ static int describe_allgather(struct collective *call, const struct side *send,
 
 static int allgather(struct side send, struct side receive, struct comm *comm, struct form form)
 {
-    struct collective call = collective_of(COLL_ALLGATHER, comm);
+    struct collective call;
+    collective_init(&call, COLL_ALLGATHER, comm);
     call.in_place = is_in_place(comm, send.buffer);
     return submit_move(&call, describe_allgather(&call, &send, &receive), form);
 }
@@ -43,8 +45,8 @@ static int describe_alltoall(struct collective *call, const struct side *send,
 
 static int alltoall(struct side send, struct side receive, struct comm *comm, struct form form)
 {
-    struct collective call =
-        collective_of(receive.is_listed ? COLL_ALLTOALLV : COLL_ALLTOALL, comm);
+    struct collective call;
+    collective_init(&call, receive.is_listed ? COLL_ALLTOALLV : COLL_ALLTOALL, comm);
     call.in_place = is_in_place(comm, send.buffer);
     return submit_move(&call, describe_alltoall(&call, &send, &receive), form);
 }

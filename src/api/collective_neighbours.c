@@ -23,7 +23,8 @@ static int describe_neighbours(struct collective *call, enum sending sending,
 static int exchange(enum sending sending, struct side send, struct side receive, struct comm *comm,
                     struct form form)
 {
-    struct collective call = collective_of(COLL_NEIGHBOURS, comm);
+    struct collective call;
+    collective_init(&call, COLL_NEIGHBOURS, comm);
     return submit_move(&call, describe_neighbours(&call, sending, &send, &receive), form);
 }
 

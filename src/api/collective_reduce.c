@@ -25,29 +25,32 @@ ALWAYS_INLINE int describe_reduction(struct collective *call, const void *sendbu
     return op_check(call->op, type);
 }
 
-ALWAYS_INLINE struct collective reduction(enum collective_kind kind, const void *sendbuf,
-                                          int64_t count, struct datatype *type, struct op *op,
-                                          struct comm *comm)
+ALWAYS_INLINE void init_reduction(struct collective *call, enum collective_kind kind,
+                                  const void *sendbuf, int64_t count, struct datatype *type,
+                                  struct op *op, struct comm *comm)
 {
-    struct collective call = collective_of(kind, comm);
-    call.in_place = is_in_place(comm, sendbuf);
-    call.op = op;
-    call.type = type;
-    call.count = count;
-    return call;
+    collective_init(call, kind, comm);
+    call->in_place = is_in_place(comm, sendbuf);
+    call->op = op;
+    call->type = type;
+    call->count = count;
 }
 
 static int reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
                   struct op *op, int root, struct comm *comm, struct form form)
 {
     TRY(check_root(comm, root));
-    if (root == MPI_PROC_NULL)
-        return submit(&(struct collective){.comm = comm, .kind = COLL_REDUCE, .root = root}, form);
+    struct collective call;
+    if (root == MPI_PROC_NULL) { /* no other argument means anything */
+        init_reduction(&call, COLL_REDUCE, NULL, 0, NULL, NULL, comm);
+        call.root = root;
+        return submit(&call, form);
+    }
     if (count < 0)
         return call_negative_count("count", count);
     if (!op)
         return fail(MPI_ERR_OP, "the operation is null, freed or never set; pass a valid one");
-    struct collective call = reduction(COLL_REDUCE, sendbuf, count, type, op, comm);
+    init_reduction(&call, COLL_REDUCE, sendbuf, count, type, op, comm);
     bool is_root = comm_is_root(comm, root);
     call.root = root;
     call.in_place &= is_root;
@@ -60,7 +63,8 @@ ALWAYS_INLINE int allreduce(const void *sendbuf, void *recvbuf, int64_t count,
                             struct datatype *type, struct op *op, struct comm *comm,
                             struct form form)
 {
-    struct collective call = reduction(COLL_ALLREDUCE, sendbuf, count, type, op, comm);
+    struct collective call;
+    init_reduction(&call, COLL_ALLREDUCE, sendbuf, count, type, op, comm);
     TRY(describe_reduction(&call, sendbuf, count, recvbuf, count));
     return submit(&call, form);
 }
@@ -70,9 +74,10 @@ static int scan(enum collective_kind kind, const void *sendbuf, void *recvbuf, i
 {
     if (comm_is_inter(comm))
         return fail(MPI_ERR_COMM, "a scan is not defined on an intercommunicator; merge it first");
-    if (sendbuf == recvbuf && count > 0 && sendbuf)
+    if (sendbuf == recvbuf && count > 0 && sendbuf) /* even on a rank that gets nothing */
         return buffers_alias();
-    struct collective call = reduction(kind, sendbuf, count, type, op, comm);
+    struct collective call;
+    init_reduction(&call, kind, sendbuf, count, type, op, comm);
     bool gets_nothing = kind == COLL_EXSCAN && comm->rank == 0;
     TRY(describe_reduction(&call, sendbuf, count, recvbuf, gets_nothing ? NONE : count));
     return submit(&call, form);
@@ -90,7 +95,8 @@ static int reduce_scatter_block(const void *sendbuf, void *recvbuf, int64_t shar
     int64_t count;
     if (__builtin_mul_overflow(share, comm->size, &count))
         return shares_overflow();
-    struct collective call = reduction(COLL_REDUCE_SCATTER, sendbuf, count, type, op, comm);
+    struct collective call;
+    init_reduction(&call, COLL_REDUCE_SCATTER, sendbuf, count, type, op, comm);
     TRY(describe_reduction(&call, sendbuf, count, recvbuf, share));
     return submit(&call, form);
 }
@@ -115,7 +121,8 @@ static int describe_shares(struct collective *call, const void *sendbuf, void *r
 static int reduce_scatter(const void *sendbuf, void *recvbuf, struct counts shares,
                           struct datatype *type, struct op *op, struct comm *comm, struct form form)
 {
-    struct collective call = reduction(COLL_REDUCE_SCATTER, sendbuf, 0, type, op, comm);
+    struct collective call;
+    init_reduction(&call, COLL_REDUCE_SCATTER, sendbuf, 0, type, op, comm);
     int error = describe_shares(&call, sendbuf, recvbuf, shares);
     if (!error)
         return submit(&call, form);

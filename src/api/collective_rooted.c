@@ -3,7 +3,8 @@
 
 ALWAYS_INLINE int bcast(struct side data, int root, struct comm *comm, struct form form)
 {
-    struct collective call = collective_of(COLL_BCAST, comm);
+    struct collective call;
+    collective_init(&call, COLL_BCAST, comm);
     call.root = root;
     call.in_place = true;
     TRY(check_root(comm, root));
@@ -42,7 +43,8 @@ static int describe_rooted(struct collective *call, struct end all, struct end o
 static int gather(struct side send, struct side receive, int root, struct comm *comm,
                   struct form form)
 {
-    struct collective call = collective_of(receive.is_listed ? COLL_GATHERV : COLL_GATHER, comm);
+    struct collective call;
+    collective_init(&call, receive.is_listed ? COLL_GATHERV : COLL_GATHER, comm);
     call.root = root;
     int error = describe_rooted(&call, (struct end){"recv", &receive, &call.receive},
                                 (struct end){"send", &send, &call.send});
@@ -52,7 +54,8 @@ static int gather(struct side send, struct side receive, int root, struct comm *
 static int scatter(struct side send, struct side receive, int root, struct comm *comm,
                    struct form form)
 {
-    struct collective call = collective_of(send.is_listed ? COLL_SCATTERV : COLL_SCATTER, comm);
+    struct collective call;
+    collective_init(&call, send.is_listed ? COLL_SCATTERV : COLL_SCATTER, comm);
     call.root = root;
     int error = describe_rooted(&call, (struct end){"send", &send, &call.send},
                                 (struct end){"recv", &receive, &call.receive});

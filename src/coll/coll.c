@@ -25,7 +25,8 @@ static struct blocks listed_blocks(const struct comm *comm, const void *base, co
 static struct collective bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
 {
     struct blocks data = one_block(buffer, bytes);
-    struct collective call = collective_of(COLL_BCAST, comm);
+    struct collective call;
+    collective_init(&call, COLL_BCAST, comm);
     call.root = root;
     call.bytes = bytes;
     call.send = data;
@@ -38,7 +39,8 @@ static struct collective bcast(struct comm *comm, void *buffer, int64_t bytes, i
 static struct collective gather(enum collective_kind kind, struct comm *comm, const void *send,
                                 int64_t bytes, struct blocks receive)
 {
-    struct collective call = collective_of(kind, comm);
+    struct collective call;
+    collective_init(&call, kind, comm);
     call.bytes = bytes;
     call.receive = receive;
     call.in_place = send == MPI_IN_PLACE;
@@ -51,7 +53,8 @@ static int reduce(enum collective_kind kind, struct comm *comm, const void *send
                   int64_t count, MPI_Datatype type_handle, MPI_Op op)
 {
     struct datatype *type = datatype_predefined(type_handle);
-    struct collective call = collective_of(kind, comm);
+    struct collective call;
+    collective_init(&call, kind, comm);
     call.bytes = count * type->size;
     call.in_place = send == MPI_IN_PLACE;
     call.op = op_predefined(op);
@@ -65,7 +68,8 @@ static int reduce(enum collective_kind kind, struct comm *comm, const void *send
 
 int coll_barrier(struct comm *comm)
 {
-    struct collective call = collective_of(COLL_BARRIER, comm);
+    struct collective call;
+    collective_init(&call, COLL_BARRIER, comm);
     return collective_run(&call);
 }
 
@@ -102,7 +106,8 @@ int coll_allgatherv(struct comm *comm, const void *send, int64_t send_bytes, voi
 
 int coll_alltoall(struct comm *comm, const void *send, void *receive, int64_t bytes)
 {
-    struct collective call = collective_of(COLL_ALLTOALL, comm);
+    struct collective call;
+    collective_init(&call, COLL_ALLTOALL, comm);
     call.bytes = bytes;
     call.in_place = send == MPI_IN_PLACE;
     call.receive = row_of_blocks(receive, bytes);
@@ -114,7 +119,8 @@ int coll_alltoallv(struct comm *comm, const void *send, const int64_t *send_size
                    const int64_t *send_offsets, void *receive, const int64_t *receive_sizes,
                    const int64_t *receive_offsets)
 {
-    struct collective call = collective_of(COLL_ALLTOALLV, comm);
+    struct collective call;
+    collective_init(&call, COLL_ALLTOALLV, comm);
     call.in_place = send == MPI_IN_PLACE;
     call.receive = listed_blocks(comm, receive, receive_sizes, receive_offsets);
     call.send = call.in_place ? call.receive : listed_blocks(comm, send, send_sizes, send_offsets);
@@ -135,7 +141,8 @@ int coll_exscan(struct comm *comm, const void *send, void *receive, int64_t coun
 
 struct request *coll_start_barrier(struct comm *comm)
 {
-    struct collective call = collective_of(COLL_BARRIER, comm);
+    struct collective call;
+    collective_init(&call, COLL_BARRIER, comm);
     return collective_start(&call);
 }
 

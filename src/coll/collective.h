@@ -69,22 +69,22 @@ struct collective {
     };
 };
 
-/* A call with nothing else filled in. An initialiser would clear it with a string instruction,
+/* Clears the other fields. An initialiser would clear it with a string instruction,
  * which is slow to start. */
-ALWAYS_INLINE struct collective collective_of(enum collective_kind kind, struct comm *comm)
+ALWAYS_INLINE void collective_init(struct collective *call, enum collective_kind kind,
+                                   struct comm *comm)
 {
-    struct collective call;
-    call.comm = comm;
-    call.kind = kind;
-    call.root = 0;
-    call.bytes = 0;
-    call.send = call.receive = (struct blocks){0};
-    call.in_place = false;
-    call.op = NULL;
-    call.type = NULL;
-    call.count = 0;
-    call.share_starts = NULL;
-    return call;
+    call->comm = comm;
+    call->kind = kind;
+    call->root = 0;
+    call->bytes = 0;
+    call->send = (struct blocks){0};
+    call->receive = (struct blocks){0};
+    call->in_place = false;
+    call->op = NULL;
+    call->type = NULL;
+    call->count = 0;
+    call->share_starts = NULL;
 }
 
 static inline bool collective_reduces(const struct collective *call)
