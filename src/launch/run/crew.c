@@ -127,12 +127,15 @@ static bool relay_output(struct crew *crew)
     return true;
 }
 
+/* Present under ThreadSanitizer, which takes equal descriptors in two tables for a race. */
+extern void __tsan_init(void) __attribute__((weak));
+
 /* Containers often deny the second call, and old kernels lack the first. Without either, crews
  * share a table, and a job too large for it is refused with the reason. */
 static void take_own_descriptors(void)
 {
     enum { CLOSE_RANGE_CALL = 436, AND_UNSHARE = 2 };
-    if (syscall(CLOSE_RANGE_CALL, ~0U, ~0U, AND_UNSHARE) != 0)
+    if (!__tsan_init && syscall(CLOSE_RANGE_CALL, ~0U, ~0U, AND_UNSHARE) != 0)
         unshare(CLONE_FILES);
 }
 

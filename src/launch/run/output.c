@@ -81,10 +81,11 @@ static void write_all(int target, const char *text, size_t bytes)
 bool output_report(const char *text, int64_t patience)
 {
     struct destination *destination = destination_of(STDERR_FILENO);
-    int64_t deadline = clock_now() + patience;
-    if (pthread_mutex_clocklock(&destination->lock, CLOCK_MONOTONIC,
-                                &(struct timespec){deadline / SECOND, deadline % SECOND}) != 0)
-        return false;
+    for (int64_t end = clock_now() + patience; pthread_mutex_trylock(&destination->lock) != 0;) {
+        if (clock_now() >= end)
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+    }
     struct pollfd reader = {.fd = STDERR_FILENO, .events = POLLOUT};
     bool is_ready = poll(&reader, 1, (int)(patience / MILLISECOND)) != 0;
     if (is_ready) {

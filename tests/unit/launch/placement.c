@@ -57,7 +57,7 @@ static void describe(const struct plan *plan, FILE *out)
 }
 
 /* Each rank's CPUs and memory policy, or the refusal. */
-static const char *outcome(const char *command_line)
+static char *outcome(const char *command_line)
 {
     static char text[KIB];
     char line[KIB], *words[32] = {0}, *rest = line;
@@ -217,6 +217,40 @@ UNIT_TEST(rank_files)
     REFUSES("--rankfile absent", "cannot read the rank file absent");
 }
 
+/* Whatever is asked for is either refused, or gives every rank some CPUs and only allowed ones. */
+UNIT_TEST(random_requests_stay_inside_the_cpuset)
+{
+    static const char *const objects[] = {"hwthread", "core",    "l2cache", "l3cache",
+                                          "numa",     "package", "slot"};
+    static const char *const extras[] = {"--rank-by=fill", "--use-hwthread-cpus", "--oversubscribe",
+                                         "--rank-by=span"};
+    struct id_set allowed, cpus;
+    uint64_t seed = 8;
+    int placed = 0;
+    use_recording("package:2 numa:2 l3:1 l2:2 core:2 pu:2", "1-9,12,20-27", "4-7");
+    id_set_parse(&allowed, "1-9,12,20-27");
+    for (int round = 0; round < 300; round++) {
+        char line[200], ppr[16] = "", pe[16] = "";
+        int size = 1 + (int)unit_random(&seed, 12), ranks = 0;
+        if (unit_random(&seed, 3) == 0)
+            snprintf(ppr, sizeof ppr, "ppr:%u:", 1 + unit_random(&seed, 5));
+        if (unit_random(&seed, 3) == 0)
+            snprintf(pe, sizeof pe, ":PE=%u", 1 + unit_random(&seed, 5));
+        const char *map = objects[unit_random(&seed, 7)], *bind = objects[unit_random(&seed, 6)];
+        snprintf(line, sizeof line, "-n %d --map-by %s%s%s --bind-to %s %s", size, ppr, map, pe,
+                 bind, extras[unit_random(&seed, 4)]);
+        char *rest = outcome(line);
+        if (strstr(rest, "refused") && (*ppr || *pe))
+            continue;
+        for (; rest; ranks++)
+            if (!id_set_parse(&cpus, strsep(&rest, " ")) || !id_set_includes(&allowed, &cpus))
+                fail_msg("'%s' gave '%s'", line, outcome(line));
+        assert_int_equal(ranks, size);
+        placed++;
+    }
+    assert_true(placed > 150);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +262,7 @@ int main(void)
         cmocka_unit_test(a_node_with_memory_only),
         cmocka_unit_test(a_restricted_cpuset),
         cmocka_unit_test(rank_files),
+        cmocka_unit_test(random_requests_stay_inside_the_cpuset),
     };
     unsetenv("OMP_NUM_THREADS");
     return cmocka_run_group_tests(tests, NULL, NULL);
