@@ -18,6 +18,8 @@ int main(int argc, char **argv)
     } else if (world_rank == 0) {
         MPI_Lookup_name(service, MPI_INFO_NULL, port);
     }
+    if (!strcmp(role, "stranger"))
+        CHECK(seteuid(65534) == 0);
     (is_server ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
     if (!strcmp(role, "dying-client"))
         _exit(1);
@@ -37,6 +39,10 @@ serve() {
 }
 
 serve
+if setpriv --euid 65534 true 2>/dev/null; then
+    expect 43 ./meet stranger "$PWD"
+    contains err "is another user's"
+fi
 expect 0 mpiexec -n 3 ./meet client "$PWD"
 wait "$server" || fail "the server failed: $(cat server.out)"
 contains out '^met 2$'
