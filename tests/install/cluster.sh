@@ -1,26 +1,32 @@
-# A binary built here gives the same answers under MPICH, and one built there runs here.
+# A binary built here gives the same answers under MPICH and Intel MPI, and one built for MPICH runs here.
 . "$SOURCE/tests/install/install.bash"
 needs_mpich
 
-# same_under_mpich PROGRAM
-same_under_mpich() {
+peers=("$mpich")
+[[ ! -e $mpich/../impi/lib/libmpi_abi.so.1 ]] || peers+=("${mpich%/*}/impi")
+
+# same_elsewhere PROGRAM
+same_elsewhere() {
+    local peer
     expect 0 mpiexec -n 2 "$1"
     mv out ours
     [[ -s ours ]] || fail "$1 printed nothing"
-    expect 0 env LD_LIBRARY_PATH="$mpich/lib" LD_TRACE_LOADED_OBJECTS=1 "$1"
-    contains out "libmpi_abi.so.1 => $mpich/lib/"
-    expect 0 env LD_LIBRARY_PATH="$mpich/lib" UCX_TLS=self,sm FI_PROVIDER=shm \
-        "$mpich/bin/mpiexec" -launcher fork -hosts 127.0.0.1 -n 2 "$1"
-    diff ours out || fail "$1 answers otherwise under MPICH"
+    for peer in "${peers[@]}"; do
+        expect 0 env LD_LIBRARY_PATH="$peer/lib" LD_TRACE_LOADED_OBJECTS=1 "$1"
+        contains out "libmpi_abi.so.1 => $peer/lib/"
+        expect 0 env LD_LIBRARY_PATH="$peer/lib" PATH="$peer/bin:$PATH" UCX_TLS=self,sm FI_PROVIDER=shm \
+            I_MPI_ROOT="$peer" I_MPI_FABRICS=shm mpiexec -launcher fork -hosts 127.0.0.1 -n 2 "$1"
+        diff ours out || fail "$1 answers otherwise under $peer"
+    done
 }
 
 expect 0 mpicc "$SOURCE/tests/install/project/sum.c" -o sum
-same_under_mpich ./sum
+same_elsewhere ./sum
 
 if has_fortran; then
     for program in mpif_h.f sections.f90; do
         expect 0 mpifort "$SOURCE"/tests/fortran/{check.f90,"$program"} -o fortran
-        same_under_mpich ./fortran
+        same_elsewhere ./fortran
     done
 fi
 

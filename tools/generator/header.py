@@ -13,8 +13,10 @@ STATUS_TYPES = {"c": "MPI_Status", "f": "MPI_Fint", "f08": "MPI_F08_status"}
 
 def handle_conversions(prefix: str, kind: str) -> list[str]:
     stem = prefix + ("Type" if kind == "Datatype" else kind)
-    return [f"HEARTH_INLINE MPI_{kind} {stem}_f2c(MPI_Fint handle) {{ return {stem}_fromint(handle); }}",
-            f"HEARTH_INLINE MPI_Fint {stem}_c2f(MPI_{kind} handle) {{ return {stem}_toint(handle); }}"]
+    return [f"HEARTH_INLINE MPI_{kind} {stem}_f2c(MPI_Fint handle) "
+            f"{{ return HEARTH_F2C(MPI_{kind}, {stem}_fromint, handle); }}",
+            f"HEARTH_INLINE MPI_Fint {stem}_c2f(MPI_{kind} handle) "
+            f"{{ return HEARTH_C2F({stem}_toint, handle); }}"]
 
 
 def status_conversion(prefix: str, source: str, target: str) -> str:
