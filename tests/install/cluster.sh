@@ -24,10 +24,11 @@ expect 0 mpicc "$SOURCE/tests/install/project/sum.c" -o sum
 same_elsewhere ./sum
 
 if has_fortran; then
-    for program in mpif_h.f sections.f90; do
-        expect 0 mpifort "$SOURCE"/tests/fortran/{check.f90,"$program"} -o fortran
-        same_elsewhere ./fortran
-    done
+    expect 0 mpifort "$SOURCE"/tests/fortran/{check.f90,mpif_h.f} -o old
+    same_elsewhere ./old
+    peers=("$mpich") # Intel MPI 2021.17 does not know the standard's MPI_CHARACTER
+    expect 0 mpifort "$SOURCE"/tests/fortran/{check.f90,sections.f90} -o sections
+    same_elsewhere ./sections
 fi
 
 mkdir theirs
