@@ -8,6 +8,13 @@
 
 enum phase { POSTING, READING };
 
+static enum audience audience_of(enum collective_kind kind)
+{
+    if (kind == COLL_ALLREDUCE || kind == COLL_ALLGATHER || kind == COLL_ALLTOALL)
+        return AMONG_ALL;
+    return kind == COLL_REDUCE || kind == COLL_GATHER ? TO_ROOT : TO_ANYONE;
+}
+
 /* A step in which everyone posts a payload that fits in the post, and collects everyone's. */
 ALWAYS_INLINE bool meet(struct run *run, const void *payload, int64_t bytes)
 {
@@ -16,7 +23,7 @@ ALWAYS_INLINE bool meet(struct run *run, const void *payload, int64_t bytes)
         if (unlikely(!room))
             return false;
         copy_small(room, payload, bytes);
-        slots_post(run, bytes);
+        slots_post(run, bytes, AMONG_ALL);
         run->position.phase = READING;
     }
     return slots_collect(run, run->slots->size, bytes, 0);
@@ -26,7 +33,7 @@ bool flat_barrier(struct run *run)
 {
     if (!meet(run, NULL, 0))
         return false;
-    slots_finish_quietly(run, true);
+    slots_finish(run, true);
     return true;
 }
 
@@ -43,7 +50,7 @@ bool flat_small_allreduce(struct run *run)
         in_place ? slots_post_of(slots, slots->rank)->data : reduction->input;
     if (likely(!run->error && run->call->bytes > 0))
         reduction_fold(reduction, reduction->output, slots->leaves, slots->size, run->call->count);
-    slots_finish_quietly(run, true);
+    slots_finish(run, true);
     return true;
 }
 
@@ -77,7 +84,7 @@ ALWAYS_INLINE bool post_input(struct run *run, int64_t offset, int64_t count)
     if (!room)
         return false;
     slots_fill(slots, room, input, count * reduction->element);
-    slots_post(run, run->call->bytes);
+    slots_post(run, run->call->bytes, audience_of(run->call->kind));
     if (in_place)
         slots->leaves[slots->rank] = room;
     return true;
@@ -137,7 +144,7 @@ static bool post_pieces(struct run *run, int64_t piece)
         else
             slots_fill(run->slots, room, address_plus(block.base, run->position.done), length);
     }
-    slots_post(run, total);
+    slots_post(run, total, audience_of(call->kind));
     run->position.total = max64(run->position.total, total);
     return true;
 }

@@ -48,7 +48,7 @@ static bool post_inputs(struct run *run, const struct round *round)
         if (rank == slots->rank)
             slots->leaves[rank] = needs_own_copy ? copy : input;
     }
-    slots_post(run, round->total);
+    slots_post(run, round->total, AMONG_ALL);
     return true;
 }
 
@@ -106,7 +106,7 @@ static bool advance_round(struct run *run, const struct round *round)
     if (*phase == POSTING_RESULT) {
         if (!slots_claim_again(run))
             return false;
-        slots_post(run, round->total);
+        slots_post(run, round->total, run->call->kind == COLL_REDUCE ? TO_ROOT : AMONG_ALL);
         *phase = READING_RESULTS;
     }
     return read_results(run, round);

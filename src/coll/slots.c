@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "shm/heap.h"
-#include "shm/wait.h"
 
 #include <stdlib.h>
 
@@ -116,17 +115,60 @@ void slots_leave(struct slots *slots)
     free(slots);
 }
 
+/* If every post woke every sleeper, a step on crowded cores could cost a context switch for each
+ * pair of members. So they count their posts, and the last one wakes the rest. A member posts again
+ * only after it has seen all posts of this step, so the count never reaches a multiple too early.
+ */
+void slots_wake(const struct run *run, enum audience audience)
+{
+    const struct slots *slots = run->slots;
+    _Atomic uint64_t *postings = &slots->boards[0]->postings.value;
+    if (audience == TO_ROOT)
+        peer_wake(slots->group->members[run->call->root]);
+    else if (audience == TO_ANYONE || !slots->crowded ||
+             (atomic_fetch_add_explicit(postings, 1, memory_order_acq_rel) + 1) % slots->size == 0)
+        group_wake(slots->group);
+}
+
+/* A board's `waiting` word is one of these, or the waiting member's rank plus one. A waiter asks
+ * again at every look, and the worst that a race can do is to leave it to wake up by itself. */
+#define NOBODY_WAITS UINT64_C(0)
+#define SEVERAL_WAIT UINT64_MAX
+
+static void ask_for_wake_up(const struct slots *slots, int laggard)
+{
+    _Atomic uint64_t *waiting = &slots->boards[laggard]->waiting.value;
+    uint64_t own = slots->rank + 1, seen = atomic_load_explicit(waiting, memory_order_relaxed);
+    if (seen != own && seen != SEVERAL_WAIT)
+        atomic_compare_exchange_strong_explicit(waiting, &seen,
+                                                seen == NOBODY_WAITS ? own : SEVERAL_WAIT,
+                                                memory_order_relaxed, memory_order_relaxed);
+}
+
+void slots_wake_waiting(const struct slots *slots)
+{
+    _Atomic uint64_t *waiting = &slots->own->waiting.value;
+    if (atomic_load_explicit(waiting, memory_order_relaxed) == NOBODY_WAITS)
+        return;
+    uint64_t who = atomic_exchange_explicit(waiting, NOBODY_WAITS, memory_order_acq_rel);
+    if (who == SEVERAL_WAIT)
+        group_wake(slots->group);
+    else
+        peer_wake(slots->group->members[who - 1]);
+}
+
 bool slots_have_all_finished(struct run *run, uint64_t step)
 {
     struct slots *slots = run->slots;
     uint64_t least = UINT64_MAX;
     /* Starting with the laggard makes a fruitless look cost one line. */
     for (int i = 0, member = slots->laggard; i < slots->size; i++) {
-        /* Pairs with the release in slots_finish_quietly. */
+        /* Pairs with the release in slots_finish. */
         uint64_t finished =
             atomic_load_explicit(&slots->boards[member]->finished.value, memory_order_acquire);
         if (finished < step) {
             run->awaited = slots->laggard = member;
+            ask_for_wake_up(slots, member);
             return false;
         }
         least = finished < least ? finished : least;

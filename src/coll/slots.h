@@ -22,6 +22,7 @@
 #include "coll/payloads.h"
 #include "coll/run.h"
 #include "coll/streaming.h"
+#include "shm/wait.h"
 
 enum {
     SLOTS_DEPTH = 16,
@@ -53,6 +54,8 @@ struct board {
 
     /* Written by any member. */
     struct shared_word arrivals[HIERARCHY_LEVELS]; /* in the teams that the owner leads */
+    struct shared_word waiting;                    /* for the owner to finish a step: see slots.c */
+    struct shared_word postings;                   /* on rank 0's board: see slots_wake */
     struct shared_word departures;                 /* on rank 0's board */
     struct post result;                            /* on rank 0's board: the tree algorithm's */
 };
@@ -207,11 +210,23 @@ static inline struct post *slots_write_note(struct slots *slots, int64_t total)
     return post;
 }
 
-static inline void slots_post(struct run *run, int64_t total)
+/* Who waits for a post. With AMONG_ALL, every member posts and waits for all the others. */
+enum audience { TO_ANYONE, TO_ROOT, AMONG_ALL };
+
+void slots_wake(const struct run *run, enum audience audience);
+void slots_wake_waiting(const struct slots *slots);
+
+static inline bool slots_may_have_sleepers(const struct slots *slots)
+{
+    return slots->group->spans_jobs || job_has_sleepers(own_job);
+}
+
+static inline void slots_post(struct run *run, int64_t total, enum audience audience)
 {
     struct slots *slots = run->slots;
     post_publish(slots_write_note(slots, total), slots->step);
-    group_wake(slots->group);
+    if (unlikely(slots->crowded || slots_may_have_sleepers(slots)))
+        slots_wake(run, audience);
     run->moved = true;
 }
 
@@ -243,9 +258,8 @@ ALWAYS_INLINE bool slots_collect(struct run *run, int count, int64_t total, int6
     return true;
 }
 
-/* `saw_everyone` says that all members are known to have reached this step. Wakes nobody, and so is
- * for steps that no member can run ahead of and that claim no bulk room. */
-static inline void slots_finish_quietly(struct run *run, bool saw_everyone)
+/* `saw_everyone` says that all members are known to have reached this step. */
+static inline void slots_finish(struct run *run, bool saw_everyone)
 {
     struct slots *slots = run->slots;
     if (saw_everyone)
@@ -254,13 +268,8 @@ static inline void slots_finish_quietly(struct run *run, bool saw_everyone)
     atomic_store_explicit(&slots->own->finished.value, slots->step++, memory_order_release);
     run->position.phase = run->position.member = 0;
     run->moved = true;
-}
-
-/* The same, for a step whose room some member may be waiting to claim again. */
-static inline void slots_finish(struct run *run, bool saw_everyone)
-{
-    slots_finish_quietly(run, saw_everyone);
-    group_wake(run->slots->group);
+    if (unlikely(slots_may_have_sleepers(slots)))
+        slots_wake_waiting(slots);
 }
 
 /* Takes a reduction through one step for each piece of its elements. `step` returns true when it

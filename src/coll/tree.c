@@ -73,7 +73,7 @@ bool tree_barrier(struct run *run)
         arrive(run, 0);
     if (!post_is_ready(run, &run->slots->boards[0]->result))
         return false;
-    slots_finish_quietly(run, true);
+    slots_finish(run, true);
     return true;
 }
 
@@ -97,10 +97,7 @@ ALWAYS_INLINE bool allreduce_step(struct run *run, int64_t offset, int64_t count
                    post_payload(result, slots, slots->size - 1), bytes);
     else
         run_fail(run, MPI_ERR_TRUNCATE, MPI_ANY_SOURCE);
-    if (bytes <= POST_INLINE_BYTES)
-        slots_finish_quietly(run, true);
-    else
-        slots_finish(run, true);
+    slots_finish(run, true);
     return true;
 }
 
