@@ -9,8 +9,9 @@
  *
  * Step s uses post s % 16. A post is one cache line, so a small payload arrives with the news of
  * it. Larger ones go to the member's *bulk area*. That is a block of its own so that the boards lie
- * close together: a rank that visits a thousand of them then needs few page tables. Steps have 64
- * bits and never repeat, so an old post cannot be taken for a new one.
+ * close together: a rank that visits a thousand of them then needs few page tables.
+ *
+ * Steps have 64 bits and never repeat, so an old post cannot be taken for a new one.
  *
  * Room is claimed again only once every member has finished the step that last held it. That is
  * what bounds how far a root can run ahead. Mostly it is known for free: a member that has posted
