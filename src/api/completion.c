@@ -19,16 +19,19 @@ static inline struct request *started(MPI_Request handle)
     return request && request_state(request) != REQUEST_INACTIVE ? request : NULL;
 }
 
-static inline int check_handles(struct batch batch)
+static COLD int refuse_handle(struct batch batch, int i)
 {
-    for (int i = 0; i < batch.count; i++) {
-        MPI_Request handle = batch.handles[i];
-        if (unlikely(!handle_object(handle, OBJECT_REQUEST) && handle != MPI_REQUEST_NULL)) {
-            char argument[40];
-            snprintf(argument, sizeof argument, "array_of_requests[%d]", i);
-            return call_bad_handle(argument, handle, OBJECT_REQUEST);
-        }
-    }
+    char argument[40];
+    snprintf(argument, sizeof argument, "array_of_requests[%d]", i);
+    return call_bad_handle(argument, batch.handles[i], OBJECT_REQUEST);
+}
+
+static int check_handles(struct batch batch)
+{
+    for (int i = 0; i < batch.count; i++)
+        if (unlikely(!handle_object(batch.handles[i], OBJECT_REQUEST) &&
+                     batch.handles[i] != MPI_REQUEST_NULL))
+            return refuse_handle(batch, i);
     return MPI_SUCCESS;
 }
 
@@ -89,24 +92,47 @@ static COLD int note_error(MPI_Status *statuses, int position, int request_index
                 error_detail(error));
 }
 
-/* Concludes each request in turn, waiting for those that are still active. */
-ALWAYS_INLINE int conclude_all(struct batch batch, MPI_Status *statuses)
+/* Concludes each request from `first` on, waiting for those that are still active. */
+static NOINLINE int conclude_all(struct batch batch, int first, MPI_Status *statuses)
 {
     int result = MPI_SUCCESS;
-    for (int i = 0; i < batch.count; i++) {
+    for (int i = first; i < batch.count; i++) {
         struct request *request = started(batch.handles[i]);
         int error = MPI_SUCCESS;
-        if (likely(request)) {
-            if (!request_is_complete(request))
-                request_wait(request);
+        if (request) {
+            request_wait(request);
             error = conclude_at(batch, i, request, status_at(statuses, i));
         } else {
             fill_empty(status_at(statuses, i));
         }
-        if (unlikely(error || result))
+        if (error || result)
             result = note_error(statuses, i, i, error, !result);
     }
     return result;
+}
+
+/* Finishes requests for as long as they are ordinary sends and receives. Returns how many. */
+static inline int finish_plain_requests(int count, MPI_Request requests[], MPI_Status *statuses)
+{
+    MPI_Request already_complete = handle_of(&request_already_complete);
+    for (int i = 0; i < count; i++) {
+        struct request *request = &request_already_complete;
+        if (requests[i] != already_complete) {
+            request = handle_object(requests[i], OBJECT_REQUEST);
+            if (unlikely(!request))
+                return i;
+            if (!request_is_complete(request))
+                request_wait(request);
+            if (unlikely(!request_is_plain(request)))
+                return i;
+        }
+        if (statuses)
+            status_fill(&statuses[i], &request->outcome);
+        if (request != &request_already_complete)
+            request_recycle(request);
+        requests[i] = MPI_REQUEST_NULL;
+    }
+    return count;
 }
 
 struct survey {
@@ -196,7 +222,7 @@ static int conclude_if_all_complete(struct batch batch, int *flag, MPI_Status *s
     TRY(check_handles(batch));
     struct request *active = first_active(batch);
     *flag = !active || (progress_poll(request_lane(active)) && !first_active(batch));
-    return *flag ? conclude_all(batch, statuses) : MPI_SUCCESS;
+    return *flag ? conclude_all(batch, 0, statuses) : MPI_SUCCESS;
 }
 
 static inline int conclude_if_complete(struct request **request, bool finish, int *flag,
@@ -234,8 +260,11 @@ static int api_request_get_status(struct request *request, int *flag, MPI_Status
 static int api_waitall(int count, MPI_Request requests[], MPI_Status *statuses)
 {
     struct batch batch = {count, requests, requests};
+    int finished = finish_plain_requests(count, requests, statuses);
+    if (likely(finished == count))
+        return MPI_SUCCESS;
     TRY(check_handles(batch));
-    return conclude_all(batch, statuses);
+    return conclude_all(batch, finished, statuses);
 }
 
 static int api_testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses)

@@ -4,7 +4,7 @@
 #include "p2p/persistent.h"
 #include "p2p/progress.h"
 
-static inline int api_recv(void *buf, int64_t count, struct datatype *datatype, int source, int tag,
+ALWAYS_INLINE int api_recv(void *buf, int64_t count, struct datatype *datatype, int source, int tag,
                            struct comm *comm, MPI_Status *status)
 {
     struct addressed message;
@@ -15,7 +15,7 @@ static inline int api_recv(void *buf, int64_t count, struct datatype *datatype, 
     return error;
 }
 
-static inline int api_irecv(void *buf, int64_t count, struct datatype *datatype, int source,
+ALWAYS_INLINE int api_irecv(void *buf, int64_t count, struct datatype *datatype, int source,
                             int tag, struct comm *comm, struct request **request)
 {
     struct addressed message;

@@ -31,7 +31,7 @@ static int prepare_send(enum persistent_kind kind, const void *buf, int64_t coun
     return MPI_SUCCESS;
 }
 
-static inline int api_send(const void *buf, int64_t count, struct datatype *datatype, int dest,
+ALWAYS_INLINE int api_send(const void *buf, int64_t count, struct datatype *datatype, int dest,
                            int tag, struct comm *comm)
 {
     return send_now(SEND_STANDARD, buf, count, datatype, dest, tag, comm);
@@ -57,7 +57,7 @@ static int api_bsend(const void *buf, int64_t count, struct datatype *datatype, 
     return buffered_send(&message.payload, &message.route);
 }
 
-static inline int api_isend(const void *buf, int64_t count, struct datatype *datatype, int dest,
+ALWAYS_INLINE int api_isend(const void *buf, int64_t count, struct datatype *datatype, int dest,
                             int tag, struct comm *comm, struct request **request)
 {
     return start_send(SEND_STANDARD, buf, count, datatype, dest, tag, comm, request);

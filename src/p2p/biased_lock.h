@@ -24,9 +24,11 @@ struct biased_lock {
 bool biased_lock_expect_threads(void);
 void biased_lock_drop_bias(struct biased_lock *lock);
 
-static inline bool biased_lock_try_fast(struct biased_lock *lock, struct thread *self)
+/* `flag_index` is lock->flag, which the caller has at hand. */
+static inline bool biased_lock_try_fast(struct biased_lock *lock, int flag_index,
+                                        struct thread *self)
 {
-    atomic_bool *flag = &self->holds_biased_lock[lock->flag];
+    atomic_bool *flag = &self->holds_biased_lock[flag_index];
     atomic_store_explicit(flag, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst); /* the revoker's membarrier makes it a real one */
     if (likely(atomic_load_explicit(&lock->owner, memory_order_acquire) == self))
@@ -35,10 +37,10 @@ static inline bool biased_lock_try_fast(struct biased_lock *lock, struct thread 
     return false;
 }
 
-static inline void biased_lock_release_fast(struct biased_lock *lock, struct thread *self)
+static inline void biased_lock_release_fast(int flag_index, struct thread *self)
 {
     /* Pairs with the acquire in revoke_bias. */
-    atomic_store_explicit(&self->holds_biased_lock[lock->flag], false, memory_order_release);
+    atomic_store_explicit(&self->holds_biased_lock[flag_index], false, memory_order_release);
 }
 
 static inline bool biased_lock_favours_another(const struct biased_lock *lock,

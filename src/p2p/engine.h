@@ -41,6 +41,8 @@ void send_start(struct request *request, const struct payload *payload, const st
 void receive_start(struct request *request, const struct payload *payload,
                    const struct route *route);
 
+extern const struct request_class receive_class HIDDEN;
+
 /* The parts of a request class. */
 int send_cancel(struct request *request);
 int receive_cancel(struct request *request);
@@ -70,6 +72,11 @@ bool transfer_advance(struct lane *lane, bool all);
 
 /* These need no lock. */
 extern _Atomic unsigned progress_task_count HIDDEN;
+
+static inline bool progress_has_tasks(void)
+{
+    return atomic_load_explicit(&progress_task_count, memory_order_relaxed) != 0;
+}
 
 static inline bool lane_has_news(const struct lane *lane)
 {

@@ -54,9 +54,9 @@ bool lane_try_run_contended(struct lane *lane, void (*run)(void *), void *argume
 ALWAYS_INLINE void lane_run(struct lane *lane, void (*run)(void *), void *argument)
 {
     struct thread *self = thread_self();
-    if (likely(biased_lock_try_fast(&lane->lock, self))) {
+    if (likely(biased_lock_try_fast(&lane->lock, lane->number, self))) {
         run(argument);
-        biased_lock_release_fast(&lane->lock, self);
+        biased_lock_release_fast(lane->number, self);
     } else {
         lane_run_contended(lane, run, argument);
     }
@@ -94,6 +94,18 @@ static inline const struct packet *inbox_packet(const struct inbox *inbox)
 static inline const char *link_cell(const struct link *link, const struct packet *packet)
 {
     return job_at(link->peer->job, packet->cell);
+}
+
+/* Copies out an eager packet's payload, and is done with the packet. */
+ALWAYS_INLINE void link_unload_eager(struct link *link, const struct packet *packet, void *to,
+                                     size_t bytes)
+{
+    if (likely(bytes <= INLINE_BYTES))
+        copy_small(to, packet->data, bytes);
+    else
+        copy_bytes(to, link_cell(link, packet), bytes);
+    inbox_refund(&link->inbox, packet_charge(bytes));
+    ring_consume(&link->inbox.ring);
 }
 
 /* Puts a range of the payload's stream in a cell for the outbox's next packet. */

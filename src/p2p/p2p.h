@@ -5,6 +5,7 @@
 
 #include "object/comm.h"
 #include "p2p/payload.h"
+#include "p2p/quick.h"
 #include "p2p/request.h"
 
 /* The other end. `rank` may be MPI_PROC_NULL; a receive or probe may use the wildcards. Tags are
@@ -19,14 +20,63 @@ struct message;
 
 enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 
+/* The general forms of the four functions below, which first try what quick.h offers. */
+int p2p_send_any(const struct payload *payload, const struct route *route, enum send_mode mode);
+int p2p_receive_any(const struct payload *payload, const struct route *route,
+                    struct outcome *outcome);
+struct request *p2p_start_any_send(const struct payload *payload, const struct route *route,
+                                   enum send_mode mode);
+struct request *p2p_start_any_receive(const struct payload *payload, const struct route *route);
+
+ALWAYS_INLINE bool p2p_sent_quickly(const struct payload *payload, const struct route *route,
+                                    enum send_mode mode)
+{
+    return payload->bytes <= INLINE_BYTES &&
+           likely(!payload->type && mode == SEND_STANDARD && route->rank >= 0) &&
+           likely(quick_send(payload->base, payload->bytes, route->comm, route->rank, route->tag,
+                             route->traffic));
+}
+
 /* The blocking forms return an error class. `outcome` may be NULL. */
-int p2p_send(const struct payload *payload, const struct route *route, enum send_mode mode);
-int p2p_receive(const struct payload *payload, const struct route *route, struct outcome *outcome);
+ALWAYS_INLINE int p2p_send(const struct payload *payload, const struct route *route,
+                           enum send_mode mode)
+{
+    return p2p_sent_quickly(payload, route, mode) ? MPI_SUCCESS
+                                                  : p2p_send_any(payload, route, mode);
+}
+
+ALWAYS_INLINE int p2p_receive(const struct payload *payload, const struct route *route,
+                              struct outcome *outcome)
+{
+    int64_t result = likely(!payload->type && route->rank >= 0)
+                         ? quick_receive(payload->base, payload->bytes, route->comm, route->rank,
+                                         route->tag, route->traffic)
+                         : QUICK_DECLINED;
+    if (unlikely(result == QUICK_DECLINED))
+        return p2p_receive_any(payload, route, outcome);
+    if (outcome)
+        *outcome = (struct outcome){
+            .source = route->rank, .tag = (int)(result >> 32), .bytes = (uint32_t)result};
+    return MPI_SUCCESS;
+}
 
 /* May return request_already_complete. */
-struct request *p2p_start_send(const struct payload *payload, const struct route *route,
-                               enum send_mode mode);
-struct request *p2p_start_receive(const struct payload *payload, const struct route *route);
+ALWAYS_INLINE struct request *p2p_start_send(const struct payload *payload,
+                                             const struct route *route, enum send_mode mode)
+{
+    return p2p_sent_quickly(payload, route, mode) ? &request_already_complete
+                                                  : p2p_start_any_send(payload, route, mode);
+}
+
+ALWAYS_INLINE struct request *p2p_start_receive(const struct payload *payload,
+                                                const struct route *route)
+{
+    struct request *request = likely(!payload->type && route->rank != MPI_PROC_NULL)
+                                  ? quick_post(payload->base, payload->bytes, route->comm,
+                                               route->rank, route->tag, route->traffic)
+                                  : NULL;
+    return likely(request) ? request : p2p_start_any_receive(payload, route);
+}
 
 /* Sends and receives at once. With `replace`, the two payloads are the same memory. */
 int p2p_exchange(const struct payload *outgoing, const struct route *to,

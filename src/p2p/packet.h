@@ -12,6 +12,7 @@
 #ifndef HEARTH_P2P_PACKET_H
 #define HEARTH_P2P_PACKET_H
 
+#include "p2p/quick.h"
 #include "queues/match.h"
 #include "queues/ring.h"
 #include "shm/segment.h"
@@ -24,8 +25,6 @@ enum packet_kind {
     PACKET_COPIED,
     PACKET_RESEND,
 };
-
-enum { INLINE_BYTES = 40 };
 
 /* How the other end can reach a buffer. Both are 0 if its bytes are not adjacent. */
 struct reach {
@@ -72,6 +71,13 @@ struct packet {
 };
 
 static_assert(sizeof(struct packet) == sizeof(struct ring_slot), "a packet fills one slot");
+
+static inline void packet_seal_eager(struct packet *packet, struct match_key envelope, size_t bytes)
+{
+    packet->kind = PACKET_EAGER;
+    packet->carried = (uint16_t)bytes;
+    packet->envelope = envelope;
+}
 
 /* What a message costs its sender's budget: about what the receiver needs to keep it. */
 static inline uint64_t packet_charge(uint64_t carried)

@@ -50,9 +50,9 @@ static inline bool advance_lane(struct lane *lane, enum effort effort, struct th
     struct pass pass = {lane, effort, mailroom_has_news(&lane->mailroom)};
     if (!pass.advanced && effort == EFFORT_POLL && !counter_read(&lane->transfer_count))
         return false;
-    if (likely(biased_lock_try_fast(&lane->lock, self))) {
+    if (likely(biased_lock_try_fast(&lane->lock, lane->number, self))) {
         advance_locked(&pass);
-        biased_lock_release_fast(&lane->lock, self);
+        biased_lock_release_fast(lane->number, self);
     } else if (effort == EFFORT_ALL) {
         lane_run_contended(lane, advance_locked, &pass);
     } else if (!lane_try_run_contended(lane, advance_locked, &pass)) {
@@ -137,7 +137,7 @@ static NOINLINE bool run_tasks(void)
 static inline bool advance_all(int own_lane, enum effort effort, struct thread *self)
 {
     bool advanced = advance_lanes(own_lane, effort, self);
-    if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
+    if (unlikely(progress_has_tasks()))
         advanced |= run_tasks();
     if (advanced && atomic_load_explicit(&has_threads, memory_order_relaxed))
         peer_wake(own_peer); /* what was completed may be a sleeping thread's */

@@ -6,14 +6,12 @@
 
 #include <inttypes.h>
 
-enum {
-    MOST_DRAINED = 1024, /* at once from one ring, so that a flood does not starve the others */
-    DIRECT_POLLS = 128,
-};
+/* At once from one ring, so that a flood does not starve the others. */
+enum { MOST_DRAINED = 1024 };
 
 #define OUTCOME_PROC_NULL ((struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG})
 
-static const struct request_class receive_class = {
+const struct request_class receive_class = {
     .cancel = receive_cancel, .report = receive_report, .is_operation = true};
 
 /* Stores what came with the message. Data beyond the buffer is dropped. */
@@ -46,19 +44,46 @@ static void fulfil_from_kept(struct lane *lane, struct operation *receive, struc
     message_free(lane, message);
 }
 
-/* Returns false if no posted receive wants the message. */
-ALWAYS_INLINE bool deliver(struct lane *lane, const struct arrival *arrival)
+/* Returns false, having done nothing, unless the packet is eager and goes whole into adjacent
+ * bytes. */
+ALWAYS_INLINE bool deliver_plainly(struct lane *lane, struct link *link,
+                                   const struct packet *packet, struct posted_entry *posted)
 {
-    struct posted_entry *posted = match_find_posted(&lane->posted, arrival->envelope);
-    if (!posted)
+    struct operation *receive = CONTAINER_OF(posted, struct operation, posted);
+    int64_t bytes = packet->carried;
+    if (unlikely(packet->kind != PACKET_EAGER || receive->payload.type ||
+                 bytes > receive->payload.bytes))
         return false;
-    if (unlikely(arrival->offer && !transfer_secure(arrival->link, arrival->offer))) {
-        arrival_refund(arrival);
-        return true;
-    }
+    struct request *request = request_of(receive);
+    request->outcome = (struct outcome){
+        .source = packet->envelope.source, .tag = packet->envelope.tag, .bytes = bytes};
     match_remove(&lane->posted, &posted->entry);
-    fulfil(lane, CONTAINER_OF(posted, struct operation, posted), arrival);
+    link_unload_eager(link, packet, receive->payload.base, bytes);
+    request_complete(request);
     return true;
+}
+
+static NOINLINE void deliver(struct lane *lane, struct link *link, const struct packet *packet,
+                             struct posted_entry *posted)
+{
+    struct arrival arrival = arrival_in_packet(link, packet);
+    if (!posted) {
+        message_keep(lane, &arrival);
+    } else if (arrival.offer && !transfer_secure(link, arrival.offer)) {
+        arrival_refund(&arrival);
+    } else {
+        match_remove(&lane->posted, &posted->entry);
+        fulfil(lane, CONTAINER_OF(posted, struct operation, posted), &arrival);
+    }
+    ring_consume(&link->inbox.ring);
+}
+
+static NOINLINE void pass_to_transfer(struct lane *lane, struct link *link,
+                                      const struct packet *packet)
+{
+    transfer_handle(lane, link, packet);
+    ring_consume(&link->inbox.ring);
+    peer_wake(link->peer); /* it may be waiting for room in its pipeline */
 }
 
 /* Stops at the first unexpected message after a delivery: its receive is probably about to be
@@ -71,19 +96,15 @@ static void drain(struct mailroom *mailroom, struct inbox *inbox)
     bool delivered = false;
     for (int n = 0; n < MOST_DRAINED && (packet = inbox_packet(inbox)); n++) {
         if (unlikely(packet->kind > PACKET_OFFER)) {
-            transfer_handle(lane, link, packet);
-            ring_consume(&inbox->ring);
-            peer_wake(link->peer); /* it may be waiting for room in its pipeline */
+            pass_to_transfer(lane, link, packet);
             continue;
         }
-        struct arrival arrival = arrival_in_packet(link, packet);
-        if (deliver(lane, &arrival))
-            delivered = true;
-        else if (delivered)
+        struct posted_entry *posted = match_find_posted(&lane->posted, packet->envelope);
+        if (!posted && delivered)
             return;
-        else
-            message_keep(lane, &arrival);
-        ring_consume(&inbox->ring);
+        delivered = posted != NULL;
+        if (!posted || !deliver_plainly(lane, link, packet, posted))
+            deliver(lane, link, packet, posted);
     }
 }
 
@@ -134,56 +155,16 @@ void receive_start(struct request *request, const struct payload *payload,
     start(request, payload, route);
 }
 
-struct request *p2p_start_receive(const struct payload *payload, const struct route *route)
+struct request *p2p_start_any_receive(const struct payload *payload, const struct route *route)
 {
     struct request *request = request_create(&receive_class, &route->comm->object);
     start(request, payload, route);
     return request;
 }
 
-/* The sender's next packet, if it comes before anything else needs attention. */
-static inline const struct packet *await_packet(const struct lane *lane, const struct inbox *inbox)
+int p2p_receive_any(const struct payload *payload, const struct route *route,
+                    struct outcome *outcome)
 {
-    const struct packet *packet;
-    for (int polls = wait_is_crowded ? 0 : DIRECT_POLLS; !(packet = inbox_packet(inbox)); polls--) {
-        if (!polls || atomic_load_explicit(&progress_task_count, memory_order_relaxed) ||
-            lane_has_news(lane))
-            return inbox_packet(inbox);
-        cpu_relax();
-    }
-    return packet;
-}
-
-/* With both queues empty, a message at the head of its sender's ring needs no request. */
-static inline bool receive_directly(struct lane *lane, const struct payload *payload,
-                                    const struct route *route, struct outcome *outcome)
-{
-    struct link *link = route->comm->peers[route->rank]->links[lane->number];
-    if (!link || !link->inbox.channel || !match_is_empty(&lane->posted) ||
-        !match_is_empty(&lane->unexpected))
-        return false;
-    const struct packet *packet = await_packet(lane, &link->inbox);
-    if (!packet || packet->kind != PACKET_EAGER || packet->carried > payload->bytes ||
-        !match_fits(route_pattern(route), packet->envelope))
-        return false;
-    struct arrival arrival = arrival_in_packet(link, packet);
-    struct outcome received = unload(&arrival, payload);
-    ring_consume(&link->inbox.ring);
-    if (outcome)
-        *outcome = received;
-    return true;
-}
-
-int p2p_receive(const struct payload *payload, const struct route *route, struct outcome *outcome)
-{
-    struct lane *lane = lane_of(route->comm);
-    struct thread *self = thread_self();
-    if (likely(route->rank >= 0 && biased_lock_try_fast(&lane->lock, self))) {
-        bool received = receive_directly(lane, payload, route, outcome);
-        biased_lock_release_fast(&lane->lock, self);
-        if (likely(received))
-            return MPI_SUCCESS;
-    }
     return request_await(p2p_start_receive(payload, route), outcome);
 }
 
@@ -194,6 +175,7 @@ static void unpost(void *argument)
     if (request_is_complete(request) || receive->stage != OPERATION_POSTED)
         return;
     match_remove(&lanes[receive->lane].posted, &receive->posted.entry);
+    request->outcome = OUTCOME_EMPTY;
     request->outcome.cancelled = true;
     operation_complete(receive);
 }

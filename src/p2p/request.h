@@ -55,6 +55,20 @@ enum { MOST_SPARE_REQUESTS = 16384 };
 void request_refill_spares(struct thread *thread);
 void request_shed_spares(struct thread *thread);
 
+/* The thread has a spare. The outcome is left for whoever completes the request to fill in. */
+static inline struct request *request_take_spare(struct thread *thread,
+                                                 const struct request_class *class, uint32_t owner)
+{
+    struct request *request = thread->spare_requests;
+    thread->spare_requests = request->next;
+    thread->spare_request_count--;
+    request->object.kind = OBJECT_REQUEST;
+    request->class = class;
+    request->owner = owner;
+    atomic_store_explicit(&request->state_now, REQUEST_ACTIVE, memory_order_relaxed);
+    return request;
+}
+
 /* An active request with an empty outcome. `owner` may be NULL. */
 static inline struct request *request_create(const struct request_class *class,
                                              const struct object *owner)
@@ -62,14 +76,8 @@ static inline struct request *request_create(const struct request_class *class,
     struct thread *thread = thread_self();
     if (unlikely(!thread->spare_requests))
         request_refill_spares(thread);
-    struct request *request = thread->spare_requests;
-    thread->spare_requests = request->next;
-    thread->spare_request_count--;
-    request->object.kind = OBJECT_REQUEST;
-    request->class = class;
-    request->owner = owner ? owner->index : 0;
+    struct request *request = request_take_spare(thread, class, owner ? owner->index : 0);
     request->outcome = OUTCOME_EMPTY;
-    atomic_store_explicit(&request->state_now, REQUEST_ACTIVE, memory_order_relaxed);
     return request;
 }
 

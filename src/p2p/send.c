@@ -27,9 +27,7 @@ ALWAYS_INLINE void post_eager(void *argument)
         payload_read(sending->payload, 0, packet->data, bytes);
     else
         packet->cell = lane_fill_cell(lane, outbox, sending->payload, 0, bytes);
-    packet->kind = PACKET_EAGER;
-    packet->carried = (uint16_t)bytes;
-    packet->envelope = route_envelope(sending->route);
+    packet_seal_eager(packet, route_envelope(sending->route), bytes);
     outbox_send(outbox);
     counter_add(&lane->bytes_moved[STATISTIC_EAGER_BYTES], bytes);
     sending->sent = true;
@@ -98,14 +96,14 @@ static NOINLINE struct request *create_rendezvous(const struct payload *payload,
     return request;
 }
 
-struct request *p2p_start_send(const struct payload *payload, const struct route *route,
-                               enum send_mode mode)
+struct request *p2p_start_any_send(const struct payload *payload, const struct route *route,
+                                   enum send_mode mode)
 {
     return likely(send_at_once(payload, route, mode)) ? &request_already_complete
                                                       : create_rendezvous(payload, route);
 }
 
-int p2p_send(const struct payload *payload, const struct route *route, enum send_mode mode)
+int p2p_send_any(const struct payload *payload, const struct route *route, enum send_mode mode)
 {
     if (likely(send_at_once(payload, route, mode)))
         return MPI_SUCCESS;

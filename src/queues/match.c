@@ -123,23 +123,29 @@ void match_unindex(struct match_queue *queue, struct match_entry *entry)
             unindex_entry(&queue->indexes[pattern], pattern, entry);
 }
 
-static void catch_up(struct match_queue *queue, int pattern)
+static NOINLINE void index_new_entries(struct match_queue *queue, int pattern)
 {
     struct match_index *index = &queue->indexes[pattern];
     struct list *at = queue->order.previous;
     while (at != &queue->order && match_entry_at(at)->sequence >= index->indexed_below)
         at = at->previous;
-    while ((at = at->next) != &queue->order)
+    while ((at = at->next) != &queue->order) {
+        queue->patterns_seen |= 1U << match_pattern(match_entry_at(at)->key);
         index_entry(index, pattern, match_entry_at(at));
+    }
     queue->indexed_below = index->indexed_below = queue->next_sequence;
 }
 
-/* The queue is not empty. */
+static inline void catch_up(struct match_queue *queue, int pattern)
+{
+    if (queue->indexes[pattern].indexed_below != queue->next_sequence)
+        index_new_entries(queue, pattern);
+}
+
+/* The queue is not empty, and the index has caught up. */
 static inline struct match_entry *look_up(struct match_queue *queue, int pattern,
                                           struct match_key key)
 {
-    if (queue->indexes[pattern].indexed_below != queue->next_sequence)
-        catch_up(queue, pattern);
     struct match_node *node = *locate(&queue->indexes[pattern], pattern, key);
     return node ? entry_of(node, pattern) : NULL;
 }
@@ -153,6 +159,7 @@ struct posted_entry *match_search_posted(struct match_queue *posted, struct matc
                 oldest = match_entry_at(at);
         return (struct posted_entry *)oldest;
     }
+    catch_up(posted, LITERAL);
     for (unsigned patterns = posted->patterns_seen; patterns; patterns &= patterns - 1) {
         struct match_entry *entry =
             look_up(posted, LITERAL, blanked(message, __builtin_ctz(patterns)));
@@ -169,8 +176,11 @@ struct unexpected_entry *match_search_unexpected(struct match_queue *unexpected,
     for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next) {
         if (match_fits(receive, match_entry_at(at)->key))
             return (struct unexpected_entry *)match_entry_at(at);
-        if (is_deep)
-            return (struct unexpected_entry *)look_up(unexpected, match_pattern(receive), receive);
+        if (is_deep) {
+            int pattern = match_pattern(receive);
+            catch_up(unexpected, pattern);
+            return (struct unexpected_entry *)look_up(unexpected, pattern, receive);
+        }
     }
     return NULL;
 }

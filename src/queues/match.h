@@ -57,7 +57,7 @@ struct match_queue {
     struct counter depth;
     uint64_t next_sequence;
     uint64_t indexed_below; /* the highest of any index */
-    unsigned patterns_seen; /* a bit for each that was ever posted */
+    unsigned patterns_seen; /* a bit for each that was ever indexed */
     struct match_index indexes[MATCH_PATTERNS];
 };
 
@@ -104,7 +104,6 @@ static inline void match_append(struct match_queue *queue, struct match_entry *e
 static inline void match_post(struct match_queue *posted, struct posted_entry *receive,
                               struct match_key key)
 {
-    posted->patterns_seen |= 1U << match_pattern(key);
     match_append(posted, &receive->entry, key);
 }
 

@@ -83,7 +83,7 @@ static bool deserves_block(const struct ring_writer *writer)
                                                                          TURNS_PER_BUSY_BLOCK;
 }
 
-struct ring_slot *ring_writer_turn_block(struct ring_writer *writer)
+static struct ring_slot *turn_block(struct ring_writer *writer)
 {
     struct ring_block *full = writer->block;
     if (deserves_block(writer) || !is_free(writer, full->next)) {
@@ -98,6 +98,14 @@ struct ring_slot *ring_writer_turn_block(struct ring_writer *writer)
     if (*link != full->next->address)
         *link = full->next->address;
     return enter_block(writer, full->next);
+}
+
+void ring_publish_at_block_end(struct ring_writer *writer)
+{
+    struct ring_slot *slot = writer->slot;
+    writer->published++;
+    writer->slot = turn_block(writer);
+    ring_set_mark(slot, writer->published);
 }
 
 static struct ring_slot *read_block(struct ring_reader *reader, uint64_t address)

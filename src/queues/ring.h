@@ -60,7 +60,7 @@ void ring_writer_close(struct ring_writer *writer);
 void ring_reader_open(struct ring_reader *reader, struct ring_memory *memory,
                       _Atomic uint64_t *credit, uint32_t block_slots, uint64_t first_block);
 
-struct ring_slot *ring_writer_turn_block(struct ring_writer *writer);
+void ring_publish_at_block_end(struct ring_writer *writer);
 struct ring_slot *ring_reader_turn_block(struct ring_reader *reader);
 
 /* Never 0, which a new block is full of. */
@@ -74,13 +74,28 @@ static inline struct ring_slot *ring_reserve(struct ring_writer *writer)
     return writer->slot;
 }
 
-static inline void ring_publish(struct ring_writer *writer)
+static inline bool ring_is_at_block_end(const struct ring_writer *writer)
 {
-    struct ring_slot *slot = writer->slot;
-    uint64_t number = ++writer->published;
-    writer->slot = likely(slot != writer->last) ? slot + 1 : ring_writer_turn_block(writer);
+    return writer->slot == writer->last;
+}
+
+static inline void ring_set_mark(struct ring_slot *slot, uint64_t number)
+{
     /* Pairs with the acquire in ring_peek. */
     atomic_store_explicit(&slot->mark, ring_mark(number), memory_order_release);
+}
+
+static inline void ring_publish_within_block(struct ring_writer *writer)
+{
+    ring_set_mark(writer->slot++, ++writer->published);
+}
+
+static inline void ring_publish(struct ring_writer *writer)
+{
+    if (unlikely(ring_is_at_block_end(writer)))
+        ring_publish_at_block_end(writer);
+    else
+        ring_publish_within_block(writer);
 }
 
 /* Whether the reader is done with the first `count` messages. Touches its line only if need be. */

@@ -67,11 +67,12 @@ static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel,
                                                   memory_order_release, memory_order_relaxed));
 }
 
-void outbox_ring_doorbell(struct outbox *outbox)
+void outbox_announce(struct outbox *outbox)
 {
     atomic_thread_fence(memory_order_seq_cst); /* pairs with the fence in make_quiet */
     ring_if_quiet(&outbox->receiver->record->doorbells[outbox->lane], outbox->channel,
                   outbox->address);
+    peer_wake(outbox->receiver);
 }
 
 void mailroom_open(struct mailroom *mailroom, int lane)

@@ -74,17 +74,25 @@ struct mailroom {
 };
 
 void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget);
-void outbox_ring_doorbell(struct outbox *outbox);
+
+/* After publishing: true if the receiver is awake and polls the ring, so that nothing more is due.
+ */
+static inline bool outbox_is_watched(const struct outbox *outbox)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    return atomic_load_explicit(&outbox->channel->state, memory_order_relaxed) == CHANNEL_HOT &&
+           !peer_is_armed(outbox->receiver);
+}
+
+/* Otherwise: rings the doorbell and wakes the receiver, as needed. */
+void outbox_announce(struct outbox *outbox);
 
 /* Publishes the reserved slot, and makes sure that the receiver will notice. */
 static inline void outbox_send(struct outbox *outbox)
 {
     ring_publish(&outbox->ring);
-    atomic_signal_fence(memory_order_seq_cst);
-    if (unlikely(atomic_load_explicit(&outbox->channel->state, memory_order_relaxed) !=
-                 CHANNEL_HOT))
-        outbox_ring_doorbell(outbox);
-    peer_wake(outbox->receiver);
+    if (unlikely(!outbox_is_watched(outbox)))
+        outbox_announce(outbox);
 }
 
 /* Bounds the memory that a sender can make its receiver hold: returns false, and charges nothing,

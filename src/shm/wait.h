@@ -43,11 +43,15 @@ void wait_be_polite(void);
 
 void peer_wake_armed(struct peer *peer);
 
+static inline bool peer_is_armed(const struct peer *peer)
+{
+    return atomic_load_explicit(&peer->record->sleep_word, memory_order_relaxed) & SLEEP_ARMED;
+}
+
 static inline void peer_wake(struct peer *peer)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    if (unlikely(atomic_load_explicit(&peer->record->sleep_word, memory_order_relaxed) &
-                 SLEEP_ARMED))
+    if (unlikely(peer_is_armed(peer)))
         peer_wake_armed(peer);
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .table import HANDLES, TWO_WIDTHS, VOID_POINTERS, Function, Parameter, c_type, read_functions
 
-DEFINITION = re.compile(r"^static [^(=;]*\b(api_\w+)\(", re.MULTILINE)
+DEFINITION = re.compile(r"^(?:static|ALWAYS_INLINE) [^(=;]*\b(api_\w+)\(", re.MULTILINE)
 HAVE_ERROR_HANDLERS = ("Comm", "Win", "File", "Session")
 
 
