@@ -21,7 +21,10 @@ static inline int check_data(const char *prefix, const void *buffer, int64_t cou
             !__builtin_mul_overflow(count, type->size, &bytes) &&
             (bytes == 0 || (uintptr_t)address_plus(buffer, type->true_lb) >= NEVER_MAPPED_BYTES)))
         return MPI_SUCCESS;
-    return check_explain_data(prefix, buffer, count, type);
+    int error = check_explain_data(prefix, buffer, count, type);
+    if (!error) /* saying so spares callers from keeping their arguments across the call */
+        __builtin_unreachable();
+    return error;
 }
 
 #endif

@@ -7,19 +7,23 @@
 
 enum direction { OUTGOING, INCOMING };
 
-COLD int message_explain_route(enum direction direction, int rank, int tag,
-                               const struct comm *comm);
+COLD void message_explain_tag(enum direction direction, int tag);
+COLD void message_explain_rank(enum direction direction, int rank, const struct comm *comm);
 
 ALWAYS_INLINE int message_route(enum direction direction, int rank, int tag, struct comm *comm,
                                 struct route *route)
 {
-    bool rank_is_valid = likely((unsigned)rank < (unsigned)comm->peer_count) ||
-                         rank == MPI_PROC_NULL || (direction == INCOMING && rank == MPI_ANY_SOURCE);
-    bool tag_is_valid = likely(tag >= 0) || (direction == INCOMING && tag == MPI_ANY_TAG);
     *route = (struct route){comm, rank, tag, TRAFFIC_USER};
-    return likely(rank_is_valid && tag_is_valid)
-               ? MPI_SUCCESS
-               : message_explain_route(direction, rank, tag, comm);
+    if (unlikely(tag < 0) && (direction == OUTGOING || tag != MPI_ANY_TAG)) {
+        message_explain_tag(direction, tag);
+        return MPI_ERR_TAG;
+    }
+    if (unlikely((unsigned)rank >= (unsigned)comm->peer_count) && rank != MPI_PROC_NULL &&
+        (direction == OUTGOING || rank != MPI_ANY_SOURCE)) {
+        message_explain_rank(direction, rank, comm);
+        return MPI_ERR_RANK;
+    }
+    return MPI_SUCCESS;
 }
 
 struct addressed {

@@ -20,62 +20,57 @@ struct message;
 
 enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 
-/* The general forms of the four functions below, which first try what quick.h offers. */
-int p2p_send_any(const struct payload *payload, const struct route *route, enum send_mode mode);
-int p2p_receive_any(const struct payload *payload, const struct route *route,
-                    struct outcome *outcome);
+/* The general forms of the next two, which use quick.h where they can. */
 struct request *p2p_start_any_send(const struct payload *payload, const struct route *route,
                                    enum send_mode mode);
 struct request *p2p_start_any_receive(const struct payload *payload, const struct route *route);
 
-ALWAYS_INLINE bool p2p_sent_quickly(const struct payload *payload, const struct route *route,
-                                    enum send_mode mode)
+/* May return request_already_complete. */
+ALWAYS_INLINE struct request *p2p_start_send(const struct payload *payload,
+                                             const struct route *route, enum send_mode mode)
 {
-    return payload->bytes <= INLINE_BYTES &&
-           likely(!payload->type && mode == SEND_STANDARD && route->rank >= 0) &&
-           likely(quick_send(payload->base, payload->bytes, route->comm, route->rank, route->tag,
-                             route->traffic));
+    if (likely(!payload->type && mode == SEND_STANDARD && route->rank >= 0))
+        return quick_start_send(payload->base, payload->bytes, route->comm, route->rank, route->tag,
+                                route->traffic);
+    /* Copies, so that the caller's need no address and can stay in registers. */
+    struct payload any_payload = *payload;
+    struct route any_route = *route;
+    return p2p_start_any_send(&any_payload, &any_route, mode);
+}
+
+ALWAYS_INLINE struct request *p2p_start_receive(const struct payload *payload,
+                                                const struct route *route)
+{
+    if (likely(!payload->type && route->rank != MPI_PROC_NULL))
+        return quick_start_receive(payload->base, payload->bytes, route->comm, route->rank,
+                                   route->tag, route->traffic);
+    struct payload any_payload = *payload;
+    struct route any_route = *route;
+    return p2p_start_any_receive(&any_payload, &any_route);
 }
 
 /* The blocking forms return an error class. `outcome` may be NULL. */
 ALWAYS_INLINE int p2p_send(const struct payload *payload, const struct route *route,
                            enum send_mode mode)
 {
-    return p2p_sent_quickly(payload, route, mode) ? MPI_SUCCESS
-                                                  : p2p_send_any(payload, route, mode);
+    struct request *request = p2p_start_send(payload, route, mode);
+    return likely(request == &request_already_complete) ? MPI_SUCCESS
+                                                        : request_await(request, NULL);
 }
 
 ALWAYS_INLINE int p2p_receive(const struct payload *payload, const struct route *route,
                               struct outcome *outcome)
 {
-    int64_t result = likely(!payload->type && route->rank >= 0)
-                         ? quick_receive(payload->base, payload->bytes, route->comm, route->rank,
-                                         route->tag, route->traffic)
-                         : QUICK_DECLINED;
-    if (unlikely(result == QUICK_DECLINED))
-        return p2p_receive_any(payload, route, outcome);
+    if (unlikely(payload->type || route->rank < 0))
+        return request_await(p2p_start_receive(payload, route), outcome);
+    struct quick_result result = quick_receive(payload->base, payload->bytes, route->comm,
+                                               route->rank, route->tag, route->traffic);
+    if (unlikely(result.pending))
+        return request_await(result.pending, outcome);
     if (outcome)
-        *outcome = (struct outcome){
-            .source = route->rank, .tag = (int)(result >> 32), .bytes = (uint32_t)result};
+        *outcome =
+            (struct outcome){.source = route->rank, .tag = result.tag, .bytes = result.bytes};
     return MPI_SUCCESS;
-}
-
-/* May return request_already_complete. */
-ALWAYS_INLINE struct request *p2p_start_send(const struct payload *payload,
-                                             const struct route *route, enum send_mode mode)
-{
-    return p2p_sent_quickly(payload, route, mode) ? &request_already_complete
-                                                  : p2p_start_any_send(payload, route, mode);
-}
-
-ALWAYS_INLINE struct request *p2p_start_receive(const struct payload *payload,
-                                                const struct route *route)
-{
-    struct request *request = likely(!payload->type && route->rank != MPI_PROC_NULL)
-                                  ? quick_post(payload->base, payload->bytes, route->comm,
-                                               route->rank, route->tag, route->traffic)
-                                  : NULL;
-    return likely(request) ? request : p2p_start_any_receive(payload, route);
 }
 
 /* Sends and receives at once. With `replace`, the two payloads are the same memory. */

@@ -12,7 +12,6 @@
 #ifndef HEARTH_P2P_PACKET_H
 #define HEARTH_P2P_PACKET_H
 
-#include "p2p/quick.h"
 #include "queues/match.h"
 #include "queues/ring.h"
 #include "shm/segment.h"
@@ -25,6 +24,8 @@ enum packet_kind {
     PACKET_COPIED,
     PACKET_RESEND,
 };
+
+enum { INLINE_BYTES = 40 };
 
 /* How the other end can reach a buffer. Both are 0 if its bytes are not adjacent. */
 struct reach {

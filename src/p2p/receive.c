@@ -162,12 +162,6 @@ struct request *p2p_start_any_receive(const struct payload *payload, const struc
     return request;
 }
 
-int p2p_receive_any(const struct payload *payload, const struct route *route,
-                    struct outcome *outcome)
-{
-    return request_await(p2p_start_receive(payload, route), outcome);
-}
-
 static void unpost(void *argument)
 {
     struct request *request = argument;

@@ -102,10 +102,3 @@ struct request *p2p_start_any_send(const struct payload *payload, const struct r
     return likely(send_at_once(payload, route, mode)) ? &request_already_complete
                                                       : create_rendezvous(payload, route);
 }
-
-int p2p_send_any(const struct payload *payload, const struct route *route, enum send_mode mode)
-{
-    if (likely(send_at_once(payload, route, mode)))
-        return MPI_SUCCESS;
-    return request_await(create_rendezvous(payload, route), NULL);
-}
