@@ -33,10 +33,11 @@ static inline uintptr_t handle_key(uintptr_t foreign, enum object_kind kind)
     return kind == OBJECT_FILE || kind == OBJECT_MESSAGE ? ~foreign : foreign;
 }
 
-/* The slot with this key, or else the empty one that it would take. */
+/* The slot with this key, or else the empty one that it would take. The multiplier gives each of
+ * MPICH's handles a slot of its own, and spreads evenly spaced addresses. */
 static inline struct handle_slot *handle_slot_for(uintptr_t key)
 {
-    uint32_t position = (uint32_t)key * 0x9e3779b1U >> (32 - HANDLE_SLOT_BITS);
+    uint32_t position = (uint32_t)key * 0x05c13889U >> (32 - HANDLE_SLOT_BITS);
     while (unlikely(handle_slots[position].key != key) && handle_slots[position].key)
         position = (position + 1) % LENGTH_OF(handle_slots);
     return &handle_slots[position];
