@@ -31,8 +31,7 @@ struct thread {
 };
 
 struct thread_locals {
-    const char *call;         /* the MPI function that the thread entered last */
-    const void *outer_caller; /* the same, if a foreign ABI's glue stands in between */
+    const char *call; /* the MPI function that the thread entered last */
     struct thread *record;
 };
 

@@ -59,7 +59,6 @@ static const char *hardware_level(int split_type)
 int FOREIGN_Comm_split_type(FOREIGN_Comm comm, int split_type, int key, FOREIGN_Info info,
                             FOREIGN_Comm *newcomm)
 {
-    NOTE_CALLER();
     const char *level = hardware_level(split_type);
     if (!level)
         return plain_Comm_split_type(comm, split_type, key, info, newcomm);

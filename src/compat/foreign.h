@@ -13,7 +13,7 @@
 #ifndef HEARTH_COMPAT_FOREIGN_H
 #define HEARTH_COMPAT_FOREIGN_H
 
-#include "base/thread.h"
+#include "base/compiler.h"
 
 #include <limits.h>
 #include <mpi.h>
@@ -39,8 +39,5 @@ enum { NOT_A_CONSTANT = -99, NOT_A_FLAG = 1 << 20 };
     FOREIGN_ALIAS(PMPIX_##name, function)
 
 #define FOREIGN_VARIABLE(type, symbol) FOREIGN_VISIBLE type exported_##symbol __asm__(#symbol)
-
-/* Reports are to name the program's line, and not the glue's. */
-#define NOTE_CALLER() (this_thread.outer_caller = __builtin_return_address(0))
 
 #endif

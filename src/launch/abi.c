@@ -146,15 +146,15 @@ PRINTF_LIKE(2) static void assign(struct abi_variables *variables, const char *f
     va_end(arguments);
 }
 
-/* Adds an item to a variable that holds a list separated by colons. */
+/* Adds an item to a variable that holds a list. */
 static void extend(struct abi_variables *variables, char *const environment[], const char *name,
-                   const char *item)
+                   char separator, const char *item)
 {
     const char *old = value_of(environment, name);
     if (!old || !*old)
         assign(variables, "%s=%s", name, item);
     else if (!strstr(old, item))
-        assign(variables, "%s=%s:%s", name, old, item);
+        assign(variables, "%s=%s%c%s", name, old, separator, item);
 }
 
 /* Preloading also serves a program that names no MPI library at all. */
@@ -166,8 +166,8 @@ static int force(enum abi abi, char *const environment[], struct abi_variables *
                     abis[abi].word, library);
     assign(variables, "HEARTH_ABI=%s", abis[abi].word);
     /* The loader splits LD_PRELOAD at spaces too, so the redirection supplies the folder. */
-    extend(variables, environment, "LD_PRELOAD", base_name(library));
-    extend(variables, environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    extend(variables, environment, "LD_PRELOAD", ':', base_name(library));
+    extend(variables, environment, "ASAN_OPTIONS", ':', "verify_asan_link_order=0");
     return MPI_SUCCESS;
 }
 
@@ -194,7 +194,9 @@ int abi_choose(char *const argv[], char *const environment[], struct abi_variabl
         return MPI_SUCCESS;
     if (abi != ABI_AUTO)
         TRY(force(abi, environment, variables));
-    extend(variables, environment, "LD_AUDIT", redirect);
+    extend(variables, environment, "LD_AUDIT", ':', redirect);
+    /* In an audited process glibc's clean-up for leak checkers frees memory that it must not. */
+    extend(variables, environment, "VALGRIND_OPTS", ' ', "--run-libc-freeres=no");
     return MPI_SUCCESS;
 }
 

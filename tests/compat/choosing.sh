@@ -84,6 +84,10 @@ cc -shared -fPIC big.c -o big.so
 cc size.o -Wl,--no-as-needed "$PWD/big.so" other/libmpi.so.12 -o with-big
 runs_together ./with-big
 
+if command -v valgrind >/dev/null; then
+    expect 0 mpiexec -n 1 sh -c 'valgrind -q --error-exitcode=1 true'
+fi
+
 # A damaged program is the kernel's to refuse.
 head -c 700 for-mpich >damaged
 chmod +x damaged

@@ -152,9 +152,8 @@ def entry(function: Function, large: bool, prefix: str) -> list[str]:
     call = f"{function.full_name(large, 'hearth_')}({', '.join(c.argument for c in crossings)})"
     body = [f"return {call};"]
     if function.result == "int":
-        body = [*(["NOTE_CALLER();"] if prefix == "FOREIGN_" else []), *(line for c in crossings for line in c.before),
-                f"int code = {call};", *(line for c in crossings for line in c.after),
-                *adoption(function), "return error_to_foreign(code);"]
+        body = [*(line for c in crossings for line in c.before), f"int code = {call};",
+                *(line for c in crossings for line in c.after), *adoption(function), "return error_to_foreign(code);"]
     return definition(function.prototype(large, prefix).replace("MPI_", "FOREIGN_"), body)
 
 
