@@ -3,6 +3,8 @@
 APT_PACKAGES += cmake meson ninja-build
 DNF_PACKAGES += cmake meson ninja-build
 
+SHELL_FILES += packaging/completion.bash $(addprefix packaging/debian/,build.bash postinst prerm)
+
 # pkg-config. Meson asks for Open MPI's names before it tries a wrapper, so those are here too.
 
 C_PC_FILES := $(patsubst %,$(BUILD)/lib/pkgconfig/%.pc,hearth hearth-c hearth-cxx mpi mpi-c mpi-cxx \
