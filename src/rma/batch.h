@@ -2,16 +2,19 @@
  * order: when it is full, or at a flush, an unlock or the end of an epoch. So an epoch of small
  * operations costs one exchange, and completing it needs none of its own.
  *
- * A window has a few batches, which targets share by rank. Latches are taken in the order batch,
- * gate, mailbox. Functions that return int return an error class. */
+ * A window has a few batches, which targets share by rank. A thread that finds one in use waits for
+ * its latch or, in the hand-off thread model, has the holder run its *step*. Latches are taken in
+ * the order batch, gate, mailbox. */
 #ifndef HEARTH_RMA_BATCH_H
 #define HEARTH_RMA_BATCH_H
 
+#include "queues/work_queue.h"
 #include "rma/command.h"
 #include "rma/win.h"
 
 struct batch {
     struct latch latch;
+    struct work_queue handed_off;
     struct win *win;
     int rank;
     bool needs_gate;
@@ -20,14 +23,9 @@ struct batch {
     char scratch[COMMANDS_BYTES];
 };
 
-/* Gives the caller the target's batch, after delivering what it held for another target. The
- * caller releases it, even after an error. */
-int batch_take(struct win *win, int rank, struct batch **taken);
-
-static inline void batch_release(struct batch *batch)
-{
-    latch_release(&batch->latch);
-}
+/* A step may run in any thread, and an error's description belongs to one. So a step, batch_add and
+ * batch_deliver return 0 or an errno value. */
+typedef int batch_step(struct batch *batch, const void *argument);
 
 /* Queues an update of adjacent bytes, which are whole elements. The operand is used at once;
  * `result`, unless NULL, is written by the delivery. */
@@ -35,9 +33,12 @@ int batch_add(struct batch *batch, const struct update *update, uint64_t address
               const char *operand, char *result, int64_t bytes);
 int batch_deliver(struct batch *batch);
 
-/* These take and release the batches themselves. */
+/* Runs a step on the target's batch, after delivering what that held for another target. This and
+ * the flushes return an error class. */
+int batch_run_step(struct win *win, int rank, batch_step *step, const void *argument);
 int batch_flush(struct win *win, int rank);
 int batches_flush_all(struct win *win);
+
 void batches_free(struct win *win);
 
 #endif

@@ -3,6 +3,6 @@
 void latch_take_contended(struct latch *latch)
 {
     struct wait wait = brief_wait();
-    while (atomic_load_explicit(&latch->is_held, memory_order_relaxed) || !latch_try(latch))
+    while (!latch_try_if_free(latch))
         progress_wait(&wait);
 }

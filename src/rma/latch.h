@@ -23,6 +23,12 @@ static inline bool latch_try(struct latch *latch)
     return !atomic_exchange_explicit(&latch->is_held, true, memory_order_acquire);
 }
 
+/* For a waiter, which should not take the latch's line from its holder. */
+static inline bool latch_try_if_free(struct latch *latch)
+{
+    return !atomic_load_explicit(&latch->is_held, memory_order_relaxed) && latch_try(latch);
+}
+
 void latch_take_contended(struct latch *latch);
 
 static inline void latch_take(struct latch *latch)

@@ -20,7 +20,7 @@ static int add_range(struct batch *batch, const struct update *update, const str
             TRY(batch_add(batch, update, base + pieces[i].displacement, address_plus(operand, done),
                           result ? result + done : NULL, pieces[i].bytes));
     }
-    return MPI_SUCCESS;
+    return 0;
 }
 
 static int read_update_write(struct batch *batch, const struct access *access, int64_t offset,
@@ -43,9 +43,9 @@ static int update_padded_range(struct batch *batch, const struct access *access,
 {
     TRY(batch_deliver(batch));
     struct gate *gate = gate_hold(access->win, access->rank);
-    int error = read_update_write(batch, access, offset, bytes, operand, result);
+    int cause = read_update_write(batch, access, offset, bytes, operand, result);
     gate_release(gate);
-    return error;
+    return cause;
 }
 
 static bool is_padded(const struct access *access)
@@ -69,11 +69,12 @@ static NOINLINE int add_in_chunks(struct batch *batch, const struct access *acce
             TRY(batch_deliver(batch));
         access_keep_result(access, done, bytes, result_chunk);
     }
-    return MPI_SUCCESS;
+    return 0;
 }
 
-static int add(struct batch *batch, const struct access *access)
+static int add(struct batch *batch, const void *argument)
 {
+    const struct access *access = argument;
     if (access->operand.type || access->result.type || is_padded(access))
         return add_in_chunks(batch, access);
     return add_range(batch, &access->update, &access->target, 0, access->bytes,
@@ -82,10 +83,5 @@ static int add(struct batch *batch, const struct access *access)
 
 int remote_run(const struct access *access)
 {
-    struct batch *batch;
-    int error = batch_take(access->win, access->rank, &batch);
-    if (likely(!error))
-        error = add(batch, access);
-    batch_release(batch);
-    return error;
+    return batch_run_step(access->win, access->rank, add, access);
 }

@@ -3,6 +3,8 @@
 /* ranks: 0 3 */
 /* settings: HEARTH_CROSS_COPY=off */
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
+/* settings: HEARTH_THREAD_MODEL=handoff */
+/* settings: HEARTH_THREAD_MODEL=handoff HEARTH_CROSS_COPY=off */
 #include "windows.h"
 
 #include <pthread.h>
@@ -34,6 +36,21 @@ static void *add_to_all(void *unused)
         MPI_Win_flush(rank, common.win);
     }
     return unused;
+}
+
+/* Each thread has a cell, and reads back what it has just queued there. */
+static void *keep_order(void *number)
+{
+    int rank = (world_rank + 1) % world_size, seen;
+    MPI_Aint cell = at(&common, rank, (2 + (intptr_t)number) * sizeof(int));
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Accumulate(&round, 1, MPI_INT, rank, cell, 1, MPI_INT, MPI_REPLACE, common.win);
+        MPI_Accumulate(&round, 1, MPI_INT, rank, cell, 1, MPI_INT, MPI_SUM, common.win);
+        MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, cell, MPI_NO_OP, common.win);
+        MPI_Win_flush(rank, common.win);
+        CHECK_EQUAL(seen, 2 * round);
+    }
+    return NULL;
 }
 
 static void increment(const struct window *w, int rank)
@@ -73,9 +90,10 @@ int main(void)
     test_start_threads(MPI_THREAD_MULTIPLE);
     const enum kind kinds[] = {ALLOCATED, CREATED, DYNAMIC};
     for (int k = 0; k < LENGTH_OF(kinds); k++) {
-        common = window_open(kinds[k], 2 * sizeof(int));
+        common = window_open(kinds[k], (2 + THREADS) * sizeof(int));
         MPI_Win_lock_all(0, common.win);
         in_threads(add_to_all);
+        in_threads(keep_order);
         MPI_Win_unlock_all(common.win);
         MPI_Barrier(MPI_COMM_WORLD);
         in_threads(increment_one_target);
