@@ -104,8 +104,6 @@ int active_start(struct win *win, const struct group *targets)
 void active_await_post(struct win *win, int rank)
 {
     notice_await(win, NOTICE_POSTED, rank);
-    /* Other threads go by the right alone. */
-    atomic_thread_fence(memory_order_seq_cst);
     right_set(&win->targets[rank], RIGHT_POSTED);
 }
 

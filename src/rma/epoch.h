@@ -25,14 +25,16 @@ static inline void epoch_set(struct win *win, enum epoch epoch)
     atomic_store_explicit(&win->epoch, epoch, memory_order_relaxed);
 }
 
+/* But the thread that sees a target's post tells the others by the right alone. So this acquires
+ * what right_set releases. */
 static inline enum right right_of(const struct target *target)
 {
-    return atomic_load_explicit(&target->right, memory_order_relaxed);
+    return atomic_load_explicit(&target->right, memory_order_acquire);
 }
 
 static inline void right_set(struct target *target, enum right right)
 {
-    atomic_store_explicit(&target->right, right, memory_order_relaxed);
+    atomic_store_explicit(&target->right, right, memory_order_release);
 }
 
 /* True if an operation on the target may go ahead at once. */
