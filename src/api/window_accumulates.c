@@ -60,6 +60,10 @@ static NOINLINE int fetch_in_general(struct win *win, const struct buffer *origi
     if (has_origin)
         TRY(check_buffer("origin_", *origin, &access.operand));
     TRY(check_buffer("result_", *result, &access.result));
+    /* Programs fetch into the operand, though they should not. Packing sets it aside first. */
+    if (unlikely(has_origin && origin->address == result->address))
+        access.operand =
+            (struct payload){(void *)origin->address, access.operand.bytes, origin->type};
     TRY(check_target(target, &access.bytes));
     TRY(check_fits("origin", access.operand.bytes, "target", access.bytes));
     TRY(check_fits("target", access.bytes, "result", access.result.bytes));
@@ -137,7 +141,8 @@ static INLINED int api_fetch_and_op(const void *origin_addr, void *result_addr,
     TRY(check_predefined(datatype));
     struct update update;
     if (likely(update_from_op(&update, op, datatype) && is_address(result_addr) &&
-               (is_address(origin_addr) || update.action == ACTION_KEEP) &&
+               ((is_address(origin_addr) && origin_addr != result_addr) ||
+                update.action == ACTION_KEEP) &&
                try_word(win, target_rank, target_disp, &update, origin_addr, result_addr))) {
         polling_count_call(win);
         return MPI_SUCCESS;

@@ -83,6 +83,21 @@ static void test_type(enum kind kind, MPI_Datatype type, bool is_integer)
     window_close(&w);
 }
 
+/* The standard forbids this, but what a program gets must not depend on the path. */
+static void fetch_into_the_operand(enum kind kind)
+{
+    struct window w = window_open(kind, 2 * sizeof(int));
+    int rank = (world_rank + 1) % world_size, one = 5, two[] = {6, 7};
+    MPI_Win_fence(0, w.win);
+    MPI_Fetch_and_op(&one, &one, MPI_INT, rank, at(&w, rank, 0), MPI_SUM, w.win);
+    MPI_Get_accumulate(two, 2, MPI_INT, two, 2, MPI_INT, rank, at(&w, rank, 0), 2, MPI_INT, MPI_SUM,
+                       w.win);
+    MPI_Win_fence(0, w.win);
+    CHECK(one == 0 && two[0] == 5 && two[1] == 0);
+    CHECK(((int *)w.base)[0] == 11 && ((int *)w.base)[1] == 7);
+    window_close(&w);
+}
+
 int main(void)
 {
     test_start();
@@ -92,5 +107,7 @@ int main(void)
         test_type(ALLOCATED, types[i], i < 4);
         test_type(CREATED, types[i], i < 4);
     }
+    fetch_into_the_operand(ALLOCATED);
+    fetch_into_the_operand(CREATED);
     return test_finish();
 }
