@@ -26,6 +26,7 @@ int recipe_new(int combiner, int64_t number_count, int64_t type_count, struct re
 int recipe_copy(const struct recipe *recipe, struct recipe **copy)
 {
     TRY(recipe_new(recipe->combiner, recipe->number_count, recipe->type_count, copy));
+    (*copy)->large = recipe->large;
     memcpy((*copy)->numbers, recipe->numbers, recipe->number_count * sizeof *recipe->numbers);
     memcpy((*copy)->types, recipe->types, recipe->type_count * sizeof *recipe->types);
     return MPI_SUCCESS;

@@ -114,6 +114,25 @@ static void pointers(void)
     OK(MPI_File_close(&file));
 }
 
+#if MPI_VERSION >= 4
+static void view_keeps_large_counts(void)
+{
+    MPI_File file = open_scratch("large");
+    MPI_Count wanted = (MPI_Count)1 << 33, count;
+    MPI_Offset disp;
+    MPI_Datatype given, etype, filetype;
+    char name[MPI_MAX_DATAREP_STRING];
+    MPI_Type_contiguous_c(wanted, MPI_BYTE, &given);
+    OK(MPI_File_set_view(file, 0, MPI_BYTE, committed(given), "native", MPI_INFO_NULL));
+    OK(MPI_File_get_view(file, &disp, &etype, &filetype, name));
+    OK(MPI_Type_get_contents_c(filetype, 0, 0, 1, 1, NULL, NULL, &count, &etype));
+    CHECK_EQUAL(count, wanted);
+    MPI_Type_free(&given);
+    MPI_Type_free(&filetype);
+    OK(MPI_File_close(&file));
+}
+#endif
+
 static void appending(void)
 {
     store("log", "old", 3);
@@ -165,6 +184,9 @@ int main(void)
     deleted_from_another_folder();
     sizes();
     pointers();
+#if MPI_VERSION >= 4
+    view_keeps_large_counts();
+#endif
     appending();
     atomic_mode();
     return test_finish();
