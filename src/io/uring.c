@@ -7,6 +7,8 @@
 #include <liburing.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_IN_KERNEL = 16384,   /* the size of the completion queue, which so never overflows */
@@ -72,11 +74,18 @@ static void close_ring(void)
     pthread_mutex_unlock(&lock);
 }
 
+/* Valgrind cannot see a ring fill a buffer, and would call the data uninitialised. */
+static bool under_valgrind(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload_core");
+}
+
 static bool open_ring(void)
 {
     struct io_uring_params parameters = {.flags = IORING_SETUP_CQSIZE,
                                          .cq_entries = MOST_IN_KERNEL};
-    if (!load_liburing() || liburing.init(BATCH_RUNS, &ring, &parameters))
+    if (under_valgrind() || !load_liburing() || liburing.init(BATCH_RUNS, &ring, &parameters))
         return false;
     cleanup_add(close_ring);
     return true;
