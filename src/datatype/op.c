@@ -117,8 +117,9 @@ static void reduce_streams(op_kernel *kernel, const struct datatype *uniform, co
     datatype_pack(uniform, array, 0, inout, bytes);
 }
 
-void op_apply_packed(const struct op *op, const struct datatype *type, void *base, int64_t offset,
-                     const void *packed, int64_t bytes)
+/* Like datatype_unpack, but each element becomes packed op element. */
+static void apply_packed(const struct op *op, const struct datatype *type, void *base,
+                         int64_t offset, const void *packed, int64_t bytes)
 {
     if (bytes == 0)
         return;
@@ -141,14 +142,14 @@ static NOINLINE void apply_to_derived(const struct op *op, const struct datatype
                                       const void *left, void *inout, int64_t bytes)
 {
     if (type->dense) {
-        op_apply_packed(op, type, inout, 0, address_plus(left, type->true_lb), bytes);
+        apply_packed(op, type, inout, 0, address_plus(left, type->true_lb), bytes);
         return;
     }
     char packed[BATCH_BYTES];
     for (int64_t done = 0, batch = batch_for(type->uniform); done < bytes; done += batch) {
         int64_t part = min64(batch, bytes - done);
         datatype_pack(type, left, done, packed, part);
-        op_apply_packed(op, type, inout, done, packed, part);
+        apply_packed(op, type, inout, done, packed, part);
     }
 }
 
