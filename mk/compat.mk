@@ -90,8 +90,6 @@ endif
 
 # Tests, beyond those that `make test` finds
 
-APT_PACKAGES += libmpich-dev libopenmpi-dev
-
 .PHONY: test-drop-in test-prebuilt
 test-drop-in: all ## run the MPI tests as programs built for MPICH and for Open MPI
 	@tests/compat/own-tests $(BUILD) $(MPI_TEST_SOURCES)

@@ -31,6 +31,31 @@ int FOREIGN_Abi_get_version(int *abi_major, int *abi_minor)
 }
 FOREIGN_EXPORT(Abi_get_version)
 
+/* Hearth never returns these, but bindings for other languages ask about every class. */
+static bool is_vendor_class(int code)
+{
+    return code >= FIRST_VENDOR_CLASS && code <= LAST_VENDOR_CLASS;
+}
+
+int FOREIGN_Error_class(int errorcode, int *errorclass)
+{
+    if (!is_vendor_class(errorcode) || !errorclass)
+        return plain_Error_class(errorcode, errorclass);
+    *errorclass = errorcode;
+    return FOREIGN_SUCCESS;
+}
+FOREIGN_EXPORT(Error_class)
+
+int FOREIGN_Error_string(int errorcode, char *string, int *resultlen)
+{
+    if (!is_vendor_class(errorcode) || !string || !resultlen)
+        return plain_Error_string(errorcode, string, resultlen);
+    string_to_foreign(string, FOREIGN_MAX_ERROR_STRING, "an error of a vendor's extension",
+                      resultlen);
+    return FOREIGN_SUCCESS;
+}
+FOREIGN_EXPORT(Error_string)
+
 /* The program could not read a longer key or value back. */
 int FOREIGN_Info_set(FOREIGN_Info info, const char *key, const char *value)
 {

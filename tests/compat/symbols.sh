@@ -5,6 +5,9 @@ exported() {
     nm -DS --defined-only "$@" | awk 'NF > 2 { print $NF, ($3 ~ /^[BDR]$/ ? $2 : "") }' | sort -u
 }
 
+# The other MPIs' versions are Debian 12's; later ones export more of their own internals.
+dpkg-query -W libmpich12 | grep -q '\s4\.0\.' || skip "the lists of private symbols are for Debian 12"
+
 # covers ABI PUBLIC PRIVATE LIBRARY...: the patterns pick the symbols that count.
 covers() {
     local abi=$1 public=$2 private=$3

@@ -90,6 +90,10 @@ static void check_error_codes(void)
     CHECK_EQUAL(predefined_value(MPI_IO), MPI_ANY_SOURCE);
     CHECK_EQUAL(predefined_value(MPI_HOST), MPI_PROC_NULL);
 
+#ifdef MPIX_ERR_REVOKED
+    CHECK_EQUAL(error_class_of(MPIX_ERR_REVOKED), MPIX_ERR_REVOKED);
+#endif
+
     MPI_Errhandler handler;
     MPI_Errhandler_create(note_error, &handler);
     MPI_Errhandler_set(MPI_COMM_WORLD, handler);

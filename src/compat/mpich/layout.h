@@ -7,6 +7,9 @@
 
 #define FOREIGN_DESCRIPTION "the MPICH ABI"
 
+/* The error classes of its extensions */
+enum { FIRST_VENDOR_CLASS = 101, LAST_VENDOR_CLASS = 107 };
+
 enum { FOREIGN_HANDLES_ARE_INTEGERS = true, KIND_SHIFT = 26 };
 
 /* A handle that the library makes is   | 10 | kind: 4 bits | index: 26 bits |   as in MPICH. */

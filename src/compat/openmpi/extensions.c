@@ -38,3 +38,8 @@ UNSUPPORTED(Comm_revoke)
 UNSUPPORTED(Comm_shrink)
 UNSUPPORTED(Affinity_str)
 FOREIGN_ALIAS(OMPI_Affinity_str, refuse_Affinity_str)
+
+/* Open MPI 5 has this from a draft of the standard. */
+UNSUPPORTED(Session_set_info)
+FOREIGN_ALIAS(MPI_Session_set_info, refuse_Session_set_info)
+FOREIGN_ALIAS(PMPI_Session_set_info, refuse_Session_set_info)

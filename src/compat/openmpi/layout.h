@@ -8,6 +8,9 @@
 /* PETSc looks for its own Open MPI's version in this. */
 #define FOREIGN_DESCRIPTION "the ABI of Open MPI v4.0, v4.1 and v5.0"
 
+/* The error classes of its extensions */
+enum { FIRST_VENDOR_CLASS = 75, LAST_VENDOR_CLASS = 77 };
+
 enum { FOREIGN_HANDLES_ARE_INTEGERS = false };
 
 /* Handles are pointers that programs never follow. Those that the library makes have a high bit

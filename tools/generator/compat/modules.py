@@ -28,7 +28,8 @@ def mpich_procedures() -> Iterator[Alias]:
     for name, size in MPICH_SIZES.items():
         yield from ((f"size_is_{size}", f"__mpi_sizeofs_MOD_mpi_sizeof_{name}{shape}") for shape in ("", "v"))
     for direction in ("f2f08", "f082f", "c2f08", "f082c"):
-        yield "convert_status", f"__mpi_f08_types_MOD_mpi_status_{direction}"
+        for prefix in ("mpi", "pmpi"):
+            yield "convert_status", f"__mpi_f08_types_MOD_{prefix}_status_{direction}"
 
 
 def openmpi_procedures() -> Iterator[Alias]:
