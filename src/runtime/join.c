@@ -9,7 +9,6 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Where other launchers put the number of ranks, or failing that the rank. */
@@ -95,14 +94,15 @@ static int start_own_job(struct peer **peer)
     return MPI_SUCCESS;
 }
 
-/* The launcher's pipe would make stdout fully buffered: late, and lost when the job is ended. */
+/* A pipe or a file would make stdout fully buffered: late, and lost when the job is ended. Without
+ * a new buffer, glibc's puts and putchar would go on as before in a stream that has been used. */
 static void flush_stdout_by_line(void)
 {
-    struct stat output;
+    static char buffer[BUFSIZ];
     bool is_unbuffered = __fbufsize(stdout) == 1;
-    if (!is_unbuffered && fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)) {
+    if (!is_unbuffered) {
         fflush(stdout);
-        setvbuf(stdout, NULL, _IOLBF, 0);
+        setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
     }
 }
 
