@@ -22,6 +22,9 @@ prints 'a' mpiexec -n 1 -wdir inner ./plain a
 
 prints 'a|a' mpiexec --oversubscribe --allow-run-as-root -host "$HOSTNAME:4" --mca btl self,vader \
     -ppn 4 -launcher fork -iface lo --map-by :OVERSUBSCRIBE -n 2 echo a
+prints 'a' mpiexec --report-state-on-timeout --get-stack-traces --stream-buffering 1 -genvnone \
+    --display map,bind -n 1 echo a
+contains err 'rank 0'
 prints '3 4' env OMPI_MCA_coll_sync_barrier_before=9 OMPI_MCA_coll_sync_barrier_after=4 \
     mpiexec --mca coll_sync_barrier_before 3 -n 1 sh -c 'echo $HEARTH_COLL_SYNC_BEFORE $HEARTH_COLL_SYNC_AFTER'
 

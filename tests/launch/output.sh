@@ -38,7 +38,29 @@ prints '[0] a|[0] b|[0] c|[1] a|[1] b|[1] c' mpiexec -n 2 -l --merge-stderr-to-s
 prints '' mpiexec -n 2 --output-filename logs/run sh -c "$both"
 same logs/run.1.out $'a\nb'
 same logs/run.0.err c
+prints '[1,0]<stdout>: a|[1,0]<stdout>: b|[1,0]<stdout>: c' mpiexec -n 1 --output TAG,merge sh -c "$both"
+prints '' mpiexec -n 2 --output file=named:nocopy sh -c "$both"
+same named.1.err c
+refuses 2 "there is no form 'xml'" mpiexec --output tag,xml true
 refuses 1 'cannot write the output file' mpiexec -n 2 --output-filename input/run true
+
+# Lines that C's stdout has taken survive another rank's abort, whatever came before MPI_Init.
+compile aborts <<'EOF'
+int main(void)
+{
+    int own;
+    puts("before");
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &own);
+    puts("after");
+    MPI_Barrier(MPI_COMM_WORLD);
+    return own == 0 ? MPI_Abort(MPI_COMM_WORLD, 3) : MPI_Barrier(MPI_COMM_WORLD);
+}
+EOF
+expect 3 mpiexec -n 2 ./aborts
+[[ $(sort out | xargs) == 'after after before before' ]] || fail "an abort lost output: $(xargs <out)"
+expect 3 mpiexec -n 2 --output-filename aborted ./aborts
+same aborted.1.out $'before\nafter'
 
 for ranks in 1 3; do
     timeout 60 env --default-signal=PIPE mpiexec -n $ranks yes 2>err | head -n 1 >out

@@ -1,6 +1,7 @@
 #include "launch/options/table.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -96,6 +97,23 @@ OPTION(set_output_name)
     return MPI_SUCCESS;
 }
 
+/* Open MPI 5's way to write the other output options, such as tag,file=NAME:nocopy. */
+OPTION(set_output_forms)
+{
+    char *forms = options_own(options, memory_copy_string(values[0]));
+    for (char *form; (form = strsep(&forms, ",:"));)
+        if (text_is_one_of(form, "tag"))
+            options->tag_style = TAG_RANK_AND_STREAM;
+        else if (text_is_one_of(form, "merge|merge-stderr-to-stdout"))
+            options->merges_streams = true;
+        else if (strncasecmp(form, "file=", strlen("file=")) == 0)
+            TRY(set_output_name(options, (char *[]){form + strlen("file=")}));
+        else if (!text_is_one_of(form, "nocopy|raw"))
+            return fail(MPI_ERR_ARG, "there is no form '%.40s'; give tag, merge or file=NAME",
+                        form);
+    return MPI_SUCCESS;
+}
+
 OPTION(set_dry_run)
 {
     if (values[0] && !text_is_one_of(values[0], "csv"))
@@ -178,6 +196,7 @@ const struct option option_table[] = {
     {"-outfile-pattern", "PATTERN", set_stdout_pattern, "write stdout to this file; %r is the rank"},
     {"-errfile-pattern", "PATTERN", set_stderr_pattern, "the same for stderr"},
     {"--merge-stderr-to-stdout", "", merge_streams, "send the ranks' stderr where their stdout goes"},
+    {"--output", "FORMS", set_output_forms, NULL},
     {"--stdin", "RANK|none", set_stdin, "the rank that reads the input (default: 0)"},
 
     {.help = "Placement (OBJECT is hwthread, core, l2cache, l3cache, numa, package or socket):"},
@@ -190,9 +209,10 @@ const struct option option_table[] = {
     {"--oversubscribe", "", allow_overload, "let ppr and PE ask for more cores than there are"},
     {"--membind", "POLICY", set_membind, "local, interleave, bind:NODES, preferred:NODE or remote"},
     {"--shm-placement", "WHERE", set_shm_placement, "rings and slots: receiver, sender, interleave or node:N"},
-    {"--report-bindings --display-map", "", report_bindings, "say where each rank runs, on stderr"},
+    {"--report-bindings --display-map -print-rank-map", "", report_bindings, "say where each rank runs, on stderr"},
     {"--dry-run", "[=csv]", set_dry_run, "draw the placement, or list it, and run nothing"},
     {"--cpus-per-rank --cpus-per-proc", "N", set_cores_per_rank, NULL},
+    {"--display", "LIST", report_bindings, NULL},
     {"-npersocket", "N", set_ranks_per_package, NULL},
 
     {.help = "Other:"},
@@ -201,9 +221,11 @@ const struct option option_table[] = {
 
     {"--allow-run-as-root --nooversubscribe --noprefix --enable-mpirun-prefix-by-default --quiet -q "
      "--verbose -v --bynode --byslot -envall -genvall -localonly -rr -enable-x -disable-x "
-     "-disable-hostname-propagation -print-all-exitcodes -ordered-output", "", NULL, NULL},
+     "-disable-hostname-propagation -print-all-exitcodes -ordered-output -envnone -genvnone "
+     "--no-oversubscribe --display-allocation --disable-recovery --get-stack-traces "
+     "--report-state-on-timeout", "", NULL, NULL},
     {"-launcher -launcher-exec -bootstrap -bootstrap-exec -rmk -demux -iface -localhost -arch "
-     "-topolib -envlist -genvlist --prefix --tmpdir --tune", "VALUE", NULL, NULL},
+     "-topolib -envlist -genvlist --prefix --tmpdir --tune --stream-buffering", "VALUE", NULL, NULL},
 };
 /* clang-format on */
 
