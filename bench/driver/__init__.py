@@ -1,0 +1,1 @@
+"""Builds, launches and compares the benchmarks. docs/performance.md describes the method."""
