@@ -71,9 +71,21 @@ static int choose_memory(struct errand *errand, int64_t *etypes)
     return MPI_SUCCESS;
 }
 
-static int64_t advance_pointer(_Atomic int64_t *pointer, int64_t etypes)
+static int place_at(struct file_transfer *transfer, int64_t offset)
 {
-    return atomic_fetch_add_explicit(pointer, etypes, memory_order_relaxed);
+    return view_locate(&transfer->file->view, offset, transfer->memory.bytes, &transfer->position);
+}
+
+/* The pointer moves only if the access fits there. */
+static int place_at_pointer(struct file_transfer *transfer, _Atomic int64_t *pointer,
+                            int64_t etypes)
+{
+    int64_t offset = atomic_load_explicit(pointer, memory_order_relaxed);
+    do
+        TRY(place_at(transfer, offset));
+    while (!atomic_compare_exchange_weak_explicit(pointer, &offset, offset + etypes,
+                                                  memory_order_relaxed, memory_order_relaxed));
+    return MPI_SUCCESS;
 }
 
 /* The last rank has heard from all, so their earlier accesses have had their turn at the pointer;
@@ -85,7 +97,8 @@ static int place_in_rank_order(struct file *file, int64_t etypes, int64_t *offse
     file_finish_collectives(file);
     TRY(coll_exscan(file->comm, &etypes, &before, 1, MPI_INT64_T, MPI_SUM));
     if (file->comm->rank == last)
-        start = advance_pointer(&file->commons->pointer, before + etypes);
+        start = atomic_fetch_add_explicit(&file->commons->pointer, before + etypes,
+                                          memory_order_relaxed);
     TRY(coll_bcast(file->comm, &start, sizeof start, last));
     *offset = start + before;
     return MPI_SUCCESS;
@@ -97,14 +110,14 @@ static int choose_range(struct errand *errand)
     int kind = errand->access.kind;
     int64_t etypes = 0, offset = errand->access.offset;
     int error = choose_memory(errand, &etypes);
-    if ((kind & ACCESS_ORDERED) == ACCESS_ORDERED)
+    bool is_ordered = (kind & ACCESS_ORDERED) == ACCESS_ORDERED;
+    if (is_ordered)
         TRY(place_in_rank_order(file, etypes, &offset));
-    else if (!(kind & ACCESS_AT))
-        offset = advance_pointer(kind & ACCESS_SHARED ? &file->commons->pointer : &file->pointer,
-                                 etypes);
     TRY(error);
-    return view_locate(&file->view, offset, errand->transfer.memory.bytes,
-                       &errand->transfer.position);
+    if (is_ordered || (kind & ACCESS_AT))
+        return place_at(&errand->transfer, offset);
+    return place_at_pointer(
+        &errand->transfer, kind & ACCESS_SHARED ? &file->commons->pointer : &file->pointer, etypes);
 }
 
 /* Always in the foreground: others must not wait for this rank's next call to get the lock. */
@@ -224,6 +237,9 @@ static int cancel_errand(struct request *request)
 static int destroy_errand(struct request *request)
 {
     struct errand *errand = request->state;
+    /* The program freed the request without waiting, but the data is still its due. */
+    if (errand->converted && !errand->transfer.is_write)
+        report_errand(request);
     if (errand->access.type)
         datatype_release(errand->access.type);
     file_release(errand->access.file);

@@ -25,6 +25,7 @@ void file_finish_accesses(struct file *file)
     struct wait wait = wait_for(WAIT_EXTERNAL, file->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
     while (atomic_load_explicit(&file->accesses_under_way, memory_order_acquire))
         progress_wait(&wait);
+    request_drain_orphans_of(&file->object); /* a freed read may still have to convert its data */
 }
 
 /* Every collective change starts here. Afterwards no rank is still accessing the file. */

@@ -114,6 +114,38 @@ static void pointers(void)
     OK(MPI_File_close(&file));
 }
 
+static void refused_access_leaves_the_pointers(void)
+{
+    MPI_File file = open_scratch("far");
+    MPI_Datatype far_apart = spaced(1, MPI_INT, (MPI_Aint)1 << 62);
+    int two[2] = {0};
+    OK(MPI_File_set_view(file, 0, MPI_INT, far_apart, "native", MPI_INFO_NULL));
+    CHECK_ERROR(MPI_File_write(file, two, 2, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_File_write_shared(file, two, 2, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_ARG);
+    CHECK(position_of(file) == 0 && shared_position_of(file) == 0);
+    MPI_Type_free(&far_apart);
+    OK(MPI_File_close(&file));
+}
+
+/* The small read is complete when its request is freed, and the large one most likely is not. */
+static void freed_reads_are_converted(void)
+{
+    static unsigned char stored[MIB];
+    static int small, large[MIB / sizeof(int)];
+    stored[3] = 7;
+    stored[MIB - 1] = 9;
+    MPI_File file = open_scratch("freed");
+    MPI_Request request;
+    store("freed", stored, MIB);
+    OK(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "external32", MPI_INFO_NULL));
+    OK(MPI_File_iread_at(file, 0, &small, 1, MPI_INT, &request));
+    OK(MPI_Request_free(&request));
+    OK(MPI_File_iread_at(file, 0, large, LENGTH_OF(large), MPI_INT, &request));
+    OK(MPI_Request_free(&request));
+    OK(MPI_File_close(&file));
+    CHECK(small == 7 && large[LENGTH_OF(large) - 1] == 9);
+}
+
 #if MPI_VERSION >= 4
 static void view_keeps_large_counts(void)
 {
@@ -184,6 +216,8 @@ int main(void)
     deleted_from_another_folder();
     sizes();
     pointers();
+    refused_access_leaves_the_pointers();
+    freed_reads_are_converted();
 #if MPI_VERSION >= 4
     view_keeps_large_counts();
 #endif
