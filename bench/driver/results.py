@@ -42,6 +42,8 @@ class Row:
     @property
     def lead(self) -> float | None:
         """None if an MPI has no comparable sample, as it might have been the best."""
+        if self.case.workload == "compute_only":  # it makes no MPI call
+            return None
         if not self.fewest or not self.best_peer or HEARTH not in self.medians:
             return None
         return self.medians[self.best_peer] / self.medians[HEARTH]

@@ -12,7 +12,7 @@ from .mpis import FLOOR, HEARTH, Mpi, c_compiler
 from .programs import Outcome, Unusable, build, execute
 from .results import Results, Sample, compare
 
-CASES_PER_LAUNCH = 40
+CASES_PER_LAUNCH = 48
 FLOOR_WORKLOADS = ("pingpong", "stream", "barrier")
 GROUPS_APART = ("overlap", "threads", "io", "startup", "memory")  # they need launches of their own
 
@@ -130,6 +130,12 @@ class Bench:
         if cases := [case for case in batch if self.has_floor(case) and (FLOOR, case) not in self.failed]:
             self.record(FLOOR, cases, self.launch_floor(cases))
 
+    def rounds_for(self, case: Case, rounds: int) -> int:
+        """Memory hardly varies. Unpinned cases lose no samples to the bounce, and are slow to launch."""
+        if case.group == "memory":
+            return 1
+        return rounds if self.is_pinned(case) else rounds - rounds // 3
+
     def measure(self, cases: list[Case], rounds: int, deadline: float) -> None:
         """After `rounds` rounds, up to twice as many again go to cases that lack comparable samples.
 
@@ -139,8 +145,7 @@ class Bench:
         extra_rounds = self.plan.pick(0, 2 * rounds, 2 * rounds)
         for number in range(rounds + extra_rounds):
             unsettled = {case for case in cases if not compare(case, self.results.samples[case]).is_settled}
-            wanted = [case for case in cases
-                      if case in unsettled or number < (1 if case.group == "memory" else rounds)]
+            wanted = [case for case in cases if case in unsettled or number < self.rounds_for(case, rounds)]
             if not wanted or (number and time.monotonic() > deadline):
                 return
             print(f"round {number + 1}: {len(wanted)} cases", file=sys.stderr, flush=True)
