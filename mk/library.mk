@@ -33,7 +33,8 @@ replace_if_changed = > $@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 $(MPI_H): include/mpi.h.in $(API_TABLE) tools/generator/header.py | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).header $< $(replace_if_changed)
 
-$(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py | $(LIBRARY_FOUND)
+$(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/detours.py \
+    | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).entries $< $(replace_if_changed)
 
 ENTRIES := $(patsubst src/api/%.c,$(BUILD)/gen/entries/%.inc,$(API_SOURCES))

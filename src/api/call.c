@@ -47,7 +47,7 @@ int call_negative_count(const char *argument, int64_t value)
     return fail(MPI_ERR_COUNT, "%s is %" PRId64 "; it must not be negative", argument, value);
 }
 
-int call_outside_mpi(void)
+static int outside_mpi(void)
 {
     return fail(MPI_ERR_OTHER, "%s",
                 runtime_world_is_finalized() ? "called after MPI_Finalize; move the call before it"
@@ -71,4 +71,10 @@ int call_raise(const char *name, int error, struct error_owner owner)
     if (!object && owner.kind != OBJECT_NONE)
         object = object_find(owner.index, owner.kind);
     return errhandler_raise(object, object ? object->kind : owner.kind, name, error);
+}
+
+int call_refuse(const char *name, struct error_owner owner)
+{
+    call_begin(name);
+    return call_raise(name, outside_mpi(), owner);
 }

@@ -2,6 +2,7 @@
 #ifndef HEARTH_API_CALL_H
 #define HEARTH_API_CALL_H
 
+#include "api/profile.h"
 #include "base/counts.h"
 #include "base/error.h"
 #include "base/object.h"
@@ -79,13 +80,25 @@ struct error_owner {
     enum object_kind kind;
 };
 
-COLD int call_outside_mpi(void);
+/* Raises the error of a call before MPI_Init or after MPI_Finalize. */
+COLD int call_refuse(const char *name, struct error_owner owner);
 COLD int call_raise(const char *name, int error, struct error_owner owner);
 
-ALWAYS_INLINE int call_begin(const char *name, bool needs_init)
+/* runtime/profile.h explains the gate, the detour and the pass. */
+#define DETOUR static COLD
+
+ALWAYS_INLINE bool call_needs_detour(void)
+{
+    if (likely(profile_gate_now() == GATE_PLAIN))
+        return false;
+    bool has_pass = this_thread.has_pass;
+    this_thread.has_pass = false;
+    return !has_pass;
+}
+
+ALWAYS_INLINE void call_begin(const char *name)
 {
     this_thread.call = name;
-    return unlikely(needs_init && !runtime_is_open()) ? call_outside_mpi() : MPI_SUCCESS;
 }
 
 ALWAYS_INLINE int call_end(const char *name, int error, struct error_owner owner)

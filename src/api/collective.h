@@ -32,6 +32,8 @@ static inline struct form persistent(const struct info *info, struct request **r
 /* Every collective that a program calls passes through here, checked and described. */
 ALWAYS_INLINE int submit(const struct collective *call, struct form form)
 {
+    if (unlikely(profile_gate_now() != GATE_PLAIN))
+        traffic_note_collective(call);
     if (form.kind == FORM_BLOCKING)
         return collective_run(call);
     if (form.kind == FORM_PERSISTENT)

@@ -23,6 +23,10 @@ struct thread {
 
     struct wait_status *status; /* in shared memory, from its first long wait on */
 
+    /* While the job is profiled: see runtime/profile.h and api/profile.h. */
+    int64_t profiled_time, profiled_wait, idled_until;
+    struct traffic_plan *traffic_plan;
+
     int error_class; /* of the last failure, which the next two fields describe */
     uint32_t blamed_object;
     char error_detail[ERROR_DETAIL_BYTES];
@@ -33,6 +37,7 @@ struct thread {
 struct thread_locals {
     const char *call; /* the MPI function that the thread entered last */
     struct thread *record;
+    bool has_pass; /* see runtime/profile.h */
 };
 
 extern _Thread_local struct thread_locals this_thread HIDDEN

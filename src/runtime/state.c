@@ -8,6 +8,7 @@
 #include "p2p/progress.h"
 #include "runtime/dynamic.h"
 #include "runtime/join.h"
+#include "runtime/profile.h"
 
 enum world_state { WORLD_UNBORN, WORLD_OPEN, WORLD_FINALIZED };
 
@@ -30,7 +31,11 @@ static int start_library(void)
         TRY(join_job());
     main_thread = pthread_self();
     set_rank_state(RANK_RUNNING);
-    return settings.progress_thread ? progress_thread_start() : MPI_SUCCESS;
+    profile_open();
+    int error = settings.progress_thread ? progress_thread_start() : MPI_SUCCESS;
+    if (error)
+        profile_close();
+    return error;
 }
 
 int runtime_open(int level)
@@ -66,6 +71,7 @@ void runtime_close(void)
         /* After the world's last barrier, a send that is still unmatched never will be. */
         request_drain_orphans(!runtime_world_is_finalized());
         cleanup_run();
+        profile_close();
         set_rank_state(RANK_FINALIZED);
     }
     atomic_fetch_sub_explicit(&runtime_holders, 1, memory_order_relaxed);

@@ -58,6 +58,7 @@ struct rank_record {
     _Atomic uint32_t state; /* enum rank_state; a new session turns FINALIZED back into RUNNING */
     int32_t abort_code;
     _Atomic shared_address statuses; /* see status.h */
+    _Atomic shared_address profile;  /* see profile.h */
     uint64_t identity_address;       /* see cross_copy.c */
 
     struct doorbell doorbells[LANES];
@@ -97,6 +98,7 @@ struct job_header {
     int32_t node_count;   /* with 1, no memory policy is ever set */
     int32_t shm_placement, shm_node;
     uint64_t file_bytes;
+    _Atomic int64_t profile_until; /* a time, or 0; `hearth top` sets it later: see profile.h */
 
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
     _Atomic uint32_t question;                      /* see status.h; 0 while nobody asks */

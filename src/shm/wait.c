@@ -37,6 +37,7 @@ enum {
 };
 
 bool wait_is_crowded;
+void (*wait_observer)(int64_t since, int64_t now);
 _Atomic uint64_t wait_nap_count;
 static int64_t hog_time;
 static atomic_int contention, hog_evidence;
@@ -138,7 +139,7 @@ static bool nap(struct waiter *waiter, bool brief)
     return atomic_load_explicit(word, memory_order_acquire) == waiter->armed_word;
 }
 
-void waiter_idle(struct waiter *waiter, bool brief_naps)
+ALWAYS_INLINE void idle(struct waiter *waiter, bool brief_naps)
 {
     if (waiter->armed_word) {
         if (nap(waiter, brief_naps))
@@ -152,6 +153,25 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
     } else {
         yield_and_observe();
     }
+}
+
+/* A poll between two idle steps found nothing, so its time is waiting too. */
+static NOINLINE void idle_observed(struct waiter *waiter, bool brief_naps)
+{
+    struct thread *self = thread_self();
+    bool goes_on = self->idled_until && (waiter->polls || waiter->yields || waiter->armed_word);
+    int64_t since = goes_on ? self->idled_until : clock_now();
+    idle(waiter, brief_naps);
+    self->idled_until = clock_now();
+    wait_observer(since, self->idled_until);
+}
+
+void waiter_idle(struct waiter *waiter, bool brief_naps)
+{
+    if (unlikely(atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed)))
+        idle_observed(waiter, brief_naps);
+    else
+        idle(waiter, brief_naps);
 }
 
 void wait_be_polite(void)

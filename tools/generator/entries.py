@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .detours import detour_body
 from .table import HANDLES, TWO_WIDTHS, VOID_POINTERS, Function, Parameter, c_type, read_functions
 
 DEFINITION = re.compile(r"^(?:static|ALWAYS_INLINE) [^(=;]*\b(api_\w+)\(", re.MULTILINE)
@@ -107,15 +108,19 @@ def checked_entry(function: Function, large: bool, target: str) -> list[str]:
     conversion.append(f"int api_error = {target}({', '.join(c.argument for c in crossings)});")
     conversion += [line for c in crossings for line in c.after] + ["return api_error;"]
     name = function.full_name(large)
-    needs_init = "false" if "anytime" in function.flags else "true"
+    arguments = ", ".join(p.name for p in function.parameters)
     entry = [f"struct error_owner api_owner = {error_owner(function)};",
-             f'int api_error = call_begin("{name}", {needs_init});',
-             "if (likely(!api_error))",
-             f"    api_error = convert_{name}({', '.join(p.name for p in function.parameters)});",
-             f'return call_end("{name}", api_error, api_owner);']
+             f'call_begin("{name}");',
+             f'return call_end("{name}", convert_{name}({arguments}), api_owner);']
+    detour: list[str] = []
+    if "anytime" not in function.flags:
+        detour = definition(f"DETOUR {function.prototype(large, 'detour_MPI_')}",
+                            detour_body(function, large, error_owner(function)))
+        entry = ["if (call_needs_detour())", f"    return detour_{name}({arguments});", *entry]
     return [f"static int {target}({', '.join(c.declaration for c in crossings) or 'void'});",
             *definition(f"ALWAYS_INLINE {function.prototype(large, 'convert_MPI_')}", conversion),
-            *definition(function.prototype(large, "hearth_"), entry)]
+            *detour,
+            *definition(f"NOINLINE {function.prototype(large, 'hearth_')}", entry)]
 
 
 def raw_entry(function: Function, large: bool, target: str) -> list[str]:

@@ -20,8 +20,16 @@ static const struct subcommand {
      "Measure latency from core to core, and bandwidth from node to node."},
     {"status", " [PID]", hearth_status,
      "Show what each rank waits for, in the job of this mpiexec or rank, or in all of yours."},
+    {"top", " [PID] [--interval SECONDS] [--count N]", hearth_top,
+     "Show a running job live: each rank's CPU, call, share of time in MPI, rates and queues."},
+    {"sweep", " [--runs N] [--output FILE] [--vary NAME=LIST] [OPTION...] -- PROGRAM [ARGUMENT...]",
+     hearth_sweep,
+     "Time every combination of mpiexec's placement options, given as in --map-by core,numa."},
+    {"suggest", " PROFILE.json [--output FILE]", hearth_suggest,
+     "Write a rank file that puts the ranks that exchange the most close together."},
     {"exec", " [--abi WORD] PROGRAM [ARGUMENT...]", hearth_exec,
      "Run a program that was built for another MPI, or a shell, on Hearth without mpiexec."},
+    {"profile", " (only mpiexec --profile runs it)", hearth_profile, NULL},
     {"machine", "", hearth_machine, NULL},
 };
 

@@ -9,6 +9,10 @@ int hearth(char **words);
 int hearth_info(char **words);
 int hearth_probe(char **words);
 int hearth_status(char **words);
+int hearth_top(char **words);
+int hearth_sweep(char **words);
+int hearth_suggest(char **words);
+int hearth_profile(char **words);
 int hearth_exec(char **words);
 int hearth_machine(char **words);
 

@@ -184,6 +184,7 @@ void options_free(struct options *options)
     for (int i = 0; i < options->owned.count; i++)
         free(options->owned.items[i]);
     free(options->owned.items);
+    free(options->profiles.items);
     free(options->variables.items);
     free(options->programs);
 }

@@ -32,6 +32,7 @@ struct options {
 
     struct placement_request placement;
     bool reports_bindings;
+    struct strings profiles; /* the files to write */
 
     double timeout; /* in seconds; 0 for none */
     int stdin_rank;

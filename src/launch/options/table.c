@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "launch/profile/output_name.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -114,6 +115,12 @@ OPTION(set_output_forms)
     return MPI_SUCCESS;
 }
 
+OPTION(add_profile)
+{
+    strings_append(&options->profiles, values[0]);
+    return output_name_check(values[0], false);
+}
+
 OPTION(set_dry_run)
 {
     if (values[0] && !text_is_one_of(values[0], "csv"))
@@ -179,6 +186,7 @@ const struct option option_table[] = {
     {"-x", "NAME[=VALUE]", export_variable, "the same; after a ':', for that program alone"},
     {"-configfile --app", "FILE", read_config_file, "read options and programs, a program to a line"},
     {"--timeout", "SECONDS", set_timeout, "end the job after this long, with status 110"},
+    {"--profile", "FILE", add_profile, "write times, traffic and placement to FILE.html or FILE.json"},
     {"--abi", "WORD", set_abi, "auto, standard, mpich, openmpi or none: see HEARTH_ABI"},
     {"-initial-errhandler -mpi_initial_errhandler", "WORD", set_error_handler,
      "mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return"},

@@ -1,6 +1,7 @@
 #include "launch/run/guard.h"
 
 #include "base/clock.h"
+#include "launch/profile/request.h"
 #include "launch/run/descendants.h"
 #include "launch/run/keeper.h"
 
@@ -95,8 +96,9 @@ int guard_run(struct run *run)
     }
     int status = wait_for_keeper(run, &awaited);
     if (WIFEXITED(status))
-        return WEXITSTATUS(status);
+        return profile_deliver(run, WEXITSTATUS(status));
     if (WTERMSIG(status) == SIGINT) {
+        profile_deliver(run, STATUS_SIGNALLED + SIGINT);
         signal(SIGINT, SIG_DFL);
         raise_unblocked(SIGINT);
     } else {

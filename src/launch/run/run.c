@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "launch/profile/request.h"
 #include "launch/run/command.h"
 #include "launch/run/guard.h"
 #include "launch/run/output_files.h"
@@ -22,7 +23,7 @@ static int create_job(struct run *run)
         header->universe_size = (int)max64(
             run->size, options->universe_size ? options->universe_size : options->hosts.slots);
     plan_write_to_job(run->plan, &options->placement, header);
-    return MPI_SUCCESS;
+    return profile_request(run);
 }
 
 static int prepare_commands(struct run *run)

@@ -1,0 +1,50 @@
+"""The way that a call takes when the library is closed or profiled: see src/runtime/profile.h."""
+from .table import Function
+
+
+def send_note(names: set[str]) -> str:
+    if "partitions" in names:
+        return "traffic_note_partitions(comm, dest, partitions, count, datatype);"
+    data = "sendcount, sendtype" if "sendcount" in names else "count, datatype"
+    return f"traffic_note_send(comm, dest, {data});"
+
+
+def access_notes(function: Function, names: set[str]) -> list[str]:
+    data = "target_count, target_datatype" if "target_count" in names else "1, datatype"
+    note = f"traffic_note_access(win, target_rank, {data}, {{}});".format
+    if function.name in ("Get", "Rget"):
+        return [note("true")]
+    if "result_addr" not in names:
+        return [note("false")]
+    return [note("true"), *(["if (op != MPI_NO_OP)"] if "op" in names else []), note("false")]
+
+
+def traffic_notes(function: Function) -> list[str]:
+    """Collectives are noted further down, once their blocks are described."""
+    names = {p.name for p in function.parameters}
+    if function.chapter == "p2p" and "dest" in names:
+        return [send_note(names)]
+    if "target_rank" in names:
+        return access_notes(function, names)
+    return {"Start": ["traffic_note_starts(1, request);"],
+            "Startall": ["traffic_note_starts(count, array_of_requests);"]}.get(function.name, [])
+
+
+def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
+    name = function.full_name(large)
+    before, after = traffic_notes(function), []
+    if function.name.endswith("_init"):
+        before.insert(0, "traffic_begin_plan();")
+        after.append("traffic_end_plan(api_error ? NULL : request);")
+    return ["if (profile_gate_now() == GATE_CLOSED)",
+            f'    return call_refuse("{name}", {error_owner});',
+            "static _Atomic(struct call_tally *) api_place;",
+            "struct visit api_visit;",
+            f'profile_enter(&api_visit, "{name}", &api_place);',
+            *before,
+            "this_thread.has_pass = true;",
+            f"int api_error = {function.full_name(large, 'hearth_')}({', '.join(p.name for p in function.parameters)});",
+            "this_thread.has_pass = false;",
+            *after,
+            "profile_leave(&api_visit);",
+            "return api_error;"]
