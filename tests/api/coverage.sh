@@ -1,0 +1,39 @@
+# The library exports the API table's functions and nothing else, and a test program calls each.
+. "$SOURCE/tests/script.bash"
+
+FUNCTIONS_IN_MPI_5_0=664
+
+# symbols NM-ARGUMENT...
+symbols() {
+    nm --format=just-symbols "$@" | sort -u
+}
+
+# none FILE WHAT: the file lists no names.
+none() {
+    [[ ! -s $1 ]] || fail "$(wc -l <"$1") $2: $(xargs <"$1")"
+}
+
+PYTHONPATH=$SOURCE python3 -B - <<'PYTHON' | sort -u >functions
+from tools.generator.table import read_functions
+for function in read_functions():
+    for large in function.widths:
+        print(function.full_name(large))
+PYTHON
+(($(wc -l <functions) >= FUNCTIONS_IN_MPI_5_0)) || fail "the table has only $(wc -l <functions) functions"
+
+sed 'p; s/^/P/' functions | sort >wanted
+symbols --dynamic --defined-only "$BUILD/lib/libmpi_abi.so" >exported
+comm -23 wanted exported >missing
+none missing "functions are not exported"
+comm -13 wanted exported >extra
+none extra "exports are not in the table"
+
+objects=()
+for program in "$SOURCE"/tests/mpi/*/*.c; do
+    name=${program#"$SOURCE"/}
+    objects+=("$BUILD/obj/${name%.c}.o")
+    [[ ${objects[-1]} -nt $program ]] || skip "$name is not built; run all the tests"
+done
+symbols --undefined-only "${objects[@]}" >called
+comm -23 functions called >uncalled
+none uncalled "functions are called by no program in tests/mpi"
