@@ -113,7 +113,7 @@ struct added_code {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct added_code *added;
-static int added_count;
+static int added_count, lowest_maybe_free;
 static int last_class = MPI_ERR_LASTCODE;
 
 static const struct standard_code *find_standard(int code)
@@ -182,7 +182,7 @@ const int *error_code_last_class(void)
 /* Takes the lowest free number, so that processes that make the same calls get the same ones. */
 static int take_number(int *code)
 {
-    int position = 0;
+    int position = lowest_maybe_free;
     while (position < added_count && added[position].is_used)
         position++;
     if (position == MOST_ADDED)
@@ -190,6 +190,7 @@ static int take_number(int *code)
                     MOST_ADDED);
     if (position == added_count)
         added = memory_resize(added, ++added_count, sizeof *added);
+    lowest_maybe_free = position + 1;
     *code = FIRST_ADDED + position;
     added[position] = (struct added_code){.error_class = *code, .is_used = true};
     return MPI_SUCCESS;
@@ -255,6 +256,7 @@ static int give_number_back(int code)
     if (added[code - FIRST_ADDED].text)
         return fail(MPI_ERR_ARG, "%d still has a string; call MPI_Remove_error_string first", code);
     added[code - FIRST_ADDED].is_used = false;
+    lowest_maybe_free = min64(lowest_maybe_free, code - FIRST_ADDED);
     while (last_class >= FIRST_ADDED && !is_added_class(last_class))
         last_class--;
     return MPI_SUCCESS;

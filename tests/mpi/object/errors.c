@@ -181,6 +181,20 @@ static void added_codes(void)
     CHECK_EQUAL(*last, MPI_ERR_LASTCODE);
 }
 
+/* The numbers of removed codes are given out again, lowest first. */
+static void reused_codes(void)
+{
+    int codes[3], again;
+    for (int i = 0; i < LENGTH_OF(codes); i++)
+        MPI_Add_error_code(MPI_ERR_OTHER, &codes[i]);
+    MPI_Remove_error_code(codes[0]);
+    MPI_Remove_error_code(codes[1]);
+    for (int i = 0; i < 2; i++) {
+        MPI_Add_error_code(MPI_ERR_OTHER, &again);
+        CHECK_EQUAL(again, codes[i]);
+    }
+}
+
 int main(void)
 {
     test_start();
@@ -190,5 +204,6 @@ int main(void)
     on_sessions();
     standard_codes();
     added_codes();
+    reused_codes();
     return test_finish();
 }
