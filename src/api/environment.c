@@ -22,7 +22,7 @@ static int api_init_thread(int *argc, char ***argv, int required, int *provided)
         required != MPI_THREAD_SERIALIZED && required != MPI_THREAD_MULTIPLE)
         return fail(MPI_ERR_ARG, "required is %d; pass one of the MPI_THREAD_ constants", required);
     TRY(runtime_init_world(required));
-    *provided = runtime_thread_level();
+    *provided = runtime_world_thread_level();
     return MPI_SUCCESS;
 }
 
@@ -51,7 +51,7 @@ static int api_abort(struct comm *comm, int errorcode)
 
 static int api_query_thread(int *provided)
 {
-    *provided = runtime_thread_level();
+    *provided = runtime_world_thread_level();
     return MPI_SUCCESS;
 }
 

@@ -89,7 +89,11 @@ int comm_from_group(struct group *group, const char *string_tag, struct errhandl
     if (group->rank == MPI_UNDEFINED)
         return MPI_SUCCESS;
     struct party party = party_of_strangers(group, string_tag);
-    int error = create_in_party(&party, group, comm);
+    /* Once all have met, a member that has finalised is done with the new communicator, and not
+     * merely yet to open its session. */
+    int error = party_barrier(&party);
+    if (!error)
+        error = create_in_party(&party, group, comm);
     comm_release(party.comm);
     if (!error)
         errhandler_assign(&comm_adopt(*comm, NULL)->object, errhandler);

@@ -45,18 +45,20 @@ int party_bcast(const struct party *party, void *buffer, size_t bytes)
     return MPI_SUCCESS;
 }
 
-static bool has_finalized(const struct route *route)
+/* Within one job, a member that has finalised is between two sessions, and still to come. */
+static bool has_left(const struct route *route)
 {
     const struct rank_record *record = route->comm->peers[route->rank]->record;
-    return atomic_load_explicit(&record->state, memory_order_acquire) == RANK_FINALIZED;
+    return route->comm->group->spans_jobs &&
+           atomic_load_explicit(&record->state, memory_order_acquire) == RANK_FINALIZED;
 }
 
-static int hear_unless_finalized(const struct route *route)
+static int hear_unless_left(const struct route *route)
 {
     struct payload nothing = payload_of_bytes(NULL, 0);
     struct request *request = p2p_start_receive(&nothing, route);
     struct wait wait = wait_for(WAIT_COLLECTIVE, route->comm, route->rank, MPI_ANY_TAG);
-    while (!request_is_complete(request) && !has_finalized(route))
+    while (!request_is_complete(request) && !has_left(route))
         progress_wait(&wait);
     if (!request_is_complete(request))
         TRY(request_cancel(request));
@@ -71,9 +73,9 @@ int party_barrier(const struct party *party)
         struct route ahead = route_to(party, (party->position + distance) % party->size);
         struct route behind =
             route_to(party, (party->position + party->size - distance) % party->size);
-        if (!has_finalized(&ahead))
+        if (!has_left(&ahead))
             TRY(p2p_send(&nothing, &ahead, SEND_STANDARD));
-        TRY(hear_unless_finalized(&behind));
+        TRY(hear_unless_left(&behind));
     }
     return MPI_SUCCESS;
 }

@@ -208,11 +208,12 @@ static bool is_depended_on(const struct request *request, bool unmatched_sends)
 {
     const struct operation *operation = &request->operation;
     if (request_is_complete(request) || !request->class->is_operation ||
-        operation->stage == OPERATION_POSTED ||
-        (operation->stage == OPERATION_OFFERED && !unmatched_sends))
+        operation->stage == OPERATION_POSTED)
         return false;
-    const struct rank_record *other_end = operation->transfer.link->peer->record;
-    return atomic_load_explicit(&other_end->state, memory_order_relaxed) < RANK_FINALIZED;
+    const struct peer *other_end = operation->transfer.link->peer;
+    if (operation->stage == OPERATION_OFFERED && !unmatched_sends && other_end->job == own_job)
+        return false;
+    return atomic_load_explicit(&other_end->record->state, memory_order_relaxed) < RANK_FINALIZED;
 }
 
 /* Only the finalising thread is left, so the list holds still. */

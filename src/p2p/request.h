@@ -156,8 +156,8 @@ static inline int request_lane(const struct request *request)
 /* Releases the orphans that are complete. Returns the first error of a class's `destroy`. */
 int request_reap_orphans(void);
 
-/* Waits for the orphans that other processes depend on: those that have been matched, and with
- * `unmatched_sends` every send whose receiver is still running. */
+/* Waits for the orphans that other processes depend on: those that have been matched, sends to
+ * running processes of other jobs, and with `unmatched_sends` those to this job's as well. */
 void request_drain_orphans(bool unmatched_sends);
 /* Waits for every orphan of one communicator. */
 void request_drain_orphans_of(const struct object *owner);

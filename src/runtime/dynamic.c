@@ -59,7 +59,8 @@ int runtime_spawn(int count, const struct program *programs, int root_error, int
 
 int runtime_connect_to_parent(void)
 {
-    if (!settings.parent_port)
+    /* A spawned job has a launcher. A process without one has only inherited the variable. */
+    if (!settings.parent_port || !own_job->header->launcher_pid)
         return MPI_SUCCESS;
     int error = port_connect(settings.parent_port, NULL, 0, &comm_world, &parent);
     unsetenv("HEARTH_PARENT_PORT"); /* a job that this process starts is no child of that parent */

@@ -107,5 +107,5 @@ void environment_update(struct info *info)
     if (info_count(info) == 0)
         environment_describe(info, 0, NULL);
     if (runtime_world_is_initialized() && !info_get(info, "thread_level"))
-        info_set(info, "thread_level", thread_level_name(runtime_thread_level()));
+        info_set(info, "thread_level", thread_level_name(runtime_world_thread_level()));
 }

@@ -14,7 +14,8 @@ enum world_state { WORLD_UNBORN, WORLD_OPEN, WORLD_FINALIZED };
 
 atomic_int runtime_holders;
 static atomic_int world_state;
-static atomic_int thread_level;
+static atomic_int thread_level; /* the highest that the world or any session asked for */
+static int world_thread_level;
 static pthread_t main_thread;
 
 /* Serialises opening and closing, which sessions may do in several threads at once. */
@@ -63,19 +64,24 @@ static void detach_process_buffer(void)
     buffered_detach(&buffered_process_holder, &memory, &bytes);
 }
 
-void runtime_close(void)
+static void let_go(bool is_world)
 {
     pthread_mutex_lock(&lock);
     if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1) {
         detach_process_buffer();
-        /* After the world's last barrier, a send that is still unmatched never will be. */
-        request_drain_orphans(!runtime_world_is_finalized());
+        /* After the world's last barrier, its ranks match no more sends. */
+        request_drain_orphans(!is_world);
         cleanup_run();
         profile_close();
         set_rank_state(RANK_FINALIZED);
     }
     atomic_fetch_sub_explicit(&runtime_holders, 1, memory_order_relaxed);
     pthread_mutex_unlock(&lock);
+}
+
+void runtime_close(void)
+{
+    let_go(false);
 }
 
 int runtime_init_world(int level)
@@ -85,6 +91,7 @@ int runtime_init_world(int level)
                     "MPI was already initialised; call MPI_Init once, or use sessions");
     TRY(runtime_open(level));
     main_thread = pthread_self();
+    world_thread_level = runtime_thread_level();
     comm_open_predefined();
     atomic_store_explicit(&world_state, WORLD_OPEN, memory_order_release);
     return runtime_connect_to_parent();
@@ -100,7 +107,7 @@ int runtime_finalize_world(void)
     TRY(runtime_disconnect_all());
     comm_close_predefined();
     atomic_store_explicit(&world_state, WORLD_FINALIZED, memory_order_release);
-    runtime_close();
+    let_go(true);
     return MPI_SUCCESS;
 }
 
@@ -117,6 +124,11 @@ bool runtime_world_is_finalized(void)
 int runtime_thread_level(void)
 {
     return atomic_load_explicit(&thread_level, memory_order_relaxed);
+}
+
+int runtime_world_thread_level(void)
+{
+    return runtime_world_is_initialized() ? world_thread_level : runtime_thread_level();
 }
 
 bool runtime_is_main_thread(void)

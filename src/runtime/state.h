@@ -25,6 +25,8 @@ int runtime_finalize_world(void);
 bool runtime_world_is_initialized(void);
 bool runtime_world_is_finalized(void);
 int runtime_thread_level(void);
+/* What MPI_Init provided, which later sessions leave as it is. */
+int runtime_world_thread_level(void);
 bool runtime_is_main_thread(void);
 
 #endif

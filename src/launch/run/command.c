@@ -65,6 +65,9 @@ static void make_environment(struct command *command, const struct run *run)
     environment->items = memory_zeroed(environment->count + 1, sizeof *environment->items);
     for (int i = 0; i < environment->count; i++)
         environment->items[i] = environ[i];
+    /* A job that a spawned rank launches has no parent. MPI_Comm_spawn passes no HEARTH_JOB. */
+    if (getenv("HEARTH_JOB"))
+        remove_variable(environment, "HEARTH_PARENT_PORT");
     for (int i = 0; i < command->program->variables.count; i++)
         set_variable(environment, command->program->variables.items[i]);
 

@@ -79,9 +79,13 @@ static void spawn_two_programs(char *program)
     MPI_Info_set(info, "mpi_initial_errhandler", "mpi_errors_return");
     char **arguments[] = {(char *[]){NULL}, (char *[]){":", "-n 2", "", NULL}};
     MPI_Comm children;
-    MPI_Comm_spawn_multiple(2, (char *[]){program, program}, arguments, (int[]){1, 2},
-                            (MPI_Info[]){MPI_INFO_NULL, info}, 0, MPI_COMM_WORLD, &children,
-                            MPI_ERRCODES_IGNORE);
+    if (world_rank == 0)
+        MPI_Comm_spawn_multiple(2, (char *[]){program, program}, arguments, (int[]){1, 2},
+                                (MPI_Info[]){MPI_INFO_NULL, info}, 0, MPI_COMM_WORLD, &children,
+                                MPI_ERRCODES_IGNORE);
+    else
+        MPI_Comm_spawn_multiple(2, NULL, NULL, NULL, NULL, 0, MPI_COMM_WORLD, &children,
+                                MPI_ERRCODES_IGNORE);
     MPI_Info_free(&info);
     work_together(children, false);
     /* The children disconnect, which must not wait for ever on parents that only finalise. */
