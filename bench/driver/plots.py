@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Callable
 
-from .cases import Case, size_name
+from .cases import KIB, Case, size_name
 from .mpis import FLOOR, HEARTH
 from .results import Row
 from .tables import in_unit, names_in, printable, unit_of
@@ -69,7 +69,7 @@ def draw(plot: Plot) -> str:
              text(LEFT, 18, f"{plot.title}: {unit}, {'higher' if '/' in unit else 'lower'} is better", "start"),
              text((LEFT + RIGHT) / 2, HEIGHT - 8, plot.x_label)]
     for value in (10.0 ** decade for decade in decades):
-        parts += [grid_line(LEFT, up(value), RIGHT, up(value)), text(LEFT - 6, up(value) + 4, f"{value:g}", "end")]
+        parts += [grid_line(LEFT, up(value), RIGHT, up(value)), text(LEFT - 6, up(value) + 4, f"{value:.8g}", "end")]
     for x in x_ticks(min(plot.rows), max(plot.rows)):
         parts += [grid_line(across(x), TOP, across(x), BOTTOM), text(across(x), BOTTOM + 15, plot.x_name(x))]
     for place, (name, points) in reversed(list(enumerate(curves.items()))):  # Hearth is drawn on top
@@ -86,6 +86,8 @@ def plots_of(rows: list[Row]) -> list[Plot]:
             by_ranks.setdefault(replace(case, ranks=0), {})[case.ranks] = row
             if case.size:  # 0 has no place on a logarithmic axis
                 by_size.setdefault(replace(case, size=0), {})[case.size] = row
+            if case.group == "latency" and 0 < case.size <= 8 * KIB:  # the whole range hides a factor of 2
+                by_size.setdefault(replace(case, group="latency-small", size=0), {})[case.size] = row
     return [*(Plot(f"{case.group}-{case.workload}-{case.ranks}-ranks", f"{case.workload}, {case.ranks} ranks",
                    "message size", size_name, series) for case, series in by_size.items() if len(series) >= 3),
             *(Plot(f"{case.group}-{case.subject}-by-ranks", case.subject, "ranks", str, series)

@@ -65,8 +65,11 @@ def compare(case: Case, samples: dict[str, list[Sample]], bounce: float = 0) -> 
 
     centres = sorted({sample.bounce_before for taken in samples.values() for sample in taken})
     centre = bounce if bounce and any(centres) else max(centres, key=counts_at, default=0)
-    medians = {name: statistics.median(values) for name, values in kept_at(centre).items() if values}
-    return Row(case, centre, medians, min(counts_at(centre), default=0))
+    kept, counts = kept_at(centre), counts_at(centre)
+    if not any(counts) and not bounce:  # the cores never kept still: show the figures, but no lead
+        centre, kept = 0, {name: [sample.value for sample in taken] for name, taken in samples.items()}
+    medians = {name: statistics.median(values) for name, values in kept.items() if values}
+    return Row(case, centre, medians, min(counts, default=0))
 
 
 @dataclass
