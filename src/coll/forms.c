@@ -19,7 +19,8 @@ static int glances(int most)
 /* What collectives keep for a communicator. */
 struct comm_collectives {
     struct comm_extension extension;
-    struct sequence sequence;
+    /* The standard wants one order for both, but programs cross them, and other MPIs allow it. */
+    struct sequence blocking, nonblocking;
     /* Persistent requests start in any order, so each has a tag for life. The numbers are used a
      * half at a time, and a half is entered only if none of its earlier requests is left. */
     uint32_t next_persistent;
@@ -29,7 +30,8 @@ struct comm_collectives {
 static void destroy_collectives(struct comm_extension *extension)
 {
     struct comm_collectives *state = CONTAINER_OF(extension, struct comm_collectives, extension);
-    sequence_destroy(&state->sequence);
+    sequence_destroy(&state->blocking);
+    sequence_destroy(&state->nonblocking);
     free(state);
 }
 
@@ -38,7 +40,8 @@ NOINLINE static void create_collectives(struct comm *comm)
     struct comm_collectives *state = memory_new(sizeof *state);
     *state = (struct comm_collectives){.extension.destroy = destroy_collectives,
                                        .next_persistent = FIRST_TICKET};
-    sequence_init(&state->sequence);
+    sequence_init(&state->blocking);
+    sequence_init(&state->nonblocking);
     comm->extensions[COMM_COLLECTIVES] = &state->extension;
 }
 
@@ -72,7 +75,7 @@ NOINLINE static void await_run(struct run *run)
 int collective_run(const struct collective *call)
 {
     struct run run;
-    run_init(&run, call, &collectives_of(call->comm)->sequence, glances(GLANCES_IF_BLOCKING));
+    run_init(&run, call, &collectives_of(call->comm)->blocking, glances(GLANCES_IF_BLOCKING));
     if (!run_advance(&run))
         await_run(&run);
     discard_if_owner(call);
@@ -133,8 +136,9 @@ struct request *collective_start(const struct collective *call)
 {
     struct pending *pending = memory_new(sizeof *pending);
     pending->call = *call;
-    run_init(&pending->run, &pending->call, &collectives_of(call->comm)->sequence,
+    run_init(&pending->run, &pending->call, &collectives_of(call->comm)->nonblocking,
              glances(GLANCES_AT_START));
+    pending->run.tag |= TAG_NONBLOCKING;
     bool is_complete = run_advance(&pending->run);
     if (is_complete && likely(!pending->run.error)) {
         discard_if_owner(call);

@@ -4,10 +4,11 @@
  * can without waiting. The blocking form calls it in a wait loop; the others, from a progress task.
  *
  * A *sequence* is a series of runs that all members start in the same order: a communicator's
- * blocking and nonblocking collectives, or the starts of one persistent request. Its runs take
- * tickets and execute one at a time. That cannot deadlock a correct program, since any collective
- * may synchronise, and it has two gifts: the run whose turn it is owns the sequence's slots without
- * a lock, and a tag can never be in use twice, however often the tickets wrap around. */
+ * blocking collectives, its nonblocking ones, or the starts of one persistent request. Its runs
+ * take tickets and execute one at a time. That cannot deadlock a correct program, since any
+ * collective may synchronise, and it has two gifts: the run whose turn it is owns the sequence's
+ * slots without a lock, and a tag can never be in use twice, however often the tickets wrap around.
+ */
 #ifndef HEARTH_COLL_RUN_H
 #define HEARTH_COLL_RUN_H
 
@@ -19,6 +20,7 @@ enum {
     TAG_NUMBERS = 1 << 28,
     TAG_PERSISTENT = 1 << 28,
     TAG_OWN_SIDE = 1 << 29, /* within one group, on behalf of an intercommunicator */
+    TAG_NONBLOCKING = 1 << 30,
 };
 
 /* Counters start just short of wrapping around, so that wrapping is an everyday event. */

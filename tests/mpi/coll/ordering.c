@@ -110,8 +110,10 @@ static void run_ahead_is_bounded(void)
     static int words[CALLS][WORDS];
     MPI_Comm comm = fresh_communicator();
     MPI_Request requests[CALLS];
-    for (int i = 0; i < 20; i++)
-        MPI_Barrier(comm);
+    for (int i = 0; i < 20; i++) {
+        MPI_Ibarrier(comm, requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+    }
     if (world_rank == 1)
         MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     for (int i = 0; i < CALLS; i++) {
@@ -176,11 +178,32 @@ static void series_in_threads(void)
     }
 }
 
+/* One rank starts a reduction before a barrier and the others after it, on messages and on slots.
+ */
+static void nonblocking_crosses_blocking(void)
+{
+    MPI_Comm comm = fresh_communicator();
+    for (int round = 0; round < 20; round++) {
+        bool is_early = world_rank == round % world_size;
+        int sum = world_rank + round;
+        MPI_Request request;
+        if (!is_early)
+            MPI_Barrier(comm);
+        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
+        if (is_early)
+            MPI_Barrier(comm);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(sum, sum_of_ranks() + round * world_size);
+    }
+    MPI_Comm_free(&comm);
+}
+
 int main(void)
 {
     test_start_threads(MPI_THREAD_MULTIPLE);
     run_ahead_is_bounded();
     many_pending();
+    nonblocking_crosses_blocking();
     persistent_in_any_order();
     arguments_outlive_their_handles();
     series_in_threads();

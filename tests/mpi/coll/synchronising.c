@@ -27,8 +27,11 @@ int main(void)
     test_start();
     MPI_Comm comm;
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    for (int i = 0; i < 20; i++) /* which are not counted, and bring the slots */
-        MPI_Barrier(comm);
+    for (int i = 0; i < 20; i++) { /* which are not counted, and bring the slots */
+        MPI_Request request;
+        MPI_Ibarrier(comm, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
     for (int number = 1; number <= 12; number++) {
         int given = world_rank == 0 ? number : 0, values[] = {given, given, given}, finished;
         MPI_Request request;
