@@ -32,6 +32,7 @@ def traffic_notes(function: Function) -> list[str]:
 
 def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
     name = function.full_name(large)
+    arguments = ", ".join(p.name for p in function.parameters)
     before, after = traffic_notes(function), []
     if function.name.endswith("_init"):
         before.insert(0, "traffic_begin_plan();")
@@ -43,7 +44,7 @@ def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
             f'profile_enter(&api_visit, "{name}", &api_place);',
             *before,
             "this_thread.has_pass = true;",
-            f"int api_error = {function.full_name(large, 'hearth_')}({', '.join(p.name for p in function.parameters)});",
+            f"int api_error = {function.full_name(large, 'hearth_')}({arguments});",
             "this_thread.has_pass = false;",
             *after,
             "profile_leave(&api_visit);",
