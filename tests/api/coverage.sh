@@ -5,7 +5,7 @@ FUNCTIONS_IN_MPI_5_0=664
 
 # symbols NM-ARGUMENT...
 symbols() {
-    nm --format=just-symbols "$@" | sort -u
+    nm --portability "$@" | awk 'NF > 1 { print $1 }' | sort -u
 }
 
 # none FILE WHAT: the file lists no names.
