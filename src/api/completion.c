@@ -105,7 +105,9 @@ static NOINLINE int conclude_all(struct batch batch, int first, MPI_Status *stat
         } else {
             fill_empty(status_at(statuses, i));
         }
-        if (error || result)
+        if (statuses) /* more than the standard asks, but programs rely on it */
+            statuses[i].MPI_ERROR = error;
+        if (error)
             result = note_error(statuses, i, i, error, !result);
     }
     return result;
@@ -126,8 +128,10 @@ static inline int finish_plain_requests(int count, MPI_Request requests[], MPI_S
             if (unlikely(!request_is_plain(request)))
                 return i;
         }
-        if (statuses)
+        if (statuses) {
             status_fill(&statuses[i], &request->outcome);
+            statuses[i].MPI_ERROR = MPI_SUCCESS;
+        }
         if (request != &request_already_complete)
             request_recycle(request);
         requests[i] = MPI_REQUEST_NULL;

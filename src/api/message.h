@@ -26,6 +26,19 @@ ALWAYS_INLINE int message_route(enum direction direction, int rank, int tag, str
     return MPI_SUCCESS;
 }
 
+/* Programs pass MPI_DATATYPE_NULL for an empty message, as MPICH allows. */
+ALWAYS_INLINE int message_payload(const void *buf, int64_t count, struct datatype *type,
+                                  struct payload *payload)
+{
+    if (unlikely(!type) && count == 0) {
+        *payload = payload_of_bytes(buf, 0);
+        return MPI_SUCCESS;
+    }
+    TRY(check_data("", buf, count, type));
+    *payload = payload_of(buf, count, type);
+    return MPI_SUCCESS;
+}
+
 struct addressed {
     struct payload payload;
     struct route route;
@@ -36,10 +49,7 @@ ALWAYS_INLINE int message_address(enum direction direction, const void *buf, int
                                   struct addressed *message)
 {
     /* Nothing is read or written at the edge of a grid, so programs pass any buffer there. */
-    if (unlikely(rank == MPI_PROC_NULL))
-        count = 0;
-    TRY(check_data("", buf, count, type));
-    message->payload = payload_of(buf, count, type);
+    TRY(message_payload(buf, unlikely(rank == MPI_PROC_NULL) ? 0 : count, type, &message->payload));
     return message_route(direction, rank, tag, comm, &message->route);
 }
 

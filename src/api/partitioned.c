@@ -3,10 +3,9 @@
 
 #include <inttypes.h>
 
-/* Neither end may use a wildcard, so both are checked as a send is. */
-static int address_partitions(const void *buf, int partitions, MPI_Count count,
-                              struct datatype *datatype, int rank, int tag, struct comm *comm,
-                              struct addressed *message)
+static int address_partitions(enum direction direction, const void *buf, int partitions,
+                              MPI_Count count, struct datatype *datatype, int rank, int tag,
+                              struct comm *comm, struct addressed *message)
 {
     int64_t total;
     if (partitions < 0)
@@ -16,7 +15,10 @@ static int address_partitions(const void *buf, int partitions, MPI_Count count,
                     "count is %" PRId64
                     "; it must not be negative, nor overflow with %d partitions",
                     count, partitions);
-    return message_address(OUTGOING, buf, total, datatype, rank, tag, comm, message);
+    if (rank == MPI_ANY_SOURCE || tag == MPI_ANY_TAG)
+        return fail(rank == MPI_ANY_SOURCE ? MPI_ERR_RANK : MPI_ERR_TAG,
+                    "partitioned communication takes no wildcard; name the rank and the tag");
+    return message_address(direction, buf, total, datatype, rank, tag, comm, message);
 }
 
 static int api_psend_init(const void *buf, int partitions, MPI_Count count,
@@ -25,7 +27,7 @@ static int api_psend_init(const void *buf, int partitions, MPI_Count count,
 {
     (void)info;
     struct addressed message;
-    TRY(address_partitions(buf, partitions, count, datatype, dest, tag, comm, &message));
+    TRY(address_partitions(OUTGOING, buf, partitions, count, datatype, dest, tag, comm, &message));
     return partitioned_create_send(&message.payload, partitions, &message.route, request);
 }
 
@@ -35,7 +37,8 @@ static int api_precv_init(void *buf, int partitions, MPI_Count count, struct dat
 {
     (void)info;
     struct addressed message;
-    TRY(address_partitions(buf, partitions, count, datatype, source, tag, comm, &message));
+    TRY(address_partitions(INCOMING, buf, partitions, count, datatype, source, tag, comm,
+                           &message));
     return partitioned_create_receive(&message.payload, partitions, &message.route, request);
 }
 

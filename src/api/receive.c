@@ -79,8 +79,9 @@ static int api_imrecv(void *buf, int64_t count, struct datatype *datatype, struc
 {
     if (handle_of(*message) == MPI_MESSAGE_NO_PROC)
         count = 0;
-    TRY(call_blame_if(check_data("", buf, count, datatype), p2p_message_owner(*message)));
-    struct payload payload = payload_of(buf, count, datatype);
+    struct payload payload;
+    TRY(call_blame_if(message_payload(buf, count, datatype, &payload),
+                      p2p_message_owner(*message)));
     *request = p2p_start_matched_receive(&payload, *message);
     *message = NULL;
     return MPI_SUCCESS;

@@ -57,6 +57,16 @@ static inline char *address_plus(const void *base, int64_t offset)
     return (char *)((uintptr_t)base + (uintptr_t)offset);
 }
 
+/* Starts taking a line away from other caches, ahead of a store to it. */
+static inline void prefetch_for_writing(const void *line)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(line)); /* the builtin needs a newer baseline */
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 static inline void cpu_relax(void)
 {
 #if defined(__x86_64__)

@@ -33,7 +33,7 @@ struct thread *thread_adopt_record(void)
         unused_records = thread->next_unused;
     } else {
         thread = memory_aligned(sizeof *thread);
-        thread->number = record_count++;
+        record_count++;
     }
     pthread_mutex_unlock(&records_lock);
     pthread_setspecific(exit_key, thread);

@@ -19,7 +19,7 @@ struct thread {
     int spare_request_count;
     unsigned polls;      /* of the progress loop */
     unsigned idle_polls; /* test calls that found nothing */
-    int number;          /* small, and unique among live threads */
+    int64_t helped_at;   /* when it last looked into other threads' lanes */
 
     struct wait_status *status; /* in shared memory, from its first long wait on */
 

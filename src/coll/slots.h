@@ -22,7 +22,7 @@
 #include "coll/hierarchy.h"
 #include "coll/payloads.h"
 #include "coll/run.h"
-#include "coll/streaming.h"
+#include "shm/streaming.h"
 #include "shm/wait.h"
 
 enum {

@@ -1,5 +1,6 @@
 #include "datatype/op.h"
 
+#include "base/cpu.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "datatype/kernels/kernels.h"
@@ -33,10 +34,9 @@ static struct op predefined[OP_CODE_COUNT];
 static kernel_table *best_vector_kernels(void)
 {
 #if defined(__x86_64__)
-    __builtin_cpu_init();
-    if (kernels_avx512_can_run())
+    if (cpu_has_avx512())
         return &kernels_avx512;
-    if (__builtin_cpu_supports("avx2"))
+    if (cpu_has_avx2())
         return &kernels_avx2;
 #endif
     return &kernels_baseline;

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/settings.h"
+#include "base/valgrind.h"
 
 #include <dlfcn.h>
 #include <liburing.h>
@@ -72,13 +73,6 @@ static void close_ring(void)
     liburing.exit(&ring);
     state = UNTRIED;
     pthread_mutex_unlock(&lock);
-}
-
-/* Valgrind cannot see a ring fill a buffer, and would call the data uninitialised. */
-static bool under_valgrind(void)
-{
-    const char *preloaded = getenv("LD_PRELOAD");
-    return preloaded && strstr(preloaded, "vgpreload_core");
 }
 
 static bool open_ring(void)

@@ -21,6 +21,7 @@ struct buffer {
     struct comm_extension extension;
     void *memory;
     int64_t capacity, used;
+    int64_t used_after_search; /* for sent copies behind an unsent one */
     uint64_t copies_made;
     struct copy *oldest, **end;
     int flushes; /* under way */
@@ -111,7 +112,11 @@ static struct buffer *buffer_for(const struct comm *comm)
 static bool reserve(struct buffer *buffer, int64_t bytes)
 {
     pthread_mutex_lock(&lock);
-    reclaim(buffer, bytes > buffer->capacity - buffer->used);
+    bool looks_at_all =
+        bytes > buffer->capacity - buffer->used || buffer->used > 2 * buffer->used_after_search;
+    reclaim(buffer, looks_at_all);
+    if (looks_at_all || buffer->used < buffer->used_after_search)
+        buffer->used_after_search = buffer->used;
     bool fits = bytes <= buffer->capacity - buffer->used;
     buffer->used += fits ? bytes : 0;
     pthread_mutex_unlock(&lock);
@@ -144,6 +149,7 @@ int buffered_send(const struct payload *payload, const struct route *route)
     if (!buffer)
         return fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
     /* Earlier messages may have been received without this process having heard of it yet. */
+    progress_advance(context_lane(route->comm->context));
     while (!reserve(buffer, payload->bytes))
         if (!progress_advance(context_lane(route->comm->context)))
             return fail(MPI_ERR_BUFFER,

@@ -3,6 +3,7 @@
 #define HEARTH_P2P_ENGINE_H
 
 #include "p2p/lane.h"
+#include "p2p/progress.h"
 
 static inline struct match_key route_envelope(const struct route *route)
 {
@@ -61,9 +62,12 @@ bool transfer_withdraw(struct lane *lane, struct operation *send);
 /* A receiver first secures an offer, which fails if the sender has withdrawn it. */
 bool transfer_secure(struct link *link, const struct offer *offer);
 bool transfer_is_withdrawn(struct link *link, const struct offer *offer);
-/* The receive's outcome is filled in, and `carried` bytes have been written. */
+/* The receive's outcome is filled in. The caller goes on to write and count the `carried` bytes. */
 void transfer_accept(struct lane *lane, struct link *link, struct operation *receive,
                      const struct offer *offer, int64_t carried);
+
+/* Returns true if that completed the operation, which must then not be touched. */
+bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_t bytes);
 
 /* Handles a packet of a transfer that is under way. */
 void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet);
@@ -72,10 +76,18 @@ bool transfer_advance(struct lane *lane, bool all);
 
 /* These need no lock. */
 extern _Atomic unsigned progress_task_count HIDDEN;
+extern _Atomic(progress_watcher *) progress_current_watcher HIDDEN;
 
 static inline bool progress_has_tasks(void)
 {
     return atomic_load_explicit(&progress_task_count, memory_order_relaxed) != 0;
+}
+
+static inline bool progress_run_watcher(void)
+{
+    progress_watcher *watcher =
+        atomic_load_explicit(&progress_current_watcher, memory_order_acquire);
+    return unlikely(watcher) && watcher();
 }
 
 static inline bool lane_has_news(const struct lane *lane)

@@ -6,7 +6,6 @@
 
 #include <sched.h>
 
-enum { THREAD_MODEL_DIRECT, THREAD_MODEL_HANDOFF };
 enum { HANDOFF_SPINS = 200, MOST_BUDGET_SHARES = 32 };
 
 static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS,
@@ -80,10 +79,48 @@ void link_open_outbox(struct lane *lane, struct link *link)
     outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares);
 }
 
-shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox,
-                              const struct payload *payload, int64_t offset, int64_t bytes)
+/* The receiver's credit line tells how far away it is, if that has changed since it was last read.
+ */
+bool link_is_distant(struct link *link, int64_t bytes)
 {
+    if (wait_is_crowded)
+        return false;
+    struct ring_writer *ring = &link->outbox.ring;
+    if ((link->streaming.bytes_until_probe -= bytes) < 0) {
+        struct streaming probed = link->streaming;
+        uint64_t known_credit = ring->known_credit;
+        streaming_probe(&probed, ring->credit);
+        ring_has_consumed(ring, UINT64_MAX);
+        if (ring->known_credit != known_credit)
+            link->streaming = probed;
+        else
+            link->streaming.bytes_until_probe = 4 * LARGEST_CELL;
+    }
+    return streaming_pays(&link->streaming);
+}
+
+/* Packing moves a few bytes at a time, which is slow on lines that must come from another cache.
+ * So large pieces pass through this. */
+static char *scratch_of(struct lane *lane)
+{
+    if (!lane->scratch)
+        lane->scratch = memory_aligned(LARGEST_CELL);
+    return lane->scratch;
+}
+
+const struct cell *lane_fill_cell(struct lane *lane, struct outbox *outbox,
+                                  const struct payload *payload, int64_t offset, int64_t bytes)
+{
+    bool streams = bytes >= STREAMING_LEAST_BYTES &&
+                   link_is_distant(CONTAINER_OF(outbox, struct link, outbox), bytes);
     struct cell *cell = cell_take(&lane->cells, outbox, bytes);
-    payload_read(payload, offset, cell->bytes, bytes);
-    return cell->address;
+    if (!streams) {
+        payload_read(payload, offset, cell->bytes, bytes);
+    } else if (!payload->type) {
+        streaming_copy(cell->bytes, address_plus(payload->base, offset), bytes);
+    } else {
+        payload_read(payload, offset, scratch_of(lane), bytes);
+        streaming_copy(cell->bytes, lane->scratch, bytes);
+    }
+    return cell;
 }

@@ -10,6 +10,7 @@
 #include "p2p/statistics.h"
 #include "queues/work_queue.h"
 #include "shm/cells.h"
+#include "shm/streaming.h"
 
 enum { PIPELINE_DEPTH = 8 };
 
@@ -17,9 +18,12 @@ struct link {
     struct outbox outbox; /* open once its `channel` is set, and likewise the inbox */
     struct inbox inbox;
     struct peer *peer;
+    const char *next_cell; /* where the peer's next small payload will probably be */
+    int64_t next_cell_bytes;
     /* The ring positions of the latest DATA packets, to bound how many are under way. */
     uint64_t data_positions[PIPELINE_DEPTH];
     unsigned data_packets;
+    struct streaming streaming;
 };
 
 struct lane {
@@ -28,11 +32,14 @@ struct lane {
     struct counter transfer_count;
     struct mailroom mailroom;
     struct match_queue posted, unexpected;
-    struct list transfers; /* those that this side can advance */
+    struct list transfers;     /* those that this side can advance */
+    int64_t transfers_left_at; /* when they were last advanced, or 0 */
+    size_t purge_depth;        /* at which to look for withdrawn offers among the unexpected */
     struct counter bytes_moved[STATISTICS];
     struct message *spare_messages;
     size_t spare_message_count;
     struct claim_handle *spare_claims;
+    char *scratch;
     struct cell_pool cells;
     struct work_queue handed_off;
 };
@@ -109,7 +116,10 @@ ALWAYS_INLINE void link_unload_eager(struct link *link, const struct packet *pac
 }
 
 /* Puts a range of the payload's stream in a cell for the outbox's next packet. */
-shared_address lane_fill_cell(struct lane *lane, struct outbox *outbox,
-                              const struct payload *payload, int64_t offset, int64_t bytes);
+const struct cell *lane_fill_cell(struct lane *lane, struct outbox *outbox,
+                                  const struct payload *payload, int64_t offset, int64_t bytes);
+
+/* Whether streaming stores pay for the `bytes` that are about to go to the link's open outbox. */
+bool link_is_distant(struct link *link, int64_t bytes);
 
 #endif

@@ -8,6 +8,7 @@
 
 /* Messages with up to this much data are all of one size, and are recycled. */
 enum { SMALL_DATA = 64, MOST_SPARES = 8192 };
+enum { FEW_MESSAGES = 256 };
 
 static struct message *create_message(struct lane *lane, int64_t carried)
 {
@@ -30,8 +31,31 @@ void message_free(struct lane *lane, struct message *message)
     lane->spare_message_count++;
 }
 
+static void drop_withdrawn(struct lane *lane, struct message *message)
+{
+    struct arrival arrival = arrival_in_message(message);
+    match_remove(&lane->unexpected, &message->unexpected.entry);
+    arrival_refund(&arrival);
+    message_free(lane, message);
+}
+
+/* A cancelled send that no receive ever looks for would otherwise stay for good. */
+static COLD void purge_withdrawn(struct lane *lane)
+{
+    struct list *order = &lane->unexpected.order;
+    for (struct list *at = order->next, *next; at != order; at = next) {
+        struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        next = at->next;
+        if (message->is_offer && transfer_is_withdrawn(message->link, &message->offer))
+            drop_withdrawn(lane, message);
+    }
+    lane->purge_depth = 2 * counter_read(&lane->unexpected.depth) + FEW_MESSAGES;
+}
+
 void message_keep(struct lane *lane, const struct arrival *arrival)
 {
+    if (unlikely(arrival->offer) && counter_read(&lane->unexpected.depth) > lane->purge_depth)
+        purge_withdrawn(lane);
     struct message *message = create_message(lane, arrival->carried);
     message->link = arrival->link;
     message->carried = (uint16_t)arrival->carried;
@@ -57,14 +81,13 @@ struct message *message_find(struct lane *lane, struct match_key pattern, bool t
     for (struct unexpected_entry *found;
          (found = match_find_unexpected(&lane->unexpected, pattern));) {
         struct message *message = CONTAINER_OF(found, struct message, unexpected);
-        bool available = is_available(message, take);
-        if (take || !available)
+        if (!is_available(message, take)) {
+            drop_withdrawn(lane, message);
+            continue;
+        }
+        if (take)
             match_remove(&lane->unexpected, &found->entry);
-        if (available)
-            return message;
-        struct arrival cancelled = arrival_in_message(message);
-        arrival_refund(&cancelled);
-        message_free(lane, message);
+        return message;
     }
     return NULL;
 }

@@ -64,6 +64,7 @@ struct packet {
                 int64_t bytes; /* ACCEPT, COPIED and RESEND */
             };
             union {
+                shared_address next_cell; /* EAGER: the one that will probably be used next */
                 struct offer offer;
                 struct acceptance acceptance;
             };

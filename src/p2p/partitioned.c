@@ -68,8 +68,10 @@ static struct peer *other_end(const struct partitioned *self)
 static enum task_result advance_send(struct task *task)
 {
     struct partitioned *self = CONTAINER_OF(task, struct partitioned, task);
-    if (atomic_load_explicit(&board_of(self)->acknowledged_round, memory_order_acquire) !=
-        self->round)
+    uint32_t acknowledged =
+        atomic_load_explicit(&board_of(self)->acknowledged_round, memory_order_acquire);
+    /* With no partitions the receiver can be rounds ahead. */
+    if ((int32_t)(acknowledged - self->round) < 0)
         return TASK_IDLE;
     request_complete(self->request);
     return TASK_FINISHED;

@@ -1,5 +1,6 @@
 #include "p2p/progress.h"
 
+#include "base/clock.h"
 #include "p2p/engine.h"
 #include "p2p/stall.h"
 
@@ -9,6 +10,7 @@ enum {
      * does it only this seldom, and before it naps. */
     IDLE_POLLS_PER_HELP = 4096,
     YIELDS_PER_HELP = 8,
+    HELP_INTERVAL = 200 * MICROSECOND,
 };
 
 /* New tasks are pushed on a stack. The thread that has raised `tasks_running` owns the list. */
@@ -18,6 +20,7 @@ static atomic_bool tasks_running;
 static struct task *tasks;
 static atomic_uint external_task_count;
 
+_Atomic(progress_watcher *) progress_current_watcher;
 static atomic_bool has_threads;
 
 enum effort {
@@ -89,6 +92,11 @@ void progress_add_task(struct task *task)
     peer_wake(own_peer);
 }
 
+void progress_set_watcher(progress_watcher *watcher)
+{
+    atomic_store_explicit(&progress_current_watcher, watcher, memory_order_release);
+}
+
 /* `end` is the list's last link. Inserting each at that same place restores their order. */
 static void append_added_tasks(struct task **end)
 {
@@ -137,8 +145,9 @@ static NOINLINE bool run_tasks(void)
 static inline bool advance_all(int own_lane, enum effort effort, struct thread *self)
 {
     bool advanced = advance_lanes(own_lane, effort, self);
-    if (unlikely(progress_has_tasks()))
+    if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
         advanced |= run_tasks();
+    advanced |= progress_run_watcher();
     if (advanced && atomic_load_explicit(&has_threads, memory_order_relaxed))
         peer_wake(own_peer); /* what was completed may be a sleeping thread's */
     return advanced;
@@ -167,7 +176,9 @@ void progress_wait(struct wait *wait)
                        atomic_load_explicit(&external_task_count, memory_order_relaxed);
     if (unlikely(effort == EFFORT_ALL))
         stall_note(wait, is_external, atomic_load_explicit(&has_threads, memory_order_relaxed));
-    waiter_idle(&wait->waiter, is_external);
+    /* Taking a transfer over is a matter of time, which brings no wake-up either. */
+    waiter_idle(&wait->waiter, is_external || (effort == EFFORT_ALL && wait->waiter.naps == 0 &&
+                                               counter_read(&lanes[wait->lane].transfer_count)));
 }
 
 bool progress_advance(int lane)
@@ -176,9 +187,22 @@ bool progress_advance(int lane)
     return advance_all(lane, routine_effort(self), self);
 }
 
+/* A thread that tests seldom may be the only one left to serve another's lane. */
+static bool help_if_due(int lane)
+{
+    if (!atomic_load_explicit(&has_threads, memory_order_relaxed))
+        return false;
+    struct thread *self = thread_self();
+    int64_t now = clock_now();
+    if (now - self->helped_at < HELP_INTERVAL)
+        return false;
+    self->helped_at = now;
+    return advance_all(lane, EFFORT_HELP, self);
+}
+
 bool progress_poll(int lane)
 {
-    bool advanced = progress_advance(lane);
+    bool advanced = progress_advance(lane) || help_if_due(lane);
     if (!advanced)
         wait_be_polite();
     return advanced;

@@ -75,6 +75,12 @@ struct task {
 /* Tasks run in the order that they were added. */
 void progress_add_task(struct task *task);
 
+/* One standing job that is cheaper than a task: any number of threads call it at once, perhaps
+ * holding a lane. It returns true if anything happened. NULL removes it, though calls may be under
+ * way. */
+typedef bool progress_watcher(void);
+void progress_set_watcher(progress_watcher *watcher);
+
 /* Call before starting a thread of the library's own that sends, receives or waits. */
 void progress_expect_threads(void);
 

@@ -3,7 +3,7 @@
 #include "base/settings.h"
 #include "p2p/engine.h"
 
-enum { RECEIVE_POLLS = 128 };
+enum { RECEIVE_POLLS = 128, MOST_PREFETCHED = 512 };
 
 /* The calling thread, if it now holds the lane by its bias; otherwise NULL. */
 ALWAYS_INLINE struct thread *enter(int lane)
@@ -86,17 +86,24 @@ struct request *quick_start_receive(void *data, int64_t room, struct comm *comm,
 }
 
 /* The sender's next packet, if it comes before anything else needs attention. */
-ALWAYS_INLINE const struct packet *await_packet(const struct lane *lane, const struct inbox *inbox)
+ALWAYS_INLINE const struct packet *await_packet(const struct lane *lane, const struct link *link,
+                                                int64_t room)
 {
-    const struct packet *packet;
-    for (int polls = 0; !(packet = inbox_packet(inbox)); polls++) {
+    int64_t expected = room > INLINE_BYTES ? link->next_cell_bytes : 0;
+    for (int polls = 0;; polls++) {
+        const struct packet *packet = inbox_packet(&link->inbox);
+        if (packet)
+            return packet;
+        /* So that the payload's lines travel alongside the slot's, and not after it. */
+        for (int64_t at = 0; at < expected; at += CACHE_LINE)
+            __builtin_prefetch(link->next_cell + at);
         /* News may be the very packet, so look again. */
         if (polls == RECEIVE_POLLS || wait_is_crowded || progress_has_tasks() ||
             lane_has_news(lane))
-            return inbox_packet(inbox);
+            return inbox_packet(&link->inbox);
+        progress_run_watcher();
         cpu_relax();
     }
-    return packet;
 }
 
 /* With both queues empty, the head of the sender's ring is the next message that could match. */
@@ -106,7 +113,7 @@ ALWAYS_INLINE const struct packet *await_match(const struct lane *lane, const st
     if (unlikely(!link || !link->inbox.channel || !match_is_empty(&lane->posted) ||
                  !match_is_empty(&lane->unexpected)))
         return NULL;
-    const struct packet *packet = await_packet(lane, &link->inbox);
+    const struct packet *packet = await_packet(lane, link, room);
     return likely(packet && packet->kind == PACKET_EAGER && packet->carried <= room &&
                   match_fits(pattern, packet->envelope))
                ? packet
@@ -130,6 +137,10 @@ struct quick_result quick_receive(void *data, int64_t room, struct comm *comm, i
                                          quick_start_receive(data, room, comm, rank, tag, traffic)};
     }
     struct quick_result result = {NULL, packet->envelope.tag, packet->carried};
+    if (result.bytes > INLINE_BYTES) {
+        link->next_cell = job_at(link->peer->job, packet->next_cell);
+        link->next_cell_bytes = result.bytes <= MOST_PREFETCHED ? result.bytes : 0;
+    }
     link_unload_eager(link, packet, data, result.bytes);
     biased_lock_release_fast(lane, self);
     return result;

@@ -6,33 +6,32 @@
 
 #include <inttypes.h>
 
-/* At once from one ring, so that a flood does not starve the others. */
-enum { MOST_DRAINED = 1024 };
+enum {
+    MOST_DRAINED = 1024, /* at once from one ring, so that a flood does not starve the others */
+    BURST = 2,           /* after this many packets in a row, more are likely */
+};
 
 #define OUTCOME_PROC_NULL ((struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG})
 
 const struct request_class receive_class = {
     .cancel = receive_cancel, .report = receive_report, .is_operation = true};
 
-/* Stores what came with the message. Data beyond the buffer is dropped. */
-ALWAYS_INLINE struct outcome unload(const struct arrival *arrival, const struct payload *payload)
+/* Data beyond the buffer is dropped. */
+static void fulfil(struct lane *lane, struct operation *receive, const struct arrival *arrival)
 {
-    int64_t bytes = arrival_bytes(arrival);
-    payload_write(payload, 0, arrival->data, min64(arrival->carried, payload->bytes));
-    arrival_refund(arrival);
-    return (struct outcome){.source = arrival->envelope.source,
-                            .tag = arrival->envelope.tag,
-                            .error = bytes > payload->bytes ? MPI_ERR_TRUNCATE : MPI_SUCCESS,
-                            .bytes = min64(bytes, payload->bytes)};
-}
-
-ALWAYS_INLINE void fulfil(struct lane *lane, struct operation *receive,
-                          const struct arrival *arrival)
-{
-    request_of(receive)->outcome = unload(arrival, &receive->payload);
-    receive->message_bytes = arrival_bytes(arrival);
-    if (unlikely(arrival->offer))
+    int64_t bytes = receive->message_bytes = arrival_bytes(arrival), room = receive->payload.bytes;
+    request_of(receive)->outcome =
+        (struct outcome){.source = arrival->envelope.source,
+                         .tag = arrival->envelope.tag,
+                         .error = bytes > room ? MPI_ERR_TRUNCATE : MPI_SUCCESS,
+                         .bytes = min64(bytes, room)};
+    /* First, so that the sender goes on while the carried bytes are copied. */
+    if (arrival->offer)
         transfer_accept(lane, arrival->link, receive, arrival->offer, arrival->carried);
+    payload_write(&receive->payload, 0, arrival->data, min64(arrival->carried, room));
+    arrival_refund(arrival);
+    if (arrival->offer)
+        transfer_count_bytes(lane, receive, arrival->carried);
     else
         operation_complete(receive);
 }
@@ -99,6 +98,8 @@ static void drain(struct mailroom *mailroom, struct inbox *inbox)
             pass_to_transfer(lane, link, packet);
             continue;
         }
+        if (n >= BURST)
+            ring_read_ahead(&inbox->ring);
         struct posted_entry *posted = match_find_posted(&lane->posted, packet->envelope);
         if (!posted && delivered)
             return;
@@ -226,6 +227,7 @@ bool p2p_probe(const struct route *route, struct outcome *outcome, struct messag
     else
         lane_run(lane_of(route->comm), probe, &probing);
     if (message && probing.found && probing.found != &message_from_nobody) {
+        probing.found->object.errhandler = NULL;
         object_register(&probing.found->object, OBJECT_MESSAGE);
         probing.found->owner = route->comm->object.index;
     }

@@ -102,7 +102,7 @@ int request_cancel(struct request *request)
 {
     enum request_state state = request_state(request);
     if (state == REQUEST_INACTIVE)
-        return fail(MPI_ERR_REQUEST, "the request is not active; there is nothing to cancel");
+        return MPI_SUCCESS;
     if (!request->class->cancel && state == REQUEST_ACTIVE)
         return fail(MPI_ERR_REQUEST,
                     "this kind of request cannot be cancelled; wait for it instead");
@@ -140,9 +140,17 @@ static int release(struct request *request)
     return error;
 }
 
+static int refuse_freed(void)
+{
+    return fail(MPI_ERR_REQUEST,
+                "the request has already been freed; do not use a copy of its handle");
+}
+
 int request_finish(struct request **request, struct outcome *outcome)
 {
     int error = request_report(*request, outcome);
+    if (request_is_orphan(*request))
+        return refuse_freed();
     if ((*request)->class->start) {
         set_state(*request, REQUEST_INACTIVE);
         return error;
@@ -189,7 +197,7 @@ int request_reap_orphans(void)
 int request_free(struct request *request)
 {
     if (request_is_orphan(request))
-        return fail(MPI_ERR_REQUEST, "the request has already been freed");
+        return refuse_freed();
     if (request_state(request) != REQUEST_ACTIVE)
         return release(request);
     set_references(request, 0);

@@ -133,19 +133,20 @@ static inline void request_recycle(struct request *request)
         request_shed_spares(thread);
 }
 
-/* True if request_finish would only copy the outcome of this complete request and recycle it. */
-static inline bool request_is_plain(const struct request *request)
-{
-    return request->class->is_operation && !request->class->start && !request->outcome.error;
-}
-
-/* Gives up the caller's reference, whether or not the request is still active. */
-int request_free(struct request *request);
-
 static inline bool request_is_orphan(const struct request *request)
 {
     return atomic_load_explicit(&request->object.references, memory_order_relaxed) == 0;
 }
+
+/* True if request_finish would only copy the outcome of this complete request and recycle it. */
+static inline bool request_is_plain(const struct request *request)
+{
+    return request->class->is_operation && !request->class->start && !request->outcome.error &&
+           !request_is_orphan(request);
+}
+
+/* Gives up the caller's reference, whether or not the request is still active. */
+int request_free(struct request *request);
 
 /* The lane that is most likely to complete the request. */
 static inline int request_lane(const struct request *request)

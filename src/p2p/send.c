@@ -23,10 +23,13 @@ ALWAYS_INLINE void post_eager(void *argument)
         return;
     /* The receiver is polling the slot, so its stores come last and close together. */
     struct packet *packet = outbox_packet(outbox);
-    if (bytes <= INLINE_BYTES)
+    if (bytes <= INLINE_BYTES) {
         payload_read(sending->payload, 0, packet->data, bytes);
-    else
-        packet->cell = lane_fill_cell(lane, outbox, sending->payload, 0, bytes);
+    } else {
+        const struct cell *cell = lane_fill_cell(lane, outbox, sending->payload, 0, bytes);
+        packet->cell = cell->address;
+        packet->next_cell = cell->next->address;
+    }
     packet_seal_eager(packet, route_envelope(sending->route), bytes);
     outbox_send(outbox);
     counter_add(&lane->bytes_moved[STATISTIC_EAGER_BYTES], bytes);

@@ -27,7 +27,8 @@ enum {
     SMALLEST_SHARED_PIECE = 32 * KIB,
     LARGEST_SHARED_PIECE = 1 * MIB,
     PIECES_PER_TRANSFER = 8,
-    STALL_TIME = 30 * MICROSECOND,
+    STALL_TIME = 150 * MICROSECOND,
+    LONG_ABSENCE = MILLISECOND,
     TRANSFERS_PER_POLL = 16,
     BYTES_PER_POLL = 8 * MIB, /* so that a huge copy does not hold up everything else */
     /* With more transfers than this, each gets a short pipeline, to bound the cells in use. */
@@ -88,21 +89,25 @@ static void give_claim_back(struct lane *lane, struct claim_handle *handle)
     lane->spare_claims = handle;
 }
 
-static int64_t pipeline_piece(int64_t bytes)
+/* Small pieces let the receiver start sooner, which matters most when each takes long to cross. */
+static int64_t pipeline_piece(const struct link *link, const struct payload *payload)
 {
-    int64_t even = INT64_C(1) << ceil_log2(bytes / PIECES_PER_TRANSFER);
+    int pieces = payload->type || streaming_pays(&link->streaming) ? PIECES_PER_TRANSFER
+                                                                   : PIECES_PER_TRANSFER / 2;
+    int64_t even = INT64_C(1) << ceil_log2(payload->bytes / pieces);
     return min64(max64(even, SMALLEST_PIPELINE_PIECE), LARGEST_CELL);
 }
 
 /* The bytes that go with the offer: all of a small synchronous send, and otherwise a first piece
  * if the rest is likely to follow through the pipeline. That hides the round trip. */
-static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer)
+static int64_t bytes_to_carry(const struct link *link, const struct payload *payload,
+                              struct reach buffer)
 {
     if (payload->bytes <= settings.eager_limit)
         return payload->bytes;
     if (buffer.shared || wait_is_crowded || settings.large_path == PATH_SYSCALL)
         return 0;
-    return min64(pipeline_piece(payload->bytes), settings.eager_limit);
+    return min64(pipeline_piece(link, payload), settings.eager_limit);
 }
 
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
@@ -113,7 +118,10 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     struct reach buffer = reach_of(&send->payload, send->payload.bytes);
     struct offer offer = {send->payload.bytes, handle->address, handle->next_ticket};
     struct outbox *outbox = link_outbox(lane, link);
-    int64_t carried = bytes_to_carry(&send->payload, buffer);
+    /* From far away the receiver would read the buffer more slowly than this end can stream it. */
+    if (buffer.shared && link_is_distant(link, offer.bytes))
+        buffer.shared = 0;
+    int64_t carried = bytes_to_carry(link, &send->payload, buffer);
     if (carried && !outbox_charge(outbox, packet_charge(carried)))
         carried = 0;
 
@@ -130,7 +138,7 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     list_init(&send->transfer.active);
 
     struct packet *packet = outbox_packet(outbox);
-    packet->cell = carried ? lane_fill_cell(lane, outbox, &send->payload, 0, carried) : 0;
+    packet->cell = carried ? lane_fill_cell(lane, outbox, &send->payload, 0, carried)->address : 0;
     packet->kind = PACKET_OFFER;
     packet->carried = (uint16_t)carried;
     packet->envelope = envelope;
@@ -200,10 +208,11 @@ static void deactivate(struct lane *lane, struct transfer *transfer)
     list_remove(&transfer->active);
     list_init(&transfer->active);
     counter_add(&lane->transfer_count, -1);
+    if (list_is_empty(&lane->transfers))
+        lane->transfers_left_at = 0;
 }
 
-/* Returns true if that completed the operation, which must then not be touched. */
-static bool count_bytes(struct lane *lane, struct operation *operation, int64_t bytes)
+bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_t bytes)
 {
     struct transfer *transfer = &operation->transfer;
     transfer->bytes_done += bytes;
@@ -285,7 +294,6 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
     packet->bytes = transfer->bytes;
     packet->acceptance = acceptance;
     outbox_send(&link->outbox);
-    count_bytes(lane, receive, carried);
 }
 
 static void stream_range(struct lane *lane, struct operation *send, struct range range)
@@ -294,7 +302,8 @@ static void stream_range(struct lane *lane, struct operation *send, struct range
     for (int64_t end = range.offset + range.bytes, at = range.offset; at < end;
          at += LARGEST_CELL) {
         int64_t bytes = min64(LARGEST_CELL, end - at);
-        shared_address cell = lane_fill_cell(lane, &link->outbox, &send->payload, at, bytes);
+        shared_address cell =
+            lane_fill_cell(lane, &link->outbox, &send->payload, at, bytes)->address;
         struct packet *packet = address_packet(lane, &send->transfer, PACKET_DATA, at);
         packet->carried = (uint16_t)bytes;
         packet->cell = cell;
@@ -318,8 +327,12 @@ static bool copy_across(struct lane *lane, struct operation *operation, struct r
     char *local = address_plus(operation->payload.base, range.offset);
     if (transfer->remote_mapping) {
         char *remote = transfer->remote_mapping + range.offset;
-        copy_bytes(operation->is_send ? remote : local, operation->is_send ? local : remote,
-                   range.bytes);
+        if (!operation->is_send)
+            copy_bytes(local, remote, range.bytes);
+        else if (range.bytes >= STREAMING_LEAST_BYTES && streaming_pays(&transfer->link->streaming))
+            streaming_copy(remote, local, range.bytes);
+        else
+            copy_bytes(remote, local, range.bytes);
     } else if (cross_copy(transfer->link->peer, operation->is_send ? CROSS_WRITE : CROSS_READ,
                           local, transfer->remote_address + range.offset, range.bytes) != 0) {
         return false;
@@ -362,8 +375,10 @@ static bool has_stalled(struct transfer *transfer)
 }
 
 /* The way that this end can move a piece right now, if any. */
-static enum transfer_way open_way(const struct lane *lane, struct transfer *transfer)
+static enum transfer_way open_way(const struct lane *lane, struct transfer *transfer, bool hurries)
 {
+    if (hurries && transfer->may_take_over && transfer->way != WAY_DIRECT)
+        return WAY_SYSCALL;
     if (transfer->way == WAY_PIPELINE ? pipeline_has_room(lane, transfer->link)
                                       : transfer->way != WAY_NONE) {
         transfer->stalled_since = 0;
@@ -372,30 +387,34 @@ static enum transfer_way open_way(const struct lane *lane, struct transfer *tran
     return transfer->may_take_over && has_stalled(transfer) ? WAY_SYSCALL : WAY_NONE;
 }
 
-static int64_t piece_for(enum transfer_way way, int64_t bytes)
+static int64_t piece_for(enum transfer_way way, const struct operation *operation)
 {
+    int64_t bytes = operation->transfer.bytes;
     if (way == WAY_PIPELINE)
-        return pipeline_piece(bytes);
+        return pipeline_piece(operation->transfer.link, &operation->payload);
     if (wait_is_crowded) /* the other end is probably not running */
         return LARGEST_SHARED_PIECE;
     int64_t even = (int64_t)round_up(bytes / PIECES_PER_TRANSFER, SMALLEST_SHARED_PIECE);
     return min64(max64(even, SMALLEST_SHARED_PIECE), LARGEST_SHARED_PIECE);
 }
 
-static bool advance(struct lane *lane, struct operation *operation)
+/* A program that tests seldom would move one pipeline's worth with each test, so it `hurries`. */
+static bool advance(struct lane *lane, struct operation *operation, bool hurries)
 {
     struct transfer *transfer = &operation->transfer;
     int64_t moved = 0;
-    for (enum transfer_way way; moved < BYTES_PER_POLL && (way = open_way(lane, transfer));) {
-        struct range range = claim_range(transfer, piece_for(way, transfer->bytes));
+    for (enum transfer_way way;
+         (moved < BYTES_PER_POLL || hurries) && (way = open_way(lane, transfer, hurries));) {
+        struct range range = claim_range(transfer, piece_for(way, operation));
         if (range.bytes == 0) {
             deactivate(lane, transfer);
             break;
         }
-        bool took_over = way != transfer->way;
+        bool took_over = way != transfer->way && !hurries;
         moved += range.bytes;
         /* After taking over, look for news first: the other end may be back. */
-        if (count_bytes(lane, operation, move_range(lane, operation, way, range)) || took_over)
+        if (transfer_count_bytes(lane, operation, move_range(lane, operation, way, range)) ||
+            took_over)
             break;
     }
     return moved > 0;
@@ -404,13 +423,15 @@ static bool advance(struct lane *lane, struct operation *operation)
 bool transfer_advance(struct lane *lane, bool all)
 {
     bool moved = false;
+    bool hurries = lane->transfers_left_at && clock_now() - lane->transfers_left_at > LONG_ABSENCE;
     int64_t count = (int64_t)counter_read(&lane->transfer_count);
     for (count = all ? count : min64(count, TRANSFERS_PER_POLL); count > 0; count--) {
         struct list *first = lane->transfers.next;
         list_remove(first);
         list_append(&lane->transfers, first);
-        moved |= advance(lane, CONTAINER_OF(first, struct operation, transfer.active));
+        moved |= advance(lane, CONTAINER_OF(first, struct operation, transfer.active), hurries);
     }
+    lane->transfers_left_at = counter_read(&lane->transfer_count) ? clock_now() : 0;
     return moved;
 }
 
@@ -420,12 +441,12 @@ static void begin_sending(struct lane *lane, struct operation *send, const struc
     send->stage = OPERATION_MATCHED;
     transfer->bytes = packet->bytes;
     transfer->remote_request = packet->acceptance.request;
-    if (count_bytes(lane, send, 0))
+    if (transfer_count_bytes(lane, send, 0))
         return;
     choose_way(send, packet->acceptance.buffer, packet->acceptance.pulls);
     activate(lane, transfer);
     if (transfer->way == WAY_PIPELINE)
-        advance(lane, send);
+        advance(lane, send, false);
 }
 
 static void resend(struct lane *lane, struct operation *send, struct range range)
@@ -433,7 +454,7 @@ static void resend(struct lane *lane, struct operation *send, struct range range
     if (send->transfer.way == WAY_NONE)
         send->transfer.way = WAY_PIPELINE;
     stream_range(lane, send, range);
-    count_bytes(lane, send, range.bytes);
+    transfer_count_bytes(lane, send, range.bytes);
 }
 
 void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet)
@@ -448,10 +469,10 @@ void transfer_handle(struct lane *lane, struct link *link, const struct packet *
     case PACKET_DATA:
         payload_write(&operation->payload, packet->offset, link_cell(link, packet),
                       packet->carried);
-        count_bytes(lane, operation, packet->carried);
+        transfer_count_bytes(lane, operation, packet->carried);
         break;
     case PACKET_COPIED:
-        count_bytes(lane, operation, packet->bytes);
+        transfer_count_bytes(lane, operation, packet->bytes);
         break;
     default:
         resend(lane, operation, (struct range){packet->offset, packet->bytes});

@@ -50,6 +50,7 @@ static void remove_block_after(struct ring_writer *writer, struct ring_block *pr
 static struct ring_slot *enter_block(struct ring_writer *writer, struct ring_block *block)
 {
     writer->block = block;
+    writer->next_block = block->next->slots;
     writer->last = block->slots + writer->block_slots - 1;
     block->free_after = writer->published + writer->block_slots;
     return block->slots;
@@ -106,6 +107,7 @@ void ring_publish_at_block_end(struct ring_writer *writer)
     writer->published++;
     writer->slot = turn_block(writer);
     ring_set_mark(slot, writer->published);
+    prefetch_for_writing(writer->slot + RING_WRITE_AHEAD - 1);
 }
 
 static struct ring_slot *read_block(struct ring_reader *reader, uint64_t address)

@@ -21,6 +21,8 @@
 
 #include <stdatomic.h>
 
+enum { RING_WRITE_AHEAD = 8, RING_READ_AHEAD = 4 };
+
 struct ring_slot {
     _Alignas(CACHE_LINE) _Atomic uint32_t mark;
     char message[CACHE_LINE - sizeof(uint32_t)];
@@ -35,6 +37,7 @@ struct ring_memory {
 
 struct ring_writer {
     struct ring_slot *slot, *last; /* the next to fill, and the last of its block */
+    struct ring_slot *next_block;  /* probably: it only guides prefetching */
     uint64_t published;
     uint64_t known_credit;
     const _Atomic uint64_t *credit;
@@ -87,7 +90,11 @@ static inline void ring_set_mark(struct ring_slot *slot, uint64_t number)
 
 static inline void ring_publish_within_block(struct ring_writer *writer)
 {
+    struct ring_slot *ahead = writer->slot + RING_WRITE_AHEAD;
     ring_set_mark(writer->slot++, ++writer->published);
+    /* Otherwise a burst would wait for each line in turn to leave the reader's cache. */
+    prefetch_for_writing(ahead <= writer->last ? ahead
+                                               : writer->next_block + (ahead - writer->last - 1));
 }
 
 static inline void ring_publish(struct ring_writer *writer)
@@ -113,6 +120,14 @@ static inline const struct ring_slot *ring_peek(const struct ring_reader *reader
     const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
     uint32_t mark = ring_mark(atomic_load_explicit(&reader->consumed, memory_order_relaxed) + 1);
     return atomic_load_explicit(&slot->mark, memory_order_acquire) == mark ? slot : NULL;
+}
+
+/* For a reader in the middle of a burst. Elsewhere it would only take lines from the writer. */
+static inline void ring_read_ahead(const struct ring_reader *reader)
+{
+    const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
+    if (reader->last - slot >= RING_READ_AHEAD)
+        __builtin_prefetch(slot + RING_READ_AHEAD);
 }
 
 static inline void ring_consume(struct ring_reader *reader)

@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { THREAD_MODEL_HANDOFF = 1 };
-
 enum {
     /* From here on, a system call of its own costs a put or get less than being copied thrice. */
     UNQUEUED_BYTES = 4 * KIB,

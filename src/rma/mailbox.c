@@ -46,8 +46,7 @@ static shared_address own_address;
 static _Atomic uint64_t last_seen;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-enum { TASK_IS_ADDED = 1, ONE_USER = 2 };
-static atomic_int users;
+static atomic_int users; /* changed under the mutex */
 
 static pthread_t helper;
 static atomic_bool helper_is_wanted;
@@ -103,19 +102,6 @@ static bool poll_own(void)
     return true;
 }
 
-static enum task_result advance(struct task *task)
-{
-    (void)task;
-    if (poll_own())
-        return TASK_ADVANCED;
-    int unused = TASK_IS_ADDED;
-    if (atomic_load_explicit(&users, memory_order_relaxed) == unused &&
-        atomic_compare_exchange_strong_explicit(&users, &unused, 0, memory_order_acq_rel,
-                                                memory_order_relaxed))
-        return TASK_FINISHED;
-    return TASK_IDLE;
-}
-
 static int make_own(void)
 {
     if (own_address)
@@ -132,23 +118,28 @@ static int make_own(void)
     return MPI_SUCCESS;
 }
 
+static void count_users(int change)
+{
+    int count = atomic_fetch_add_explicit(&users, change, memory_order_relaxed) + change;
+    progress_set_watcher(count > 0 ? poll_own : NULL);
+}
+
 int mailbox_open_own(shared_address *address)
 {
-    static struct task task = {.advance = advance};
     pthread_mutex_lock(&mutex);
     int error = make_own();
+    if (!error)
+        count_users(1);
     *address = own_address;
     pthread_mutex_unlock(&mutex);
-    TRY(error);
-    atomic_fetch_add_explicit(&users, ONE_USER, memory_order_relaxed);
-    if (!(atomic_fetch_or_explicit(&users, TASK_IS_ADDED, memory_order_acq_rel) & TASK_IS_ADDED))
-        progress_add_task(&task);
-    return MPI_SUCCESS;
+    return error;
 }
 
 void mailbox_close_own(void)
 {
-    atomic_fetch_sub_explicit(&users, ONE_USER, memory_order_relaxed);
+    pthread_mutex_lock(&mutex);
+    count_users(-1);
+    pthread_mutex_unlock(&mutex);
 }
 
 static void ring(struct mailbox *mailbox)
@@ -174,7 +165,7 @@ static void *run_helper(void *argument)
 /* It stays if the program left a window unfreed, since others may still be using that. */
 static void stop_helper(void)
 {
-    if (atomic_load_explicit(&users, memory_order_relaxed) >= ONE_USER)
+    if (atomic_load_explicit(&users, memory_order_relaxed) > 0)
         return;
     atomic_store_explicit(&helper_is_wanted, false, memory_order_relaxed);
     ring(job_at(own_job, own_address));

@@ -7,7 +7,7 @@
 
 void job_abort(int code)
 {
-    fflush(NULL);
+    fcloseall(); /* flushes, and unlike fflush does not wait for a thread that is blocked reading */
     if (own_peer) {
         own_peer->record->abort_code = code;
         atomic_store_explicit(&own_peer->record->state, RANK_ABORTED, memory_order_release);

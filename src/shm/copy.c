@@ -1,9 +1,12 @@
 #include "shm/copy.h"
 
+#include "base/cpu.h"
+
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
-enum { STEP = 4 * sizeof(vector) };
+/* The processor's own prefetcher starts afresh on every page. */
+enum { STEP = 4 * sizeof(vector), READ_AHEAD = KIB };
 
 ALWAYS_INLINE void copy_step(char *to, const char *from)
 {
@@ -19,12 +22,25 @@ ALWAYS_INLINE void copy_step(char *to, const char *from)
 ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes)
 {
     copy_step(to, from);
-    for (size_t at = STEP - (uintptr_t)to % sizeof(vector); at + STEP < bytes; at += STEP)
+    size_t at = STEP - (uintptr_t)to % sizeof(vector);
+    for (; at + READ_AHEAD + STEP < bytes; at += STEP) {
+        __builtin_prefetch(from + at + READ_AHEAD);
+        __builtin_prefetch(from + at + READ_AHEAD + CACHE_LINE);
+        copy_step(to + at, from + at);
+    }
+    for (; at + STEP < bytes; at += STEP)
         copy_step(to + at, from + at);
     copy_step(to + bytes - STEP, from + bytes - STEP);
 }
 
 #ifdef __x86_64__
+static bool has_avx2;
+
+__attribute__((constructor)) static void choose_vectors(void)
+{
+    has_avx2 = cpu_has_avx2();
+}
+
 __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char *from, size_t bytes)
 {
     copy_steps(to, from, bytes);
@@ -39,7 +55,7 @@ void copy_bytes(void *to, const void *from, size_t bytes)
         memcpy(to, from, STEP / 2);
         memcpy((char *)to + bytes - STEP / 2, (const char *)from + bytes - STEP / 2, STEP / 2);
 #ifdef __x86_64__
-    } else if (__builtin_cpu_supports("avx2")) {
+    } else if (has_avx2) {
         copy_with_avx2(to, from, bytes);
 #endif
     } else {

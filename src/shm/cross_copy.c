@@ -1,6 +1,7 @@
 #include "shm/cross_copy.h"
 
 #include "base/settings.h"
+#include "base/valgrind.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -14,7 +15,8 @@ static peer_name identity;
 void cross_copy_setup(void)
 {
     identity = peer_name_of(own_peer);
-    own_peer->record->identity_address = settings.cross_copy ? (uintptr_t)&identity : 0;
+    own_peer->record->identity_address =
+        settings.cross_copy && !under_valgrind() ? (uintptr_t)&identity : 0;
     /* Under Yama this admits the launcher's descendants; elsewhere it fails, harmlessly. */
     if (own_job->header->launcher_pid && settings.cross_copy)
         prctl(PR_SET_PTRACER, (unsigned long)own_job->header->launcher_pid, 0, 0, 0);

@@ -271,6 +271,21 @@ int job_open_locator(const char *locator, struct job **job)
     return error;
 }
 
+struct mapping {
+    char *base;
+    uint64_t bytes, segment;
+    struct mapping *next;
+};
+
+static void note_mapping(struct job *job, struct mapping made)
+{
+    struct mapping *mapping = memory_copy(&made, sizeof made);
+    /* Pairs with the acquire in job_address_of. */
+    while (!atomic_compare_exchange_weak_explicit(&job->mappings, &mapping->next, mapping,
+                                                  memory_order_release, memory_order_relaxed))
+        continue;
+}
+
 char *job_try_map(struct job *job, uint64_t segment)
 {
     char *base = atomic_load_explicit(&job->mapped[segment], memory_order_acquire);
@@ -278,10 +293,13 @@ char *job_try_map(struct job *job, uint64_t segment)
         return base;
     const struct segment_entry *entry = &job->header->segments[segment];
     char *fresh = map_range(job->fd, entry->file_offset, entry->bytes);
-    if (!fresh ||
-        atomic_compare_exchange_strong_explicit(&job->mapped[segment], &base, fresh,
-                                                memory_order_acq_rel, memory_order_acquire))
+    if (!fresh)
+        return NULL;
+    if (atomic_compare_exchange_strong_explicit(&job->mapped[segment], &base, fresh,
+                                                memory_order_acq_rel, memory_order_acquire)) {
+        note_mapping(job, (struct mapping){fresh, entry->bytes, segment, NULL});
         return fresh;
+    }
     munmap(fresh, entry->bytes); /* another thread was first */
     return base;
 }
@@ -296,13 +314,11 @@ char *job_map(struct job *job, uint64_t segment)
 
 shared_address job_address_of(struct job *job, const void *pointer, size_t bytes)
 {
-    uint64_t count = atomic_load_explicit(&job->header->segment_count, memory_order_acquire);
-    for (uint64_t segment = 1; segment < count; segment++) {
-        char *base = atomic_load_explicit(&job->mapped[segment], memory_order_acquire);
-        uint64_t offset = (uintptr_t)pointer - (uintptr_t)base;
-        uint64_t room = job->header->segments[segment].bytes;
-        if (base && offset < room && bytes <= room - offset)
-            return segment << ADDRESS_OFFSET_BITS | offset;
+    const struct mapping *mapping = atomic_load_explicit(&job->mappings, memory_order_acquire);
+    for (; mapping; mapping = mapping->next) {
+        uint64_t offset = (uintptr_t)pointer - (uintptr_t)mapping->base;
+        if (offset < mapping->bytes && bytes <= mapping->bytes - offset)
+            return mapping->segment << ADDRESS_OFFSET_BITS | offset;
     }
     return 0;
 }

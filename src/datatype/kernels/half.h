@@ -14,7 +14,7 @@ enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_ONE_U
 static inline float half_to_float(half value)
 {
     int bits = value & ~HALF_SIGN, scale = bits < HALF_ONE_UNIT ? 0 : bits / HALF_ONE_UNIT - 1;
-    float magnitude = ldexpf((float)(bits - scale * HALF_ONE_UNIT), scale - 24);
+    float magnitude = (float)(bits - scale * HALF_ONE_UNIT) * 0x1p-24F * (float)(1 << scale);
     if (bits >= HALF_INFINITY)
         magnitude = bits == HALF_INFINITY ? INFINITY : NAN;
     return value & HALF_SIGN ? -magnitude : magnitude;
@@ -26,8 +26,15 @@ static inline half half_from_float(float value)
     float magnitude = fabsf(value);
     if (!(magnitude < 0x1p16F))
         return (half)(sign | (isnan(value) ? HALF_NAN : HALF_INFINITY));
-    int scale = magnitude < 0x1p-14F ? 0 : ilogbf(magnitude) + 14;
-    return (half)(sign | (scale * HALF_ONE_UNIT + (int)lrintf(ldexpf(magnitude, 24 - scale))));
+    /* By hand, so that ranks need not load the maths library. */
+    int scale = 0;
+    float units = magnitude * 0x1p24F;
+    for (; units >= 2 * HALF_ONE_UNIT; units /= 2)
+        scale++;
+    int whole = (int)units;
+    float rest = units - (float)whole;
+    whole += rest > 0.5F || (rest == 0.5F && whole % 2);
+    return (half)(sign | (scale * HALF_ONE_UNIT + whole));
 }
 
 #endif

@@ -33,12 +33,6 @@ extern kernel_table kernels_scalar, kernels_baseline;
 
 #if defined(__x86_64__)
 extern kernel_table kernels_avx2, kernels_avx512;
-
-static inline bool kernels_avx512_can_run(void)
-{
-    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512vl");
-}
 #endif
 
 #endif

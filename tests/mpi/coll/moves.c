@@ -3,7 +3,7 @@
 /* clang-format off */
 /* settings: HEARTH_COLL_ALGORITHM=direct */
 /* settings: HEARTH_COLL_ALGORITHM=relayed */
-/* settings: HEARTH_COLL_ALGORITHM=flat HEARTH_COLL_PIECE=4100 HEARTH_COLL_STREAMING=yes HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
+/* settings: HEARTH_COLL_ALGORITHM=flat HEARTH_COLL_PIECE=4100 HEARTH_STREAMING=yes HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
 /* clang-format on */
 #include "forms.h"
 

@@ -51,5 +51,31 @@ contains err 'MPI_Send.*before MPI_Init'
 expect failure mpiexec -n 3 ./wrong started
 contains err 'rank 2.*MPI_Send.*dest is 7'
 
+# A thread that is blocked reading holds its stream's lock.
+compile reader -pthread <<'END'
+#include <pthread.h>
+#include <unistd.h>
+static void *read_for_ever(void *stream)
+{
+    fgetc(stream);
+    return NULL;
+}
+int main(void)
+{
+    int ends[2];
+    pthread_t thread;
+    test_start();
+    CHECK(pipe(ends) == 0);
+    FILE *stream = fdopen(ends[0], "r");
+    pthread_create(&thread, NULL, read_for_ever, stream);
+    for (; ftrylockfile(stream) == 0; usleep(1000))
+        funlockfile(stream);
+    fputs("unflushed", fopen("log", "w"));
+    MPI_Abort(MPI_COMM_WORLD, 9);
+}
+END
+expect 9 ./reader
+contains log unflushed
+
 expect 0 mpiexec -n 200 ./hello
 [[ $(sort -u out | wc -l) == 200 ]] || fail "200 ranks printed $(wc -l <out) lines"

@@ -172,9 +172,21 @@ static void generalized(void)
     CHECK(calls[0] == 1 && calls[1] == 2);
 }
 
+static void waiting_for_a_freed_request(void)
+{
+    MPI_Irecv(values, 1, MPI_INT, 0, 0, SELF, &requests[0]);
+    requests[1] = requests[0];
+    MPI_Request_free(&requests[0]);
+    send_tag(0);
+    CHECK_ERROR(MPI_Wait(&requests[1], MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
+}
+
 static void bad_arguments(void)
 {
     MPI_Request request = MPI_REQUEST_NULL;
+    CHECK_EQUAL(MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, 0, 0, NULL, 0, MPI_DATATYPE_NULL, 0, 0,
+                             SELF, MPI_STATUS_IGNORE),
+                MPI_SUCCESS);
     CHECK_ERROR(MPI_Send(values, -1, MPI_INT, 0, 0, SELF), MPI_ERR_COUNT);
     CHECK_ERROR(MPI_Send(NULL, 1, MPI_INT, 0, 0, SELF), MPI_ERR_BUFFER);
     CHECK_ERROR(MPI_Send(values, 1, MPI_DATATYPE_NULL, 0, 0, SELF), MPI_ERR_TYPE);
@@ -202,6 +214,7 @@ int main(void)
     cancellation();
     freeing_active_requests();
     generalized();
+    waiting_for_a_freed_request();
     bad_arguments();
     return test_finish();
 }

@@ -1,6 +1,7 @@
 /* Messages around every threshold, by every path, between private and shared buffers. */
 /* ranks: 1 2 3 */
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 */
+/* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 HEARTH_STREAMING=yes */
 /* settings: HEARTH_LARGE_PATH=direct */
 /* settings: HEARTH_LARGE_PATH=syscall */
 /* settings: HEARTH_LARGE_PATH=pipeline HEARTH_RING_SLOTS=2 */

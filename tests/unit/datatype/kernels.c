@@ -1,5 +1,6 @@
 /* A result's bits depend on neither the instruction set, the alignment, nor the length. */
 #include "datatype/kernels/kernels.h"
+#include "base/cpu.h"
 #include "datatype/kernels/half.h"
 
 #include <mpi.h>
@@ -62,9 +63,9 @@ UNIT_TEST(every_instruction_set_gives_the_bits_of_single_elements)
 {
     check_table(&kernels_baseline);
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2"))
+    if (cpu_has_avx2())
         check_table(&kernels_avx2);
-    if (kernels_avx512_can_run())
+    if (cpu_has_avx512())
         check_table(&kernels_avx512);
 #endif
 }

@@ -1,4 +1,4 @@
-#include "coll/streaming.h"
+#include "shm/streaming.h"
 
 #include "base/settings.h"
 #include "shm/copy.h"
@@ -8,8 +8,8 @@ enum { BYTES_BETWEEN_PROBES = 512 * KIB, MOST_FAR_PROBES = 3 };
 
 bool streaming_pays(const struct streaming *streaming)
 {
-    return settings.coll_streaming == STREAMING_AUTO ? 2 * streaming->far_probes > MOST_FAR_PROBES
-                                                     : settings.coll_streaming == STREAMING_YES;
+    return settings.streaming == STREAMING_AUTO ? 2 * streaming->far_probes > MOST_FAR_PROBES
+                                                : settings.streaming == STREAMING_YES;
 }
 
 #ifdef __x86_64__
