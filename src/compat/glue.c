@@ -94,3 +94,14 @@ bool is_root(int root, FOREIGN_Comm comm)
     const struct comm *object = handle_object(comm_to_native(comm), OBJECT_COMM);
     return object && object->rank == root;
 }
+
+int64_t edge_count(const int *degrees, int count)
+{
+    int64_t edges = 0;
+    for (int i = 0; degrees && i < count; i++) {
+        if (degrees[i] < 0)
+            return 0;
+        edges += degrees[i];
+    }
+    return edges;
+}

@@ -145,4 +145,7 @@ int peer_count(FOREIGN_Comm comm);
 int neighbour_count(FOREIGN_Comm comm, bool outgoing);
 bool is_root(int root, FOREIGN_Comm comm);
 
+/* The sum of the degrees; 0 for bad ones, likewise. */
+int64_t edge_count(const int *degrees, int count);
+
 #endif
