@@ -24,8 +24,12 @@ $(DROP_IN_GEN)/stamp: $(DROP_IN_GENERATOR) $(API_SOURCES) $(wildcard src/compat/
 $(DROP_IN_GENERATED): $(DROP_IN_GEN)/stamp ;
 
 # The standard ABI's entry points, as already compiled, without their exported names.
+# objcopy needs machine code, also where a packager asks for link-time optimisation.
+TO_MACHINE_CODE = $(if $(filter -flto%,$(CFLAGS)),$(filter -flto% -O%,$(CFLAGS)) -fPIC \
+    $(if $(findstring clang,$(shell $(CC) --version)),,-flinker-output=nolto-rel))
+
 $(DROP_IN_OBJ)/entries.o: $(API_OBJECTS)
-	$(call show,LD) $(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) -w -N 'MPI_*' -N 'PMPI_*' $@
+	$(call show,LD) $(CC) -r -nostdlib $(TO_MACHINE_CODE) $^ -o $@ && $(OBJCOPY) -w -N 'MPI_*' -N 'PMPI_*' $@
 
 # Thousands of tiny functions: compiled for size and with line numbers only, they build in seconds.
 THIN_FLAGS = -Os $(if $(filter -g%,$(CFLAGS)),-g1)

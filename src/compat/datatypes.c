@@ -2,15 +2,24 @@
  */
 #include "compat/glue.h"
 
-/* MPIX_C_FLOAT16 is MPI_REAL2 under a handle of its own, so that decoding tells them apart. This
- * runs after the core's constructors, whose objects the linker is given first. */
-__attribute__((constructor)) static void make_float16(void)
+#include <pthread.h>
+
+/* MPIX_C_FLOAT16 is MPI_REAL2 under a handle of its own, so that decoding tells them apart. */
+static void make_float16(void)
 {
     static struct datatype float16;
     memcpy(&float16, datatype_predefined(MPI_REAL2), sizeof float16);
+    float16.given_name = NULL;
     datatype_set_name(&float16, "MPIX_C_FLOAT16");
     object_register_predefined(&float16.object, OBJECT_DATATYPE,
                                (void *)(uintptr_t)SPARE_INDEX_OF_C_FLOAT16);
+}
+
+/* Not a constructor function, as nothing orders those after the core's. */
+void glue_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_float16);
 }
 
 /* The _c constructors keep their sizes elsewhere, so positions count from the end: the order comes

@@ -28,7 +28,7 @@ enum { NOT_A_CONSTANT = -99, NOT_A_FLAG = 1 << 20 };
 /* The C identifier is not the symbol, whose name mpi.h has declared with native types. */
 #define FOREIGN_ALIAS(symbol, function)                                                            \
     extern __typeof__(function) exported_##symbol __asm__(#symbol)                                 \
-        __attribute__((weak, alias(#function), visibility("default")));
+        __attribute__((alias(#function), visibility("default")));
 
 #define FOREIGN_EXPORT(name)                                                                       \
     FOREIGN_ALIAS(MPI_##name, FOREIGN_##name)                                                      \

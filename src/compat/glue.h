@@ -64,6 +64,9 @@ static inline int error_to_foreign(int code)
     return likely(code == MPI_SUCCESS) ? FOREIGN_SUCCESS : failure_to_foreign(code);
 }
 
+/* Runs before each call that starts MPI. */
+void glue_start(void);
+
 /* Raises an error that the glue itself found, as the native entry would have. */
 COLD int glue_raise(const char *call, int error);
 

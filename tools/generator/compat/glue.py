@@ -155,6 +155,8 @@ def entry(function: Function, large: bool, prefix: str) -> list[str]:
     if function.result == "int":
         body = [*(line for c in crossings for line in c.before), f"int code = {call};",
                 *(line for c in crossings for line in c.after), *adoption(function), "return error_to_foreign(code);"]
+    if function.name in ("Init", "Init_thread", "Session_init"):
+        body.insert(0, "glue_start();")
     return definition(function.prototype(large, prefix).replace("MPI_", "FOREIGN_"), body)
 
 
