@@ -3,13 +3,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int raise_error(const MPI_Fint *comm, int error_class, const char *message)
+int error_code_with(int error_class, const char *message)
 {
     int code;
-    if (PMPI_Add_error_code(error_class, &code) == MPI_SUCCESS)
-        PMPI_Add_error_string(code, message);
-    else
-        code = error_class;
+    if (PMPI_Add_error_code(error_class, &code) != MPI_SUCCESS)
+        return error_class;
+    PMPI_Add_error_string(code, message);
+    return code;
+}
+
+int raise_error(const MPI_Fint *comm, int error_class, const char *message)
+{
+    int code = error_code_with(error_class, message);
     PMPI_Comm_call_errhandler(comm ? PMPI_Comm_f2c(*comm) : MPI_COMM_SELF, code);
     return code;
 }

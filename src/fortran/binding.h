@@ -79,8 +79,10 @@ static inline void indices_c2f(MPI_Fint *indices, int count)
         indices[i] += indices[i] >= 0;
 }
 
-/* Raises an error that the bindings found themselves, with `message` as its string. Returns its
- * code. `comm` may be null. */
+/* A code for an error that the bindings found themselves, with `message` as its string. */
+int error_code_with(int error_class, const char *message);
+
+/* Raises such an error and returns its code. `comm` may be null. */
 int raise_error(const MPI_Fint *comm, int error_class, const char *message);
 
 /* Ends the job if there is no memory. The block is zeroed. */

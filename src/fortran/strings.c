@@ -49,10 +49,11 @@ static void session_get_nth_pset(const MPI_Fint *session, const MPI_Fint *info, 
     char *name = scratch_take(&scratch, room, 1);
     int error =
         MPI_Session_get_nth_pset(PMPI_Session_f2c(*session), PMPI_Info_f2c(*info), *n, &room, name);
-    if (error == MPI_SUCCESS && *pset_len > 0)
-        string_c2f(name, pset_name, name_length);
-    else if (error == MPI_SUCCESS)
+    if (error == MPI_SUCCESS) {
+        if (*pset_len > 0)
+            string_c2f(name, pset_name, name_length);
         *pset_len = room - 1;
+    }
     set_ierror(ierror, error);
 }
 ALL_NAMES(session_get_nth_pset, session_get_nth_pset, SESSION_GET_NTH_PSET);

@@ -165,6 +165,9 @@ contains
         call MPI_Session_get_nth_pset(session, MPI_INFO_NULL, 0, length, name)
         call MPI_Session_get_nth_pset(session, MPI_INFO_NULL, 0, length, name)
         call check(name(:6) == 'mpi://' .and. len_trim(name) == length, 'the name of a process set')
+        length = 3
+        call MPI_Session_get_nth_pset(session, MPI_INFO_NULL, 0, length, name)
+        call check(name == 'mpi' .and. length > 6, 'the whole length of a name that was cut')
         call MPI_Session_finalize(session)
     end subroutine
 

@@ -12,4 +12,9 @@ contains out '^ *5$'
 if mpifort --version | grep -q 'GNU Fortran'; then
     build underscores mpif_h.f -fsecond-underscore -no-pie -fno-pie
     passes underscores 2
+
+    printf '%s\n' 'include "mpif.h"' 'call MPI_Init(ierror)' 'tick = MPI_Wtick()' 'call MPI_Finalize(ierror)' \
+        'if (tick > 1e-12 .and. tick < 1) print *, "passed"' end >wide.f90
+    expect 0 mpifort -fdefault-real-8 wide.f90 -o wide
+    passes wide 1
 fi

@@ -25,6 +25,7 @@ program sections
     call partitioned
     call window
     call file
+    call refusals_by_owner
     call refusals
 
     call MPI_Type_free(alternate)
@@ -192,6 +193,23 @@ contains
         character(len=*) :: what
         call MPI_Error_class(code, class)
         call check(class == wanted, what)
+    end subroutine
+
+    ! An error on a communicator would still be fatal here.
+    subroutine refusals_by_owner
+        type(MPI_Win) :: win
+        type(MPI_File) :: fh
+        integer :: code
+        call MPI_Win_create(b, 480_8, 4, MPI_INFO_NULL, MPI_COMM_SELF, win)
+        call MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN)
+        call MPI_Put(row(::2), 11, MPI_INTEGER, 0, 0_8, 11, MPI_INTEGER, win, code)
+        call expect_class(code, MPI_ERR_COUNT, 'a put beyond the section')
+        call MPI_Win_free(win)
+        call MPI_File_open(world, 'refused.data', MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, &
+                           MPI_INFO_NULL, fh)
+        call MPI_File_write(fh, row(::2), 11, MPI_INTEGER, MPI_STATUS_IGNORE, code)
+        call expect_class(code, MPI_ERR_COUNT, 'a write beyond the section')
+        call MPI_File_close(fh)
     end subroutine
 
     subroutine refusals

@@ -2,8 +2,17 @@
 
 static void refuse(struct buffers *buffers, int error_class, const char *message)
 {
-    if (buffers->error == MPI_SUCCESS)
+    if (buffers->error != MPI_SUCCESS)
+        return;
+    if (buffers->win) {
+        buffers->error = error_code_with(error_class, message);
+        PMPI_Win_call_errhandler(PMPI_Win_f2c(*buffers->win), buffers->error);
+    } else if (buffers->fh) {
+        buffers->error = error_code_with(error_class, message);
+        PMPI_File_call_errhandler(PMPI_File_f2c(*buffers->fh), buffers->error);
+    } else {
         buffers->error = raise_error(buffers->comm, error_class, message);
+    }
 }
 
 void *buffer_address(struct buffers *buffers, const void *descriptor)

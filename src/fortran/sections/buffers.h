@@ -21,7 +21,7 @@ enum { MOST_BUFFERS = 3 };
 struct buffers {
     section_reader *read;
     enum holder holder;
-    const MPI_Fint *comm; /* where errors are raised, or null */
+    const MPI_Fint *comm, *win, *fh; /* where errors are raised; at most one is not null */
     MPI_Fint error;
     int stage_count, datatype_count;
     struct stage *stages[MOST_BUFFERS];

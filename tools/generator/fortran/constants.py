@@ -17,7 +17,8 @@ STATUS_SENTINELS = [("integer", "MPI_STATUS_IGNORE", "(MPI_STATUS_SIZE)"),
                     ("integer", "MPI_STATUSES_IGNORE", "(MPI_STATUS_SIZE,1)")]
 CALLBACKS = [f"MPI_{kind}{name}_FN" for kind in ("", "COMM_", "TYPE_", "WIN_")
              for name in ("NULL_COPY", "DUP", "NULL_DELETE")] + ["MPI_CONVERSION_FN_NULL"]
-FUNCTIONS = {"WTIME": "double precision", "WTICK": "double precision", "AINT_ADD": "integer(MPI_ADDRESS_KIND)",
+C_DOUBLE = "real(selected_real_kind(15))"  # -fdefault-real-8 would make DOUBLE PRECISION twice as wide
+FUNCTIONS = {"WTIME": C_DOUBLE, "WTICK": C_DOUBLE, "AINT_ADD": "integer(MPI_ADDRESS_KIND)",
              "AINT_DIFF": "integer(MPI_ADDRESS_KIND)"}
 
 

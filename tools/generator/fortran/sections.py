@@ -41,9 +41,9 @@ def with_descriptors(function: Function, large: bool) -> list[str]:
     holder, plain = facts.holder(function), body_name(function, large)
     arguments = [*passed.values(), "&buffers.error", *string_lengths(function)]
     reader = "READ_LASTING_SECTION" if facts.has_lasting_buffer(function) else "section_read"
+    owner = next((f".{name} = {name}" for name in ("comm", "win", "fh") if name in passed), "")
     return braced(f"static {signature(function, large, f'{plain}_sections')}", [
-        f"struct buffers buffers = {{.read = {reader}, .holder = HELD_BY_{holder},",
-        f"                          .comm = {passed.get('comm', 'NULL')}}};",
+        f"struct buffers buffers = {{.read = {reader}, .holder = HELD_BY_{holder}, {owner}}};",
         *body.before,
         f"if (buffers.error == MPI_SUCCESS) {plain}({', '.join(arguments)});",
         f"buffers_finish(&buffers, {HOLDING_ARGUMENTS.get(holder, 'request, EVERY_TARGET')}, ierror);"])
