@@ -54,10 +54,28 @@ print_words() {
     printf '%s\n' "${words[*]}"
 }
 
+# Notes what one of the compiler's arguments, $1, which follows $2, says about linking.
+study_argument() {
+    case $2 in
+    -Xlinker) has_input=true ;;
+    -x) [[ $1 != *-header ]] || stops_early=true ;;
+    -Xassembler | -Xclang | -Xpreprocessor | -[DIJLUo] | -M[FQT] | -include | -isystem | -target) ;;
+    *)
+        case $1 in
+        -c | -S | -E | -M | -MM | -fsyntax-only | -r) stops_early=true ;;
+        -static | -static-pie) is_static=true ;;
+        *.h | *.hh | *.hpp | *.hxx) ;; # to be precompiled
+        - | -l?* | -Wl,* | [!-]*) has_input=true ;;
+        esac
+        ;;
+    esac
+}
+
 # Sorts the command line into `query`, `chosen` and the compiler's `arguments`.
 read_arguments() {
-    query='' chosen=${!setting:-$default_compiler} arguments=() stops_early=false has_input=false
-    local argument
+    query='' chosen=${!setting:-$default_compiler} arguments=()
+    stops_early=false has_input=false is_static=false
+    local argument previous=''
     for argument; do
         case $argument in
         -show | -showme | --show | --showme) query=show ;;
@@ -66,11 +84,8 @@ read_arguments() {
         -showme:* | --showme:*) query=${argument#*:} ;;
         -cc=* | -cxx=* | -CC=* | -fc=* | -f77=* | -f90=*) chosen=${argument#*=} ;;
         *)
-            case $argument in
-            -c | -S | -E | -M | -MM | -fsyntax-only) stops_early=true ;;
-            - | -l?* | -Wl,* | [!-]*) has_input=true ;;
-            esac
-            arguments+=("$argument")
+            study_argument "$argument" "$previous"
+            arguments+=("$argument") previous=$argument
             ;;
         esac
     done
@@ -119,6 +134,7 @@ find_flags
 command=("${compiler[@]}" "${compile_flags[@]}")
 if [[ $query == link-info ]] || { ! $stops_early && [[ $query != compile-info ]] &&
     { $has_input || [[ $query == show ]]; }; }; then
+    ! $is_static || die "Hearth has only shared libraries, so a program cannot be static; link without -static"
     folders=${#library_folders[@]}
     command+=("${link_flags[@]:0:folders}" "${arguments[@]}" "${link_flags[@]:folders}")
 else

@@ -14,6 +14,15 @@ prints() {
 export HEARTH_CC="$PWD/my compiler"
 prints "<-I$prefix/include><-c><a b.c><-DQUOTE=\"it's\"><><*>" mpicc -c 'a b.c' "-DQUOTE=\"it's\"" '' '*'
 prints "<-I$prefix/include><-v>" mpicc -v
+prints "<-I$prefix/include><-I><folder><-v>" mpicc -I folder -v
+prints "<-I$prefix/include><-r><a.o><b.o>" mpicc -r a.o b.o
+prints "<-I$prefix/include><a.h><-o><a.gch>" mpicc a.h -o a.gch
+prints "<-I$prefix/include><-x><c-header><a.c>" mpicc -x c-header a.c
+prints "<-I$prefix/include><-static><-c><a.c>" mpicc -static -c a.c
+expect 1 mpicc -static a.c
+contains err 'only shared libraries.*without -static'
+expect 0 mpicc a.o -Xlinker -E
+contains out '<-Xlinker><-E>.*<-lmpi_abi>$'
 expect 0 mpicc a.o -L/other
 contains out "^<-I$prefix/include><-L$prefix/lib><a.o><-L/other>.*<-lmpi_abi>$"
 
