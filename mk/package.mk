@@ -1,7 +1,7 @@
 # What an installation has beyond programs and libraries, and the ways to ship and remove one.
 
-APT_PACKAGES += cmake meson ninja-build
-DNF_PACKAGES += cmake meson ninja-build
+APT_PACKAGES += cmake dpkg-dev meson ninja-build
+DNF_PACKAGES += cmake diffutils findutils gawk gzip meson ninja-build tar
 
 SHELL_FILES += packaging/completion.bash $(addprefix packaging/debian/,build.bash postinst prerm)
 
@@ -61,7 +61,10 @@ PRODUCTS += $(DOCUMENTS)
 
 .PHONY: uninstall dist deb test-packages
 
+# Another MPI's files have the same names.
 uninstall: ## remove what `install` put under $(DESTDIR)$(PREFIX)
+	@[ ! -e "$(DESTDIR)$(PREFIX)/include/mpi.h" ] || grep -q HEARTH "$(DESTDIR)$(PREFIX)/include/mpi.h" || \
+	    { echo "The MPI in $(DESTDIR)$(PREFIX) is not Hearth, so nothing was removed. Check PREFIX." >&2; exit 1; }
 	@for file in $(patsubst $(BUILD)/%,%,$(PRODUCTS)); do rm -f "$(DESTDIR)$(PREFIX)/$$file" || exit; done
 	@for folder in lib/hearth share/doc/hearth; do \
 	    [ ! -d "$(DESTDIR)$(PREFIX)/$$folder" ] || find "$(DESTDIR)$(PREFIX)/$$folder" -type d -empty -delete; \

@@ -36,3 +36,7 @@ cp "$mpich/include/mpi_abi.h" theirs/mpi.h
 expect 0 cc -Itheirs "$SOURCE/tests/install/project/sum.c" -L"$mpich/lib" -lmpi_abi \
     -Wl,--enable-new-dtags,-rpath,"$mpich/lib" -o theirs/sum
 LD_LIBRARY_PATH=$BUILD/lib runs_from "$BUILD" theirs/sum
+if [[ -e $BUILD/lib/hearth/libredirect.so ]]; then
+    expect 0 mpiexec -n 3 theirs/sum
+    contains out '^3 ranks sum to 3$'
+fi

@@ -22,3 +22,8 @@ fi
 
 make_built uninstall DESTDIR="$PWD/stage" PREFIX='/opt/my mpi'
 [[ $(find stage ! -type d) == 'stage/opt/my mpi/bin/neighbour' ]] || fail "left: $(find stage ! -type d)"
+
+echo '/* another MPI */' | tee "$prefix/include/mpi.h" >"$prefix/bin/mpicc"
+expect failure make -C "$SOURCE" BUILD="$BUILD" uninstall PREFIX="$prefix"
+contains err 'is not Hearth'
+[[ -e $prefix/bin/mpicc ]] || fail "another MPI's wrapper was removed"
