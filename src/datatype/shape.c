@@ -52,7 +52,7 @@ struct shape shape_share(const struct shape *shape)
 /* Moves the lower bounds by one amount and the upper bounds by another. */
 static void move_bounds(struct shape *shape, int64_t lower, int64_t upper)
 {
-    if (shape->marked) {
+    if (shape->marked || shape->size > 0) {
         shape->lb = shape_sum(shape, shape->lb, lower);
         shape->ub = shape_sum(shape, shape->ub, upper);
     }
@@ -104,10 +104,10 @@ struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent)
 
 struct shape shape_pad(struct shape shape)
 {
-    int64_t excess = difference(&shape, shape.true_ub, shape.true_lb) % shape.alignment;
+    difference(&shape, shape.true_ub, shape.true_lb); /* the true extent has to fit */
     if (!shape.marked) {
-        shape.lb = shape.true_lb;
-        shape.ub = shape_sum(&shape, shape.true_ub, excess ? shape.alignment - excess : 0);
+        int64_t excess = difference(&shape, shape.ub, shape.lb) % shape.alignment;
+        shape.ub = shape_sum(&shape, shape.ub, excess ? shape.alignment - excess : 0);
     }
     difference(&shape, shape.ub, shape.lb); /* the extent has to fit too */
     return shape;
@@ -135,6 +135,10 @@ static void join_entries(struct shape *all, const struct shape *next)
     all->disjoint &= next->disjoint && (first || next->true_lb >= all->true_ub);
     all->true_lb = first ? next->true_lb : min64(all->true_lb, next->true_lb);
     all->true_ub = first ? next->true_ub : max64(all->true_ub, next->true_ub);
+    if (!all->marked) {
+        all->lb = all->true_lb;
+        all->ub = first ? next->ub : max64(all->ub, next->ub);
+    }
     all->last_entry = next->last_entry;
     all->alignment = (int)max64(all->alignment, next->alignment);
     all->size = shape_sum(all, all->size, next->size);

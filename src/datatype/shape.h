@@ -9,7 +9,7 @@
 struct shape {
     struct strip strip;
     int64_t size;
-    int64_t lb, ub;           /* meaningless until the shape is marked or padded */
+    int64_t lb, ub;           /* the markers, or else the parts' padded bounds */
     int64_t true_lb, true_ub; /* both 0 if there are no bytes */
     int64_t last_entry;       /* the displacement of the type map's last entry */
     int alignment;
@@ -27,8 +27,8 @@ struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride);
 struct shape shape_shift(struct shape shape, int64_t displacement);
 struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent);
 
-/* The last step of a constructor. Unless the shape is marked, its bounds become the true ones,
- * with the extent rounded up to the alignment. */
+/* The last step of a constructor. Unless the shape is marked, its extent is rounded up to the
+ * alignment. */
 struct shape shape_pad(struct shape shape);
 
 /* Joins shapes one after another: start, add at most `room` times, finish. */

@@ -204,6 +204,21 @@ static void test_huge_type(void)
 }
 
 /* A char after one of each C type: the extent is that of the compiler's struct. */
+/* An element at an odd offset keeps its padding, so it lies within the whole. */
+static void test_nested_padding(void)
+{
+    MPI_Datatype inner, outer;
+    MPI_Aint lb, extent;
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 4},
+                           (MPI_Datatype[]){MPI_INT32_T, MPI_CHAR}, &inner);
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 1}, (MPI_Datatype[]){MPI_CHAR, inner},
+                           &outer);
+    MPI_Type_get_extent(outer, &lb, &extent);
+    CHECK(lb == 0 && extent == 12);
+    MPI_Type_free(&outer);
+    MPI_Type_free(&inner);
+}
+
 static void test_alignment(void)
 {
 #define MEMBER(c_type, handle)                                                                     \
@@ -347,6 +362,7 @@ int main(void)
     test_arrays();
     test_huge_type();
     test_alignment();
+    test_nested_padding();
     test_types_by_size();
     test_names();
     test_the_next_type_takes_the_last_freed_handle();

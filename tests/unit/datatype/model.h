@@ -43,10 +43,12 @@ static void add_entry(struct model *model, struct map_entry entry)
     model->entries[model->length++] = entry;
 }
 
-/* Appends `count` neighbouring copies of a type map, with its markers. */
+/* Appends `count` neighbouring copies of a type map, with its markers and its padding. */
 static void add_copies(struct model *model, const struct model *old, int64_t at, int64_t count)
 {
     for (; count > 0; count--, at += extent_of(old)) {
+        if (old->length && !model->marked)
+            model->ub = model->length ? max64(model->ub, old->ub + at) : old->ub + at;
         for (int i = 0; i < old->length; i++) {
             add_entry(model, old->entries[i]);
             model->entries[model->length - 1].displacement += at;
@@ -78,7 +80,8 @@ static void find_bounds(struct model *model)
     }
     if (!model->marked) {
         model->lb = model->true_lb;
-        model->ub = model->lb + (int64_t)round_up(model->true_ub - model->true_lb, alignment);
+        model->ub = max64(model->ub, model->true_ub);
+        model->ub = model->lb + (int64_t)round_up(model->ub - model->lb, alignment);
     }
 }
 
