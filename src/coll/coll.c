@@ -35,17 +35,16 @@ static struct collective bcast(struct comm *comm, void *buffer, int64_t bytes, i
     return call;
 }
 
-/* `bytes` is the size of the caller's own block. */
-static struct collective gather(enum collective_kind kind, struct comm *comm, const void *send,
-                                int64_t bytes, struct blocks receive)
+static struct collective allgather(struct comm *comm, const void *send, void *receive,
+                                   int64_t bytes)
 {
     struct collective call;
-    collective_init(&call, kind, comm);
+    collective_init(&call, COLL_ALLGATHER, comm);
     call.bytes = bytes;
-    call.receive = receive;
+    call.receive = row_of_blocks(receive, bytes);
     call.in_place = send == MPI_IN_PLACE;
     call.send.first =
-        call.in_place ? block_at(&receive, comm->rank) : payload_of_bytes(send, bytes);
+        call.in_place ? block_at(&call.receive, comm->rank) : payload_of_bytes(send, bytes);
     return call;
 }
 
@@ -79,28 +78,9 @@ int coll_bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
     return collective_run(&call);
 }
 
-int coll_gather(struct comm *comm, const void *send, void *receive, int64_t bytes, int root)
-{
-    struct collective call = gather(COLL_GATHER, comm, send, bytes, row_of_blocks(receive, bytes));
-    call.root = root;
-    return collective_run(&call);
-}
-
 int coll_allgather(struct comm *comm, const void *send, void *receive, int64_t bytes)
 {
-    struct collective call =
-        gather(COLL_ALLGATHER, comm, send, bytes, row_of_blocks(receive, bytes));
-    return collective_run(&call);
-}
-
-int coll_allgatherv(struct comm *comm, const void *send, int64_t send_bytes, void *receive,
-                    const int64_t *sizes, const int64_t *offsets)
-{
-    struct collective call = gather(COLL_ALLGATHER, comm, send, send_bytes,
-                                    listed_blocks(comm, receive, sizes, offsets));
-    call.bytes = 0;
-    for (int i = 0; i < comm->peer_count; i++)
-        call.bytes = max64(call.bytes, sizes[i]);
+    struct collective call = allgather(comm, send, receive, bytes);
     return collective_run(&call);
 }
 
@@ -139,13 +119,6 @@ int coll_exscan(struct comm *comm, const void *send, void *receive, int64_t coun
     return reduce(COLL_EXSCAN, comm, send, receive, count, type, op);
 }
 
-struct request *coll_start_barrier(struct comm *comm)
-{
-    struct collective call;
-    collective_init(&call, COLL_BARRIER, comm);
-    return collective_start(&call);
-}
-
 struct request *coll_start_bcast(struct comm *comm, void *buffer, int64_t bytes, int root)
 {
     struct collective call = bcast(comm, buffer, bytes, root);
@@ -155,7 +128,6 @@ struct request *coll_start_bcast(struct comm *comm, void *buffer, int64_t bytes,
 struct request *coll_start_allgather(struct comm *comm, const void *send, void *receive,
                                      int64_t bytes)
 {
-    struct collective call =
-        gather(COLL_ALLGATHER, comm, send, bytes, row_of_blocks(receive, bytes));
+    struct collective call = allgather(comm, send, receive, bytes);
     return collective_start(&call);
 }

@@ -13,13 +13,10 @@ int coll_barrier(struct comm *comm);
 int coll_bcast(struct comm *comm, void *buffer, int64_t bytes, int root);
 
 /* `bytes` is the size of one rank's block. */
-int coll_gather(struct comm *comm, const void *send, void *receive, int64_t bytes, int root);
 int coll_allgather(struct comm *comm, const void *send, void *receive, int64_t bytes);
 int coll_alltoall(struct comm *comm, const void *send, void *receive, int64_t bytes);
 
 /* The arrays have an entry for each rank, in bytes. */
-int coll_allgatherv(struct comm *comm, const void *send, int64_t send_bytes, void *receive,
-                    const int64_t *sizes, const int64_t *offsets);
 int coll_alltoallv(struct comm *comm, const void *send, const int64_t *send_sizes,
                    const int64_t *send_offsets, void *receive, const int64_t *receive_sizes,
                    const int64_t *receive_offsets);
@@ -33,7 +30,6 @@ int coll_exscan(struct comm *comm, const void *send, void *receive, int64_t coun
 
 /* Nonblocking: end them with request_finish or request_await, which give any error. They keep the
  * communicator alive, never wait, and may be called from a task. */
-struct request *coll_start_barrier(struct comm *comm);
 struct request *coll_start_bcast(struct comm *comm, void *buffer, int64_t bytes, int root);
 struct request *coll_start_allgather(struct comm *comm, const void *send, void *receive,
                                      int64_t bytes);
