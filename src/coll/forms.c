@@ -4,6 +4,7 @@
 #include "coll/run.h"
 #include "p2p/progress.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* The news that a run waits for is often a single cache-line transfer away, and then a few glances
@@ -16,22 +17,34 @@ static int glances(int most)
     return wait_is_crowded ? 0 : most;
 }
 
+/* Nonblocking runs that were started before their turn. They share one task, so that a pass of the
+ * progress loop costs the same however many there are. */
+struct backlog {
+    struct task task; /* in the progress loop while there is a `first` */
+    pthread_mutex_t lock;
+    struct pending *first, *last;
+};
+
 /* What collectives keep for a communicator. */
 struct comm_collectives {
     struct comm_extension extension;
     /* The standard wants one order for both, but programs cross them, and other MPIs allow it. */
     struct sequence blocking, nonblocking;
+    struct backlog backlog;
     /* Persistent requests start in any order, so each has a tag for life. The numbers are used a
      * half at a time, and a half is entered only if none of its earlier requests is left. */
     uint32_t next_persistent;
     atomic_int live_in_half[2];
 };
 
+static enum task_result advance_backlog(struct task *task);
+
 static void destroy_collectives(struct comm_extension *extension)
 {
     struct comm_collectives *state = CONTAINER_OF(extension, struct comm_collectives, extension);
     sequence_destroy(&state->blocking);
     sequence_destroy(&state->nonblocking);
+    pthread_mutex_destroy(&state->backlog.lock);
     free(state);
 }
 
@@ -39,9 +52,11 @@ NOINLINE static void create_collectives(struct comm *comm)
 {
     struct comm_collectives *state = memory_new(sizeof *state);
     *state = (struct comm_collectives){.extension.destroy = destroy_collectives,
+                                       .backlog.task.advance = advance_backlog,
                                        .next_persistent = FIRST_TICKET};
     sequence_init(&state->blocking);
     sequence_init(&state->nonblocking);
+    pthread_mutex_init(&state->backlog.lock, NULL);
     comm->extensions[COMM_COLLECTIVES] = &state->extension;
 }
 
@@ -89,6 +104,7 @@ struct pending {
     struct request *request;
     struct collective call;
     struct run run;
+    struct pending *later; /* in the backlog */
 };
 
 static void complete_pending(struct pending *pending)
@@ -112,6 +128,39 @@ static void launch_pending(struct pending *pending)
     pending->run.glances = 0;
     pending->task = (struct task){.advance = advance_pending};
     progress_add_task(&pending->task);
+}
+
+static enum task_result advance_backlog(struct task *task)
+{
+    struct backlog *backlog = CONTAINER_OF(task, struct backlog, task);
+    enum task_result result = TASK_IDLE;
+    for (struct pending *pending = backlog->first, *later; pending; pending = later) {
+        pending->run.moved = false;
+        if (!run_advance(&pending->run))
+            return pending->run.moved ? TASK_ADVANCED : result;
+        pthread_mutex_lock(&backlog->lock);
+        later = backlog->first = pending->later;
+        pthread_mutex_unlock(&backlog->lock);
+        complete_pending(pending); /* after the last one, the communicator may be gone */
+        result = TASK_ADVANCED;
+    }
+    return TASK_FINISHED;
+}
+
+static void join_backlog(struct backlog *backlog, struct pending *pending)
+{
+    pending->run.glances = 0;
+    pending->later = NULL;
+    pthread_mutex_lock(&backlog->lock);
+    bool was_empty = !backlog->first;
+    if (was_empty)
+        backlog->first = pending;
+    else
+        backlog->last->later = pending;
+    backlog->last = pending;
+    pthread_mutex_unlock(&backlog->lock);
+    if (was_empty)
+        progress_add_task(&backlog->task);
 }
 
 static int report_pending(struct request *request)
@@ -151,8 +200,10 @@ struct request *collective_start(const struct collective *call)
     request->state = pending;
     if (is_complete)
         complete_pending(pending);
-    else
+    else if (likely(pending->run.advance))
         launch_pending(pending);
+    else
+        join_backlog(&collectives_of(call->comm)->backlog, pending);
     return request;
 }
 

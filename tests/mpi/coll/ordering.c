@@ -44,6 +44,28 @@ static void many_pending(void)
     }
 }
 
+/* Rank 0 starts them all before the others start any. If every pass of the progress loop visited
+ * each of them, this would take some 10^10 visits. */
+static void long_backlog(void)
+{
+    enum { PENDING = 100000 };
+    static MPI_Request requests[PENDING];
+    static int values[PENDING];
+    MPI_Comm comm = fresh_communicator();
+    if (world_rank > 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; i < PENDING; i++) {
+        values[i] = i + world_rank;
+        MPI_Iallreduce(MPI_IN_PLACE, &values[i], 1, MPI_INT, MPI_SUM, comm, &requests[i]);
+    }
+    if (world_rank == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Comm_free(&comm);
+    MPI_Waitall(PENDING, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < PENDING; i++)
+        CHECK_EQUAL(values[i], i * world_size + sum_of_ranks());
+}
+
 /* Their tags also wrap around, after the third. */
 static void persistent_in_any_order(void)
 {
@@ -145,9 +167,11 @@ static void *mixed_series(void *communicator)
         int count = 1 + (int)(dice % MOST >> (dice >> 20) % 16),
             root = (int)(dice >> 40) % world_size;
         int kind = (int)(dice >> 32) & 3;
-        MPI_Request request;
+        MPI_Request ahead = MPI_REQUEST_NULL, request;
         for (int k = 0; k < count; k++)
             values[k] = i + k + world_rank;
+        if (i % 4 == 0) /* a backlog, which any thread may work off */
+            MPI_Ibarrier(comm, &ahead);
         if (kind == 0)
             MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT, MPI_SUM, comm, &request);
         else if (kind == 1)
@@ -156,6 +180,7 @@ static void *mixed_series(void *communicator)
         else
             MPI_Ibcast(values, count, MPI_INT, root, comm, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Wait(&ahead, MPI_STATUS_IGNORE);
         for (int k = 0; k < count && (kind != 1 || world_rank == root); k++)
             CHECK_EQUAL(values[k], kind > 1 ? i + k + root : (i + k) * world_size + sum_of_ranks());
     }
@@ -203,6 +228,8 @@ int main(void)
     test_start_threads(MPI_THREAD_MULTIPLE);
     run_ahead_is_bounded();
     many_pending();
+    if (world_size == 2 && getenv("HEARTH_COLL_SLOTS_LIMIT")) /* once is enough */
+        long_backlog();
     nonblocking_crosses_blocking();
     persistent_in_any_order();
     arguments_outlive_their_handles();
