@@ -116,11 +116,13 @@ struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers);
 /* The last member to leave frees all boards. */
 void slots_leave(struct slots *slots);
 
-/* What a step can hold for each member, if it holds something for all. */
+/* What a step can hold for each member, if it holds something for all. The parts stay aligned,
+ * since a user's operation works on them where they are. */
 static inline int64_t slots_room_per_member(const struct slots *slots)
 {
     int64_t room = SLOTS_STEP_BYTES / slots->size;
-    return room >= CACHE_LINE ? room & -(int64_t)CACHE_LINE : room;
+    return room >= CACHE_LINE ? room & -(int64_t)CACHE_LINE
+                              : SLOTS_STEP_BYTES >> ceil_log2(slots->size);
 }
 
 static inline struct post *slots_post_of(const struct slots *slots, int member)
