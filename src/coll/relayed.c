@@ -28,7 +28,7 @@ static void plan_bcast(struct run *run, struct comm *comm, int root, struct payl
     }
     for (reach /= 2; reach > 0; reach /= 2)
         if (place + reach < size)
-            schedule_send(run, comm, (comm->rank + reach) % size, data);
+            (place ? schedule_relay : schedule_send)(run, comm, (comm->rank + reach) % size, data);
 }
 
 /* Dissemination: after the round with distance d, a rank has word of the 2d - 1 ranks before it. */

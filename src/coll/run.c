@@ -87,6 +87,7 @@ NOINLINE static const struct collective *inserted_call(struct run *run)
     static const struct collective barrier = {.kind = COLL_BARRIER};
     if (current_stage(run) != STAGE_SETUP)
         return &barrier;
+    run->tag |= TAG_SETUP;
     run->setup = slots_begin_setup(run->comm);
     return &run->setup->allgather;
 }
@@ -105,6 +106,7 @@ ALWAYS_INLINE void begin_stage(struct run *run)
 NOINLINE static bool begin_next_stage(struct run *run)
 {
     if (current_stage(run) == STAGE_SETUP) {
+        run->tag &= ~TAG_SETUP;
         run->sequence->slots = slots_finish_setup(run->setup, !run->error);
         run->sequence->calls_until_slots = -CALLS_BETWEEN_SETUPS;
     }

@@ -17,7 +17,8 @@
 
 /* A tag is a number, and these flags. */
 enum {
-    TAG_NUMBERS = 1 << 28,
+    TAG_NUMBERS = 1 << 27,
+    TAG_SETUP = 1 << 27, /* ranks that disagree about a size must not take data for an offer */
     TAG_PERSISTENT = 1 << 28,
     TAG_OWN_SIDE = 1 << 29, /* within one group, on behalf of an intercommunicator */
     TAG_NONBLOCKING = 1 << 30,

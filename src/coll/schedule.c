@@ -6,7 +6,14 @@
 
 #include <stdlib.h>
 
-enum action_kind { ACTION_SEND, ACTION_RECEIVE, ACTION_WAIT, ACTION_COPY, ACTION_COMBINE };
+enum action_kind {
+    ACTION_SEND,
+    ACTION_RELAY,
+    ACTION_RECEIVE,
+    ACTION_WAIT,
+    ACTION_COPY,
+    ACTION_COMBINE
+};
 
 struct action {
     enum action_kind kind;
@@ -43,6 +50,11 @@ void schedule_receive(struct run *run, struct comm *comm, int rank, struct paylo
     add(run, (struct action){.kind = ACTION_RECEIVE, .rank = rank, .comm = comm, .data = data});
 }
 
+void schedule_relay(struct run *run, struct comm *comm, int rank, struct payload data)
+{
+    add(run, (struct action){.kind = ACTION_RELAY, .rank = rank, .comm = comm, .data = data});
+}
+
 void schedule_wait(struct run *run)
 {
     add(run, (struct action){.kind = ACTION_WAIT});
@@ -75,8 +87,11 @@ static void begin_action(struct run *run, struct action *action)
 {
     int tag = action->comm == run->comm ? run->tag : run->tag | TAG_OWN_SIDE;
     struct route route = {action->comm, action->rank, tag, TRAFFIC_COLLECTIVE};
+    if (action->kind == ACTION_RELAY)
+        action->data.bytes = min64(action->data.bytes, run->schedule.received);
     switch (action->kind) {
     case ACTION_SEND:
+    case ACTION_RELAY:
         action->request = p2p_start_send(&action->data, &route, SEND_STANDARD);
         break;
     case ACTION_RECEIVE:
@@ -101,6 +116,8 @@ static void end_transfer(struct run *run, struct action *action)
 {
     struct outcome outcome;
     int error = request_finish(&action->request, &outcome);
+    if (action->kind == ACTION_RECEIVE)
+        run->schedule.received = outcome.bytes;
     if (!error && action->kind == ACTION_RECEIVE && collective_reduces(run->call) &&
         outcome.bytes != action->data.bytes)
         error = MPI_ERR_TRUNCATE;

@@ -14,6 +14,7 @@ struct schedule {
     struct action *actions;
     int count, room;
     int begun, ended;
+    int64_t received; /* bytes, by the latest receive that has ended */
     struct scratch *scratch;
     bool lacks_memory;
 };
@@ -21,6 +22,8 @@ struct schedule {
 /* `comm` is the run's, or its own side of an intercommunicator. */
 void schedule_send(struct run *run, struct comm *comm, int rank, struct payload data);
 void schedule_receive(struct run *run, struct comm *comm, int rank, struct payload data);
+/* Sends only as much of `data` as the latest receive brought. */
+void schedule_relay(struct run *run, struct comm *comm, int rank, struct payload data);
 void schedule_wait(struct run *run);
 void schedule_copy(struct run *run, struct payload to, struct payload from);
 /* inout = left op inout, on the whole of the run's reduction. */

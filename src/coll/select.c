@@ -134,6 +134,7 @@ enum slots_benefit select_slots_benefit(const struct collective *call)
         return SLOTS_USELESS;
     /* Messages between all pairs would cost a ring for each pair. */
     bool all_pairs = call->kind == COLL_ALLTOALL && size > MANY_PARTNERS;
-    return forced || all_pairs || call->bytes >= HEAVY_BYTES ? SLOTS_PAY_AT_ONCE
-                                                             : SLOTS_PAY_IN_TIME;
+    /* Programs give the receivers of a bcast or scatter room to spare, so sizes may differ. */
+    bool is_heavy = call->bytes >= HEAVY_BYTES && !collective_spreads(call);
+    return forced || all_pairs || is_heavy ? SLOTS_PAY_AT_ONCE : SLOTS_PAY_IN_TIME;
 }
