@@ -1,24 +1,17 @@
 /* Rendezvous: the sends that wait for their receive. packet.h shows the conversation.
  *
  * Either end may move the bytes, each in the best *way* that it has, and often both do. They share
- * the work through a *claim*, one counter in shared memory that only ever grows:
- *
- *     ticket            offered. The receiver's step from here is the match, and the sender's a
- *                       cancellation, so exactly one of them succeeds.
- *     ticket + 1 + n    matched, and the first n bytes are spoken for.
- *
- * The next use of the claim starts above all that, so a latecomer finds nothing to take. Each end
- * counts the bytes that it moved or was told of, and is complete when that is all of them.
+ * the work through a claim. Each end counts the bytes that it moved or was told of, and is complete
+ * when that is all of them.
  *
  * The pipeline is usually fastest but needs both ends inside MPI. An end that finds the other
  * stalled *takes over* with system calls. */
 #include "base/clock.h"
 #include "base/events.h"
-#include "base/memory.h"
 #include "base/settings.h"
+#include "p2p/claim.h"
 #include "p2p/engine.h"
 #include "shm/cross_copy.h"
-#include "shm/heap.h"
 
 enum { PATH_AUTO, PATH_DIRECT, PATH_SYSCALL, PATH_PIPELINE };
 
@@ -34,23 +27,6 @@ enum {
     /* With more transfers than this, each gets a short pipeline, to bound the cells in use. */
     FEW_TRANSFERS = 8,
     SHORT_PIPELINE = 2,
-};
-
-struct claim {
-    _Alignas(CACHE_LINE) _Atomic uint64_t counter;
-    /* Written by the sender before its offer. */
-    struct reach buffer;
-    uint32_t request;
-};
-
-struct claim_handle {
-    shared_address address;
-    uint64_t next_ticket;
-    struct claim_handle *next_spare;
-};
-
-struct range {
-    int64_t offset, bytes;
 };
 
 static bool may_use_direct(void)
@@ -69,24 +45,6 @@ static struct reach reach_of(const struct payload *payload, int64_t bytes)
         return (struct reach){0};
     return (struct reach){(uintptr_t)payload->base,
                           may_use_direct() ? job_address_of(own_job, payload->base, bytes) : 0};
-}
-
-static struct claim_handle *take_claim(struct lane *lane)
-{
-    struct claim_handle *handle = lane->spare_claims;
-    if (handle) {
-        lane->spare_claims = handle->next_spare;
-        return handle;
-    }
-    handle = memory_zeroed(1, sizeof *handle);
-    handle->address = heap_require(own_job, sizeof(struct claim), own_peer->record->place.node);
-    return handle;
-}
-
-static void give_claim_back(struct lane *lane, struct claim_handle *handle)
-{
-    handle->next_spare = lane->spare_claims;
-    lane->spare_claims = handle;
 }
 
 /* Small pieces let the receiver start sooner, which matters most when each takes long to cross. */
@@ -113,10 +71,10 @@ static int64_t bytes_to_carry(const struct link *link, const struct payload *pay
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
                     struct match_key envelope)
 {
-    struct claim_handle *handle = take_claim(lane);
+    struct offer offer;
+    struct claim_handle *handle = claim_open(&lane->spare_claims, send->payload.bytes, &offer);
     struct claim *claim = job_at(own_job, handle->address);
     struct reach buffer = reach_of(&send->payload, send->payload.bytes);
-    struct offer offer = {send->payload.bytes, handle->address, handle->next_ticket};
     struct outbox *outbox = link_outbox(lane, link);
     /* From far away the receiver would read the buffer more slowly than this end can stream it. */
     if (buffer.shared && link_is_distant(link, offer.bytes))
@@ -125,10 +83,8 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     if (carried && !outbox_charge(outbox, packet_charge(carried)))
         carried = 0;
 
-    handle->next_ticket += offer.bytes + 2;
     claim->buffer = buffer;
     claim->request = request_of(send)->object.index;
-    atomic_store_explicit(&claim->counter, offer.ticket, memory_order_relaxed);
     send->stage = OPERATION_OFFERED;
     send->transfer = (struct transfer){.link = link,
                                        .claim = claim,
@@ -147,19 +103,12 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], carried);
 }
 
-/* The counter only divides the work. The bytes themselves are ordered by the packets. */
-static bool leave_ticket(struct claim *claim, uint64_t ticket)
-{
-    return atomic_compare_exchange_strong_explicit(&claim->counter, &ticket, ticket + 1,
-                                                   memory_order_relaxed, memory_order_relaxed);
-}
-
 bool transfer_withdraw(struct lane *lane, struct operation *send)
 {
     if (send->stage != OPERATION_OFFERED ||
-        !leave_ticket(send->transfer.claim, send->transfer.ticket))
+        !claim_settle(send->transfer.claim, send->transfer.ticket))
         return false;
-    give_claim_back(lane, send->transfer.own_claim);
+    claim_close(&lane->spare_claims, send->transfer.own_claim);
     return true;
 }
 
@@ -170,29 +119,12 @@ static struct claim *claim_of(struct link *link, const struct offer *offer)
 
 bool transfer_secure(struct link *link, const struct offer *offer)
 {
-    return leave_ticket(claim_of(link, offer), offer->ticket);
+    return claim_settle(claim_of(link, offer), offer->ticket);
 }
 
 bool transfer_is_withdrawn(struct link *link, const struct offer *offer)
 {
-    return atomic_load_explicit(&claim_of(link, offer)->counter, memory_order_relaxed) !=
-           offer->ticket;
-}
-
-/* Up to `most` bytes that nobody has spoken for; none if all are. */
-static struct range claim_range(struct transfer *transfer, int64_t most)
-{
-    uint64_t start = transfer->ticket + 1;
-    uint64_t seen = atomic_load_explicit(&transfer->claim->counter, memory_order_relaxed);
-    while (seen - start < (uint64_t)transfer->bytes) {
-        struct range range = {(int64_t)(seen - start), 0};
-        range.bytes = min64(most, transfer->bytes - range.offset);
-        if (atomic_compare_exchange_weak_explicit(&transfer->claim->counter, &seen,
-                                                  seen + range.bytes, memory_order_relaxed,
-                                                  memory_order_relaxed))
-            return range;
-    }
-    return (struct range){0};
+    return claim_is_settled(claim_of(link, offer), offer->ticket);
 }
 
 static void activate(struct lane *lane, struct transfer *transfer)
@@ -220,7 +152,7 @@ bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_
         return false;
     deactivate(lane, transfer);
     if (transfer->own_claim)
-        give_claim_back(lane, transfer->own_claim);
+        claim_close(&lane->spare_claims, transfer->own_claim);
     operation_complete(operation);
     return true;
 }
@@ -281,7 +213,7 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
     list_init(&transfer->active);
     struct acceptance acceptance = {.request = request_of(receive)->object.index};
     if (carried < transfer->bytes) {
-        atomic_store_explicit(&claim->counter, offer->ticket + 1 + carried, memory_order_relaxed);
+        claim_skip(claim, offer->ticket, carried);
         choose_way(receive, claim->buffer, false);
         acceptance.buffer = reach_of(&receive->payload, transfer->bytes);
         acceptance.pulls = transfer->way != WAY_NONE;
@@ -405,7 +337,8 @@ static bool advance(struct lane *lane, struct operation *operation, bool hurries
     int64_t moved = 0;
     for (enum transfer_way way;
          (moved < BYTES_PER_POLL || hurries) && (way = open_way(lane, transfer, hurries));) {
-        struct range range = claim_range(transfer, piece_for(way, operation));
+        struct range range = claim_range(transfer->claim, transfer->ticket, transfer->bytes,
+                                         piece_for(way, operation));
         if (range.bytes == 0) {
             deactivate(lane, transfer);
             break;
