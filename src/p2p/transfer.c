@@ -231,9 +231,9 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
 static void stream_range(struct lane *lane, struct operation *send, struct range range)
 {
     struct link *link = send->transfer.link;
-    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end;
-         at += LARGEST_CELL) {
-        int64_t bytes = min64(LARGEST_CELL, end - at);
+    int64_t piece = pipeline_piece(link, &send->payload);
+    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end; at += piece) {
+        int64_t bytes = min64(piece, end - at);
         shared_address cell =
             lane_fill_cell(lane, &link->outbox, &send->payload, at, bytes)->address;
         struct packet *packet = address_packet(lane, &send->transfer, PACKET_DATA, at);
@@ -245,12 +245,19 @@ static void stream_range(struct lane *lane, struct operation *send, struct range
     counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], range.bytes);
 }
 
-static bool pipeline_has_room(const struct lane *lane, struct link *link)
+/* How many more pieces the link may have under way. Looks at the credit only if that seems none. */
+static int pipeline_room(const struct lane *lane, struct link *link)
 {
-    unsigned depth =
-        counter_read(&lane->transfer_count) > FEW_TRANSFERS ? SHORT_PIPELINE : PIPELINE_DEPTH;
-    return ring_has_consumed(&link->outbox.ring,
-                             link->data_positions[(link->data_packets - depth) % PIPELINE_DEPTH]);
+    int depth =
+            counter_read(&lane->transfer_count) > FEW_TRANSFERS ? SHORT_PIPELINE : PIPELINE_DEPTH,
+        room = 0;
+    unsigned oldest = link->data_packets - depth;
+    if (!ring_has_consumed(&link->outbox.ring, link->data_positions[oldest % PIPELINE_DEPTH]))
+        return 0;
+    while (room < depth &&
+           link->data_positions[(oldest + room) % PIPELINE_DEPTH] <= link->outbox.ring.known_credit)
+        room++;
+    return room;
 }
 
 static bool copy_across(struct lane *lane, struct operation *operation, struct range range)
@@ -311,7 +318,7 @@ static enum transfer_way open_way(const struct lane *lane, struct transfer *tran
 {
     if (hurries && transfer->may_take_over && transfer->way != WAY_DIRECT)
         return WAY_SYSCALL;
-    if (transfer->way == WAY_PIPELINE ? pipeline_has_room(lane, transfer->link)
+    if (transfer->way == WAY_PIPELINE ? pipeline_room(lane, transfer->link) > 0
                                       : transfer->way != WAY_NONE) {
         transfer->stalled_since = 0;
         return transfer->way;
@@ -319,11 +326,13 @@ static enum transfer_way open_way(const struct lane *lane, struct transfer *tran
     return transfer->may_take_over && has_stalled(transfer) ? WAY_SYSCALL : WAY_NONE;
 }
 
-static int64_t piece_for(enum transfer_way way, const struct operation *operation)
+static int64_t bytes_to_claim(const struct lane *lane, enum transfer_way way,
+                              const struct operation *operation)
 {
     int64_t bytes = operation->transfer.bytes;
     if (way == WAY_PIPELINE)
-        return pipeline_piece(operation->transfer.link, &operation->payload);
+        return pipeline_room(lane, operation->transfer.link) *
+               pipeline_piece(operation->transfer.link, &operation->payload);
     if (wait_is_crowded) /* the other end is probably not running */
         return LARGEST_SHARED_PIECE;
     int64_t even = (int64_t)round_up(bytes / PIECES_PER_TRANSFER, SMALLEST_SHARED_PIECE);
@@ -338,7 +347,7 @@ static bool advance(struct lane *lane, struct operation *operation, bool hurries
     for (enum transfer_way way;
          (moved < BYTES_PER_POLL || hurries) && (way = open_way(lane, transfer, hurries));) {
         struct range range = claim_range(transfer->claim, transfer->ticket, transfer->bytes,
-                                         piece_for(way, operation));
+                                         bytes_to_claim(lane, way, operation));
         if (range.bytes == 0) {
             deactivate(lane, transfer);
             break;

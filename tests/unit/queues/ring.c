@@ -117,8 +117,9 @@ UNIT_TEST(marks_survive_their_wrap_around)
         struct ring ring;
         open_ring(&ring, 3);
         uint64_t start = (UINT64_C(1) << bits) - 3;
-        ring.written = ring.read = ring.writer.published = ring.reader.consumed = ring.credit =
-            start;
+        ring.written = ring.read = ring.writer.published = start;
+        ring.reader.consumed = start;
+        ring.credit = start;
         for (int i = 0; i < 100; i++) {
             assert_false(read_one(&ring));
             write_one(&ring);
