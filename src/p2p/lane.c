@@ -79,23 +79,12 @@ void link_open_outbox(struct lane *lane, struct link *link)
     outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares);
 }
 
-/* The receiver's credit line tells how far away it is, if that has changed since it was last read.
- */
 bool link_is_distant(struct link *link, int64_t bytes)
 {
     if (wait_is_crowded)
         return false;
-    struct ring_writer *ring = &link->outbox.ring;
-    if ((link->streaming.bytes_until_probe -= bytes) < 0) {
-        struct streaming probed = link->streaming;
-        uint64_t known_credit = ring->known_credit;
-        streaming_probe(&probed, ring->credit);
-        ring_has_consumed(ring, UINT64_MAX);
-        if (ring->known_credit != known_credit)
-            link->streaming = probed;
-        else
-            link->streaming.bytes_until_probe = 4 * LARGEST_CELL;
-    }
+    if ((link->streaming.bytes_until_probe -= bytes) < 0)
+        streaming_probe(&link->streaming, link->outbox.ring.credit);
     return streaming_pays(&link->streaming);
 }
 

@@ -47,25 +47,24 @@ static struct reach reach_of(const struct payload *payload, int64_t bytes)
                           may_use_direct() ? job_address_of(own_job, payload->base, bytes) : 0};
 }
 
-/* Small pieces let the receiver start sooner, which matters most when each takes long to cross. */
-static int64_t pipeline_piece(const struct link *link, const struct payload *payload)
+/* Small pieces let the receiver start sooner, but each has a fixed cost. Packing is slow enough to
+ * hide that. */
+static int64_t pipeline_piece(const struct payload *payload)
 {
-    int pieces = payload->type || streaming_pays(&link->streaming) ? PIECES_PER_TRANSFER
-                                                                   : PIECES_PER_TRANSFER / 2;
+    int pieces = payload->type ? PIECES_PER_TRANSFER : PIECES_PER_TRANSFER / 2;
     int64_t even = INT64_C(1) << ceil_log2(payload->bytes / pieces);
     return min64(max64(even, SMALLEST_PIPELINE_PIECE), LARGEST_CELL);
 }
 
 /* The bytes that go with the offer: all of a small synchronous send, and otherwise a first piece
  * if the rest is likely to follow through the pipeline. That hides the round trip. */
-static int64_t bytes_to_carry(const struct link *link, const struct payload *payload,
-                              struct reach buffer)
+static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer)
 {
     if (payload->bytes <= settings.eager_limit)
         return payload->bytes;
     if (buffer.shared || wait_is_crowded || settings.large_path == PATH_SYSCALL)
         return 0;
-    return min64(pipeline_piece(link, payload), settings.eager_limit);
+    return min64(pipeline_piece(payload), settings.eager_limit);
 }
 
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
@@ -79,7 +78,7 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     /* From far away the receiver would read the buffer more slowly than this end can stream it. */
     if (buffer.shared && link_is_distant(link, offer.bytes))
         buffer.shared = 0;
-    int64_t carried = bytes_to_carry(link, &send->payload, buffer);
+    int64_t carried = bytes_to_carry(&send->payload, buffer);
     if (carried && !outbox_charge(outbox, packet_charge(carried)))
         carried = 0;
 
@@ -231,7 +230,7 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
 static void stream_range(struct lane *lane, struct operation *send, struct range range)
 {
     struct link *link = send->transfer.link;
-    int64_t piece = pipeline_piece(link, &send->payload);
+    int64_t piece = pipeline_piece(&send->payload);
     for (int64_t end = range.offset + range.bytes, at = range.offset; at < end; at += piece) {
         int64_t bytes = min64(piece, end - at);
         shared_address cell =
@@ -331,8 +330,7 @@ static int64_t bytes_to_claim(const struct lane *lane, enum transfer_way way,
 {
     int64_t bytes = operation->transfer.bytes;
     if (way == WAY_PIPELINE)
-        return pipeline_room(lane, operation->transfer.link) *
-               pipeline_piece(operation->transfer.link, &operation->payload);
+        return pipeline_room(lane, operation->transfer.link) * pipeline_piece(&operation->payload);
     if (wait_is_crowded) /* the other end is probably not running */
         return LARGEST_SHARED_PIECE;
     int64_t even = (int64_t)round_up(bytes / PIECES_PER_TRANSFER, SMALLEST_SHARED_PIECE);

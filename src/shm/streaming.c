@@ -1,5 +1,6 @@
 #include "shm/streaming.h"
 
+#include "base/cpu.h"
 #include "base/settings.h"
 #include "shm/copy.h"
 
@@ -37,6 +38,11 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word)
     int64_t from_memory = time_load(uncached), least = streaming->from_memory;
     streaming->from_memory = least ? min64(least + least / 32, from_memory) : from_memory;
 
+    /* The processor may have fetched the line already, which says nothing. Try again soon. */
+    if (8 * (from_reader - from_own_cache) < streaming->from_memory - from_own_cache) {
+        streaming->bytes_until_probe = BYTES_BETWEEN_PROBES / 8;
+        return;
+    }
     bool is_far =
         4 * (from_reader - from_own_cache) > 3 * (streaming->from_memory - from_own_cache);
     streaming->far_probes =
@@ -44,23 +50,32 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word)
     streaming->bytes_until_probe = BYTES_BETWEEN_PROBES;
 }
 
+/* These copy whole lines, to an aligned place. */
+__attribute__((target("avx2"))) static void stream_with_avx2(char *out, const char *in,
+                                                             size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += CACHE_LINE) {
+        const __m256i *source = (const __m256i *)(in + at);
+        __m256i a = _mm256_loadu_si256(source), b = _mm256_loadu_si256(source + 1);
+        _mm256_stream_si256((__m256i *)(out + at), a);
+        _mm256_stream_si256((__m256i *)(out + at) + 1, b);
+    }
+}
+
+static void stream_with_sse(char *out, const char *in, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(out + at), _mm_loadu_si128((const __m128i *)(in + at)));
+}
+
 void streaming_copy(void *to, const void *from, size_t bytes)
 {
-    size_t head = -(uintptr_t)to % CACHE_LINE, at = head;
+    size_t head = -(uintptr_t)to % CACHE_LINE, lines = (bytes - head) / CACHE_LINE * CACHE_LINE;
     char *out = to;
     const char *in = from;
     copy_small(out, in, head);
-    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
-        const __m128i *source = (const __m128i *)(in + at);
-        __m128i *line = (__m128i *)(out + at);
-        __m128i a = _mm_loadu_si128(source), b = _mm_loadu_si128(source + 1);
-        __m128i c = _mm_loadu_si128(source + 2), d = _mm_loadu_si128(source + 3);
-        _mm_stream_si128(line, a);
-        _mm_stream_si128(line + 1, b);
-        _mm_stream_si128(line + 2, c);
-        _mm_stream_si128(line + 3, d);
-    }
-    copy_small(out + at, in + at, bytes - at);
+    (cpu_has_avx2() ? stream_with_avx2 : stream_with_sse)(out + head, in + head, lines);
+    copy_small(out + head + lines, in + head + lines, bytes - head - lines);
     _mm_sfence();
 }
 
