@@ -1,5 +1,7 @@
 #include "datatype/runs.h"
 
+enum { RUNS_AHEAD = 24 };
+
 /* Calls an inline loop with its last argument, the size of a run, as a constant if it is common. */
 #define WITH_CONSTANT_SIZE(bytes, loop, ...)                                                       \
     switch (bytes) {                                                                               \
@@ -51,8 +53,19 @@ ALWAYS_INLINE void copy_one(char *to, const char *from, int64_t bytes)
 ALWAYS_INLINE void strided_loop(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                                 int64_t count, int64_t bytes)
 {
+    int64_t i = 0;
+    /* With a line for each run, the processor's own prefetcher does not look far enough ahead. */
+    if (to_stride >= CACHE_LINE || from_stride >= CACHE_LINE) {
+        const char *spread = to_stride > from_stride ? to : from;
+        int64_t stride = max64(to_stride, from_stride);
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++)
+        for (; i + RUNS_AHEAD < count; i++) {
+            __builtin_prefetch(address_plus(spread, (i + RUNS_AHEAD) * stride));
+            copy_one(address_plus(to, i * to_stride), address_plus(from, i * from_stride), bytes);
+        }
+    }
+#pragma GCC unroll 4
+    for (; i < count; i++)
         copy_one(address_plus(to, i * to_stride), address_plus(from, i * from_stride), bytes);
 }
 
