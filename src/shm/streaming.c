@@ -36,10 +36,12 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word)
     _mm_mfence();
     /* Interruptions only ever add time, so the least of the recent times is the best. */
     int64_t from_memory = time_load(uncached), least = streaming->from_memory;
-    streaming->from_memory = least ? min64(least + least / 32, from_memory) : from_memory;
+    if (from_memory > 2 * from_own_cache) /* or else the line was fetched ahead of the load */
+        streaming->from_memory = least ? min64(least + least / 32, from_memory) : from_memory;
 
     /* The processor may have fetched the line already, which says nothing. Try again soon. */
-    if (8 * (from_reader - from_own_cache) < streaming->from_memory - from_own_cache) {
+    if (!streaming->from_memory ||
+        8 * (from_reader - from_own_cache) < streaming->from_memory - from_own_cache) {
         streaming->bytes_until_probe = BYTES_BETWEEN_PROBES / 8;
         return;
     }
