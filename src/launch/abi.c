@@ -120,7 +120,7 @@ static struct survey survey_command(char *const argv[], char *const environment[
 {
     struct survey survey = {0};
     for (int i = 0; argv[i] && i < WORDS_EXAMINED; i++)
-        if (argv[i][0] != '-' && !survey.native && !survey.foreign)
+        if (argv[i][0] != '-')
             survey_word(argv[i], i == 0, environment, &survey);
     return survey;
 }
@@ -189,11 +189,13 @@ int abi_choose(char *const argv[], char *const environment[], struct abi_variabl
                     "alone as rank 0; put 'hearth exec' just before the program",
                     survey.foreign);
     char redirect[PATH_MAX];
-    if ((survey.native && abi <= ABI_STANDARD) ||
-        access(own_file(REDIRECT_LIBRARY, redirect), R_OK) != 0)
+    if (survey.native && !survey.foreign && abi <= ABI_STANDARD)
         return MPI_SUCCESS;
-    if (abi != ABI_AUTO)
+    bool can_redirect = access(own_file(REDIRECT_LIBRARY, redirect), R_OK) == 0;
+    if (abi > ABI_STANDARD || (abi == ABI_STANDARD && can_redirect))
         TRY(force(abi, environment, variables));
+    if (!can_redirect)
+        return MPI_SUCCESS;
     extend(variables, environment, "LD_AUDIT", ':', redirect);
     /* In an audited process glibc's clean-up for leak checkers frees memory that it must not. */
     extend(variables, environment, "VALGRIND_OPTS", ' ', "--run-libc-freeres=no");

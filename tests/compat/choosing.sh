@@ -56,6 +56,7 @@ is_refused() {
 }
 
 runs_together ./for-mpich
+runs_together sh -c "exec \$1" ./native ./for-mpich
 runs_together sh -c 'LD_LIBRARY_PATH=other ./for-mpich'
 expect 0 mpiexec -n 1 ./for-mpich : -n 1 ./for-openmpi : -n 1 ./native
 [[ $(sort -u out) == "size 3" ]] || fail "three ABIs do not make one job: $(cat out)"
