@@ -12,7 +12,10 @@ static void check_phase(bool initialized, bool finalized)
     MPI_Finalized(&flag);
     CHECK_EQUAL(flag, finalized);
     MPI_Get_version(&version, &subversion);
-    CHECK(version == MPI_VERSION && subversion == MPI_SUBVERSION);
+    CHECK(version * 10 + subversion >= MPI_VERSION * 10 + MPI_SUBVERSION);
+#ifdef MPI_ABI_VERSION /* a foreign ABI's header may be older than the library */
+    CHECK(version == 5 && subversion == 0);
+#endif
     MPI_Get_library_version(text, &flag);
     CHECK(flag == (int)strlen(text) && strstr(text, "Hearth"));
 }

@@ -1,14 +1,9 @@
 /* Nonblocking accesses go on outside MPI, outlive their threads, and do without io_uring. */
 /* ranks: 2 */
+#include "deny.h"
 #include "files.h"
 
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 enum { THREADS = 4, RECORDS = 200, RECORD_INTS = 64, BYTES = 3 * MIB };
 
@@ -79,19 +74,6 @@ static void threads_share_the_pointer(void)
     }
     free(seen);
     OK(MPI_File_close(&file));
-}
-
-static void deny(int call)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER,
-                &(struct sock_fprog){LENGTH_OF(rules), rules}) == 0);
 }
 
 int main(void)

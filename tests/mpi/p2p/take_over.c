@@ -4,13 +4,8 @@
 /* settings: HEARTH_CROWDED=yes */
 /* settings: HEARTH_LARGE_PATH=syscall */
 #include "check.h"
+#include "deny.h"
 
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -46,19 +41,6 @@ static void transfer(int seed, int absent_rank)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     fclose(fopen(done, "w"));
     CHECK(pattern_holds(data, BYTES, seed));
-}
-
-static void deny(int call)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-                &(struct sock_fprog){LENGTH_OF(rules), rules}) == 0);
 }
 
 int main(void)

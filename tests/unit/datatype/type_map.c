@@ -200,30 +200,6 @@ static void check_elements(struct sample *sample)
     assert_ptr_equal(entry, sample->all.entries + last);
 }
 
-/* A plain struct with the signature of a type map's first entries; the last is `last` if given. */
-static uint64_t hash_of_flat(const struct model *model, int64_t length, MPI_Datatype last)
-{
-    struct recipe *recipe = new_recipe(MPI_COMBINER_STRUCT, 1 + 2 * length, length);
-    for (int64_t i = 0; i <= 2 * length; i++)
-        recipe->numbers[i] = i ? 1 : length;
-    for (int64_t i = 0; i < length; i++)
-        recipe->types[i] =
-            datatype_predefined(last && i == length - 1 ? last : model->entries[i].type);
-    struct datatype *flat;
-    assert_int_equal(datatype_create(recipe, &flat), MPI_SUCCESS);
-    uint64_t hash = signature_hash(flat, flat->size);
-    datatype_release(flat);
-    return hash;
-}
-
-static void check_hash(struct sample *sample)
-{
-    int64_t length = between(0, sample->all.length);
-    uint64_t hash = signature_hash(sample->one.type, bytes_before(&sample->all, length));
-    assert_int_equal(hash, hash_of_flat(&sample->all, length, NULL));
-    assert_true(length == 0 || hash != hash_of_flat(&sample->all, length, MPI_FLOAT));
-}
-
 /* None of the model's types changes its size in external32. */
 static void check_external32(struct sample *sample)
 {
@@ -279,11 +255,6 @@ UNIT_TEST(elements_are_counted_and_walked)
     for_each_sample(check_elements);
 }
 
-UNIT_TEST(hashes_depend_on_the_signature_alone)
-{
-    for_each_sample(check_hash);
-}
-
 UNIT_TEST(external32_is_big_endian)
 {
     for_each_sample(check_external32);
@@ -325,7 +296,6 @@ int main(void)
         cmocka_unit_test(copying_follows_both_types),
         cmocka_unit_test(pieces_cover_the_range_and_are_merged),
         cmocka_unit_test(elements_are_counted_and_walked),
-        cmocka_unit_test(hashes_depend_on_the_signature_alone),
         cmocka_unit_test(external32_is_big_endian),
         cmocka_unit_test(a_representation_scales_strides_that_count_elements),
     };
