@@ -83,8 +83,10 @@ def intel_job(name):
 JOBS = [
     Job("lammps", "Debian's Open MPI", "melt of 32,000 atoms, 100 steps", ["bin/lmp", "-in", "melt.in"],
         r"on (\d+) procs", [r"^result (.*)"], ["melt.in"]),
+    # RandomAccess's error count is left out. Above 4 ranks it varies on any MPI, because the program stops at the
+    # last "finished" message although MPI_Waitany may not yet have shown it every earlier one.
     Job("hpcc", "Debian's Open MPI", "all tests, N = 1000", ["bin/hpcc"], r"^CommWorldProcs=(\d+)",
-        [r"^(?:Success|HPL_Anorm1|HPL_Xnorm1|PTRANS_residual|MPIRandomAccess_Errors)=(.*)"], ["hpccinf.txt"],
+        [r"^(?:Success|HPL_Anorm1|HPL_Xnorm1|PTRANS_residual)=(.*)"], ["hpccinf.txt"],
         output="hpccoutf.txt"),
     Espresso("quantum-espresso", "Debian's Open MPI", "silicon, SCF", ["bin/pw.x", "-in", "silicon.in"],
              r"running on +(\d+) processor", [r"^! +total energy += +(\S+)"], ["silicon.in", "silicon-atom.in"]),
