@@ -40,8 +40,9 @@ $(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py 
 ENTRIES := $(patsubst src/api/%.c,$(BUILD)/gen/entries/%.inc,$(API_SOURCES))
 $(API_OBJECTS): $(BUILD)/obj/src/api/%.o: $(BUILD)/gen/entries/%.inc
 
+# Some objects have flags of their own, which win over CFLAGS. FINAL_CFLAGS wins over those.
 $(BUILD)/obj/%.o: %.c | $(MPI_H)
-	$(call show,CC) $(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
+	$(call show,CC) $(COMPILE) $(OBJECT_FLAGS) $(FINAL_CFLAGS) -c $< -o $@
 
 $(CORE_ARCHIVE): $(CORE_OBJECTS)
 	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^

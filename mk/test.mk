@@ -1,6 +1,8 @@
-# Tests; tests/run.py describes the three kinds. `make test ONLY='p2p/ ring'` runs some.
+# Tests; tests/run.py describes the three kinds. `make test ONLY='p2p/ ring' EXCEPT=flood` runs some.
 
-selected = $(if $(ONLY),$(foreach file,$1,$(if $(strip $(foreach word,$(ONLY),$(findstring $(word),$(file)))),$(file))),$1)
+# $(call containing,WORDS,FILES): the files whose path has one of the words in it.
+containing = $(foreach file,$2,$(if $(strip $(foreach word,$1,$(findstring $(word),$(file)))),$(file)))
+selected = $(filter-out $(call containing,$(EXCEPT),$1),$(if $(ONLY),$(call containing,$(ONLY),$1),$1))
 UNIT_SOURCES := $(call selected,$(sort $(wildcard tests/unit/*/*.c)))
 MPI_TEST_SOURCES := $(call selected,$(sort $(wildcard tests/mpi/*/*.c)))
 TEST_SCRIPTS := $(call selected,$(sort $(wildcard tests/*/*.sh tests/*/*/*.sh)))

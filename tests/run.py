@@ -9,10 +9,17 @@ Runs tests, two at a time, and ends with "N passed, N failed". There are three k
   any NAME.sh                a bash script, with HEARTH's bin/ first on PATH, and with BUILD and SOURCE
                              naming the build folder and the checkout. See tests/script.bash.
 
-Each runs in an empty folder of its own. Exit status 77 means that a test was skipped.
+Each runs in an empty folder of its own. Exit status 77 means that a test was skipped. The environment may set:
+
+  TEST_JOBS         how many run at a time
+  TEST_TIMEOUT      the seconds that each may take
+  TEST_MOST_RANKS   leaves out the runs of MPI programs with more ranks
+  TEST_WRAPPER      a command to put before each unit test and each rank, such as valgrind
+  TEST_EMULATOR     the same, but before mpiexec too
 """
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -23,6 +30,9 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 SECONDS_ALLOWED = int(os.environ.get("TEST_TIMEOUT", 120))
+MOST_RANKS = float(os.environ.get("TEST_MOST_RANKS", "inf"))
+EMULATOR = shlex.split(os.environ.get("TEST_EMULATOR", ""))
+WRAPPER = shlex.split(os.environ.get("TEST_WRAPPER", "")) + EMULATOR
 SKIPPED = 77
 
 
@@ -33,20 +43,20 @@ def comments(text, key):
 def runs_of(build, test):
     """Yields the title, the command and the added environment of each run of one test."""
     name = str(test.relative_to("tests").with_suffix(""))
-    program = str(build / test.with_suffix(""))
+    program = [*WRAPPER, str(build / test.with_suffix(""))]
     if test.suffix == ".sh":
         yield name, ["bash", str(SOURCE / test)], {}
     elif name.startswith("unit/"):
-        yield name, [program], {}
+        yield name, program, {}
     else:
         text = (SOURCE / test).read_text()
         counts = " ".join(comments(text, "ranks")).split()
         if not counts:
             sys.exit(f"{test} needs a line such as /* ranks: 2 3 */")
         for settings in ["", *comments(text, "settings")]:
-            for ranks in counts:
-                launcher = [str(build / "bin/mpiexec"), "-n", ranks] if ranks != "0" else []
-                yield (f"{name} -n {ranks} {settings}".strip(), [*launcher, program],
+            for ranks in (count for count in counts if int(count) <= MOST_RANKS):
+                launcher = [*EMULATOR, str(build / "bin/mpiexec"), "-n", ranks] if ranks != "0" else []
+                yield (f"{name} -n {ranks} {settings}".strip(), [*launcher, *program],
                        dict(word.split("=", 1) for word in settings.split()))
 
 
