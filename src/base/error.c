@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/thread.h"
+#include "base/tsan.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,5 +58,6 @@ void die(const char *format, ...)
     va_start(arguments, format);
     print_line(format, arguments);
     va_end(arguments);
+    tsan_step_out();
     _exit(1);
 }

@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/tsan.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Thread_local struct thread_locals this_thread;
@@ -21,6 +23,7 @@ static void give_up_record(void *record)
     thread->next_unused = unused_records;
     unused_records = thread;
     pthread_mutex_unlock(&records_lock);
+    tsan_step_out(); /* the thread may have been cancelled inside a call */
 }
 
 struct thread *thread_adopt_record(void)
@@ -40,17 +43,35 @@ struct thread *thread_adopt_record(void)
     return this_thread.record = thread;
 }
 
+struct start {
+    void *(*run)(void *);
+    void *argument;
+};
+
+static void *run_inside_library(void *allocated)
+{
+    tsan_enter_library();
+    struct start start = *(struct start *)allocated;
+    free(allocated);
+    void *result = start.run(start.argument);
+    tsan_leave_library();
+    return result;
+}
+
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
+    struct start *start = memory_copy(&(struct start){run, argument}, sizeof *start);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(thread, NULL, run, argument);
+    int failure = pthread_create(thread, NULL, run_inside_library, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failure)
+    if (failure) {
+        free(start);
         return fail(MPI_ERR_OTHER,
                     "cannot start the thread %s: %s; raise `ulimit -u` or `ulimit -v`", name,
                     strerror(failure));
+    }
     pthread_setname_np(*thread, name);
     return MPI_SUCCESS;
 }

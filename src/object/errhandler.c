@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/tsan.h"
 #include "object/error_code.h"
 #include "shm/abort.h"
 
@@ -191,10 +192,12 @@ int errhandler_raise(struct object *owner, enum object_kind kind, const char *ca
         owner = owner_of_last_resort();
         errhandler = owner ? errhandler_of(owner) : errhandler_initial();
     }
+    int depth = tsan_step_out(); /* a handler may exit, throw or jump */
     if (errhandler->invoke)
         code = errhandler->invoke(errhandler->function, errhandler->serves, owner, code);
     else if (errhandler != &errors_return)
         end_job(call, code);
+    tsan_step_back_in(depth);
     errhandler_release(errhandler);
     return code;
 }
