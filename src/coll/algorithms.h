@@ -9,8 +9,10 @@ void direct_plan(struct run *run);
 void relayed_plan(struct run *run);
 
 /* On slots. */
-algorithm flat_barrier, flat_small_allreduce, flat_move, flat_reduce;
-algorithm tree_barrier, tree_allreduce;
-algorithm sliced_reduce;
+algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_spread, flat_gather, flat_exchange;
+algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
+algorithm sliced_reduce, layered_reduce, ferried_move;
+
+enum { FERRIED_MOST_RANKS = 4096 };
 
 #endif

@@ -115,6 +115,11 @@ struct rank_range {
     int first, count;
 };
 
+static inline bool rank_range_includes(struct rank_range range, int rank)
+{
+    return rank >= range.first && rank < range.first + range.count;
+}
+
 static inline bool collective_spreads(const struct collective *call)
 {
     return call->kind == COLL_BCAST || call->kind == COLL_SCATTER || call->kind == COLL_SCATTERV;

@@ -72,11 +72,6 @@ static void plan_neighbours(struct run *run)
         schedule_send(run, run->comm, call->destinations[i], block_at(&call->send, i));
 }
 
-static bool includes(struct rank_range range, int rank)
-{
-    return rank >= range.first && rank < range.first + range.count;
-}
-
 static void plan_exchange(struct run *run)
 {
     const struct collective *call = run->call;
@@ -84,7 +79,7 @@ static void plan_exchange(struct run *run)
     int own = run->comm->rank;
     plan_receives(run, sources);
     plan_sends(run, collective_destinations(call));
-    if (!call->in_place && !comm_is_inter(run->comm) && includes(sources, own))
+    if (!call->in_place && !comm_is_inter(run->comm) && rank_range_includes(sources, own))
         schedule_copy(run, block_at(&call->receive, own), block_at(&call->send, own));
 }
 

@@ -3,16 +3,13 @@
  * One round, so a small collective takes one cache-line transfer; but a reader visits the board of
  * each of its sources. Large blocks take a step for each piece, and the steps form a pipeline. */
 #include "coll/algorithms.h"
-#include "coll/payloads.h"
-#include "coll/slots.h"
+#include "coll/pieces.h"
 
 enum phase { POSTING, READING };
 
 static enum audience audience_of(enum collective_kind kind)
 {
-    if (kind == COLL_ALLREDUCE || kind == COLL_ALLGATHER || kind == COLL_ALLTOALL)
-        return AMONG_ALL;
-    return kind == COLL_REDUCE || kind == COLL_GATHER ? TO_ROOT : TO_ANYONE;
+    return kind == COLL_ALLREDUCE ? AMONG_ALL : kind == COLL_REDUCE ? TO_ROOT : TO_ANYONE;
 }
 
 /* A step in which everyone posts a payload that fits in the post, and collects everyone's. */
@@ -103,7 +100,7 @@ ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
     if (wanted > 0 && likely(!run->error))
         reduction_fold(&run->reduction, address_plus(run->reduction.output, offset),
                        run->slots->leaves, wanted, count);
-    slots_finish(run, wanted == run->slots->size);
+    slots_finish(run, run->call->kind == COLL_ALLREDUCE);
     return true;
 }
 
@@ -112,107 +109,72 @@ bool flat_reduce(struct run *run)
     return slots_reduce_in_pieces(run, reduce_step);
 }
 
-/* Moving data. A post holds the same piece of each of its owner's blocks: one block, or in a
- * scatter or alltoall one for each rank. Readers go by the size that the poster states, so members
- * stay in step even if a receive count is wrong. */
+/* Moving data. */
 
-static bool has_block_per_rank(const struct collective *call)
+ALWAYS_INLINE bool move_round(struct run *run, int64_t piece, struct rank_range sources, bool sends,
+                              enum audience audience)
 {
-    return call->kind == COLL_SCATTER || call->kind == COLL_ALLTOALL;
-}
-
-/* How much of a block of `total` bytes this step carries. */
-static int64_t length_now(const struct run *run, int64_t piece, int64_t total)
-{
-    return max64(0, min64(piece, total - run->position.done));
-}
-
-static bool post_pieces(struct run *run, int64_t piece)
-{
-    const struct collective *call = run->call;
-    int64_t total = call->send.first.bytes, length = length_now(run, piece, total);
-    int block_count = has_block_per_rank(call) ? run->comm->size : 1;
-    char *room = slots_claim(run, block_count * length);
-    if (!room)
-        return false;
-    for (int i = 0; length > 0 && i < block_count; i++, room += length) {
-        struct payload block = block_at(&call->send, i);
-        if (block_count > 1 && i == run->comm->rank)
-            continue;
-        if (block.type)
-            payload_read(&block, run->position.done, room, length);
-        else
-            slots_fill(run->slots, room, address_plus(block.base, run->position.done), length);
-    }
-    slots_post(run, total, audience_of(call->kind));
-    run->position.total = max64(run->position.total, total);
-    return true;
-}
-
-static void read_piece(struct run *run, int64_t piece, int source)
-{
-    struct payload block = block_at(&run->call->receive, source);
-    int64_t total = post_total(slots_post_of(run->slots, source));
-    int64_t posted = length_now(run, piece, total);
-    int64_t wanted = min64(posted, length_now(run, piece, block.bytes));
-    const char *from = slots_payload_of(run->slots, source);
-    if (has_block_per_rank(run->call))
-        from += run->comm->rank * posted;
-    if (wanted > 0)
-        payload_write(&block, run->position.done, from, wanted);
-    if (unlikely(total > block.bytes))
-        run_fail(run, MPI_ERR_TRUNCATE, source);
-    run->position.total = max64(run->position.total, total);
-    run->moved = true;
-}
-
-static void copy_own_block(struct run *run)
-{
-    int rank = run->comm->rank;
-    struct payload to = block_at(&run->call->receive, rank),
-                   from = block_at(&run->call->send, rank);
-    if (!block_copy(&to, &from))
-        run_fail(run, MPI_ERR_TRUNCATE, rank);
-}
-
-static bool move_step(struct run *run, int64_t piece, struct rank_range sources, bool sends)
-{
+    struct slots *slots = run->slots;
     struct position *position = &run->position;
-    int rank = run->comm->rank;
     if (position->phase == POSTING) {
-        if (sends && !post_pieces(run, piece))
+        if (sends && !pieces_post(run, piece, audience))
             return false;
-        bool is_own_source = sources.count > 1 || (sources.count == 1 && sources.first == rank);
-        if (position->done == 0 && is_own_source && !run->call->in_place)
-            copy_own_block(run);
+        pieces_copy_own_block(run, sources);
         position->phase = READING;
     }
     for (; position->member < sources.count; position->member++) {
         int source = sources.first + position->member;
-        if (source == rank)
+        if (source == slots->rank)
             continue;
         if (!slots_has_posted(run, source))
             return false;
-        read_piece(run, piece, source);
+        int64_t total = post_total(slots_post_of(slots, source));
+        const char *from = slots_payload_of(slots, source);
+        if (has_block_per_rank(run->call))
+            from += slots->rank * piece_length(run, piece, total);
+        piece_deliver(run, piece, source, from, total);
     }
-    slots_finish(run, sources.count == run->comm->size);
+    slots_finish(run, audience == AMONG_ALL);
     return true;
 }
 
-bool flat_move(struct run *run)
+ALWAYS_INLINE bool spread_round(struct run *run, int64_t piece)
 {
-    const struct collective *call = run->call;
-    struct rank_range sources = collective_sources(call);
-    bool sends = call->kind == COLL_GATHER ? call->root != run->comm->rank
-                                           : collective_destinations(call).count > 0;
-    bool is_rooted = call->kind != COLL_ALLGATHER && call->kind != COLL_ALLTOALL;
-    int64_t piece = is_rooted ? run->slots->piece_bytes : run->slots->lockstep_piece_bytes;
-    if (has_block_per_rank(call))
-        piece = min64(piece, slots_room_per_member(run->slots));
-    do {
-        if (!move_step(run, piece, sources, sends))
-            return false;
-        run->position.done += piece;
-    } while (run->position.done < run->position.total);
-    return true;
+    int root = run->call->root;
+    return move_round(run, piece, (struct rank_range){root, 1}, run->slots->rank == root,
+                      TO_ANYONE);
+}
+
+ALWAYS_INLINE bool gather_round(struct run *run, int64_t piece)
+{
+    bool is_root = run->slots->rank == run->call->root;
+    return move_round(run, piece, (struct rank_range){0, is_root ? run->slots->size : 0}, !is_root,
+                      TO_ROOT);
+}
+
+ALWAYS_INLINE bool exchange_round(struct run *run, int64_t piece)
+{
+    return move_round(run, piece, (struct rank_range){0, run->slots->size}, true, AMONG_ALL);
+}
+
+static int64_t piece_that_fits(const struct run *run, int64_t piece)
+{
+    return has_block_per_rank(run->call) ? min64(piece, run->slots->room_per_member) : piece;
+}
+
+/* Bcast and scatter. */
+bool flat_spread(struct run *run)
+{
+    return pieces_move(run, piece_that_fits(run, run->slots->piece_bytes), spread_round);
+}
+
+bool flat_gather(struct run *run)
+{
+    return pieces_move(run, run->slots->piece_bytes, gather_round);
+}
+
+/* Allgather and alltoall. */
+bool flat_exchange(struct run *run)
+{
+    return pieces_move(run, piece_that_fits(run, run->slots->lockstep_piece_bytes), exchange_round);
 }

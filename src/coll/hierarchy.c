@@ -6,6 +6,17 @@
 
 enum level { LEVEL_CORES, LEVEL_L3, LEVEL_NODE, LEVEL_PACKAGE, LEVEL_EVERYONE };
 
+/* For each level, the leader of every rank's team. Level -1 has each rank on its own. */
+struct chart {
+    int size;
+    int *leaders;
+};
+
+static int *leaders_at(const struct chart *chart, int level)
+{
+    return chart->leaders + (ptrdiff_t)(level + 1) * chart->size;
+}
+
 /* Each level also demands those above it, so teams nest even where a cache spans several nodes. */
 static bool share(const struct place *a, const struct place *b, enum level level)
 {
@@ -13,28 +24,65 @@ static bool share(const struct place *a, const struct place *b, enum level level
            (level > LEVEL_NODE || a->node == b->node) && (level > LEVEL_L3 || a->l3 == b->l3);
 }
 
-/* leaders[r] becomes the lowest rank in r's team. */
+/* The search starts at the previous rank's team, so it ends at once for placements that are
+ * compact or go round in turn. */
 static void find_leaders(const struct place *places, int size, enum level level, int *leaders)
 {
     struct {
         int leader, members;
-    } *domains = memory_zeroed(size, sizeof *domains);
-    int domain_count = 0;
-    for (int rank = 0; rank < size; rank++) {
-        int i = 0;
-        while (places && i < domain_count &&
-               !share(&places[domains[i].leader], &places[rank], level))
-            i++;
-        bool is_full = places && level == LEVEL_CORES && domains[i].members == HIERARCHY_FAN_IN;
-        if (i == domain_count || is_full) {
-            domains[i].leader = rank;
-            domains[i].members = 0;
-            domain_count += !is_full;
-        }
-        domains[i].members++;
-        leaders[rank] = domains[i].leader;
+    } *teams = memory_zeroed(size, sizeof *teams);
+    for (int rank = 0, count = 0, i = 0; rank < size; rank++) {
+        int tried = 0;
+        for (; tried < count && !share(&places[teams[i].leader], &places[rank], level); tried++)
+            i = i + 1 < count ? i + 1 : 0;
+        if (tried == count)
+            i = count++;
+        if (teams[i].members == 0 ||
+            (level == LEVEL_CORES && teams[i].members % HIERARCHY_FAN_IN == 0))
+            teams[i].leader = rank;
+        teams[i].members++;
+        leaders[rank] = teams[i].leader;
     }
-    free(domains);
+    free(teams);
+}
+
+/* Rank 0 leads everyone, until the chart is drawn. */
+static struct chart create_chart(int size)
+{
+    struct chart chart = {size, memory_zeroed((size_t)(HIERARCHY_LEVELS + 1) * size, sizeof(int))};
+    for (int rank = 0; rank < size; rank++)
+        leaders_at(&chart, -1)[rank] = rank;
+    return chart;
+}
+
+static void draw_by_place(struct chart *chart, const struct place *places)
+{
+    for (enum level level = 0; level < LEVEL_EVERYONE; level++)
+        find_leaders(places, chart->size, level, leaders_at(chart, level));
+}
+
+static void draw_by_rank(struct chart *chart)
+{
+    int width = HIERARCHY_FAN_IN;
+    for (enum level level = 0; level < LEVEL_EVERYONE; level++, width *= HIERARCHY_FAN_IN)
+        for (int rank = 0; rank < chart->size; rank++)
+            leaders_at(chart, level)[rank] = rank - rank % width;
+}
+
+/* Whether teams are, on average, broken into more than two runs of consecutive ranks. */
+static bool is_scattered(const struct chart *chart)
+{
+    for (enum level level = 0; level < LEVEL_EVERYONE; level++) {
+        const int *leaders = leaders_at(chart, level);
+        int teams = 1, runs = 1;
+        for (int rank = 1; rank < chart->size; rank++) {
+            teams += leaders[rank] == rank;
+            runs += leaders[rank] != leaders[rank - 1];
+        }
+        if (runs > 2 * teams)
+            return true;
+    }
+    return false;
 }
 
 static bool in_one_team(const int *leaders, int first, int last)
@@ -46,46 +94,101 @@ static bool in_one_team(const int *leaders, int first, int last)
 }
 
 /* Narrow nodes come before the wide ones that use them. */
-static int list_merges(const int *leaders, const int *leaders_below, int size, int leader,
-                       struct merge *merges)
+static void list_merges(struct team *team, const struct chart *chart)
 {
-    int count = 0;
-    for (int half = 1; half < size; half *= 2)
-        for (int first = 0; first + half < size; first += 2 * half) {
-            int last = (int)min64(first + 2 * half, size) - 1;
-            if (leaders[first] == leader && in_one_team(leaders, first, last) &&
-                !in_one_team(leaders_below, first, last))
-                merges[count++] = (struct merge){first + half - 1, last};
+    const int *leaders = leaders_at(chart, team->level),
+              *below = leaders_at(chart, team->level - 1);
+    struct merge *merges = memory_zeroed(team->size, sizeof *merges);
+    for (int half = 1; half < team->size; half *= 2)
+        for (int first = 0; first + half < chart->size; first += 2 * half) {
+            int last = (int)min64(first + 2 * half, chart->size) - 1;
+            if (leaders[first] == team->leader && !in_one_team(below, first, last) &&
+                in_one_team(leaders, first, last))
+                merges[team->merge_count++] = (struct merge){first + half - 1, last};
         }
-    return count;
+    if (team->merge_count > 0)
+        team->merges = memory_copy(merges, team->merge_count * sizeof *merges);
+    free(merges);
+}
+
+static struct ladder ladder_of(const struct chart *chart, int rank)
+{
+    struct ladder ladder = {0};
+    for (int level = 0; level < HIERARCHY_LEVELS; level++) {
+        const int *leaders = leaders_at(chart, level), *below = leaders_at(chart, level - 1);
+        struct team team = {.level = level, .leader = leaders[rank]};
+        for (int i = 0; i < chart->size; i++) {
+            if (leaders[i] != below[i])
+                ladder.levels |= 1U << level;
+            if (leaders[i] != team.leader)
+                continue;
+            team.size++;
+            team.index += i < rank;
+            team.parts += below[i] == i;
+        }
+        if (team.parts > 1)
+            ladder.teams[ladder.height++] = team;
+    }
+    return ladder;
+}
+
+static void find_domains(struct hierarchy *hierarchy, const struct chart *chart, int rank)
+{
+    const int *leaders = leaders_at(chart, LEVEL_L3);
+    int *sizes = memory_zeroed(chart->size, sizeof *sizes);
+    for (int i = 0; i < chart->size; i++)
+        sizes[leaders[i]]++;
+    struct domain *domain = &hierarchy->domain;
+    domain->members = memory_zeroed(sizes[leaders[rank]], sizeof *domain->members);
+    hierarchy->smallest_domain = chart->size;
+    for (int i = 0; i < chart->size; i++) {
+        if (leaders[i] == i) {
+            hierarchy->domain_count++;
+            hierarchy->smallest_domain = (int)min64(hierarchy->smallest_domain, sizes[i]);
+        }
+        if (leaders[i] == leaders[rank]) {
+            domain->index += i < rank;
+            domain->members[domain->size++] = i;
+        }
+    }
+    free(sizes);
+}
+
+static void find_upstream(struct hierarchy *hierarchy, int rank)
+{
+    const struct ladder *ladder = &hierarchy->ladder;
+    int led = 0;
+    while (led < ladder->height - 1 && ladder->teams[led].leader == rank)
+        led++;
+    hierarchy->has_downstream = led > 0;
+    hierarchy->upstream = led < ladder->height - 1 ? ladder->teams[led].leader : UPSTREAM_ROOT;
 }
 
 void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, int size, int rank)
 {
-    *hierarchy = (struct hierarchy){.merges = memory_zeroed(size, sizeof(struct merge))};
-    struct merge *unused = hierarchy->merges;
-    int *leaders = memory_zeroed(size, sizeof(int)), *below = memory_zeroed(size, sizeof(int));
-    for (int i = 0; i < size; i++)
-        below[i] = i;
-    for (enum level level = 0; level <= LEVEL_EVERYONE; level++) {
-        find_leaders(places, size, level, leaders);
-        struct team team = {.level = level, .leader = leaders[rank], .merges = unused};
-        for (int i = 0; i < size; i++)
-            team.parts += leaders[i] == team.leader && below[i] == i;
-        if (team.parts > 1) {
-            team.merge_count = list_merges(leaders, below, size, team.leader, unused);
-            unused += team.merge_count;
-            hierarchy->teams[hierarchy->team_count++] = team;
-        }
-        int *spare = below;
-        below = leaders;
-        leaders = spare;
+    *hierarchy = (struct hierarchy){0};
+    struct chart chart = create_chart(size);
+    if (places)
+        draw_by_place(&chart, places);
+    find_domains(hierarchy, &chart, rank);
+    /* One large L3, or ranks that are not bound, would make the largest team too wide. */
+    if (places && hierarchy->domain_count == 1)
+        draw_by_rank(&chart);
+    hierarchy->ladder = hierarchy->reduction_ladder = ladder_of(&chart, rank);
+    find_upstream(hierarchy, rank);
+
+    if (is_scattered(&chart)) {
+        draw_by_rank(&chart);
+        hierarchy->reduction_ladder = ladder_of(&chart, rank);
     }
-    free(leaders);
-    free(below);
+    for (int i = 0; i < hierarchy->reduction_ladder.height; i++)
+        list_merges(&hierarchy->reduction_ladder.teams[i], &chart);
+    free(chart.leaders);
 }
 
 void hierarchy_destroy(struct hierarchy *hierarchy)
 {
-    free(hierarchy->merges);
+    for (int i = 0; i < hierarchy->reduction_ladder.height; i++)
+        free(hierarchy->reduction_ladder.teams[i].merges);
+    free(hierarchy->domain.members);
 }

@@ -1,13 +1,18 @@
 /* How the members of a communicator are grouped by the hardware that they share.
  *
- * *Teams* nest: up to eight ranks of one L3, the L3, the NUMA node, the package, everyone. The last
- * to arrive in a team goes on to the team around it. Before that it computes those nodes of the
- * rank tree (see reduction.h) whose ranks all lie in the team but not in one of its parts. A node's
- * value replaces that of its last rank, so a node is a *merge* of two ranks' values.
+ * *Teams* nest: up to eight ranks of one L3, the L3, the NUMA node, the package, everyone. A rank's
+ * teams, smallest first, are its *ladder*. Its *domain* is those who share both its L3 and its
+ * node.
+ *
+ * In a reduction, a team computes those nodes of the rank tree (see reduction.h) whose ranks all
+ * lie in the team but not in one of its parts. A node's value replaces that of its last rank, so a
+ * node is a *merge* of two ranks' values.
  *
  *     L3s {0 1 2} and {3 4 5}:   the first merges 0>1, the second 4>5; everyone 2>3, 1>3, 3>5
  *
- * Any placement gives the same merges. A compact one has most of them done near their data. */
+ * Any placement gives the same merges. A compact one has most of them done near their data. A
+ * scattered one would leave them all to the largest team, so there reductions use a second ladder,
+ * whose teams are 8, 64 and 512 consecutive ranks. */
 #ifndef HEARTH_COLL_HIERARCHY_H
 #define HEARTH_COLL_HIERARCHY_H
 
@@ -21,19 +26,38 @@ struct merge {
 
 struct team {
     int level, leader; /* together these name the team; the leader is its lowest rank */
-    int parts;         /* arrivals to expect: ranks, or teams of the level below */
+    int size, index;   /* its ranks, and how many of them are below this one */
+    int parts;         /* ranks, or teams of the level below */
     int merge_count;
-    const struct merge *merges;
-};
-
-/* One rank's teams, smallest first, without those that have only one part. */
-struct hierarchy {
-    int team_count;
-    struct team teams[HIERARCHY_LEVELS];
     struct merge *merges;
 };
 
-/* With NULL for `places`, everyone is in one team. */
+/* Teams of only one part are left out. The last team is everyone. */
+struct ladder {
+    int height;
+    unsigned levels; /* a bit for each level that is in any member's ladder */
+    struct team teams[HIERARCHY_LEVELS];
+};
+
+struct domain {
+    int size, index;
+    int *members;
+};
+
+enum { UPSTREAM_ROOT = -1 };
+
+/* One rank's view. */
+struct hierarchy {
+    struct ladder ladder, reduction_ladder;
+    struct domain domain;
+    int domain_count, smallest_domain;
+    /* A broadcast goes from its root to the leaders of the largest team's parts, and from each
+     * leader to those of its own teams' parts. */
+    int upstream;
+    bool has_downstream;
+};
+
+/* With NULL for `places`, everyone is in one team and one domain. */
 void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, int size, int rank);
 void hierarchy_destroy(struct hierarchy *hierarchy);
 

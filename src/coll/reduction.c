@@ -1,7 +1,5 @@
 #include "coll/reduction.h"
 
-#include "coll/payloads.h"
-
 #include <stdlib.h>
 
 enum { BATCH_BYTES = 8 * KIB, ALIGNMENT = _Alignof(max_align_t) };

@@ -10,6 +10,7 @@
 #define HEARTH_COLL_REDUCTION_H
 
 #include "coll/collective.h"
+#include "coll/payloads.h"
 
 /* reduction_fold works in tiles of this size, and so takes no larger elements. */
 enum { REDUCTION_TILE_BYTES = 2 * KIB };
@@ -58,6 +59,22 @@ static inline void reduction_combine(const struct reduction *reduction, char *ou
         reduction->kernel(out, left, right, count);
     else if (count > 0)
         reduction_combine_staged(reduction, out, left, right, count);
+}
+
+/* `result` is `count` elements of the whole result, from `offset` bytes on. Copies those that this
+ * rank is to get, in a reduce, allreduce or reduce-scatter. */
+ALWAYS_INLINE void reduction_deliver(const struct reduction *reduction, const char *result,
+                                     int64_t offset, int64_t count)
+{
+    const struct collective *call = reduction->call;
+    int64_t start = 0;
+    if (call->kind == COLL_REDUCE_SCATTER)
+        start = collective_share_start(call, call->comm->rank) * reduction->element;
+    int64_t first = max64(offset, start);
+    int64_t end = min64(offset + count * reduction->element, start + call->receive.first.bytes);
+    if (first < end)
+        bytes_copy(address_plus(reduction->output, first - start), result + (first - offset),
+                   end - first);
 }
 
 void reduction_fold_in_tiles(const struct reduction *reduction, char *out,

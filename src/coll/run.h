@@ -50,6 +50,11 @@ struct position {
     int64_t total; /* likewise */
     int phase;     /* within a step */
     int member;    /* the next whose post is needed */
+    int carried;   /* teams, in a meeting: see tree.c */
+    union {
+        int hold_bytes;       /* see ferried.c */
+        unsigned layers_done; /* see layered.c */
+    };
 };
 
 struct run {

@@ -6,14 +6,15 @@
 #include <limits.h>
 
 /* In the order of the words of HEARTH_COLL_ALGORITHM. */
-enum family { AUTOMATIC, DIRECT, RELAYED, FLAT, TREE, SLICED };
+enum family { AUTOMATIC, DIRECT, RELAYED, FLAT, TREE, SLICED, LAYERED, FERRIED };
 
 enum {
     BARRIER = 1 << COLL_BARRIER,
     BCAST = 1 << COLL_BCAST,
     ALLGATHER = 1 << COLL_ALLGATHER,
     ALLTOALL = 1 << COLL_ALLTOALL,
-    PERSONAL = 1 << COLL_GATHER | 1 << COLL_SCATTER | ALLTOALL,
+    GATHER = 1 << COLL_GATHER,
+    SCATTER = 1 << COLL_SCATTER,
     IRREGULAR = 1 << COLL_GATHERV | 1 << COLL_SCATTERV | 1 << COLL_ALLTOALLV | 1 << COLL_NEIGHBOURS,
     REDUCE = 1 << COLL_REDUCE,
     ALLREDUCE = 1 << COLL_ALLREDUCE,
@@ -22,7 +23,10 @@ enum {
     REDUCTIONS = REDUCE | ALLREDUCE | REDUCE_SCATTER | SCANS,
 };
 
-enum cores { ALWAYS, IF_ROOMY, IF_CROWDED };
+/* Ranks are *spread* if they have cores of their own in several domains, and are many enough, in
+ * all and in each domain, for a second step to pay. */
+enum cores { ALWAYS, IF_ROOMY, IF_CROWDED, IF_SPREAD };
+enum { SPREAD_LEAST_RANKS = 17, SPREAD_LEAST_PER_DOMAIN = 2 };
 enum { TINY = POST_INLINE_BYTES, ANY = INT_MAX };
 
 struct rule {
@@ -34,40 +38,58 @@ struct rule {
 };
 
 /* The first row that suits a call, and is able to carry it out, is taken. The setting skips the
- * columns in the middle and goes by family. */
+ * columns in the middle and goes by family. Receivers of a bcast or scatter may have room to spare,
+ * so their size decides as little as it can. */
 /* clang-format off */
 static const struct rule rules[] = {
-    /* kinds                   cores       ranks  bytes      family   */
-    {BARRIER,                  IF_ROOMY,   8,     ANY,       FLAT,    flat_barrier},
-    {ALLREDUCE,                IF_ROOMY,   8,     TINY,      FLAT,    flat_small_allreduce},
-    {ALLREDUCE,                IF_ROOMY,   2,     ANY,       FLAT,    flat_reduce},
-    {ALLREDUCE,                IF_ROOMY,   8,     KIB,       FLAT,    flat_reduce},
-    {BARRIER,                  ALWAYS,     ANY,   ANY,       TREE,    tree_barrier},
-    {ALLREDUCE,                IF_CROWDED, ANY,   16 * KIB,  TREE,    tree_allreduce},
-    {ALLREDUCE,                IF_ROOMY,   ANY,   2 * KIB,   TREE,    tree_allreduce},
-    {ALLREDUCE,                ALWAYS,     128,   ANY,       SLICED,  sliced_reduce},
-    {ALLREDUCE,                IF_CROWDED, ANY,   128 * KIB, TREE,    tree_allreduce},
-    {ALLREDUCE,                IF_ROOMY,   ANY,   16 * KIB,  TREE,    tree_allreduce},
-    {BCAST | ALLGATHER,        ALWAYS,     ANY,   ANY,       FLAT,    flat_move},
-    {PERSONAL,                 ALWAYS,     ANY,   256 * KIB, FLAT,    flat_move},
-    {REDUCE | SCANS,           ALWAYS,     ANY,   2 * KIB,   FLAT,    flat_reduce},
-    {REDUCE | SCANS,           ALWAYS,     3,     ANY,       FLAT,    flat_reduce},
-    {REDUCTIONS & ~SCANS,      ALWAYS,     ANY,   ANY,       SLICED,  sliced_reduce},
-    {SCANS,                    ALWAYS,     8,     ANY,       FLAT,    flat_reduce},
+    /* kinds                     cores       ranks bytes     family */
+    {BARRIER,                    IF_ROOMY,   8,   ANY,       FLAT,    flat_barrier},
+    {ALLREDUCE,                  IF_ROOMY,   8,   TINY,      FLAT,    flat_small_allreduce},
+    {ALLREDUCE,                  IF_ROOMY,   2,   ANY,       FLAT,    flat_reduce},
+    {ALLREDUCE,                  IF_ROOMY,   8,   KIB,       FLAT,    flat_reduce},
+    {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
+    {ALLREDUCE,                  IF_CROWDED, ANY, 16 * KIB,  TREE,    tree_allreduce},
+    {ALLREDUCE,                  IF_ROOMY,   ANY, 2 * KIB,   TREE,    tree_allreduce},
+    {ALLREDUCE | REDUCE_SCATTER, IF_SPREAD,  ANY, 8 * KIB,   TREE,    tree_allreduce},
+    {REDUCE,                     IF_SPREAD,  ANY, 8 * KIB,   TREE,    tree_reduce},
+    {REDUCTIONS & ~SCANS,        IF_SPREAD,  ANY, ANY,       LAYERED, layered_reduce},
+    {BCAST,                      IF_SPREAD,  ANY, ANY,       TREE,    tree_bcast},
+    {SCATTER,                    IF_SPREAD,  ANY, 256 * KIB, FERRIED, ferried_move},
+    {GATHER | ALLGATHER,         IF_SPREAD,  ANY, KIB,       FERRIED, ferried_move},
+    {ALLTOALL,                   IF_SPREAD,  ANY, 32,        FERRIED, ferried_move},
+    {ALLREDUCE,                  ALWAYS,     128, ANY,       SLICED,  sliced_reduce},
+    {ALLREDUCE,                  IF_CROWDED, ANY, 128 * KIB, TREE,    tree_allreduce},
+    {ALLREDUCE,                  IF_ROOMY,   ANY, 16 * KIB,  TREE,    tree_allreduce},
+    {BCAST,                      ALWAYS,     ANY, ANY,       FLAT,    flat_spread},
+    {SCATTER,                    ALWAYS,     ANY, 256 * KIB, FLAT,    flat_spread},
+    {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
+    {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_exchange},
+    {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_exchange},
+    {REDUCE | SCANS,             ALWAYS,     ANY, 2 * KIB,   FLAT,    flat_reduce},
+    {REDUCE | SCANS,             ALWAYS,     3,   ANY,       FLAT,    flat_reduce},
+    {REDUCTIONS & ~SCANS,        ALWAYS,     ANY, ANY,       SLICED,  sliced_reduce},
+    {SCANS,                      ALWAYS,     8,   ANY,       FLAT,    flat_reduce},
     /* Without slots: */
-    {BCAST | ALLGATHER,        ALWAYS,     4,     ANY,       DIRECT,  NULL},
-    {ALLGATHER,                ALWAYS,     ANY,   4 * KIB,   RELAYED, NULL},
-    {BARRIER | BCAST,          ALWAYS,     ANY,   ANY,       RELAYED, NULL},
-    {REDUCTIONS,               ALWAYS,     ANY,   ANY,       RELAYED, NULL},
-    {~(BARRIER | REDUCTIONS),  ALWAYS,     ANY,   ANY,       DIRECT,  NULL},
+    {BCAST | ALLGATHER,          ALWAYS,     4,   ANY,       DIRECT,  NULL},
+    {ALLGATHER,                  ALWAYS,     ANY, 4 * KIB,   RELAYED, NULL},
+    {BARRIER | BCAST,            ALWAYS,     ANY, ANY,       RELAYED, NULL},
+    {REDUCTIONS,                 ALWAYS,     ANY, ANY,       RELAYED, NULL},
+    {~(BARRIER | REDUCTIONS),    ALWAYS,     ANY, ANY,       DIRECT,  NULL},
 };
 /* clang-format on */
 
+static bool has_cores(const struct slots *slots, enum cores cores)
+{
+    if (cores != IF_SPREAD)
+        return cores != (slots && slots->crowded ? IF_ROOMY : IF_CROWDED);
+    int domains = slots ? slots->hierarchy.domain_count : 1;
+    return domains > 1 &&
+           slots->size >= max64(SPREAD_LEAST_RANKS, SPREAD_LEAST_PER_DOMAIN * (int64_t)domains);
+}
+
 static bool suits(const struct rule *rule, const struct run *run)
 {
-    bool crowded = run->slots && run->slots->crowded;
-    return rule->cores != (crowded ? IF_ROOMY : IF_CROWDED) &&
-           run->comm->size <= rule->most_ranks &&
+    return has_cores(run->slots, rule->cores) && run->comm->size <= rule->most_ranks &&
            (rule->most_bytes == ANY || run->call->bytes <= rule->most_bytes);
 }
 
@@ -80,10 +102,10 @@ static bool is_able(const struct rule *rule, const struct run *run)
     if (!run->slots)
         return false;
     if (!collective_reduces(call))
-        return true;
+        return rule->family != FERRIED || run->comm->size <= FERRIED_MOST_RANKS;
     int64_t element = run->reduction.element;
     return element <= REDUCTION_TILE_BYTES && (rule->most_bytes != TINY || call->bytes <= TINY) &&
-           (rule->family != SLICED || element <= slots_room_per_member(run->slots));
+           (rule->family != SLICED || element <= run->slots->room_per_member);
 }
 
 COLD static const struct rule *forced_rule(const struct run *run)

@@ -83,7 +83,7 @@ static bool read_results(struct run *run, const struct round *round)
                    slots_payload_of(slots, rank) + rank * round->stride, piece.bytes);
         run->moved = true;
     }
-    slots_finish(run, wants_result);
+    slots_finish(run, run->call->kind == COLL_ALLREDUCE);
     return true;
 }
 
@@ -125,7 +125,7 @@ bool sliced_reduce(struct run *run)
     struct position *position = &run->position;
     if (!position->total)
         position->total = longest_share(run->call);
-    int64_t element = run->reduction.element, room = slots_room_per_member(run->slots);
+    int64_t element = run->reduction.element, room = run->slots->room_per_member;
     struct round round;
     round.count =
         min64(position->total, max64(1, min64(room, run->slots->lockstep_piece_bytes) / element));

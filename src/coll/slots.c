@@ -8,12 +8,12 @@
 
 static atomic_int boards_held;
 
-static void free_offer(struct job *job, const struct offer *offer)
+static void free_board(struct job *job, struct board_address address)
 {
-    if (offer->board)
-        heap_free(job, offer->board, sizeof(struct board));
-    if (offer->bulk_area)
-        heap_free(job, offer->bulk_area, BULK_BYTES);
+    if (address.board)
+        heap_free(job, address.board, sizeof(struct board));
+    if (address.bulk_area)
+        heap_free(job, address.bulk_area, BULK_BYTES);
 }
 
 /* A board has many readers, so it lies with its writer unless the job asks for something else. Only
@@ -23,12 +23,14 @@ static struct offer make_offer(const struct comm *comm)
     /* Jobs that have connected may crowd the machine together though neither does alone. */
     bool crowded =
         wait_is_crowded || (comm->group->spans_jobs && comm->size > own_job->header->usable_cpus);
-    struct offer offer = {.piece_bytes = (int32_t)settings.coll_piece, .crowded = crowded};
+    struct offer offer = {.place = own_peer->record->place,
+                          .piece_bytes = (uint32_t)settings.coll_piece,
+                          .crowded = crowded};
     if (atomic_fetch_add_explicit(&boards_held, 1, memory_order_relaxed) <
         settings.coll_slots_limit) {
         int node = heap_node_between(own_peer, own_peer);
-        offer.board = heap_allocate_zeroed(own_job, sizeof(struct board), node);
-        offer.bulk_area = heap_allocate(own_job, BULK_BYTES, node);
+        offer.address.board = heap_allocate_zeroed(own_job, sizeof(struct board), node);
+        offer.address.bulk_area = heap_allocate(own_job, BULK_BYTES, node);
     }
     return offer;
 }
@@ -50,11 +52,11 @@ struct slots_setup *slots_begin_setup(struct comm *comm)
 }
 
 /* With crowded cores, a team that waited for another would cost a context switch per rank. */
-static void build_hierarchy(struct slots *slots)
+static void build_hierarchy(struct slots *slots, const struct offer *offers)
 {
     struct place *places = slots->crowded ? NULL : memory_zeroed(slots->size, sizeof *places);
     for (int i = 0; places && i < slots->size; i++)
-        places[i] = slots->group->members[i]->record->place;
+        places[i] = offers[i].place;
     hierarchy_build(&slots->hierarchy, places, slots->size, slots->rank);
     free(places);
 }
@@ -67,19 +69,21 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
                             .boards = memory_zeroed(comm->size, sizeof *slots->boards),
                             .leaves = memory_zeroed(comm->size, sizeof *slots->leaves),
                             .bulk_areas = memory_zeroed(comm->size, sizeof *slots->bulk_areas),
-                            .offers = memory_copy(offers, comm->size * sizeof *offers),
                             .group = group_retain(comm->group),
                             .rank = comm->rank,
-                            .size = comm->size};
+                            .size = comm->size,
+                            .room_per_member = slots_room_per_member(comm->size),
+                            .has_checkpoints = comm->size >= CHECKPOINT_LEAST_RANKS};
     for (int i = 0; i < comm->size; i++) {
-        slots->boards[i] = job_at(comm->group->members[i]->job, offers[i].board);
-        slots->bulk_areas[i] = job_at(comm->group->members[i]->job, offers[i].bulk_area);
+        slots->boards[i] = job_at(comm->group->members[i]->job, offers[i].address.board);
+        slots->bulk_areas[i] = job_at(comm->group->members[i]->job, offers[i].address.bulk_area);
         slots->crowded |= offers[i].crowded != 0;
     }
     slots->own = slots->boards[comm->rank];
+    slots->own->address = offers[comm->rank].address;
     slots->piece_bytes = slots->crowded ? SLOTS_STEP_BYTES : offers[0].piece_bytes;
     slots->lockstep_piece_bytes = min64(4 * slots->piece_bytes, SLOTS_STEP_BYTES);
-    build_hierarchy(slots);
+    build_hierarchy(slots, offers);
     return slots;
 }
 
@@ -88,10 +92,10 @@ struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers)
     const struct comm *comm = setup->allgather.comm;
     bool all_offered = has_offers;
     for (int i = 0; i < comm->size; i++)
-        all_offered &= setup->offers[i].board && setup->offers[i].bulk_area;
+        all_offered &= setup->offers[i].address.board && setup->offers[i].address.bulk_area;
     struct slots *slots = all_offered ? create_slots(comm, setup->offers) : NULL;
     if (!slots) {
-        free_offer(own_job, &setup->offers[comm->rank]);
+        free_board(own_job, setup->offers[comm->rank].address);
         atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
     }
     free(setup);
@@ -101,14 +105,12 @@ struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers)
 void slots_leave(struct slots *slots)
 {
     /* Pairs with the other members' departures, so that their last reads come before the frees. */
-    uint64_t gone =
-        atomic_fetch_add_explicit(&slots->boards[0]->departures.value, 1, memory_order_acq_rel);
-    for (int i = 0; gone + 1 == (uint64_t)slots->size && i < slots->size; i++)
-        free_offer(slots->group->members[i]->job, &slots->offers[i]);
+    int gone = atomic_fetch_add_explicit(&slots->boards[0]->departures, 1, memory_order_acq_rel);
+    for (int i = 0; gone + 1 == slots->size && i < slots->size; i++)
+        free_board(slots->group->members[i]->job, slots->boards[i]->address);
     atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
     hierarchy_destroy(&slots->hierarchy);
     group_release(slots->group);
-    free(slots->offers);
     free(slots->bulk_areas);
     free(slots->leaves);
     free(slots->boards);
@@ -157,7 +159,7 @@ void slots_wake_waiting(const struct slots *slots)
         peer_wake(slots->group->members[who - 1]);
 }
 
-bool slots_have_all_finished(struct run *run, uint64_t step)
+static bool look_at_boards(struct run *run, uint64_t step)
 {
     struct slots *slots = run->slots;
     uint64_t least = UINT64_MAX;
@@ -178,6 +180,34 @@ bool slots_have_all_finished(struct run *run, uint64_t step)
     return true;
 }
 
+/* A step in which all meet has no checkpoint, since it tells everyone the same. */
+void slots_reach_checkpoint(const struct slots *slots)
+{
+    const struct ladder *ladder = &slots->hierarchy.ladder;
+    uint64_t counter = slots->step / CHECKPOINT_STEPS % CHECKPOINT_COUNTERS;
+    for (const struct team *team = ladder->teams; team < ladder->teams + ladder->height; team++)
+        if (!team_count_in(team, &slots_meeting_of(slots, team)->checkpoints[counter]))
+            return;
+    /* Pairs with the acquire below. */
+    atomic_store_explicit(&slots->boards[0]->checkpoint.value, slots->step, memory_order_release);
+    group_wake(slots->group);
+}
+
+/* It waits for a checkpoint only if this rank has passed that itself. */
+bool slots_have_all_finished(struct run *run, uint64_t step)
+{
+    struct slots *slots = run->slots;
+    if (!slots->has_checkpoints || round_up(step + 1, CHECKPOINT_STEPS) >= slots->step)
+        return look_at_boards(run, step);
+    uint64_t reached =
+        atomic_load_explicit(&slots->boards[0]->checkpoint.value, memory_order_acquire);
+    if (reached > step)
+        slots_note_all_reached(slots, reached);
+    else
+        run->awaited = MPI_ANY_SOURCE;
+    return reached > step;
+}
+
 /* The latest step that holds any of these bytes, if it is one that some member may not have
  * finished. Otherwise an earlier one, or 0. */
 static uint64_t last_holder(const struct slots *slots, uint32_t start, uint32_t end)
@@ -185,11 +215,19 @@ static uint64_t last_holder(const struct slots *slots, uint32_t start, uint32_t 
     uint64_t holder = 0;
     for (uint64_t back = 1; back <= SLOTS_DEPTH && slots->step - back > slots->all_finished;
          back++) {
-        const struct claim *claim = &slots->claims[(slots->step - back) % SLOTS_DEPTH];
+        const struct bulk_claim *claim = &slots->claims[(slots->step - back) % SLOTS_DEPTH];
         if (claim->start < end && start < claim->end && claim->step > holder)
             holder = claim->step;
     }
     return holder;
+}
+
+static char *take_bulk(struct slots *slots, uint32_t start, uint32_t end)
+{
+    slots->claims[slots->step % SLOTS_DEPTH] = (struct bulk_claim){slots->step, start, end};
+    slots->claimed_line = start / CACHE_LINE;
+    slots->bulk_end = end;
+    return slots->bulk_areas[slots->rank] + start;
 }
 
 /* Claims go round the bulk area, but return to its start as soon as that is known to be free: the
@@ -197,18 +235,17 @@ static uint64_t last_holder(const struct slots *slots, uint32_t start, uint32_t 
 char *slots_claim_bulk(struct run *run, int64_t bytes)
 {
     struct slots *slots = run->slots;
-    struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
+    if (!slots_may_take_step(run))
+        return NULL;
     uint32_t length = round_up(bytes, 2 * CACHE_LINE), start = BULK_START;
     uint64_t holder = last_holder(slots, start, start + length);
     if (holder > slots->all_finished && slots->bulk_end + length <= BULK_BYTES) {
         start = slots->bulk_end;
         holder = last_holder(slots, start, start + length);
     }
-    if (!slots_are_free_of(run, holder > claim->step ? holder : claim->step))
+    if (holder > slots->all_finished && !slots_have_all_finished(run, holder))
         return NULL;
-    *claim = (struct claim){slots->step, start, start + length};
-    slots->bulk_end = claim->end;
-    return slots->bulk_areas[slots->rank] + start;
+    return take_bulk(slots, start, start + length);
 }
 
 void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes)
@@ -228,11 +265,6 @@ void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t
 
 bool slots_claim_again(struct run *run)
 {
-    struct slots *slots = run->slots;
-    struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
-    if (!slots_are_free_of(run, claim->step))
-        return false;
-    *claim = slots->claims[(slots->step - 1) % SLOTS_DEPTH];
-    claim->step = slots->step;
-    return true;
+    const struct bulk_claim *before = &run->slots->claims[(run->slots->step - 1) % SLOTS_DEPTH];
+    return slots_may_take_step(run) && take_bulk(run->slots, before->start, before->end);
 }

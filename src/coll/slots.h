@@ -4,7 +4,7 @@
  * a step a member may *claim* room on its board, fill it and *post* it, and read the others' posts
  * of that step. Then it *finishes* the step.
  *
- *     board:  | post 0 | ... | post 15 | finished | counters |
+ *     board:  | post 0 | ... | post 15 | finished | counters | meetings |
  *     post:   | step | total size, where the payload is | a payload of up to 48 bytes |
  *
  * Step s uses post s % 16. A post is one cache line, so a small payload arrives with the news of
@@ -13,9 +13,12 @@
  *
  * Steps have 64 bits and never repeat, so an old post cannot be taken for a new one.
  *
- * Room is claimed again only once every member has finished the step that last held it. That is
- * what bounds how far a root can run ahead. Mostly it is known for free: a member that has posted
- * step s has finished all before it. */
+ * Room is claimed again only once every member has finished the step that last held it, and nobody
+ * posts step s before all have finished s - 16. That is what bounds how far a root can run ahead.
+ * Mostly it is known for free: a member that has posted step s has finished all before it.
+ * Otherwise a few members look at each other's boards, and many use *checkpoints*: at every eighth
+ * step they count themselves up their ladders without waiting, and the last tells all on one line.
+ */
 #ifndef HEARTH_COLL_SLOTS_H
 #define HEARTH_COLL_SLOTS_H
 
@@ -32,6 +35,10 @@ enum {
     POST_LINE_BITS = 16,
     BULK_BYTES = 320 * KIB,
     BULK_START = 2 * CACHE_LINE,
+    SLOTS_PAIRED_BYTES = 104 * KIB, /* the most in each of two paired steps */
+    CHECKPOINT_STEPS = 8,
+    CHECKPOINT_COUNTERS = 4,
+    CHECKPOINT_LEAST_RANKS = 17,
 };
 
 struct post {
@@ -48,25 +55,44 @@ struct shared_word {
     _Alignas(CACHE_LINE) char unused[CACHE_LINE];
 };
 
+/* A team's lines, on its leader's board. Any of its members may write them. */
+struct meeting {
+    _Alignas(CACHE_LINE) _Atomic uint32_t arrivals[SLOTS_DEPTH]; /* by step, like the posts */
+    _Alignas(CACHE_LINE) _Atomic uint32_t checkpoints[CHECKPOINT_COUNTERS];
+    struct post result;
+    _Alignas(CACHE_LINE) char unused[CACHE_LINE];
+};
+
+/* In their owner's job; 0 if there is none. */
+struct board_address {
+    shared_address board, bulk_area;
+};
+
 struct board {
     /* Written by the owner; in the tree algorithm also by whoever merges its value. */
     struct post posts[SLOTS_DEPTH];
     struct shared_word finished; /* written by the owner: its latest finished step */
 
     /* Written by any member. */
-    struct shared_word arrivals[HIERARCHY_LEVELS]; /* in the teams that the owner leads */
-    struct shared_word waiting;                    /* for the owner to finish a step: see slots.c */
-    struct shared_word postings;                   /* on rank 0's board: see slots_wake */
-    struct shared_word departures;                 /* on rank 0's board */
-    struct post result;                            /* on rank 0's board: the tree algorithm's */
+    struct meeting meetings[HIERARCHY_LEVELS]; /* of the teams that the owner leads */
+    struct shared_word waiting;                /* for the owner to finish a step: see slots.c */
+    struct shared_word postings;               /* on rank 0's board: see slots_wake */
+    struct shared_word checkpoint;             /* on rank 0's board: the latest that all reached */
+    _Atomic int departures;                    /* on rank 0's board */
+
+    struct board_address address; /* written by the owner at the start */
 };
 
 static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
 static_assert(BULK_BYTES / CACHE_LINE < 1 << POST_LINE_BITS, "a note can name any line");
 static_assert(BULK_START + 2 * SLOTS_STEP_BYTES <= BULK_BYTES, "two steps fit");
+static_assert(BULK_START + 3 * SLOTS_PAIRED_BYTES <= BULK_BYTES,
+              "wherever the first of a pair lies, the second fits before or after it");
+static_assert((CHECKPOINT_COUNTERS - 1) * CHECKPOINT_STEPS > SLOTS_DEPTH,
+              "a checkpoint is over before anyone needs its counter again");
 
-/* The room that one of the owner's posts last claimed, as offsets in the bulk area. */
-struct claim {
+/* The room that one of the owner's posts last had in the bulk area, as offsets. */
+struct bulk_claim {
     uint64_t step;
     uint32_t start, end;
 };
@@ -88,25 +114,27 @@ struct slots {
     struct group *group;
     int rank, size;
     bool crowded; /* agreed by all, unlike wait_is_crowded */
+    bool has_checkpoints;
+    uint32_t claimed_line; /* for this step's note */
     /* How much of one block to post in a step. Small pieces fill a pipeline sooner; where all ranks
      * post and read in lockstep, they only add waits. */
     int64_t piece_bytes, lockstep_piece_bytes;
-    uint32_t bulk_end; /* of the latest claim */
-    int laggard;       /* the member that was furthest behind at the last look */
-    struct claim claims[SLOTS_DEPTH];
+    int64_t room_per_member; /* see slots_room_per_member */
+    uint32_t bulk_end;       /* of the latest claim */
+    int laggard;             /* the member that was furthest behind at the last look */
+    struct bulk_claim claims[SLOTS_DEPTH];
     struct choice choices[COLL_KINDS];
     struct streaming streaming;
     struct hierarchy hierarchy;
-    struct offer *offers;
 };
 
 /* Setting up: each member offers a board, and the caller runs the allgather of the offers. */
 struct slots_setup {
     struct collective allgather;
     struct offer {
-        shared_address board, bulk_area; /* in their owner's job; 0 if the owner declines */
-        int32_t piece_bytes;
-        int32_t crowded;
+        struct board_address address;
+        struct place place;
+        uint32_t piece_bytes : 31, crowded : 1;
     } offers[];
 };
 
@@ -118,16 +146,35 @@ void slots_leave(struct slots *slots);
 
 /* What a step can hold for each member, if it holds something for all. The parts stay aligned,
  * since a user's operation works on them where they are. */
-static inline int64_t slots_room_per_member(const struct slots *slots)
+static inline int64_t slots_room_per_member(int size)
 {
-    int64_t room = SLOTS_STEP_BYTES / slots->size;
-    return room >= CACHE_LINE ? room & -(int64_t)CACHE_LINE
-                              : SLOTS_STEP_BYTES >> ceil_log2(slots->size);
+    int64_t room = SLOTS_STEP_BYTES / size;
+    return room >= CACHE_LINE ? room & -(int64_t)CACHE_LINE : SLOTS_STEP_BYTES >> ceil_log2(size);
+}
+
+static inline struct post *slots_post_at(const struct slots *slots, int member, uint64_t step)
+{
+    return &slots->boards[member]->posts[step % SLOTS_DEPTH];
 }
 
 static inline struct post *slots_post_of(const struct slots *slots, int member)
 {
-    return &slots->boards[member]->posts[slots->step % SLOTS_DEPTH];
+    return slots_post_at(slots, member, slots->step);
+}
+
+static inline struct meeting *slots_meeting_of(const struct slots *slots, const struct team *team)
+{
+    return &slots->boards[team->leader]->meetings[team->level];
+}
+
+/* True for the last of the team's parts, which leaves the counter ready for its next use. */
+static inline bool team_count_in(const struct team *team, _Atomic uint32_t *counter)
+{
+    /* Pairs with the additions of the other parts, so that the last one sees what they wrote. */
+    if (atomic_fetch_add_explicit(counter, 1, memory_order_acq_rel) + 1 < (uint32_t)team->parts)
+        return false;
+    atomic_store_explicit(counter, 0, memory_order_relaxed);
+    return true;
 }
 
 static inline int64_t post_total(const struct post *post)
@@ -135,10 +182,10 @@ static inline int64_t post_total(const struct post *post)
     return (int64_t)(post->note >> POST_LINE_BITS);
 }
 
-static inline char *post_payload(struct post *post, const struct slots *slots, int owner)
+static inline char *post_payload(const struct post *post, const struct slots *slots, int owner)
 {
     uint64_t line = post->note % (1 << POST_LINE_BITS);
-    return line ? slots->bulk_areas[owner] + line * CACHE_LINE : post->data;
+    return line ? slots->bulk_areas[owner] + line * CACHE_LINE : (char *)post->data;
 }
 
 static inline char *slots_payload_of(const struct slots *slots, int member)
@@ -165,22 +212,24 @@ static inline void post_publish(struct post *post, uint64_t step)
     atomic_store_explicit(&post->step, step, memory_order_release);
 }
 
-/* Looks at every member's board. If the answer is no, sets the run's `awaited`. */
+/* Asks the other members. If the answer is no, sets the run's `awaited`. */
 bool slots_have_all_finished(struct run *run, uint64_t step);
 char *slots_claim_bulk(struct run *run, int64_t bytes);
 
-static inline bool slots_are_free_of(struct run *run, uint64_t step)
+/* Whether this step's post and counters are free. */
+static inline bool slots_may_take_step(struct run *run)
 {
-    return likely(step <= run->slots->all_finished) || slots_have_all_finished(run, step);
+    const struct slots *slots = run->slots;
+    return likely(slots->step <= slots->all_finished + SLOTS_DEPTH) ||
+           slots_have_all_finished(run, slots->step - SLOTS_DEPTH);
 }
 
 static inline char *slots_claim_small(struct run *run)
 {
     struct slots *slots = run->slots;
-    struct claim *claim = &slots->claims[slots->step % SLOTS_DEPTH];
-    if (!slots_are_free_of(run, claim->step))
+    if (!slots_may_take_step(run))
         return NULL;
-    *claim = (struct claim){slots->step, 0, 0};
+    slots->claimed_line = 0;
     return slots->own->posts[slots->step % SLOTS_DEPTH].data;
 }
 
@@ -208,8 +257,7 @@ bool slots_claim_again(struct run *run);
 static inline struct post *slots_write_note(struct slots *slots, int64_t total)
 {
     struct post *post = &slots->own->posts[slots->step % SLOTS_DEPTH];
-    post->note = (uint64_t)total << POST_LINE_BITS |
-                 slots->claims[slots->step % SLOTS_DEPTH].start / CACHE_LINE;
+    post->note = (uint64_t)total << POST_LINE_BITS | slots->claimed_line;
     return post;
 }
 
@@ -261,18 +309,42 @@ ALWAYS_INLINE bool slots_collect(struct run *run, int count, int64_t total, int6
     return true;
 }
 
-/* `saw_everyone` says that all members are known to have reached this step. */
-static inline void slots_finish(struct run *run, bool saw_everyone)
+/* For a member that has learnt that all have begun `step`. */
+static inline void slots_note_all_reached(struct slots *slots, uint64_t step)
+{
+    slots->all_finished = step - 1;
+}
+
+void slots_reach_checkpoint(const struct slots *slots);
+
+ALWAYS_INLINE void slots_next_step(struct run *run, bool all_met)
 {
     struct slots *slots = run->slots;
-    if (saw_everyone)
-        slots->all_finished = slots->step - 1;
-    /* Pairs with the acquire in slots_have_all_finished. */
-    atomic_store_explicit(&slots->own->finished.value, slots->step++, memory_order_release);
+    if (all_met)
+        slots_note_all_reached(slots, slots->step);
+    else if (unlikely(slots->has_checkpoints) && slots->step % CHECKPOINT_STEPS == 0)
+        slots_reach_checkpoint(slots);
+    slots->step++;
     run->position.phase = run->position.member = 0;
     run->moved = true;
+}
+
+/* `all_met` says that in this step every member hears from all others. All say the same. */
+ALWAYS_INLINE void slots_finish(struct run *run, bool all_met)
+{
+    struct slots *slots = run->slots;
+    /* Pairs with the acquire in look_at_boards. */
+    atomic_store_explicit(&slots->own->finished.value, slots->step, memory_order_release);
+    slots_next_step(run, all_met);
     if (unlikely(slots_may_have_sleepers(slots)))
         slots_wake_waiting(slots);
+}
+
+/* Goes on to the next step, in which the posts of this one can still be read: finishing that one
+ * finishes both. A post in it so says nothing about this step, and it must not end as `all_met`. */
+static inline void slots_begin_paired_step(struct run *run)
+{
+    slots_next_step(run, false);
 }
 
 /* Takes a reduction through one step for each piece of its elements. `step` returns true when it

@@ -1,107 +1,217 @@
-/* The tree algorithms: members count themselves into their teams (see hierarchy.h), the last to
- * arrive in a team carries its work on, and the last of all publishes the result on one line.
+/* The tree algorithms, which go up and down the ladders of hierarchy.h.
+ *
+ * Members count themselves into their teams, and the last to arrive in a team *carries* it: it does
+ * the team's merges and goes on to the next. Each then watches the result line of the first team
+ * that it did not carry, and passes the result on to those that it did.
  *
  * Nobody waits on the way up, so each rank needs its core only twice, to arrive and to leave: the
- * least there can be on crowded cores. Otherwise the cost is an atomic addition for each level, on
- * a line that only neighbours share, and one line that everyone reads. */
+ * least there can be on crowded cores. Otherwise the cost is an atomic addition and a read for each
+ * level, on lines that only one team's parts share. */
+#include "coll/tree.h"
+
 #include "coll/algorithms.h"
-#include "coll/payloads.h"
-#include "coll/slots.h"
+#include "coll/pieces.h"
 
 enum phase { ARRIVING, AWAITING_RESULT };
 
 /* No call has this size, so every reader of a note with it sees the disagreement. */
 #define NOTE_OF_DISAGREEMENT (UINT64_MAX << POST_LINE_BITS)
 
-static bool is_last_to_arrive(const struct slots *slots, const struct team *team)
+static bool carries(const struct slots *slots, const struct team *team)
 {
-    _Atomic uint64_t *arrivals = &slots->boards[team->leader]->arrivals[team->level].value;
-    /* Pairs with the additions of the team's other parts, whose values the last one reads. */
-    if (atomic_fetch_add_explicit(arrivals, 1, memory_order_acq_rel) + 1 < (uint64_t)team->parts)
-        return false;
-    /* Nobody arrives again before seeing the result, which comes after this. */
-    atomic_store_explicit(arrivals, 0, memory_order_relaxed);
-    return true;
+    return team_count_in(team, &slots_meeting_of(slots, team)->arrivals[slots->step % SLOTS_DEPTH]);
 }
 
-static void merge_values(const struct run *run, const struct team *team, int64_t count)
-{
-    const struct slots *slots = run->slots;
-    for (const struct merge *merge = team->merges; merge < team->merges + team->merge_count;
-         merge++) {
-        struct post *left = slots_post_of(slots, merge->left);
-        struct post *right = slots_post_of(slots, merge->right);
-        if (post_total(left) != run->call->bytes || post_total(right) != run->call->bytes) {
-            right->note = NOTE_OF_DISAGREEMENT;
-            continue;
-        }
-        char *value = slots_payload_of(slots, merge->right);
-        reduction_combine(&run->reduction, value, slots_payload_of(slots, merge->left), value,
-                          count);
-    }
-}
-
-/* The result is the last rank's value. A small one is copied to the line that all are watching. */
-static void arrive(struct run *run, int64_t count)
+/* `top` is the result, for the rank that has carried every team. */
+ALWAYS_INLINE const struct post *descend(struct run *run, const struct ladder *ladder,
+                                         const struct post *top)
 {
     struct slots *slots = run->slots;
-    const struct hierarchy *hierarchy = &slots->hierarchy;
-    bool reduces = run->call->kind != COLL_BARRIER;
-    run->position.phase = AWAITING_RESULT;
-    run->awaited = MPI_ANY_SOURCE;
-    for (int i = 0; i < hierarchy->team_count; i++) {
-        if (!is_last_to_arrive(slots, &hierarchy->teams[i]))
-            return;
-        if (reduces)
-            merge_values(run, &hierarchy->teams[i], count);
+    int carried = run->position.carried;
+    const struct post *result = top;
+    if (carried < ladder->height) {
+        result = &slots_meeting_of(slots, &ladder->teams[carried])->result;
+        run->awaited = MPI_ANY_SOURCE;
+        if (!post_is_ready(run, result))
+            return NULL;
     }
-    struct post *result = &slots->boards[0]->result;
-    if (reduces) {
-        const struct post *last = slots_post_of(slots, slots->size - 1);
-        memcpy(result->data, last->data, sizeof result->data);
-        result->note = last->note;
-    } else {
-        result->note = 0;
+    for (int i = carried - 1; i >= 0; i--) {
+        /* Everyone has arrived, and so has read what the line held before. */
+        struct post *copy = &slots_meeting_of(slots, &ladder->teams[i])->result;
+        copy->note = result->note;
+        memcpy(copy->data, result->data, sizeof copy->data);
+        post_publish(copy, slots->step);
     }
-    post_publish(result, slots->step);
-    group_wake(slots->group);
+    if (carried > 0)
+        group_wake(slots->group);
+    return result;
 }
 
 bool tree_barrier(struct run *run)
 {
-    if (run->position.phase == ARRIVING)
-        arrive(run, 0);
-    if (!post_is_ready(run, &run->slots->boards[0]->result))
+    static const struct post empty;
+    const struct ladder *ladder = &run->slots->hierarchy.ladder;
+    if (run->position.phase == ARRIVING) {
+        if (!slots_may_take_step(run))
+            return false;
+        int carried = 0;
+        while (carried < ladder->height && carries(run->slots, &ladder->teams[carried]))
+            carried++;
+        run->position.carried = carried;
+        run->position.phase = AWAITING_RESULT;
+    }
+    if (!descend(run, ladder, &empty))
         return false;
     slots_finish(run, true);
     return true;
+}
+
+/* Reductions. The result is the last rank's value. */
+
+static void merge_values(const struct run *run, const struct team *team, int64_t count)
+{
+    const struct slots *slots = run->slots;
+    for (int i = 0; i < team->merge_count; i++) {
+        __builtin_prefetch(slots_post_of(slots, team->merges[i].left));
+    }
+    for (int i = 0; i < team->merge_count; i++) {
+        struct merge merge = team->merges[i];
+        struct post *left = slots_post_of(slots, merge.left);
+        struct post *right = slots_post_of(slots, merge.right);
+        if (post_total(left) != run->call->bytes || post_total(right) != run->call->bytes) {
+            right->note = NOTE_OF_DISAGREEMENT;
+            continue;
+        }
+        char *value = post_payload(right, slots, merge.right);
+        reduction_combine(&run->reduction, value, post_payload(left, slots, merge.left), value,
+                          count);
+    }
+}
+
+void tree_arrive(struct run *run, int64_t count)
+{
+    const struct ladder *ladder = &run->slots->hierarchy.reduction_ladder;
+    int carried = 0;
+    while (carried < ladder->height && carries(run->slots, &ladder->teams[carried]))
+        merge_values(run, &ladder->teams[carried++], count);
+    run->position.carried = carried;
+}
+
+static const struct post *checked(struct run *run, const struct post *result)
+{
+    if (result && unlikely(post_total(result) != run->call->bytes))
+        run_fail(run, MPI_ERR_TRUNCATE, MPI_ANY_SOURCE);
+    return result;
+}
+
+const struct post *tree_await(struct run *run)
+{
+    const struct slots *slots = run->slots;
+    return checked(run, descend(run, &slots->hierarchy.reduction_ladder,
+                                slots_post_of(slots, slots->size - 1)));
+}
+
+ALWAYS_INLINE bool contribute(struct run *run, int64_t offset, int64_t count)
+{
+    int64_t bytes = count * run->reduction.element;
+    char *room = slots_claim(run, bytes);
+    if (!room)
+        return false;
+    bytes_copy(room, address_plus(run->reduction.input, offset), bytes);
+    slots_write_note(run->slots, run->call->bytes);
+    tree_arrive(run, count);
+    run->position.phase = AWAITING_RESULT;
+    return true;
+}
+
+ALWAYS_INLINE void deliver(struct run *run, const struct post *result, int64_t offset,
+                           int64_t count)
+{
+    if (likely(!run->error))
+        reduction_deliver(&run->reduction, post_payload(result, run->slots, run->slots->size - 1),
+                          offset, count);
 }
 
 ALWAYS_INLINE bool allreduce_step(struct run *run, int64_t offset, int64_t count)
 {
-    struct slots *slots = run->slots;
-    int64_t bytes = count * run->reduction.element;
-    if (run->position.phase == ARRIVING) {
-        char *room = slots_claim(run, bytes);
-        if (!room)
-            return false;
-        bytes_copy(room, address_plus(run->reduction.input, offset), bytes);
-        slots_write_note(slots, run->call->bytes);
-        arrive(run, count);
-    }
-    struct post *result = &slots->boards[0]->result;
-    if (!post_is_ready(run, result))
+    if (run->position.phase == ARRIVING && !contribute(run, offset, count))
         return false;
-    if (likely(post_total(result) == run->call->bytes))
-        bytes_copy(address_plus(run->reduction.output, offset),
-                   post_payload(result, slots, slots->size - 1), bytes);
-    else
-        run_fail(run, MPI_ERR_TRUNCATE, MPI_ANY_SOURCE);
+    const struct post *result = tree_await(run);
+    if (!result)
+        return false;
+    deliver(run, result, offset, count);
     slots_finish(run, true);
     return true;
 }
 
+/* Also a reduce-scatter, in which each rank keeps only its share. */
 bool tree_allreduce(struct run *run)
 {
     return slots_reduce_in_pieces(run, allreduce_step);
+}
+
+/* Only the root waits. The others may run ahead, so the result stays in this step's post. */
+ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
+{
+    struct slots *slots = run->slots;
+    struct post *result = slots_post_of(slots, slots->size - 1);
+    if (run->position.phase == ARRIVING) {
+        if (!contribute(run, offset, count))
+            return false;
+        if (run->position.carried == slots->hierarchy.reduction_ladder.height) {
+            post_publish(result, slots->step);
+            slots_wake(run, TO_ROOT);
+        }
+    }
+    if (slots->rank == run->call->root) {
+        run->awaited = MPI_ANY_SOURCE;
+        if (!post_is_ready(run, result))
+            return false;
+        deliver(run, checked(run, result), offset, count);
+    }
+    slots_finish(run, false);
+    return true;
+}
+
+bool tree_reduce(struct run *run)
+{
+    return slots_reduce_in_pieces(run, reduce_step);
+}
+
+/* Broadcast. Leaders post each piece again, so it enters every package, node and L3 once. */
+
+static bool receive_from_upstream(struct run *run, int64_t piece)
+{
+    struct slots *slots = run->slots;
+    int root = run->call->root, upstream = slots->hierarchy.upstream;
+    if (upstream == UPSTREAM_ROOT)
+        upstream = root;
+    if (!slots_has_posted(run, upstream))
+        return false;
+    int64_t total = post_total(slots_post_of(slots, upstream));
+    const char *from = slots_payload_of(slots, upstream);
+    if (slots->hierarchy.has_downstream) {
+        int64_t length = piece_length(run, piece, total);
+        char *room = slots_claim(run, length);
+        if (!room)
+            return false;
+        bytes_copy(room, from, length);
+        slots_post(run, total, TO_ANYONE);
+    }
+    piece_deliver(run, piece, root, from, total);
+    return true;
+}
+
+static bool bcast_round(struct run *run, int64_t piece)
+{
+    bool is_root = run->slots->rank == run->call->root;
+    if (!(is_root ? pieces_post(run, piece, TO_ANYONE) : receive_from_upstream(run, piece)))
+        return false;
+    slots_finish(run, false);
+    return true;
+}
+
+bool tree_bcast(struct run *run)
+{
+    return pieces_move(run, run->slots->piece_bytes, bcast_round);
 }

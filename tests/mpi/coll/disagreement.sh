@@ -9,7 +9,7 @@ int main(void)
     static char block[LARGE], all[2 * LARGE];
     test_start();
     memset(block, 'x', LARGE);
-    MPI_Gather(block, world_rank ? 24 : LARGE, MPI_CHAR, all, LARGE, MPI_CHAR, 0, MPI_COMM_WORLD);
+    MPI_Gather(block, world_rank ? 32 : LARGE, MPI_CHAR, all, LARGE, MPI_CHAR, 0, MPI_COMM_WORLD);
     return test_finish();
 }
 END

@@ -3,6 +3,8 @@
 /* settings: HEARTH_COLL_ALGORITHM=flat */
 /* settings: HEARTH_COLL_ALGORITHM=tree */
 /* settings: HEARTH_COLL_ALGORITHM=sliced */
+/* settings: HEARTH_COLL_ALGORITHM=layered */
+/* settings: HEARTH_COLL_ALGORITHM=ferried */
 #include "forms.h"
 
 #define WORLD MPI_COMM_WORLD

@@ -42,10 +42,13 @@ static void check_arrivals(const struct place *places, int size, uint64_t *seed)
         struct hierarchy hierarchy;
         hierarchy_build(&hierarchy, places, size, order[n]);
         values[order[n]] = order[n];
-        const struct team *team = hierarchy.teams, *end = team + hierarchy.team_count;
+        const struct ladder *ladder = &hierarchy.reduction_ladder;
+        const struct team *team = ladder->teams, *end = team + ladder->height;
         for (; team < end && ++arrivals[team->leader][team->level] == team->parts; team++)
-            for (const struct merge *m = team->merges; m < team->merges + team->merge_count; m++)
-                values[m->right] = join(values[m->left], values[m->right]);
+            for (int i = 0; i < team->merge_count; i++) {
+                struct merge merge = team->merges[i];
+                values[merge.right] = join(values[merge.left], values[merge.right]);
+            }
         assert_int_equal(team == end, n == size - 1);
         hierarchy_destroy(&hierarchy);
     }
@@ -79,13 +82,60 @@ UNIT_TEST(teams_follow_the_hardware)
     struct hierarchy hierarchy;
     hierarchy_build(&hierarchy, places, MOST, 109);
     const int leaders[] = {104, 96, 64, 0}, parts[] = {8, 4, 2, 4};
-    assert_int_equal(hierarchy.team_count, 4);
+    assert_int_equal(hierarchy.ladder.height, 4);
     for (int i = 0; i < 4; i++) {
-        assert_int_equal(hierarchy.teams[i].leader, leaders[i]);
-        assert_int_equal(hierarchy.teams[i].parts, parts[i]);
-        assert_int_equal(hierarchy.teams[i].merge_count, parts[i] - 1);
+        assert_int_equal(hierarchy.ladder.teams[i].leader, leaders[i]);
+        assert_int_equal(hierarchy.ladder.teams[i].parts, parts[i]);
+        assert_int_equal(hierarchy.reduction_ladder.teams[i].merge_count, parts[i] - 1);
     }
+    assert_int_equal(hierarchy.domain_count, 32);
+    assert_int_equal(hierarchy.domain.size, 8);
+    assert_int_equal(hierarchy.domain.members[hierarchy.domain.index], 109);
     hierarchy_destroy(&hierarchy);
+}
+
+/* Consecutive ranks are in different L3s. */
+static void deal_out(struct place places[MOST])
+{
+    for (int i = 0; i < MOST; i++)
+        places[i] = core_place(i % 32 * 8 + i / 32);
+}
+
+UNIT_TEST(no_team_of_a_scattered_placement_has_many_merges)
+{
+    struct place places[MOST];
+    deal_out(places);
+    for (int rank = 0; rank < MOST; rank += 15) {
+        struct hierarchy hierarchy;
+        hierarchy_build(&hierarchy, places, MOST, rank);
+        for (int i = 0; i < hierarchy.reduction_ladder.height; i++)
+            assert_in_range(hierarchy.reduction_ladder.teams[i].merge_count, 1, 7);
+        hierarchy_destroy(&hierarchy);
+    }
+}
+
+UNIT_TEST(a_broadcast_enters_each_domain_once)
+{
+    struct place places[MOST];
+    deal_out(places);
+    int into_l3[32] = {0}, into_node[8] = {0};
+    bool passes_on[MOST], is_read[MOST] = {false};
+    for (int rank = 0; rank < MOST; rank++) {
+        struct hierarchy hierarchy;
+        hierarchy_build(&hierarchy, places, MOST, rank);
+        int from = hierarchy.upstream;
+        passes_on[rank] = hierarchy.has_downstream;
+        assert_true(from < rank);
+        if (from != UPSTREAM_ROOT)
+            is_read[from] = true;
+        into_l3[places[rank].l3] += from == UPSTREAM_ROOT || places[from].l3 != places[rank].l3;
+        into_node[places[rank].node] +=
+            from == UPSTREAM_ROOT || places[from].node != places[rank].node;
+        hierarchy_destroy(&hierarchy);
+    }
+    assert_memory_equal(passes_on, is_read, sizeof is_read);
+    for (int i = 0; i < 32; i++)
+        assert_true(into_l3[i] == 1 && into_node[i / 4] == 1);
 }
 
 int main(void)
@@ -93,6 +143,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_placement_evaluates_the_rank_tree),
         cmocka_unit_test(teams_follow_the_hardware),
+        cmocka_unit_test(no_team_of_a_scattered_placement_has_many_merges),
+        cmocka_unit_test(a_broadcast_enters_each_domain_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,8 +6,7 @@ static void parts_of_a_step_fit_and_are_aligned(void **state)
 {
     (void)state;
     for (int size = 2; size <= 4096; size++) {
-        struct slots slots = {.size = size};
-        int64_t room = slots_room_per_member(&slots);
+        int64_t room = slots_room_per_member(size);
         assert_in_range(room * size, SLOTS_STEP_BYTES / 2, SLOTS_STEP_BYTES);
         assert_int_equal(room % _Alignof(max_align_t), 0);
     }
