@@ -109,7 +109,8 @@ static void make_trial(struct sweep *sweep, int number)
     trial->number = number;
     trial->seconds = memory_zeroed(sweep->rounds, sizeof *trial->seconds);
     int stride = sweep->trial_count;
-    for (const struct axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
+    for (int i = 0; i < sweep->axis_count; i++) {
+        const struct axis *axis = &sweep->axes[i];
         stride /= axis->values.count;
         add_choice(sweep, trial, axis, axis->values.items[number / stride % axis->values.count]);
     }
