@@ -23,6 +23,7 @@ struct hwthread {
 
 struct numa_node {
     int id;
+    bool has_cpus;
     int64_t bytes;  /* 0 if unknown */
     int *distances; /* to each of machine.nodes; only their order means anything */
 };
@@ -41,6 +42,9 @@ int machine_read(struct machine *machine);
 /* Asks the kernel for the NUMA nodes alone, which takes microseconds. Threads are in the order of
  * their numbers, and every other object is -1. */
 void machine_read_nodes(struct machine *machine);
+
+/* Asks the kernel for the node of each thread, even one that has no memory to give. */
+void machine_read_homes(struct machine *machine);
 
 void machine_free(struct machine *machine);
 

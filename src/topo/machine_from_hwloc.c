@@ -87,13 +87,15 @@ static int read_nodes(hwloc_topology_t topology, struct machine *machine)
     struct hwloc_distances_s *measured = NULL;
     hwloc.distances_get_by_depth(topology, DEPTH, &(unsigned){1}, &measured,
                                  HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0);
+    struct id_set homes = machine_objects_of(machine, LEVEL_NUMA, &machine->usable);
     machine->nodes = memory_zeroed(count, sizeof *machine->nodes);
     for (hwloc_obj_t node = first; node; node = node->next_cousin) {
         int *distances = memory_zeroed(count, sizeof *distances);
         for (hwloc_obj_t other = first; other; other = other->next_cousin)
             distances[other->logical_index] = distance(measured, node, other);
+        int id = (int)node->os_index;
         machine->nodes[machine->node_count++] = (struct numa_node){
-            (int)node->os_index, (int64_t)node->attr->numanode.local_memory, distances};
+            id, id_set_has(&homes, id), (int64_t)node->attr->numanode.local_memory, distances};
     }
     if (measured)
         hwloc.distances_release(topology, measured);
@@ -110,6 +112,7 @@ int machine_read(struct machine *machine)
         error = read_nodes(topology, machine);
     hwloc.topology_destroy(topology);
     if (!machine->is_simulated) {
+        machine_read_homes(machine); /* hwloc leaves out the nodes without usable memory */
         struct id_set inherited = machine_inherited_cpus();
         id_set_intersect(&machine->usable, &inherited);
     }

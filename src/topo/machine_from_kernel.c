@@ -41,10 +41,21 @@ static void claim_threads(struct machine *machine, int node)
     char path[64];
     struct id_set cpus;
     snprintf(path, sizeof path, NODES "/node%d/cpulist", node);
-    if (id_set_read_file(&cpus, path))
-        for (int i = 0; i < machine->thread_count; i++)
-            if (id_set_has(&cpus, machine->threads[i].cpu))
-                machine->threads[i].object[LEVEL_NUMA] = node;
+    if (!id_set_read_file(&cpus, path))
+        return;
+    for (int i = 0; i < machine->thread_count; i++)
+        if (id_set_has(&cpus, machine->threads[i].cpu))
+            machine->threads[i].object[LEVEL_NUMA] = node;
+    for (int i = 0; i < machine->node_count; i++)
+        machine->nodes[i].has_cpus |= machine->nodes[i].id == node;
+}
+
+void machine_read_homes(struct machine *machine)
+{
+    struct id_set online;
+    if (id_set_read_file(&online, NODES "/online"))
+        FOR_EACH_ID (node, &online)
+            claim_threads(machine, node);
 }
 
 void machine_read_nodes(struct machine *machine)
@@ -62,8 +73,7 @@ void machine_read_nodes(struct machine *machine)
             (struct numa_node){.id = id, .distances = memory_zeroed(count, sizeof(int))};
     if (count == 1 || !id_set_read_file(&online, NODES "/online"))
         return;
-    for (int i = 0; i < count; i++) {
-        claim_threads(machine, machine->nodes[i].id);
+    machine_read_homes(machine);
+    for (int i = 0; i < count; i++)
         read_distances(&machine->nodes[i], &online, &allowed);
-    }
 }

@@ -2,25 +2,16 @@
 
 #include "base/error.h"
 #include "topo/machine.h"
+#include "topo/pages.h"
 
-#include <errno.h>
-#include <linux/mempolicy.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-static const struct {
-    const char *name;
-    int kernel_mode;
-} modes[] = {
-    [MEMORY_DEFAULT] = {"default", MPOL_DEFAULT},
-    [MEMORY_LOCAL] = {"local", MPOL_PREFERRED},
-    [MEMORY_INTERLEAVE] = {"interleave", MPOL_INTERLEAVE},
-    [MEMORY_BIND] = {"bind", MPOL_BIND},
-    [MEMORY_PREFERRED] = {"preferred", MPOL_PREFERRED},
-    [MEMORY_REMOTE] = {"remote", MPOL_BIND},
+static const char *const names[] = {
+    [MEMORY_DEFAULT] = "default",       [MEMORY_LOCAL] = "local",
+    [MEMORY_INTERLEAVE] = "interleave", [MEMORY_BIND] = "bind",
+    [MEMORY_PREFERRED] = "preferred",   [MEMORY_REMOTE] = "remote",
 };
 
 static bool nodes_suit(enum memory_mode mode, const struct id_set *nodes)
@@ -36,10 +27,10 @@ int memory_policy_parse(const char *text, struct memory_policy *policy)
     size_t length = strcspn(text, ":");
     *policy = (struct memory_policy){0};
     bool is_list = !text[length] || id_set_parse(&policy->nodes, text + length + 1);
-    for (size_t mode = 0; mode < LENGTH_OF(modes); mode++) {
+    for (size_t mode = 0; mode < LENGTH_OF(names); mode++) {
         policy->mode = mode;
-        if (strlen(modes[mode].name) == length && !strncasecmp(text, modes[mode].name, length) &&
-            is_list && nodes_suit(mode, &policy->nodes))
+        if (strlen(names[mode]) == length && !strncasecmp(text, names[mode], length) && is_list &&
+            nodes_suit(mode, &policy->nodes))
             return MPI_SUCCESS;
     }
     return fail(MPI_ERR_ARG,
@@ -51,23 +42,41 @@ int memory_policy_parse(const char *text, struct memory_policy *policy)
 /* Nodes with CPUs come first, since memory-only ones are another kind of memory. The search starts
  * half the machine away, so that equally distant nodes share the load. Gives -1 if there is none.
  */
-static int farthest_node(const struct machine *machine, const struct id_set *home)
+static int farthest_node(const struct machine *machine, int from, const struct id_set *home)
 {
     enum { HAS_CPUS = 1 << 24 };
-    struct id_set with_cpus = machine_objects_of(machine, LEVEL_NUMA, &machine->usable);
-    int from = 0, best = -1, best_score = -1;
-    while (from + 1 < machine->node_count && !id_set_has(home, machine->nodes[from].id))
-        from++;
+    int best = -1, best_score = -1;
     for (int step = 0; step < machine->node_count; step++) {
-        int to = (from + machine->node_count / 2 + step) % machine->node_count,
-            id = machine->nodes[to].id;
-        int score = machine->nodes[from].distances[to] + HAS_CPUS * id_set_has(&with_cpus, id);
-        if (!id_set_has(home, id) && score > best_score) {
-            best = id;
+        int to = (from + machine->node_count / 2 + step) % machine->node_count;
+        int score = machine->nodes[from].distances[to] + HAS_CPUS * machine->nodes[to].has_cpus;
+        if (!id_set_has(home, machine->nodes[to].id) && score > best_score) {
+            best = machine->nodes[to].id;
             best_score = score;
         }
     }
     return best;
+}
+
+static int resolve_remote(struct id_set *nodes, const struct machine *machine,
+                          const struct id_set *home)
+{
+    struct id_set all = machine_node_ids(machine);
+    int from = 0;
+    while (from < machine->node_count && !id_set_has(home, machine->nodes[from].id))
+        from++;
+    if (from == machine->node_count)
+        return fail(MPI_ERR_ARG,
+                    "all memory is remote for a process whose own NUMA node has none to give; "
+                    "use bind:NODE with one of: %s",
+                    ID_LIST(&all));
+    int node = farthest_node(machine, from, home);
+    if (node < 0)
+        return fail(MPI_ERR_ARG,
+                    "remote memory needs a NUMA node that the process does not run on, but it "
+                    "runs on all that there are: %s",
+                    ID_LIST(&all));
+    id_set_add(nodes, node);
+    return MPI_SUCCESS;
 }
 
 int memory_policy_resolve(struct memory_policy *policy, const struct machine *machine,
@@ -76,24 +85,18 @@ int memory_policy_resolve(struct memory_policy *policy, const struct machine *ma
     struct id_set all = machine_node_ids(machine);
     if (!id_set_includes(&all, &policy->nodes))
         return fail(MPI_ERR_ARG, "%s:%s asks for a NUMA node that is not here; there are only: %s",
-                    modes[policy->mode].name, ID_LIST(&policy->nodes), ID_LIST(&all));
-    if (policy->mode == MEMORY_LOCAL)
+                    names[policy->mode], ID_LIST(&policy->nodes), ID_LIST(&all));
+    if (policy->mode == MEMORY_LOCAL) {
         policy->nodes = *home;
+        id_set_intersect(&policy->nodes, &all); /* with none left, the kernel takes the nearest */
+    }
     if (policy->mode == MEMORY_INTERLEAVE && !id_set_count(&policy->nodes))
         policy->nodes = all;
-    if (policy->mode == MEMORY_REMOTE) {
-        int node = farthest_node(machine, home);
-        if (node < 0)
-            return fail(MPI_ERR_ARG,
-                        "remote memory needs a NUMA node that the process does not run on, but it "
-                        "runs on all that there are: %s",
-                        ID_LIST(&all));
-        id_set_add(&policy->nodes, node);
-    }
-    return MPI_SUCCESS;
+    return policy->mode == MEMORY_REMOTE ? resolve_remote(&policy->nodes, machine, home)
+                                         : MPI_SUCCESS;
 }
 
-static int resolve_here(struct memory_policy *policy, bool *has_choice)
+int memory_policy_resolve_here(struct memory_policy *policy)
 {
     struct machine machine;
     struct id_set home = {0};
@@ -102,7 +105,8 @@ static int resolve_here(struct memory_policy *policy, bool *has_choice)
     id_set_add(&home, (int)node);
     machine_read_nodes(&machine);
     int error = memory_policy_resolve(policy, &machine, &home);
-    *has_choice = machine.node_count > 1;
+    if (machine.node_count == 1)
+        *policy = (struct memory_policy){0};
     machine_free(&machine);
     return error;
 }
@@ -110,29 +114,12 @@ static int resolve_here(struct memory_policy *policy, bool *has_choice)
 int memory_policy_apply(const struct memory_policy *policy, void *address, size_t bytes)
 {
     struct memory_policy resolved = *policy;
-    bool has_choice;
-    TRY(resolve_here(&resolved, &has_choice));
-    uintptr_t page = getpagesize(), start = round_up((uintptr_t)address, page);
-    uintptr_t end = ((uintptr_t)address + bytes) / page * page;
-    if (has_choice && start < end &&
-        syscall(SYS_mbind, start, end - start, modes[resolved.mode].kernel_mode, &resolved.nodes,
-                MAX_IDS, MPOL_MF_MOVE) != 0)
-        return fail(MPI_ERR_OTHER,
-                    "the kernel refuses the memory policy %s: %s; a container needs CAP_SYS_NICE",
-                    modes[resolved.mode].name, strerror(errno));
-    return MPI_SUCCESS;
-}
-
-int memory_policy_adopt(const struct memory_policy *policy)
-{
-    if (policy->mode == MEMORY_LOCAL)
-        return (int)syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
-    return (int)syscall(SYS_set_mempolicy, modes[policy->mode].kernel_mode, &policy->nodes,
-                        MAX_IDS);
+    TRY(memory_policy_resolve_here(&resolved));
+    return pages_place_private(&resolved, address, bytes);
 }
 
 void memory_policy_format(const struct memory_policy *policy, char *text, size_t room)
 {
-    snprintf(text, room, "%s%s%s", modes[policy->mode].name,
-             id_set_count(&policy->nodes) ? ":" : "", ID_LIST(&policy->nodes));
+    snprintf(text, room, "%s%s%s", names[policy->mode], id_set_count(&policy->nodes) ? ":" : "",
+             ID_LIST(&policy->nodes));
 }

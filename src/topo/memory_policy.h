@@ -21,20 +21,17 @@ struct memory_policy {
 /* Reads local, interleave, bind:NODES, preferred:NODE or remote. Fails with MPI_ERR_ARG. */
 int memory_policy_parse(const char *text, struct memory_policy *policy);
 
-/* Sets the policy of the pages that lie wholly in the range, and moves those already touched where
- * the kernel allows. Local and remote are as seen from the calling thread's CPU. Fails with
- * MPI_ERR_ARG if the machine has no such node. */
-int memory_policy_apply(const struct memory_policy *policy, void *address, size_t bytes);
-
 struct machine;
 
-/* Names the nodes for a process that runs on `home`, a set of nodes. Fails as above. */
+/* Names the nodes for a process that runs on `home`, a set of nodes. Fails with MPI_ERR_ARG if the
+ * machine has no such node. */
 int memory_policy_resolve(struct memory_policy *policy, const struct machine *machine,
                           const struct id_set *home);
+/* The same, as seen from the calling thread's CPU. With one node, the result is MEMORY_DEFAULT. */
+int memory_policy_resolve_here(struct memory_policy *policy);
 
-/* Makes a resolved policy the calling thread's, and that of programs it runs. Returns 0, or -1 with
- * errno set. Makes one system call and nothing else, so it is safe after vfork. */
-int memory_policy_adopt(const struct memory_policy *policy);
+/* Resolves a policy here, and places private memory by it. */
+int memory_policy_apply(const struct memory_policy *policy, void *address, size_t bytes);
 
 /* Writes a resolved policy, such as "interleave:0-3". */
 void memory_policy_format(const struct memory_policy *policy, char *text, size_t room);

@@ -124,7 +124,10 @@ int measure_bandwidth(const struct id_set *cpus, int node, double *gigabytes_per
     int readers = id_set_count(cpus);
     bool has_choice = numa_available() >= 0 && numa_max_node() > 0;
     int64_t wanted = max64(LEAST_BYTES, (int64_t)readers * BYTES_PER_READER);
-    size_t each = round_up(min64(wanted, limits_free_memory() / 4) / readers + 1, CACHE_LINE);
+    int64_t room = limits_free_memory();
+    if (has_choice && numa_node_size64(node, NULL) > 0)
+        room = min64(room, numa_node_size64(node, NULL));
+    size_t each = round_up(min64(wanted, room / 4) / readers + 1, CACHE_LINE);
     size_t bytes = each * readers;
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)

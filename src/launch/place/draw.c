@@ -170,7 +170,8 @@ static void draw_other_nodes(const struct drawing *drawing)
         if (!id_set_has(&drawn, machine->nodes[i].id)) {
             fprintf(drawing->out, "  numa %d", machine->nodes[i].id);
             write_node_size(drawing, machine->nodes[i].id);
-            fputs(", memory only\n", drawing->out);
+            fputs(machine->nodes[i].has_cpus ? ", no usable CPU\n" : ", memory only\n",
+                  drawing->out);
         }
 }
 

@@ -37,7 +37,8 @@ static bool divides_over_nodes(const struct machine *machine, int size)
 {
     struct id_set nodes = machine_objects_of(machine, LEVEL_NUMA, &machine->usable);
     int node_count = id_set_count(&nodes), cpu_count = id_set_count(&machine->usable);
-    if (node_count < 2 || size % node_count)
+    struct id_set with_memory = machine_node_ids(machine);
+    if (node_count < 2 || size % node_count || !id_set_includes(&with_memory, &nodes))
         return false;
     const char *threads = getenv("OMP_NUM_THREADS");
     if (cpu_count / node_count < max64(2, threads ? strtol(threads, NULL, 10) : 0))
@@ -54,6 +55,8 @@ static void bind_in_blocks(struct plan *plan)
 {
     struct id_set nodes = machine_objects_of(&plan->machine, LEVEL_NUMA, &plan->machine.usable);
     int rank = 0, block = 0, node_count = id_set_count(&nodes);
+    if (!node_count)
+        return;
     plan->cpus = memory_zeroed(plan->size, sizeof *plan->cpus);
     FOR_EACH_ID (node, &nodes) {
         struct id_set cpus = machine_cpus_of(&plan->machine, LEVEL_NUMA, node);

@@ -187,6 +187,7 @@ UNIT_TEST(a_node_with_memory_only)
     PLACES("-n 2", "0-1 2-3");
     PLACES("-n 2 --membind bind:2", "0-1/bind:2 2-3/bind:2");
     PLACES("-n 2 --membind remote", "0-1/remote:1 2-3/remote:0");
+    PLACES("-n 1 --cpu-set 0-1 --membind remote", "0-1/remote:1");
 }
 
 UNIT_TEST(a_restricted_cpuset)

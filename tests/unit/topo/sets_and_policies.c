@@ -9,7 +9,6 @@
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 UNIT_TEST(lists_survive_writing_and_reading)
 {
@@ -57,12 +56,10 @@ UNIT_TEST(policies_are_parsed)
 UNIT_TEST(a_policy_needs_nodes_that_exist)
 {
     struct memory_policy policy;
-    char *memory = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     memory_policy_parse("bind:1000", &policy);
-    assert_int_equal(memory_policy_apply(&policy, memory, MIB), MPI_ERR_ARG);
+    assert_int_equal(memory_policy_resolve_here(&policy), MPI_ERR_ARG);
     memory_policy_parse("interleave", &policy);
-    assert_int_not_equal(memory_policy_apply(&policy, memory + 1, MIB - 1), MPI_ERR_ARG);
-    munmap(memory, MIB);
+    assert_int_equal(memory_policy_resolve_here(&policy), MPI_SUCCESS);
 }
 
 UNIT_TEST(the_kernel_and_hwloc_agree_on_nodes)
