@@ -1,8 +1,7 @@
 /* MPI_Alloc_mem gives shared memory, so that messages and windows on it need no system call. */
 #include "base/memory.h"
 #include "api/call.h"
-#include "object/info.h"
-#include "shm/heap.h"
+#include "rma/user_memory.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -10,8 +9,7 @@
 
 struct allocation {
     void *base;
-    shared_address block;
-    size_t block_bytes;
+    struct user_memory memory;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -24,29 +22,15 @@ static int compare_bases(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static int read_alignment(const struct info *info, uint64_t *alignment)
-{
-    const char *text = info_get(info, "mpi_minimum_memory_alignment");
-    *alignment = text ? strtoull(text, NULL, 10) : 1;
-    if (*alignment == 0 || *alignment > INT_MAX || (*alignment & (*alignment - 1)))
-        return fail(MPI_ERR_INFO_VALUE,
-                    "mpi_minimum_memory_alignment is '%.40s'; give a power of two up to 2^30",
-                    text);
-    return MPI_SUCCESS;
-}
-
 static int api_alloc_mem(MPI_Aint size, struct info *info, void *baseptr)
 {
-    uint64_t alignment;
+    struct memory_hints hints;
+    struct allocation made;
     if (size < 0)
         return fail(MPI_ERR_ARG, "size is %" PRIdPTR "; it must not be negative", size);
-    TRY(read_alignment(info, &alignment));
-    struct allocation made = {.block_bytes =
-                                  (size_t)size + (alignment > CACHE_LINE ? alignment : 0)};
-    made.block = heap_allocate(own_job, made.block_bytes, own_peer->record->place.node);
-    if (!made.block)
-        return MPI_ERR_NO_MEM;
-    made.base = (void *)round_up((uintptr_t)job_at(own_job, made.block), alignment);
+    TRY(memory_hints_read(info, &hints));
+    TRY(user_memory_allocate(&made.memory, USER_MEMORY_RAW, max64(size, 1), &hints));
+    made.base = job_at(own_job, made.memory.start);
     pthread_mutex_lock(&lock);
     bool is_noted = tsearch(memory_copy(&made, sizeof made), &allocations, compare_bases);
     pthread_mutex_unlock(&lock);
@@ -69,7 +53,7 @@ static int api_free_mem(void *base)
         return base ? fail(MPI_ERR_BASE,
                            "base is %p, which MPI_Alloc_mem did not give or is already freed", base)
                     : MPI_SUCCESS;
-    heap_free(own_job, allocation->block, allocation->block_bytes);
+    user_memory_free(&allocation->memory);
     free(allocation);
     return MPI_SUCCESS;
 }
