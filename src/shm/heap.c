@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "shm/futex.h"
 #include "shm/limits.h"
+#include "topo/id_set.h"
 
 #include <inttypes.h>
 #include <linux/mempolicy.h>
@@ -50,9 +51,13 @@ static struct heap_arena *arena_of(struct job *job, int node)
  * that the node does not exist here, as with a simulated topology. */
 static void place_pages(void *base, size_t bytes, int node)
 {
-    unsigned long nodes = node == NODE_INTERLEAVED ? ~0UL : 1UL << node;
+    struct id_set nodes = {0};
+    if (node == NODE_INTERLEAVED) /* a kernel refuses nodes beyond those that it was built for */
+        syscall(SYS_get_mempolicy, NULL, &nodes, MAX_IDS, NULL, MPOL_F_MEMS_ALLOWED);
+    else
+        id_set_add(&nodes, node);
     syscall(SYS_mbind, base, bytes, node == NODE_INTERLEAVED ? MPOL_INTERLEAVE : MPOL_PREFERRED,
-            &nodes, MAX_NODES + 1, 0);
+            &nodes, MAX_IDS, 0);
 }
 
 static shared_address add_segment(struct job *job, uint64_t bytes, int node)
