@@ -1,5 +1,6 @@
 #include "shm/abort.h"
 
+#include "base/tsan.h"
 #include "shm/job.h"
 
 #include <stdio.h>
@@ -12,6 +13,7 @@ void job_abort(int code)
         own_peer->record->abort_code = code;
         atomic_store_explicit(&own_peer->record->state, RANK_ABORTED, memory_order_release);
     }
+    tsan_step_out();
     /* Exit handlers are skipped: they may call MPI, and wait for ranks that never answer. */
     _exit(code != 0 && code % 256 == 0 ? 1 : code);
 }

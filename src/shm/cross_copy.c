@@ -12,11 +12,16 @@ enum { UNTRIED, WORKS, FAILS };
  * its pid means the same process to them, which it does not across pid namespaces. */
 static peer_name identity;
 
+/* Valgrind would not see what others write here, and would report padding that is written there. */
+static bool is_wanted(void)
+{
+    return settings.cross_copy && !under_valgrind();
+}
+
 void cross_copy_setup(void)
 {
     identity = peer_name_of(own_peer);
-    own_peer->record->identity_address =
-        settings.cross_copy && !under_valgrind() ? (uintptr_t)&identity : 0;
+    own_peer->record->identity_address = is_wanted() ? (uintptr_t)&identity : 0;
     /* Under Yama this admits the launcher's descendants; elsewhere it fails, harmlessly. */
     if (own_job->header->launcher_pid && settings.cross_copy)
         prctl(PR_SET_PTRACER, (unsigned long)own_job->header->launcher_pid, 0, 0, 0);
@@ -26,7 +31,7 @@ static bool passes_trial(struct peer *peer)
 {
     uint64_t address = peer->record->identity_address;
     peer_name seen = 0;
-    return settings.cross_copy && address &&
+    return is_wanted() && address &&
            cross_copy(peer, CROSS_READ, &seen, address, sizeof seen) == 0 &&
            seen == peer_name_of(peer) &&
            cross_copy(peer, CROSS_WRITE, &seen, address, sizeof seen) == 0;

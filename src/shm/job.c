@@ -323,6 +323,17 @@ shared_address job_address_of(struct job *job, const void *pointer, size_t bytes
     return 0;
 }
 
+void job_visit_mappings(void (*visit)(const void *start, size_t bytes))
+{
+    pthread_mutex_lock(&jobs_lock);
+    for (struct job *job = open_jobs; job; job = job->next) {
+        const struct mapping *mapping = atomic_load_explicit(&job->mappings, memory_order_acquire);
+        for (; mapping; mapping = mapping->next)
+            visit(mapping->base, mapping->bytes);
+    }
+    pthread_mutex_unlock(&jobs_lock);
+}
+
 uint64_t job_unique_number(struct job *job)
 {
     uint64_t serial =

@@ -71,6 +71,9 @@ static inline void *job_at(struct job *job, shared_address address)
 /* The shared address of these bytes if they all lie in the job's memory; otherwise 0. */
 shared_address job_address_of(struct job *job, const void *pointer, size_t bytes);
 
+/* Calls `visit` for each heap segment that this process has mapped, of any job. */
+void job_visit_mappings(void (*visit)(const void *start, size_t bytes));
+
 /* A number that no other call returns, in this job or any other that is running. Below 2^59. */
 uint64_t job_unique_number(struct job *job);
 
