@@ -1,0 +1,140 @@
+/* The claim of a rendezvous, used for three messages in turn. Each may be cancelled, truncated or
+ * partly carried by its offer, and either end may take any piece. The rings are plain queues, and
+ * one counter needs no store buffers.
+ *
+ * Mirrors all of p2p/claim.c, and the counting of bytes by transfer_offer, transfer_withdraw,
+ * transfer_accept, advance, move_range, resend and transfer_handle in p2p/transfer.c.
+ *
+ * Holds: a message is matched or cancelled, never both; each byte moves once, while both ends'
+ * operations are active; both ends complete, and no packet comes for one that has. */
+
+#define MESSAGES 3
+#define BYTES 3
+
+mtype = { OFFER, ACCEPT, MOVED, RESEND }; /* MOVED is DATA or COPIED */
+
+/* A kind, a message's number, and then: an offer's ticket and carried bytes, the accepted bytes, or
+ * a range. */
+chan to_receiver = [MESSAGES + BYTES] of { mtype, byte, byte, byte };
+chan to_sender = [1 + BYTES] of { mtype, byte, byte, byte };
+
+byte counter;
+
+/* Only for the assertions. */
+byte sending, receiving; /* the active message, or 0 */
+byte moved;              /* a bit for each byte of the message being received */
+bool is_cancelled[MESSAGES + 1], is_matched[MESSAGES + 1];
+
+#define bits(offset, bytes) (((1 << (bytes)) - 1) << (offset))
+
+inline move(offset, bytes)
+{
+    d_step {
+        assert(sending == message && receiving == message && !(moved & bits(offset, bytes)));
+        moved = moved | bits(offset, bytes)
+    }
+}
+
+inline claim_settle(outcome)
+{
+#ifdef FAULT_SETTLE_NOT_ATOMIC
+    outcome = counter == ticket;
+    counter = (outcome -> ticket + 1 : counter);
+#else
+    d_step { outcome = counter == ticket; counter = counter + outcome }
+#endif
+    assert(!(is_cancelled[message] && is_matched[message]))
+}
+
+/* Only its last load or compare-and-swap has an effect, so it is one step. */
+#define has_unclaimed (counter > ticket && counter - (ticket + 1) < total)
+inline claim_range()
+{
+    atomic {
+        has_unclaimed;
+        offset = counter - (ticket + 1);
+        select(bytes : 1 .. total - offset);
+        counter = counter + bytes
+    }
+}
+
+active proctype sender()
+{
+    byte message, next_ticket, ticket, total, done, offset, bytes;
+    for (message : 1 .. MESSAGES) {
+        atomic { /* claim_open */
+            sending = message;
+            ticket = next_ticket;
+#ifndef FAULT_TICKET_REUSED
+            next_ticket = next_ticket + BYTES + 2;
+#endif
+            counter = ticket;
+            select(done : 0 .. 1)
+        }
+        to_receiver ! OFFER, message, ticket, done;
+        if
+        :: claim_settle(is_cancelled[message])
+        :: skip
+        fi;
+        if
+        :: is_cancelled[message]
+        :: else ->
+            to_sender ? ACCEPT, eval(message), total, _;
+            do
+            :: done >= total -> break
+            :: done < total ->
+                if
+                :: claim_range(); move(offset, bytes); to_receiver ! MOVED, message, offset, bytes
+                :: to_sender ? RESEND, eval(message), offset, bytes;
+                    move(offset, bytes);
+                    to_receiver ! MOVED, message, offset, bytes
+                :: to_sender ? MOVED, eval(message), offset, bytes
+                fi;
+                d_step { done = done + bytes; offset = 0; bytes = 0 }
+            od
+        fi;
+        atomic { sending = 0; total = 0; done = 0 }
+    }
+    assert(empty(to_sender))
+}
+
+inline receive()
+{
+    atomic {
+        receiving = message;
+        select(total : 1 .. BYTES);
+        moved = bits(0, done)
+    }
+#ifndef FAULT_CARRIED_BYTES_NOT_SKIPPED
+    counter = (done < total -> ticket + 1 + done : counter);
+#endif
+    to_sender ! ACCEPT, message, total, 0;
+    do
+    :: done >= total -> break
+    :: done < total ->
+        if
+        :: claim_range();
+            if
+            :: move(offset, bytes); to_sender ! MOVED, message, offset, bytes
+            :: to_sender ! RESEND, message, offset, bytes; bytes = 0 /* the system call failed */
+            fi
+        :: to_receiver ? MOVED, eval(message), offset, bytes
+        fi;
+        d_step { done = done + bytes; offset = 0; bytes = 0 }
+    od;
+    atomic { assert(moved == bits(0, total)); receiving = 0; moved = 0; total = 0 }
+}
+
+active proctype receiver()
+{
+    byte message, ticket, total, done, offset, bytes;
+    for (message : 1 .. MESSAGES) {
+        to_receiver ? OFFER, eval(message), ticket, done;
+        claim_settle(is_matched[message]);
+        if
+        :: is_matched[message] -> receive()
+        :: else -> assert(is_cancelled[message])
+        fi
+    }
+    assert(empty(to_receiver))
+}

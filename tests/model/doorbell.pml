@@ -1,0 +1,177 @@
+/* The doorbell: two senders, and a mailroom with one hot place. A ring is its count of messages.
+ *
+ * Mirrors outbox_send, outbox_is_watched, outbox_announce, ring_if_quiet, make_quiet, make_hot,
+ * review_hot_ring, oldest_first, mailroom_poll, mailroom_answer_doorbell and mailroom_sweep in
+ * shm/channel.[ch].
+ *
+ * Holds: every message is drained; a channel is never on the doorbell twice; polling alone finds
+ * every message, except one whose sender saw HOT and so did not fence. The sweep finds that one. */
+
+#define SENDERS 2 /* their channels are numbered from 1 */
+#define MESSAGES 2
+
+#define QUIET 0
+#define RUNG 1
+#define HOT 2
+
+#define FIRST 1
+#define STATE(c) (1 + (c))
+#define NEXT_RUNG(c) (1 + SENDERS + (c))
+#define PUBLISHED(c) (1 + 2 * SENDERS + (c))
+#define CELLS (2 + 3 * SENDERS)
+#define THREADS (SENDERS + 1)
+#include "memory.inc"
+
+#ifdef FAULT_RELAXED_PUSH
+#define PUSH_ORDER RELAXED
+#else
+#define PUSH_ORDER RELEASE
+#endif
+
+/* The mailroom's own. */
+byte consumed[SENDERS + 1], hot;
+bool is_adopted[SENDERS + 1];
+
+/* Only for the assertions. */
+bool is_on_doorbell[SENDERS + 1], last_was_unfenced[SENDERS + 1];
+
+#define ring_peek(c) (load(PUBLISHED(c)) > consumed[c])
+#define has_news ((hot && ring_peek(hot)) || load(FIRST))
+#define sweep_finds(c) (is_adopted[c] && ring_peek(c))
+
+inline ring_if_quiet(c)
+{
+    if
+    :: load(STATE(c)) != QUIET
+    :: d_step {
+            may_update(STATE(c), RELAXED) && memory[STATE(c)] == QUIET;
+            memory[STATE(c)] = RUNG;
+            assert(!is_on_doorbell[c]);
+            is_on_doorbell[c] = true
+        }
+        first = load(FIRST);
+        do
+        :: store(NEXT_RUNG(c), first, RELAXED);
+            compare_exchange(FIRST, first, c, PUSH_ORDER, pushed);
+            if
+            :: d_step { pushed; pushed = false; first = 0 } break
+            :: else
+            fi
+        od
+    fi
+}
+
+active [SENDERS] proctype sender()
+{
+    byte sent, first;
+    bool pushed;
+    do
+    :: sent == MESSAGES -> break
+    :: atomic { sent < MESSAGES; sent++; store(PUBLISHED(_pid), sent, RELEASE) }
+        if
+        :: d_step { load(STATE(_pid)) == HOT; last_was_unfenced[_pid] = true }
+        :: d_step { load(STATE(_pid)) != HOT; last_was_unfenced[_pid] = false }
+#ifndef FAULT_SENDER_DOES_NOT_FENCE
+            fence();
+#endif
+            ring_if_quiet(_pid)
+        fi
+    od
+}
+
+/* A drain may stop early, and leave messages behind. */
+inline drain(c)
+{
+    if
+    :: d_step { ring_peek(c); consumed[c]++ }
+    :: consumed[c] = load(PUBLISHED(c))
+    fi
+}
+
+inline make_quiet(c)
+{
+    store(STATE(c), QUIET, RELEASE);
+#ifndef FAULT_RECEIVER_DOES_NOT_FENCE
+    fence();
+#endif
+    if
+    :: ring_peek(c) -> ring_if_quiet(c)
+    :: else
+    fi
+}
+
+/* Whether a review is due and finds the hot ring idle is left to chance. */
+inline make_hot_or_quiet(c)
+{
+    if
+    :: hot -> make_quiet(c)
+    :: true ->
+        if
+        :: hot -> make_quiet(hot)
+        :: else
+        fi;
+        atomic { store(STATE(c), HOT, RELAXED); hot = c }
+    fi
+}
+
+inline answer_doorbell()
+{
+    exchange(FIRST, 0, channel, RELAXED);
+    do /* oldest_first */
+    :: d_step { channel; assert(is_on_doorbell[channel]); older = load(NEXT_RUNG(channel)) }
+        atomic { store(NEXT_RUNG(channel), rest, RELAXED); rest = channel; channel = older; older = 0 }
+    :: else -> break
+    od;
+    do
+    :: d_step {
+            rest;
+            channel = rest;
+            assert(is_on_doorbell[channel]);
+            is_on_doorbell[channel] = false;
+            is_adopted[channel] = true;
+            rest = load(NEXT_RUNG(channel))
+        }
+        drain(channel);
+        make_hot_or_quiet(channel)
+    :: d_step { !rest; channel = 0 } break
+    od
+}
+
+inline poll()
+{
+    if
+    :: hot && ring_peek(hot) -> drain(hot)
+    :: else
+    fi;
+    if
+    :: load(FIRST) -> answer_doorbell()
+    :: else
+    fi
+}
+
+inline sweep(c)
+{
+    atomic { channel = c; drain(channel) }
+    ring_if_quiet(channel);
+    channel = 0
+}
+
+active proctype receiver()
+{
+    byte channel, older, rest, first;
+    bool pushed;
+    do
+    :: consumed[1] + consumed[2] == SENDERS * MESSAGES -> break
+    :: sweep_finds(1) -> sweep(1)
+    :: sweep_finds(2) -> sweep(2)
+    :: consumed[1] + consumed[2] < SENDERS * MESSAGES ->
+        if
+        :: has_news -> poll()
+#ifndef FAULT_NO_SWEEP_BEFORE_NAP
+        /* Nothing more will happen unless the mailroom sweeps. */
+        :: timeout && sweep_finds(1) -> assert(last_was_unfenced[1]); sweep(1)
+        :: timeout && sweep_finds(2) -> assert(last_was_unfenced[2]); sweep(2)
+#endif
+        fi
+    od
+}
