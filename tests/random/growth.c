@@ -1,0 +1,134 @@
+#include "growth.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LEAST_WARM_UP_LAPS = 8, MOST_STRETCHES = 3 };
+
+enum figure {
+    HEAP,     /* bytes that a rank has allocated and not freed */
+    RESIDENT, /* its private pages, which include any that bypass malloc */
+    SHARED,   /* the pages of the job's shared memory, divided by the ranks */
+    FIGURES
+};
+
+static const char *const names[FIGURES] = {"heap", "resident", "shared"};
+
+/* What a stretch may add for each rank: the pools' peaks depend on timing, so that a late lap can
+ * still set a record. These do not grow with the run, so a longer one finds a smaller leak. */
+static const int64_t allowances[FIGURES] = {64 * KIB, MIB, 256 * KIB};
+
+struct footprint {
+    int64_t bytes[FIGURES];
+};
+
+static const struct label label = {0, "measuring memory"};
+
+static int64_t resident_private_bytes(void)
+{
+    static const char field[] = "RssAnon:";
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, field, strlen(field)) == 0) {
+            fclose(status);
+            return strtoll(line + strlen(field), NULL, 10) * KIB;
+        }
+    wrong(label, "/proc/self/status has no %s", field);
+}
+
+/* The kernel's count of the blocks in the job's memfd owes nothing to the library's bookkeeping. */
+static int64_t shared_bytes(void)
+{
+    static const char prefix[] = "/memfd:hearth";
+    DIR *descriptors = opendir("/proc/self/fd");
+    for (struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
+        char target[sizeof prefix] = "";
+        struct stat file;
+        if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1) > 0 &&
+            strcmp(target, prefix) == 0 &&
+            fstatat(dirfd(descriptors), entry->d_name, &file, 0) == 0) {
+            closedir(descriptors);
+            return (int64_t)file.st_blocks * 512;
+        }
+    }
+    wrong(label, "no descriptor leads to %s", prefix);
+}
+
+static struct footprint measure(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    malloc_trim(0);
+    struct mallinfo2 heap = mallinfo2();
+    struct footprint footprint = {{[HEAP] = (int64_t)(heap.uordblks + heap.hblkhd),
+                                   [RESIDENT] = resident_private_bytes(),
+                                   [SHARED] = shared_bytes() / world_size}};
+    MPI_Barrier(MPI_COMM_WORLD);
+    return footprint;
+}
+
+static struct footprint largest_of_ranks(struct footprint own)
+{
+    MPI_Allreduce(MPI_IN_PLACE, own.bytes, FIGURES, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+    return own;
+}
+
+/* Returns a figure that grew by more than its allowance on some rank, or FIGURES. */
+static enum figure judge(int laps, struct footprint before, struct footprint after)
+{
+    struct footprint growth;
+    for (enum figure figure = 0; figure < FIGURES; figure++)
+        growth.bytes[figure] = after.bytes[figure] - before.bytes[figure];
+    growth = largest_of_ranks(growth);
+    after = largest_of_ranks(after);
+    enum figure excessive = FIGURES;
+    for (enum figure figure = FIGURES; figure-- > 0;) {
+        if (growth.bytes[figure] > allowances[figure])
+            excessive = figure;
+        if (world_rank == 0)
+            printf("laps %d %s %" PRId64 " grew %" PRId64 "\n", 2 * laps, names[figure],
+                   after.bytes[figure], growth.bytes[figure]);
+    }
+    fflush(stdout);
+    return excessive;
+}
+
+static int warm_up(double seconds, void (*run_lap)(void))
+{
+    double end = MPI_Wtime() + seconds;
+    int laps = 0;
+    for (int goes_on = true; goes_on;) {
+        run_lap();
+        goes_on = ++laps < LEAST_WARM_UP_LAPS || MPI_Wtime() < end;
+        MPI_Bcast(&goes_on, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+    return laps;
+}
+
+void growth_prepare(void)
+{
+    mallopt(M_ARENA_MAX, 1); /* malloc_trim leaves free pages in the others */
+}
+
+void growth_check(double warm_up_seconds, void (*run_lap)(void))
+{
+    int laps = warm_up(warm_up_seconds, run_lap);
+    struct footprint before = measure();
+    for (int stretch = 1;; stretch++, laps *= 2) {
+        for (int lap = 0; lap < laps; lap++)
+            run_lap();
+        struct footprint after = measure();
+        enum figure excessive = judge(laps, before, after);
+        if (excessive == FIGURES)
+            return;
+        if (stretch == MOST_STRETCHES && world_rank == 0)
+            wrong(label, "%s memory is still growing after %d laps", names[excessive], 2 * laps);
+        before = after;
+    }
+}
