@@ -70,6 +70,7 @@ struct link *link_create(struct lane *lane, struct peer *peer)
 {
     struct link *link = memory_aligned(sizeof *link);
     link->peer = peer;
+    link->takes_gifts = gifts_suit(peer);
     return peer->links[lane->number] = link;
 }
 
@@ -97,19 +98,40 @@ static char *scratch_of(struct lane *lane)
     return lane->scratch;
 }
 
-const struct cell *lane_fill_cell(struct lane *lane, struct outbox *outbox,
-                                  const struct payload *payload, int64_t offset, int64_t bytes)
+static void fill_lent_cell(struct lane *lane, struct link *link, char *cell,
+                           const struct payload *payload, int64_t offset, int64_t bytes)
 {
-    bool streams = bytes >= STREAMING_LEAST_BYTES &&
-                   link_is_distant(CONTAINER_OF(outbox, struct link, outbox), bytes);
-    struct cell *cell = cell_take(&lane->cells, outbox, bytes);
-    if (!streams) {
-        payload_read(payload, offset, cell->bytes, bytes);
+    if (bytes < STREAMING_LEAST_BYTES || !link_is_distant(link, bytes)) {
+        payload_read(payload, offset, cell, bytes);
     } else if (!payload->type) {
-        streaming_copy(cell->bytes, address_plus(payload->base, offset), bytes);
+        streaming_copy(cell, address_plus(payload->base, offset), bytes);
     } else {
         payload_read(payload, offset, scratch_of(lane), bytes);
-        streaming_copy(cell->bytes, lane->scratch, bytes);
+        streaming_copy(cell, lane->scratch, bytes);
     }
-    return cell;
+}
+
+void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
+                    int64_t offset, int64_t bytes)
+{
+    struct packet *packet = outbox_packet(&link->outbox);
+    shared_address gift =
+        bytes > MOST_PREFETCHED && link->takes_gifts ? gift_take(&lane->gifts, bytes) : 0;
+    if (gift) {
+        payload_read(payload, offset, job_at(own_job, gift), bytes);
+        packet->cell = gift;
+    } else {
+        const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes);
+        fill_lent_cell(lane, link, cell->bytes, payload, offset, bytes);
+        packet->cell = cell->address;
+        packet->next_cell = cell->next->address;
+    }
+    packet->is_gift = gift != 0;
+    packet->carried = (uint16_t)bytes;
+}
+
+void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to)
+{
+    copy_bytes(to, link_cell(link, packet), packet->carried);
+    link_leave_cell(lane, link, packet);
 }

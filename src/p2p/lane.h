@@ -9,7 +9,7 @@
 #include "p2p/packet.h"
 #include "p2p/statistics.h"
 #include "queues/work_queue.h"
-#include "shm/cells.h"
+#include "shm/gifts.h"
 #include "shm/streaming.h"
 
 enum { PIPELINE_DEPTH = 8 };
@@ -18,6 +18,7 @@ struct link {
     struct outbox outbox; /* open once its `channel` is set, and likewise the inbox */
     struct inbox inbox;
     struct peer *peer;
+    bool takes_gifts;
     const char *next_cell; /* where the peer's next small payload will probably be */
     int64_t next_cell_bytes;
     /* The ring positions of the latest DATA packets, to bound how many are under way. */
@@ -42,6 +43,7 @@ struct lane {
     char *scratch;
     struct cell_pool cells;
     struct work_queue handed_off;
+    struct gift_pool gifts;
 };
 
 extern struct lane lanes[LANES] HIDDEN;
@@ -103,21 +105,34 @@ static inline const char *link_cell(const struct link *link, const struct packet
     return job_at(link->peer->job, packet->cell);
 }
 
+/* Call once the payload has been read from the packet's cell. */
+static inline void link_leave_cell(struct lane *lane, const struct link *link,
+                                   const struct packet *packet)
+{
+    if (packet->is_gift)
+        gift_keep(&lane->gifts, packet->cell, packet->carried);
+    else if (link->takes_gifts)
+        gift_note_loan(&lane->gifts, packet->carried);
+}
+
+void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to);
+
 /* Copies out an eager packet's payload, and is done with the packet. */
-ALWAYS_INLINE void link_unload_eager(struct link *link, const struct packet *packet, void *to,
-                                     size_t bytes)
+ALWAYS_INLINE void link_unload_eager(struct lane *lane, struct link *link,
+                                     const struct packet *packet, void *to, size_t bytes)
 {
     if (likely(bytes <= INLINE_BYTES))
         copy_small(to, packet->data, bytes);
     else
-        copy_bytes(to, link_cell(link, packet), bytes);
+        link_unload_cell(lane, link, packet, to);
     inbox_refund(&link->inbox, packet_charge(bytes));
     ring_consume(&link->inbox.ring);
 }
 
-/* Puts a range of the payload's stream in a cell for the outbox's next packet. */
-const struct cell *lane_fill_cell(struct lane *lane, struct outbox *outbox,
-                                  const struct payload *payload, int64_t offset, int64_t bytes);
+/* Puts a range of the payload's stream in a cell, and notes that in the open outbox's next packet.
+ * The receiver is polling that slot, so the packet's other fields are best stored after this. */
+void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
+                    int64_t offset, int64_t bytes);
 
 /* Whether streaming stores pay for the `bytes` that are about to go to the link's open outbox. */
 bool link_is_distant(struct link *link, int64_t bytes);

@@ -33,11 +33,9 @@ static inline int64_t arrival_bytes(const struct arrival *arrival)
 
 static inline struct arrival arrival_in_packet(struct link *link, const struct packet *packet)
 {
-    bool is_offer = packet->kind == PACKET_OFFER;
-    bool in_cell = packet->carried > (is_offer ? 0 : INLINE_BYTES);
     return (struct arrival){packet->envelope, link,
-                            in_cell ? link_cell(link, packet) : packet->data, packet->carried,
-                            is_offer ? &packet->offer : NULL};
+                            packet_has_cell(packet) ? link_cell(link, packet) : packet->data,
+                            packet->carried, packet->kind == PACKET_OFFER ? &packet->offer : NULL};
 }
 
 static inline struct arrival arrival_in_message(const struct message *message)

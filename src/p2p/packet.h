@@ -25,7 +25,12 @@ enum packet_kind {
     PACKET_RESEND,
 };
 
-enum { INLINE_BYTES = 40 };
+enum {
+    INLINE_BYTES = 40,
+    /* Up to this size a waiting receiver prefetches the sender's next cell, which must so be lent.
+     */
+    MOST_PREFETCHED = 512,
+};
 
 /* How the other end can reach a buffer. Both are 0 if its bytes are not adjacent. */
 struct reach {
@@ -47,7 +52,8 @@ struct acceptance {
 
 struct packet {
     _Alignas(CACHE_LINE) _Atomic uint32_t ring_mark;
-    uint16_t kind;
+    uint8_t kind;
+    bool is_gift;     /* if it has a cell */
     uint16_t carried; /* payload bytes: in `data` if they fit and it is eager, else in `cell` */
     union {
         struct match_key envelope; /* EAGER and OFFER */
@@ -79,6 +85,12 @@ static inline void packet_seal_eager(struct packet *packet, struct match_key env
     packet->kind = PACKET_EAGER;
     packet->carried = (uint16_t)bytes;
     packet->envelope = envelope;
+}
+
+/* For EAGER and OFFER. */
+static inline bool packet_has_cell(const struct packet *packet)
+{
+    return packet->carried > (packet->kind == PACKET_OFFER ? 0 : INLINE_BYTES);
 }
 
 /* What a message costs its sender's budget: about what the receiver needs to keep it. */

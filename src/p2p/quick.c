@@ -3,7 +3,7 @@
 #include "base/settings.h"
 #include "p2p/engine.h"
 
-enum { RECEIVE_POLLS = 128, MOST_PREFETCHED = 512 };
+enum { RECEIVE_POLLS = 128 };
 
 /* The calling thread, if it now holds the lane by its bias; otherwise NULL. */
 ALWAYS_INLINE struct thread *enter(int lane)
@@ -137,11 +137,13 @@ struct quick_result quick_receive(void *data, int64_t room, struct comm *comm, i
                                          quick_start_receive(data, room, comm, rank, tag, traffic)};
     }
     struct quick_result result = {NULL, packet->envelope.tag, packet->carried};
-    if (result.bytes > INLINE_BYTES) {
+    if (result.bytes > MOST_PREFETCHED) {
+        link->next_cell_bytes = 0;
+    } else if (result.bytes > INLINE_BYTES) {
         link->next_cell = job_at(link->peer->job, packet->next_cell);
-        link->next_cell_bytes = result.bytes <= MOST_PREFETCHED ? result.bytes : 0;
+        link->next_cell_bytes = result.bytes;
     }
-    link_unload_eager(link, packet, data, result.bytes);
+    link_unload_eager(&lanes[lane], link, packet, data, result.bytes);
     biased_lock_release_fast(lane, self);
     return result;
 }

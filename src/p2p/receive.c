@@ -57,7 +57,7 @@ ALWAYS_INLINE bool deliver_plainly(struct lane *lane, struct link *link,
     request->outcome = (struct outcome){
         .source = packet->envelope.source, .tag = packet->envelope.tag, .bytes = bytes};
     match_remove(&lane->posted, &posted->entry);
-    link_unload_eager(link, packet, receive->payload.base, bytes);
+    link_unload_eager(lane, link, packet, receive->payload.base, bytes);
     request_complete(request);
     return true;
 }
@@ -74,6 +74,8 @@ static NOINLINE void deliver(struct lane *lane, struct link *link, const struct 
         match_remove(&lane->posted, &posted->entry);
         fulfil(lane, CONTAINER_OF(posted, struct operation, posted), &arrival);
     }
+    if (packet_has_cell(packet))
+        link_leave_cell(lane, link, packet);
     ring_consume(&link->inbox.ring);
 }
 

@@ -17,19 +17,16 @@ ALWAYS_INLINE void post_eager(void *argument)
 {
     struct sending *sending = argument;
     struct lane *lane = lane_of(sending->route->comm);
-    struct outbox *outbox = link_outbox(lane, link_for(lane, sending->route));
+    struct link *link = link_for(lane, sending->route);
+    struct outbox *outbox = link_outbox(lane, link);
     int64_t bytes = sending->payload->bytes;
     if (unlikely(!outbox_charge(outbox, packet_charge(bytes))))
         return;
-    /* The receiver is polling the slot, so its stores come last and close together. */
     struct packet *packet = outbox_packet(outbox);
-    if (bytes <= INLINE_BYTES) {
+    if (bytes <= INLINE_BYTES)
         payload_read(sending->payload, 0, packet->data, bytes);
-    } else {
-        const struct cell *cell = lane_fill_cell(lane, outbox, sending->payload, 0, bytes);
-        packet->cell = cell->address;
-        packet->next_cell = cell->next->address;
-    }
+    else
+        link_load_cell(lane, link, sending->payload, 0, bytes);
     packet_seal_eager(packet, route_envelope(sending->route), bytes);
     outbox_send(outbox);
     counter_add(&lane->bytes_moved[STATISTIC_EAGER_BYTES], bytes);

@@ -93,7 +93,8 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     list_init(&send->transfer.active);
 
     struct packet *packet = outbox_packet(outbox);
-    packet->cell = carried ? lane_fill_cell(lane, outbox, &send->payload, 0, carried)->address : 0;
+    if (carried)
+        link_load_cell(lane, link, &send->payload, 0, carried);
     packet->kind = PACKET_OFFER;
     packet->carried = (uint16_t)carried;
     packet->envelope = envelope;
@@ -232,12 +233,8 @@ static void stream_range(struct lane *lane, struct operation *send, struct range
     struct link *link = send->transfer.link;
     int64_t piece = pipeline_piece(&send->payload);
     for (int64_t end = range.offset + range.bytes, at = range.offset; at < end; at += piece) {
-        int64_t bytes = min64(piece, end - at);
-        shared_address cell =
-            lane_fill_cell(lane, &link->outbox, &send->payload, at, bytes)->address;
-        struct packet *packet = address_packet(lane, &send->transfer, PACKET_DATA, at);
-        packet->carried = (uint16_t)bytes;
-        packet->cell = cell;
+        link_load_cell(lane, link, &send->payload, at, min64(piece, end - at));
+        address_packet(lane, &send->transfer, PACKET_DATA, at);
         outbox_send(&link->outbox);
         link->data_positions[link->data_packets++ % PIPELINE_DEPTH] = link->outbox.ring.published;
     }
@@ -409,6 +406,7 @@ void transfer_handle(struct lane *lane, struct link *link, const struct packet *
     case PACKET_DATA:
         payload_write(&operation->payload, packet->offset, link_cell(link, packet),
                       packet->carried);
+        link_leave_cell(lane, link, packet);
         transfer_count_bytes(lane, operation, packet->carried);
         break;
     case PACKET_COPIED:

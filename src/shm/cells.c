@@ -68,9 +68,9 @@ struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t byt
     struct cell_circle **circles = &pool->by_node[node - NODE_INTERLEAVED];
     if (unlikely(!*circles))
         *circles = memory_zeroed(CELL_SIZES, sizeof **circles);
-    int size = ceil_log2((bytes + CACHE_LINE - 1) / CACHE_LINE);
+    int size = cell_size_for(bytes);
     struct cell_circle *circle = &(*circles)[size];
-    bytes = (size_t)CACHE_LINE << size;
+    bytes = cell_bytes(size);
 
     struct cell *cell = is_small(circle, bytes) ? NULL : reuse_cell(circle, bytes);
     if (!cell)

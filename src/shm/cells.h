@@ -1,8 +1,9 @@
 /* *Cells* carry the payloads that do not fit in a ring's slot. A sender has one pool per lane for
  * all its receivers, so memory follows the traffic and not the number of pairs.
  *
- * A receiver copies a payload out before it consumes the slot. So the ring's credit also returns
- * the cell, and the sender reuses each size of cell in a circle, oldest first. */
+ * The cell is only *lent*: a receiver copies a payload out before it consumes the slot. So the
+ * ring's credit also returns the cell, and the sender reuses each size of cell in a circle, oldest
+ * first. gifts.h has the cells that do not come back. */
 #ifndef HEARTH_SHM_CELLS_H
 #define HEARTH_SHM_CELLS_H
 
@@ -26,6 +27,17 @@ struct cell_circle {
 struct cell_pool {
     struct cell_circle *by_node[MAX_NODES + 2]; /* each an array by size, made on first use */
 };
+
+/* Sizes are numbered from 0, and double. */
+static inline int cell_size_for(size_t bytes)
+{
+    return ceil_log2((bytes + CACHE_LINE - 1) / CACHE_LINE);
+}
+
+static inline size_t cell_bytes(int size)
+{
+    return (size_t)CACHE_LINE << size;
+}
 
 /* A cell of at least `bytes` for the outbox's next message. */
 struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes);
