@@ -115,6 +115,15 @@ static inline void link_leave_cell(struct lane *lane, const struct link *link,
         gift_note_loan(&lane->gifts, packet->carried);
 }
 
+/* Is done with an EAGER or OFFER packet, whose payload has been read. */
+static inline void link_consume_message(struct lane *lane, struct link *link,
+                                        const struct packet *packet)
+{
+    if (packet_has_cell(packet))
+        link_leave_cell(lane, link, packet);
+    ring_consume(&link->inbox.ring);
+}
+
 void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to);
 
 /* Copies out an eager packet's payload, and is done with the packet. */

@@ -52,20 +52,28 @@ static COLD void purge_withdrawn(struct lane *lane)
     lane->purge_depth = 2 * counter_read(&lane->unexpected.depth) + FEW_MESSAGES;
 }
 
-void message_keep(struct lane *lane, const struct arrival *arrival)
+static NOINLINE void keep_offer(struct lane *lane, struct message *message,
+                                const struct offer *offer)
 {
-    if (unlikely(arrival->offer) && counter_read(&lane->unexpected.depth) > lane->purge_depth)
+    if (counter_read(&lane->unexpected.depth) > lane->purge_depth)
         purge_withdrawn(lane);
-    struct message *message = create_message(lane, arrival->carried);
-    message->link = arrival->link;
-    message->carried = (uint16_t)arrival->carried;
-    message->is_offer = arrival->offer != NULL;
-    if (arrival->offer)
-        message->offer = *arrival->offer;
-    copy_bytes(message->data, arrival->data, arrival->carried);
-    match_keep(&lane->unexpected, &message->unexpected, arrival->envelope);
-    event_raise(EVENT_UNEXPECTED_MESSAGE, arrival->envelope.source, arrival->envelope.tag,
-                arrival_bytes(arrival));
+    message->offer = *offer;
+}
+
+void message_keep(struct lane *lane, struct link *link, const struct packet *packet)
+{
+    struct arrival arrival = arrival_in_packet(link, packet);
+    struct message *message = create_message(lane, arrival.carried);
+    message->link = link;
+    message->carried = (uint16_t)arrival.carried;
+    message->is_offer = arrival.offer != NULL;
+    if (unlikely(arrival.offer))
+        keep_offer(lane, message, arrival.offer);
+    copy_any(message->data, arrival.data, arrival.carried);
+    match_keep(&lane->unexpected, &message->unexpected, arrival.envelope);
+    event_raise(EVENT_UNEXPECTED_MESSAGE, arrival.envelope.source, arrival.envelope.tag,
+                arrival_bytes(&arrival));
+    link_consume_message(lane, link, packet);
 }
 
 static bool is_available(struct message *message, bool take)

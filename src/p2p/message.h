@@ -53,8 +53,8 @@ static inline void arrival_refund(const struct arrival *arrival)
 
 /* All under the lane's lock. */
 
-/* Copies the message into the unexpected queue. */
-void message_keep(struct lane *lane, const struct arrival *arrival);
+/* Copies the packet's message into the unexpected queue, and is done with the packet. */
+void message_keep(struct lane *lane, struct link *link, const struct packet *packet);
 
 /* The oldest kept message that fits, or NULL. With `take`, it leaves the queue and its sender can
  * no longer cancel it. */

@@ -42,10 +42,8 @@ ALWAYS_INLINE void payload_read(const struct payload *payload, int64_t offset, v
 {
     if (unlikely(payload->type))
         datatype_pack(payload->type, payload->base, offset, to, bytes);
-    else if (bytes <= COPY_SMALL_BYTES)
-        copy_small(to, address_plus(payload->base, offset), bytes);
     else
-        copy_bytes(to, address_plus(payload->base, offset), bytes);
+        copy_any(to, address_plus(payload->base, offset), bytes);
 }
 
 ALWAYS_INLINE void payload_write(const struct payload *payload, int64_t offset, const void *from,
@@ -53,10 +51,8 @@ ALWAYS_INLINE void payload_write(const struct payload *payload, int64_t offset, 
 {
     if (unlikely(payload->type))
         datatype_unpack(payload->type, payload->base, offset, from, bytes);
-    else if (bytes <= COPY_SMALL_BYTES)
-        copy_small(address_plus(payload->base, offset), from, bytes);
     else
-        copy_bytes(address_plus(payload->base, offset), from, bytes);
+        copy_any(address_plus(payload->base, offset), from, bytes);
 }
 
 /* A packed copy in memory from malloc. Returns an error class. */

@@ -60,6 +60,15 @@ static NOINLINE struct request *start_any_receive(void *data, int64_t room, stru
     return p2p_start_any_receive(&payload, &(struct route){comm, rank, tag, traffic});
 }
 
+static NOINLINE struct request *post_and_leave(struct request *request, struct match_key pattern,
+                                               struct thread *self)
+{
+    int lane = request->operation.lane;
+    receive_post(&lanes[lane], &request->operation, pattern);
+    biased_lock_release_fast(lane, self);
+    return request;
+}
+
 struct request *quick_start_receive(void *data, int64_t room, struct comm *comm, int rank, int tag,
                                     enum traffic traffic)
 {
@@ -67,7 +76,7 @@ struct request *quick_start_receive(void *data, int64_t room, struct comm *comm,
     struct thread *self = enter(lane);
     if (unlikely(!self))
         return start_any_receive(data, room, comm, rank, tag, traffic);
-    if (unlikely(!self->spare_requests || !match_is_empty(&lanes[lane].unexpected))) {
+    if (unlikely(!self->spare_requests)) {
         biased_lock_release_fast(lane, self);
         return start_any_receive(data, room, comm, rank, tag, traffic);
     }
@@ -79,8 +88,10 @@ struct request *quick_start_receive(void *data, int64_t room, struct comm *comm,
     receive->is_send = false;
     receive->rank = rank;
     receive->tag = tag;
-    match_post(&lanes[lane].posted, &receive->posted,
-               (struct match_key){comm->context + traffic, rank, tag});
+    struct match_key pattern = {comm->context + traffic, rank, tag};
+    if (unlikely(!match_is_empty(&lanes[lane].unexpected)))
+        return post_and_leave(request, pattern, self);
+    match_post(&lanes[lane].posted, &receive->posted, pattern);
     biased_lock_release_fast(lane, self);
     return request;
 }

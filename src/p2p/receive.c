@@ -43,22 +43,32 @@ static void fulfil_from_kept(struct lane *lane, struct operation *receive, struc
     message_free(lane, message);
 }
 
-/* Returns false, having done nothing, unless the packet is eager and goes whole into adjacent
- * bytes. */
+/* Whether an eager message goes whole into adjacent bytes, so that a copy is all that it takes. */
+static inline bool fits_plainly(const struct operation *receive, int64_t bytes)
+{
+    return likely(!receive->payload.type && bytes <= receive->payload.bytes);
+}
+
+static inline void complete_plainly(struct operation *receive, struct match_key envelope,
+                                    int64_t bytes)
+{
+    request_of(receive)->outcome =
+        (struct outcome){.source = envelope.source, .tag = envelope.tag, .bytes = bytes};
+    request_complete(request_of(receive));
+}
+
+/* Returns false, having done nothing, unless the packet is eager and fits plainly. */
 ALWAYS_INLINE bool deliver_plainly(struct lane *lane, struct link *link,
                                    const struct packet *packet, struct posted_entry *posted)
 {
     struct operation *receive = CONTAINER_OF(posted, struct operation, posted);
+    struct match_key envelope = packet->envelope;
     int64_t bytes = packet->carried;
-    if (unlikely(packet->kind != PACKET_EAGER || receive->payload.type ||
-                 bytes > receive->payload.bytes))
+    if (unlikely(packet->kind != PACKET_EAGER) || !fits_plainly(receive, bytes))
         return false;
-    struct request *request = request_of(receive);
-    request->outcome = (struct outcome){
-        .source = packet->envelope.source, .tag = packet->envelope.tag, .bytes = bytes};
     match_remove(&lane->posted, &posted->entry);
     link_unload_eager(lane, link, packet, receive->payload.base, bytes);
-    request_complete(request);
+    complete_plainly(receive, envelope, bytes);
     return true;
 }
 
@@ -66,17 +76,13 @@ static NOINLINE void deliver(struct lane *lane, struct link *link, const struct 
                              struct posted_entry *posted)
 {
     struct arrival arrival = arrival_in_packet(link, packet);
-    if (!posted) {
-        message_keep(lane, &arrival);
-    } else if (arrival.offer && !transfer_secure(link, arrival.offer)) {
+    if (arrival.offer && !transfer_secure(link, arrival.offer)) {
         arrival_refund(&arrival);
     } else {
         match_remove(&lane->posted, &posted->entry);
         fulfil(lane, CONTAINER_OF(posted, struct operation, posted), &arrival);
     }
-    if (packet_has_cell(packet))
-        link_leave_cell(lane, link, packet);
-    ring_consume(&link->inbox.ring);
+    link_consume_message(lane, link, packet);
 }
 
 static NOINLINE void pass_to_transfer(struct lane *lane, struct link *link,
@@ -101,12 +107,14 @@ static void drain(struct mailroom *mailroom, struct inbox *inbox)
             continue;
         }
         if (n >= BURST)
-            ring_read_ahead(&inbox->ring);
+            ring_read_ahead(&inbox->ring, RING_READ_AHEAD);
         struct posted_entry *posted = match_find_posted(&lane->posted, packet->envelope);
         if (!posted && delivered)
             return;
         delivered = posted != NULL;
-        if (!posted || !deliver_plainly(lane, link, packet, posted))
+        if (!posted)
+            message_keep(lane, link, packet);
+        else if (!deliver_plainly(lane, link, packet, posted))
             deliver(lane, link, packet, posted);
     }
 }
@@ -124,19 +132,51 @@ struct receiving {
     struct message *message; /* for a matched receive */
 };
 
+static inline void post_unmatched(struct lane *lane, struct operation *receive,
+                                  struct match_key pattern)
+{
+    receive->stage = OPERATION_POSTED;
+    match_post(&lane->posted, &receive->posted, pattern);
+}
+
+static NOINLINE void take_any_kept(struct lane *lane, struct operation *receive,
+                                   struct match_key pattern)
+{
+    struct message *message = message_find(lane, pattern, true);
+    if (message)
+        fulfil_from_kept(lane, receive, message);
+    else
+        post_unmatched(lane, receive, pattern);
+}
+
+static inline void take_plainly(struct lane *lane, struct operation *receive,
+                                struct message *message)
+{
+    match_remove(&lane->unexpected, &message->unexpected.entry);
+    copy_any(receive->payload.base, message->data, message->carried);
+    inbox_refund(&message->link->inbox, packet_charge(message->carried));
+    complete_plainly(receive, message->unexpected.entry.key, message->carried);
+    message_free(lane, message);
+}
+
+void receive_post(struct lane *lane, struct operation *receive, struct match_key pattern)
+{
+    struct unexpected_entry *found = match_find_unexpected(&lane->unexpected, pattern);
+    if (!found) {
+        post_unmatched(lane, receive, pattern);
+        return;
+    }
+    struct message *message = CONTAINER_OF(found, struct message, unexpected);
+    if (likely(!message->is_offer) && fits_plainly(receive, message->carried))
+        take_plainly(lane, receive, message);
+    else
+        take_any_kept(lane, receive, pattern);
+}
+
 ALWAYS_INLINE void post(void *argument)
 {
     struct receiving *receiving = argument;
-    struct operation *receive = receiving->operation;
-    struct lane *lane = &lanes[receive->lane];
-    struct message *message =
-        match_is_empty(&lane->unexpected) ? NULL : message_find(lane, receiving->pattern, true);
-    if (message) {
-        fulfil_from_kept(lane, receive, message);
-    } else {
-        receive->stage = OPERATION_POSTED;
-        match_post(&lane->posted, &receive->posted, receiving->pattern);
-    }
+    receive_post(&lanes[receiving->operation->lane], receiving->operation, receiving->pattern);
 }
 
 ALWAYS_INLINE void start(struct request *request, const struct payload *payload,

@@ -16,7 +16,10 @@
 enum { PATH_AUTO, PATH_DIRECT, PATH_SYSCALL, PATH_PIPELINE };
 
 enum {
-    SMALLEST_PIPELINE_PIECE = 8 * KIB,
+    SMALLEST_PACKED_PIECE = 8 * KIB,
+    FEW_PIECES_BYTES = 64 * KIB,
+    /* A larger message has left the caches before its receiver can use it. */
+    CACHED_BYTES = 8 * MIB,
     SMALLEST_SHARED_PIECE = 32 * KIB,
     LARGEST_SHARED_PIECE = 1 * MIB,
     PIECES_PER_TRANSFER = 8,
@@ -51,20 +54,24 @@ static struct reach reach_of(const struct payload *payload, int64_t bytes)
  * hide that. */
 static int64_t pipeline_piece(const struct payload *payload)
 {
-    int pieces = payload->type ? PIECES_PER_TRANSFER : PIECES_PER_TRANSFER / 2;
-    int64_t even = INT64_C(1) << ceil_log2(payload->bytes / pieces);
-    return min64(max64(even, SMALLEST_PIPELINE_PIECE), LARGEST_CELL);
+    if (!payload->type)
+        return payload->bytes <= FEW_PIECES_BYTES ? LARGEST_CELL / 2 : LARGEST_CELL;
+    int64_t even = INT64_C(1) << ceil_log2(payload->bytes / PIECES_PER_TRANSFER);
+    return min64(max64(even, SMALLEST_PACKED_PIECE), LARGEST_CELL);
 }
 
-/* The bytes that go with the offer: all of a small synchronous send, and otherwise a first piece
- * if the rest is likely to follow through the pipeline. That hides the round trip. */
+/* The bytes that go with the offer: all of a small send, and otherwise a first piece if the rest is
+ * likely to follow through the pipeline. That hides the round trip. */
 static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer)
 {
     if (payload->bytes <= settings.eager_limit)
         return payload->bytes;
-    if (buffer.shared || wait_is_crowded || settings.large_path == PATH_SYSCALL)
+    if (buffer.shared || settings.large_path == PATH_SYSCALL)
         return 0;
-    return min64(pipeline_piece(payload), settings.eager_limit);
+    if ((!payload->type || wait_is_crowded) &&
+        payload->bytes <= min64(2 * settings.eager_limit, LARGEST_CELL))
+        return payload->bytes;
+    return wait_is_crowded ? 0 : min64(pipeline_piece(payload), settings.eager_limit);
 }
 
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
@@ -394,6 +401,21 @@ static void resend(struct lane *lane, struct operation *send, struct range range
     transfer_count_bytes(lane, send, range.bytes);
 }
 
+static void take_piece(struct lane *lane, struct link *link, struct operation *receive,
+                       const struct packet *packet)
+{
+    const struct payload *payload = &receive->payload;
+    const char *cell = link_cell(link, packet);
+    ring_read_ahead(&link->inbox.ring, 1);
+    if (receive->transfer.bytes > CACHED_BYTES && !payload->type &&
+        packet->carried >= STREAMING_LEAST_BYTES)
+        streaming_copy(address_plus(payload->base, packet->offset), cell, packet->carried);
+    else
+        payload_write(payload, packet->offset, cell, packet->carried);
+    link_leave_cell(lane, link, packet);
+    transfer_count_bytes(lane, receive, packet->carried);
+}
+
 void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet)
 {
     struct operation *operation =
@@ -404,10 +426,7 @@ void transfer_handle(struct lane *lane, struct link *link, const struct packet *
         begin_sending(lane, operation, packet);
         break;
     case PACKET_DATA:
-        payload_write(&operation->payload, packet->offset, link_cell(link, packet),
-                      packet->carried);
-        link_leave_cell(lane, link, packet);
-        transfer_count_bytes(lane, operation, packet->carried);
+        take_piece(lane, link, operation, packet);
         break;
     case PACKET_COPIED:
         transfer_count_bytes(lane, operation, packet->bytes);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SCANNED_DEPTH = 8, FIRST_BUCKETS = 64 };
+enum { SCANNED_DEPTH = 8, FIRST_BUCKETS = 64, TAGS_PER_RUN = 64 };
 
 /* Posted receives are indexed by their keys as they stand, wildcards and all. */
 enum { LITERAL = 0 };
@@ -51,12 +51,24 @@ static struct match_key key_of(struct match_node *node, int pattern)
     return blanked(entry_of(node, pattern)->key, pattern);
 }
 
+/* Programs number their tags in runs. A run keeps its order among the buckets, and so takes few
+ * cache lines. */
 static struct match_node **bucket_of(const struct match_index *index, struct match_key key)
 {
     const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    uint32_t tag = (uint32_t)key.tag;
     uint64_t hash = (key.context + ((uint64_t)(uint32_t)key.source << 32)) * golden;
-    hash = ((hash ^ hash >> 32) + (uint32_t)key.tag) * golden;
-    return &index->buckets[hash >> (64 - __builtin_ctzll(index->bucket_count))];
+    hash = ((hash ^ hash >> 32) + tag / TAGS_PER_RUN) * golden;
+    hash >>= 64 - __builtin_ctzll(index->bucket_count);
+    return &index->buckets[(hash + tag % TAGS_PER_RUN) & (index->bucket_count - 1)];
+}
+
+/* Makes `link` lead to `node`, which may be NULL. */
+static void point(struct match_node **link, struct match_node *node)
+{
+    *link = node;
+    if (node)
+        node->link = link;
 }
 
 /* The link that leads to the key's oldest node, or the null link at the end of its bucket. */
@@ -78,8 +90,8 @@ static void grow_index(struct match_index *index, int pattern)
         for (struct match_node *node = old.buckets[i], *next; node; node = next) {
             struct match_node **bucket = bucket_of(index, key_of(node, pattern));
             next = node->next_key;
-            node->next_key = *bucket;
-            *bucket = node;
+            point(&node->next_key, *bucket);
+            point(bucket, node);
         }
     free(old.buckets);
 }
@@ -92,35 +104,37 @@ static void index_entry(struct match_index *index, int pattern, struct match_ent
     struct match_node **link = locate(index, pattern, blanked(entry->key, pattern));
     if (*link) {
         list_append(&(*link)->same_key, &node->same_key);
+        node->link = NULL;
         return;
     }
     list_init(&node->same_key);
     node->next_key = NULL;
-    *link = node;
+    point(link, node);
     index->key_count++;
 }
 
-static void unindex_entry(struct match_index *index, int pattern, struct match_entry *entry)
+static void unindex_node(struct match_index *index, struct match_node *node)
 {
-    struct match_node *node = node_of(entry, pattern);
-    struct match_node **link = locate(index, pattern, blanked(entry->key, pattern));
     if (list_is_empty(&node->same_key)) {
-        *link = node->next_key;
+        point(node->link, node->next_key);
         index->key_count--;
         return;
     }
-    if (*link == node) {
-        *link = CONTAINER_OF(node->same_key.next, struct match_node, same_key);
-        (*link)->next_key = node->next_key;
+    if (node->link) {
+        struct match_node *heir = CONTAINER_OF(node->same_key.next, struct match_node, same_key);
+        point(node->link, heir);
+        point(&heir->next_key, node->next_key);
     }
     list_remove(&node->same_key);
 }
 
 void match_unindex(struct match_queue *queue, struct match_entry *entry)
 {
-    for (int pattern = 0; pattern < MATCH_PATTERNS; pattern++)
+    for (unsigned used = queue->indexes_used; used; used &= used - 1) {
+        int pattern = __builtin_ctz(used);
         if (entry->sequence < queue->indexes[pattern].indexed_below)
-            unindex_entry(&queue->indexes[pattern], pattern, entry);
+            unindex_node(&queue->indexes[pattern], node_of(entry, pattern));
+    }
 }
 
 static NOINLINE void index_new_entries(struct match_queue *queue, int pattern)
@@ -133,6 +147,7 @@ static NOINLINE void index_new_entries(struct match_queue *queue, int pattern)
         queue->patterns_seen |= 1U << match_pattern(match_entry_at(at)->key);
         index_entry(index, pattern, match_entry_at(at));
     }
+    queue->indexes_used |= 1U << pattern;
     queue->indexed_below = index->indexed_below = queue->next_sequence;
 }
 
@@ -169,18 +184,23 @@ struct posted_entry *match_search_posted(struct match_queue *posted, struct matc
     return (struct posted_entry *)oldest;
 }
 
+static struct match_entry *scan_unexpected(struct match_queue *unexpected, struct match_key receive)
+{
+    for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next)
+        if (match_fits(receive, match_entry_at(at)->key))
+            return match_entry_at(at);
+    return NULL;
+}
+
 struct unexpected_entry *match_search_unexpected(struct match_queue *unexpected,
                                                  struct match_key receive)
 {
-    bool is_deep = counter_read(&unexpected->depth) > SCANNED_DEPTH;
-    for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next) {
-        if (match_fits(receive, match_entry_at(at)->key))
-            return (struct unexpected_entry *)match_entry_at(at);
-        if (is_deep) {
-            int pattern = match_pattern(receive);
-            catch_up(unexpected, pattern);
-            return (struct unexpected_entry *)look_up(unexpected, pattern, receive);
-        }
-    }
-    return NULL;
+    int pattern = match_pattern(receive);
+    if (counter_read(&unexpected->depth) <= SCANNED_DEPTH)
+        return (struct unexpected_entry *)scan_unexpected(unexpected, receive);
+    catch_up(unexpected, pattern);
+    /* Spelling out the commonest pattern lets the compiler drop the blanking. */
+    return (struct unexpected_entry *)(likely(pattern == LITERAL)
+                                           ? look_up(unexpected, LITERAL, receive)
+                                           : look_up(unexpected, pattern, receive));
 }

@@ -34,6 +34,7 @@ struct match_entry {
 struct match_node {
     struct list same_key;
     struct match_node *next_key;
+    struct match_node **link; /* what points to it in the bucket, or NULL if it is not the oldest */
 };
 
 struct posted_entry {
@@ -48,8 +49,8 @@ struct unexpected_entry {
 
 struct match_index {
     struct match_node **buckets;
-    size_t bucket_count, key_count;
-    uint64_t indexed_below; /* entries with lower sequence numbers are in the index */
+    size_t bucket_count, key_count; /* the first is a power of two */
+    uint64_t indexed_below;         /* entries with lower sequence numbers are in the index */
 };
 
 struct match_queue {
@@ -57,7 +58,8 @@ struct match_queue {
     struct counter depth;
     uint64_t next_sequence;
     uint64_t indexed_below; /* the highest of any index */
-    unsigned patterns_seen; /* a bit for each that was ever indexed */
+    unsigned patterns_seen; /* a bit for each that an indexed entry ever had */
+    unsigned indexes_used;  /* a bit for each */
     struct match_index indexes[MATCH_PATTERNS];
 };
 
@@ -136,7 +138,11 @@ static inline struct posted_entry *match_find_posted(struct match_queue *posted,
 static inline struct unexpected_entry *match_find_unexpected(struct match_queue *unexpected,
                                                              struct match_key receive)
 {
-    return match_is_empty(unexpected) ? NULL : match_search_unexpected(unexpected, receive);
+    if (match_is_empty(unexpected))
+        return NULL;
+    struct match_entry *first = match_entry_at(unexpected->order.next);
+    return match_fits(receive, first->key) ? (struct unexpected_entry *)first
+                                           : match_search_unexpected(unexpected, receive);
 }
 
 #endif

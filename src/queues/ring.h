@@ -123,11 +123,11 @@ static inline const struct ring_slot *ring_peek(const struct ring_reader *reader
 }
 
 /* For a reader in the middle of a burst. Elsewhere it would only take lines from the writer. */
-static inline void ring_read_ahead(const struct ring_reader *reader)
+static inline void ring_read_ahead(const struct ring_reader *reader, int slots)
 {
     const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
-    if (reader->last - slot >= RING_READ_AHEAD)
-        __builtin_prefetch(slot + RING_READ_AHEAD);
+    if (reader->last - slot >= slots)
+        __builtin_prefetch(slot + slots);
 }
 
 static inline void ring_consume(struct ring_reader *reader)

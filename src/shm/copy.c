@@ -5,8 +5,7 @@
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
-/* The processor's own prefetcher starts afresh on every page. */
-enum { STEP = 4 * sizeof(vector), READ_AHEAD = KIB };
+enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB };
 
 ALWAYS_INLINE void copy_step(char *to, const char *from)
 {
@@ -18,16 +17,30 @@ ALWAYS_INLINE void copy_step(char *to, const char *from)
     out[3] = d;
 }
 
+/* The processor prefetches a few lines ahead in each page, and starts afresh in the next. Going
+ * through several pages side by side so keeps more lines under way from another cache. A group's
+ * very last step is left to the caller, since `at` may lie a little way into the first page. */
+ALWAYS_INLINE size_t copy_pages(char *to, const char *from, size_t at, size_t bytes, size_t pages)
+{
+    const size_t run = PAGE - STEP;
+    for (; at + pages * PAGE - STEP <= bytes; at += pages * PAGE - STEP) {
+        for (size_t done = 0; done < run; done += STEP)
+#pragma GCC unroll 4
+            for (size_t page = 0; page < pages; page++)
+                copy_step(to + at + done + page * PAGE, from + at + done + page * PAGE);
+        for (size_t page = 0; page + 1 < pages; page++)
+            copy_step(to + at + run + page * PAGE, from + at + run + page * PAGE);
+    }
+    return at;
+}
+
 /* At least STEP bytes. The first and last steps overlap the aligned ones between them. */
 ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes)
 {
     copy_step(to, from);
-    size_t at = STEP - (uintptr_t)to % sizeof(vector);
-    for (; at + READ_AHEAD + STEP < bytes; at += STEP) {
-        __builtin_prefetch(from + at + READ_AHEAD);
-        __builtin_prefetch(from + at + READ_AHEAD + CACHE_LINE);
-        copy_step(to + at, from + at);
-    }
+    size_t at = -(uintptr_t)to % sizeof(vector);
+    at = copy_pages(to, from, at, bytes, 4);
+    at = copy_pages(to, from, at, bytes, 2);
     for (; at + STEP < bytes; at += STEP)
         copy_step(to + at, from + at);
     copy_step(to + bytes - STEP, from + bytes - STEP);

@@ -38,4 +38,13 @@ ALWAYS_INLINE void copy_small(void *to, const void *from, size_t bytes)
 /* Any size. The two ranges do not overlap. */
 void copy_bytes(void *to, const void *from, size_t bytes);
 
+/* The same, with no call if it is small. */
+ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
+{
+    if (bytes <= COPY_SMALL_BYTES)
+        copy_small(to, from, bytes);
+    else
+        copy_bytes(to, from, bytes);
+}
+
 #endif
