@@ -46,12 +46,15 @@ ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes)
     copy_step(to + bytes - STEP, from + bytes - STEP);
 }
 
+/* Present under AddressSanitizer, which checks the program's buffers only if memcpy copies them. */
+extern void asan_init(void) __asm__("__asan_init") __attribute__((weak));
+
 #ifdef __x86_64__
 static bool has_avx2;
 
 __attribute__((constructor)) static void choose_vectors(void)
 {
-    has_avx2 = cpu_has_avx2();
+    has_avx2 = cpu_has_avx2() && !asan_init;
 }
 
 __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char *from, size_t bytes)
@@ -71,6 +74,8 @@ void copy_bytes(void *to, const void *from, size_t bytes)
     } else if (has_avx2) {
         copy_with_avx2(to, from, bytes);
 #endif
+    } else if (unlikely(asan_init)) {
+        memcpy(to, from, bytes);
     } else {
         copy_steps(to, from, bytes);
     }

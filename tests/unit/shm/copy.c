@@ -1,25 +1,48 @@
 #include "shm/copy.h"
+#include "shm/streaming.h"
 
 #include "unit.h"
 
-UNIT_TEST(copies_exactly_its_range_at_every_size_and_alignment)
+enum { MARGIN = 256, MOST_BYTES = 44 * KIB };
+
+typedef void copier(void *to, const void *from, size_t bytes);
+
+static void check_at_many_alignments(copier *copy, size_t bytes)
 {
-    static unsigned char from[1024], to[1024], wanted[1024];
-    for (size_t i = 0; i < sizeof from; i++)
+    static _Alignas(CACHE_LINE) unsigned char from[MOST_BYTES + MARGIN], to[sizeof from],
+        wanted[sizeof from];
+    for (size_t i = 0; i < bytes + MARGIN; i++)
         from[i] = (unsigned char)(i % 251 + 1);
+    for (size_t shift = 0; shift < 70; shift += 3) {
+        memset(to, 0, bytes + MARGIN);
+        memset(wanted, 0, bytes + MARGIN);
+        copy(to + shift, from + shift % 7, bytes);
+        memcpy(wanted + shift, from + shift % 7, bytes);
+        assert_int_equal(memcmp(to, wanted, bytes + MARGIN), 0);
+    }
+}
+
+UNIT_TEST(copies_exactly_its_range_at_every_small_size)
+{
     for (size_t bytes = 0; bytes < 700; bytes++)
-        for (size_t shift = 0; shift < 70; shift += 3) {
-            memset(to, 0, sizeof to);
-            memset(wanted, 0, sizeof wanted);
-            copy_bytes(to + shift, from + shift % 7, bytes);
-            memcpy(wanted + shift, from + shift % 7, bytes);
-            assert_int_equal(memcmp(to, wanted, sizeof to), 0);
+        check_at_many_alignments(copy_bytes, bytes);
+}
+
+UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
+{
+    for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
+        for (size_t bytes = pages - 420; bytes < pages + 170; bytes += 13) {
+            check_at_many_alignments(copy_bytes, bytes);
+            if (bytes >= STREAMING_LEAST_BYTES)
+                check_at_many_alignments(streaming_copy, bytes);
         }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(copies_exactly_its_range_at_every_size_and_alignment)};
+        cmocka_unit_test(copies_exactly_its_range_at_every_small_size),
+        cmocka_unit_test(copies_exactly_its_range_around_each_number_of_pages),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
