@@ -1,12 +1,10 @@
-/* What the one-sided operations' entry points share. */
+/* What the checked entries of one-sided operations share. */
 #ifndef HEARTH_API_WINDOW_ACCESS_H
 #define HEARTH_API_WINDOW_ACCESS_H
 
 #include "api/check.h"
-#include "api/inlined.h"
 #include "rma/access.h"
 #include "rma/batch.h"
-#include "rma/polling.h"
 
 #include <inttypes.h>
 
@@ -16,11 +14,6 @@ struct buffer {
     int64_t count;
     struct datatype *type;
 };
-
-static inline bool is_address(const void *buffer)
-{
-    return (uintptr_t)buffer >= NEVER_MAPPED_BYTES;
-}
 
 static inline int check_buffer(const char *prefix, struct buffer buffer, struct payload *payload)
 {

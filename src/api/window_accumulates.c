@@ -1,6 +1,7 @@
 /* Accumulates, and the other atomic operations. */
 #include "api/window_access.h"
-#include "rma/direct.h"
+#include "api/window_shortcuts.h"
+#include "rma/polling.h"
 
 static COLD int explain_op(const struct op *op, const struct datatype *element)
 {
@@ -34,26 +35,10 @@ static int check_same_element(const char *name, struct buffer buffer, const stru
                 name);
 }
 
-static NOINLINE int accumulate_in_general(struct win *win, const struct buffer *origin,
-                                          const struct location *target, const struct op *op)
-{
-    struct access access = {.win = win};
-    int64_t room;
-    TRY(check_buffer("origin_", *origin, &access.operand));
-    TRY(check_target(target, &room));
-    access.bytes = access.operand.bytes;
-    TRY(check_fits("origin", access.bytes, "target", room));
-    if (access.bytes > 0) {
-        TRY(check_update(op, target->type, &access.update));
-        TRY(check_same_element("origin", *origin, &access.update));
-    }
-    return access_window(&access, target);
-}
-
 /* Delivers at once, since a result is wanted. With MPI_NO_OP the origin means nothing. */
-static NOINLINE int fetch_in_general(struct win *win, const struct buffer *origin,
-                                     const struct buffer *result, const struct location *target,
-                                     const struct op *op)
+static int fetch_in_general(struct win *win, const struct buffer *origin,
+                            const struct buffer *result, const struct location *target,
+                            const struct op *op)
 {
     struct access access = {.win = win, .has_result = true};
     bool has_origin = op != op_predefined(MPI_NO_OP);
@@ -87,31 +72,35 @@ static NOINLINE int fetch_in_general(struct win *win, const struct buffer *origi
     return deliver(win, target->rank);
 }
 
-/* The short cut for one element of a predefined type in direct memory. */
-ALWAYS_INLINE bool try_word(struct win *win, int rank, MPI_Aint displacement,
-                            const struct update *update, const void *operand, void *result)
+static int api_accumulate(const void *origin_addr, int64_t origin_count,
+                          struct datatype *origin_datatype, int target_rank, MPI_Aint target_disp,
+                          int64_t target_count, struct datatype *target_datatype, struct op *op,
+                          struct win *win)
 {
-    char *direct = access_try_direct(win, rank, displacement, update->element->size);
-    if (unlikely(!direct || !update_fits_word(update->element, direct)))
-        return false;
-    direct_update_word(win, rank, update, direct, operand, result);
-    return true;
+    struct buffer origin = {origin_addr, origin_count, origin_datatype};
+    struct location target = {target_rank, target_disp, target_count, target_datatype};
+    struct access access = {.win = win};
+    int64_t room;
+    TRY(check_buffer("origin_", origin, &access.operand));
+    TRY(check_target(&target, &room));
+    access.bytes = access.operand.bytes;
+    TRY(check_fits("origin", access.bytes, "target", room));
+    if (access.bytes > 0) {
+        TRY(check_update(op, target_datatype, &access.update));
+        TRY(check_same_element("origin", origin, &access.update));
+    }
+    return access_window(&access, &target);
 }
 
-static INLINED int api_accumulate(const void *origin_addr, int64_t origin_count,
-                                  struct datatype *origin_datatype, int target_rank,
-                                  MPI_Aint target_disp, int64_t target_count,
-                                  struct datatype *target_datatype, struct op *op, struct win *win)
+ALWAYS_INLINE bool shortcut_accumulate(const void *origin_addr, int64_t origin_count,
+                                       MPI_Datatype origin_datatype, int target_rank,
+                                       MPI_Aint target_disp, int64_t target_count,
+                                       MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
 {
-    struct update update;
-    if (origin_count == 1 && target_count == 1 && origin_datatype == target_datatype &&
-        target_datatype->uniform == target_datatype && is_address(origin_addr) &&
-        update_from_op(&update, op, target_datatype) &&
-        try_word(win, target_rank, target_disp, &update, origin_addr, NULL))
-        return MPI_SUCCESS;
-    return accumulate_in_general(
-        win, &(struct buffer){origin_addr, origin_count, origin_datatype},
-        &(struct location){target_rank, target_disp, target_count, target_datatype}, op);
+    return origin_count == target_count && origin_datatype == target_datatype &&
+           is_address(origin_addr) &&
+           try_accumulate(win, target_rank, target_disp, target_count, target_datatype, op,
+                          origin_addr, NULL);
 }
 
 static int api_get_accumulate(const void *origin_addr, int64_t origin_count,
@@ -126,6 +115,30 @@ static int api_get_accumulate(const void *origin_addr, int64_t origin_count,
         &(struct location){target_rank, target_disp, target_count, target_datatype}, op);
 }
 
+ALWAYS_INLINE bool try_fetch(const void *origin_addr, void *result_addr, int64_t count,
+                             MPI_Datatype datatype, int rank, MPI_Aint displacement, MPI_Op op,
+                             MPI_Win win)
+{
+    return is_address(result_addr) &&
+           ((is_address(origin_addr) && origin_addr != result_addr) || op == MPI_NO_OP) &&
+           polling_try_count_call() &&
+           try_accumulate(win, rank, displacement, count, datatype, op, origin_addr, result_addr);
+}
+
+ALWAYS_INLINE bool shortcut_get_accumulate(const void *origin_addr, int64_t origin_count,
+                                           MPI_Datatype origin_datatype, void *result_addr,
+                                           int64_t result_count, MPI_Datatype result_datatype,
+                                           int target_rank, MPI_Aint target_disp,
+                                           int64_t target_count, MPI_Datatype target_datatype,
+                                           MPI_Op op, MPI_Win win)
+{
+    return result_count == target_count && result_datatype == target_datatype &&
+           (op == MPI_NO_OP ||
+            (origin_count == target_count && origin_datatype == target_datatype)) &&
+           try_fetch(origin_addr, result_addr, target_count, target_datatype, target_rank,
+                     target_disp, op, win);
+}
+
 static int check_predefined(const struct datatype *type)
 {
     if (likely(type->type_class != CLASS_DERIVED))
@@ -134,34 +147,44 @@ static int check_predefined(const struct datatype *type)
                               "MPI_Get_accumulate");
 }
 
-static INLINED int api_fetch_and_op(const void *origin_addr, void *result_addr,
-                                    struct datatype *datatype, int target_rank,
-                                    MPI_Aint target_disp, struct op *op, struct win *win)
+static int api_fetch_and_op(const void *origin_addr, void *result_addr, struct datatype *datatype,
+                            int target_rank, MPI_Aint target_disp, struct op *op, struct win *win)
 {
     TRY(check_predefined(datatype));
-    struct update update;
-    if (likely(update_from_op(&update, op, datatype) && is_address(result_addr) &&
-               ((is_address(origin_addr) && origin_addr != result_addr) ||
-                update.action == ACTION_KEEP) &&
-               try_word(win, target_rank, target_disp, &update, origin_addr, result_addr))) {
-        polling_count_call(win);
-        return MPI_SUCCESS;
-    }
     return fetch_in_general(win, &(struct buffer){origin_addr, 1, datatype},
                             &(struct buffer){result_addr, 1, datatype},
                             &(struct location){target_rank, target_disp, 1, datatype}, op);
 }
 
+ALWAYS_INLINE bool shortcut_fetch_and_op(const void *origin_addr, void *result_addr,
+                                         MPI_Datatype datatype, int target_rank,
+                                         MPI_Aint target_disp, MPI_Op op, MPI_Win win)
+{
+    return try_fetch(origin_addr, result_addr, 1, datatype, target_rank, target_disp, op, win);
+}
+
+static inline bool is_comparable(const struct datatype *type)
+{
+    return type->type_class == CLASS_INTEGER || type->type_class == CLASS_LOGICAL ||
+           type->type_class == CLASS_BYTE;
+}
+
 static int check_comparable(const struct datatype *type)
 {
-    if (likely(type->type_class == CLASS_INTEGER || type->type_class == CLASS_LOGICAL ||
-               type->type_class == CLASS_BYTE))
+    if (likely(is_comparable(type)))
         return MPI_SUCCESS;
     return fail(MPI_ERR_TYPE, "only predefined integer, logical and byte types can be compared "
                               "and swapped; pass an integer type of the same size");
 }
 
 enum { LARGEST_INTEGER = 16 };
+
+ALWAYS_INLINE void make_swap_operand(char *operand, const void *new, const void *expected,
+                                     int64_t bytes)
+{
+    update_copy(operand, new, bytes);
+    update_copy(operand + bytes, expected, bytes);
+}
 
 static int api_compare_and_swap(const void *origin_addr, const void *compare_addr,
                                 void *result_addr, struct datatype *datatype, int target_rank,
@@ -173,13 +196,8 @@ static int api_compare_and_swap(const void *origin_addr, const void *compare_add
     TRY(check_data("result_", result_addr, 1, datatype));
     int64_t bytes = datatype->size;
     char operand[2 * LARGEST_INTEGER];
-    update_copy(operand, origin_addr, bytes);
-    update_copy(operand + bytes, compare_addr, bytes);
+    make_swap_operand(operand, origin_addr, compare_addr, bytes);
     struct update update = {ACTION_SWAP_IF_EQUAL, .element = datatype};
-    if (likely(try_word(win, target_rank, target_disp, &update, operand, result_addr))) {
-        polling_count_call(win);
-        return MPI_SUCCESS;
-    }
     struct access access = {win,
                             update,
                             bytes,
@@ -188,6 +206,21 @@ static int api_compare_and_swap(const void *origin_addr, const void *compare_add
                             .has_result = true};
     TRY(access_window(&access, &(struct location){target_rank, target_disp, 1, datatype}));
     return deliver(win, target_rank);
+}
+
+ALWAYS_INLINE bool shortcut_compare_and_swap(const void *origin_addr, const void *compare_addr,
+                                             void *result_addr, MPI_Datatype datatype,
+                                             int target_rank, MPI_Aint target_disp, MPI_Win win)
+{
+    const struct datatype *type = handle_object(datatype, OBJECT_DATATYPE);
+    if (unlikely(type_number(datatype) >= TYPE_HANDLES || !type || !is_comparable(type) ||
+                 !is_address(origin_addr) || !is_address(compare_addr) ||
+                 !is_address(result_addr) || !polling_try_count_call()))
+        return false;
+    char operand[2 * LARGEST_INTEGER];
+    make_swap_operand(operand, origin_addr, compare_addr, type->size);
+    return try_update(win, target_rank, target_disp, 1, datatype, MPI_OP_NULL,
+                      (struct update){.action = ACTION_SWAP_IF_EQUAL}, operand, result_addr);
 }
 
 static int api_raccumulate(const void *origin_addr, int64_t origin_count,

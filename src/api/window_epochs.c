@@ -1,6 +1,5 @@
 /* Synchronisation on windows. */
 #include "api/call.h"
-#include "api/inlined.h"
 #include "rma/active.h"
 #include "rma/passive.h"
 
@@ -50,7 +49,7 @@ static int api_win_test(struct win *win, int *flag)
     return MPI_SUCCESS;
 }
 
-static INLINED int api_win_lock(int lock_type, int rank, int assertions, struct win *win)
+static int api_win_lock(int lock_type, int rank, int assertions, struct win *win)
 {
     if (unlikely(lock_type != MPI_LOCK_EXCLUSIVE && lock_type != MPI_LOCK_SHARED))
         return fail(MPI_ERR_LOCKTYPE, "lock_type is %d; pass MPI_LOCK_EXCLUSIVE or MPI_LOCK_SHARED",
@@ -62,9 +61,25 @@ static INLINED int api_win_lock(int lock_type, int rank, int assertions, struct 
     return passive_lock(win, rank, RIGHT_UNCHECKED);
 }
 
-static INLINED int api_win_unlock(int rank, struct win *win)
+ALWAYS_INLINE bool shortcut_win_lock(int lock_type, int rank, int assertions, MPI_Win handle)
+{
+    struct win *win = handle_object(handle, OBJECT_WIN);
+    if (unlikely(!win || assertions))
+        return false;
+    if (lock_type == MPI_LOCK_EXCLUSIVE)
+        return passive_try_lock(win, rank, RIGHT_EXCLUSIVE);
+    return lock_type == MPI_LOCK_SHARED && passive_try_lock(win, rank, RIGHT_SHARED);
+}
+
+static int api_win_unlock(int rank, struct win *win)
 {
     return passive_unlock(win, rank);
+}
+
+ALWAYS_INLINE bool shortcut_win_unlock(int rank, MPI_Win handle)
+{
+    struct win *win = handle_object(handle, OBJECT_WIN);
+    return likely(win) && passive_try_unlock(win, rank);
 }
 
 static int api_win_lock_all(int assertions, struct win *win)
@@ -78,9 +93,15 @@ static int api_win_unlock_all(struct win *win)
     return passive_unlock_all(win);
 }
 
-static INLINED int api_win_flush(int rank, struct win *win)
+static int api_win_flush(int rank, struct win *win)
 {
-    return passive_flush(win, rank);
+    return passive_flush(win, rank, FLUSH_AT_TARGET);
+}
+
+ALWAYS_INLINE bool shortcut_win_flush(int rank, MPI_Win handle)
+{
+    struct win *win = handle_object(handle, OBJECT_WIN);
+    return likely(win) && passive_try_flush(win, rank, FLUSH_AT_TARGET);
 }
 
 static int api_win_flush_all(struct win *win)
@@ -89,9 +110,15 @@ static int api_win_flush_all(struct win *win)
 }
 
 /* Local completion would allow puts to stay queued, but programs expect them to be on their way. */
-static INLINED int api_win_flush_local(int rank, struct win *win)
+static int api_win_flush_local(int rank, struct win *win)
 {
-    return passive_flush(win, rank);
+    return passive_flush(win, rank, FLUSH_LOCAL);
+}
+
+ALWAYS_INLINE bool shortcut_win_flush_local(int rank, MPI_Win handle)
+{
+    struct win *win = handle_object(handle, OBJECT_WIN);
+    return likely(win) && passive_try_flush(win, rank, FLUSH_LOCAL);
 }
 
 static int api_win_flush_local_all(struct win *win)

@@ -1,27 +1,33 @@
 /* Making, describing and freeing windows. */
 #include "api/call.h"
+#include "api/window_shortcuts.h"
 #include "rma/hints.h"
 #include "rma/regions.h"
 
 #include <string.h>
 
+static int create(struct comm *comm, const struct win_request *request, struct win **win)
+{
+    shortcuts_prepare();
+    return win_create(comm, request, win);
+}
+
 static int api_win_create(void *base, MPI_Aint size, int64_t disp_unit, struct info *info,
                           struct comm *comm, struct win **win)
 {
-    return win_create(
-        comm, &(struct win_request){MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info}, win);
+    return create(comm, &(struct win_request){MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info},
+                  win);
 }
 
 static int api_win_create_dynamic(struct info *info, struct comm *comm, struct win **win)
 {
-    return win_create(comm, &(struct win_request){MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info},
-                      win);
+    return create(comm, &(struct win_request){MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info}, win);
 }
 
 static int allocate(const struct win_request *request, struct comm *comm, void **base,
                     struct win **win)
 {
-    TRY(win_create(comm, request, win));
+    TRY(create(comm, request, win));
     *base = (*win)->base;
     return MPI_SUCCESS;
 }

@@ -37,10 +37,11 @@ ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displa
         return NULL;
     struct target *target = &win->targets[rank];
     int64_t offset;
-    if (unlikely(__builtin_mul_overflow(displacement, target->disp_unit, &offset)))
-        return NULL;
-    if (unlikely(offset < 0 || offset > target->direct_bytes - bytes ||
-                 !epoch_try_admit(win, target)))
+    /* A negative offset is a huge unsigned one. Once it is in range, the sum cannot wrap. */
+    uint64_t room = target->direct_bytes;
+    if (unlikely(__builtin_mul_overflow(displacement, target->disp_unit, &offset)) ||
+        unlikely((uint64_t)offset >= room) || unlikely((uint64_t)offset + bytes > room) ||
+        unlikely(!epoch_try_admit(win, target)))
         return NULL;
     return target->direct + offset;
 }

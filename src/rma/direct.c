@@ -1,6 +1,8 @@
 #include "rma/direct.h"
 
-/* A large accumulate lets other origins in after this much. */
+#include "rma/handover.h"
+
+/* A large accumulate lets other origins in after this much. Dense elements divide it. */
 enum { BYTES_PER_HOLD = 128 * KIB };
 
 static void copy_stream(const struct payload *to, const struct payload *from, int64_t bytes)
@@ -30,11 +32,10 @@ static void update_range(const struct access *access, int64_t offset, int64_t by
         datatype_unpack(target->type, target->base, offset, chunk, bytes);
 }
 
-static void accumulate(const struct access *access)
+static void accumulate_in_chunks(const struct access *access)
 {
     _Alignas(CACHE_LINE) char operand_chunk[CHUNK_BYTES], result_chunk[CHUNK_BYTES];
-    bool is_chunked = access->target.type || access->operand.type || access->result.type;
-    int64_t step = access_step(access, is_chunked ? CHUNK_BYTES : BYTES_PER_HOLD);
+    int64_t step = access_step(access, CHUNK_BYTES);
     for (int64_t done = 0; done < access->bytes; done += step) {
         int64_t bytes = min64(step, access->bytes - done);
         const char *operand = access_operand(access, done, bytes, operand_chunk);
@@ -45,22 +46,47 @@ static void accumulate(const struct access *access)
     }
 }
 
-static bool is_one_word(const struct access *access)
+static void update_one_word(struct win *win, int rank, const struct update *update, void *target,
+                            const void *operand, void *result)
 {
-    return access->bytes == access->update.element->size && !access->target.type &&
-           !access->operand.type && !access->result.type &&
-           update_fits_word(access->update.element, access->target.base);
+    if (gate_try_pass(win, rank)) {
+        update_word_atomically(update, target, operand, result);
+        gate_end_pass(win);
+        return;
+    }
+    struct gate *gate = gate_hold(win, rank);
+    update_word(update, target, operand, result, update->element->size);
+    gate_release_after_word(win, gate);
+}
+
+void direct_update(struct win *win, int rank, const struct update *update, char *target,
+                   const char *operand, char *result, int64_t bytes)
+{
+    if (bytes == update->element->size && update_fits_word(update->element, target)) {
+        update_one_word(win, rank, update, target, operand, result);
+        return;
+    }
+    for (int64_t done = 0; done < bytes; done += BYTES_PER_HOLD) {
+        struct gate *gate = gate_hold(win, rank);
+        update_apply(update, target + done, address_plus(operand, done),
+                     result ? result + done : NULL, min64(BYTES_PER_HOLD, bytes - done));
+        gate_release(gate);
+    }
 }
 
 void direct_run(const struct access *access)
 {
-    if (!access->update.element && access->has_result)
+    const struct datatype *element = access->update.element;
+    bool is_adjacent = !access->target.type && !access->operand.type && !access->result.type;
+    if (element && element->dense && is_adjacent)
+        direct_update(access->win, access->rank, &access->update, access->target.base,
+                      access->operand.base, access_result(access, 0, NULL), access->bytes);
+    else if (element)
+        accumulate_in_chunks(access);
+    else if (access->has_result)
         copy_stream(&access->result, &access->target, access->bytes);
-    else if (!access->update.element)
-        copy_stream(&access->target, &access->operand, access->bytes);
-    else if (is_one_word(access))
-        direct_update_word(access->win, access->rank, &access->update, access->target.base,
-                           access->operand.base, access_result(access, 0, NULL));
+    else if (is_adjacent)
+        handover_copy(access->target.base, access->operand.base, access->bytes);
     else
-        accumulate(access);
+        copy_stream(&access->target, &access->operand, access->bytes);
 }

@@ -7,18 +7,21 @@
 
 void direct_run(const struct access *access);
 
-/* An atomic update of one element for which update_fits_word holds. */
-ALWAYS_INLINE void direct_update_word(struct win *win, int rank, const struct update *update,
-                                      void *target, const void *operand, void *result)
+/* An atomic update of adjacent elements of a dense type. `result` may be NULL. */
+void direct_update(struct win *win, int rank, const struct update *update, char *target,
+                   const char *operand, char *result, int64_t bytes);
+
+/* The same for one word, by an origin that has the target to itself. It needs only the update's
+ * action and kernel, and does nothing if it returns false. */
+ALWAYS_INLINE bool direct_try_word(struct win *win, int rank, const struct update *update,
+                                   void *target, const void *operand, void *result, size_t bytes)
 {
-    if (gate_try_pass(win, rank)) {
-        update_word_atomically(*update, target, operand, result);
-        gate_end_pass(win);
-        return;
-    }
-    struct gate *gate = gate_hold(win, rank);
-    update_word(update, target, operand, result);
-    gate_release_after_word(win, gate);
+    struct gate *gate = gate_try_hold_again(win, rank);
+    if (unlikely(!gate))
+        return false;
+    update_word(update, target, operand, result, bytes);
+    latch_release(&gate->latch);
+    return true;
 }
 
 #endif

@@ -56,6 +56,21 @@ static inline struct gate *gate_hold(const struct win *win, int rank)
     return gate;
 }
 
+/* Holds the gate if it is closed and free, and this origin was the last to update a word: there is
+ * then nothing to count, and releasing the latch is enough. Otherwise gives NULL. */
+static inline struct gate *gate_try_hold_again(const struct win *win, int rank)
+{
+    struct gate *gate = gate_of(win, rank);
+    if (unlikely(atomic_load_explicit(&gate->is_open, memory_order_relaxed) ||
+                 !latch_try(&gate->latch)))
+        return NULL;
+    if (likely(gate->last_origin == win->rank &&
+               !atomic_load_explicit(&gate->is_open, memory_order_relaxed)))
+        return gate;
+    latch_release(&gate->latch);
+    return NULL;
+}
+
 static inline void gate_release(struct gate *gate)
 {
     gate->handovers = 0;

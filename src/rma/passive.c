@@ -4,7 +4,8 @@
 #include "rma/batch.h"
 #include "rma/polling.h"
 
-int passive_not_locked(const struct win *win, int rank)
+/* A call on a rank that is not locked is right only for MPI_PROC_NULL. */
+static COLD int not_locked(const struct win *win, int rank)
 {
     if (rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
@@ -16,7 +17,7 @@ int passive_not_locked(const struct win *win, int rank)
     return fail(MPI_ERR_RMA_SYNC, "rank %d is not locked; call MPI_Win_lock on it first", rank);
 }
 
-int passive_cannot_lock(const struct win *win, int rank)
+static COLD int cannot_lock(const struct win *win, int rank)
 {
     if (rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
@@ -28,16 +29,26 @@ int passive_cannot_lock(const struct win *win, int rank)
                 "this process has already locked rank %d; call MPI_Win_unlock on it first", rank);
 }
 
-int passive_flush_fully(struct win *win, int rank)
+int passive_lock(struct win *win, int rank, enum right right)
 {
+    return passive_try_lock(win, rank, right) ? MPI_SUCCESS : cannot_lock(win, rank);
+}
+
+int passive_flush(struct win *win, int rank, enum flush flush)
+{
+    if (unlikely(!passive_may_flush(win, rank)))
+        return not_locked(win, rank);
+    passive_fence(flush);
     if (rank != win->rank)
         return batch_flush(win, rank);
     polling_count_call(win);
     return MPI_SUCCESS;
 }
 
-int passive_unlock_fully(struct win *win, int rank)
+int passive_unlock(struct win *win, int rank)
 {
+    if (unlikely(!passive_is_locked(win, rank)))
+        return not_locked(win, rank);
     int error = rank == win->rank ? MPI_SUCCESS : batch_flush(win, rank);
     passive_let_go(win, rank);
     /* Only now, so as not to give the core away with the lock held. */

@@ -6,22 +6,18 @@
 #include "rma/epoch.h"
 #include "rma/lock.h"
 
-/* For a call on a rank that is not locked, which is right only for MPI_PROC_NULL. */
-COLD int passive_not_locked(const struct win *win, int rank);
-/* For a rank that cannot be locked, likewise. */
-COLD int passive_cannot_lock(const struct win *win, int rank);
-
 static inline bool passive_is_locked(const struct win *win, int rank)
 {
-    return win_has_rank(win, rank) && right_of(&win->targets[rank]) >= RIGHT_UNCHECKED;
+    return likely(win_has_rank(win, rank)) && right_of(&win->targets[rank]) >= RIGHT_UNCHECKED;
 }
 
-ALWAYS_INLINE int passive_lock(struct win *win, int rank, enum right right)
+/* False, with nothing done, if that would be an error. */
+ALWAYS_INLINE bool passive_try_lock(struct win *win, int rank, enum right right)
 {
     enum epoch epoch = epoch_of(win);
     if (unlikely(!win_has_rank(win, rank) || epoch > EPOCH_LOCKS ||
                  right_of(&win->targets[rank]) != RIGHT_NONE))
-        return passive_cannot_lock(win, rank);
+        return false;
     if (unlikely(epoch != EPOCH_LOCKS))
         epoch_set(win, EPOCH_LOCKS);
     right_set(&win->targets[rank], right);
@@ -31,7 +27,7 @@ ALWAYS_INLINE int passive_lock(struct win *win, int rank, enum right right)
         lock_acquire(win, rank, false);
     else
         atomic_thread_fence(memory_order_seq_cst);
-    return MPI_SUCCESS;
+    return true;
 }
 
 ALWAYS_INLINE void passive_let_go(struct win *win, int rank)
@@ -46,6 +42,12 @@ ALWAYS_INLINE void passive_let_go(struct win *win, int rank)
         atomic_thread_fence(memory_order_seq_cst);
 }
 
+static inline bool passive_may_flush(const struct win *win, int rank)
+{
+    return likely(win_has_rank(win, rank)) &&
+           (likely(epoch_of(win) == EPOCH_LOCK_ALL) || passive_is_locked(win, rank));
+}
+
 /* False if operations on the rank may be queued, or if the program may be polling its own memory.
  */
 static inline bool passive_fence_suffices(const struct win *win, int rank)
@@ -53,28 +55,39 @@ static inline bool passive_fence_suffices(const struct win *win, int rank)
     return !win->targets[rank].mailbox && rank != win->rank;
 }
 
-int passive_unlock_fully(struct win *win, int rank);
-int passive_flush_fully(struct win *win, int rank);
+/* After a flush, no later load may overtake a put: two ranks that each put, flush and get must not
+ * both miss the other's put. A local flush only has to end the gets, and need not wait for stores.
+ */
+enum flush { FLUSH_LOCAL, FLUSH_AT_TARGET };
 
-ALWAYS_INLINE int passive_unlock(struct win *win, int rank)
+ALWAYS_INLINE void passive_fence(enum flush flush)
 {
-    if (unlikely(!passive_is_locked(win, rank)))
-        return passive_not_locked(win, rank);
-    if (unlikely(!passive_fence_suffices(win, rank)))
-        return passive_unlock_fully(win, rank);
+    if (flush == FLUSH_LOCAL)
+        atomic_thread_fence(memory_order_acq_rel);
+    else
+        atomic_thread_fence(memory_order_seq_cst);
+}
+
+/* These two are short cuts, which do nothing if they return false. */
+ALWAYS_INLINE bool passive_try_unlock(struct win *win, int rank)
+{
+    if (unlikely(!passive_is_locked(win, rank) || !passive_fence_suffices(win, rank)))
+        return false;
     passive_let_go(win, rank);
-    return MPI_SUCCESS;
+    return true;
 }
 
-ALWAYS_INLINE int passive_flush(struct win *win, int rank)
+ALWAYS_INLINE bool passive_try_flush(struct win *win, int rank, enum flush flush)
 {
-    if (unlikely(!win_has_rank(win, rank) ||
-                 (epoch_of(win) != EPOCH_LOCK_ALL && !passive_is_locked(win, rank))))
-        return passive_not_locked(win, rank);
-    atomic_thread_fence(memory_order_seq_cst);
-    return likely(passive_fence_suffices(win, rank)) ? MPI_SUCCESS : passive_flush_fully(win, rank);
+    if (unlikely(!passive_may_flush(win, rank) || !passive_fence_suffices(win, rank)))
+        return false;
+    passive_fence(flush);
+    return true;
 }
 
+int passive_lock(struct win *win, int rank, enum right right);
+int passive_unlock(struct win *win, int rank);
+int passive_flush(struct win *win, int rank, enum flush flush);
 int passive_lock_all(struct win *win, bool is_checked);
 int passive_unlock_all(struct win *win);
 int passive_flush_all(struct win *win);

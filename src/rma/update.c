@@ -83,19 +83,20 @@ DEFINE_UPDATE_WORD(update_16_bits, uint16_t)
 DEFINE_UPDATE_WORD(update_32_bits, uint32_t)
 DEFINE_UPDATE_WORD(update_64_bits, uint64_t)
 
-void update_word_atomically(struct update update, void *target, const void *operand, void *result)
+void update_word_atomically(const struct update *update, void *target, const void *operand,
+                            void *result)
 {
-    switch (update.element->size) {
+    switch (update->element->size) {
     case sizeof(uint8_t):
-        update_8_bits(&update, target, operand, result);
+        update_8_bits(update, target, operand, result);
         break;
     case sizeof(uint16_t):
-        update_16_bits(&update, target, operand, result);
+        update_16_bits(update, target, operand, result);
         break;
     case sizeof(uint32_t):
-        update_32_bits(&update, target, operand, result);
+        update_32_bits(update, target, operand, result);
         break;
     default:
-        update_64_bits(&update, target, operand, result);
+        update_64_bits(update, target, operand, result);
     }
 }

@@ -64,9 +64,8 @@ static inline bool update_fits_word(const struct datatype *element, const void *
 
 /* update_apply for one such element. */
 ALWAYS_INLINE void update_word(const struct update *update, void *target, const void *operand,
-                               void *result)
+                               void *result, size_t bytes)
 {
-    size_t bytes = update->element->size;
     if (result)
         update_copy(result, target, bytes);
     if (likely(update->action == ACTION_COMBINE))
@@ -78,6 +77,7 @@ ALWAYS_INLINE void update_word(const struct update *update, void *target, const 
 }
 
 /* The same, with the processor's atomic instructions. */
-void update_word_atomically(struct update update, void *target, const void *operand, void *result);
+void update_word_atomically(const struct update *update, void *target, const void *operand,
+                            void *result);
 
 #endif

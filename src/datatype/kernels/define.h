@@ -19,6 +19,11 @@
     KERNEL_TARGET static void name(void *out, const void *left, const void *right, int64_t count)  \
     {                                                                                              \
         typedef type __attribute__((aligned(1))) unaligned;                                        \
+        if (count == 1) { /* the vector loop's preamble would cost more than the work */           \
+            type a = *(const unaligned *)left, b = *(const unaligned *)right;                      \
+            *(unaligned *)out = (type)(result);                                                    \
+            return;                                                                                \
+        }                                                                                          \
         KERNEL_LOOP for (int64_t i = 0; i < count; i++)                                            \
         {                                                                                          \
             type a = ((const unaligned *)left)[i], b = ((const unaligned *)right)[i];              \

@@ -151,6 +151,49 @@ static void test_arguments(const struct window *w)
     MPI_Op_free(&op);
 }
 
+/* Short cuts come before the checks. Each call here is one argument away from taking one. */
+static void test_near_misses(const struct window *w)
+{
+    MPI_Aint start = at(w, target, 0);
+    MPI_Win win = w->win;
+    MPI_Request *nowhere = NULL;
+    for (int i = 0; i < 4; i++) {
+        void *handle = (void *[]){NULL, MPI_DATATYPE_NULL, MPI_COMM_WORLD, win}[i];
+        CHECK_ERROR(MPI_Put(values, 1, handle, target, start, 1, handle, win), MPI_ERR_TYPE);
+        CHECK_ERROR(MPI_Get(results, 1, handle, target, start, 1, handle, win), MPI_ERR_TYPE);
+        CHECK_ERROR(MPI_Fetch_and_op(values, results, handle, target, start, MPI_SUM, win),
+                    MPI_ERR_TYPE);
+        CHECK_ERROR(MPI_Compare_and_swap(values, values, results, handle, target, start, win),
+                    MPI_ERR_TYPE);
+        CHECK_ERROR(MPI_Fetch_and_op(values, results, MPI_INT, target, start, handle, win),
+                    MPI_ERR_OP);
+    }
+    CHECK_ERROR(MPI_Accumulate(values, 1, MPI_INT, target, start, 1, MPI_INT, MPI_OP_NULL, win),
+                MPI_ERR_OP);
+    CHECK_ERROR(MPI_Accumulate(values, -1, MPI_INT, target, start, -1, MPI_INT, MPI_SUM, win),
+                MPI_ERR_COUNT);
+    CHECK_ERROR(MPI_Accumulate(NULL, 1, MPI_INT, target, start, 1, MPI_INT, MPI_SUM, win),
+                MPI_ERR_BUFFER);
+    CHECK_ERROR(
+        MPI_Accumulate(values, CELLS + 1, MPI_INT, target, start, CELLS + 1, MPI_INT, MPI_SUM, win),
+        MPI_ERR_RMA_RANGE);
+    CHECK_ERROR(MPI_Get_accumulate(values, 2, MPI_INT, results, 1, MPI_INT, target, start, 2,
+                                   MPI_INT, MPI_SUM, win),
+                MPI_ERR_TRUNCATE);
+    CHECK_ERROR(MPI_Fetch_and_op(NULL, results, MPI_INT, target, start, MPI_SUM, win),
+                MPI_ERR_BUFFER);
+    CHECK_ERROR(MPI_Compare_and_swap(values, NULL, results, MPI_INT, target, start, win),
+                MPI_ERR_BUFFER);
+    CHECK_ERROR(MPI_Get(NULL, 1, MPI_INT, target, start, 1, MPI_INT, win), MPI_ERR_BUFFER);
+    CHECK_ERROR(MPI_Get(results, 1, MPI_INT, -7, start, 1, MPI_INT, win), MPI_ERR_RANK);
+    CHECK_ERROR(MPI_Rput(values, 1, MPI_INT, target, start, 1, MPI_INT, win, nowhere), MPI_ERR_ARG);
+    MPI_Count wraps_to_one = ((MPI_Count)1 << 62) + 1;
+    CHECK_ERROR(MPI_Put_c(values, wraps_to_one, MPI_INT, target, start, wraps_to_one, MPI_INT, win),
+                MPI_ERR_COUNT);
+    CHECK_ERROR(MPI_Put(values, 1, MPI_INT, target, start, 1, MPI_INT, MPI_WIN_NULL), MPI_ERR_WIN);
+    CHECK_ERROR(MPI_Win_flush(target, (MPI_Win)MPI_COMM_WORLD), MPI_ERR_WIN);
+}
+
 /* One rank's bad argument fails the call on all. */
 static void test_creation(void)
 {
@@ -209,6 +252,7 @@ int main(void)
         MPI_Win_lock_all(0, w.win);
         test_ranges(&w);
         test_arguments(&w);
+        test_near_misses(&w);
         MPI_Win_unlock_all(w.win);
         MPI_Barrier(MPI_COMM_WORLD);
         for (int i = 0; i < BYTES; i++)

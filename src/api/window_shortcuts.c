@@ -1,0 +1,35 @@
+#include "api/window_shortcuts.h"
+
+struct predefined_facts predefined_facts;
+
+static void gather_facts(void)
+{
+    for (int i = 0; i < TYPE_HANDLES; i++) {
+        const struct datatype *type =
+            object_find((uintptr_t)MPI_DATATYPE_NULL + i, OBJECT_DATATYPE);
+        if (type && type->dense) {
+            predefined_facts.sizes[i] = type->size;
+            predefined_facts.operands[i] = type->operand;
+        }
+    }
+    for (int i = 0; i < OP_HANDLES; i++) {
+        const struct op *op = object_find((uintptr_t)MPI_OP_NULL + i, OBJECT_OP);
+        if (op)
+            memcpy(predefined_facts.kernels[i], op->kernels, sizeof op->kernels);
+    }
+}
+
+void shortcuts_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, gather_facts);
+}
+
+void update_by_handles(const void *operand, void *result, MPI_Datatype type, int rank, char *target,
+                       MPI_Op op, struct win *win, int64_t bytes)
+{
+    struct update update = {ACTION_SWAP_IF_EQUAL, .element = datatype_predefined(type)};
+    if (op != MPI_OP_NULL)
+        update_from_op(&update, op_predefined(op), update.element);
+    direct_update(win, rank, &update, target, operand, result, bytes);
+}

@@ -1,0 +1,114 @@
+/* What the short cuts of one-sided operations share. They serve adjacent bytes of direct memory,
+ * and whatever they cannot vouch for they leave to the checked entry, untouched. */
+#ifndef HEARTH_API_WINDOW_SHORTCUTS_H
+#define HEARTH_API_WINDOW_SHORTCUTS_H
+
+#include "api/check.h"
+#include "rma/direct.h"
+
+/* The standard ABI keeps each kind's predefined handles in a range that starts with its null. */
+enum { TYPE_HANDLES = 256, OP_HANDLES = 32 };
+
+/* What the checks would find out about predefined handles. Zero means "take the long way". */
+struct predefined_facts {
+    uint8_t sizes[TYPE_HANDLES], operands[TYPE_HANDLES]; /* of dense types */
+    op_kernel *kernels[OP_HANDLES][OPERAND_COUNT];
+};
+
+extern struct predefined_facts predefined_facts HIDDEN;
+
+/* Fills that in. Call it before making a window. */
+void shortcuts_prepare(void);
+
+static inline bool is_address(const void *buffer)
+{
+    return (uintptr_t)buffer >= NEVER_MAPPED_BYTES;
+}
+
+static inline uintptr_t type_number(MPI_Datatype type)
+{
+    return (uintptr_t)type - (uintptr_t)MPI_DATATYPE_NULL;
+}
+
+/* The size of a type whose stream is the memory at its buffer, and 0 for any other handle. */
+ALWAYS_INLINE int64_t plain_size(MPI_Datatype handle)
+{
+    if (likely(type_number(handle) < TYPE_HANDLES))
+        return predefined_facts.sizes[type_number(handle)];
+    const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
+    return type && type->dense && type->committed && type->true_lb == 0 ? type->size : 0;
+}
+
+/* The length of `count` elements of `size`, or at most 0 if either is invalid. */
+ALWAYS_INLINE int64_t plain_bytes(int64_t count, int64_t size)
+{
+    int64_t bytes;
+    return unlikely(__builtin_mul_overflow(count, size, &bytes)) ? 0 : bytes;
+}
+
+/* Where a put or get leads, or NULL. */
+ALWAYS_INLINE char *find_direct(MPI_Win handle, int rank, MPI_Aint displacement, int64_t bytes)
+{
+    struct win *win = likely(bytes > 0) ? handle_object(handle, OBJECT_WIN) : NULL;
+    return likely(win) ? access_try_direct(win, rank, displacement, bytes) : NULL;
+}
+
+/* direct_update, for handles that are valid and go together. A null `op` compares and swaps. */
+void update_by_handles(const void *operand, void *result, MPI_Datatype type, int rank, char *target,
+                       MPI_Op op, struct win *win, int64_t bytes);
+
+/* An atomic update, once `update` has been vouched for. */
+ALWAYS_INLINE bool try_update_bytes(MPI_Win handle, int rank, MPI_Aint displacement, int64_t bytes,
+                                    bool is_word, MPI_Datatype type, MPI_Op op,
+                                    struct update update, const void *operand, void *result)
+{
+    struct win *win = handle_object(handle, OBJECT_WIN);
+    char *target = likely(win) ? access_try_direct(win, rank, displacement, bytes) : NULL;
+    if (unlikely(!target))
+        return false;
+    if (!is_word || unlikely(!direct_try_word(win, rank, &update, target, operand, result, bytes)))
+        update_by_handles(operand, result, type, rank, target, op, win, bytes);
+    return true;
+}
+
+/* The same, compiled for each common size of word. */
+ALWAYS_INLINE bool try_update(MPI_Win win, int rank, MPI_Aint displacement, int64_t count,
+                              MPI_Datatype type, MPI_Op op, struct update update,
+                              const void *operand, void *result)
+{
+    int64_t size = predefined_facts.sizes[type_number(type)];
+    if (likely(count == 1 && size == sizeof(uint64_t)))
+        return try_update_bytes(win, rank, displacement, sizeof(uint64_t), true, type, op, update,
+                                operand, result);
+    if (count == 1 && size == sizeof(uint32_t))
+        return try_update_bytes(win, rank, displacement, sizeof(uint32_t), true, type, op, update,
+                                operand, result);
+    int64_t bytes = plain_bytes(count, size);
+    return bytes > 0 && try_update_bytes(win, rank, displacement, bytes, false, type, op, update,
+                                         operand, result);
+}
+
+ALWAYS_INLINE bool try_accumulate(MPI_Win win, int rank, MPI_Aint displacement, int64_t count,
+                                  MPI_Datatype type, MPI_Op op, const void *operand, void *result)
+{
+    uintptr_t op_number = (uintptr_t)op - (uintptr_t)MPI_OP_NULL;
+    if (unlikely(op_number >= OP_HANDLES || type_number(type) >= TYPE_HANDLES))
+        return false;
+    struct update update = {
+        .action = op == MPI_NO_OP     ? ACTION_KEEP
+                  : op == MPI_REPLACE ? ACTION_REPLACE
+                                      : ACTION_COMBINE,
+        .kernel =
+            predefined_facts.kernels[op_number][predefined_facts.operands[type_number(type)]]};
+    return likely(update.kernel) &&
+           try_update(win, rank, displacement, count, type, op, update, operand, result);
+}
+
+/* A request-based operation is done before it returns. */
+static inline bool give_complete_request(MPI_Request *request)
+{
+    *request = handle_of(&request_already_complete);
+    return true;
+}
+
+#endif
