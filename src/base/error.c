@@ -3,6 +3,7 @@
 #include "base/thread.h"
 #include "base/tsan.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,6 +27,22 @@ const char *error_detail(int error_class)
 {
     struct thread *thread = thread_self();
     return thread->error_class == error_class ? thread->error_detail : "";
+}
+
+const char *error_remedy(int error_number)
+{
+    switch (error_number) {
+    case EAGAIN:
+        return "; run fewer processes, or raise `ulimit -u` or the cgroup's pids.max";
+    case EMFILE:
+        return "; raise `ulimit -n`";
+    case ENFILE:
+        return "; raise the system's fs.file-max";
+    case ENOMEM:
+        return "; free some memory, or raise `ulimit -v` or `ulimit -d`";
+    default:
+        return "";
+    }
 }
 
 void error_set_rank(int rank)

@@ -16,6 +16,9 @@ COLD PRINTF_LIKE(2) void error_describe(int error_class, const char *format, ...
 /* What this thread's last fail() said, if that was of this class; otherwise "". */
 const char *error_detail(int error_class);
 
+/* For an errno value that means a shortage, "; " and the limit to raise; otherwise "". */
+const char *error_remedy(int error_number);
+
 /* Messages name this rank from now on. */
 void error_set_rank(int rank);
 

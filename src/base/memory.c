@@ -2,13 +2,14 @@
 
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void *required(void *memory, size_t bytes)
 {
     if (!memory)
-        die("out of memory (wanted %zu bytes); use fewer ranks or raise `ulimit -v`", bytes);
+        die("out of memory (wanted %zu bytes)%s", bytes, error_remedy(ENOMEM));
     return memory;
 }
 

@@ -8,12 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MODEST_STACK_BYTES = 2 * MIB };
+
 _Thread_local struct thread_locals this_thread;
 
 static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct thread *unused_records;
-static int record_count;
 static pthread_key_t exit_key;
+static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 
 static void give_up_record(void *record)
 {
@@ -26,18 +28,20 @@ static void give_up_record(void *record)
     tsan_step_out(); /* the thread may have been cancelled inside a call */
 }
 
+static void create_exit_key(void)
+{
+    pthread_key_create(&exit_key, give_up_record);
+}
+
 struct thread *thread_adopt_record(void)
 {
+    pthread_once(&exit_key_once, create_exit_key);
     pthread_mutex_lock(&records_lock);
-    if (record_count == 0)
-        pthread_key_create(&exit_key, give_up_record);
     struct thread *thread = unused_records;
-    if (thread) {
+    if (thread)
         unused_records = thread->next_unused;
-    } else {
+    else
         thread = memory_aligned(sizeof *thread);
-        record_count++;
-    }
     pthread_mutex_unlock(&records_lock);
     pthread_setspecific(exit_key, thread);
     return this_thread.record = thread;
@@ -58,19 +62,32 @@ static void *run_inside_library(void *allocated)
     return result;
 }
 
+/* The default stack is as large as `ulimit -s`, which people set to more than the machine has. */
+static int create_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    if (pthread_create(thread, NULL, run, argument) == 0)
+        return 0;
+    pthread_attr_t modest;
+    pthread_attr_init(&modest);
+    pthread_attr_setstacksize(&modest, MODEST_STACK_BYTES);
+    int failure = pthread_create(thread, &modest, run, argument);
+    pthread_attr_destroy(&modest);
+    return failure;
+}
+
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     struct start *start = memory_copy(&(struct start){run, argument}, sizeof *start);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(thread, NULL, run_inside_library, start);
+    int failure = create_thread(thread, run_inside_library, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure) {
         free(start);
         return fail(MPI_ERR_OTHER,
-                    "cannot start the thread %s: %s; raise `ulimit -u` or `ulimit -v`", name,
-                    strerror(failure));
+                    "cannot start the thread %s: %s; raise `ulimit -u`, `ulimit -v` or `ulimit -d`",
+                    name, strerror(failure));
     }
     pthread_setname_np(*thread, name);
     return MPI_SUCCESS;

@@ -85,7 +85,8 @@ int child_start(int count, const struct program *programs, const char *port, int
     int error = child_command_build(&command, count, programs);
     int failure = error ? 0 : start_on_all_cpus(command.list, environment.list, launcher_pid);
     if (failure)
-        error = fail(MPI_ERR_SPAWN, "cannot run %s: %s", command.list[0], strerror(failure));
+        error = fail(MPI_ERR_SPAWN, "cannot run %s: %s%s", command.list[0], strerror(failure),
+                     error_remedy(failure));
     words_free(&command);
     words_free(&environment);
     return error;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "shm/job.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,11 +43,12 @@ static bool is_program(const char *path)
 
 /* The library's own file. The loader's name for it may be relative to a folder that the program has
  * left, and the kernel's is not. */
-static bool find_library(char path[PATH_MAX])
+static int find_library(char path[PATH_MAX])
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (!maps)
-        return false;
+        return fail(MPI_ERR_SPAWN, "cannot read /proc/self/maps to find mpiexec: %s%s",
+                    strerror(errno), errno == ENOENT ? "; mount /proc" : error_remedy(errno));
     uintptr_t here = (uintptr_t)find_library;
     char *line = NULL, *name = NULL;
     for (size_t room = 0; !name && getline(&line, &room, maps) > 0;) {
@@ -55,12 +57,15 @@ static bool find_library(char path[PATH_MAX])
         if (start <= here && here < end)
             name = strchr(line, '/');
     }
-    bool found = name != NULL;
-    if (found)
+    if (name)
         snprintf(path, PATH_MAX, "%.*s", (int)strcspn(name, "\n"), name);
+    int error =
+        name ? MPI_SUCCESS
+             : fail(MPI_ERR_SPAWN,
+                    "/proc/self/maps names no file for the MPI library; install Hearth whole");
     free(line);
     fclose(maps);
-    return found;
+    return error;
 }
 
 /* The library lies in PREFIX/lib or a few folders below, and mpiexec in PREFIX/bin. */
@@ -68,8 +73,7 @@ static int add_launcher(struct words *command)
 {
     enum { MOST_FOLDERS_UP = 5 };
     char folder[PATH_MAX], launcher[PATH_MAX + sizeof "/bin/mpiexec"];
-    if (!find_library(folder))
-        return fail(MPI_ERR_SPAWN, "cannot find the MPI library's file; is /proc mounted?");
+    TRY(find_library(folder));
     char *slash;
     for (int up = 0; up < MOST_FOLDERS_UP && (slash = strrchr(folder, '/')); up++) {
         *slash = '\0';

@@ -160,8 +160,8 @@ int names_look_up(const char *service, char *port)
     struct listing listing = {0};
     int failure = ask(service, &listing);
     if (failure && failure != ECONNREFUSED && failure != ECONNRESET)
-        return fail(MPI_ERR_NAME, "cannot ask the publisher of '%.100s': %s", service,
-                    strerror(failure));
+        return fail(MPI_ERR_NAME, "cannot ask the publisher of '%.100s': %s%s", service,
+                    strerror(failure), error_remedy(failure));
     if (failure || strncmp(listing.service, service, SERVICE_BYTES) != 0)
         return fail(MPI_ERR_NAME,
                     "no running job of yours has published '%.100s'; start the publisher first",

@@ -215,7 +215,8 @@ static int dial(const char *name, const struct info *info, int *fd)
         return fail(MPI_ERR_PORT, "port %s is not open; it was closed, or its process has ended",
                     name);
     default:
-        return fail(MPI_ERR_PORT, "cannot reach port %s: %s", name, strerror(failure));
+        return fail(MPI_ERR_PORT, "cannot reach port %s: %s%s", name, strerror(failure),
+                    error_remedy(failure));
     }
 }
 

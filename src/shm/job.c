@@ -204,7 +204,8 @@ static int open_from_process(int pid, uint64_t id, struct job **job)
 {
     int fd = open_through_proc(pid, id);
     if (fd < 0 && errno != ENOENT && errno != EACCES)
-        return fail(MPI_ERR_OTHER, "cannot open the job of process %d: %s", pid, strerror(errno));
+        return fail(MPI_ERR_OTHER, "cannot open the job of process %d: %s%s", pid, strerror(errno),
+                    error_remedy(errno));
     struct job_identity identity;
     if (fd >= 0 && read_identity(fd, &identity) && identity.owner_uid == geteuid())
         return adopt(fd, &identity, job);

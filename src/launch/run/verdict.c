@@ -5,6 +5,7 @@
 #include "launch/abi.h"
 #include "launch/run/descendants.h"
 #include "launch/run/out_of_memory.h"
+#include "launch/run/suspects.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -48,18 +49,14 @@ static const char *name_of(const struct run *run, int rank)
 static const char *remedy_for(int failure)
 {
     switch (failure) {
-    case EAGAIN:
-        return "; use fewer ranks, or raise `ulimit -u` or the cgroup's pids.max";
     case EMFILE:
         return "; use fewer ranks, or raise `ulimit -n`";
-    case ENOMEM:
-        return "; use fewer ranks, or raise `ulimit -v`";
     case ENOENT:
         return "; check that the interpreter in its #! line exists, and that the line has no CR";
     case EPERM:
         return "; a container may need CAP_SYS_NICE";
     default:
-        return "";
+        return error_remedy(failure);
     }
 }
 
@@ -98,6 +95,11 @@ void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wai
     int status = signal ? STATUS_SIGNALLED + signal : WEXITSTATUS(wait_status);
     const char *note =
         status == STATUS_SIGNALLED + SIGKILL && !verdict->ends_job ? memory_note() : "";
+    char suspects[SUSPECTS_BYTES];
+    if (!*note) {
+        suspects_describe(status, state != RANK_LAUNCHED, suspects);
+        note = suspects;
+    }
     if (run->ranks[rank].failed_step)
         verdict_on_failed_start(verdict, run, rank);
     else if (state == RANK_ABORTED)
