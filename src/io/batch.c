@@ -1,5 +1,6 @@
 #include "io/batch.h"
 
+#include "io/size_limit.h"
 #include "io/uring.h"
 
 #include <errno.h>
@@ -7,6 +8,15 @@
 
 /* To a caller that waits anyway, a ring saves only system calls: that takes many short runs. */
 enum { MANY_RUNS = 16, SHORT_RUN_BYTES = 4 * KIB };
+
+static bool passes_size_limit(const struct batch *batch)
+{
+    int64_t limit = batch->is_write ? size_limit() : INT64_MAX;
+    for (int i = 0; limit != INT64_MAX && i < batch->count; i++)
+        if (batch->runs[i].offset > limit - batch->runs[i].bytes)
+            return true;
+    return false;
+}
 
 static int finish_run(const struct batch *batch, struct run *run)
 {
@@ -26,7 +36,7 @@ static int finish_run(const struct batch *batch, struct run *run)
     return 0;
 }
 
-int batch_finish(struct batch *batch, int64_t *moved)
+static int finish_runs(struct batch *batch, int64_t *moved)
 {
     int error_number = 0;
     *moved = 0;
@@ -40,9 +50,20 @@ int batch_finish(struct batch *batch, int64_t *moved)
     return error_number;
 }
 
+int batch_finish(struct batch *batch, int64_t *moved)
+{
+    if (!passes_size_limit(batch))
+        return finish_runs(batch, moved);
+    sigset_t mask = size_limit_hold_signal();
+    int error_number = finish_runs(batch, moved);
+    size_limit_drop_signal(&mask);
+    return error_number;
+}
+
 void batch_start(struct batch *batch)
 {
-    uring_start(batch);
+    if (!passes_size_limit(batch))
+        uring_start(batch);
 }
 
 bool batch_is_busy(struct batch *batch)
@@ -55,7 +76,8 @@ int batch_run(struct batch *batch, int64_t *moved)
     int64_t bytes = 0;
     for (int i = 0; i < batch->count; i++)
         bytes += batch->runs[i].bytes;
-    if (batch->count >= MANY_RUNS && bytes < batch->count * SHORT_RUN_BYTES)
+    if (batch->count >= MANY_RUNS && bytes < batch->count * SHORT_RUN_BYTES &&
+        !passes_size_limit(batch))
         uring_run(batch);
     return batch_finish(batch, moved);
 }

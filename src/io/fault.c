@@ -18,7 +18,7 @@ static const struct {
     {EROFS, MPI_ERR_READ_ONLY, "choose a file system that can be written"},
     {ENOSPC, MPI_ERR_NO_SPACE, "free some space, or choose another file system"},
     {EDQUOT, MPI_ERR_QUOTA, "delete some files, or ask for a larger quota"},
-    {EFBIG, MPI_ERR_IO, "the size is beyond 'ulimit -f' or the file system's limit"},
+    {EFBIG, MPI_ERR_IO, "raise `ulimit -f`, or choose a file system that allows the size"},
     {EISDIR, MPI_ERR_BAD_FILE, "name a file"},
     {ENOTDIR, MPI_ERR_BAD_FILE, "check the path"},
     {ELOOP, MPI_ERR_BAD_FILE, "check the links in the path"},
@@ -27,7 +27,7 @@ static const struct {
     {ENXIO, MPI_ERR_BAD_FILE, "name a file, not a pipe or a socket"},
     {EBUSY, MPI_ERR_FILE_IN_USE, "wait until it is no longer in use"},
     {ETXTBSY, MPI_ERR_FILE_IN_USE, "wait until the program in it has ended"},
-    {EMFILE, MPI_ERR_IO, "close some files, or raise 'ulimit -n'"},
+    {EMFILE, MPI_ERR_IO, "close some files, or raise `ulimit -n`"},
     {EFAULT, MPI_ERR_BUFFER, "check the buffer's address, the count and the datatype"},
     {ENOMEM, MPI_ERR_NO_MEM, "free some memory"},
 };

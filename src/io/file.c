@@ -2,6 +2,7 @@
 #include "io/file.h"
 
 #include "io/fault.h"
+#include "io/size_limit.h"
 #include "p2p/progress.h"
 
 #include <errno.h>
@@ -10,6 +11,8 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+enum { LEAST_RESERVED_BYTES = 4 * KIB };
 
 void file_finish_collectives(struct file *file)
 {
@@ -62,26 +65,51 @@ static int check_resizing(const struct file *file, int64_t size)
     return file_check_random_access(file);
 }
 
-int file_set_size(struct file *file, int64_t size)
+/* These two return 0 or an errno value. */
+typedef int resizer(int fd, int64_t size);
+
+static int cut_or_extend(int fd, int64_t size)
+{
+    return TEMP_FAILURE_RETRY(ftruncate(fd, size)) ? errno : 0;
+}
+
+/* An interrupted call may undo its work, so under frequent signals only small pieces get done. */
+static int reserve_space(int fd, int64_t size)
+{
+    for (int64_t done = 0, piece = size; done < size;) {
+        int64_t bytes = min64(piece, size - done);
+        int error_number = posix_fallocate(fd, done, bytes);
+        if (!error_number)
+            done += bytes;
+        else if (error_number == EINTR)
+            piece = max64(piece / 2, LEAST_RESERVED_BYTES);
+        else
+            return error_number;
+    }
+    return 0;
+}
+
+static int resize(struct file *file, int64_t size, resizer *way, const char *verb)
 {
     TRY(meet(file, check_resizing(file, size), size, "size"));
-    int error = MPI_SUCCESS;
-    if (file->comm->rank == 0 && TEMP_FAILURE_RETRY(ftruncate(file->fd, size)))
-        error = fault_of_system(errno, "resize", file->name);
-    return fault_agree(file->comm, error);
+    int error_number = 0;
+    if (file->comm->rank == 0) {
+        sigset_t mask = size_limit_hold_signal();
+        error_number = way(file->fd, size);
+        size_limit_drop_signal(&mask);
+    }
+    return fault_agree(file->comm, error_number ? fault_of_system(error_number, verb, file->name)
+                                                : MPI_SUCCESS);
+}
+
+int file_set_size(struct file *file, int64_t size)
+{
+    return resize(file, size, cut_or_extend, "resize");
 }
 
 int file_preallocate(struct file *file, int64_t size)
 {
-    TRY(meet(file, check_resizing(file, size), size, "size"));
-    int error_number = 0;
-    if (file->comm->rank == 0 && size > 0)
-        do
-            error_number = posix_fallocate(file->fd, 0, size);
-        while (error_number == EINTR);
-    return fault_agree(file->comm, error_number
-                                       ? fault_of_system(error_number, "extend", file->name)
-                                       : MPI_SUCCESS);
+    return resize(file, size, reserve_space, "extend");
 }
 
 /* ext4 books space page by page unless it is already there. Others gain nothing, and Btrfs would
@@ -89,7 +117,8 @@ int file_preallocate(struct file *file, int64_t size)
 void file_expect_write(const struct file *file, int64_t first, int64_t end)
 {
     struct statfs system;
-    if (end - first >= 2 * MIB && !fstatfs(file->fd, &system) && system.f_type == EXT4_SUPER_MAGIC)
+    if (end - first >= 2 * MIB && end <= size_limit() && !fstatfs(file->fd, &system) &&
+        system.f_type == EXT4_SUPER_MAGIC)
         (void)fallocate(file->fd, FALLOC_FL_KEEP_SIZE, first, end - first);
 }
 

@@ -6,6 +6,7 @@
 #include "comm/create.h"
 #include "io/aggregate.h"
 #include "io/fault.h"
+#include "io/size_limit.h"
 #include "object/errhandler.h"
 #include "shm/heap.h"
 
@@ -186,6 +187,7 @@ int file_open(struct comm *comm, const char *name, int mode, const struct info *
     struct datatype *byte = datatype_predefined(MPI_BYTE);
     view_create(&file->view, 0, byte, byte, &representation_native, true);
 
+    size_limit_refresh();
     int error = open_together(file);
     if (error)
         dismantle(file);
