@@ -1,6 +1,7 @@
 /* MPI_Alloc_mem gives shared memory, so that messages and windows on it need no system call. */
 #include "base/memory.h"
 #include "api/call.h"
+#include "base/fork.h"
 #include "rma/user_memory.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@
 struct allocation {
     void *base;
     struct user_memory memory;
+    int fork_depth; /* of the process that it belongs to */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,7 +27,7 @@ static int compare_bases(const void *a, const void *b)
 static int api_alloc_mem(MPI_Aint size, struct info *info, void *baseptr)
 {
     struct memory_hints hints;
-    struct allocation made;
+    struct allocation made = {.fork_depth = fork_depth()};
     if (size < 0)
         return fail(MPI_ERR_ARG, "size is %" PRIdPTR "; it must not be negative", size);
     TRY(memory_hints_read(info, &hints));
@@ -53,7 +55,8 @@ static int api_free_mem(void *base)
         return base ? fail(MPI_ERR_BASE,
                            "base is %p, which MPI_Alloc_mem did not give or is already freed", base)
                     : MPI_SUCCESS;
-    user_memory_free(&allocation->memory);
+    if (allocation->fork_depth == fork_depth())
+        user_memory_free(&allocation->memory);
     free(allocation);
     return MPI_SUCCESS;
 }

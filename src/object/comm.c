@@ -1,5 +1,6 @@
 #include "object/comm.h"
 
+#include "base/fork.h"
 #include "base/memory.h"
 #include "object/attribute.h"
 #include "object/errhandler.h"
@@ -58,8 +59,10 @@ struct comm *comm_create_inter(struct group *local, struct group *remote, uint64
 
 static void tear_down(struct comm *comm)
 {
+    /* Extensions hold shared memory and unfinished sends, which in a forked child are the rank's.
+     */
     for (int kind = 0; kind < COMM_EXTENSIONS; kind++)
-        if (comm->extensions[kind])
+        if (comm->extensions[kind] && !fork_depth())
             comm->extensions[kind]->destroy(comm->extensions[kind]);
     object_unregister(&comm->object);
     errhandler_assign(&comm->object, NULL);

@@ -1,6 +1,7 @@
 #include "runtime/join.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/settings.h"
 #include "shm/cross_copy.h"
 #include "shm/wait.h"
@@ -120,6 +121,7 @@ int join_job(void)
     own_peer = peer;
     own_job = peer->job;
     error_set_rank(peer_rank_in_job(peer));
+    fork_watch();
     cross_copy_setup();
     wait_setup();
     return MPI_SUCCESS;

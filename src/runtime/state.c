@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/settings.h"
 #include "coll/coll.h"
 #include "p2p/buffered.h"
@@ -67,7 +68,7 @@ static void detach_process_buffer(void)
 static void let_go(bool is_world)
 {
     pthread_mutex_lock(&lock);
-    if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1) {
+    if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1 && !fork_depth()) {
         detach_process_buffer();
         /* After the world's last barrier, its ranks match no more sends. */
         request_drain_orphans(!is_world);
@@ -97,13 +98,20 @@ int runtime_init_world(int level)
     return runtime_connect_to_parent();
 }
 
+/* The part of MPI_Finalize that other ranks may notice, since callbacks can communicate too. */
+static int take_leave(void)
+{
+    TRY(comm_delete_predefined_attributes());
+    /* Others may still need this rank to move their data, and programs count on the barrier. */
+    return coll_barrier(&comm_world);
+}
+
 int runtime_finalize_world(void)
 {
     if (atomic_load_explicit(&world_state, memory_order_acquire) != WORLD_OPEN)
         return fail(MPI_ERR_OTHER, "there is no MPI_Init for this MPI_Finalize to end");
-    TRY(comm_delete_predefined_attributes());
-    /* Others may still need this rank to move their data, and programs count on the barrier. */
-    TRY(coll_barrier(&comm_world));
+    if (!fork_depth() || comm_world.size == 1)
+        TRY(take_leave());
     TRY(runtime_disconnect_all());
     comm_close_predefined();
     atomic_store_explicit(&world_state, WORLD_FINALIZED, memory_order_release);
