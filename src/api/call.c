@@ -67,6 +67,8 @@ static struct object *take_blamed_object(void)
 
 int call_raise(const char *name, int error, struct error_owner owner)
 {
+    if (thread_self()->blamed_object == (uintptr_t)MPI_FILE_NULL)
+        owner = (struct error_owner){(uintptr_t)MPI_FILE_NULL, OBJECT_FILE};
     struct object *object = take_blamed_object();
     if (!object && owner.kind != OBJECT_NONE)
         object = object_find(owner.index, owner.kind);

@@ -52,7 +52,7 @@ static inline void *handle_or(const void *object, void *null_handle)
 }
 
 /* Makes the error that this call is about to return go to the handler of the object at `index`,
- * whatever the call's arguments are. */
+ * or of MPI_FILE_NULL, whatever the call's arguments are. */
 static inline void call_blame(uint32_t index)
 {
     thread_self()->blamed_object = index;

@@ -23,9 +23,7 @@ static int api_file_open(struct comm *comm, const char *filename, int amode, str
         error = call_null_pointer("filename");
     else
         error = file_open(comm, filename, amode, info, fh);
-    if (error)
-        blame_handler(errhandler_for_new_files());
-    return error;
+    return call_blame_if(error, (uint32_t)(uintptr_t)MPI_FILE_NULL);
 }
 
 static int api_file_close(struct file **fh)

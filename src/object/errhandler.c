@@ -138,11 +138,6 @@ int errhandler_free(struct errhandler *errhandler)
     return MPI_SUCCESS;
 }
 
-struct errhandler *errhandler_for_new_files(void)
-{
-    return errhandler_null_file.errhandler;
-}
-
 struct errhandler *errhandler_initial(void)
 {
     /* Not from `settings`, which are loaded only when the library is opened. */

@@ -44,9 +44,7 @@ static inline struct errhandler *errhandler_predefined(const void *handle)
     return object_find((uintptr_t)handle, OBJECT_ERRHANDLER);
 }
 
-/* The handler that a newly opened file starts with: MPI_FILE_NULL's. */
-struct errhandler *errhandler_for_new_files(void);
-/* Holds that handler, in place of the file that MPI_FILE_NULL is not. */
+/* Holds MPI_FILE_NULL's handler, which a newly opened file starts with. */
 extern struct object errhandler_null_file HIDDEN;
 
 /* The handler that the predefined communicators start with, and that serves outside them. */
