@@ -40,6 +40,10 @@ start_family
 kill -KILL "$(<keeper)"
 ends_with 137
 
+start_family prlimit --sigpending=0
+kill -INT "$launcher"
+ends_with 143
+
 start_family setsid
 has_left_group() { [[ $(cut -d ' ' -f 5 "/proc/$(<keeper)/stat") != "$launcher" ]]; }
 eventually has_left_group

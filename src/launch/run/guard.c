@@ -31,12 +31,19 @@ static bool is_unwanted(int number, bool from_terminal)
     return action.sa_handler == SIG_IGN && (number == SIGHUP || from_terminal);
 }
 
+static bool ends_job(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
 static void relay(const struct run *run, int number, bool from_terminal)
 {
     /* A hang-up goes to the session's leader alone. */
     bool ranks_have_it = from_terminal && number != SIGHUP;
-    sigqueue(run->keeper, SIGNAL_RELAY,
-             (union sigval){.sival_int = number + (ranks_have_it ? FROM_TERMINAL : 0)});
+    union sigval value = {.sival_int = number + (ranks_have_it ? FROM_TERMINAL : 0)};
+    /* Beyond `ulimit -i` no value can be queued, but the job must still be stoppable. */
+    if (sigqueue(run->keeper, SIGNAL_RELAY, value) != 0 && ends_job(number))
+        kill(run->keeper, SIGTERM);
     if (number != SIGTSTP)
         return;
     /* The kernel drops SIGTSTP if there is no shell to resume the job, which suits Ctrl-Z. */

@@ -48,11 +48,12 @@ struct keeper {
     int ended_ranks;
     bool has_children, has_started_all, has_left_group;
     bool is_guard_dead;
-    int stop_signal;      /* that the user sent, or 0 */
-    bool ranks_have_it;   /* because it came from the terminal */
-    bool is_in_a_hurry;   /* the user, or the timeout, wants the job gone */
-    int64_t timeout_at;   /* or INT64_MAX */
-    int64_t paused_since; /* or 0 */
+    bool owes_usr1, owes_usr2; /* to the ranks */
+    int stop_signal;           /* that the user sent, or 0 */
+    bool ranks_have_it;        /* because it came from the terminal */
+    bool is_in_a_hurry;        /* the user, or the timeout, wants the job gone */
+    int64_t timeout_at;        /* or INT64_MAX */
+    int64_t paused_since;      /* or 0 */
 };
 
 static int rank_with_pid(const struct run *run, pid_t pid)
@@ -107,6 +108,20 @@ static void signal_programs(const struct run *run, int number)
     free(descendants);
 }
 
+/* Only once the guard's queue is empty, so that a Ctrl-C never waits behind a storm of these. */
+static void pass_on_user_signals(struct keeper *keeper)
+{
+    sigset_t pending;
+    if ((!keeper->owes_usr1 && !keeper->owes_usr2) ||
+        (sigpending(&pending) == 0 && sigismember(&pending, SIGNAL_RELAY)))
+        return;
+    if (keeper->owes_usr1)
+        signal_programs(keeper->run, SIGUSR1);
+    if (keeper->owes_usr2)
+        signal_programs(keeper->run, SIGUSR2);
+    keeper->owes_usr1 = keeper->owes_usr2 = false;
+}
+
 static void pause_or_resume(struct keeper *keeper, bool pauses)
 {
     descendants_signal(pauses ? SIGSTOP : SIGCONT);
@@ -118,7 +133,7 @@ static void pause_or_resume(struct keeper *keeper, bool pauses)
 static void take_signal(struct keeper *keeper, int number, bool from_terminal)
 {
     if (number == SIGUSR1 || number == SIGUSR2) {
-        signal_programs(keeper->run, number);
+        *(number == SIGUSR1 ? &keeper->owes_usr1 : &keeper->owes_usr2) = true;
     } else if (number == SIGTSTP || number == SIGCONT) {
         pause_or_resume(keeper, number == SIGTSTP);
     } else if (!keeper->stop_signal) {
@@ -157,6 +172,7 @@ static void attend(struct keeper *keeper, int64_t deadline)
         take_signal(keeper, info.si_int % FROM_TERMINAL, info.si_int >= FROM_TERMINAL);
     else if (number == SIGTERM)
         take_signal(keeper, number, false);
+    pass_on_user_signals(keeper);
     keeper->is_guard_dead = getppid() != keeper->run->guard;
     hear_from_crews(keeper);
     reap(keeper);
