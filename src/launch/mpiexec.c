@@ -35,10 +35,12 @@ static int load_settings(struct options *options)
     adopt_variable("OMPI_MCA_coll_sync_barrier_before", "HEARTH_COLL_SYNC_BEFORE");
     adopt_variable("OMPI_MCA_coll_sync_barrier_after", "HEARTH_COLL_SYNC_AFTER");
     int error = settings_load(true);
+    request_note_environment(&options->placement);
     char **own = environ;
     for (int i = 0; i < options->program_count && !error; i++) {
         environ = options->programs[i].variables.items;
         error = settings_load(true);
+        request_note_environment(&options->placement);
     }
     environ = own;
     const char *timeout = getenv("MPIEXEC_TIMEOUT");

@@ -24,6 +24,10 @@ static bool nodes_suit(enum memory_mode mode, const struct id_set *nodes)
 
 int memory_policy_parse(const char *text, struct memory_policy *policy)
 {
+    if (strcasecmp(text, "none") == 0) /* MPICH's words */
+        text = names[MEMORY_DEFAULT];
+    if (strcasecmp(text, "firsttouch") == 0)
+        text = names[MEMORY_LOCAL];
     size_t length = strcspn(text, ":");
     *policy = (struct memory_policy){0};
     bool is_list = !text[length] || id_set_parse(&policy->nodes, text + length + 1);

@@ -28,6 +28,9 @@ refuses 2 HWLOC_XMLFILE env HWLOC_XMLFILE=absent.xml mpiexec -n 2 true
 export HWLOC_SYNTHETIC='package:2 [numa(memory=1073741824)] l3:1 core:2 pu:2(indexes=2*4:1*2)'
 prints "0,4 $own|2,6 $own" mpiexec -n 2 --map-by numa --bind-to core sh -c "echo \$HEARTH_CPUS \$($mask)"
 
+expect 0 mpiexec -n 1 --dry-run true : -n 1 -env OMP_NUM_THREADS 8 true
+contains out 'not bound'
+
 expect 0 mpiexec -n 2 --map-by numa --bind-to core --membind remote --dry-run=csv touch ran
 same out 'rank,cpus,numa,l3,package,cores,membind
 0,"0,4",0,0,0,0,remote:1

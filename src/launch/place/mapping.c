@@ -50,6 +50,8 @@ static void fill_in_defaults(struct deal *deal)
     bool by_threads = request->counts_hwthreads || is_level(deal->map, LEVEL_HWTHREAD) ||
                       is_level(deal->bind, LEVEL_HWTHREAD);
     deal->unit_level = by_threads ? LEVEL_HWTHREAD : LEVEL_CORE;
+    if (request->wide_unit > LEVEL_CORE)
+        deal->unit_level = request->wide_unit;
     if (deal->bind.kind == TARGET_UNSAID)
         deal->bind =
             request->cores_per_rank ? (struct target){TARGET_LEVEL, deal->unit_level} : deal->map;
@@ -159,11 +161,14 @@ static int check_room(const struct deal *deal, int size)
     const char *unit = level_names[deal->unit_level];
     const char *object = deal->map.kind == TARGET_LEVEL ? level_names[deal->map.level] : "machine";
     int each = deal->units_per_rank, per_pile = request->ranks_per_object, smallest = MAX_IDS;
-    for (int i = 0; i < deal->pile_count; i++)
+    int largest = 0;
+    for (int i = 0; i < deal->pile_count; i++) {
         smallest = (int)min64(smallest, deal->piles[i].unit_count);
+        largest = (int)max64(largest, deal->piles[i].unit_count);
+    }
     if (!deal->capacity)
         return fail(MPI_ERR_ARG, "PE=%d asks for %d %ss in one %s, but it has only %d to use", each,
-                    each, unit, object, smallest);
+                    each, unit, object, largest);
     if (request->may_overload)
         return MPI_SUCCESS;
     if (per_pile && size > deal->capacity)

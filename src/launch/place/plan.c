@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "launch/place/cpu_list.h"
 #include "launch/place/mapping.h"
 #include "launch/place/rank_file.h"
 #include "shm/limits.h"
@@ -33,15 +34,14 @@ static int default_size(const struct machine *machine, const struct placement_re
 
 /* Ranks keep to their nodes by default only if that loads every CPU alike, and leaves each rank
  * room for its threads. */
-static bool divides_over_nodes(const struct machine *machine, int size)
+static bool divides_over_nodes(const struct machine *machine, int size, int threads)
 {
     struct id_set nodes = machine_objects_of(machine, LEVEL_NUMA, &machine->usable);
     int node_count = id_set_count(&nodes), cpu_count = id_set_count(&machine->usable);
     struct id_set with_memory = machine_node_ids(machine);
     if (node_count < 2 || size % node_count || !id_set_includes(&with_memory, &nodes))
         return false;
-    const char *threads = getenv("OMP_NUM_THREADS");
-    if (cpu_count / node_count < max64(2, threads ? strtol(threads, NULL, 10) : 0))
+    if (cpu_count / node_count < max64(2, threads))
         return false;
     FOR_EACH_ID (node, &nodes) {
         struct id_set cpus = machine_cpus_of(machine, LEVEL_NUMA, node);
@@ -82,11 +82,13 @@ static int choose_cpus(struct plan *plan, const struct placement_request *reques
         plan->size = default_size(&plan->machine, request);
     if (plan->size > MAX_RANKS)
         return fail(MPI_ERR_ARG, "that makes %d ranks, and the limit is %d", plan->size, MAX_RANKS);
-    if (asks_for_mapping(request))
+    if (request->bind.kind == TARGET_CPU_LIST)
+        TRY(cpu_list_bind(plan, request->cpu_list));
+    else if (asks_for_mapping(request))
         TRY(mapping_make(plan, request));
     else if (request->bind.kind == TARGET_UNSAID &&
              (request->memory.mode == MEMORY_REMOTE ||
-              divides_over_nodes(&plan->machine, plan->size)))
+              divides_over_nodes(&plan->machine, plan->size, request->threads_per_rank)))
         bind_in_blocks(plan);
     if (!plan->cpus && id_set_count(&request->cpus))
         bind_to_all(plan);
@@ -113,7 +115,8 @@ static int choose_memory(struct plan *plan, const struct placement_request *requ
 
 bool plan_needs_whole_machine(const struct placement_request *request, int size)
 {
-    return !size || request->rank_file || asks_for_mapping(request) || machine_is_described();
+    return !size || request->rank_file || request->bind.kind == TARGET_CPU_LIST ||
+           asks_for_mapping(request) || machine_is_described();
 }
 
 int plan_make(struct plan *plan, const struct placement_request *request, int size)

@@ -4,6 +4,7 @@
 #include "launch/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define OBJECTS "hwthread, core, l2cache, l3cache, numa, package"
@@ -14,9 +15,9 @@ static bool find_target(const char *word, struct target *target)
 {
     static const char *const spellings[LEVELS] = {
         "hwthread|hwthreads|hwt|thread|pu",
-        "core|cores|l1cache|l1",
-        "l2cache|l2",
-        "l3cache|l3",
+        "core|cores|l1cache|l1|l1dcache|l1icache|l1ucache",
+        "l2cache|l2|l2dcache|l2ucache",
+        "l3cache|l3|l3dcache|l3ucache",
         "numa|numanode",
         "package|socket",
     };
@@ -34,18 +35,19 @@ static const char *take_word(char **rest)
     return *rest ? strsep(rest, ":,") : "";
 }
 
-static int read_modifiers(struct placement_request *request, char *rest)
+static int read_modifiers(struct placement_request *request, struct target target, char *rest)
 {
     while (rest) {
         const char *word = take_word(&rest);
-        /* MPICH writes core:2 for core:PE=2. */
-        const char *number = strncasecmp(word, "pe=", 3) == 0 ? word + 3 : word;
         if (text_is_one_of(word, "oversubscribe|overload-allowed|overload"))
             request->may_overload = true;
         else if (text_is_one_of(word, "hwtcpus"))
             request->counts_hwthreads = true;
+        else if (text_to_number(word, 1, MAX_IDS, &request->cores_per_rank))
+            request->wide_unit = target.level; /* MPICH's socket:2 is two sockets for each rank */
         else if (!text_is_one_of(word, "span|corecpus|nooversubscribe|if-supported") &&
-                 !text_to_number(number, 1, MAX_IDS, &request->cores_per_rank))
+                 !(strncasecmp(word, "pe=", 3) == 0 &&
+                   text_to_number(word + 3, 1, MAX_IDS, &request->cores_per_rank)))
             return fail(MPI_ERR_ARG,
                         "cannot read '%s'; after the object may come :PE=N, with N from 1 to %d, "
                         "or :oversubscribe",
@@ -81,11 +83,17 @@ int request_map_by(struct placement_request *request, const char *text)
     bool has_only_modifiers = *text == ':';
     if (!has_only_modifiers && !find_target(word, &request->map))
         return fail(MPI_ERR_ARG, "cannot map by '%s'; use " OBJECTS " or ppr:N:OBJECT", text);
-    return read_modifiers(request, rest);
+    return read_modifiers(request, request->map, rest);
 }
 
 int request_bind_to(struct placement_request *request, const char *text)
 {
+    static const char user[] = "user:";
+    request->cpu_list = strncasecmp(text, user, strlen(user)) == 0 ? text + strlen(user) : NULL;
+    if (request->cpu_list || text_is_one_of(text, "rr")) {
+        request->bind = (struct target){.kind = TARGET_CPU_LIST};
+        return MPI_SUCCESS;
+    }
     char copy[LONGEST_VALUE], *rest = copy;
     TRY(copy_value(copy, text));
     const char *word = take_word(&rest);
@@ -93,7 +101,7 @@ int request_bind_to(struct placement_request *request, const char *text)
         return fail(MPI_ERR_ARG, "cannot bind to '%s'; use " OBJECTS " or none", text);
     if (request->bind.kind == TARGET_MACHINE)
         request->bind.kind = TARGET_NONE;
-    return read_modifiers(request, rest);
+    return read_modifiers(request, request->bind, rest);
 }
 
 int request_rank_by(struct placement_request *request, const char *text)
@@ -131,4 +139,11 @@ int request_shm_placement(struct placement_request *request, const char *text)
                     "%d",
                     text, MAX_NODES);
     return MPI_SUCCESS;
+}
+
+void request_note_environment(struct placement_request *request)
+{
+    const char *text = getenv("OMP_NUM_THREADS");
+    int64_t threads = text ? min64(strtol(text, NULL, 10), MAX_IDS) : 0;
+    request->threads_per_rank = (int)max64(request->threads_per_rank, threads);
 }

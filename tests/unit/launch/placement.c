@@ -67,6 +67,7 @@ static char *outcome(const char *command_line)
     struct options options;
     struct plan plan = {0};
     int error = options_parse(&options, words);
+    request_note_environment(&options.placement);
     if (!error)
         error = machine_read(&plan.machine);
     if (!error)
@@ -122,6 +123,23 @@ UNIT_TEST(two_sockets_with_smt)
     PLACES("-n 3 --cpu-set 2,3,10 --bind-to core", "2,10 3 2,10");
     PLACES("-n 2 --cpu-set 1-2", "1-2 1-2");
     PLACES("-n 3 --map-by numa:PE=4 --oversubscribe", "0-3,8-11 4-7,12-15 0-3,8-11");
+}
+
+UNIT_TEST(the_spellings_of_mpich)
+{
+    use_synthetic(EIGHT_NODES);
+    PLACES("-n 2 -bind-to numa:2", "0-7 8-15");
+    PLACES("-n 2 -map-by l3dcache:3", "0-5 6-11");
+    PLACES("-n 2 -bind-to socket:1", "0-15 16-31");
+    PLACES("-n 3 -bind-to numa:2 -map-by socket", "0-7 16-23 8-15");
+    REFUSES("-n 2 -bind-to socket:2", "need 4 packages, but there are 2");
+    PLACES("-n 4 -bind-to user:0+2,9,4-5", "0,2 9 4-5 0,2");
+    REFUSES("-n 2 -bind-to user:0,32", "CPUs 32, but this job may use only 0-31");
+    REFUSES("-n 2 -bind-to user:0,", "like user:0+2,1");
+    PLACES("-n 1 -bind-to numa -membind firsttouch", "0-3/local:0");
+    PLACES("-n 1 -membind none", "free");
+    use_synthetic(TWO_SOCKETS);
+    PLACES("-n 4 -bind-to rr --cpu-set 0-1,8", "0 1 8 0");
 }
 
 UNIT_TEST(impossible_placements_say_what_there_is)
@@ -256,6 +274,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_sockets_with_smt),
+        cmocka_unit_test(the_spellings_of_mpich),
         cmocka_unit_test(impossible_placements_say_what_there_is),
         cmocka_unit_test(the_default_keeps_to_nodes_only_where_that_cannot_hurt),
         cmocka_unit_test(eight_nodes_with_two_caches_each),
