@@ -31,6 +31,10 @@ assert {r["label"] for r in d["results"]} == {f"--map-by {m} --membind {b}" for 
                                               for b in ("bind:0,1", "local")}
 END
 
+expect 0 hearth sweep -n 1 --vary $'TEXT=one\ntwo,\e[1m' --runs 1 -- true
+contains out 'TEXT=one two '
+contains out 'TEXT=\?\[1m'
+
 # The third run hangs, and the signal comes then.
 cat >app <<'END'
 #!/bin/sh

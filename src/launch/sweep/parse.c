@@ -117,6 +117,8 @@ static void make_trial(struct sweep *sweep, int number)
     if (!trial->label)
         trial->label = own(sweep, memory_copy_string("default"));
     text_make_printable(trial->label);
+    for (char *c = trial->label; (c = strpbrk(c, "\n\t"));) /* a label is one cell of a table */
+        *c = ' ';
 }
 
 /* A misspelt option would fail every run, so it is refused before the first. */

@@ -60,7 +60,7 @@ function heatMap() {
         pen.fillStyle = LOCALITIES[locality(ranks[pair.from], ranks[pair.to])][0];
         pen.fillRect(pair.to, pair.from, 1, 1);
     }
-    const caption = note(`Rows send and columns receive, from rank 0 at the top left. The darkest is ${bytes(most)}.`);
+    const caption = note(`Rows send and columns receive. The darkest is ${bytes(most)}.`);
     const pointed = note("Point at a cell for its figures.");
     canvas.onmousemove = event => {
         const rankAt = offset => Math.max(0, Math.min(size - 1, Math.floor(offset / canvas.clientWidth * size)));
@@ -71,7 +71,9 @@ function heatMap() {
     const total = sum(Object.values(bytes_by_locality));
     const keys = Object.entries(bytes_by_locality).filter(([name, amount]) => amount || name !== "unknown")
         .flatMap(([name, amount]) => key(LOCALITIES[name][0], `${LOCALITIES[name][1]} ${percent(amount, total)}`));
-    return section(`Traffic: ${bytes(total)}`, note(keys), canvas, caption, pointed);
+    const axis = className => element("div", {className}, element("span", {}, 0), element("span", {}, size - 1));
+    const map = element("div", {className: "map"}, element("div", {}), axis("across"), axis("down"), canvas);
+    return section(`Traffic: ${bytes(total)}`, note(keys), map, caption, pointed);
 }
 
 function messageSizes() {
@@ -121,12 +123,13 @@ function placement() {
 
 function summary() {
     const total = member => sum(ranks.map(r => r[member])), unfinished = ranks.filter(r => !r.finalized).length;
+    const count = number => `${number} rank${number === 1 ? "" : "s"}`;
     const share = member => percent(total(member), total("seconds"));
     return [
-        note(`${ranks.length} ranks, ${seconds(greatest(ranks.map(r => r.seconds)))}: `,
+        note(`${count(ranks.length)}, ${seconds(greatest(ranks.map(r => r.seconds)))}: `,
             `${share("mpi_seconds")} of the time in MPI, and ${share("wait_seconds")} waiting.`),
         machine.simulated && note("The machine is simulated: places are as planned, but times, CPUs run on and pages are the real machine's."),
-        (exit_status || unfinished) && warning(`The job ended with status ${exit_status}, and ${unfinished} ranks did not finalize.`),
+        (exit_status || unfinished) && warning(`The job ended with status ${exit_status}, and ${count(unfinished)} did not finalize.`),
     ].filter(Boolean);
 }
 
