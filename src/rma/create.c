@@ -13,11 +13,9 @@
 #include "shm/cross_copy.h"
 #include "shm/heap.h"
 #include "shm/limits.h"
-#include "topo/memory_policy.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Asking how much memory is free costs more than making a small window. */
 enum { UNCHECKED_BYTES = 16 * MIB };
@@ -36,9 +34,7 @@ struct creation {
     struct comm *comm;
     struct win *win;
     struct offer *offers;
-    int64_t alignment;
-    bool has_policy;
-    struct memory_policy policy;
+    struct memory_hints hints;
     bool is_contiguous; /* then all the memory is one block in rank 0's job */
     bool needs_helpers;
 };
@@ -68,43 +64,19 @@ static int check_request(const struct win_request *request)
     return MPI_SUCCESS;
 }
 
-static int read_hints(struct creation *creation)
-{
-    const char *membind = info_get(creation->win->hints, HINT_MEMBIND);
-    creation->has_policy = membind != NULL;
-    if (membind)
-        TRY(memory_policy_parse(membind, &creation->policy));
-    return hints_alignment(creation->win->hints, &creation->alignment);
-}
-
 static int allocate_block(struct block *block, size_t bytes, int node)
 {
     *block = (struct block){own_job, heap_allocate_zeroed(own_job, bytes, node), bytes};
     return block->address ? MPI_SUCCESS : MPI_ERR_NO_MEM;
 }
 
-static int allocate_memory(struct win *win, int64_t bytes, int64_t alignment, int node,
+static int allocate_memory(struct creation *creation, enum user_memory_kind kind, int64_t bytes,
                            shared_address *start)
 {
-    if (bytes == 0)
-        return MPI_SUCCESS;
-    size_t slack = alignment > CACHE_LINE ? alignment : 0;
-    TRY(allocate_block(&win->memory, bytes + slack, node));
-    uintptr_t base = (uintptr_t)job_at(own_job, win->memory.address);
-    *start = win->memory.address + (round_up(base, alignment) - base);
+    if (bytes > 0)
+        TRY(user_memory_allocate(&creation->win->memory, kind, bytes, &creation->hints));
+    *start = creation->win->memory.start;
     return MPI_SUCCESS;
-}
-
-/* Memory with a policy of its own has whole pages, and comes from no node's arena. */
-static int allocate_own_part(struct creation *creation, struct offer *offer)
-{
-    int64_t bytes = offer->bytes, alignment = creation->alignment;
-    if (creation->has_policy && bytes > 0) {
-        alignment = max64(alignment, getpagesize());
-        bytes = max64(bytes, (int64_t)round_up(bytes, getpagesize()));
-    }
-    return allocate_memory(creation->win, bytes, alignment,
-                           creation->has_policy ? NODE_ANY : own_node(), &offer->memory);
 }
 
 static int prepare(struct creation *creation, const struct win_request *request,
@@ -112,14 +84,16 @@ static int prepare(struct creation *creation, const struct win_request *request,
 {
     struct win *win = creation->win;
     TRY(check_request(request));
-    TRY(read_hints(creation));
+    TRY(memory_hints_read(win->hints, &creation->hints));
     TRY(allocate_block(&win->own_block, member_bytes(win->size), own_node()));
     offer->member = win->own_block.address;
-    offer->has_policy = creation->has_policy;
+    offer->has_policy = creation->hints.has_policy && creation->hints.policy.mode != MEMORY_DEFAULT;
     offer->wants_contiguous =
         win->flavor == MPI_WIN_FLAVOR_SHARED && !info_get_bool(win->hints, HINT_APART, false);
     if (allocates(win))
-        return offer->wants_contiguous ? MPI_SUCCESS : allocate_own_part(creation, offer);
+        return offer->wants_contiguous
+                   ? MPI_SUCCESS
+                   : allocate_memory(creation, USER_MEMORY_ZEROED, offer->bytes, &offer->memory);
 
     if (offer->bytes > 0)
         offer->memory = job_address_of(own_job, request->base, offer->bytes);
@@ -171,23 +145,21 @@ static int allocate_contiguous(struct creation *creation, shared_address *start)
 {
     int64_t total;
     TRY(check_total(creation, &total));
-    return allocate_memory(creation->win, total, creation->alignment, NODE_ANY, start);
+    return allocate_memory(creation, USER_MEMORY_JOINT, total, start);
 }
 
 /* Rank 0 allocates for all. One rank's wish for contiguous memory outweighs the others' hints. */
 static int lay_out_contiguously(struct creation *creation)
 {
     struct win *win = creation->win;
-    if (win->memory.address)
-        heap_free(own_job, win->memory.address, win->memory.bytes);
-    win->memory.address = 0;
+    user_memory_free(&win->memory);
     info_set(win->hints, HINT_APART, "false");
 
     shared_address next = 0;
     int error = win->rank == 0 ? allocate_contiguous(creation, &next) : MPI_SUCCESS;
     TRY(coll_bcast(creation->comm, &next, sizeof next, 0));
     for (int rank = 0; rank < win->size; rank++) {
-        win->memory_has_policy |= creation->offers[rank].has_policy;
+        win->memory.has_policy |= creation->offers[rank].has_policy;
         creation->offers[rank].memory = next;
         next += next ? creation->offers[rank].bytes : 0;
     }
@@ -229,20 +201,16 @@ static int connect_target(struct creation *creation, int rank)
     return MPI_SUCCESS;
 }
 
-static int place_pages(struct creation *creation)
+/* A part that this rank allocated by itself is in place already. */
+static int place_pages(const struct creation *creation)
 {
-    struct win *win = creation->win;
-    bool spans_nodes = creation->is_contiguous && own_job->header->node_count > 1;
-    win->memory_has_policy |= creation->has_policy || spans_nodes;
-    if (creation->has_policy && win->bytes > 0) {
-        bool has_whole_pages = allocates(win) && !creation->is_contiguous;
-        size_t bytes = has_whole_pages ? round_up(win->bytes, getpagesize()) : (size_t)win->bytes;
-        return memory_policy_apply(&creation->policy, win->base, bytes);
-    }
-    /* Nobody asked for this, so a failure is no error. */
-    if (spans_nodes && own_node() >= 0 && win->bytes > 0)
-        memory_policy_apply(&(struct memory_policy){.mode = MEMORY_LOCAL}, win->base, win->bytes);
-    return MPI_SUCCESS;
+    const struct win *win = creation->win;
+    if (!allocates(win))
+        return user_memory_place_existing(win->base, win->bytes, &creation->hints);
+    if (!creation->is_contiguous || !win->base)
+        return MPI_SUCCESS;
+    return user_memory_place_part(creation->comm->peers[0]->job, creation->offers[win->rank].memory,
+                                  win->bytes, &creation->hints);
 }
 
 static int connect_all(struct creation *creation)

@@ -1,10 +1,6 @@
 #include "rma/hints.h"
 
-#include "base/error.h"
-
-#include <stdlib.h>
-
-enum { LARGEST_ALIGNMENT = 1024 * MIB };
+#include "rma/user_memory.h"
 
 static const struct hint {
     const char *key, *initial;
@@ -48,17 +44,4 @@ void hints_update(struct info *hints, const struct info *given)
     for (const struct hint *hint = known; hint < known + LENGTH_OF(known); hint++)
         if (!hint->is_fixed_at_creation)
             take(hints, hint, given);
-}
-
-int hints_alignment(const struct info *hints, int64_t *alignment)
-{
-    const char *text = info_get(hints, HINT_ALIGNMENT);
-    char *end;
-    *alignment = text ? strtoll(text, &end, 10) : 1;
-    if (text && (*end || *alignment < 1 || *alignment > LARGEST_ALIGNMENT ||
-                 (*alignment & (*alignment - 1))))
-        return fail(MPI_ERR_INFO_VALUE,
-                    HINT_ALIGNMENT " is \"%.40s\"; give a power of two, in bytes, up to %d", text,
-                    LARGEST_ALIGNMENT);
-    return MPI_SUCCESS;
 }

@@ -6,15 +6,10 @@
 #include "object/info.h"
 
 #define HINT_APART "alloc_shared_noncontig"
-#define HINT_ALIGNMENT "mpi_minimum_memory_alignment"
-#define HINT_MEMBIND "hearth_membind"
 
 /* The defaults, overlaid with the known keys of `given`, which may be NULL. */
 struct info *hints_create(const struct info *given);
 /* Takes those known keys of `given` that may change after creation. */
 void hints_update(struct info *hints, const struct info *given);
-
-/* Gives 1 if there is no such hint. Returns an error class. */
-int hints_alignment(const struct info *hints, int64_t *alignment);
 
 #endif

@@ -10,7 +10,6 @@
 #include "rma/mailbox.h"
 #include "rma/regions.h"
 #include "shm/heap.h"
-#include "topo/memory_policy.h"
 
 #include <stdlib.h>
 
@@ -57,10 +56,7 @@ static void free_block(const struct block *block)
 
 void win_destroy(struct win *win)
 {
-    if (win->memory_has_policy && win->memory.address)
-        memory_policy_apply(&(struct memory_policy){.mode = MEMORY_DEFAULT},
-                            job_at(own_job, win->memory.address), win->memory.bytes);
-    free_block(&win->memory);
+    user_memory_free(&win->memory);
     free_block(&win->own_block);
     if (win->own_mailbox)
         mailbox_close_own();

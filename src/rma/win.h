@@ -13,6 +13,7 @@
 
 #include "object/comm.h"
 #include "rma/member.h"
+#include "rma/user_memory.h"
 
 #include <pthread.h>
 
@@ -89,8 +90,7 @@ struct win {
     struct info *hints;
     int empty_regions;
 
-    struct block memory;         /* what this rank allocated for the program, if anything */
-    bool memory_has_policy;      /* which must not outlive the window */
+    struct user_memory memory;   /* what this rank allocated for the program, if anything */
     struct block own_block;      /* holds `own` */
     struct block first_block;    /* holds `first`, which is rank 0's */
     struct mailbox *own_mailbox; /* NULL unless others need it */
