@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "object/session.h"
+#include "p2p/farewell.h"
 #include "p2p/progress.h"
 
 #include <inttypes.h>
@@ -53,6 +54,8 @@ static void reclaim(struct buffer *buffer, bool all)
 static bool is_idle(struct buffer *buffer)
 {
     pthread_mutex_lock(&lock);
+    if (buffer->oldest)
+        farewell_drop_if_futile(buffer->oldest->send);
     reclaim(buffer, false);
     bool idle = !buffer->oldest && !buffer->flushes;
     pthread_mutex_unlock(&lock);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "p2p/farewell.h"
 #include "p2p/lane.h"
 #include "p2p/progress.h"
 
@@ -238,20 +239,29 @@ void request_drain_orphans(bool unmatched_sends)
     request_reap_orphans();
 }
 
-static bool has_active_orphan(const struct object *owner)
+/* They leave the list, so that no other thread reaps them while the caller looks at them. */
+static struct request *take_orphans_of(const struct object *owner)
 {
+    struct request *taken = NULL;
     pthread_mutex_lock(&lock);
-    const struct request *request = orphans;
-    while (request && (request->owner != owner->index || request_is_complete(request)))
-        request = request->next;
+    for (struct request **link = &orphans; *link;)
+        if ((*link)->owner == owner->index)
+            push(&taken, pop(link));
+        else
+            link = &(*link)->next;
     pthread_mutex_unlock(&lock);
-    return request != NULL;
+    return taken;
 }
 
 void request_drain_orphans_of(const struct object *owner)
 {
-    struct wait wait = wait_for(WAIT_SEND, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
-    while (has_active_orphan(owner))
-        progress_wait(&wait);
+    for (struct request *taken = take_orphans_of(owner); taken;) {
+        struct wait wait = wait_for(WAIT_SEND, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
+        while (!farewell_drop_if_futile(taken))
+            progress_wait(&wait);
+        pthread_mutex_lock(&lock);
+        push(&orphans, pop(&taken));
+        pthread_mutex_unlock(&lock);
+    }
     request_reap_orphans();
 }

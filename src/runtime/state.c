@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "coll/coll.h"
 #include "p2p/buffered.h"
+#include "p2p/farewell.h"
 #include "p2p/progress.h"
 #include "runtime/dynamic.h"
 #include "runtime/join.h"
@@ -69,9 +70,11 @@ static void let_go(bool is_world)
 {
     pthread_mutex_lock(&lock);
     if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1 && !fork_depth()) {
+        farewell_begin();
         detach_process_buffer();
         /* After the world's last barrier, its ranks match no more sends. */
         request_drain_orphans(!is_world);
+        farewell_end();
         cleanup_run();
         profile_close();
         set_rank_state(RANK_FINALIZED);

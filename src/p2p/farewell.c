@@ -1,0 +1,97 @@
+#include "p2p/farewell.h"
+
+#include "p2p/engine.h"
+#include "p2p/message.h"
+
+static _Atomic enum { ABSENT, DISCARDING, LEAVING } task_state;
+
+struct search {
+    struct lane *lane;
+    struct message *found;
+};
+
+static void take_foreign_offer(void *argument)
+{
+    struct search *search = argument;
+    struct match_queue *unexpected = &search->lane->unexpected;
+    for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next) {
+        struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        if (message->is_offer && message->link->peer->job != own_job &&
+            transfer_secure(message->link, &message->offer)) {
+            match_remove(unexpected, &message->unexpected.entry);
+            search->found = message;
+            return;
+        }
+    }
+}
+
+/* A receive with no room completes the send, and moves nothing. */
+static bool discard_offer(struct lane *lane)
+{
+    struct search search = {lane, NULL};
+    lane_run(lane, take_foreign_offer, &search);
+    if (!search.found)
+        return false;
+    search.found->owner = 0;
+    object_register(&search.found->object, OBJECT_MESSAGE);
+    request_recycle(p2p_start_matched_receive(&(struct payload){0}, search.found));
+    return true;
+}
+
+static enum task_result discard_offers(struct task *task)
+{
+    (void)task;
+    if (atomic_load_explicit(&task_state, memory_order_relaxed) == LEAVING) {
+        atomic_store_explicit(&task_state, ABSENT, memory_order_relaxed);
+        return TASK_FINISHED;
+    }
+    bool has_discarded = false;
+    for (unsigned open = atomic_load_explicit(&lanes_open, memory_order_acquire); open;
+         open &= open - 1)
+        has_discarded |= discard_offer(&lanes[__builtin_ctz(open)]);
+    return has_discarded ? TASK_ADVANCED : TASK_IDLE;
+}
+
+void farewell_begin(void)
+{
+    static struct task task = {.advance = discard_offers};
+    if (!job_knows_others())
+        return;
+    atomic_store_explicit(&task_state, DISCARDING, memory_order_relaxed);
+    progress_add_task(&task);
+}
+
+void farewell_end(void)
+{
+    if (atomic_load_explicit(&task_state, memory_order_relaxed) == ABSENT)
+        return;
+    atomic_store_explicit(&task_state, LEAVING, memory_order_relaxed);
+    struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    while (atomic_load_explicit(&task_state, memory_order_relaxed) != ABSENT)
+        progress_wait(&wait);
+}
+
+static bool is_futile(const struct operation *operation)
+{
+    if (operation->stage != OPERATION_OFFERED)
+        return false;
+    const struct peer *receiver = operation->transfer.link->peer;
+    return receiver->job != own_job &&
+           atomic_load_explicit(&receiver->record->state, memory_order_relaxed) == RANK_FINALIZED;
+}
+
+static void withdraw_if_futile(void *argument)
+{
+    struct request *request = argument;
+    struct operation *send = &request->operation;
+    if (!request_is_complete(request) && is_futile(send) &&
+        transfer_withdraw(&lanes[send->lane], send))
+        operation_complete(send);
+}
+
+bool farewell_drop_if_futile(struct request *request)
+{
+    if (!request_is_complete(request) && request->class->is_operation)
+        lane_run(&lanes[request->operation.lane], withdraw_if_futile, request);
+    return request_is_complete(request);
+}
