@@ -39,6 +39,26 @@ ALWAYS_INLINE int message_payload(const void *buf, int64_t count, struct datatyp
     return MPI_SUCCESS;
 }
 
+/* For a short cut: the length of a message of adjacent bytes at `buf`, or at most 0 for any other.
+ */
+ALWAYS_INLINE int64_t message_plain_bytes(const void *buf, int64_t count, MPI_Datatype handle)
+{
+    const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
+    int64_t bytes;
+    return likely(type && type->committed && type->dense && type->true_lb == 0 &&
+                  (uintptr_t)buf >= NEVER_MAPPED_BYTES &&
+                  !__builtin_mul_overflow(count, type->size, &bytes))
+               ? bytes
+               : 0;
+}
+
+/* Likewise: the communicator, if it is valid and neither rank nor tag is special or wrong. */
+ALWAYS_INLINE struct comm *message_plain_comm(int rank, int tag, MPI_Comm handle)
+{
+    struct comm *comm = handle_object(handle, OBJECT_COMM);
+    return likely(comm && (unsigned)rank < (unsigned)comm->peer_count && tag >= 0) ? comm : NULL;
+}
+
 struct addressed {
     struct payload payload;
     struct route route;

@@ -1,6 +1,7 @@
 /* Receives and probes. */
 #include "api/message.h"
 #include "api/status.h"
+#include "p2p/leaf.h"
 #include "p2p/persistent.h"
 #include "p2p/progress.h"
 
@@ -13,6 +14,19 @@ ALWAYS_INLINE int api_recv(void *buf, int64_t count, struct datatype *datatype, 
     int error = p2p_receive(&message.payload, &message.route, status ? &outcome : NULL);
     status_fill(status, &outcome);
     return error;
+}
+
+ALWAYS_INLINE bool shortcut_irecv(void *buf, int64_t count, MPI_Datatype datatype, int source,
+                                  int tag, MPI_Comm comm, MPI_Request *request)
+{
+    int64_t room = message_plain_bytes(buf, count, datatype);
+    struct comm *found = message_plain_comm(source, tag, comm);
+    if (unlikely(room <= 0 || !found || !request))
+        return false;
+    struct request *started = leaf_receive(buf, room, found, source, tag, TRAFFIC_USER);
+    if (likely(started))
+        *request = handle_of(started);
+    return started != NULL;
 }
 
 ALWAYS_INLINE int api_irecv(void *buf, int64_t count, struct datatype *datatype, int source,

@@ -1,6 +1,7 @@
 /* Sends in every mode. A ready send is a standard one. */
 #include "api/message.h"
 #include "p2p/buffered.h"
+#include "p2p/leaf.h"
 #include "p2p/persistent.h"
 
 ALWAYS_INLINE int send_now(enum send_mode mode, const void *buf, int64_t count,
@@ -31,6 +32,16 @@ static int prepare_send(enum persistent_kind kind, const void *buf, int64_t coun
     return MPI_SUCCESS;
 }
 
+ALWAYS_INLINE bool shortcut_send(const void *buf, int64_t count, MPI_Datatype datatype, int dest,
+                                 int tag, MPI_Comm comm)
+{
+    int64_t bytes = message_plain_bytes(buf, count, datatype);
+    if (bytes <= 0 || bytes > INLINE_BYTES)
+        return false;
+    struct comm *found = message_plain_comm(dest, tag, comm);
+    return found && leaf_send(buf, bytes, found, dest, tag, TRAFFIC_USER);
+}
+
 ALWAYS_INLINE int api_send(const void *buf, int64_t count, struct datatype *datatype, int dest,
                            int tag, struct comm *comm)
 {
@@ -55,6 +66,15 @@ static int api_bsend(const void *buf, int64_t count, struct datatype *datatype, 
     struct addressed message;
     TRY(message_address(OUTGOING, buf, count, datatype, dest, tag, comm, &message));
     return buffered_send(&message.payload, &message.route);
+}
+
+ALWAYS_INLINE bool shortcut_isend(const void *buf, int64_t count, MPI_Datatype datatype, int dest,
+                                  int tag, MPI_Comm comm, MPI_Request *request)
+{
+    if (unlikely(!request) || !shortcut_send(buf, count, datatype, dest, tag, comm))
+        return false;
+    *request = handle_of(&request_already_complete);
+    return true;
 }
 
 ALWAYS_INLINE int api_isend(const void *buf, int64_t count, struct datatype *datatype, int dest,
