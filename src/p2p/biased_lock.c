@@ -43,7 +43,7 @@ static void fence_other_threads(void)
             "start");
 }
 
-static void revoke_bias(struct biased_lock *lock)
+static void revoke_bias(struct biased_lock *lock, int flag_index)
 {
     struct thread *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
     if (!owner)
@@ -51,22 +51,22 @@ static void revoke_bias(struct biased_lock *lock)
     biased_lock_drop_bias(lock);
     if (atomic_load_explicit(&concurrency, memory_order_relaxed) == THREADS_CAN_BE_FENCED)
         fence_other_threads();
-    while (atomic_load_explicit(&owner->holds_biased_lock[lock->flag], memory_order_acquire))
+    while (atomic_load_explicit(&owner->holds_biased_lock[flag_index], memory_order_acquire))
         sched_yield();
     lock->streak_needed = min64(max64(FIRST_STREAK, 2 * lock->streak_needed), LONGEST_STREAK);
 }
 
-void biased_lock_take_slow(struct biased_lock *lock)
+void biased_lock_take_slow(struct biased_lock *lock, int flag_index)
 {
     futex_lock(&lock->word);
-    revoke_bias(lock);
+    revoke_bias(lock, flag_index);
 }
 
-bool biased_lock_try_slow(struct biased_lock *lock)
+bool biased_lock_try_slow(struct biased_lock *lock, int flag_index)
 {
     if (!futex_try_lock(&lock->word))
         return false;
-    revoke_bias(lock);
+    revoke_bias(lock, flag_index);
     return true;
 }
 

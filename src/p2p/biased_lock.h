@@ -12,7 +12,6 @@
 
 struct biased_lock {
     _Atomic(struct thread *) owner;
-    int flag; /* which of a thread's holds_biased_lock belongs to this lock */
     _Atomic uint32_t word;
     /* Under `word`. */
     struct thread *last_holder;
@@ -24,7 +23,7 @@ struct biased_lock {
 bool biased_lock_expect_threads(void);
 void biased_lock_drop_bias(struct biased_lock *lock);
 
-/* `flag_index` is lock->flag, which the caller has at hand. */
+/* `flag_index` says which of a thread's holds_biased_lock belongs to this lock. */
 static inline bool biased_lock_try_fast(struct biased_lock *lock, int flag_index,
                                         struct thread *self)
 {
@@ -50,8 +49,8 @@ static inline bool biased_lock_favours_another(const struct biased_lock *lock,
     return owner && owner != self;
 }
 
-void biased_lock_take_slow(struct biased_lock *lock);
-bool biased_lock_try_slow(struct biased_lock *lock);
+void biased_lock_take_slow(struct biased_lock *lock, int flag_index);
+bool biased_lock_try_slow(struct biased_lock *lock, int flag_index);
 void biased_lock_release_slow(struct biased_lock *lock);
 
 #endif

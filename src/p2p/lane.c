@@ -10,7 +10,7 @@ enum { HANDOFF_SPINS = 200, MOST_BUDGET_SHARES = 32 };
 
 static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS,
               "each lane has a flag in each thread");
-#define LANE(n) [n] = {.lock = {.flag = (n)}, .number = (n)}
+#define LANE(n) [n] = {.number = (n)}
 struct lane lanes[LANES] = {LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7)};
 atomic_uint lanes_open;
 
@@ -37,7 +37,7 @@ static void run_and_release(struct lane *lane, void (*run)(void *), void *argume
 
 bool lane_try_run_contended(struct lane *lane, void (*run)(void *), void *argument)
 {
-    if (!biased_lock_try_slow(&lane->lock))
+    if (!biased_lock_try_slow(&lane->lock, lane->number))
         return false;
     run_and_release(lane, run, argument);
     return true;
@@ -59,7 +59,7 @@ static void hand_off(struct lane *lane, void (*run)(void *), void *argument)
 void lane_run_contended(struct lane *lane, void (*run)(void *), void *argument)
 {
     if (settings.thread_model == THREAD_MODEL_DIRECT) {
-        biased_lock_take_slow(&lane->lock);
+        biased_lock_take_slow(&lane->lock, lane->number);
         run_and_release(lane, run, argument);
     } else if (!lane_try_run_contended(lane, run, argument)) {
         hand_off(lane, run, argument);
