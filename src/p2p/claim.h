@@ -17,6 +17,7 @@ struct claim {
     /* Written by the sender before its offer. */
     struct reach buffer;
     uint32_t request;
+    shared_address label; /* see inspector.h */
 };
 
 /* The sender's private note of a claim. Claims are recycled, and never put to another use. */

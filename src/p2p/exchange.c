@@ -59,11 +59,18 @@ static int destroy(struct request *request)
     return MPI_SUCCESS;
 }
 
+static void explain(const struct request *request, struct wait *wait)
+{
+    const struct exchange *exchange = request->state;
+    wait->request = request_is_complete(exchange->receive) ? exchange->send : exchange->receive;
+}
+
 int p2p_start_exchange(const struct payload *outgoing, const struct route *to,
                        const struct payload *incoming, const struct route *from, bool replace,
                        struct request **request)
 {
-    static const struct request_class class = {.report = report, .destroy = destroy};
+    static const struct request_class class = {
+        .report = report, .destroy = destroy, .explain = explain};
     struct exchange begun = {.task = {.advance = advance}};
     TRY(start_sending(outgoing, to, replace, &begun));
     begun.receive = p2p_start_receive(incoming, from);

@@ -179,9 +179,18 @@ static int destroy(struct request *request)
     return MPI_SUCCESS;
 }
 
-static const struct request_class send_class = {.start = start, .destroy = destroy};
+static void explain(const struct request *request, struct wait *wait)
+{
+    const struct partitioned *self = request->state;
+    wait->kind = request->class == &send_class ? WAIT_PARTITIONS_TAKEN : WAIT_PARTITIONS;
+    wait->rank = self->route.rank;
+    wait->tag = self->route.tag;
+}
+
+static const struct request_class send_class = {
+    .start = start, .destroy = destroy, .explain = explain};
 static const struct request_class receive_class = {
-    .start = start, .report = report_receive, .destroy = destroy};
+    .start = start, .report = report_receive, .destroy = destroy, .explain = explain};
 
 static struct partitioned *create(const struct request_class *class, const struct payload *payload,
                                   int partitions, const struct route *route)

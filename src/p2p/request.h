@@ -24,6 +24,8 @@ struct outcome {
 
 enum request_state { REQUEST_INACTIVE, REQUEST_ACTIVE, REQUEST_COMPLETE };
 
+struct wait;
+
 /* Each function may be NULL. Those that return a value return an error class. */
 struct request_class {
     /* Only persistent requests have it. The request is already active. */
@@ -35,6 +37,8 @@ struct request_class {
     int (*report)(struct request *request);
     /* Releases what `state` holds, just before the request is recycled. */
     int (*destroy)(struct request *request);
+    /* For a hang report: sets the wait's kind, rank and tag, or its request to a part of this. */
+    void (*explain)(const struct request *request, struct wait *wait);
     bool is_external;  /* the program completes it, by means of its own */
     bool is_operation; /* a single send or receive */
 };

@@ -11,6 +11,7 @@
 #include "base/settings.h"
 #include "p2p/claim.h"
 #include "p2p/engine.h"
+#include "p2p/inspector.h"
 #include "shm/cross_copy.h"
 
 enum { PATH_AUTO, PATH_DIRECT, PATH_SYSCALL, PATH_PIPELINE };
@@ -31,6 +32,8 @@ enum {
     FEW_TRANSFERS = 8,
     SHORT_PIPELINE = 2,
 };
+
+const struct inspector *rendezvous_inspector;
 
 static bool may_use_direct(void)
 {
@@ -91,6 +94,8 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
 
     claim->buffer = buffer;
     claim->request = request_of(send)->object.index;
+    if (unlikely(rendezvous_inspector))
+        rendezvous_inspector->offering(claim, envelope);
     send->stage = OPERATION_OFFERED;
     send->transfer = (struct transfer){.link = link,
                                        .claim = claim,
@@ -211,6 +216,8 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
     const struct outcome *outcome = &request_of(receive)->outcome;
     struct claim *claim = claim_of(link, offer);
     struct transfer *transfer = &receive->transfer;
+    if (unlikely(rendezvous_inspector))
+        rendezvous_inspector->matched(receive, link->peer, claim);
     receive->stage = OPERATION_MATCHED;
     *transfer = (struct transfer){.link = link,
                                   .claim = claim,
