@@ -11,7 +11,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 sources_in = $(sort $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c)))
 
 CORE_OBJECTS := $(call objects,$(call sources_in,base queues topo shm datatype object p2p coll comm \
-    rma io runtime))
+    rma io check runtime))
 API_SOURCES := $(call sources_in,api)
 API_OBJECTS := $(call objects,$(API_SOURCES))
 API_TABLE := $(wildcard tools/api/*.txt) tools/generator/table.py
@@ -34,7 +34,7 @@ $(MPI_H): include/mpi.h.in $(API_TABLE) tools/generator/header.py | $(LIBRARY_FO
 	@mkdir -p $(@D); $(GENERATE).header $< $(replace_if_changed)
 
 $(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/detours.py \
-    | $(LIBRARY_FOUND)
+    tools/generator/checks.py | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).entries $< $(replace_if_changed)
 
 ENTRIES := $(patsubst src/api/%.c,$(BUILD)/gen/entries/%.inc,$(API_SOURCES))

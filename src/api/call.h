@@ -2,6 +2,7 @@
 #ifndef HEARTH_API_CALL_H
 #define HEARTH_API_CALL_H
 
+#include "api/checking.h"
 #include "api/profile.h"
 #include "base/counts.h"
 #include "base/error.h"

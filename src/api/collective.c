@@ -2,6 +2,13 @@
 
 #include "base/memory.h"
 
+void observe_collective(const struct collective *call, bool blocks)
+{
+    traffic_note_collective(call);
+    if (checking_is_on())
+        checking_collective(call, blocks);
+}
+
 int blocks_overflow(const char *prefix)
 {
     return fail(MPI_ERR_COUNT,

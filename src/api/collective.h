@@ -29,11 +29,14 @@ static inline struct form persistent(const struct info *info, struct request **r
     return (struct form){FORM_PERSISTENT, request};
 }
 
+/* Profiles and checks a call. A persistent one's check `blocks`, as its initialisation may. */
+COLD void observe_collective(const struct collective *call, bool blocks);
+
 /* Every collective that a program calls passes through here, checked and described. */
 ALWAYS_INLINE int submit(const struct collective *call, struct form form)
 {
     if (unlikely(profile_gate_now() != GATE_PLAIN))
-        traffic_note_collective(call);
+        observe_collective(call, form.kind != FORM_NONBLOCKING);
     if (form.kind == FORM_BLOCKING)
         return collective_run(call);
     if (form.kind == FORM_PERSISTENT)

@@ -61,6 +61,12 @@ static inline void *object_find(uintptr_t index, enum object_kind kind)
     return likely(object && object->kind == kind) ? object : NULL;
 }
 
+/* No object has this index or a higher one. */
+static inline uintptr_t object_index_end(void)
+{
+    return atomic_load_explicit(&object_table, memory_order_acquire)->capacity;
+}
+
 static inline bool object_is_predefined(const struct object *object)
 {
     return object->index < OBJECT_FIRST_INDEX;

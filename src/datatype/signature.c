@@ -56,3 +56,54 @@ int signature_walk(const struct datatype *type, int64_t offset, int64_t bytes,
     }
     return 0;
 }
+
+/* The hash reads the basic types' handles as the digits of a number, modulo a prime. Hashes of
+ * sequences can thus be joined, and repeated by doubling. */
+static const uint64_t PRIME = (UINT64_C(1) << 61) - 1, RADIX = UINT64_C(0x1e3779b97f4a7c15);
+
+struct hash {
+    uint64_t value;
+    uint64_t scale; /* RADIX to the power of the number of digits */
+};
+
+static struct hash hash_join(struct hash first, struct hash second)
+{
+    return (struct hash){((__uint128_t)first.value * second.scale + second.value) % PRIME,
+                         (__uint128_t)first.scale * second.scale % PRIME};
+}
+
+static struct hash hash_repeat(struct hash hash, int64_t count)
+{
+    struct hash all = {0, 1};
+    for (; count > 0; count /= 2, hash = hash_join(hash, hash))
+        if (count % 2)
+            all = hash_join(all, hash);
+    return all;
+}
+
+static struct hash hash_stream(const struct datatype *type, int64_t bytes);
+
+static struct hash hash_terms(const struct datatype *type, int64_t bytes)
+{
+    struct hash hash = {0, 1};
+    for (const struct term *term = type->terms; bytes > 0; term++) {
+        int64_t part = min64(bytes, term->count * term->type->size);
+        hash = hash_join(hash, hash_stream(term->type, part));
+        bytes -= part;
+    }
+    return hash;
+}
+
+static struct hash hash_stream(const struct datatype *type, int64_t bytes)
+{
+    if (type->basic)
+        return hash_repeat((struct hash){type->basic->object.index, RADIX},
+                           bytes / type->basic->size);
+    struct hash whole = hash_terms(type, bytes < type->size ? 0 : type->size);
+    return hash_join(hash_repeat(whole, bytes / type->size), hash_terms(type, bytes % type->size));
+}
+
+uint64_t signature_hash(const struct datatype *type, int64_t bytes)
+{
+    return type->size ? hash_stream(type, bytes).value : 0;
+}

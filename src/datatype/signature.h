@@ -24,4 +24,8 @@ typedef int signature_visitor(void *context, struct datatype *basic, int64_t cou
 int signature_walk(const struct datatype *type, int64_t offset, int64_t bytes,
                    signature_visitor *visit, void *context);
 
+/* A hash of the basic types in the first `bytes` of the stream. It is the same in every process,
+ * however the type was built. */
+uint64_t signature_hash(const struct datatype *type, int64_t bytes);
+
 #endif

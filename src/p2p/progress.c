@@ -203,9 +203,12 @@ static bool help_if_due(int lane)
 bool progress_poll(int lane)
 {
     bool advanced = progress_advance(lane) || help_if_due(lane);
-    if (!advanced)
-        wait_be_polite();
-    return advanced;
+    if (advanced)
+        return true;
+    if (unlikely(stall_question()))
+        stall_note_poll(lane, atomic_load_explicit(&has_threads, memory_order_relaxed));
+    wait_be_polite();
+    return false;
 }
 
 void progress_expect_threads(void)

@@ -1,6 +1,7 @@
 #include "runtime/profile.h"
 
 #include "base/clock.h"
+#include "base/settings.h"
 #include "p2p/statistics.h"
 #include "runtime/profile_pages.h"
 #include "shm/heap.h"
@@ -156,7 +157,8 @@ void profile_open(void)
     struct rank_profile *profile = wanted_until() ? require_profile() : NULL;
     if (profile)
         tally_set(&profile->ended, 0);
-    atomic_store_explicit(&profile_gate, profile ? GATE_PROFILED : GATE_PLAIN,
+    enum profile_gate gate = profile ? GATE_PROFILED : GATE_PLAIN;
+    atomic_store_explicit(&profile_gate, settings.check ? GATE_CHECKED : gate,
                           memory_order_relaxed);
 }
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/settings.h"
+#include "check/check.h"
 #include "coll/coll.h"
 #include "p2p/buffered.h"
 #include "p2p/farewell.h"
@@ -34,6 +35,7 @@ static int start_library(void)
         TRY(join_job());
     main_thread = pthread_self();
     set_rank_state(RANK_RUNNING);
+    check_start();
     profile_open();
     int error = settings.progress_thread ? progress_thread_start() : MPI_SUCCESS;
     if (error)
@@ -70,6 +72,8 @@ static void let_go(bool is_world)
 {
     pthread_mutex_lock(&lock);
     if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1 && !fork_depth()) {
+        if (settings.check && !is_world)
+            check_end_of_last_session();
         farewell_begin();
         detach_process_buffer();
         /* After the world's last barrier, its ranks match no more sends. */
@@ -105,6 +109,8 @@ int runtime_init_world(int level)
 static int take_leave(void)
 {
     TRY(comm_delete_predefined_attributes());
+    if (settings.check)
+        check_end_of_world(atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1);
     /* Others may still need this rank to move their data, and programs count on the barrier. */
     return coll_barrier(&comm_world);
 }

@@ -8,14 +8,23 @@
 
 #include "shm/job.h"
 
-enum { STATUS_FRAMES = 24, STATUS_NOBODY = -1 };
+enum { STATUS_FRAMES = 24, STATUS_LOCKS = 16, STATUS_NOBODY = -1, LOCK_AT_EVERY_RANK = -1 };
+
+struct lock_name {
+    uint64_t window; /* its context, or 0 for no lock */
+    int32_t rank;
+};
 
 struct wait_description {
     char call[48];
     char relation[32]; /* to the peer, such as "a message from" */
-    char peer[32];     /* such as "rank 3" or "any rank"; empty if there is none */
+    char peer[40];     /* such as "rank 3" or "any rank"; empty if there is none */
     char where[176];   /* the tag and the communicator */
     char near_miss[240];
+    char remark[280]; /* on why it may be waiting */
+    bool is_poll;     /* the call returns at once, and the rest describes a posted receive */
+    struct lock_name wanted_lock, held_locks[STATUS_LOCKS];
+    int32_t held_lock_count;
     int32_t awaited; /* the peer's rank in the job, or STATUS_NOBODY */
     int32_t frame_count;
     uint64_t frames[STATUS_FRAMES]; /* return addresses, innermost first */

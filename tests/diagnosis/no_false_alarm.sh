@@ -39,7 +39,7 @@ contains timed_out 'rank 0: MPI_Recv waits for a message from rank 1'
 
 expect 0 hearth status "$sleeping"
 contains out 'rank 0: MPI_Recv waits for a message from rank 1'
-contains out 'rank 1: is not in a long wait'
+contains out 'rank 1: (asleep outside MPI|running)'
 expect 1 hearth status $$
 expect 2 hearth status nonsense
 

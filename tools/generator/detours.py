@@ -1,4 +1,5 @@
-"""The way that a call takes when the library is closed or profiled: see src/runtime/profile.h."""
+"""The way that a call takes when the library is closed, profiled or checked: see src/runtime/profile.h."""
+from .checks import check_steps
 from .table import Function
 
 
@@ -37,15 +38,18 @@ def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
     if function.name.endswith("_init"):
         before.insert(0, "traffic_begin_plan();")
         after.append("traffic_end_plan(api_error ? NULL : request);")
+    check_before, check_after = check_steps(function)
     return ["if (profile_gate_now() == GATE_CLOSED)",
             f'    return call_refuse("{name}", {error_owner});',
             "static _Atomic(struct call_tally *) api_place;",
             "struct visit api_visit;",
             f'profile_enter(&api_visit, "{name}", &api_place);',
             *before,
+            *check_before,
             "this_thread.has_pass = true;",
             f"int api_error = {function.full_name(large, 'hearth_')}({arguments});",
             "this_thread.has_pass = false;",
+            *check_after,
             *after,
             "profile_leave(&api_visit);",
             "return api_error;"]

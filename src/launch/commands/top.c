@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/process_stat.h"
 #include "launch/commands/commands.h"
 #include "launch/profile/units.h"
 #include "launch/status.h"
@@ -21,7 +22,6 @@ enum {
     /* Longer than any nap, so a rank that has been silent for this long is not waiting. */
     WAIT_SILENCE = 400 * MILLISECOND,
     HEADING_LINES = 3,
-    STAT_PROCESSOR_FIELD = 39,
 };
 
 /* A rank's counters at one moment. */
@@ -48,22 +48,6 @@ static struct reading read_counters(const struct rank_profile *profile)
     return reading;
 }
 
-/* The CPU that a process last ran on, or -1. */
-static int cpu_of(int pid)
-{
-    char path[32], text[KIB] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return -1;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    const char *field = strrchr(text, ')');
-    for (int number = 2; field && number < STAT_PROCESSOR_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    return field ? (int)strtol(field, NULL, 10) : -1;
-}
-
 static const char *activity(const struct rank_record *record, const struct rank_profile *profile)
 {
     enum rank_state state = atomic_load_explicit(&record->state, memory_order_relaxed);
@@ -82,8 +66,12 @@ static void show_rank(struct job *job, int rank, struct reading before, struct r
 {
     const struct rank_record *record = &job->header->ranks[rank];
     const struct rank_profile *profile = profile_of_rank(job, rank);
-    int pid = atomic_load_explicit(&record->pid, memory_order_relaxed), cpu = cpu_of(pid);
-    printf(cpu < 0 ? "%4d %7d   -" : "%4d %7d %3d", rank, pid, cpu);
+    int pid = atomic_load_explicit(&record->pid, memory_order_relaxed);
+    struct process_stat stat;
+    if (process_stat_read(pid, 0, &stat))
+        printf("%4d %7d %3d", rank, pid, stat.cpu);
+    else
+        printf("%4d %7d   -", rank, pid);
     printf("  %-22.39s", activity(record, profile));
     if (profile) {
         int64_t span = now.at - before.at, waited = min64(span, now.waited - before.waited);

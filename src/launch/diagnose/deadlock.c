@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/process_stat.h"
 #include "base/settings.h"
 #include "launch/helper.h"
 #include "launch/text.h"
+#include "shm/finding.h"
 #include "shm/status.h"
 
 #include <dirent.h>
@@ -104,19 +106,14 @@ static const struct wait_status *find_stuck_thread(int rank, int thread_id)
 /* The threads that the library and io_uring start act only when a rank gives them work. */
 static bool is_idle_servant(int pid, int thread_id)
 {
-    static const char *const servants[] = {"(hearth-progress) S", "(hearth-window) S",
-                                           "(hearth-name) S", "(iou-wrk-"};
-    char path[64], text[128] = "";
-    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, thread_id);
-    FILE *file = thread_id != pid ? fopen(path, "re") : NULL;
-    if (!file)
+    static const char *const servants[] = {"hearth-progress", "hearth-window", "hearth-name"};
+    struct process_stat stat;
+    if (thread_id == pid || !process_stat_read(pid, thread_id, &stat))
         return false;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
     for (size_t i = 0; i < LENGTH_OF(servants); i++)
-        if (strstr(text, servants[i]))
-            return true;
-    return false;
+        if (strcmp(stat.name, servants[i]) == 0)
+            return stat.state == 'S';
+    return strncmp(stat.name, "iou-wrk-", strlen("iou-wrk-")) == 0;
 }
 
 /* The number of the rank's own threads if all are stuck; otherwise UNACCOUNTED. */
@@ -161,9 +158,21 @@ static long prove_all_stuck(const struct run *run)
     return total;
 }
 
+static void add_text(struct verdict *verdict, const char *text)
+{
+    char *before = verdict->text;
+    verdict->text = text_format("%s%s", before, text);
+    free(before);
+}
+
 void deadlock_check(struct verdict *verdict, struct run *run)
 {
-    if (!settings.detect_deadlock)
+    const struct finding *finding = finding_of_job(run->job);
+    if (finding) {
+        verdict_give(verdict, true, STATUS_FAILED, "check failed: %s", finding->fault);
+        deadlock_add_report(verdict, run);
+    }
+    if (finding || !settings.detect_deadlock)
         return;
     if (!baseline_holds(run)) {
         take_baseline(run, 0);
@@ -179,17 +188,18 @@ void deadlock_check(struct verdict *verdict, struct run *run)
     verdict_give(verdict, true, STATUS_FAILED,
                  "deadlock: every rank waits, and none can ever go on");
     deadlock_add_report(verdict, run);
+    if (!settings.check)
+        add_text(verdict, "  mpiexec --check may find an earlier mistake that led here.\n");
 }
 
 void deadlock_add_report(struct verdict *verdict, const struct run *run)
 {
-    char pid[16], *report, *before = verdict->text;
+    char pid[16], *report;
     size_t bytes;
     snprintf(pid, sizeof pid, "%d", run->job->header->launcher_pid);
-    if (before &&
+    if (verdict->text &&
         helper_ask((char *[]){"hearth", "status", pid, NULL}, &report, &bytes) == MPI_SUCCESS) {
-        verdict->text = text_format("%s%s", before, report);
-        free(before);
+        add_text(verdict, report);
         free(report);
     }
 }

@@ -13,7 +13,7 @@
 
 #include "launch/run/verdict.h"
 
-/* A check for the keeper's timer. */
+/* A check for the keeper's timer. It also ends a job in which --check has found something. */
 void deadlock_check(struct verdict *verdict, struct run *run);
 
 /* Adds to a verdict what each rank is doing. */

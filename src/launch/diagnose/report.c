@@ -1,133 +1,28 @@
 #include "launch/diagnose/report.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
+#include "launch/diagnose/answers.h"
 #include "launch/diagnose/source_line.h"
 #include "launch/text.h"
-#include "shm/status.h"
-#include "shm/wait.h"
+#include "shm/finding.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum {
-    PATIENCE = 400 * MILLISECOND, /* since the last answer */
-    OTHER_THREADS_TIME = 20 * MILLISECOND,
-    MOST_LISTED = 8,
-    MOST_GROUPS = 40,
-};
+enum { MOST_LISTED = 8, MOST_GROUPS = 40, LINE_WIDTH = 100 };
 
-/* What one thread waits for, or what else its rank is doing. */
-struct finding {
-    int rank;
-    const char *otherwise; /* NULL if it waits */
-    struct wait_description wait;
-    char *place;
-    bool is_printed;
-};
-
-struct findings {
-    struct finding *items;
-    int count;
-};
-
-static int pid_of(const struct job *job, int rank)
-{
-    return atomic_load_explicit(&job->header->ranks[rank].pid, memory_order_relaxed);
-}
-
-/* Why a rank cannot be waiting, or NULL if it may be. */
-static const char *absence_of(const struct job *job, int rank)
-{
-    uint32_t state = atomic_load_explicit(&job->header->ranks[rank].state, memory_order_acquire);
-    if (state == RANK_LAUNCHED)
-        return "has not called MPI_Init";
-    if (state == RANK_FINALIZED)
-        return "has finalized";
-    return state == RANK_ABORTED || kill(pid_of(job, rank), 0) != 0 ? "has ended" : NULL;
-}
-
-static bool has_answered(const struct wait_status *status, uint32_t question)
-{
-    /* Pairs with the release in stall_note. */
-    return atomic_load_explicit(&status->answered, memory_order_acquire) == question;
-}
-
-static int count_silent_ranks(struct job *job, uint32_t question)
-{
-    int silent = 0;
-    for (int rank = 0; rank < job->header->size; rank++) {
-        const struct wait_status *status = status_first(job, rank);
-        while (status && !has_answered(status, question))
-            status = status_next(job, status);
-        silent += !status && !absence_of(job, rank);
-    }
-    return silent;
-}
-
-static uint32_t ask(struct job *job)
-{
-    uint32_t question = (uint32_t)clock_now() | 1;
-    atomic_store_explicit(&job->header->question, question, memory_order_relaxed);
-    for (int rank = 0; rank < job->header->size; rank++)
-        peer_wake(&job->peers[rank]);
-    int64_t deadline = clock_now() + PATIENCE;
-    for (int silent = job->header->size; silent > 0 && clock_now() < deadline;) {
-        usleep(OTHER_THREADS_TIME / MICROSECOND);
-        int still_silent = count_silent_ranks(job, question);
-        if (still_silent < silent)
-            deadline = clock_now() + PATIENCE;
-        silent = still_silent;
-    }
-    atomic_store_explicit(&job->header->question, 0, memory_order_relaxed);
-    return question;
-}
-
-static struct finding *add_finding(struct findings *findings, int rank)
-{
-    findings->items = memory_resize(findings->items, ++findings->count, sizeof *findings->items);
-    struct finding *finding = &findings->items[findings->count - 1];
-    *finding = (struct finding){.rank = rank, .wait.awaited = STATUS_NOBODY};
-    return finding;
-}
-
-static struct findings collect(struct job *job, uint32_t question)
-{
-    struct findings findings = {0};
-    for (int rank = 0; rank < job->header->size; rank++) {
-        int before = findings.count;
-        for (struct wait_status *status = status_first(job, rank); status;
-             status = status_next(job, status))
-            if (has_answered(status, question)) {
-                struct finding *finding = add_finding(&findings, rank);
-                finding->wait = status->description;
-                finding->place = source_line_of_call(pid_of(job, rank), finding->wait.frames,
-                                                     finding->wait.frame_count);
-                text_make_printable(finding->wait.where);
-                text_make_printable(finding->place);
-            }
-        const char *absence = absence_of(job, rank);
-        if (findings.count == before)
-            add_finding(&findings, rank)->otherwise =
-                absence ? absence : "is not in a long wait: it computes, polls, or is stopped";
-    }
-    return findings;
-}
-
-static bool are_alike(const struct finding *a, const struct finding *b)
+static bool are_alike(const struct answer *a, const struct answer *b)
 {
     if (a->otherwise || b->otherwise)
         return a->otherwise == b->otherwise;
-    return strcmp(a->wait.call, b->wait.call) == 0 &&
+    return a->wait.is_poll == b->wait.is_poll && strcmp(a->wait.call, b->wait.call) == 0 &&
            strcmp(a->wait.relation, b->wait.relation) == 0 &&
            strcmp(a->wait.where, b->wait.where) == 0 && strcmp(a->place, b->place) == 0;
 }
 
 /* As "rank 3" or "ranks 0-2,5". Threads of one rank are neighbours in the group. */
-static void print_ranks(struct finding *const *group, int count)
+static void print_ranks(struct answer *const *group, int count)
 {
     printf("  rank%s ", group[0]->rank == group[count - 1]->rank ? "" : "s");
     for (int first = 0, last; first < count; first = last + 1) {
@@ -139,7 +34,7 @@ static void print_ranks(struct finding *const *group, int count)
     }
 }
 
-static void print_peers(struct finding *const *group, int count)
+static void print_peers(struct answer *const *group, int count)
 {
     bool all_same = true;
     for (int i = 1; i < count; i++)
@@ -151,15 +46,19 @@ static void print_peers(struct finding *const *group, int count)
         printf("%s (in that order)", count > MOST_LISTED ? ", ..." : "");
 }
 
-static void print_group(struct finding *const *group, int count)
+static void print_group(struct answer *const *group, int count)
 {
-    const struct finding *first = group[0];
+    const struct answer *first = group[0];
     print_ranks(group, count);
     if (first->otherwise) {
         printf(": %s\n", first->otherwise);
         return;
     }
-    printf(": %s waits", first->wait.call);
+    if (first->wait.is_poll)
+        printf(": %s polls%s", first->wait.call,
+               *first->wait.peer ? "; the oldest posted receive is" : "");
+    else
+        printf(": %s waits", first->wait.call);
     if (*first->wait.peer)
         print_peers(group, count);
     printf("%s\n", first->wait.where);
@@ -168,24 +67,30 @@ static void print_group(struct finding *const *group, int count)
     for (int i = 0, shown = 0; i < count && shown < MOST_LISTED; i++)
         if (*group[i]->wait.near_miss && ++shown)
             printf("      near miss at rank %d: %s\n", group[i]->rank, group[i]->wait.near_miss);
+    for (int i = 0, shown = 0; i < count && shown < MOST_LISTED; i++)
+        if (group[i]->lock_holder != STATUS_NOBODY && ++shown)
+            printf("      rank %d holds the lock that rank %d wants\n", group[i]->lock_holder,
+                   group[i]->rank);
 }
 
-static void print_groups(const struct findings *findings)
+static void print_groups(const struct answers *answers)
 {
-    struct finding **group = memory_zeroed(findings->count, sizeof *group);
+    struct answer **group = memory_zeroed(answers->count, sizeof *group);
+    bool *is_printed = memory_zeroed(answers->count, sizeof *is_printed);
     int groups = 0;
-    for (int i = 0; i < findings->count; i++) {
+    for (int i = 0; i < answers->count; i++) {
         int count = 0;
-        for (int j = i; j < findings->count && (count || !findings->items[i].is_printed); j++)
-            if (are_alike(&findings->items[i], &findings->items[j])) {
-                findings->items[j].is_printed = true;
-                group[count++] = &findings->items[j];
+        for (int j = i; j < answers->count && (count || !is_printed[i]); j++)
+            if (are_alike(&answers->items[i], &answers->items[j])) {
+                is_printed[j] = true;
+                group[count++] = &answers->items[j];
             }
         if (count && ++groups <= MOST_GROUPS)
             print_group(group, count);
     }
     if (groups > MOST_GROUPS)
         printf("  and %d more kinds of wait\n", groups - MOST_GROUPS);
+    free(is_printed);
     free(group);
 }
 
@@ -200,12 +105,12 @@ static void print_cycle(const int *awaited, int start)
 }
 
 /* Follows each rank's one arrow; a walk that meets its own trail has found a cycle. */
-static void print_cycles(const struct findings *findings, int size)
+static void print_cycles(const struct answers *answers, int size)
 {
     int *awaited = memory_zeroed(size, sizeof *awaited),
         *walk_of = memory_zeroed(size, sizeof *walk_of);
-    for (int i = 0; i < findings->count; i++)
-        awaited[findings->items[i].rank] = findings->items[i].wait.awaited;
+    for (int i = 0; i < answers->count; i++)
+        awaited[answers->items[i].rank] = answers->items[i].wait.awaited;
     for (int start = 0, cycles = 0; start < size && cycles < MOST_LISTED; start++) {
         int rank = start;
         for (; rank != STATUS_NOBODY && !walk_of[rank]; rank = awaited[rank])
@@ -217,12 +122,53 @@ static void print_cycles(const struct findings *findings, int size)
     free(walk_of);
 }
 
+/* Indented, and broken at spaces. */
+static void print_paragraph(const char *text)
+{
+    while (*text) {
+        const char *space = strlen(text) > LINE_WIDTH ? memrchr(text, ' ', LINE_WIDTH) : NULL;
+        int length = (int)(space ? (size_t)(space - text) : strlen(text));
+        printf("  %.*s\n", length, text);
+        text += length + (space != NULL);
+    }
+}
+
+/* Each different one, once. */
+static void print_remarks(const struct answers *answers)
+{
+    for (int i = 0; i < answers->count; i++) {
+        const char *remark = answers->items[i].wait.remark;
+        int first = 0;
+        while (strcmp(answers->items[first].wait.remark, remark) != 0)
+            first++;
+        if (first == i)
+            print_paragraph(remark);
+    }
+}
+
+static void print_party(struct party party)
+{
+    char *place = source_line_of_call(party.site.pid, party.site.frames, party.site.frame_count);
+    text_make_printable(party.deed);
+    text_make_printable(place);
+    printf("  %s: %s%s\n", party.who, party.site.call, party.deed);
+    if (*place)
+        printf("      at %s\n", place);
+    free(place);
+}
+
 void report_print(struct job *job)
 {
-    struct findings findings = collect(job, ask(job));
-    print_groups(&findings);
-    print_cycles(&findings, job->header->size);
-    for (int i = 0; i < findings.count; i++)
-        free(findings.items[i].place);
-    free(findings.items);
+    const struct finding *finding = finding_of_job(job);
+    if (finding) {
+        for (int i = 0; i < finding->party_count; i++)
+            print_party(finding->parties[i]);
+        print_paragraph(finding->remedy);
+        return;
+    }
+    struct answers answers = answers_collect(job);
+    print_groups(&answers);
+    print_cycles(&answers, job->header->size);
+    print_remarks(&answers);
+    answers_free(&answers);
 }

@@ -146,6 +146,7 @@ OPTION_CALLS(set_own_variable,
 OPTION_CALLS(set_common_variable, add_variable(options, &options->variables, values[0], values[1]))
 OPTION_CALLS(read_config_file, options_read_config_file(options, values[0]))
 OPTION_CALLS(set_timeout, options_read_timeout(options, values[0]))
+OPTION_CALLS(ask_for_checks, add_variable(options, &options->variables, "HEARTH_CHECK", "on"))
 OPTION_CALLS(set_abi, add_variable(options, &options->variables, "HEARTH_ABI", values[0]))
 OPTION_CALLS(set_error_handler,
              add_variable(options, &options->variables, "HEARTH_INITIAL_ERRHANDLER", values[0]))
@@ -186,6 +187,7 @@ const struct option option_table[] = {
     {"-x", "NAME[=VALUE]", export_variable, "the same; after a ':', for that program alone"},
     {"-configfile --app", "FILE", read_config_file, "read options and programs, a program to a line"},
     {"--timeout", "SECONDS", set_timeout, "end the job after this long, with status 110"},
+    {"--check", "", ask_for_checks, "find mistakes in the use of MPI that work only by luck"},
     {"--profile", "FILE", add_profile, "write times, traffic and placement to FILE.html or FILE.json"},
     {"--abi", "WORD", set_abi, "auto, standard, mpich, openmpi or none: see HEARTH_ABI"},
     {"-initial-errhandler -mpi_initial_errhandler", "WORD", set_error_handler,

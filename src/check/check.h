@@ -1,0 +1,19 @@
+/* `mpiexec --check` finds what works by luck: see docs/checking.md.
+ *
+ * It hangs on the entry points' detours (api/checking.h), so it costs nothing while it is off. The
+ * headers beside this one explain each check. */
+#ifndef HEARTH_CHECK_CHECK_H
+#define HEARTH_CHECK_CHECK_H
+
+#include <stdbool.h>
+
+/* Before the first message, whether or not checking is on. */
+void check_start(void);
+
+/* The rest is called only if it is on. */
+
+/* In MPI_Finalize, once the program's callbacks have run. `is_last` unless a session is open. */
+void check_end_of_world(bool is_last);
+void check_end_of_last_session(void);
+
+#endif

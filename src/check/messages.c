@@ -1,0 +1,158 @@
+#include "check/messages.h"
+
+#include "base/settings.h"
+#include "check/finding.h"
+#include "datatype/recipe.h"
+#include "object/comm_title.h"
+#include "p2p/engine.h"
+#include "p2p/inspector.h"
+#include "p2p/message.h"
+#include "queues/work_queue.h"
+#include "shm/heap.h"
+
+#include <string.h>
+
+static _Thread_local struct {
+    const struct label *next;
+    int count;
+} unused_labels __attribute__((tls_model("initial-exec")));
+
+void messages_use_labels(const struct label *labels, int count)
+{
+    unused_labels.next = labels;
+    unused_labels.count = count;
+}
+
+static void attach_label(struct claim *claim, struct match_key envelope)
+{
+    if (!claim->label)
+        claim->label = heap_require(own_job, sizeof(struct label), NODE_ANY);
+    struct label *label = job_at(own_job, claim->label);
+    if (context_traffic(envelope.context) == TRAFFIC_USER && unused_labels.count > 0) {
+        *label = *unused_labels.next++;
+        unused_labels.count--;
+    } else {
+        label->site.call[0] = '\0';
+    }
+}
+
+/* NULL if the message is the library's own, or comes from a job that does not check. */
+static const struct label *label_on(const struct claim *claim, const struct peer *sender)
+{
+    const struct label *label = claim->label ? job_at(sender->job, claim->label) : NULL;
+    return label && *label->site.call ? label : NULL;
+}
+
+/* The site lies in the recipe's numbers, of which any other duplicate has none. */
+enum { SITE_NUMBERS = sizeof(struct site) / sizeof(int64_t) };
+
+struct datatype *messages_make_stand_in(struct datatype *type, const struct site *site)
+{
+    struct recipe *recipe;
+    struct datatype *stand_in;
+    if (recipe_new(MPI_COMBINER_DUP, SITE_NUMBERS, 1, &recipe) != MPI_SUCCESS)
+        return NULL;
+    memcpy(recipe->numbers, site, sizeof *site);
+    recipe->types[0] = type;
+    if (datatype_create(recipe, &stand_in) != MPI_SUCCESS)
+        return NULL;
+    stand_in->committed = true;
+    stand_in->dense = false;
+    return stand_in;
+}
+
+static const struct site *site_in(const struct datatype *type)
+{
+    const struct recipe *recipe = type ? type->recipe : NULL;
+    bool is_stand_in = recipe && recipe->combiner == MPI_COMBINER_DUP && recipe->number_count > 0;
+    return is_stand_in ? (const struct site *)recipe->numbers : NULL;
+}
+
+static _Noreturn void report_mismatch(struct operation *receive, const struct peer *sender,
+                                      const struct label *label)
+{
+    const struct request *request = request_of(receive);
+    const struct comm *comm = object_find(request->owner, OBJECT_COMM);
+    struct digest room = digest_of(receive->payload.type, receive->payload.bytes);
+    struct finding finding = {0};
+    finding_add_party(&finding, sender, request->outcome.source, &label->site, " sends %s",
+                      digest_describe(&label->data).text);
+    finding_add_party(&finding, own_peer, comm ? comm->rank : -1, site_in(receive->payload.type),
+                      " receives up to %s", digest_describe(&room).text);
+    finding_post(&finding,
+                 "Give both ends the same predefined types in the same order. MPI_BYTE matches "
+                 "only MPI_BYTE; MPI_PACKED matches anything.",
+                 "a message with tag %d on %s is received as other types than it was sent as",
+                 request->outcome.tag, comm_title(comm).text);
+}
+
+/* A message that is too long is left to MPI_ERR_TRUNCATE, which the program may be handling. */
+static void compare_signatures(struct operation *receive, const struct peer *sender,
+                               const struct claim *claim)
+{
+    const struct label *label = label_on(claim, sender);
+    if (!label || !site_in(receive->payload.type) || label->data.bytes > receive->payload.bytes)
+        return;
+    struct digest filled = digest_of(receive->payload.type, label->data.bytes);
+    if (!digests_match(&filled, &label->data))
+        report_mismatch(receive, sender, label);
+}
+
+void messages_start_checking(void)
+{
+    static const struct inspector inspector = {attach_label, compare_signatures};
+    rendezvous_inspector = &inspector;
+    settings.eager_budget = 0;
+    settings.thread_model = THREAD_MODEL_DIRECT; /* labels belong to the sending thread */
+}
+
+bool messages_is_standard_send(const struct operation *send)
+{
+    const struct label *label = label_on(send->transfer.claim, own_peer);
+    return label && !strcasestr(label->site.call, "ssend");
+}
+
+struct leftovers {
+    struct lane *lane;
+    int count;
+    struct finding finding;
+};
+
+static void note_if_left(struct leftovers *left, const struct message *message)
+{
+    if (!message->is_offer || transfer_is_withdrawn(message->link, &message->offer))
+        return;
+    const struct peer *sender = message->link->peer;
+    const struct label *label = label_on(job_at(sender->job, message->offer.claim), sender);
+    if (!label)
+        return;
+    struct match_key envelope = message->unexpected.entry.key;
+    left->count++;
+    finding_add_party(&left->finding, sender, envelope.source, &label->site,
+                      " sent %s with tag %d on %s", digest_describe(&label->data).text,
+                      envelope.tag, context_title(envelope.context).text);
+}
+
+static void search_lane(void *argument)
+{
+    struct leftovers *left = argument;
+    struct list *order = &left->lane->unexpected.order;
+    for (struct list *at = order->next; at != order; at = at->next)
+        note_if_left(left, CONTAINER_OF(at, struct message, unexpected.entry.order));
+}
+
+void messages_check_none_is_left(void)
+{
+    struct leftovers left = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        while (progress_advance(lane))
+            continue;
+        left.lane = &lanes[lane];
+        if (atomic_load_explicit(&lanes_open, memory_order_acquire) >> lane & 1)
+            lane_run(left.lane, search_lane, &left);
+    }
+    if (left.count > 0)
+        finding_post(&left.finding, "Receive every message before MPI_Finalize, or do not send it.",
+                     "rank %d reached MPI_Finalize without receiving %d message%s",
+                     peer_rank_in_job(own_peer), left.count, left.count == 1 ? "" : "s");
+}

@@ -1,0 +1,22 @@
+/* Putting a wait into words, for a hang report. */
+#ifndef HEARTH_P2P_WAIT_WORDS_H
+#define HEARTH_P2P_WAIT_WORDS_H
+
+#include "p2p/progress.h"
+#include "shm/status.h"
+
+/* What higher layers add to a description. Each may be NULL. */
+struct wait_commentators {
+    /* The wait has its kind, rank and tag, even if it is for a request. */
+    const char *(*remark)(const struct wait *wait, const char *call);
+    void (*list_held_locks)(struct wait_description *description); /* only without threads */
+};
+
+extern struct wait_commentators wait_commentators HIDDEN;
+
+void wait_describe(const struct wait *wait, bool has_threads, struct wait_description *description);
+
+/* A poll does not say what it is for, so this gives the lane's oldest unmatched receive. */
+void wait_describe_poll(int lane, bool has_threads, struct wait_description *description);
+
+#endif

@@ -1,0 +1,39 @@
+/* What `mpiexec --check` has found. The first rank to find something posts it in the job's header
+ * and stops, so that the launcher can still look up source lines before it ends the job. */
+#ifndef HEARTH_SHM_FINDING_H
+#define HEARTH_SHM_FINDING_H
+
+#include "shm/job.h"
+
+enum { SITE_FRAMES = 14, FINDING_PARTIES = 4, CALL_NAME_BYTES = 40 };
+
+/* One MPI call of one process. */
+struct site {
+    char call[CALL_NAME_BYTES];
+    int32_t pid, frame_count;
+    uint64_t frames[SITE_FRAMES]; /* return addresses, innermost first */
+};
+
+/* Reads as "WHO: CALL DEED". */
+struct party {
+    char who[64];
+    struct site site;
+    char deed[320];
+};
+
+struct finding {
+    char fault[320];
+    int32_t party_count;
+    struct party parties[FINDING_PARTIES];
+    char remedy[320];
+};
+
+/* NULL while there is none. */
+static inline const struct finding *finding_of_job(struct job *job)
+{
+    /* Pairs with the release in finding_post. */
+    shared_address address = atomic_load_explicit(&job->header->finding, memory_order_acquire);
+    return address ? job_at(job, address) : NULL;
+}
+
+#endif
