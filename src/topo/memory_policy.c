@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "topo/machine.h"
-#include "topo/pages.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -113,13 +112,6 @@ int memory_policy_resolve_here(struct memory_policy *policy)
         *policy = (struct memory_policy){0};
     machine_free(&machine);
     return error;
-}
-
-int memory_policy_apply(const struct memory_policy *policy, void *address, size_t bytes)
-{
-    struct memory_policy resolved = *policy;
-    TRY(memory_policy_resolve_here(&resolved));
-    return pages_place_private(&resolved, address, bytes);
 }
 
 void memory_policy_format(const struct memory_policy *policy, char *text, size_t room)

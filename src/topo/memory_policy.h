@@ -1,4 +1,4 @@
-/* Which NUMA nodes memory comes from. Nodes go by their OS numbers. */
+/* Which NUMA nodes memory comes from. Nodes go by their OS numbers. pages.h applies a policy. */
 #ifndef HEARTH_TOPO_MEMORY_POLICY_H
 #define HEARTH_TOPO_MEMORY_POLICY_H
 
@@ -29,9 +29,6 @@ int memory_policy_resolve(struct memory_policy *policy, const struct machine *ma
                           const struct id_set *home);
 /* The same, as seen from the calling thread's CPU. With one node, the result is MEMORY_DEFAULT. */
 int memory_policy_resolve_here(struct memory_policy *policy);
-
-/* Resolves a policy here, and places private memory by it. */
-int memory_policy_apply(const struct memory_policy *policy, void *address, size_t bytes);
 
 /* Writes a resolved policy, such as "interleave:0-3". */
 void memory_policy_format(const struct memory_policy *policy, char *text, size_t room);

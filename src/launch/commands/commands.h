@@ -22,4 +22,8 @@ const char *hearth_take_option(char ***words, const char *name);
 /* Says that a subcommand cannot use `word`, or needs more if that is NULL. Returns the status. */
 int hearth_refuse(const char *subcommand, const char *word);
 
+/* machine_read, but quicker, since it may change the environment. */
+struct machine;
+int hearth_read_machine(struct machine *machine);
+
 #endif

@@ -53,7 +53,7 @@ int hearth_info(char **words)
     if (*words)
         return hearth_refuse("info", *words);
     struct plan empty = {0};
-    int error = machine_read(&empty.machine);
+    int error = hearth_read_machine(&empty.machine);
     if (error)
         return status_after_error(error);
     printf("Hearth MPI " HEARTH_VERSION ", for MPI %d.%d and its standard ABI %d.%d\n\n",

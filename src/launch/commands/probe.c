@@ -92,7 +92,7 @@ static int probe_bandwidth(const struct machine *machine, bool as_csv)
 
 static int probe(struct machine *machine, const char *cpu_list, bool as_csv)
 {
-    TRY(machine_read(machine));
+    TRY(hearth_read_machine(machine));
     if (machine->is_simulated)
         return fail(
             MPI_ERR_ARG,

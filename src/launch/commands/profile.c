@@ -21,7 +21,7 @@ static int write_profiles(const char *locator, int status, char **files, char **
     struct job *job;
     struct machine machine;
     TRY(job_open_locator(locator, &job));
-    TRY(machine_read(&machine));
+    TRY(hearth_read_machine(&machine));
     json_t *document = document_create(DOCUMENT_PROFILE, separator + 1);
     json_object_set_new(document, "exit_status", json_integer(status));
     profile_collect(document, job, &machine);
