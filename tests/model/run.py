@@ -17,6 +17,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+SOURCES = Path(__file__).resolve().parents[2] / "src"
 COMPILER = shlex.split(os.environ.get("CC", "cc"))
 MEGABYTES, DEPTH, SECONDS = 1024, 100000, 600
 INCOMPLETE = r"max search depth too small|reached -DMEMLIM|out of memory|VECTORSZ"
@@ -29,6 +30,16 @@ def switches_of(model):
     if not faults:
         sys.exit(f"{model} needs a planted fault, to show that its checks can fail")
     return ["", *re.findall(r"^/\* variant: (\w+) \*/$", text, re.MULTILINE), *faults]
+
+
+def check_names(model):
+    """Notices a model that the code has left behind, if only by the names in its header."""
+    mirrors = re.search(r"Mirrors(.*?)\n \*\n", model.read_text(), re.DOTALL)[1]
+    files = [file for path in re.findall(r"\w+/\w+\.(?:\[ch\]|c|h)", mirrors) for file in SOURCES.glob(path)]
+    code = "".join(file.read_text() for file in files)
+    for name in re.findall(r"(?<![/\w])[a-z]+_\w+", mirrors):
+        if f"{name}(" not in code:
+            sys.exit(f"{model} mirrors {name}, which is no longer in those files; bring the model up to date")
 
 
 def search(model, switch):
@@ -68,9 +79,12 @@ def passes(run):
 
 
 def main():
-    runs = [(model, switch) for model in map(Path, sys.argv[1:]) for switch in switches_of(model)]
-    if not runs:
+    models = [Path(name) for name in sys.argv[1:]]
+    if not models:
         sys.exit("No model was selected; see tests/model/ for their names.")
+    for model in models:
+        check_names(model)
+    runs = [(model, switch) for model in models for switch in switches_of(model)]
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(passes, runs))
     print(f"{results.count(True)} passed, {results.count(False)} failed")

@@ -1,0 +1,90 @@
+/* The gate of one target: three origins each add 1 to a word twice, as a passer or as a holder.
+ *
+ * Mirrors gate_try_pass, gate_end_pass, gate_hold, gate_close, gate_try_hold_again, gate_release and
+ * gate_release_after_word in rma/gate.[ch], and latch_take and latch_release in rma/latch.h. When a
+ * gate opens is left to chance.
+ *
+ * Holds: a hardware atomic never overlaps a plain update, no update is lost, and nobody waits for
+ * ever. */
+
+#define THREADS 3
+#define UPDATES 2
+
+#define LATCH 1
+#define IS_OPEN 2
+#define VALUE 3
+#define PASSING(origin) (4 + (origin))
+#define CELLS PASSING(THREADS)
+#include "memory.inc"
+
+#ifdef FAULT_RELAXED_OPENING
+#define OPENING_ORDER RELAXED
+#else
+#define OPENING_ORDER RELEASE
+#endif
+
+byte total; /* only for the assertions */
+
+#define latch_take() d_step { may_update(LATCH, RELAXED) && !memory[LATCH]; memory[LATCH] = true }
+
+inline update_plainly()
+{
+    seen = load(VALUE);
+    atomic { assert(seen == total); total++; store(VALUE, seen + 1, RELAXED); seen = 0 }
+}
+
+inline pass()
+{
+    d_step { fence(); memory[PASSING(ME)] = true }
+    if
+    :: load(IS_OPEN) ->
+        d_step { assert(memory[VALUE] == total); total++; memory[VALUE]++; updates++ }
+    :: else
+    fi;
+    store(PASSING(ME), false, RELEASE)
+}
+
+inline hold()
+{
+    latch_take();
+    if
+    :: load(IS_OPEN) ->
+        store(IS_OPEN, false, RELAXED);
+#ifndef FAULT_RELAXED_CLOSING
+        fence();
+#endif
+        !load(PASSING(0));
+        !load(PASSING(1));
+        !load(PASSING(2))
+    :: else
+    fi;
+    update_plainly();
+    if
+    :: store(IS_OPEN, true, OPENING_ORDER)
+    :: skip
+    fi;
+    atomic { store(LATCH, false, RELEASE); updates++ }
+}
+
+inline hold_again()
+{
+    latch_take();
+    if
+#ifndef FAULT_NO_SECOND_LOOK
+    :: load(IS_OPEN)
+#endif
+    :: else -> update_plainly(); updates++
+    fi;
+    store(LATCH, false, RELEASE)
+}
+
+active [THREADS] proctype origin()
+{
+    byte updates, seen;
+    do
+    :: updates == UPDATES -> break
+    :: updates < UPDATES && load(IS_OPEN) -> pass()
+    :: updates < UPDATES && !load(IS_OPEN) -> hold_again()
+    :: updates < UPDATES -> hold()
+    od
+}
