@@ -1,0 +1,35 @@
+/* A profile, as `hearth suggest` reads it. Every rank gets cores, and no byte goes uncounted. */
+/* words: src/launch/profile/survey.c src/launch/profile/document.c */
+#include "harness.h"
+
+#include "launch/profile/layout.h"
+
+#include <stdlib.h>
+
+static int64_t total(struct distances distances)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < LOCALITIES; i++)
+        bytes += distances.bytes[i];
+    return bytes;
+}
+
+static void check_layout(const struct survey *survey)
+{
+    struct seat *seats = layout_choose(survey);
+    for (const struct seat *seat = seats; seat < seats + survey->traffic.size; seat++)
+        assert(seat->first >= 0 && seat->count > 0 &&
+               seat->first + seat->count <= survey->core_count);
+    assert(total(layout_distances(survey, seats)) == total(layout_distances(survey, NULL)));
+    free(seats);
+}
+
+int fuzz(char *text __attribute__((unused)))
+{
+    struct survey survey = {0};
+    int error = survey_read(&survey, "input");
+    if (!error)
+        check_layout(&survey);
+    survey_free(&survey);
+    return error;
+}
