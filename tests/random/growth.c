@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LEAST_WARM_UP_LAPS = 8, MOST_STRETCHES = 3 };
+enum { LEAST_WARM_UP_LAPS = 8, MOST_STRETCHES = 4 };
 
 enum figure {
     HEAP,     /* bytes that a rank has allocated and not freed */

@@ -1,23 +1,32 @@
 """Settings that steer the library down each of its paths; docs/settings.md says what they mean."""
 import random
+import re
+from pathlib import Path
+
+SETTINGS_PAGE = Path(__file__).resolve().parents[2] / "docs/settings.md"
+
+
+def each_word_of(name):
+    """Taken from the manual, so that a new path or algorithm is tried as soon as it exists."""
+    words = re.search(rf"^\| `{name}` \| (.*?) \|", SETTINGS_PAGE.read_text(), re.MULTILINE)[1]
+    return [{name: word} for word in re.findall(r"`(\w+)`", words)]
+
 
 TINY = {"HEARTH_RING_SLOTS": "2", "HEARTH_EAGER_BUDGET": "4096", "HEARTH_COLL_PIECE": "256",
         "HEARTH_COLL_SLOTS_LIMIT": "2"}
 
-# Each topic's first choice is the default.
 CHOICES = {
-    "large messages": [{}, *({"HEARTH_LARGE_PATH": path} for path in ("direct", "syscall", "pipeline"))],
+    "large messages": each_word_of("HEARTH_LARGE_PATH"),
     "cross-process copy": [{}, {}, {"HEARTH_CROSS_COPY": "off"}],
-    "streaming stores": [{}, {"HEARTH_STREAMING": "yes"}, {"HEARTH_STREAMING": "no"}],
+    "streaming stores": each_word_of("HEARTH_STREAMING"),
     "eager limit": [{}, {}, *({"HEARTH_EAGER_LIMIT": limit} for limit in ("0", "100", "32K"))],
     "room": [{}, {}, TINY, {"HEARTH_RING_SLOTS": "3", "HEARTH_EAGER_BUDGET": "256K"},
              {"HEARTH_RING_SLOTS": "200", "HEARTH_EAGER_BUDGET": "0", "HEARTH_COLL_PIECE": "5000"}],
-    "algorithm": [{}, *({"HEARTH_COLL_ALGORITHM": name} for name in ("direct", "relayed", "flat", "tree", "sliced")),
-                  {"HEARTH_COLL_SLOTS_AFTER": "0"}],
+    "algorithm": [*each_word_of("HEARTH_COLL_ALGORITHM"), {}, {"HEARTH_COLL_SLOTS_AFTER": "0"}],
     "synchronising layer": [{}, {}, {}, {"HEARTH_COLL_SYNC_BEFORE": "3", "HEARTH_COLL_SYNC_AFTER": "5"}],
     "waiting": [{}, {"HEARTH_CROWDED": "no"}, {"HEARTH_CROWDED": "yes"},
                 {"HEARTH_CROWDED": "no", "HEARTH_SPIN_MICROSECONDS": "0"}],
-    "thread model": [{}, {"HEARTH_THREAD_MODEL": "handoff"}],
+    "thread model": each_word_of("HEARTH_THREAD_MODEL"),
     "progress thread": [{}, {}, {"HEARTH_PROGRESS_THREAD": "on"}],
     "mailboxes": [{}, *({"HEARTH_WINDOW_PATIENCE_MICROSECONDS": time} for time in ("0", "200"))],
     "machine": [{}, {"HWLOC_SYNTHETIC": "package:2 numa:2 l3:2 core:8 pu:1"},
