@@ -1,12 +1,14 @@
 #include "shm/gifts.h"
 
+#include "base/valgrind.h"
 #include "shm/heap.h"
 
 enum { LOANS_PER_LATE_GIFT = 128 };
 
 bool gifts_suit(const struct peer *peer)
 {
-    return peer->job == own_job &&
+    /* Memcheck would take what comes back in a cell for the padding that left in it. */
+    return peer->job == own_job && !under_memcheck() &&
            heap_node_between(own_peer, peer) == heap_node_between(peer, own_peer);
 }
 
