@@ -7,6 +7,7 @@
 #include "p2p/progress.h"
 
 enum { REQUESTS_PER_BATCH = 32, FEW_ORPHANS = 16 };
+enum { FEW_SPARES = 2 * REQUESTS_PER_BATCH, MOST_SPARES = 16384 };
 
 /* Requests keep their memory and their index for good, and pass between threads through here. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -50,8 +51,13 @@ static void create_batch(void)
     }
 }
 
+/* A thread's limit rises only when it turns out to need what it shed. One that frees the requests
+ * of others, as with buffered sends, so keeps few, and the others need not make ever more. */
 void request_refill_spares(struct thread *thread)
 {
+    if (thread->has_shed_requests && thread->spare_request_limit < MOST_SPARES)
+        thread->spare_request_limit *= 2;
+    thread->has_shed_requests = false;
     pthread_mutex_lock(&lock);
     if (!common_spares)
         create_batch();
@@ -63,8 +69,12 @@ void request_refill_spares(struct thread *thread)
 
 void request_shed_spares(struct thread *thread)
 {
+    if (thread->spare_request_limit == 0)
+        thread->spare_request_limit = FEW_SPARES;
+    thread->has_shed_requests = thread->spare_request_count > thread->spare_request_limit / 2;
     pthread_mutex_lock(&lock);
-    for (; thread->spare_request_count > MOST_SPARE_REQUESTS / 2; thread->spare_request_count--)
+    for (; thread->spare_request_count > thread->spare_request_limit / 2;
+         thread->spare_request_count--)
         push(&common_spares, pop(&thread->spare_requests));
     pthread_mutex_unlock(&lock);
 }

@@ -54,8 +54,6 @@ struct request {
     struct operation operation; /* if the class is_operation */
 };
 
-enum { MOST_SPARE_REQUESTS = 16384 };
-
 void request_refill_spares(struct thread *thread);
 void request_shed_spares(struct thread *thread);
 
@@ -133,7 +131,7 @@ static inline void request_recycle(struct request *request)
     request->object.kind = OBJECT_NONE;
     request->next = thread->spare_requests;
     thread->spare_requests = request;
-    if (unlikely(++thread->spare_request_count > MOST_SPARE_REQUESTS))
+    if (unlikely(++thread->spare_request_count > thread->spare_request_limit))
         request_shed_spares(thread);
 }
 
