@@ -6,20 +6,17 @@ extern void tsan_release(void *address) __asm__("__tsan_release") __attribute__(
 extern void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
 extern void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
 
-#if defined(__SANITIZE_THREAD__)
-#define LIBRARY_IS_INSTRUMENTED true
-#elif defined(__has_feature)
-#define LIBRARY_IS_INSTRUMENTED __has_feature(thread_sanitizer)
-#else
-#define LIBRARY_IS_INSTRUMENTED false
-#endif
-
 static _Thread_local int hidden_depth __attribute__((tls_model("initial-exec")));
 static char imagined_lock;
 
 bool tsan_watches_program_only(void)
 {
-    return !LIBRARY_IS_INSTRUMENTED && tsan_acquire && AnnotateIgnoreWritesBegin;
+    return !TSAN_WATCHES_LIBRARY && tsan_acquire && AnnotateIgnoreWritesBegin;
+}
+
+void tsan_set_recording(bool records)
+{
+    (records ? AnnotateIgnoreWritesEnd : AnnotateIgnoreWritesBegin)(__FILE__, __LINE__);
 }
 
 static void set_depth(int depth)
@@ -28,9 +25,9 @@ static void set_depth(int depth)
         return;
     if (hidden_depth == 0 && depth > 0) {
         tsan_release(&imagined_lock);
-        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+        tsan_set_recording(false);
     } else if (hidden_depth > 0 && depth == 0) {
-        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+        tsan_set_recording(true);
         tsan_acquire(&imagined_lock);
     }
     hidden_depth = depth;

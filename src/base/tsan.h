@@ -1,16 +1,23 @@
-/* Running in a program that was built with ThreadSanitizer, when the library was not.
+/* Running under ThreadSanitizer.
  *
- * The sanitizer then sees the library's calls of memcpy and free, but not the atomics that order
- * them. So a thread is *hidden* while it is in the library: its accesses are not recorded. And all
- * that any thread did before entering happens before what another does after leaving, as if the
- * library had one lock.
- *
- * In any other process these functions do nothing. */
+ * Usually the program was built with it, and the library was not. The sanitizer then sees the
+ * library's calls of memcpy and free, but not the atomics that order them. So a thread is *hidden*
+ * while it is in the library: its accesses are not recorded. And all that any thread did before
+ * entering happens before what another does after leaving, as if the library had one lock. */
 #ifndef HEARTH_BASE_TSAN_H
 #define HEARTH_BASE_TSAN_H
 
 #include <stdbool.h>
 
+#if defined(__SANITIZE_THREAD__)
+#define TSAN_WATCHES_LIBRARY true
+#elif defined(__has_feature)
+#define TSAN_WATCHES_LIBRARY __has_feature(thread_sanitizer)
+#else
+#define TSAN_WATCHES_LIBRARY false
+#endif
+
+/* Unless this is true, the next four do nothing. */
 bool tsan_watches_program_only(void);
 
 /* They nest. */
@@ -21,5 +28,21 @@ void tsan_leave_library(void);
  * that may never return. It gives the depth of nesting, for coming back. */
 int tsan_step_out(void);
 void tsan_step_back_in(int depth);
+
+void tsan_set_recording(bool records);
+
+/* For when the library is instrumented too. These go round accesses that are ordered by way of
+ * another process, which the sanitizer cannot follow, and round reads that are only hints. */
+static inline void tsan_skip_begin(void)
+{
+    if (TSAN_WATCHES_LIBRARY)
+        tsan_set_recording(false);
+}
+
+static inline void tsan_skip_end(void)
+{
+    if (TSAN_WATCHES_LIBRARY)
+        tsan_set_recording(true);
+}
 
 #endif

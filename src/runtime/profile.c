@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "p2p/statistics.h"
+#include "runtime/debug_tools.h"
 #include "runtime/profile_pages.h"
 #include "shm/heap.h"
 #include "shm/profile.h"
@@ -151,15 +152,22 @@ static void observe_wait(int64_t since, int64_t now)
     }
 }
 
+static enum profile_gate first_gate(bool is_profiled)
+{
+    if (settings.check)
+        return GATE_CHECKED;
+    if (debug_tools_are_present())
+        return GATE_DEBUGGED;
+    return is_profiled ? GATE_PROFILED : GATE_PLAIN;
+}
+
 void profile_open(void)
 {
     wait_observer = observe_wait;
     struct rank_profile *profile = wanted_until() ? require_profile() : NULL;
     if (profile)
         tally_set(&profile->ended, 0);
-    enum profile_gate gate = profile ? GATE_PROFILED : GATE_PLAIN;
-    atomic_store_explicit(&profile_gate, settings.check ? GATE_CHECKED : gate,
-                          memory_order_relaxed);
+    atomic_store_explicit(&profile_gate, first_gate(profile), memory_order_relaxed);
 }
 
 void profile_close(void)
@@ -174,6 +182,7 @@ void profile_close(void)
 
 void profile_enter(struct visit *visit, const char *name, _Atomic(struct call_tally *) *place)
 {
+    debug_tools_enter();
     struct rank_profile *profile = profile_own();
     int64_t now = clock_now();
     visit->call = NULL;
@@ -198,6 +207,7 @@ void profile_enter(struct visit *visit, const char *name, _Atomic(struct call_ta
 
 void profile_leave(const struct visit *visit)
 {
+    debug_tools_leave();
     if (unlikely(!visit->call))
         return;
     struct thread *self = thread_self();

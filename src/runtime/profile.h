@@ -2,14 +2,15 @@
  *
  * An entry point loads one word, the *gate*. Unless that is GATE_PLAIN it takes its *detour*, which
  * refuses a call outside MPI, or else starts the clock, hands the thread a *pass*, and calls the
- * entry point again. So the plain way has no trace of profiling in it, nor of checking, which holds
- * the gate at GATE_CHECKED whether or not anyone profiles. */
+ * entry point again. So the plain way has no trace of profiling in it, nor of checking or of
+ * debug_tools.h, which each hold the gate at a value of their own whether or not anyone profiles.
+ */
 #ifndef HEARTH_RUNTIME_PROFILE_H
 #define HEARTH_RUNTIME_PROFILE_H
 
 #include "base/thread.h"
 
-enum profile_gate { GATE_PLAIN, GATE_CLOSED, GATE_PROFILED, GATE_CHECKED };
+enum profile_gate { GATE_PLAIN, GATE_CLOSED, GATE_PROFILED, GATE_CHECKED, GATE_DEBUGGED };
 
 extern atomic_int profile_gate HIDDEN;
 

@@ -13,6 +13,7 @@
 #ifndef HEARTH_SHM_CHANNEL_H
 #define HEARTH_SHM_CHANNEL_H
 
+#include "base/tsan.h"
 #include "queues/ring.h"
 #include "shm/wait.h"
 
@@ -144,11 +145,21 @@ static inline struct inbox *mailroom_hot_inbox(const struct mailroom *mailroom, 
     return atomic_load_explicit(&mailroom->hot[i], memory_order_acquire);
 }
 
+/* Without the lock, the ring may move on meanwhile and its block be put to another use. That block
+ * stays mapped, so the worst outcome is a wrong answer. */
+static inline bool inbox_seems_filled(const struct inbox *inbox)
+{
+    tsan_skip_begin();
+    bool is_filled = ring_peek(&inbox->ring);
+    tsan_skip_end();
+    return is_filled;
+}
+
 /* A hint that needs no lock. Its cost does not grow with the job. */
 static inline bool mailroom_has_news(const struct mailroom *mailroom)
 {
     for (int i = mailroom_hot_count(mailroom); i-- > 0;)
-        if (ring_peek(&mailroom_hot_inbox(mailroom, i)->ring))
+        if (inbox_seems_filled(mailroom_hot_inbox(mailroom, i)))
             return true;
     return mailroom_doorbell_rang(mailroom);
 }
