@@ -173,12 +173,19 @@ shared_address heap_require(struct job *job, size_t bytes, int node)
     return block;
 }
 
+/* Locked pages cannot be removed, and qemu-user only says that it has removed them. */
+static bool return_pages(uint64_t *block, size_t bytes)
+{
+    *block = 1;
+    return madvise(block, bytes, MADV_REMOVE) == 0 && *block == 0;
+}
+
 void heap_free(struct job *job, shared_address block, size_t bytes)
 {
     struct size_class class = class_of(bytes);
     shared_address *link = job_at(job, block);
-    if (class.bytes >= RETURNED_BYTES && madvise(link, class.bytes, MADV_REMOVE) != 0)
-        memset(link, 0, class.bytes); /* locked pages cannot be removed */
+    if (class.bytes >= RETURNED_BYTES && !return_pages(link, class.bytes))
+        memset(link, 0, class.bytes);
     int node = job->header->segments[address_segment(block)].node;
     futex_lock(&job->header->heap_lock);
     shared_address *first = &arena_of(job, node)->free_blocks[class.index];

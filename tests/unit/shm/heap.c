@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,6 +66,15 @@ static int64_t resident_bytes(const struct job *job)
     return file.st_blocks * 512;
 }
 
+/* Not under qemu-user. */
+static bool pages_can_be_removed(void)
+{
+    char *page =
+        mmap(NULL, LARGEST_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    *page = 1;
+    return madvise(page, LARGEST_PAGE, MADV_REMOVE) == 0 && *page == 0;
+}
+
 UNIT_TEST(large_blocks_give_their_pages_back_and_are_reused)
 {
     struct job *job = new_job();
@@ -72,7 +82,8 @@ UNIT_TEST(large_blocks_give_their_pages_back_and_are_reused)
     memset(job_at(job, block), 1, 8 * MIB);
     assert_true(resident_bytes(job) >= 8 * MIB);
     heap_free(job, block, 8 * MIB);
-    assert_true(resident_bytes(job) < 5 * MIB); /* not 0, as the header may take a huge page */
+    if (pages_can_be_removed()) /* not 0, as the header may take a huge page */
+        assert_true(resident_bytes(job) < 5 * MIB);
     assert_int_equal(heap_allocate(job, 8 * MIB - 100, NODE_ANY), block);
 }
 
