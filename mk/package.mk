@@ -17,7 +17,7 @@ $(C_PC_FILES) $(FORTRAN_PC_FILES): packaging/module.pc.in src/base/version.h
 
 PRODUCTS += $(C_PC_FILES) $(if $(HAVE_FORTRAN),$(FORTRAN_PC_FILES))
 
-# Man pages and completion, which both come from each command's help
+# Man pages and completion, which both come from each command's help. A cross-build asks through EMULATOR.
 
 MAN := $(BUILD)/share/man/man1
 COMPLETIONS := $(BUILD)/share/bash-completion/completions
@@ -31,7 +31,7 @@ summary_mpicxx := compile and link MPI programs in C++
 summary_mpifort := compile and link MPI programs in Fortran
 
 $(MAN)/%.1: $(BUILD)/bin/% tools/generator/manual.py
-	$(call show,GEN) $< $(if $(wildcard bin/$*.c),--help,--showme:help) | \
+	$(call show,GEN) $(if $(wildcard bin/$*.c),$(EMULATOR) $< --help,$< --showme:help) | \
 	    $(GENERATE).manual $* $(VERSION) '$(summary_$*)' > $@
 
 $(MAN)/mpirun.1: | $(MAN)/mpiexec.1

@@ -13,9 +13,11 @@ Each runs in an empty folder of its own. Exit status 77 means that a test was sk
 
   TEST_JOBS         how many run at a time
   TEST_TIMEOUT      the seconds that each may take
+  TEST_RUNS         a regular expression: only the runs with such a title, as in "mpi/p2p/sizes -n 2 A=1"
   TEST_MOST_RANKS   leaves out the runs of MPI programs with more ranks
   TEST_WRAPPER      a command to put before each unit test and each rank, such as valgrind
-  TEST_EMULATOR     the same, but before mpiexec too
+  EMULATOR          the same, but before mpiexec too
+  TEST_FORBIDDEN    a regular expression for output that fails a test, such as a sanitizer's report
 """
 import os
 import re
@@ -31,8 +33,10 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent
 SECONDS_ALLOWED = int(os.environ.get("TEST_TIMEOUT", 120))
 MOST_RANKS = float(os.environ.get("TEST_MOST_RANKS", "inf"))
-EMULATOR = shlex.split(os.environ.get("TEST_EMULATOR", ""))
+EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
 WRAPPER = shlex.split(os.environ.get("TEST_WRAPPER", "")) + EMULATOR
+WANTED_RUNS = os.environ.get("TEST_RUNS", "")
+FORBIDDEN = os.environ.get("TEST_FORBIDDEN")
 SKIPPED = 77
 
 
@@ -81,6 +85,8 @@ def run(build, title, command, added):
         environment.pop(inherited, None)
     began = time.monotonic()
     status, output = execute(command, environment)
+    if FORBIDDEN and re.search(FORBIDDEN, output):
+        status = f"{status}, with output that matches {FORBIDDEN}"
     verdict = {0: "ok", SKIPPED: "skipped"}.get(status, "FAILED")
     report = f"{verdict:8}{title} ({time.monotonic() - began:.1f} s)"
     if status:
@@ -91,7 +97,7 @@ def run(build, title, command, added):
 
 def main():
     build = Path(sys.argv[1]).resolve()
-    runs = [one for test in sys.argv[2:] for one in runs_of(build, Path(test))]
+    runs = [one for test in sys.argv[2:] for one in runs_of(build, Path(test)) if re.search(WANTED_RUNS, one[0])]
     with ThreadPoolExecutor(int(os.environ.get("TEST_JOBS", 2))) as pool:
         results = list(pool.map(lambda one: run(build, *one), runs))
     passed, failed, skipped = ([t for v, t in results if v == verdict] for verdict in ("ok", "FAILED", "skipped"))

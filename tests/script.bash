@@ -27,6 +27,9 @@ expect() {
     timeout -k 2 60 "$@" >out 2>err || status=$?
     [[ $status == "$wanted" || ($wanted == failure && $status != 0 && $status != 124) ]] ||
         fail "'$*' gave status $status, not $wanted: $(tail -n 20 out err)"
+    if [[ -n ${TEST_FORBIDDEN-} ]] && grep -qE -- "$TEST_FORBIDDEN" err; then
+        fail "'$*' gave forbidden output: $(head -n 30 err)"
+    fi
 }
 
 # contains FILE PATTERN: the extended regular expression matches a line of the file.
