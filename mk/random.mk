@@ -12,7 +12,8 @@ $(RANDOM_PROGRAMS): $(RANDOM_OBJECTS) | $(BUILD)/lib/libmpi_abi.so
 	$(call show,LD) $(LINK) $^ -L$(BUILD)/lib -lmpi_abi -Wl,--allow-shlib-undefined \
 	    -Wl,--enable-new-dtags,-rpath,$(abspath $(BUILD)/lib) -o $@
 
-test: $(if $(call selected,tests/random/quick.sh),$(RANDOM_PROGRAMS))
+.SECONDEXPANSION:
+test: $$(if $$(call selected,tests/random/quick.sh),$(RANDOM_PROGRAMS))
 
 .PHONY: test-random
 test-random: all $(RANDOM_PROGRAMS) ## run random programs for MINUTES (30), from SEED if given

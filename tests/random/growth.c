@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum { LEAST_WARM_UP_LAPS = 8, MOST_STRETCHES = 4 };
+enum { LANES = 8, LARGEST_CELL = 32 * KIB, FILLING_WINDOW = 32, FILLING_ROUNDS = 3 };
 
 enum figure {
     HEAP,     /* bytes that a rank has allocated and not freed */
@@ -99,10 +100,39 @@ static enum figure judge(int laps, struct footprint before, struct footprint aft
     return excessive;
 }
 
+static void exchange_window(MPI_Comm comm, char *room, int bytes)
+{
+    MPI_Request requests[2 * FILLING_WINDOW];
+    int next = (world_rank + 1) % world_size, previous = (world_rank + world_size - 1) % world_size;
+    for (int i = 0; i < FILLING_WINDOW; i++)
+        MPI_Irecv(room + (i + 1) * bytes, bytes, MPI_BYTE, previous, 0, comm, &requests[i]);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; i < FILLING_WINDOW; i++)
+        MPI_Isend(room, bytes, MPI_BYTE, next, 0, comm, &requests[FILLING_WINDOW + i]);
+    MPI_Waitall(2 * FILLING_WINDOW, requests, MPI_STATUSES_IGNORE);
+}
+
+/* There is a pool of cells for each lane and size. A lap has so few messages for most of them that
+ * they would take thousands of laps to fill. */
+static void fill_pools(void)
+{
+    char *room = allocate(FILLING_WINDOW + 1, LARGEST_CELL);
+    for (int lane = 0; lane < LANES; lane++) {
+        MPI_Comm comm;
+        MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+        for (int bytes = 64; bytes <= LARGEST_CELL; bytes *= 2)
+            for (int round = 0; round < FILLING_ROUNDS; round++)
+                exchange_window(comm, room, bytes);
+        MPI_Comm_free(&comm);
+    }
+    free(room);
+}
+
 static int warm_up(double seconds, void (*run_lap)(void))
 {
     double end = MPI_Wtime() + seconds;
     int laps = 0;
+    fill_pools();
     for (int goes_on = true; goes_on;) {
         run_lap();
         goes_on = ++laps < LEAST_WARM_UP_LAPS || MPI_Wtime() < end;
