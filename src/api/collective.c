@@ -66,20 +66,3 @@ int buffers_alias(void)
     return fail(MPI_ERR_BUFFER, "sendbuf and recvbuf are the same memory; pass MPI_IN_PLACE for "
                                 "one of them, or use separate buffers");
 }
-
-static bool own_blocks_alias(const struct collective *call)
-{
-    if (call->in_place || call->kind == COLL_NEIGHBOURS || comm_is_inter(call->comm))
-        return false;
-    struct payload from = block_at(&call->send, call->comm->rank);
-    struct payload to = block_at(&call->receive, call->comm->rank);
-    return from.base == to.base && from.type == to.type && from.bytes > 0 && to.bytes > 0;
-}
-
-int submit_move(const struct collective *call, int error, struct form form)
-{
-    if (likely(!error && !own_blocks_alias(call)))
-        return submit(call, form);
-    collective_discard(call);
-    return error ? error : buffers_alias();
-}

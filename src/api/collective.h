@@ -127,8 +127,23 @@ static inline bool is_in_place(const struct comm *comm, const void *buffer)
 
 COLD int buffers_alias(void);
 
+ALWAYS_INLINE bool own_blocks_alias(const struct collective *call)
+{
+    if (call->in_place || call->kind == COLL_NEIGHBOURS || comm_is_inter(call->comm))
+        return false;
+    struct payload from = block_at(&call->send, call->comm->rank);
+    struct payload to = block_at(&call->receive, call->comm->rank);
+    return from.base == to.base && from.type == to.type && from.bytes > 0 && to.bytes > 0;
+}
+
 /* The end of every call that only moves data: submits it unless describing it gave an `error`, or
  * the rank's own block would be copied onto itself. */
-int submit_move(const struct collective *call, int error, struct form form);
+ALWAYS_INLINE int submit_move(const struct collective *call, int error, struct form form)
+{
+    if (likely(!error && !own_blocks_alias(call)))
+        return submit(call, form);
+    collective_discard(call);
+    return error ? error : buffers_alias();
+}
 
 #endif

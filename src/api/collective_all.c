@@ -8,8 +8,8 @@ ALWAYS_INLINE int barrier(struct comm *comm, struct form form)
     return submit(&call, form);
 }
 
-static int describe_allgather(struct collective *call, const struct side *send,
-                              const struct side *receive)
+ALWAYS_INLINE int describe_allgather(struct collective *call, const struct side *send,
+                                     const struct side *receive)
 {
     const struct comm *comm = call->comm;
     TRY(describe_blocks("recv", receive, comm->peer_count, &call->receive));
@@ -23,7 +23,8 @@ static int describe_allgather(struct collective *call, const struct side *send,
     return MPI_SUCCESS;
 }
 
-static int allgather(struct side send, struct side receive, struct comm *comm, struct form form)
+ALWAYS_INLINE int allgather(struct side send, struct side receive, struct comm *comm,
+                            struct form form)
 {
     struct collective call;
     collective_init(&call, COLL_ALLGATHER, comm);
@@ -31,8 +32,8 @@ static int allgather(struct side send, struct side receive, struct comm *comm, s
     return submit_move(&call, describe_allgather(&call, &send, &receive), form);
 }
 
-static int describe_alltoall(struct collective *call, const struct side *send,
-                             const struct side *receive)
+ALWAYS_INLINE int describe_alltoall(struct collective *call, const struct side *send,
+                                    const struct side *receive)
 {
     TRY(describe_blocks("recv", receive, call->comm->peer_count, &call->receive));
     if (call->in_place)
@@ -43,7 +44,8 @@ static int describe_alltoall(struct collective *call, const struct side *send,
     return MPI_SUCCESS;
 }
 
-static int alltoall(struct side send, struct side receive, struct comm *comm, struct form form)
+ALWAYS_INLINE int alltoall(struct side send, struct side receive, struct comm *comm,
+                           struct form form)
 {
     struct collective call;
     collective_init(&call, receive.is_listed ? COLL_ALLTOALLV : COLL_ALLTOALL, comm);

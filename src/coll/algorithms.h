@@ -9,7 +9,8 @@ void direct_plan(struct run *run);
 void relayed_plan(struct run *run);
 
 /* On slots. */
-algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_spread, flat_gather, flat_exchange;
+algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_spread, flat_gather, flat_allgather,
+    flat_alltoall;
 algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
 algorithm sliced_reduce, layered_reduce, ferried_move;
 

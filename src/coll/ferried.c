@@ -45,10 +45,10 @@ static bool fetch(struct run *run, int64_t piece, struct rank_range sources)
     struct position *position = &run->position;
     for (; domain->index + position->member < sources.count; position->member += domain->size) {
         int source = sources.first + domain->index + position->member;
-        if (!slots_has_posted(run, source))
+        const struct post *post = slots_look_at(run, source);
+        if (!post)
             return false;
-        int64_t total = post_total(slots_post_of(run->slots, source));
-        position->hold_bytes += HEADER_BYTES + (int)piece_length(run, piece, total);
+        position->hold_bytes += HEADER_BYTES + (int)piece_length(run, piece, post_total(post));
     }
     return true;
 }
@@ -83,11 +83,12 @@ static bool read_holds(struct run *run, int64_t piece, struct rank_range sources
     const struct domain *domain = &slots->hierarchy.domain;
     for (int *turn = &run->position.member; *turn < min64(domain->size, sources.count); ++*turn) {
         int neighbour = domain->members[*turn];
-        if (!slots_has_posted(run, neighbour))
+        const struct post *post = slots_look_at(run, neighbour);
+        if (!post)
             return false;
-        const char *entry = slots_payload_of(slots, neighbour);
+        const char *entry = post_payload(post, slots, neighbour);
         if (has_block_per_rank(run->call))
-            entry += domain->index * post_total(slots_post_of(slots, neighbour));
+            entry += domain->index * post_total(post);
         for (int i = *turn; i < sources.count; i += domain->size) {
             int64_t total;
             memcpy(&total, entry, HEADER_BYTES);

@@ -4,6 +4,7 @@
  * each of its sources. Large blocks take a step for each piece, and the steps form a pipeline. */
 #include "coll/algorithms.h"
 #include "coll/pieces.h"
+#include "coll/trade.h"
 
 enum phase { POSTING, READING };
 
@@ -23,7 +24,7 @@ ALWAYS_INLINE bool meet(struct run *run, const void *payload, int64_t bytes)
         slots_post(run, bytes, AMONG_ALL);
         run->position.phase = READING;
     }
-    return slots_collect(run, run->slots->size, bytes, 0);
+    return slots_collect(run, run->slots->size, bytes);
 }
 
 bool flat_barrier(struct run *run)
@@ -95,7 +96,7 @@ ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
         run->position.phase = READING;
     }
     int wanted = leaves_wanted(run);
-    if (!slots_collect(run, wanted, run->call->bytes, 0))
+    if (!slots_collect(run, wanted, run->call->bytes))
         return false;
     if (wanted > 0 && likely(!run->error))
         reduction_fold(&run->reduction, address_plus(run->reduction.output, offset),
@@ -126,10 +127,11 @@ ALWAYS_INLINE bool move_round(struct run *run, int64_t piece, struct rank_range 
         int source = sources.first + position->member;
         if (source == slots->rank)
             continue;
-        if (!slots_has_posted(run, source))
+        const struct post *post = slots_look_at(run, source);
+        if (!post)
             return false;
-        int64_t total = post_total(slots_post_of(slots, source));
-        const char *from = slots_payload_of(slots, source);
+        int64_t total = post_total(post);
+        const char *from = post_payload(post, slots, source);
         if (has_block_per_rank(run->call))
             from += slots->rank * piece_length(run, piece, total);
         piece_deliver(run, piece, source, from, total);
@@ -152,20 +154,18 @@ ALWAYS_INLINE bool gather_round(struct run *run, int64_t piece)
                       TO_ROOT);
 }
 
-ALWAYS_INLINE bool exchange_round(struct run *run, int64_t piece)
+ALWAYS_INLINE bool allgather_round(struct run *run, int64_t piece)
 {
     return move_round(run, piece, (struct rank_range){0, run->slots->size}, true, AMONG_ALL);
-}
-
-static int64_t piece_that_fits(const struct run *run, int64_t piece)
-{
-    return has_block_per_rank(run->call) ? min64(piece, run->slots->room_per_member) : piece;
 }
 
 /* Bcast and scatter. */
 bool flat_spread(struct run *run)
 {
-    return pieces_move(run, piece_that_fits(run, run->slots->piece_bytes), spread_round);
+    int64_t piece = run->slots->piece_bytes;
+    if (run->call->kind == COLL_SCATTER)
+        piece = min64(piece, run->slots->room_per_member);
+    return pieces_move(run, piece, spread_round);
 }
 
 bool flat_gather(struct run *run)
@@ -173,8 +173,64 @@ bool flat_gather(struct run *run)
     return pieces_move(run, run->slots->piece_bytes, gather_round);
 }
 
-/* Allgather and alltoall. */
-bool flat_exchange(struct run *run)
+bool flat_allgather(struct run *run)
 {
-    return pieces_move(run, piece_that_fits(run, run->slots->lockstep_piece_bytes), exchange_round);
+    return pieces_move(run, run->slots->lockstep_piece_bytes, allgather_round);
+}
+
+/* Alltoall. Pieces are traded, unless they are so short that they had better share lines. */
+
+static bool is_traded(int64_t length)
+{
+    return length >= CACHE_LINE;
+}
+
+ALWAYS_INLINE bool post_for_each(struct run *run, int64_t piece)
+{
+    struct slots *slots = run->slots;
+    int64_t total = run->call->send.first.bytes, length = piece_length(run, piece, total);
+    if (!is_traded(length))
+        return pieces_post(run, piece, AMONG_ALL);
+    if (!slots_claim_small(run))
+        return false;
+    for (int to = 0; to < slots->size; to++) {
+        struct payload block = block_at(&run->call->send, to);
+        if (to != slots->rank)
+            payload_read(&block, run->position.done, trade_tray(slots, slots->rank, to), length);
+    }
+    slots_post(run, total, AMONG_ALL);
+    run->position.total = max64(run->position.total, total);
+    return true;
+}
+
+ALWAYS_INLINE bool alltoall_round(struct run *run, int64_t piece)
+{
+    struct slots *slots = run->slots;
+    if (run->position.phase == POSTING) {
+        if (!post_for_each(run, piece))
+            return false;
+        pieces_copy_own_block(run, (struct rank_range){slots->rank, 1});
+        run->position.phase = READING;
+    }
+    for (int *source = &run->position.member; *source < slots->size; ++*source) {
+        if (*source == slots->rank)
+            continue;
+        const struct post *post = slots_look_at(run, *source);
+        if (!post)
+            return false;
+        int64_t total = post_total(post), length = piece_length(run, piece, total);
+        const char *from = is_traded(length)
+                               ? trade_tray(slots, *source, slots->rank)
+                               : post_payload(post, slots, *source) + slots->rank * length;
+        piece_deliver(run, piece, *source, from, total);
+    }
+    trade_finish(run);
+    return true;
+}
+
+bool flat_alltoall(struct run *run)
+{
+    const struct slots *slots = run->slots;
+    return pieces_move(run, min64(slots->lockstep_piece_bytes, slots->room_per_member),
+                       alltoall_round);
 }

@@ -1,7 +1,8 @@
 /* The blocking, nonblocking and persistent forms, which differ only in who advances the run. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "coll/run.h"
+#include "base/settings.h"
+#include "coll/select.h"
 #include "p2p/progress.h"
 
 #include <pthread.h>
@@ -73,6 +74,29 @@ static void discard_if_owner(const struct collective *call)
         collective_discard(call);
 }
 
+/* The first run_advance, with a short cut for a run that has only one stage, on slots, and is like
+ * the one before. */
+ALWAYS_INLINE bool start_run(struct run *run, const struct collective *call)
+{
+    if (unlikely(!run_has_turn(run) || settings.coll_sync_before | settings.coll_sync_after))
+        return run_advance(run);
+    struct slots *slots = run->sequence->slots;
+    bool reduces = collective_reduces(call);
+    if (unlikely(!slots || (reduces && !reduction_begin_plain(&run->reduction, call))))
+        return run_advance(run);
+    run->advance = select_as_before(slots, call, reduces ? run->reduction.element : 0);
+    if (unlikely(!run->advance))
+        return run_advance(run);
+    run->stages = STAGE_CALL;
+    run->call = call;
+    run->slots = slots;
+    run->position = (struct position){0};
+    if (!run->advance(run))
+        return false;
+    run_end_turn(run);
+    return true;
+}
+
 /* Blocking. */
 
 NOINLINE static void await_run(struct run *run)
@@ -91,7 +115,7 @@ int collective_run(const struct collective *call)
 {
     struct run run;
     run_init(&run, call, &collectives_of(call->comm)->blocking, glances(GLANCES_IF_BLOCKING));
-    if (!run_advance(&run))
+    if (!start_run(&run, call))
         await_run(&run);
     discard_if_owner(call);
     return unlikely(run.error) ? run_explain(&run) : MPI_SUCCESS;
@@ -188,7 +212,7 @@ struct request *collective_start(const struct collective *call)
     run_init(&pending->run, &pending->call, &collectives_of(call->comm)->nonblocking,
              glances(GLANCES_AT_START));
     pending->run.tag |= TAG_NONBLOCKING;
-    bool is_complete = run_advance(&pending->run);
+    bool is_complete = start_run(&pending->run, &pending->call);
     if (is_complete && likely(!pending->run.error)) {
         discard_if_owner(call);
         free(pending);
@@ -223,7 +247,7 @@ static int start_persistent(struct request *request)
     struct pending *pending = &persistent->pending;
     run_init(&pending->run, &pending->call, &persistent->sequence, glances(GLANCES_AT_START));
     pending->run.tag = TAG_PERSISTENT | persistent->number;
-    if (run_advance(&pending->run))
+    if (start_run(&pending->run, &pending->call))
         complete_pending(pending);
     else
         launch_pending(pending);

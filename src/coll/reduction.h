@@ -29,19 +29,30 @@ void reduction_end_staging(struct reduction *reduction, bool deliver);
 void reduction_combine_staged(const struct reduction *reduction, char *out, const char *left,
                               const char *right, int64_t count);
 
+/* The usual case. Returns false, having done nothing, unless a kernel can work on the buffers. */
+ALWAYS_INLINE bool reduction_begin_plain(struct reduction *reduction, const struct collective *call)
+{
+    op_kernel *kernel =
+        call->bytes && call->type->dense ? op_find_kernel(call->op, call->type) : NULL;
+    if (likely(kernel))
+        *reduction = (struct reduction){.call = call,
+                                        .input = call->send.first.base,
+                                        .output = call->receive.first.base,
+                                        .element = call->type->size,
+                                        .kernel = kernel};
+    return kernel != NULL;
+}
+
 /* Returns false if there is no memory. */
 static inline bool reduction_begin(struct reduction *reduction, const struct collective *call)
 {
+    if (reduction_begin_plain(reduction, call))
+        return true;
     *reduction = (struct reduction){.call = call,
                                     .input = call->send.first.base,
                                     .output = call->receive.first.base,
-                                    .element = 1};
-    if (call->bytes == 0)
-        return true;
-    reduction->element = call->type->size;
-    if (likely(call->type->dense))
-        reduction->kernel = op_find_kernel(call->op, call->type);
-    return likely(reduction->kernel) || reduction_begin_staging(reduction);
+                                    .element = call->bytes ? call->type->size : 1};
+    return call->bytes == 0 || reduction_begin_staging(reduction);
 }
 
 /* With `deliver`, the output reaches the caller's buffer. */

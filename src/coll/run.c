@@ -5,14 +5,6 @@
 #include "coll/select.h"
 #include "coll/slots.h"
 
-/* In the order that they happen. */
-enum {
-    STAGE_SETUP = 1 << 0, /* the allgather that gives the sequence its slots */
-    STAGE_BARRIER_BEFORE = 1 << 1,
-    STAGE_CALL = 1 << 2,
-    STAGE_BARRIER_AFTER = 1 << 3,
-};
-
 enum { CALLS_BETWEEN_SETUPS = 1000 };
 
 void sequence_init(struct sequence *sequence)
@@ -119,8 +111,7 @@ NOINLINE static bool begin_next_stage(struct run *run)
 bool run_advance(struct run *run)
 {
     if (!run->advance) {
-        /* Pairs with the release below, by the run before this one. */
-        if (atomic_load_explicit(&run->sequence->serving, memory_order_acquire) != run->ticket)
+        if (!run_has_turn(run))
             return false;
         run->stages = plan_stages(run);
         begin_stage(run);
@@ -131,7 +122,7 @@ bool run_advance(struct run *run)
         if (collective_reduces(run->call))
             reduction_end(&run->reduction, !run->error);
     } while (unlikely(run->stages != STAGE_CALL) && begin_next_stage(run));
-    atomic_store_explicit(&run->sequence->serving, run->ticket + 1, memory_order_release);
+    run_end_turn(run);
     return true;
 }
 

@@ -57,6 +57,14 @@ struct position {
     };
 };
 
+/* A run has up to four *stages*, each a collective, in this order. */
+enum {
+    STAGE_SETUP = 1 << 0, /* the allgather that gives the sequence its slots */
+    STAGE_BARRIER_BEFORE = 1 << 1,
+    STAGE_CALL = 1 << 2,
+    STAGE_BARRIER_AFTER = 1 << 3,
+};
+
 struct run {
     struct comm *comm;
     struct sequence *sequence;
@@ -64,8 +72,7 @@ struct run {
     uint32_t ticket;
     int tag;
 
-    /* A run has up to four *stages*, each a collective: see run.c. */
-    unsigned stages;
+    unsigned stages;               /* those that are left */
     const struct collective *call; /* the current stage's */
     algorithm *advance;            /* NULL until its turn */
     struct slots *slots;
@@ -99,6 +106,17 @@ static inline void run_init(struct run *run, const struct collective *call,
 
 /* Does not wait, but for its glances. Returns true once the run is complete. */
 bool run_advance(struct run *run);
+
+static inline bool run_has_turn(const struct run *run)
+{
+    /* Pairs with the release below, by the run before this one. */
+    return atomic_load_explicit(&run->sequence->serving, memory_order_acquire) == run->ticket;
+}
+
+static inline void run_end_turn(const struct run *run)
+{
+    atomic_store_explicit(&run->sequence->serving, run->ticket + 1, memory_order_release);
+}
 
 /* Notes the first error. `rank` is the member whose data did not fit, or MPI_ANY_SOURCE. */
 static inline void run_fail(struct run *run, int error, int rank)

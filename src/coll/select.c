@@ -63,8 +63,8 @@ static const struct rule rules[] = {
     {BCAST,                      ALWAYS,     ANY, ANY,       FLAT,    flat_spread},
     {SCATTER,                    ALWAYS,     ANY, 256 * KIB, FLAT,    flat_spread},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
-    {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_exchange},
-    {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_exchange},
+    {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
+    {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
     {REDUCE | SCANS,             ALWAYS,     ANY, 2 * KIB,   FLAT,    flat_reduce},
     {REDUCE | SCANS,             ALWAYS,     3,   ANY,       FLAT,    flat_reduce},
     {REDUCTIONS & ~SCANS,        ALWAYS,     ANY, ANY,       SLICED,  sliced_reduce},
@@ -128,14 +128,17 @@ static const struct rule *choose_rule(const struct run *run)
     return rule;
 }
 
-algorithm *select_from_table(struct run *run)
+algorithm *select_algorithm(struct run *run)
 {
+    const struct collective *call = run->call;
+    int64_t element = collective_reduces(call) ? run->reduction.element : 0;
+    run->position = (struct position){0};
+    algorithm *before = run->slots ? select_as_before(run->slots, call, element) : NULL;
+    if (before)
+        return before;
     const struct rule *rule = choose_rule(run);
     if (rule->on_slots) {
-        struct choice *latest = &run->slots->choices[run->call->kind];
-        *latest = choice_for(run);
-        latest->on_slots = rule->on_slots;
-        run->position = (struct position){0};
+        run->slots->choices[call->kind] = (struct choice){call->bytes, element, rule->on_slots};
         return rule->on_slots;
     }
     run->schedule = (struct schedule){0};

@@ -5,25 +5,16 @@
 
 #include "coll/slots.h"
 
-algorithm *select_from_table(struct run *run);
+/* Chooses for the run's current stage, and readies the run for it. */
+algorithm *select_algorithm(struct run *run);
 
-static inline struct choice choice_for(const struct run *run)
+/* The algorithm on slots that was chosen for the latest call of this kind, if that was like this
+ * one; otherwise NULL. Programs repeat their calls, so it is tried before the table. */
+ALWAYS_INLINE algorithm *select_as_before(const struct slots *slots, const struct collective *call,
+                                          int64_t element)
 {
-    int64_t element = collective_reduces(run->call) ? run->reduction.element : 0;
-    return (struct choice){.bytes = run->call->bytes, .element = element};
-}
-
-/* Chooses for the run's current stage, and readies the run for it. Programs repeat their calls, so
- * the latest choice for each kind is tried before the table. */
-static inline algorithm *select_algorithm(struct run *run)
-{
-    if (unlikely(!run->slots))
-        return select_from_table(run);
-    struct choice wanted = choice_for(run), *latest = &run->slots->choices[run->call->kind];
-    if (!latest->on_slots || latest->bytes != wanted.bytes || latest->element != wanted.element)
-        return select_from_table(run);
-    run->position = (struct position){0};
-    return latest->on_slots;
+    const struct choice *latest = &slots->choices[call->kind];
+    return latest->bytes == call->bytes && latest->element == element ? latest->on_slots : NULL;
 }
 
 enum slots_benefit { SLOTS_USELESS, SLOTS_PAY_IN_TIME, SLOTS_PAY_AT_ONCE };

@@ -4,21 +4,20 @@
  *
  * A round takes the same piece of every share through two steps. With three ranks:
  *
- *                 rank 0's post     rank 1's post     rank 2's post
- *     inputs      |  . | b0 | c0 |  | a1 |  . | c1 |  | a2 | b2 |  . |
- *     results     |  A |    |    |  |    |  B |    |  |    |    |  C |
+ *                      rank 0          rank 1          rank 2
+ *     traded inputs    b0>1  c0>2      a1>0  c1>2      a2>0  b2>1
+ *     posted result    A               B               C
  *
  * A reduce-scatter needs only the first step. */
 #include "coll/algorithms.h"
 #include "coll/payloads.h"
-#include "coll/slots.h"
+#include "coll/trade.h"
 
 enum phase { POSTING_INPUTS, FOLDING, POSTING_RESULT, READING_RESULTS };
 
 struct round {
-    int64_t count;  /* the most elements of one share */
-    int64_t stride; /* bytes between the pieces in a post */
-    int64_t total;  /* equal on all ranks only if their posts are laid out alike */
+    int64_t count; /* the most elements of one share */
+    int64_t total; /* equal on all ranks only if their pieces are alike */
 };
 
 /* The part of a rank's share that this round takes, in bytes of the whole vector. */
@@ -30,23 +29,24 @@ static struct piece piece_of(const struct run *run, const struct round *round, i
     return (struct piece){start * element, max64(0, min64(round->count, left)) * element};
 }
 
+/* The room that it claims is for the result. */
 static bool post_inputs(struct run *run, const struct round *round)
 {
     struct slots *slots = run->slots;
-    char *room = slots_claim_bulk(run, slots->size * round->stride);
-    if (!room)
+    bool is_scatter = run->call->kind == COLL_REDUCE_SCATTER;
+    if (!(is_scatter ? slots_claim_small(run)
+                     : slots_claim_bulk(run, round->count * run->reduction.element)))
         return false;
     /* A reduce-scatter in place may write its output over its own share. */
-    bool needs_own_copy =
-        run->call->kind == COLL_REDUCE_SCATTER && run->reduction.input == run->reduction.output;
+    bool needs_own_copy = is_scatter && run->reduction.input == run->reduction.output;
     for (int rank = 0; rank < slots->size; rank++) {
         struct piece piece = piece_of(run, round, rank);
         const char *input = address_plus(run->reduction.input, piece.displacement);
-        char *copy = room + rank * round->stride;
+        char *tray = trade_tray(slots, slots->rank, rank);
         if (rank != slots->rank || needs_own_copy)
-            slots_fill(slots, copy, input, piece.bytes);
+            bytes_copy(tray, input, piece.bytes);
         if (rank == slots->rank)
-            slots->leaves[rank] = needs_own_copy ? copy : input;
+            slots->leaves[rank] = needs_own_copy ? tray : input;
     }
     slots_post(run, round->total, AMONG_ALL);
     return true;
@@ -56,16 +56,21 @@ static bool fold_share(struct run *run, const struct round *round)
 {
     struct slots *slots = run->slots;
     const struct reduction *reduction = &run->reduction;
-    int64_t offset = slots->rank * round->stride;
-    if (!slots_collect(run, slots->size, round->total, offset))
+    if (!slots_collect(run, slots->size, round->total))
         return false;
+    if (run->error) { /* no trade, as some ranks may have chosen another algorithm */
+        slots_finish(run, true);
+        return true;
+    }
+    for (int rank = 0; rank < slots->size; rank++)
+        if (rank != slots->rank)
+            slots->leaves[rank] = trade_tray(slots, rank, slots->rank);
     char *out = run->call->kind == COLL_REDUCE_SCATTER
                     ? address_plus(reduction->output, run->position.done * reduction->element)
-                    : slots_payload_of(slots, slots->rank) + offset;
-    if (!run->error)
-        reduction_fold(reduction, out, slots->leaves, slots->size,
-                       piece_of(run, round, slots->rank).bytes / reduction->element);
-    slots_finish(run, true);
+                    : slots_payload_of(slots, slots->rank);
+    reduction_fold(reduction, out, slots->leaves, slots->size,
+                   piece_of(run, round, slots->rank).bytes / reduction->element);
+    trade_finish(run);
     return true;
 }
 
@@ -76,11 +81,12 @@ static bool read_results(struct run *run, const struct round *round)
     /* Its own first, while that is in the cache and the others are still at work. */
     for (int *turn = &run->position.member; wants_result && *turn < slots->size; ++*turn) {
         int rank = (slots->rank + *turn) % slots->size;
-        if (!slots_has_posted(run, rank))
+        const struct post *post = slots_look_at(run, rank);
+        if (!post)
             return false;
         struct piece piece = piece_of(run, round, rank);
         bytes_copy(address_plus(run->reduction.output, piece.displacement),
-                   slots_payload_of(slots, rank) + rank * round->stride, piece.bytes);
+                   post_payload(post, slots, rank), piece.bytes);
         run->moved = true;
     }
     slots_finish(run, run->call->kind == COLL_ALLREDUCE);
@@ -129,7 +135,6 @@ bool sliced_reduce(struct run *run)
     struct round round;
     round.count =
         min64(position->total, max64(1, min64(room, run->slots->lockstep_piece_bytes) / element));
-    round.stride = min64(room, (int64_t)round_up(round.count * element, CACHE_LINE));
     round.total = run->call->share_starts ? position->total * element : run->call->bytes;
     do {
         if (!advance_round(run, &round))

@@ -79,6 +79,9 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
         slots->bulk_areas[i] = job_at(comm->group->members[i]->job, offers[i].address.bulk_area);
         slots->crowded |= offers[i].crowded != 0;
     }
+    static const _Atomic uint32_t always = 1;
+    slots->sleepers =
+        slots->crowded || comm->group->spans_jobs ? &always : &own_job->header->sleepers;
     slots->own = slots->boards[comm->rank];
     slots->own->address = offers[comm->rank].address;
     slots->piece_bytes = slots->crowded ? SLOTS_STEP_BYTES : offers[0].piece_bytes;

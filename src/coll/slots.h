@@ -33,9 +33,9 @@ enum {
     SLOTS_STEP_BYTES = 128 * KIB, /* the most that one claim may ask for */
     POST_INLINE_BYTES = 48,
     POST_LINE_BITS = 16,
-    BULK_BYTES = 320 * KIB,
-    BULK_START = 2 * CACHE_LINE,
-    SLOTS_PAIRED_BYTES = 104 * KIB, /* the most in each of two paired steps */
+    BULK_START = SLOTS_STEP_BYTES, /* of the room for claims; before it lie the trays of trade.h */
+    BULK_BYTES = BULK_START + 2 * SLOTS_STEP_BYTES,
+    SLOTS_PAIRED_BYTES = 84 * KIB, /* the most in each of two paired steps */
     CHECKPOINT_STEPS = 8,
     CHECKPOINT_COUNTERS = 4,
     CHECKPOINT_LEAST_RANKS = 17,
@@ -85,7 +85,6 @@ struct board {
 
 static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
 static_assert(BULK_BYTES / CACHE_LINE < 1 << POST_LINE_BITS, "a note can name any line");
-static_assert(BULK_START + 2 * SLOTS_STEP_BYTES <= BULK_BYTES, "two steps fit");
 static_assert(BULK_START + 3 * SLOTS_PAIRED_BYTES <= BULK_BYTES,
               "wherever the first of a pair lies, the second fits before or after it");
 static_assert((CHECKPOINT_COUNTERS - 1) * CHECKPOINT_STEPS > SLOTS_DEPTH,
@@ -112,9 +111,12 @@ struct slots {
     char **bulk_areas;
     const char **leaves; /* filled in by slots_collect */
     struct group *group;
+    /* Nonzero if a member may be asleep: the job's count of sleepers, where that tells. */
+    const _Atomic uint32_t *sleepers;
     int rank, size;
     bool crowded; /* agreed by all, unlike wait_is_crowded */
     bool has_checkpoints;
+    uint32_t trades;       /* see trade.h */
     uint32_t claimed_line; /* for this step's note */
     /* How much of one block to post in a step. Small pieces fill a pipeline sooner; where all ranks
      * post and read in lockstep, they only add waits. */
@@ -269,42 +271,45 @@ void slots_wake_waiting(const struct slots *slots);
 
 static inline bool slots_may_have_sleepers(const struct slots *slots)
 {
-    return slots->group->spans_jobs || job_has_sleepers(own_job);
+    atomic_signal_fence(memory_order_seq_cst); /* as in job_has_sleepers */
+    return atomic_load_explicit(slots->sleepers, memory_order_relaxed) != 0;
 }
 
 static inline void slots_post(struct run *run, int64_t total, enum audience audience)
 {
     struct slots *slots = run->slots;
     post_publish(slots_write_note(slots, total), slots->step);
-    if (unlikely(slots->crowded || slots_may_have_sleepers(slots)))
+    if (unlikely(slots_may_have_sleepers(slots)))
         slots_wake(run, audience);
     run->moved = true;
 }
 
-/* Whether the member has posted this step. If not, sets the run's `awaited`. */
-static inline bool slots_has_posted(struct run *run, int member)
+/* The member's post of this step. If there is none yet, sets the run's `awaited` and gives NULL. */
+ALWAYS_INLINE const struct post *slots_look_at(struct run *run, int member)
 {
-    if (post_is_ready(run, slots_post_of(run->slots, member)))
-        return true;
+    const struct post *post = slots_post_of(run->slots, member);
+    if (post_is_ready(run, post))
+        return post;
     run->awaited = member;
-    return false;
+    return NULL;
 }
 
-/* Whether all other members below `count` have posted. If so, their `leaves` point `offset` bytes
- * into their payloads. A total other than `total` fails the run. */
-ALWAYS_INLINE bool slots_collect(struct run *run, int count, int64_t total, int64_t offset)
+/* Whether all other members below `count` have posted. If so, their `leaves` point to their
+ * payloads. A total other than `total` fails the run. */
+ALWAYS_INLINE bool slots_collect(struct run *run, int count, int64_t total)
 {
     struct slots *slots = run->slots;
-    for (int member = run->position.member; member < count; member++) {
-        if (member == slots->rank)
+    for (int member = run->position.member, rank = slots->rank; member < count; member++) {
+        if (member == rank)
             continue;
-        if (!slots_has_posted(run, member)) {
+        const struct post *post = slots_look_at(run, member);
+        if (!post) {
             run->position.member = member;
             return false;
         }
-        if (unlikely(post_total(slots_post_of(slots, member)) != total))
+        if (unlikely(post_total(post) != total))
             run_fail(run, MPI_ERR_TRUNCATE, member);
-        slots->leaves[member] = slots_payload_of(slots, member) + offset;
+        slots->leaves[member] = post_payload(post, slots, member);
     }
     return true;
 }

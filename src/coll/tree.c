@@ -186,10 +186,11 @@ static bool receive_from_upstream(struct run *run, int64_t piece)
     int root = run->call->root, upstream = slots->hierarchy.upstream;
     if (upstream == UPSTREAM_ROOT)
         upstream = root;
-    if (!slots_has_posted(run, upstream))
+    const struct post *post = slots_look_at(run, upstream);
+    if (!post)
         return false;
-    int64_t total = post_total(slots_post_of(slots, upstream));
-    const char *from = slots_payload_of(slots, upstream);
+    int64_t total = post_total(post);
+    const char *from = post_payload(post, slots, upstream);
     if (slots->hierarchy.has_downstream) {
         int64_t length = piece_length(run, piece, total);
         char *room = slots_claim(run, length);
