@@ -16,9 +16,6 @@
 enum phase { POSTING, FETCHING, FERRYING, READING };
 enum { HEADER_BYTES = sizeof(int64_t) };
 
-static_assert(2 * FERRIED_MOST_RANKS * (HEADER_BYTES + 1) <= SLOTS_PAIRED_BYTES,
-              "a byte each fits");
-
 static bool is_in_domain(const struct domain *domain, int rank)
 {
     for (int i = 0; i < domain->size; i++)
@@ -133,18 +130,20 @@ static bool ferried_round(struct run *run, int64_t piece)
     return true;
 }
 
-/* The most entries that any ferry can have to post. */
-static int most_entries(const struct run *run)
+/* The longest piece with which every source's post fits, and every ferry's. */
+static int64_t longest_piece(const struct run *run)
 {
-    int size = run->slots->size, smallest = run->slots->hierarchy.smallest_domain;
-    if (has_block_per_rank(run->call))
-        return run->call->kind == COLL_ALLTOALL ? 2 * size : size;
-    return (size + smallest - 1) / smallest;
+    const struct hierarchy *hierarchy = &run->slots->hierarchy;
+    int64_t room = slots_paired_bytes(run->slots), size = run->slots->size;
+    if (!has_block_per_rank(run->call))
+        return room / (size / hierarchy->smallest_domain + 1) - HEADER_BYTES;
+    int64_t entries = hierarchy->largest_domain + (run->call->kind == COLL_ALLTOALL ? size : 0);
+    return min64(room / size, room / entries - HEADER_BYTES);
 }
 
 bool ferried_move(struct run *run)
 {
-    int64_t piece = SLOTS_PAIRED_BYTES / most_entries(run) - HEADER_BYTES;
+    int64_t piece = longest_piece(run);
     if (piece > CACHE_LINE)
         piece -= piece % CACHE_LINE;
     return pieces_move(run, min64(piece, run->slots->piece_bytes), ferried_round);

@@ -140,7 +140,7 @@ ALWAYS_INLINE bool move_round(struct run *run, int64_t piece, struct rank_range 
     return true;
 }
 
-ALWAYS_INLINE bool spread_round(struct run *run, int64_t piece)
+ALWAYS_INLINE bool scatter_round(struct run *run, int64_t piece)
 {
     int root = run->call->root;
     return move_round(run, piece, (struct rank_range){root, 1}, run->slots->rank == root,
@@ -159,13 +159,10 @@ ALWAYS_INLINE bool allgather_round(struct run *run, int64_t piece)
     return move_round(run, piece, (struct rank_range){0, run->slots->size}, true, AMONG_ALL);
 }
 
-/* Bcast and scatter. */
-bool flat_spread(struct run *run)
+bool flat_scatter(struct run *run)
 {
-    int64_t piece = run->slots->piece_bytes;
-    if (run->call->kind == COLL_SCATTER)
-        piece = min64(piece, run->slots->room_per_member);
-    return pieces_move(run, piece, spread_round);
+    return pieces_move(run, min64(run->slots->piece_bytes, run->slots->room_per_member),
+                       scatter_round);
 }
 
 bool flat_gather(struct run *run)
@@ -176,6 +173,59 @@ bool flat_gather(struct run *run)
 bool flat_allgather(struct run *run)
 {
     return pieces_move(run, run->slots->lockstep_piece_bytes, allgather_round);
+}
+
+/* Bcast. Pieces that do not fit in a post go to the common stretch. */
+
+ALWAYS_INLINE bool post_for_all(struct run *run, int64_t piece)
+{
+    struct slots *slots = run->slots;
+    const struct payload *block = &run->call->send.first;
+    int64_t length = piece_length(run, piece, block->bytes);
+    char *room =
+        length > POST_INLINE_BYTES ? slots_claim_common(run, length) : slots_claim_small(run);
+    if (!room)
+        return false;
+    /* Lines that this rank alone has read are in its cache, so streaming would not pay. */
+    if (slots->size == 2 && slots->common_writer != slots->rank)
+        payload_read(block, run->position.done, room, length);
+    else
+        piece_fill(run, room, *block, length);
+    slots_post(run, block->bytes, TO_ANYONE);
+    run->position.total = block->bytes;
+    return true;
+}
+
+ALWAYS_INLINE bool read_from_root(struct run *run, int64_t piece)
+{
+    int root = run->call->root;
+    const struct post *post = slots_look_at(run, root);
+    if (!post)
+        return false;
+    int64_t total = post_total(post), length = piece_length(run, piece, total);
+    piece_deliver(run, piece, root,
+                  length > POST_INLINE_BYTES ? slots_read_common(run->slots, root, length)
+                                             : post->data,
+                  total);
+    return true;
+}
+
+ALWAYS_INLINE bool bcast_round(struct run *run, int64_t piece)
+{
+    bool is_root = run->slots->rank == run->call->root;
+    if (!(is_root ? post_for_all(run, piece) : read_from_root(run, piece)))
+        return false;
+    slots_finish(run, false);
+    return true;
+}
+
+bool flat_bcast(struct run *run)
+{
+    if (!pieces_move(run, run->slots->piece_bytes, bcast_round))
+        return false;
+    if (run->position.total > POST_INLINE_BYTES)
+        run->slots->common_writer = run->call->root;
+    return true;
 }
 
 /* Alltoall. Pieces are traded, unless they are so short that they had better share lines. */

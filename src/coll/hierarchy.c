@@ -61,12 +61,19 @@ static void draw_by_place(struct chart *chart, const struct place *places)
         find_leaders(places, chart->size, level, leaders_at(chart, level));
 }
 
-static void draw_by_rank(struct chart *chart)
+static void draw_by_rank(struct chart *chart, int fan_in)
 {
-    int width = HIERARCHY_FAN_IN;
-    for (enum level level = 0; level < LEVEL_EVERYONE; level++, width *= HIERARCHY_FAN_IN)
+    int width = fan_in;
+    for (enum level level = 0; level < LEVEL_EVERYONE; level++, width *= fan_in)
         for (int rank = 0; rank < chart->size; rank++)
             leaders_at(chart, level)[rank] = rank - rank % width;
+}
+
+/* The smallest power of two for which there are enough levels. It leaves the fewest merges to the
+ * last rank to arrive, for which all cores are waiting. */
+static int least_fan_in(int size)
+{
+    return 1 << max64(1, (ceil_log2(size) + HIERARCHY_LEVELS - 1) / HIERARCHY_LEVELS);
 }
 
 /* Whether teams are, on average, broken into more than two runs of consecutive ranks. */
@@ -145,6 +152,7 @@ static void find_domains(struct hierarchy *hierarchy, const struct chart *chart,
         if (leaders[i] == i) {
             hierarchy->domain_count++;
             hierarchy->smallest_domain = (int)min64(hierarchy->smallest_domain, sizes[i]);
+            hierarchy->largest_domain = (int)max64(hierarchy->largest_domain, sizes[i]);
         }
         if (leaders[i] == leaders[rank]) {
             domain->index += i < rank;
@@ -173,12 +181,12 @@ void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, in
     find_domains(hierarchy, &chart, rank);
     /* One large L3, or ranks that are not bound, would make the largest team too wide. */
     if (places && hierarchy->domain_count == 1)
-        draw_by_rank(&chart);
+        draw_by_rank(&chart, HIERARCHY_FAN_IN);
     hierarchy->ladder = hierarchy->reduction_ladder = ladder_of(&chart, rank);
     find_upstream(hierarchy, rank);
 
-    if (is_scattered(&chart)) {
-        draw_by_rank(&chart);
+    if (!places || is_scattered(&chart)) {
+        draw_by_rank(&chart, places ? HIERARCHY_FAN_IN : least_fan_in(size));
         hierarchy->reduction_ladder = ladder_of(&chart, rank);
     }
     for (int i = 0; i < hierarchy->reduction_ladder.height; i++)

@@ -50,14 +50,15 @@ enum { UPSTREAM_ROOT = -1 };
 struct hierarchy {
     struct ladder ladder, reduction_ladder;
     struct domain domain;
-    int domain_count, smallest_domain;
+    int domain_count, smallest_domain, largest_domain;
     /* A broadcast goes from its root to the leaders of the largest team's parts, and from each
      * leader to those of its own teams' parts. */
     int upstream;
     bool has_downstream;
 };
 
-/* With NULL for `places`, everyone is in one team and one domain. */
+/* With NULL for `places`, everyone is in one domain and one team, but reductions use small teams of
+ * consecutive ranks. */
 void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, int size, int rank);
 void hierarchy_destroy(struct hierarchy *hierarchy);
 

@@ -81,8 +81,7 @@ static bool arrive(struct run *run, int64_t offset, int64_t count)
             return false;
         bytes_copy(room, address_plus(run->reduction.input, offset), bytes);
     }
-    slots_write_note(run->slots, run->call->bytes);
-    tree_arrive(run, 0);
+    tree_arrive(run, NULL, 0);
     run->position.phase = AWAITING_ALL;
     return true;
 }

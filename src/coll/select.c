@@ -24,8 +24,8 @@ enum {
 };
 
 /* Ranks are *spread* if they have cores of their own in several domains, and are many enough, in
- * all and in each domain, for a second step to pay. */
-enum cores { ALWAYS, IF_ROOMY, IF_CROWDED, IF_SPREAD };
+ * all and in each domain, for a second step to pay. Otherwise they are *close*. */
+enum cores { ALWAYS, IF_ROOMY, IF_CROWDED, IF_SPREAD, IF_CLOSE };
 enum { SPREAD_LEAST_RANKS = 17, SPREAD_LEAST_PER_DOMAIN = 2 };
 enum { TINY = POST_INLINE_BYTES, ANY = INT_MAX };
 
@@ -43,32 +43,36 @@ struct rule {
 /* clang-format off */
 static const struct rule rules[] = {
     /* kinds                     cores       ranks bytes     family */
-    {BARRIER,                    IF_ROOMY,   8,   ANY,       FLAT,    flat_barrier},
-    {ALLREDUCE,                  IF_ROOMY,   8,   TINY,      FLAT,    flat_small_allreduce},
+    {BARRIER,                    IF_ROOMY,   16,  ANY,       FLAT,    flat_barrier},
+    {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
+
+    {ALLREDUCE,                  IF_ROOMY,   16,  TINY,      FLAT,    flat_small_allreduce},
     {ALLREDUCE,                  IF_ROOMY,   2,   ANY,       FLAT,    flat_reduce},
     {ALLREDUCE,                  IF_ROOMY,   8,   KIB,       FLAT,    flat_reduce},
-    {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
-    {ALLREDUCE,                  IF_CROWDED, ANY, 16 * KIB,  TREE,    tree_allreduce},
     {ALLREDUCE,                  IF_ROOMY,   ANY, 2 * KIB,   TREE,    tree_allreduce},
-    {ALLREDUCE | REDUCE_SCATTER, IF_SPREAD,  ANY, 8 * KIB,   TREE,    tree_allreduce},
-    {REDUCE,                     IF_SPREAD,  ANY, 8 * KIB,   TREE,    tree_reduce},
-    {REDUCTIONS & ~SCANS,        IF_SPREAD,  ANY, ANY,       LAYERED, layered_reduce},
+    {ALLREDUCE,                  IF_CROWDED, ANY, 16 * KIB,  TREE,    tree_allreduce},
+    {ALLREDUCE,                  IF_CROWDED, 32,  128 * KIB, TREE,    tree_allreduce},
+    {REDUCE | SCANS,             IF_CLOSE,   128, 2 * KIB,   FLAT,    flat_reduce},
+    {REDUCE | SCANS,             ALWAYS,     3,   ANY,       FLAT,    flat_reduce},
+    {SCANS,                      ALWAYS,     8,   ANY,       FLAT,    flat_reduce},
+    {REDUCTIONS & ~SCANS,        IF_CLOSE,   128, ANY,       SLICED,  sliced_reduce},
+    {ALLREDUCE | REDUCE_SCATTER, ALWAYS,     ANY, 8 * KIB,   TREE,    tree_allreduce},
+    {REDUCE,                     ALWAYS,     ANY, 8 * KIB,   TREE,    tree_reduce},
+    {REDUCTIONS & ~SCANS,        IF_ROOMY,   ANY, ANY,       LAYERED, layered_reduce},
+    {ALLREDUCE | REDUCE_SCATTER, ALWAYS,     ANY, ANY,       TREE,    tree_allreduce},
+    {REDUCE,                     ALWAYS,     ANY, ANY,       TREE,    tree_reduce},
+
     {BCAST,                      IF_SPREAD,  ANY, ANY,       TREE,    tree_bcast},
     {SCATTER,                    IF_SPREAD,  ANY, 256 * KIB, FERRIED, ferried_move},
     {GATHER | ALLGATHER,         IF_SPREAD,  ANY, KIB,       FERRIED, ferried_move},
     {ALLTOALL,                   IF_SPREAD,  ANY, 32,        FERRIED, ferried_move},
-    {ALLREDUCE,                  ALWAYS,     128, ANY,       SLICED,  sliced_reduce},
-    {ALLREDUCE,                  IF_CROWDED, ANY, 128 * KIB, TREE,    tree_allreduce},
-    {ALLREDUCE,                  IF_ROOMY,   ANY, 16 * KIB,  TREE,    tree_allreduce},
-    {BCAST,                      ALWAYS,     ANY, ANY,       FLAT,    flat_spread},
-    {SCATTER,                    ALWAYS,     ANY, 256 * KIB, FLAT,    flat_spread},
+    {BCAST,                      ALWAYS,     ANY, ANY,       FLAT,    flat_bcast},
+    {SCATTER,                    ALWAYS,     ANY, 256 * KIB, FLAT,    flat_scatter},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
+    {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
-    {REDUCE | SCANS,             ALWAYS,     ANY, 2 * KIB,   FLAT,    flat_reduce},
-    {REDUCE | SCANS,             ALWAYS,     3,   ANY,       FLAT,    flat_reduce},
-    {REDUCTIONS & ~SCANS,        ALWAYS,     ANY, ANY,       SLICED,  sliced_reduce},
-    {SCANS,                      ALWAYS,     8,   ANY,       FLAT,    flat_reduce},
+
     /* Without slots: */
     {BCAST | ALLGATHER,          ALWAYS,     4,   ANY,       DIRECT,  NULL},
     {ALLGATHER,                  ALWAYS,     ANY, 4 * KIB,   RELAYED, NULL},
@@ -78,13 +82,18 @@ static const struct rule rules[] = {
 };
 /* clang-format on */
 
+static bool is_spread(const struct slots *slots)
+{
+    int domains = slots->hierarchy.domain_count;
+    return domains > 1 && slots->size >= SPREAD_LEAST_RANKS &&
+           slots->size >= SPREAD_LEAST_PER_DOMAIN * domains;
+}
+
 static bool has_cores(const struct slots *slots, enum cores cores)
 {
-    if (cores != IF_SPREAD)
-        return cores != (slots && slots->crowded ? IF_ROOMY : IF_CROWDED);
-    int domains = slots ? slots->hierarchy.domain_count : 1;
-    return domains > 1 &&
-           slots->size >= max64(SPREAD_LEAST_RANKS, SPREAD_LEAST_PER_DOMAIN * (int64_t)domains);
+    bool crowded = slots && slots->crowded, spread = slots && is_spread(slots);
+    return cores == ALWAYS || cores == (crowded ? IF_CROWDED : IF_ROOMY) ||
+           cores == (spread ? IF_SPREAD : IF_CLOSE);
 }
 
 static bool suits(const struct rule *rule, const struct run *run)

@@ -6,14 +6,16 @@
 
 #include <stdlib.h>
 
+enum { CHECKPOINT_LEAST_RANKS = 17 };
+
 static atomic_int boards_held;
 
-static void free_board(struct job *job, struct board_address address)
+static void free_board(struct job *job, struct board_address address, int rank, int size)
 {
     if (address.board)
         heap_free(job, address.board, sizeof(struct board));
     if (address.bulk_area)
-        heap_free(job, address.bulk_area, BULK_BYTES);
+        heap_free(job, address.bulk_area, bulk_area_bytes(rank, size));
 }
 
 /* A board has many readers, so it lies with its writer unless the job asks for something else. Only
@@ -30,7 +32,8 @@ static struct offer make_offer(const struct comm *comm)
         settings.coll_slots_limit) {
         int node = heap_node_between(own_peer, own_peer);
         offer.address.board = heap_allocate_zeroed(own_job, sizeof(struct board), node);
-        offer.address.bulk_area = heap_allocate(own_job, BULK_BYTES, node);
+        offer.address.bulk_area =
+            heap_allocate(own_job, bulk_area_bytes(comm->rank, comm->size), node);
     }
     return offer;
 }
@@ -51,7 +54,7 @@ struct slots_setup *slots_begin_setup(struct comm *comm)
     return setup;
 }
 
-/* With crowded cores, a team that waited for another would cost a context switch per rank. */
+/* On crowded cores a rank's place means little, and passing data on would cost context switches. */
 static void build_hierarchy(struct slots *slots, const struct offer *offers)
 {
     struct place *places = slots->crowded ? NULL : memory_zeroed(slots->size, sizeof *places);
@@ -65,14 +68,13 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
 {
     struct slots *slots = memory_aligned(sizeof *slots);
     *slots = (struct slots){.step = 1,
-                            .bulk_end = BULK_START,
                             .boards = memory_zeroed(comm->size, sizeof *slots->boards),
                             .leaves = memory_zeroed(comm->size, sizeof *slots->leaves),
                             .bulk_areas = memory_zeroed(comm->size, sizeof *slots->bulk_areas),
                             .group = group_retain(comm->group),
                             .rank = comm->rank,
                             .size = comm->size,
-                            .room_per_member = slots_room_per_member(comm->size),
+                            .room_per_member = board_room_per_member(comm->size),
                             .has_checkpoints = comm->size >= CHECKPOINT_LEAST_RANKS};
     for (int i = 0; i < comm->size; i++) {
         slots->boards[i] = job_at(comm->group->members[i]->job, offers[i].address.board);
@@ -84,8 +86,11 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
         slots->crowded || comm->group->spans_jobs ? &always : &own_job->header->sleepers;
     slots->own = slots->boards[comm->rank];
     slots->own->address = offers[comm->rank].address;
-    slots->piece_bytes = slots->crowded ? SLOTS_STEP_BYTES : offers[0].piece_bytes;
-    slots->lockstep_piece_bytes = min64(4 * slots->piece_bytes, SLOTS_STEP_BYTES);
+    int64_t step = board_step_bytes(comm->size);
+    slots->piece_bytes = slots->crowded ? step : min64(offers[0].piece_bytes, step);
+    slots->lockstep_piece_bytes = min64(4 * slots->piece_bytes, step);
+    leases_init(&slots->own_leases, OWN_STRETCH * step, COMMON_STRETCH * step);
+    leases_init(&slots->common_leases, COMMON_STRETCH * step, BULK_END * step);
     build_hierarchy(slots, offers);
     return slots;
 }
@@ -98,7 +103,7 @@ struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers)
         all_offered &= setup->offers[i].address.board && setup->offers[i].address.bulk_area;
     struct slots *slots = all_offered ? create_slots(comm, setup->offers) : NULL;
     if (!slots) {
-        free_board(own_job, setup->offers[comm->rank].address);
+        free_board(own_job, setup->offers[comm->rank].address, comm->rank, comm->size);
         atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
     }
     free(setup);
@@ -110,7 +115,7 @@ void slots_leave(struct slots *slots)
     /* Pairs with the other members' departures, so that their last reads come before the frees. */
     int gone = atomic_fetch_add_explicit(&slots->boards[0]->departures, 1, memory_order_acq_rel);
     for (int i = 0; gone + 1 == slots->size && i < slots->size; i++)
-        free_board(slots->group->members[i]->job, slots->boards[i]->address);
+        free_board(slots->group->members[i]->job, slots->boards[i]->address, i, slots->size);
     atomic_fetch_sub_explicit(&boards_held, 1, memory_order_relaxed);
     hierarchy_destroy(&slots->hierarchy);
     group_release(slots->group);
@@ -211,44 +216,48 @@ bool slots_have_all_finished(struct run *run, uint64_t step)
     return reached > step;
 }
 
-/* The latest step that holds any of these bytes, if it is one that some member may not have
- * finished. Otherwise an earlier one, or 0. */
-static uint64_t last_holder(const struct slots *slots, uint32_t start, uint32_t end)
+static uint32_t take(struct slots *slots, struct leases *leases, struct lease lease)
 {
-    uint64_t holder = 0;
-    for (uint64_t back = 1; back <= SLOTS_DEPTH && slots->step - back > slots->all_finished;
-         back++) {
-        const struct bulk_claim *claim = &slots->claims[(slots->step - back) % SLOTS_DEPTH];
-        if (claim->start < end && start < claim->end && claim->step > holder)
-            holder = claim->step;
-    }
-    return holder;
+    leases_add(leases, (struct lease){slots->step, lease.start, lease.end});
+    slots->claimed_line = lease.start / CACHE_LINE;
+    return lease.start;
 }
 
-static char *take_bulk(struct slots *slots, uint32_t start, uint32_t end)
-{
-    slots->claims[slots->step % SLOTS_DEPTH] = (struct bulk_claim){slots->step, start, end};
-    slots->claimed_line = start / CACHE_LINE;
-    slots->bulk_end = end;
-    return slots->bulk_areas[slots->rank] + start;
-}
-
-/* Claims go round the bulk area, but return to its start as soon as that is known to be free: the
- * fewer lines and pages they touch, the better. */
-char *slots_claim_bulk(struct run *run, int64_t bytes)
+/* Returns the room's offset, or 0 if it must wait. */
+ALWAYS_INLINE uint32_t claim_in(struct run *run, struct leases *leases, int64_t bytes)
 {
     struct slots *slots = run->slots;
     if (!slots_may_take_step(run))
-        return NULL;
-    uint32_t length = round_up(bytes, 2 * CACHE_LINE), start = BULK_START;
-    uint64_t holder = last_holder(slots, start, start + length);
-    if (holder > slots->all_finished && slots->bulk_end + length <= BULK_BYTES) {
-        start = slots->bulk_end;
-        holder = last_holder(slots, start, start + length);
-    }
-    if (holder > slots->all_finished && !slots_have_all_finished(run, holder))
-        return NULL;
-    return take_bulk(slots, start, start + length);
+        return 0;
+    struct lease lease = leases_find(leases, slots->step, slots->all_finished, bytes);
+    if (lease.step > slots->all_finished && !slots_have_all_finished(run, lease.step))
+        return 0;
+    return take(slots, leases, lease);
+}
+
+char *slots_claim_bulk(struct run *run, int64_t bytes)
+{
+    uint32_t offset = claim_in(run, &run->slots->own_leases, bytes);
+    return offset ? run->slots->bulk_areas[run->slots->rank] + offset : NULL;
+}
+
+/* A new writer has just read the start of the stretch, so it is worth a look to get that back. */
+char *slots_claim_common(struct run *run, int64_t bytes)
+{
+    struct slots *slots = run->slots;
+    if (slots->common_writer != slots->rank && run->position.done == 0 && !slots->has_checkpoints &&
+        bytes >= STREAMING_LEAST_BYTES)
+        slots_have_all_finished(run, slots->step - 1);
+    uint32_t offset = claim_in(run, &slots->common_leases, bytes);
+    return offset ? slots->bulk_areas[0] + offset : NULL;
+}
+
+const char *slots_read_common(struct slots *slots, int writer, int64_t bytes)
+{
+    uint32_t start = post_offset(slots_post_of(slots, writer));
+    leases_add(&slots->common_leases,
+               (struct lease){slots->step, start, start + lease_length(bytes)});
+    return slots->bulk_areas[0] + start;
 }
 
 void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes)
@@ -268,6 +277,7 @@ void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t
 
 bool slots_claim_again(struct run *run)
 {
-    const struct bulk_claim *before = &run->slots->claims[(run->slots->step - 1) % SLOTS_DEPTH];
-    return slots_may_take_step(run) && take_bulk(run->slots, before->start, before->end);
+    struct slots *slots = run->slots;
+    struct leases *leases = &slots->own_leases;
+    return slots_may_take_step(run) && take(slots, leases, *leases_at(leases, slots->step - 1));
 }

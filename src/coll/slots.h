@@ -1,15 +1,8 @@
 /* Shared slots: how the members of a communicator show each other data without messages.
  *
- * Every member has a *board* in shared memory. All members go through the same numbered *steps*. In
- * a step a member may *claim* room on its board, fill it and *post* it, and read the others' posts
- * of that step. Then it *finishes* the step.
- *
- *     board:  | post 0 | ... | post 15 | finished | counters | meetings |
- *     post:   | step | total size, where the payload is | a payload of up to 48 bytes |
- *
- * Step s uses post s % 16. A post is one cache line, so a small payload arrives with the news of
- * it. Larger ones go to the member's *bulk area*. That is a block of its own so that the boards lie
- * close together: a rank that visits a thousand of them then needs few page tables.
+ * Every member has a *board* in shared memory (see board.h). All members go through the same
+ * numbered *steps*. In a step a member may *claim* room on its board, fill it and *post* it, and
+ * read the others' posts of that step. Then it *finishes* the step. Step s uses post s % 16.
  *
  * Steps have 64 bits and never repeat, so an old post cannot be taken for a new one.
  *
@@ -22,79 +15,11 @@
 #ifndef HEARTH_COLL_SLOTS_H
 #define HEARTH_COLL_SLOTS_H
 
-#include "coll/hierarchy.h"
+#include "coll/leases.h"
 #include "coll/payloads.h"
 #include "coll/run.h"
 #include "shm/streaming.h"
 #include "shm/wait.h"
-
-enum {
-    SLOTS_DEPTH = 16,
-    SLOTS_STEP_BYTES = 128 * KIB, /* the most that one claim may ask for */
-    POST_INLINE_BYTES = 48,
-    POST_LINE_BITS = 16,
-    BULK_START = SLOTS_STEP_BYTES, /* of the room for claims; before it lie the trays of trade.h */
-    BULK_BYTES = BULK_START + 2 * SLOTS_STEP_BYTES,
-    SLOTS_PAIRED_BYTES = 84 * KIB, /* the most in each of two paired steps */
-    CHECKPOINT_STEPS = 8,
-    CHECKPOINT_COUNTERS = 4,
-    CHECKPOINT_LEAST_RANKS = 17,
-};
-
-struct post {
-    _Alignas(CACHE_LINE) _Atomic uint64_t step; /* publishes the rest */
-    /* The poster's idea of the call's size, above the payload's line in the bulk area; line 0
-     * stands for `data`. */
-    uint64_t note;
-    char data[POST_INLINE_BYTES];
-};
-
-/* These lie two lines apart because processors fetch lines in pairs. */
-struct shared_word {
-    _Alignas(CACHE_LINE) _Atomic uint64_t value;
-    _Alignas(CACHE_LINE) char unused[CACHE_LINE];
-};
-
-/* A team's lines, on its leader's board. Any of its members may write them. */
-struct meeting {
-    _Alignas(CACHE_LINE) _Atomic uint32_t arrivals[SLOTS_DEPTH]; /* by step, like the posts */
-    _Alignas(CACHE_LINE) _Atomic uint32_t checkpoints[CHECKPOINT_COUNTERS];
-    struct post result;
-    _Alignas(CACHE_LINE) char unused[CACHE_LINE];
-};
-
-/* In their owner's job; 0 if there is none. */
-struct board_address {
-    shared_address board, bulk_area;
-};
-
-struct board {
-    /* Written by the owner; in the tree algorithm also by whoever merges its value. */
-    struct post posts[SLOTS_DEPTH];
-    struct shared_word finished; /* written by the owner: its latest finished step */
-
-    /* Written by any member. */
-    struct meeting meetings[HIERARCHY_LEVELS]; /* of the teams that the owner leads */
-    struct shared_word waiting;                /* for the owner to finish a step: see slots.c */
-    struct shared_word postings;               /* on rank 0's board: see slots_wake */
-    struct shared_word checkpoint;             /* on rank 0's board: the latest that all reached */
-    _Atomic int departures;                    /* on rank 0's board */
-
-    struct board_address address; /* written by the owner at the start */
-};
-
-static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
-static_assert(BULK_BYTES / CACHE_LINE < 1 << POST_LINE_BITS, "a note can name any line");
-static_assert(BULK_START + 3 * SLOTS_PAIRED_BYTES <= BULK_BYTES,
-              "wherever the first of a pair lies, the second fits before or after it");
-static_assert((CHECKPOINT_COUNTERS - 1) * CHECKPOINT_STEPS > SLOTS_DEPTH,
-              "a checkpoint is over before anyone needs its counter again");
-
-/* The room that one of the owner's posts last had in the bulk area, as offsets. */
-struct bulk_claim {
-    uint64_t step;
-    uint32_t start, end;
-};
 
 /* The algorithm that was selected for a call of this size. */
 struct choice {
@@ -121,13 +46,13 @@ struct slots {
     /* How much of one block to post in a step. Small pieces fill a pipeline sooner; where all ranks
      * post and read in lockstep, they only add waits. */
     int64_t piece_bytes, lockstep_piece_bytes;
-    int64_t room_per_member; /* see slots_room_per_member */
-    uint32_t bulk_end;       /* of the latest claim */
+    int64_t room_per_member; /* see board_room_per_member */
     int laggard;             /* the member that was furthest behind at the last look */
-    struct bulk_claim claims[SLOTS_DEPTH];
+    int common_writer;       /* the latest to post in the common stretch */
     struct choice choices[COLL_KINDS];
     struct streaming streaming;
     struct hierarchy hierarchy;
+    struct leases own_leases, common_leases;
 };
 
 /* Setting up: each member offers a board, and the caller runs the allgather of the offers. */
@@ -146,14 +71,6 @@ struct slots *slots_finish_setup(struct slots_setup *setup, bool has_offers);
 /* The last member to leave frees all boards. */
 void slots_leave(struct slots *slots);
 
-/* What a step can hold for each member, if it holds something for all. The parts stay aligned,
- * since a user's operation works on them where they are. */
-static inline int64_t slots_room_per_member(int size)
-{
-    int64_t room = SLOTS_STEP_BYTES / size;
-    return room >= CACHE_LINE ? room & -(int64_t)CACHE_LINE : SLOTS_STEP_BYTES >> ceil_log2(size);
-}
-
 static inline struct post *slots_post_at(const struct slots *slots, int member, uint64_t step)
 {
     return &slots->boards[member]->posts[step % SLOTS_DEPTH];
@@ -169,25 +86,10 @@ static inline struct meeting *slots_meeting_of(const struct slots *slots, const 
     return &slots->boards[team->leader]->meetings[team->level];
 }
 
-/* True for the last of the team's parts, which leaves the counter ready for its next use. */
-static inline bool team_count_in(const struct team *team, _Atomic uint32_t *counter)
-{
-    /* Pairs with the additions of the other parts, so that the last one sees what they wrote. */
-    if (atomic_fetch_add_explicit(counter, 1, memory_order_acq_rel) + 1 < (uint32_t)team->parts)
-        return false;
-    atomic_store_explicit(counter, 0, memory_order_relaxed);
-    return true;
-}
-
-static inline int64_t post_total(const struct post *post)
-{
-    return (int64_t)(post->note >> POST_LINE_BITS);
-}
-
 static inline char *post_payload(const struct post *post, const struct slots *slots, int owner)
 {
-    uint64_t line = post->note % (1 << POST_LINE_BITS);
-    return line ? slots->bulk_areas[owner] + line * CACHE_LINE : (char *)post->data;
+    uint32_t offset = post_offset(post);
+    return offset ? slots->bulk_areas[owner] + offset : (char *)post->data;
 }
 
 static inline char *slots_payload_of(const struct slots *slots, int member)
@@ -207,11 +109,6 @@ static inline bool post_is_ready(struct run *run, const struct post *post)
         cpu_relax();
     }
     return true;
-}
-
-static inline void post_publish(struct post *post, uint64_t step)
-{
-    atomic_store_explicit(&post->step, step, memory_order_release);
 }
 
 /* Asks the other members. If the answer is no, sets the run's `awaited`. */
@@ -241,6 +138,11 @@ static inline char *slots_claim(struct run *run, int64_t bytes)
     return bytes > POST_INLINE_BYTES ? slots_claim_bulk(run, bytes) : slots_claim_small(run);
 }
 
+/* The common stretch is for steps in which one member posts and all others read. Whoever posts,
+ * the same few lines then stay in use. The writer claims the room, and every reader notes that. */
+char *slots_claim_common(struct run *run, int64_t bytes);
+const char *slots_read_common(struct slots *slots, int writer, int64_t bytes);
+
 void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes);
 
 /* Copies into claimed room. */
@@ -254,6 +156,13 @@ ALWAYS_INLINE void slots_fill(struct slots *slots, char *room, const void *from,
 
 /* Claims the bulk room of the step before once more, with what is in it. False if it must wait. */
 bool slots_claim_again(struct run *run);
+
+/* For a member that knows that nobody will read this step's payload any more. The next claim can
+ * then use the same lines. */
+static inline void slots_drop_claim(struct slots *slots)
+{
+    leases_at(&slots->own_leases, slots->step)->end = 0;
+}
 
 /* Completes the claimed post, but does not show it. */
 static inline struct post *slots_write_note(struct slots *slots, int64_t total)
@@ -350,6 +259,13 @@ ALWAYS_INLINE void slots_finish(struct run *run, bool all_met)
 static inline void slots_begin_paired_step(struct run *run)
 {
     slots_next_step(run, false);
+}
+
+/* The most to claim in each of two paired steps. It is a third of the stretch, so that wherever the
+ * first lies, the second fits before or after it. */
+static inline int64_t slots_paired_bytes(const struct slots *slots)
+{
+    return (slots->own_leases.end - slots->own_leases.start) / 3 & -2 * CACHE_LINE;
 }
 
 /* Takes a reduction through one step for each piece of its elements. `step` returns true when it

@@ -13,36 +13,43 @@
 #include "coll/pieces.h"
 
 enum phase { ARRIVING, AWAITING_RESULT };
+enum { LONG_INPUT_BYTES = 2 * KIB };
 
 /* No call has this size, so every reader of a note with it sees the disagreement. */
 #define NOTE_OF_DISAGREEMENT (UINT64_MAX << POST_LINE_BITS)
 
-static bool carries(const struct slots *slots, const struct team *team)
+static _Atomic uint32_t *arrivals_of(const struct slots *slots, const struct team *team)
 {
-    return team_count_in(team, &slots_meeting_of(slots, team)->arrivals[slots->step % SLOTS_DEPTH]);
+    return &slots_meeting_of(slots, team)->arrivals[slots->step % SLOTS_DEPTH];
 }
 
-/* `top` is the result, for the rank that has carried every team. */
+static bool carries(const struct slots *slots, const struct team *team)
+{
+    return team_count_in(team, arrivals_of(slots, team));
+}
+
+/* `top` is the result, for the rank that has carried every team. On crowded cores all watch the
+ * largest team's line, since each carrier would need a turn on a core to pass the result on. */
 ALWAYS_INLINE const struct post *descend(struct run *run, const struct ladder *ladder,
                                          const struct post *top)
 {
     struct slots *slots = run->slots;
-    int carried = run->position.carried;
+    int carried = run->position.carried, lowest = slots->crowded ? ladder->height - 1 : 0;
     const struct post *result = top;
     if (carried < ladder->height) {
-        result = &slots_meeting_of(slots, &ladder->teams[carried])->result;
+        result = &slots_meeting_of(slots, &ladder->teams[max64(carried, lowest)])->result;
         run->awaited = MPI_ANY_SOURCE;
         if (!post_is_ready(run, result))
             return NULL;
     }
-    for (int i = carried - 1; i >= 0; i--) {
+    for (int i = carried - 1; i >= lowest; i--) {
         /* Everyone has arrived, and so has read what the line held before. */
         struct post *copy = &slots_meeting_of(slots, &ladder->teams[i])->result;
         copy->note = result->note;
         memcpy(copy->data, result->data, sizeof copy->data);
         post_publish(copy, slots->step);
     }
-    if (carried > 0)
+    if (carried > lowest)
         group_wake(slots->group);
     return result;
 }
@@ -68,12 +75,12 @@ bool tree_barrier(struct run *run)
 
 /* Reductions. The result is the last rank's value. */
 
-static void merge_values(const struct run *run, const struct team *team, int64_t count)
+/* `input`, unless NULL, is this rank's value, which is not in its post. Returns NULL if the merges
+ * have used it. */
+static const char *merge_values(const struct run *run, const struct team *team, const char *input,
+                                int64_t count)
 {
     const struct slots *slots = run->slots;
-    for (int i = 0; i < team->merge_count; i++) {
-        __builtin_prefetch(slots_post_of(slots, team->merges[i].left));
-    }
     for (int i = 0; i < team->merge_count; i++) {
         struct merge merge = team->merges[i];
         struct post *left = slots_post_of(slots, merge.left);
@@ -83,17 +90,39 @@ static void merge_values(const struct run *run, const struct team *team, int64_t
             continue;
         }
         char *value = post_payload(right, slots, merge.right);
-        reduction_combine(&run->reduction, value, post_payload(left, slots, merge.left), value,
-                          count);
+        bool is_left = input && merge.left == slots->rank;
+        bool is_right = input && merge.right == slots->rank;
+        reduction_combine(&run->reduction, value,
+                          is_left ? input : post_payload(left, slots, merge.left),
+                          is_right ? input : value, count);
+        if (is_left || is_right)
+            input = NULL;
     }
+    return input;
 }
 
-void tree_arrive(struct run *run, int64_t count)
+/* Whether the team waits for this rank alone. */
+static bool will_carry(const struct slots *slots, const struct team *team)
 {
-    const struct ladder *ladder = &run->slots->hierarchy.reduction_ladder;
+    return atomic_load_explicit(arrivals_of(slots, team), memory_order_relaxed) + 1 ==
+           (uint32_t)team->parts;
+}
+
+void tree_arrive(struct run *run, const char *input, int64_t count)
+{
+    struct slots *slots = run->slots;
+    const struct ladder *ladder = &slots->hierarchy.reduction_ladder;
+    int64_t bytes = count * run->reduction.element;
+    char *room = post_payload(slots_write_note(slots, run->call->bytes), slots, slots->rank);
     int carried = 0;
-    while (carried < ladder->height && carries(run->slots, &ladder->teams[carried]))
-        merge_values(run, &ladder->teams[carried++], count);
+    /* A rank that is about to merge a long input need not copy it first. */
+    if (bytes >= LONG_INPUT_BYTES && will_carry(slots, ladder->teams) &&
+        carries(slots, ladder->teams))
+        input = merge_values(run, &ladder->teams[carried++], input, count);
+    if (input)
+        bytes_copy(room, input, bytes);
+    while (carried < ladder->height && carries(slots, &ladder->teams[carried]))
+        merge_values(run, &ladder->teams[carried++], NULL, count);
     run->position.carried = carried;
 }
 
@@ -113,13 +142,9 @@ const struct post *tree_await(struct run *run)
 
 ALWAYS_INLINE bool contribute(struct run *run, int64_t offset, int64_t count)
 {
-    int64_t bytes = count * run->reduction.element;
-    char *room = slots_claim(run, bytes);
-    if (!room)
+    if (!slots_claim(run, count * run->reduction.element))
         return false;
-    bytes_copy(room, address_plus(run->reduction.input, offset), bytes);
-    slots_write_note(run->slots, run->call->bytes);
-    tree_arrive(run, count);
+    tree_arrive(run, address_plus(run->reduction.input, offset), count);
     run->position.phase = AWAITING_RESULT;
     return true;
 }
@@ -140,6 +165,8 @@ ALWAYS_INLINE bool allreduce_step(struct run *run, int64_t offset, int64_t count
     if (!result)
         return false;
     deliver(run, result, offset, count);
+    if (run->slots->rank != run->slots->size - 1)
+        slots_drop_claim(run->slots);
     slots_finish(run, true);
     return true;
 }

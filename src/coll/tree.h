@@ -4,9 +4,10 @@
 
 #include "coll/slots.h"
 
-/* Counts this rank into its teams, on behalf of a reduction whose post has its note. The values of
- * `count` elements are merged on the way; the notes are compared even if that is 0. */
-void tree_arrive(struct run *run, int64_t count);
+/* For a reduction that has claimed room in this step: puts `count` elements of input there, and
+ * counts this rank into its teams. The merges on the way compare the ranks' sizes, even if `count`
+ * is 0. */
+void tree_arrive(struct run *run, const char *input, int64_t count);
 
 /* Once everyone has arrived, gives the last rank's post, or a copy of it. If the ranks disagree
  * about the call's size, it also fails the run. Until then it gives NULL. */

@@ -6,6 +6,7 @@
 /* settings: HEARTH_COLL_ALGORITHM=flat HEARTH_COLL_PIECE=1100 HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
 /* settings: HEARTH_COLL_ALGORITHM=tree HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
 /* settings: HEARTH_COLL_ALGORITHM=sliced */
+/* settings: HEARTH_COLL_ALGORITHM=tree HEARTH_CROWDED=yes */
 /* clang-format on */
 #include "forms.h"
 

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 enum kind { BCAST, REDUCE, GATHER, SCATTER, ALLTOALL, ALLREDUCE, KINDS };
-enum { MOST_RANKS = 20, MOST_WORDS = 9000, BURSTS = 36, LONGEST_BURST = 40 };
+enum { MOST_WORDS = 17000, MANY_RANKS = 32 };
 
-static int out[MOST_RANKS * MOST_WORDS], in[MOST_RANKS * MOST_WORDS], number;
+static int *out, *in, number;
 
 static int word(int from, int to, int index)
 {
@@ -72,10 +72,9 @@ static void call(enum kind kind, int count, int root)
     }
 }
 
-int main(void)
+static void drift_apart(void)
 {
-    test_start();
-    CHECK(world_size <= MOST_RANKS);
+    enum { BURSTS = 6 * KINDS, LONGEST_BURST = 40 };
     const int counts[] = {1, 13, 200, world_size <= 3 ? MOST_WORDS : 600};
     uint64_t seed = 1;
     for (int burst = 0; burst < BURSTS; burst++) {
@@ -89,5 +88,31 @@ int main(void)
             call(burst % KINDS, count, (root + rotates * i) % world_size);
         }
     }
+}
+
+/* Among many ranks there is time for only a small call of each kind, and one of several pieces. */
+static void call_each_twice(void)
+{
+    for (enum kind kind = 0; kind < KINDS; kind++) {
+        call(kind, 2, world_size / 2);
+        call(kind,
+             kind == SCATTER || kind == ALLTOALL ? 70
+             : kind == GATHER                    ? 256
+                                                 : MOST_WORDS,
+             world_size - 1);
+    }
+}
+
+int main(void)
+{
+    test_start();
+    out = test_allocate(MOST_WORDS * sizeof *out * MANY_RANKS);
+    in = test_allocate(MOST_WORDS * sizeof *in * MANY_RANKS);
+    if (world_size < MANY_RANKS)
+        drift_apart();
+    else
+        call_each_twice();
+    free(out);
+    free(in);
     return test_finish();
 }

@@ -1,0 +1,124 @@
+/* The shared memory of slots.h. Every member has a *board* and a *bulk area*:
+ *
+ *     board:      | post 0 | ... | post 15 | finished | meetings | counters |
+ *     post:       | step | total size, where the payload is | a payload of up to 48 bytes |
+ *     bulk area:  | trays (see trade.h) | own stretch | common stretch, on rank 0 only |
+ *
+ * A post is one cache line, so a small payload arrives with the news of it. Larger ones go to the
+ * bulk area. That is a block of its own so that the boards lie close together: a rank that visits
+ * a thousand of them then needs few page tables. */
+#ifndef HEARTH_COLL_BOARD_H
+#define HEARTH_COLL_BOARD_H
+
+#include "coll/hierarchy.h"
+
+enum {
+    SLOTS_DEPTH = 16,
+    POST_INLINE_BYTES = 48,
+    POST_LINE_BITS = 16,
+    MOST_STEP_BYTES = 128 * KIB,
+    CHECKPOINT_STEPS = 8,
+    CHECKPOINT_COUNTERS = 4,
+};
+
+/* Where the parts of a bulk area start, in units of board_step_bytes. */
+enum { OWN_STRETCH = 1, COMMON_STRETCH = 3, BULK_END = 5 };
+
+struct post {
+    _Alignas(CACHE_LINE) _Atomic uint64_t step; /* publishes the rest */
+    /* The poster's idea of the call's size, above the payload's line in the bulk area; line 0
+     * stands for `data`. */
+    uint64_t note;
+    char data[POST_INLINE_BYTES];
+};
+
+/* These lie two lines apart because processors fetch lines in pairs. */
+struct shared_word {
+    _Alignas(CACHE_LINE) _Atomic uint64_t value;
+    _Alignas(CACHE_LINE) char unused[CACHE_LINE];
+};
+
+/* A team's lines, on its leader's board. Any of its members may write them. */
+struct meeting {
+    _Alignas(CACHE_LINE) _Atomic uint32_t arrivals[SLOTS_DEPTH]; /* by step, like the posts */
+    _Alignas(CACHE_LINE) _Atomic uint32_t checkpoints[CHECKPOINT_COUNTERS];
+    struct post result;
+    _Alignas(CACHE_LINE) char unused[CACHE_LINE];
+};
+
+/* In their owner's job; 0 if there is none. */
+struct board_address {
+    shared_address board, bulk_area;
+};
+
+struct board {
+    /* Written by the owner; in the tree algorithm also by whoever merges its value. */
+    struct post posts[SLOTS_DEPTH];
+    struct shared_word finished; /* written by the owner: its latest finished step */
+
+    /* Written by any member. */
+    struct meeting meetings[HIERARCHY_LEVELS]; /* of the teams that the owner leads */
+    struct shared_word waiting;                /* for the owner to finish a step: see slots.c */
+    struct shared_word postings;               /* on rank 0's board: see slots_wake */
+    struct shared_word checkpoint;             /* on rank 0's board: the latest that all reached */
+    _Atomic int departures;                    /* on rank 0's board */
+
+    struct board_address address; /* written by the owner at the start */
+};
+
+static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
+static_assert(BULK_END * MOST_STEP_BYTES / CACHE_LINE < 1 << POST_LINE_BITS,
+              "a note can name any line");
+static_assert((CHECKPOINT_COUNTERS - 1) * CHECKPOINT_STEPS > SLOTS_DEPTH,
+              "a checkpoint is over before anyone needs its counter again");
+
+/* The most that one claim may ask for. A rank that visits every bulk area needs a page table for
+ * each 2 MiB of them, so beyond 256 members they shrink, until a step has 32 bytes for each. */
+static inline int64_t board_step_bytes(int size)
+{
+    enum { ALL_MEMBERS_BYTES = 256 * MOST_STEP_BYTES, LEAST_PER_MEMBER = 32 };
+    int bits = ceil_log2(size);
+    return min64(MOST_STEP_BYTES,
+                 max64(ALL_MEMBERS_BYTES >> bits, (int64_t)LEAST_PER_MEMBER << bits));
+}
+
+/* What a step can hold for each member, if it holds something for all. The parts stay aligned,
+ * since a user's operation works on them where they are. */
+static inline int64_t board_room_per_member(int size)
+{
+    int64_t step = board_step_bytes(size), room = step / size;
+    return room >= CACHE_LINE ? room & -(int64_t)CACHE_LINE : step >> ceil_log2(size);
+}
+
+static inline size_t bulk_area_bytes(int rank, int size)
+{
+    return (rank == 0 ? BULK_END : COMMON_STRETCH) * board_step_bytes(size);
+}
+
+static inline int64_t post_total(const struct post *post)
+{
+    return (int64_t)(post->note >> POST_LINE_BITS);
+}
+
+/* Where the payload starts in the bulk area; 0 if it is in the post. */
+static inline uint32_t post_offset(const struct post *post)
+{
+    return post->note % (1 << POST_LINE_BITS) * CACHE_LINE;
+}
+
+static inline void post_publish(struct post *post, uint64_t step)
+{
+    atomic_store_explicit(&post->step, step, memory_order_release);
+}
+
+/* True for the last of the team's parts, which leaves the counter ready for its next use. */
+static inline bool team_count_in(const struct team *team, _Atomic uint32_t *counter)
+{
+    /* Pairs with the additions of the other parts, so that the last one sees what they wrote. */
+    if (atomic_fetch_add_explicit(counter, 1, memory_order_acq_rel) + 1 < (uint32_t)team->parts)
+        return false;
+    atomic_store_explicit(counter, 0, memory_order_relaxed);
+    return true;
+}
+
+#endif
