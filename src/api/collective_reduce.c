@@ -36,8 +36,8 @@ ALWAYS_INLINE void init_reduction(struct collective *call, enum collective_kind 
     call->count = count;
 }
 
-static int reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
-                  struct op *op, int root, struct comm *comm, struct form form)
+ALWAYS_INLINE int reduce(const void *sendbuf, void *recvbuf, int64_t count, struct datatype *type,
+                         struct op *op, int root, struct comm *comm, struct form form)
 {
     TRY(check_root(comm, root));
     struct collective call;

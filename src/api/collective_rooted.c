@@ -24,7 +24,7 @@ struct end {
 
 /* Gather and scatter mirror each other: the root has a block for each rank, and each has its own.
  */
-static int describe_rooted(struct collective *call, struct end all, struct end own)
+ALWAYS_INLINE int describe_rooted(struct collective *call, struct end all, struct end own)
 {
     const struct comm *comm = call->comm;
     TRY(check_root(comm, call->root));
@@ -40,8 +40,8 @@ static int describe_rooted(struct collective *call, struct end all, struct end o
     return MPI_SUCCESS;
 }
 
-static int gather(struct side send, struct side receive, int root, struct comm *comm,
-                  struct form form)
+ALWAYS_INLINE int gather(struct side send, struct side receive, int root, struct comm *comm,
+                         struct form form)
 {
     struct collective call;
     collective_init(&call, receive.is_listed ? COLL_GATHERV : COLL_GATHER, comm);
@@ -51,8 +51,8 @@ static int gather(struct side send, struct side receive, int root, struct comm *
     return submit_move(&call, error, form);
 }
 
-static int scatter(struct side send, struct side receive, int root, struct comm *comm,
-                   struct form form)
+ALWAYS_INLINE int scatter(struct side send, struct side receive, int root, struct comm *comm,
+                          struct form form)
 {
     struct collective call;
     collective_init(&call, send.is_listed ? COLL_SCATTERV : COLL_SCATTER, comm);

@@ -106,7 +106,7 @@ static bool ferried_round(struct run *run, int64_t piece)
     if (position->phase == POSTING) {
         if ((call->kind != COLL_SCATTER || is_root) && !pieces_post(run, piece, TO_ANYONE))
             return false;
-        pieces_copy_own_block(run, collective_sources(call));
+        pieces_copy_own_block(run, piece, collective_sources(call));
         position->hold_bytes = 0;
         position->phase = FETCHING;
     }

@@ -120,7 +120,7 @@ ALWAYS_INLINE bool move_round(struct run *run, int64_t piece, struct rank_range 
     if (position->phase == POSTING) {
         if (sends && !pieces_post(run, piece, audience))
             return false;
-        pieces_copy_own_block(run, sources);
+        pieces_copy_own_block(run, piece, sources);
         position->phase = READING;
     }
     for (; position->member < sources.count; position->member++) {
@@ -259,7 +259,7 @@ ALWAYS_INLINE bool alltoall_round(struct run *run, int64_t piece)
     if (run->position.phase == POSTING) {
         if (!post_for_each(run, piece))
             return false;
-        pieces_copy_own_block(run, (struct rank_range){slots->rank, 1});
+        pieces_copy_own_block(run, piece, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
     }
     for (int *source = &run->position.member; *source < slots->size; ++*source) {
@@ -270,7 +270,7 @@ ALWAYS_INLINE bool alltoall_round(struct run *run, int64_t piece)
             return false;
         int64_t total = post_total(post), length = piece_length(run, piece, total);
         const char *from = is_traded(length)
-                               ? trade_tray(slots, *source, slots->rank)
+                               ? trade_received(slots, *source)
                                : post_payload(post, slots, *source) + slots->rank * length;
         piece_deliver(run, piece, *source, from, total);
     }

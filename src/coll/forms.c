@@ -193,6 +193,13 @@ static int report_pending(struct request *request)
     return unlikely(request->outcome.error) ? run_explain(&pending->run) : MPI_SUCCESS;
 }
 
+static void explain_pending(const struct request *request, struct wait *wait)
+{
+    const struct pending *pending = request->state;
+    wait->kind = WAIT_COLLECTIVE;
+    wait->rank = pending->run.awaited;
+}
+
 static int destroy_pending(struct request *request)
 {
     struct pending *pending = request->state;
@@ -202,8 +209,8 @@ static int destroy_pending(struct request *request)
     return MPI_SUCCESS;
 }
 
-static const struct request_class nonblocking = {.report = report_pending,
-                                                 .destroy = destroy_pending};
+static const struct request_class nonblocking = {
+    .report = report_pending, .explain = explain_pending, .destroy = destroy_pending};
 
 struct request *collective_start(const struct collective *call)
 {
@@ -264,8 +271,10 @@ static int destroy_persistent(struct request *request)
     return destroy_pending(request);
 }
 
-static const struct request_class persistent_class = {
-    .start = start_persistent, .report = report_pending, .destroy = destroy_persistent};
+static const struct request_class persistent_class = {.start = start_persistent,
+                                                      .report = report_pending,
+                                                      .explain = explain_pending,
+                                                      .destroy = destroy_persistent};
 
 int collective_prepare(const struct collective *call, struct request **request)
 {

@@ -58,11 +58,15 @@ ALWAYS_INLINE void piece_deliver(struct run *run, int64_t piece, int source, con
     run->moved = true;
 }
 
-/* A rank's block for itself takes no slots. It is copied in the first round, if there is one. */
-ALWAYS_INLINE void pieces_copy_own_block(struct run *run, struct rank_range sources)
+/* A rank's block for itself takes no slots, and is copied while others are busy: in the first
+ * round, or by the root of a scatter once it has posted all. */
+ALWAYS_INLINE void pieces_copy_own_block(struct run *run, int64_t piece, struct rank_range sources)
 {
+    const struct position *position = &run->position;
     int rank = run->slots->rank;
-    if (run->position.done > 0 || run->call->in_place || !rank_range_includes(sources, rank))
+    bool is_due = run->call->kind == COLL_SCATTER ? position->done + piece >= position->total
+                                                  : position->done == 0;
+    if (!is_due || run->call->in_place || !rank_range_includes(sources, rank))
         return;
     struct payload to = block_at(&run->call->receive, rank),
                    from = block_at(&run->call->send, rank);

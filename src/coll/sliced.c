@@ -64,7 +64,7 @@ static bool fold_share(struct run *run, const struct round *round)
     }
     for (int rank = 0; rank < slots->size; rank++)
         if (rank != slots->rank)
-            slots->leaves[rank] = trade_tray(slots, rank, slots->rank);
+            slots->leaves[rank] = trade_received(slots, rank);
     char *out = run->call->kind == COLL_REDUCE_SCATTER
                     ? address_plus(reduction->output, run->position.done * reduction->element)
                     : slots_payload_of(slots, slots->rank);

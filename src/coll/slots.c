@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/valgrind.h"
 #include "shm/heap.h"
 
 #include <stdlib.h>
@@ -75,6 +76,7 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
                             .rank = comm->rank,
                             .size = comm->size,
                             .room_per_member = board_room_per_member(comm->size),
+                            .under_memcheck = under_memcheck(),
                             .has_checkpoints = comm->size >= CHECKPOINT_LEAST_RANKS};
     for (int i = 0; i < comm->size; i++) {
         slots->boards[i] = job_at(comm->group->members[i]->job, offers[i].address.board);
@@ -241,13 +243,16 @@ char *slots_claim_bulk(struct run *run, int64_t bytes)
     return offset ? run->slots->bulk_areas[run->slots->rank] + offset : NULL;
 }
 
-/* A new writer has just read the start of the stretch, so it is worth a look to get that back. */
+/* A new writer has just read the start of the stretch. For a long payload and few members, it is
+ * worth a look to learn that those lines are free again. */
 char *slots_claim_common(struct run *run, int64_t bytes)
 {
+    enum { LONG_BYTES = 4 * KIB };
     struct slots *slots = run->slots;
-    if (slots->common_writer != slots->rank && run->position.done == 0 && !slots->has_checkpoints &&
-        bytes >= STREAMING_LEAST_BYTES)
-        slots_have_all_finished(run, slots->step - 1);
+    bool takes_over = slots->common_writer != slots->rank && run->position.done == 0;
+    if (takes_over && bytes >= LONG_BYTES && !slots->has_checkpoints &&
+        slots->all_finished < slots->step - 1)
+        look_at_boards(run, slots->step - 1);
     uint32_t offset = claim_in(run, &slots->common_leases, bytes);
     return offset ? slots->bulk_areas[0] + offset : NULL;
 }

@@ -40,7 +40,7 @@ struct slots {
     const _Atomic uint32_t *sleepers;
     int rank, size;
     bool crowded; /* agreed by all, unlike wait_is_crowded */
-    bool has_checkpoints;
+    bool has_checkpoints, under_memcheck;
     uint32_t trades;       /* see trade.h */
     uint32_t claimed_line; /* for this step's note */
     /* How much of one block to post in a step. Small pieces fill a pipeline sooner; where all ranks

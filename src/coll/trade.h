@@ -12,6 +12,7 @@
 #ifndef HEARTH_COLL_TRADE_H
 #define HEARTH_COLL_TRADE_H
 
+#include "base/valgrind.h"
 #include "coll/slots.h"
 
 /* It holds `room_per_member` bytes. */
@@ -19,6 +20,16 @@ static inline char *trade_tray(const struct slots *slots, int from, int to)
 {
     bool is_odd = slots->trades % 2;
     return slots->bulk_areas[is_odd ? to : from] + (is_odd ? from : to) * slots->room_per_member;
+}
+
+/* Memcheck does not see the other member's writes, and would take what this one last put in the
+ * tray, padding and all, for what it holds now. */
+static inline const char *trade_received(const struct slots *slots, int from)
+{
+    const char *tray = trade_tray(slots, from, slots->rank);
+    if (unlikely(slots->under_memcheck))
+        memcheck_mark_initialised(tray, slots->room_per_member);
+    return tray;
 }
 
 /* For a member that has seen all posts of the step, and emptied its trays. */

@@ -115,7 +115,7 @@ void tree_arrive(struct run *run, const char *input, int64_t count)
     int64_t bytes = count * run->reduction.element;
     char *room = post_payload(slots_write_note(slots, run->call->bytes), slots, slots->rank);
     int carried = 0;
-    /* A rank that is about to merge a long input need not copy it first. */
+    /* A rank that is sure to carry its first team need not copy a long input before merging it. */
     if (bytes >= LONG_INPUT_BYTES && will_carry(slots, ladder->teams) &&
         carries(slots, ladder->teams))
         input = merge_values(run, &ladder->teams[carried++], input, count);
