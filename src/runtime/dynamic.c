@@ -1,5 +1,6 @@
 #include "runtime/dynamic.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "p2p/progress.h"
@@ -8,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum { EXPLAINING_TIME = 2 * SECOND };
 
 /* Holds a reference of its own, so that it can be asked whether the program has freed it. */
 static struct comm *parent;
@@ -21,10 +24,8 @@ static int wait_for_children(const char *port, int launcher_pid, int *fd)
             child_stop(launcher_pid);
             return error;
         }
-        if (*fd >= 0) {
-            child_keep(launcher_pid);
+        if (*fd >= 0)
             return MPI_SUCCESS;
-        }
         if (child_has_ended(launcher_pid, &status))
             return fail(
                 MPI_ERR_SPAWN,
@@ -33,27 +34,42 @@ static int wait_for_children(const char *port, int launcher_pid, int *fd)
     }
 }
 
-static int start_children(int count, const struct program *programs, int *fd)
+static int start_children(int count, const struct program *programs, int *launcher_pid, int *fd)
 {
     char port[SOCKET_NAME_BYTES];
     TRY(port_open(port));
-    int launcher_pid;
-    int error = child_start(count, programs, port, &launcher_pid);
+    int error = child_start(count, programs, port, launcher_pid);
     if (!error)
-        error = wait_for_children(port, launcher_pid, fd);
+        error = wait_for_children(port, *launcher_pid, fd);
     port_close(port);
     return error;
+}
+
+/* A job that failed to connect is usually ending, and its launcher is about to say why. */
+static void let_children_explain(int launcher_pid)
+{
+    struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    int status;
+    for (int64_t end = clock_now() + EXPLAINING_TIME; clock_now() < end; progress_wait(&wait))
+        if (child_has_ended(launcher_pid, &status))
+            return;
+    child_stop(launcher_pid);
 }
 
 int runtime_spawn(int count, const struct program *programs, int root_error, int root,
                   struct comm *comm, struct comm **inter)
 {
-    int fd = -1;
+    int fd = -1, launcher_pid = 0;
     if (comm->rank == root && !root_error)
-        root_error = start_children(count, programs, &fd);
+        root_error = start_children(count, programs, &launcher_pid, &fd);
     int error = socket_join_groups(comm, root, fd, root_error, MPI_ERR_SPAWN, inter);
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return error;
+    close(fd);
+    if (error)
+        let_children_explain(launcher_pid);
+    else
+        child_keep(launcher_pid);
     return error;
 }
 

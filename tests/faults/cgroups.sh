@@ -40,7 +40,7 @@ in_cgroup() {
     return $status
 }
 
-in_cgroup memory 65536 true 2>err && in_cgroup cpu 50 true 2>err ||
+{ in_cgroup memory 65536 true && in_cgroup cpu 50 true; } 2>err ||
     skip "needs the right to make memory and CPU cgroups below its own: $(cat err)"
 
 sweep 'memory cgroup, 3 ranks' 'out of memory|cgroup has only' "$(steps 4096 131072)" in_cgroup memory LIMIT mpiexec -n 3 ./tour

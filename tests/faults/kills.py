@@ -197,6 +197,7 @@ def run_trial(victim, moment, draw, folder):
 
 
 def print_table(hits):
+    """A process that shows no phase of its own counts under the earliest phase that any rank was in."""
     targets = list(dict.fromkeys(TARGETS))
     print(f"{'killed in':16}" + "".join(f"{target:>9}" for target in targets))
     for phase in PHASES:

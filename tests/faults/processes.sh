@@ -15,5 +15,6 @@ if ((EUID == 0)); then
 fi
 "${unprivileged[@]}" "$PWD/tour" >out 2>err || skip "needs an unprivileged user with a user namespace: $(cat err)"
 
+# shellcheck disable=SC2016 # the inner shell expands these
 sweep_jobs processes 'ulimit -u' "$(seq 1 16) 64" timeout -k 2 60 "${unprivileged[@]}" \
     bash -c 'ulimit -u "$0" && exec "$@"' LIMIT
