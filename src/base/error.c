@@ -3,6 +3,7 @@
 #include "base/thread.h"
 #include "base/tsan.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -54,6 +55,10 @@ static void print_line(const char *format, va_list arguments)
 {
     char text[2 * KIB];
     vsnprintf(text, sizeof text, format, arguments);
+    /* A user's words must not drive the terminal. */
+    for (char *c = text; *c; c++)
+        if (iscntrl((unsigned char)*c) && *c != '\n' && *c != '\t')
+            *c = '?';
     if (own_rank >= 0)
         dprintf(STDERR_FILENO, "hearth: rank %d: %s\n", own_rank, text);
     else
