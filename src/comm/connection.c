@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/process_stat.h"
 #include "base/thread.h"
 #include "comm/create.h"
 #include "comm/setup.h"
@@ -13,11 +14,8 @@
 #include "shm/abort.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -49,21 +47,12 @@ static int pid_of(const struct job *job)
 /* Unlike kill(pid, 0), this sees the end of a process that nobody has waited for yet. */
 static bool process_has_ended(int pid)
 {
-    char path[32], text[KIB] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    struct process_stat stat;
+    errno = 0;
+    if (!process_stat_read(pid, 0, &stat))
         return errno == ENOENT || errno == ESRCH;
-    ssize_t length = read(fd, text, sizeof text - 1);
-    close(fd);
-    const char *field = length > 0 ? strrchr(text, ')') : NULL;
-    if (!field || field[2] != 'Z')
-        return false;
     /* A process whose main thread has left looks dead too, but still has other threads. */
-    enum { FIELDS_TO_THREAD_COUNT = 18 };
-    for (int i = 0; field && i < FIELDS_TO_THREAD_COUNT; i++)
-        field = strchr(field + 1, ' ');
-    return !field || strtol(field, NULL, 10) <= 1;
+    return stat.state == 'Z' && stat.thread_count <= 1;
 }
 
 /* For a job that has ended: the rank that aborted, or else one that did not finalise, or -1. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fork.h"
+#include "base/process_stat.h"
 #include "base/settings.h"
 #include "shm/cross_copy.h"
 #include "shm/wait.h"
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* Where other launchers put the number of ranks, or failing that the rank. */
@@ -43,15 +43,8 @@ static int refuse_foreign_launcher(void)
 
 static int parent_of(int pid)
 {
-    char path[32], text[256] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    const char *after_name = strrchr(text, ')');
-    return after_name ? (int)strtol(after_name + strlen(") S"), NULL, 10) : 0;
+    struct process_stat stat;
+    return process_stat_read(pid, 0, &stat) ? stat.parent : 0;
 }
 
 static bool descends_from(int ancestor)

@@ -2,11 +2,10 @@
 
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "base/process_stat.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,20 +14,13 @@ struct process {
     pid_t pid, parent;
 };
 
-/* The file starts "PID (NAME) STATE PARENT", and a name may hold anything. */
-static bool read_process(DIR *proc, const char *entry, struct process *process)
+static bool read_process(const char *entry, struct process *process)
 {
-    char path[sizeof(struct dirent) + sizeof "/stat"], text[128] = "";
-    process->pid = (pid_t)strtol(entry, NULL, 10);
-    snprintf(path, sizeof path, "%s/stat", entry);
-    int fd = process->pid > 0 ? openat(dirfd(proc), path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
+    struct process_stat stat;
+    pid_t pid = (pid_t)strtol(entry, NULL, 10);
+    if (pid <= 0 || !process_stat_read(pid, 0, &stat))
         return false;
-    const char *name_end = read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-    close(fd);
-    if (!name_end || strlen(name_end) <= strlen(") S "))
-        return false;
-    process->parent = (pid_t)strtol(name_end + strlen(") S "), NULL, 10);
+    *process = (struct process){pid, stat.parent};
     return true;
 }
 
@@ -38,7 +30,7 @@ static struct process *list_processes(int *count)
     DIR *proc = opendir("/proc");
     *count = 0;
     for (const struct dirent *entry; proc && (entry = readdir(proc));)
-        if (read_process(proc, entry->d_name, &all[*count]))
+        if (read_process(entry->d_name, &all[*count]))
             all = memory_resize(all, ++*count + 1, sizeof *all);
     if (proc)
         closedir(proc);
@@ -83,14 +75,8 @@ pid_t *descendants_list(int *count)
 
 static bool has_name(pid_t pid, const char *name)
 {
-    char path[32], text[32] = "";
-    snprintf(path, sizeof path, "/proc/%d/comm", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, text, sizeof text - 1);
-    close(fd);
-    return length == (ssize_t)strlen(name) + 1 && strncmp(text, name, length - 1) == 0;
+    struct process_stat stat;
+    return process_stat_read(pid, 0, &stat) && strcmp(stat.name, name) == 0;
 }
 
 bool descendants_include(const char *name)
