@@ -95,8 +95,7 @@ static void check_data(const struct pairing *pairing, bool sends, const struct d
                "same order. Unlike a receive, a collective may not expect more than is sent.");
     if (pairing->own->shares != pairing->other->shares)
         report(pairing, (struct deed){""}, (struct deed){" with other recvcounts"},
-               "how the result of a reduction is shared out",
-               "Pass the same recvcounts on every rank.");
+               "the shares of a reduce-scatter", "Pass the same recvcounts on every rank.");
 }
 
 void pairing_check_sent(const struct pairing *pairing, const struct digest *sent,

@@ -5,6 +5,7 @@
 #include "p2p/wait_words.h"
 #include "shm/heap.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -44,8 +45,13 @@ static _Noreturn void report_lone_deadlock(const struct wait *wait)
     wait_describe(wait, false, &is);
     if (*is.remark)
         warn("%s", is.remark);
-    die("deadlock: %s waits%s%s%s%s%s, but this is the job's only rank; was mpiexec left out?",
-        is.call, *is.peer ? " for " : "", is.relation, *is.peer ? " " : "", is.peer, is.where);
+    char aim[sizeof is.relation + sizeof is.peer + 8] = "", tag[24] = "";
+    if (*is.peer)
+        snprintf(aim, sizeof aim, " for %s %s", is.relation, is.peer);
+    if (is.tag >= 0)
+        snprintf(tag, sizeof tag, " with tag %d", is.tag);
+    die("deadlock: %s waits%s%s%s, but this is the job's only rank; was mpiexec left out?", is.call,
+        aim, tag, is.where);
 }
 
 /* NULL if there is no room for one. */

@@ -38,11 +38,14 @@ static void describe_peer(const struct wait *wait, struct wait_description *desc
         [WAIT_EPOCH] = "the epoch of",
     };
     const struct comm *comm = wait->comm;
-    if (!relations[wait->kind] || (wait->rank < 0 && wait->kind != WAIT_RECEIVE))
+    bool is_message = wait->kind == WAIT_RECEIVE || wait->kind == WAIT_SEND;
+    description->is_collective = wait->kind == WAIT_COLLECTIVE;
+    if (!relations[wait->kind] || (wait->rank < 0 && !is_message))
         return;
     snprintf(description->relation, sizeof description->relation, "%s", relations[wait->kind]);
     if (wait->rank < 0) {
-        snprintf(description->peer, sizeof description->peer, "any rank");
+        snprintf(description->peer, sizeof description->peer, "%s",
+                 wait->kind == WAIT_SEND ? "each rank that it sent to" : "any rank");
         return;
     }
     const struct peer *peer =
@@ -70,14 +73,11 @@ static bool is_on_window(const struct wait *wait, const char *call)
 
 static void describe_place(const struct wait *wait, struct wait_description *description)
 {
-    char tag[24] = "";
-    if (wait->tag >= 0)
-        snprintf(tag, sizeof tag, " with tag %d", wait->tag);
-    struct comm_title title = {""};
+    description->tag = wait->tag;
     if (wait->comm)
-        title = (is_on_window(wait, description->call) ? window_title : comm_title)(wait->comm);
-    snprintf(description->where, sizeof description->where, "%s%s%s", tag, wait->comm ? " on " : "",
-             title.text);
+        snprintf(
+            description->where, sizeof description->where, " on %s",
+            (is_on_window(wait, description->call) ? window_title : comm_title)(wait->comm).text);
 }
 
 struct search {
@@ -127,7 +127,7 @@ static void describe_near_miss(const struct wait *wait, struct wait_description 
 
 static void describe_caller(bool has_threads, struct wait_description *description)
 {
-    *description = (struct wait_description){.awaited = STATUS_NOBODY};
+    *description = (struct wait_description){.tag = MPI_ANY_TAG, .awaited = STATUS_NOBODY};
     snprintf(description->call, sizeof description->call, "%s",
              this_thread.call ? this_thread.call : "MPI");
     if (wait_commentators.list_held_locks && !has_threads)

@@ -19,10 +19,12 @@ struct wait_description {
     char call[48];
     char relation[32]; /* to the peer, such as "a message from" */
     char peer[40];     /* such as "rank 3" or "any rank"; empty if there is none */
-    char where[176];   /* the tag and the communicator */
+    int32_t tag;       /* negative if there is none */
+    char where[144];   /* such as " on MPI_COMM_WORLD" */
     char near_miss[240];
-    char remark[280]; /* on why it may be waiting */
-    bool is_poll;     /* the call returns at once, and the rest describes a posted receive */
+    char remark[280];   /* on why it may be waiting */
+    bool is_poll;       /* the call returns at once, and the rest describes a posted receive */
+    bool is_collective; /* the peer is only the next that the algorithm needs */
     struct lock_name wanted_lock, held_locks[STATUS_LOCKS];
     int32_t held_lock_count;
     int32_t awaited; /* the peer's rank in the job, or STATUS_NOBODY */

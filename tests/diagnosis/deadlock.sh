@@ -78,6 +78,51 @@ int main(int argc, char **argv)
         MPI_Start(&r[0]);
         MPI_Wait(&r[0], MPI_STATUS_IGNORE);
     }
+    if (IS("tags"))
+        MPI_Recv(data, 1, MPI_INT, next, me, W, MPI_STATUS_IGNORE);
+    if (IS("absent") && me != 37)
+        MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, other);
+    if (IS("extra") && me == 0)
+        MPI_Barrier(W);
+    MPI_Comm a, b;
+    if (IS("twins")) {
+        MPI_Comm_dup(W, &a);
+        MPI_Comm_dup(W, &b);
+        MPI_Barrier(me ? a : b);
+    }
+    if (IS("inter") || IS("leaders")) {
+        MPI_Comm_split(W, me % 2, 0, &a);
+        MPI_Intercomm_create(a, 0, W, 1 - me % 2, IS("inter") ? 0 : me % 2, &b);
+        MPI_Recv(data, 1, MPI_INT, 0, 0, b, MPI_STATUS_IGNORE);
+    }
+    if (IS("isendrecv")) {
+        MPI_Isendrecv(data, 1, MPI_INT, next, 1, data + 1, 1, MPI_INT, next, 2, W, &r[0]);
+        MPI_Wait(&r[0], MPI_STATUS_IGNORE);
+    }
+    if (IS("detach")) {
+        void *buffer;
+        MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+        MPI_Bsend(data, 1 << 16, MPI_INT, next, 0, W);
+        MPI_Buffer_detach(&buffer, data);
+    }
+    if (IS("file")) {
+        MPI_File file;
+        MPI_File_open(W, "results", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+        if (me)
+            MPI_File_write_ordered(file, data, 1, MPI_INT, MPI_STATUS_IGNORE);
+    }
+    if (IS("held") || IS("all")) {
+        if (me == 0)
+            IS("all") ? MPI_Win_lock_all(0, win) : MPI_Win_lock(MPI_LOCK_SHARED, 2, 0, win);
+        MPI_Barrier(W);
+        if (me == 1)
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, win);
+        MPI_Barrier(W);
+    }
+    if (IS("start")) {
+        MPI_Win_start(group, 0, win);
+        MPI_Put(data, 1, MPI_INT, next, 0, 1, MPI_INT, win);
+    }
     return test_finish();
 }
 END
@@ -113,11 +158,23 @@ diagnosis collectives 2 'rank 0: MPI_Bcast' 'rank 1: MPI_Allreduce'
 diagnosis ibarrier 2 'rank 0: MPI_Wait waits on my'
 diagnosis split 2 'rank 0: MPI_Comm_split'
 diagnosis finalized 2 'rank 0: MPI_Recv waits for a message from rank 1' 'rank 1: MPI_Finalize'
-diagnosis locks 2 'ranks 0-1: MPI_Win_lock waits for the lock at rank 1, rank 0'
+diagnosis locks 2 'ranks 0-1: MPI_Win_lock waits for the lock at rank 1, rank 0' 'cycle: rank 0 -> 1 -> 0'
 diagnosis fence 2 'rank 0: MPI_Win_fence'
 diagnosis post 2 'MPI_Win_wait'
-diagnosis threads 2 'with tag 1' 'with tag 2'
-diagnosis partitions 2 'ranks 0-1: MPI_Wait'
+diagnosis threads 2 'with tags? [12]' 'with tag.*2'
+diagnosis partitions 2 'ranks 0-1: MPI_Wait waits for partitions from rank 1, rank 0'
+diagnosis tags 3 'ranks 0-2: MPI_Recv .* with tags 0, 1, 2 on'
+diagnosis absent 64 'ranks 0-36,38-63: MPI_Allreduce waits for the part of rank 37 on' 'rank 37: MPI_Finalize'
+diagnosis extra 2 'rank 0: MPI_Finalize waits' 'rank 1: past MPI_Finalize' 'mpiexec --check may find'
+diagnosis twins 2 'rank 0: MPI_Barrier .* on communicator #[0-9]+ \(size 2\)' 'rank 1: MPI_Barrier'
+diagnosis inter 4 'from rank 0 \(world rank 1\).* on intercommunicator #' 'cycle: rank 0 -> 1 -> 0'
+diagnosis leaders 4 'MPI_Intercomm_create waits for a message .* with tags 0, 1'
+diagnosis isendrecv 2 'MPI_Wait waits for a message .* with tag 2' 'only its tag differs'
+diagnosis detach 2 'MPI_Buffer_detach waits for a receive by each rank that it sent to'
+diagnosis file 2 'rank 1: MPI_File_write_ordered waits .*on file results'
+diagnosis held 3 'rank 1: MPI_Win_lock waits for the lock at rank 2 on window #' 'rank 0 holds the lock that rank 1 wants' 'cycle: '
+diagnosis all 3 'rank 0 holds the lock that rank 1 wants'
+diagnosis start 2 'ranks 0-1: MPI_Put waits for the epoch of rank 1, rank 0'
 
 for case in "${cases[@]}"; do
     wait "$case" || exit 1

@@ -6,43 +6,95 @@ compile slow <<'END'
 #include <signal.h>
 #include <unistd.h>
 #define IS(name) (strcmp(argv[1], name) == 0)
-static void *send_when_released(void *unused)
+#define W MPI_COMM_WORLD
+static void await_release(void)
 {
     while (access("release", F_OK) != 0)
         usleep(10000);
-    MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+}
+static void *send_when_released(void *unused)
+{
+    await_release();
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, W);
     return unused;
+}
+static void write_line(const char *name, const char *text)
+{
+    FILE *file = fopen(name, "w");
+    CHECK(file && fprintf(file, "%s\n", text) > 0 && fclose(file) == 0);
 }
 int main(int argc, char **argv)
 {
     pthread_t thread;
-    CHECK(argc == 2);
+    char text[MPI_MAX_PORT_NAME];
+    MPI_Comm other;
+    MPI_Request request;
+    CHECK(argc >= 2);
     test_start_threads(IS("thread") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
-    if (world_rank == 0)
-        MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    else if (IS("thread"))
+    if (IS("connect")) {
+        MPI_Comm_connect(argv[2], MPI_INFO_NULL, 0, W, &other);
+        MPI_Comm_disconnect(&other);
+        return test_finish();
+    }
+    if (world_rank == 0 && IS("poll")) {
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 0, W, &request);
+        for (int done = 0; !done; usleep(10000))
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    } else if (world_rank == 0) {
+        MPI_Recv(NULL, 0, MPI_INT, 1, 0, W, MPI_STATUS_IGNORE);
+    } else if (IS("thread")) {
         pthread_create(&thread, NULL, send_when_released, NULL);
-    else if (IS("sleep"))
+    } else if (!IS("never")) {
+        if (IS("input"))
+            CHECK(getchar() == 'x');
+        if (IS("stopped")) {
+            sprintf(text, "%d", getpid());
+            write_line("stopped", text);
+            raise(SIGSTOP);
+        }
+        if (IS("accept")) {
+            MPI_Open_port(MPI_INFO_NULL, text);
+            write_line("port", text);
+            MPI_Comm_accept(text, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other);
+            MPI_Comm_disconnect(&other);
+        }
         send_when_released(NULL);
-    MPI_Barrier(MPI_COMM_WORLD);
+    }
+    MPI_Barrier(W);
+    if (world_rank == 1 && IS("thread"))
+        pthread_join(thread, NULL);
     return test_finish();
 }
 END
 
-timeout 60 mpiexec -n 2 ./slow thread &
-threaded=$!
-mpiexec --timeout 60 -n 2 ./slow sleep &
-sleeping=$!
+declare -A job
+for reason in thread sleep poll stopped accept; do
+    mpiexec --timeout 100 -n 2 ./slow "$reason" &
+    job[$reason]=$!
+done
+{ until [[ -e release || ! -e slow ]]; do sleep 0.1; done && echo x; } | mpiexec --timeout 100 --stdin 1 -n 2 ./slow input &
+job[input]=$!
+
 HEARTH_DETECT_DEADLOCK=off timeout 60 mpiexec --timeout 4 -n 2 ./slow never 2>timed_out
 [[ $? == 110 ]] || fail "with detection off the job should time out: $(cat timed_out)"
 contains timed_out 'rank 0: MPI_Recv waits for a message from rank 1'
 
-expect 0 hearth status "$sleeping"
-contains out 'rank 0: MPI_Recv waits for a message from rank 1'
-contains out 'rank 1: (asleep outside MPI|running)'
+# shows JOB PATTERN: a rank on a busy machine may be too slow to answer one question.
+shows() {
+    expect 0 hearth status "${job[$1]}"
+    grep -qE -- "$2" out
+}
+eventually shows sleep 'rank 0: MPI_Recv waits for a message from rank 1'
+eventually shows input 'rank 1: asleep outside MPI'
+eventually shows poll 'rank 0: MPI_Test polls; the oldest posted receive is for a message from rank 1 with tag 0'
+eventually shows stopped 'rank 1: stopped by a signal'
+eventually shows accept 'rank 1: MPI_Comm_accept waits'
 expect 1 hearth status $$
 expect 2 hearth status nonsense
 
 touch release
-wait "$threaded" || fail "a job with a thread that could still send was ended"
-wait "$sleeping" || fail "a job with a sleeping rank was ended"
+kill -CONT "$(<stopped)"
+expect 0 ./slow connect "$(<port)"
+for reason in "${!job[@]}"; do
+    wait "${job[$reason]}" || fail "the job that waits for '$reason' was ended"
+done

@@ -17,7 +17,9 @@ static bool are_alike(const struct answer *a, const struct answer *b)
     if (a->otherwise || b->otherwise)
         return a->otherwise == b->otherwise;
     return a->wait.is_poll == b->wait.is_poll && strcmp(a->wait.call, b->wait.call) == 0 &&
-           strcmp(a->wait.relation, b->wait.relation) == 0 &&
+           (a->wait.tag < 0) == (b->wait.tag < 0) &&
+           (a->wait.is_collective ? b->wait.is_collective
+                                  : strcmp(a->wait.relation, b->wait.relation) == 0) &&
            strcmp(a->wait.where, b->wait.where) == 0 && strcmp(a->place, b->place) == 0;
 }
 
@@ -46,6 +48,42 @@ static void print_peers(struct answer *const *group, int count)
         printf("%s (in that order)", count > MOST_LISTED ? ", ..." : "");
 }
 
+static void print_tags(struct answer *const *group, int count)
+{
+    bool all_same = true;
+    for (int i = 1; i < count; i++)
+        all_same &= group[i]->wait.tag == group[0]->wait.tag;
+    printf(" with tag%s %d", all_same ? "" : "s", group[0]->wait.tag);
+    for (int i = 1; !all_same && i < min64(count, MOST_LISTED); i++)
+        printf(", %d", group[i]->wait.tag);
+    if (!all_same && count > MOST_LISTED)
+        printf(", ...");
+}
+
+/* Whether group[i] is the first to wait for its peer, and that peer is not in the group itself. */
+static bool awaits_new_absentee(struct answer *const *group, int count, int i)
+{
+    const struct wait_description *wait = &group[i]->wait;
+    for (int j = 0; j < count; j++)
+        if (group[j]->rank == wait->awaited ||
+            (j < i && strcmp(group[j]->wait.peer, wait->peer) == 0))
+            return false;
+    return *wait->peer;
+}
+
+/* In a collective, most ranks wait for others that are in it too, which would tell nothing. */
+static void print_absentees(struct answer *const *group, int count)
+{
+    for (int i = 0, shown = 0; i < count && shown <= MOST_LISTED; i++) {
+        if (!awaits_new_absentee(group, count, i))
+            continue;
+        if (shown++ == 0)
+            printf(" for %s %s", group[i]->wait.relation, group[i]->wait.peer);
+        else
+            printf(", %s", shown > MOST_LISTED ? "..." : group[i]->wait.peer);
+    }
+}
+
 static void print_group(struct answer *const *group, int count)
 {
     const struct answer *first = group[0];
@@ -59,8 +97,12 @@ static void print_group(struct answer *const *group, int count)
                *first->wait.peer ? "; the oldest posted receive is" : "");
     else
         printf(": %s waits", first->wait.call);
-    if (*first->wait.peer)
+    if (first->wait.is_collective)
+        print_absentees(group, count);
+    else if (*first->wait.peer)
         print_peers(group, count);
+    if (first->wait.tag >= 0)
+        print_tags(group, count);
     printf("%s\n", first->wait.where);
     if (*first->place)
         printf("      at %s\n", first->place);
