@@ -18,38 +18,38 @@ void site_capture(struct site *site, const char *call)
         site->frames[i] = (uintptr_t)frames[i];
 }
 
-static void name_party(struct party *party, const struct peer *peer, int rank)
+static void name_actor(struct actor *actor, const struct peer *peer, int rank)
 {
     int in_job = peer_rank_in_job(peer);
     if (peer->job != own_job)
-        snprintf(party->who, sizeof party->who, "rank %d of another job", in_job);
+        snprintf(actor->who, sizeof actor->who, "rank %d of another job", in_job);
     else if (rank >= 0 && rank != in_job)
-        snprintf(party->who, sizeof party->who, "rank %d (rank %d in the communicator)", in_job,
+        snprintf(actor->who, sizeof actor->who, "rank %d (rank %d in the communicator)", in_job,
                  rank);
     else
-        snprintf(party->who, sizeof party->who, "rank %d", in_job);
+        snprintf(actor->who, sizeof actor->who, "rank %d", in_job);
 }
 
-void finding_add_party(struct finding *finding, const struct peer *peer, int rank,
+void finding_add_actor(struct finding *finding, const struct peer *peer, int rank,
                        const struct site *site, const char *deed, ...)
 {
-    if (finding->party_count == FINDING_PARTIES)
+    if (finding->actor_count == FINDING_ACTORS)
         return;
-    struct party *party = &finding->parties[finding->party_count++];
-    name_party(party, peer, rank);
-    party->site = *site;
+    struct actor *actor = &finding->actors[finding->actor_count++];
+    name_actor(actor, peer, rank);
+    actor->site = *site;
     va_list arguments;
     va_start(arguments, deed);
-    vsnprintf(party->deed, sizeof party->deed, deed, arguments);
+    vsnprintf(actor->deed, sizeof actor->deed, deed, arguments);
     va_end(arguments);
 }
 
 static _Noreturn void tell_without_launcher(const struct finding *finding)
 {
     warn("check failed: %s", finding->fault);
-    for (int i = 0; i < finding->party_count; i++) {
-        const struct party *party = &finding->parties[i];
-        warn("  %s: %s%s", party->who, party->site.call, party->deed);
+    for (int i = 0; i < finding->actor_count; i++) {
+        const struct actor *actor = &finding->actors[i];
+        warn("  %s: %s%s", actor->who, actor->site.call, actor->deed);
     }
     warn("  %s", finding->remedy);
     warn("  For source lines, run it with mpiexec --check.");

@@ -7,10 +7,10 @@
 /* The calling thread's stack, in the MPI call of this name. */
 void site_capture(struct site *site, const char *call);
 
-/* `rank` is the peer's in the communicator concerned, or negative if there is none. Parties beyond
- * FINDING_PARTIES are left out. */
+/* `rank` is the peer's in the communicator concerned, or negative if there is none. Actors beyond
+ * FINDING_ACTORS are left out. */
 PRINTF_LIKE(5)
-void finding_add_party(struct finding *finding, const struct peer *peer, int rank,
+void finding_add_actor(struct finding *finding, const struct peer *peer, int rank,
                        const struct site *site, const char *deed, ...);
 
 PRINTF_LIKE(3)

@@ -77,7 +77,7 @@ static void add_request(struct finding *finding, const struct request *request,
                  operation->rank);
     if (request->class->is_operation && !is_complete && operation->tag >= 0)
         snprintf(tag, sizeof tag, " with tag %d", operation->tag);
-    finding_add_party(finding, own_peer, -1, site, "%s%s%s%s %s", peer, tag, comm ? " on " : "",
+    finding_add_actor(finding, own_peer, -1, site, "%s%s%s%s %s", peer, tag, comm ? " on " : "",
                       comm ? comm_title(comm).text : "",
                       is_complete ? "has finished, but was never waited for" : "has not finished");
 }

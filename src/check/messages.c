@@ -75,9 +75,9 @@ static _Noreturn void report_mismatch(struct operation *receive, const struct pe
     const struct comm *comm = object_find(request->owner, OBJECT_COMM);
     struct digest room = digest_of(receive->payload.type, receive->payload.bytes);
     struct finding finding = {0};
-    finding_add_party(&finding, sender, request->outcome.source, &label->site, " sends %s",
+    finding_add_actor(&finding, sender, request->outcome.source, &label->site, " sends %s",
                       digest_describe(&label->data).text);
-    finding_add_party(&finding, own_peer, comm ? comm->rank : -1, site_in(receive->payload.type),
+    finding_add_actor(&finding, own_peer, comm ? comm->rank : -1, site_in(receive->payload.type),
                       " receives up to %s", digest_describe(&room).text);
     finding_post(&finding,
                  "Give both ends the same predefined types in the same order. MPI_BYTE matches "
@@ -128,7 +128,7 @@ static void note_if_left(struct leftovers *left, const struct message *message)
         return;
     struct match_key envelope = message->unexpected.entry.key;
     left->count++;
-    finding_add_party(&left->finding, sender, envelope.source, &label->site,
+    finding_add_actor(&left->finding, sender, envelope.source, &label->site,
                       " sent %s with tag %d on %s", digest_describe(&label->data).text,
                       envelope.tag, context_title(envelope.context).text);
 }

@@ -19,10 +19,10 @@ static _Noreturn void report(const struct pairing *pairing, struct deed own, str
     const struct peer *peer = comm->peers[pairing->rank];
     struct finding finding = {0};
     if (own_peer <= peer)
-        finding_add_party(&finding, own_peer, comm->rank, &pairing->own->site, "%s", own.text);
-    finding_add_party(&finding, peer, pairing->rank, &pairing->other->site, "%s", other.text);
+        finding_add_actor(&finding, own_peer, comm->rank, &pairing->own->site, "%s", own.text);
+    finding_add_actor(&finding, peer, pairing->rank, &pairing->other->site, "%s", other.text);
     if (own_peer > peer)
-        finding_add_party(&finding, own_peer, comm->rank, &pairing->own->site, "%s", own.text);
+        finding_add_actor(&finding, own_peer, comm->rank, &pairing->own->site, "%s", own.text);
     finding_post(&finding, remedy, "ranks disagree about %s on %s", subject, comm_title(comm).text);
 }
 

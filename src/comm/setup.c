@@ -53,10 +53,8 @@ static bool has_left(const struct route *route)
            atomic_load_explicit(&record->state, memory_order_acquire) == RANK_FINALIZED;
 }
 
-static int hear_unless_left(const struct route *route)
+static int await_unless_left(struct request *request, const struct route *route)
 {
-    struct payload nothing = payload_of_bytes(NULL, 0);
-    struct request *request = p2p_start_receive(&nothing, route);
     struct wait wait = wait_for(WAIT_COLLECTIVE, route->comm, route->rank, MPI_ANY_TAG);
     while (!request_is_complete(request) && !has_left(route))
         progress_wait(&wait);
@@ -73,9 +71,11 @@ int party_barrier(const struct party *party)
         struct route ahead = route_to(party, (party->position + distance) % party->size);
         struct route behind =
             route_to(party, (party->position + party->size - distance) % party->size);
+        /* Even an empty send waits for its receive once the budget is spent. */
+        struct request *hearing = p2p_start_receive(&nothing, &behind);
         if (!has_left(&ahead))
-            TRY(p2p_send(&nothing, &ahead, SEND_STANDARD));
-        TRY(hear_unless_left(&behind));
+            TRY(await_unless_left(p2p_start_send(&nothing, &ahead, SEND_STANDARD), &ahead));
+        TRY(await_unless_left(hearing, &behind));
     }
     return MPI_SUCCESS;
 }

@@ -25,6 +25,8 @@ struct comm_title comm_title(const struct comm *comm)
     struct comm_title title;
     if (*comm->name)
         snprintf(title.text, sizeof title.text, "%s", comm->name);
+    else if (comm->context == CONTEXT_BOOTSTRAP)
+        snprintf(title.text, sizeof title.text, "a group of %d", comm->size);
     else if (comm_is_inter(comm))
         snprintf(title.text, sizeof title.text, "intercommunicator #%d", number_of(comm));
     else

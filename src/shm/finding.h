@@ -5,7 +5,7 @@
 
 #include "shm/job.h"
 
-enum { SITE_FRAMES = 14, FINDING_PARTIES = 4, CALL_NAME_BYTES = 40 };
+enum { SITE_FRAMES = 14, FINDING_ACTORS = 4, CALL_NAME_BYTES = 40 };
 
 /* One MPI call of one process. */
 struct site {
@@ -14,8 +14,8 @@ struct site {
     uint64_t frames[SITE_FRAMES]; /* return addresses, innermost first */
 };
 
-/* Reads as "WHO: CALL DEED". */
-struct party {
+/* A call that has a part in the fault. Reads as "WHO: CALL DEED". */
+struct actor {
     char who[64];
     struct site site;
     char deed[320];
@@ -23,8 +23,8 @@ struct party {
 
 struct finding {
     char fault[320];
-    int32_t party_count;
-    struct party parties[FINDING_PARTIES];
+    int32_t actor_count;
+    struct actor actors[FINDING_ACTORS];
     char remedy[320];
 };
 

@@ -188,12 +188,12 @@ static void print_remarks(const struct answers *answers)
     }
 }
 
-static void print_party(struct party party)
+static void print_actor(struct actor actor)
 {
-    char *place = source_line_of_call(party.site.pid, party.site.frames, party.site.frame_count);
-    text_make_printable(party.deed);
+    char *place = source_line_of_call(actor.site.pid, actor.site.frames, actor.site.frame_count);
+    text_make_printable(actor.deed);
     text_make_printable(place);
-    printf("  %s: %s%s\n", party.who, party.site.call, party.deed);
+    printf("  %s: %s%s\n", actor.who, actor.site.call, actor.deed);
     if (*place)
         printf("      at %s\n", place);
     free(place);
@@ -203,8 +203,8 @@ void report_print(struct job *job)
 {
     const struct finding *finding = finding_of_job(job);
     if (finding) {
-        for (int i = 0; i < finding->party_count; i++)
-            print_party(finding->parties[i]);
+        for (int i = 0; i < finding->actor_count; i++)
+            print_actor(finding->actors[i]);
         print_paragraph(finding->remedy);
         return;
     }

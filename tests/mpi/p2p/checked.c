@@ -1,5 +1,6 @@
 /* ranks: 0 2 3 5 */
 /* settings: HEARTH_CHECK=on */
+/* settings: HEARTH_EAGER_BUDGET=0 */
 /* What looks suspicious but is correct gets no finding from --check, and gives the right data. */
 #include "../check.h"
 
@@ -85,6 +86,20 @@ static void collectives_with_different_arguments(void)
     free(all);
 }
 
+/* The library's own messages are not buffered either. */
+static void agreements_without_a_parent(void)
+{
+    MPI_Group group;
+    MPI_Comm comm;
+    int size;
+    MPI_Comm_group(WORLD, &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_size(comm, &size);
+    CHECK_EQUAL(size, world_size);
+    MPI_Comm_disconnect(&comm);
+    MPI_Group_free(&group);
+}
+
 /* The last message is received inside MPI_Finalize, and its request was freed. */
 static int receive_at_the_end(MPI_Comm comm, int key, void *value, void *state)
 {
@@ -104,6 +119,7 @@ int main(void)
 
     matching_out_of_order();
     collectives_with_different_arguments();
+    agreements_without_a_parent();
 
     int key;
     MPI_Request request;
