@@ -12,23 +12,40 @@
 #define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
+/* Does a few elements first, so that no vector of the rest straddles two lines of `out`. */
+static NOINLINE void kernel_run_aligned(op_kernel *loop, char *out, const char *left,
+                                        const char *right, int64_t count, int size)
+{
+    int head = (int)(-(uintptr_t)out % CACHE_LINE) / size, skipped = head * size;
+    loop(out, left, right, head);
+    loop(out + skipped, left + skipped, right + skipped, count - head);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names. */
 
 /* `result` is an expression in the operands a and b. */
+#define KERNEL_STEP(type, result, i)                                                               \
+    do {                                                                                           \
+        typedef type __attribute__((aligned(1))) unaligned;                                        \
+        type a = ((const unaligned *)left)[i], b = ((const unaligned *)right)[i];                  \
+        ((unaligned *)out)[i] = (type)(result);                                                    \
+    } while (0)
+
+/* For one element, a vector loop's preamble would cost more than the work. */
 #define KERNEL(name, type, result)                                                                 \
+    KERNEL_TARGET static NOINLINE void name##_loop(void *out, const void *left, const void *right, \
+                                                   int64_t count)                                  \
+    {                                                                                              \
+        KERNEL_LOOP for (int64_t i = 0; i < count; i++) KERNEL_STEP(type, result, i);              \
+    }                                                                                              \
     KERNEL_TARGET static void name(void *out, const void *left, const void *right, int64_t count)  \
     {                                                                                              \
-        typedef type __attribute__((aligned(1))) unaligned;                                        \
-        if (count == 1) { /* the vector loop's preamble would cost more than the work */           \
-            type a = *(const unaligned *)left, b = *(const unaligned *)right;                      \
-            *(unaligned *)out = (type)(result);                                                    \
-            return;                                                                                \
-        }                                                                                          \
-        KERNEL_LOOP for (int64_t i = 0; i < count; i++)                                            \
-        {                                                                                          \
-            type a = ((const unaligned *)left)[i], b = ((const unaligned *)right)[i];              \
-            ((unaligned *)out)[i] = (type)(result);                                                \
-        }                                                                                          \
+        if (count == 1)                                                                            \
+            KERNEL_STEP(type, result, 0);                                                          \
+        else if (count * sizeof(type) < KIB)                                                       \
+            name##_loop(out, left, right, count);                                                  \
+        else                                                                                       \
+            kernel_run_aligned(name##_loop, out, left, right, count, sizeof(type));                \
     }
 
 #define ORDER_KERNELS(name, type)                                                                  \
