@@ -43,7 +43,8 @@ ADOPTERS = {r"User_function$": "op", r"User_function_c": "large_op", r"errhandle
             r"[Dd]elete": "keyval", r"Datarep": "representation"}
 
 # Calls so short that their glue is compiled for speed.
-HOT = re.compile(r"I?(send|recv|probe)|Sendrecv|Wait(all)?|Test|Put|Get|Win_flush|Barrier|Bcast|Allreduce", re.I)
+HOT = re.compile(r"I?(send|recv|probe)|Sendrecv|Wait(all)?|Test|Barrier|Bcast|Allreduce|"
+                 r"Put|Get|(Get_)?accumulate|Fetch_and_op|Compare_and_swap|Win_(un)?lock|Win_flush.*", re.I)
 
 
 @dataclass
