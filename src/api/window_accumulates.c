@@ -97,8 +97,7 @@ ALWAYS_INLINE bool shortcut_accumulate(const void *origin_addr, int64_t origin_c
                                        MPI_Aint target_disp, int64_t target_count,
                                        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
 {
-    return origin_count == target_count && origin_datatype == target_datatype &&
-           is_address(origin_addr) &&
+    return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            try_accumulate(win, target_rank, target_disp, target_count, target_datatype, op,
                           origin_addr, NULL);
 }
@@ -132,9 +131,9 @@ ALWAYS_INLINE bool shortcut_get_accumulate(const void *origin_addr, int64_t orig
                                            int64_t target_count, MPI_Datatype target_datatype,
                                            MPI_Op op, MPI_Win win)
 {
-    return result_count == target_count && result_datatype == target_datatype &&
-           (op == MPI_NO_OP ||
-            (origin_count == target_count && origin_datatype == target_datatype)) &&
+    return ends_agree(result_addr, result_count, result_datatype, target_count, target_datatype) &&
+           (op == MPI_NO_OP || ends_agree(origin_addr, origin_count, origin_datatype, target_count,
+                                          target_datatype)) &&
            try_fetch(origin_addr, result_addr, target_count, target_datatype, target_rank,
                      target_disp, op, win);
 }

@@ -106,7 +106,7 @@ ALWAYS_INLINE bool shortcut_win_flush(int rank, MPI_Win handle)
 
 static int api_win_flush_all(struct win *win)
 {
-    return passive_flush_all(win);
+    return passive_flush_all(win, FLUSH_AT_TARGET);
 }
 
 /* Local completion would allow puts to stay queued, but programs expect them to be on their way. */
@@ -123,7 +123,7 @@ ALWAYS_INLINE bool shortcut_win_flush_local(int rank, MPI_Win handle)
 
 static int api_win_flush_local_all(struct win *win)
 {
-    return passive_flush_all(win);
+    return passive_flush_all(win, FLUSH_LOCAL);
 }
 
 static int api_win_sync(struct win *win)

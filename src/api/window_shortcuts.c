@@ -1,5 +1,7 @@
 #include "api/window_shortcuts.h"
 
+#include "rma/batch.h"
+
 struct predefined_facts predefined_facts;
 
 static void gather_facts(void)
@@ -23,6 +25,17 @@ void shortcuts_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, gather_facts);
+}
+
+bool try_remote_transfer(void *buffer, enum action action, int64_t bytes, int rank,
+                         MPI_Aint displacement, struct win *win)
+{
+    if (!win_has_rank(win, rank) || !win->targets[rank].mailbox)
+        return false;
+    const struct target *target = &win->targets[rank];
+    int64_t offset;
+    return access_try_locate(win, target, target->bytes, displacement, bytes, &offset) &&
+           batch_try_transfer(win, rank, target->base + offset, action, buffer, bytes);
 }
 
 void update_by_handles(const void *operand, void *result, MPI_Datatype type, int rank, char *target,

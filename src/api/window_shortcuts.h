@@ -1,10 +1,11 @@
-/* What the short cuts of one-sided operations share. They serve adjacent bytes of direct memory,
+/* What the short cuts of one-sided operations share. They serve adjacent bytes,
  * and whatever they cannot vouch for they leave to the checked entry, untouched. */
 #ifndef HEARTH_API_WINDOW_SHORTCUTS_H
 #define HEARTH_API_WINDOW_SHORTCUTS_H
 
 #include "api/check.h"
 #include "rma/direct.h"
+#include "rma/handover.h"
 
 /* The standard ABI keeps each kind's predefined handles in a range that starts with its null. */
 enum { TYPE_HANDLES = 256, OP_HANDLES = 32 };
@@ -23,6 +24,13 @@ void shortcuts_prepare(void);
 static inline bool is_address(const void *buffer)
 {
     return (uintptr_t)buffer >= NEVER_MAPPED_BYTES;
+}
+
+/* Short cuts are for a buffer and a target that are described in the same way. */
+ALWAYS_INLINE bool ends_agree(const void *buffer, int64_t count, MPI_Datatype type,
+                              int64_t target_count, MPI_Datatype target_type)
+{
+    return likely(count == target_count && type == target_type && is_address(buffer));
 }
 
 static inline uintptr_t type_number(MPI_Datatype type)
@@ -46,11 +54,26 @@ ALWAYS_INLINE int64_t plain_bytes(int64_t count, int64_t size)
     return unlikely(__builtin_mul_overflow(count, size, &bytes)) ? 0 : bytes;
 }
 
-/* Where a put or get leads, or NULL. */
-ALWAYS_INLINE char *find_direct(MPI_Win handle, int rank, MPI_Aint displacement, int64_t bytes)
+/* A *transfer* is a put or a get, as its action says. */
+bool try_remote_transfer(void *buffer, enum action action, int64_t bytes, int rank,
+                         MPI_Aint displacement, struct win *win);
+
+/* Unless `may_queue`, it is complete on return. */
+ALWAYS_INLINE bool try_transfer(MPI_Win handle, int rank, MPI_Aint displacement, int64_t count,
+                                MPI_Datatype type, enum action action, void *buffer, bool may_queue)
 {
+    int64_t bytes = plain_bytes(count, plain_size(type));
     struct win *win = likely(bytes > 0) ? handle_object(handle, OBJECT_WIN) : NULL;
-    return likely(win) ? access_try_direct(win, rank, displacement, bytes) : NULL;
+    if (unlikely(!win))
+        return false;
+    char *target = access_try_direct(win, rank, displacement, bytes);
+    if (unlikely(!target))
+        return may_queue && try_remote_transfer(buffer, action, bytes, rank, displacement, win);
+    if (action == ACTION_KEEP)
+        update_copy(buffer, target, bytes);
+    else
+        handover_copy(target, buffer, bytes);
+    return true;
 }
 
 /* direct_update, for handles that are valid and go together. A null `op` compares and swaps. */

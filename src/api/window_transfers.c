@@ -1,7 +1,6 @@
-/* Put and get. Their short cuts are for two ends that name adjacent bytes in the same way. */
+/* Put and get. */
 #include "api/window_access.h"
 #include "api/window_shortcuts.h"
-#include "rma/handover.h"
 #include "rma/polling.h"
 
 static int api_put(const void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
@@ -23,15 +22,9 @@ ALWAYS_INLINE bool shortcut_put(const void *origin_addr, int64_t origin_count,
                                 MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
                                 int64_t target_count, MPI_Datatype target_datatype, MPI_Win win)
 {
-    if (unlikely(origin_count != target_count || origin_datatype != target_datatype ||
-                 !is_address(origin_addr)))
-        return false;
-    int64_t bytes = plain_bytes(origin_count, plain_size(origin_datatype));
-    char *direct = find_direct(win, target_rank, target_disp, bytes);
-    if (unlikely(!direct))
-        return false;
-    handover_copy(direct, origin_addr, bytes);
-    return true;
+    return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
+           try_transfer(win, target_rank, target_disp, target_count, target_datatype,
+                        ACTION_REPLACE, (void *)origin_addr, true);
 }
 
 static int api_get(void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
@@ -51,15 +44,10 @@ ALWAYS_INLINE bool shortcut_get(void *origin_addr, int64_t origin_count,
                                 MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
                                 int64_t target_count, MPI_Datatype target_datatype, MPI_Win win)
 {
-    if (unlikely(origin_count != target_count || origin_datatype != target_datatype ||
-                 !is_address(origin_addr) || !polling_try_count_call()))
-        return false;
-    int64_t bytes = plain_bytes(origin_count, plain_size(origin_datatype));
-    char *direct = find_direct(win, target_rank, target_disp, bytes);
-    if (unlikely(!direct))
-        return false;
-    update_copy(origin_addr, direct, bytes);
-    return true;
+    return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
+           polling_try_count_call() &&
+           try_transfer(win, target_rank, target_disp, target_count, target_datatype, ACTION_KEEP,
+                        origin_addr, true);
 }
 
 static int api_rput(const void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
@@ -76,9 +64,10 @@ ALWAYS_INLINE bool shortcut_rput(const void *origin_addr, int64_t origin_count,
                                  MPI_Aint target_disp, int64_t target_count,
                                  MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
 {
-    return request &&
-           shortcut_put(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
-                        target_count, target_datatype, win) &&
+    return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
+           request &&
+           try_transfer(win, target_rank, target_disp, target_count, target_datatype,
+                        ACTION_REPLACE, (void *)origin_addr, false) &&
            give_complete_request(request);
 }
 
@@ -96,9 +85,10 @@ ALWAYS_INLINE bool shortcut_rget(void *origin_addr, int64_t origin_count,
                                  MPI_Aint target_disp, int64_t target_count,
                                  MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
 {
-    return request &&
-           shortcut_get(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
-                        target_count, target_datatype, win) &&
+    return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
+           request && polling_try_count_call() &&
+           try_transfer(win, target_rank, target_disp, target_count, target_datatype, ACTION_KEEP,
+                        origin_addr, false) &&
            give_complete_request(request);
 }
 

@@ -28,8 +28,18 @@ struct access {
 /* Any operation. Returns an error class; if the location or the epoch is wrong, nothing is done. */
 int access_window(struct access *access, const struct location *location);
 
-/* The short cut for the common case: where these adjacent bytes are, if they are direct and in
- * reach at once. Otherwise NULL, and access_window deals with it. */
+/* For short cuts: whether these adjacent bytes lie in the first `room` of the target's window, and
+ * may be accessed at once. */
+ALWAYS_INLINE bool access_try_locate(struct win *win, const struct target *target, uint64_t room,
+                                     MPI_Aint displacement, int64_t bytes, int64_t *offset)
+{
+    /* A negative offset is a huge unsigned one. Once it is in range, the sum cannot wrap. */
+    return likely(!__builtin_mul_overflow(displacement, target->disp_unit, offset)) &&
+           likely((uint64_t)*offset < room) && likely((uint64_t)*offset + bytes <= room) &&
+           likely(epoch_try_admit(win, target));
+}
+
+/* Where they are, if they are also direct. Otherwise NULL. */
 ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displacement,
                                       int64_t bytes)
 {
@@ -37,13 +47,9 @@ ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displa
         return NULL;
     struct target *target = &win->targets[rank];
     int64_t offset;
-    /* A negative offset is a huge unsigned one. Once it is in range, the sum cannot wrap. */
-    uint64_t room = target->direct_bytes;
-    if (unlikely(__builtin_mul_overflow(displacement, target->disp_unit, &offset)) ||
-        unlikely((uint64_t)offset >= room) || unlikely((uint64_t)offset + bytes > room) ||
-        unlikely(!epoch_try_admit(win, target)))
-        return NULL;
-    return target->direct + offset;
+    return access_try_locate(win, target, target->direct_bytes, displacement, bytes, &offset)
+               ? target->direct + offset
+               : NULL;
 }
 
 /* Streams that are not adjacent in memory go through buffers of this size, a *chunk* at a time. */

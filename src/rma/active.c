@@ -15,7 +15,7 @@ int active_fence(struct win *win, bool opens_epoch)
     if (epoch_of(win) != EPOCH_FENCE_USED && epoch_of(win) != EPOCH_FENCED)
         TRY(epoch_check_closed(win));
     TRY(epoch_check_unexposed(win));
-    int error = epoch_complete_all(win);
+    int error = epoch_deliver_all(win);
     epoch_set(win, opens_epoch ? EPOCH_FENCED : EPOCH_NONE);
     TRY(coll_barrier(win->comm));
     return error;
@@ -119,7 +119,7 @@ int active_complete(struct win *win)
 {
     if (epoch_of(win) != EPOCH_STARTED)
         return fail(MPI_ERR_RMA_SYNC, "there is no epoch to complete; call MPI_Win_start first");
-    int error = epoch_complete_all(win);
+    int error = epoch_deliver_all(win);
     const int *ranks = win->started.ranks, *end = ranks + win->started.count;
     /* A target that is late with its post must not hold up the others. */
     for (const int *rank = ranks; rank < end; rank++)

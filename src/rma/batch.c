@@ -3,16 +3,18 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "rma/gate.h"
-#include "rma/mailbox.h"
+#include "rma/offer.h"
 #include "shm/cross_copy.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 enum {
-    /* From here on, a system call of its own costs a put or get less than being copied thrice. */
-    UNQUEUED_BYTES = 4 * KIB,
-    LARGEST_COMMAND = COMMANDS_BYTES - CACHE_LINE,
+    /* From here on, an exchange of its own costs an operation less than a further copy. */
+    UNQUEUED_BYTES = 16 * KIB,
+    /* What is done at a time, in either way. Dense elements divide both. */
+    QUEUED_STEP = COMMANDS_BYTES - CACHE_LINE,
+    UNQUEUED_STEP = 256 * KIB,
 };
 
 static _Atomic(struct batch *) *slot_of(struct win *win, int rank)
@@ -56,10 +58,10 @@ static int run(struct batch *batch, struct commands commands)
     struct mailbox *mailbox = batch->win->targets[batch->rank].mailbox;
     struct peer *peer = win_peer(batch->win, batch->rank);
     if (!cross_copy_works(peer)) {
-        mailbox_insist(mailbox, commands);
+        offer_insist(mailbox, commands);
         return 0;
     }
-    if (mailbox_offer(mailbox, peer, commands))
+    if (offer_commands(mailbox, peer, commands))
         return 0;
     int cause = commands_run_across(commands, peer, batch->scratch);
     /* A system call is no memory barrier, and a flush is followed by none. */
@@ -81,50 +83,75 @@ int batch_deliver(struct batch *batch)
     return cause;
 }
 
-static int add_command(struct batch *batch, const struct update *update, uint64_t address,
-                       const char *operand, char *result, int64_t bytes)
+ALWAYS_INLINE bool has_room(const struct batch *batch, const struct errand *errand)
 {
-    size_t size = command_size(update->action, bytes), results = result ? bytes : 0;
-    if (unlikely(batch->commands_bytes + size > COMMANDS_BYTES ||
-                 batch->results_bytes + results > COMMANDS_BYTES))
-        TRY(batch_deliver(batch));
+    return batch->commands_bytes + command_size(errand->update->action, errand->bytes) <=
+               COMMANDS_BYTES &&
+           batch->results_bytes + (errand->result ? errand->bytes : 0) <= COMMANDS_BYTES;
+}
+
+ALWAYS_INLINE void append(struct batch *batch, const struct errand *errand)
+{
+    enum action action = errand->update->action;
     struct command *command = (void *)(batch->commands + batch->commands_bytes);
-    *command = (struct command){address, result, bytes, .action = update->action};
-    if (update->action == ACTION_COMBINE) {
-        command->op = update->op->object.index;
-        command->element = update->element->object.index;
-    }
-    if (update->action != ACTION_KEEP)
-        update_copy(command->operand, operand, action_operand_bytes(update->action, bytes));
-    batch->commands_bytes += size;
-    batch->results_bytes += results;
-    batch->needs_gate |= update->element != NULL;
+    command_describe(command, errand);
+    batch->commands_bytes += command_size(action, errand->bytes);
+    batch->results_bytes += errand->result ? errand->bytes : 0;
+    batch->needs_gate |= errand->update->element != NULL;
+    if (action != ACTION_KEEP)
+        update_copy(command->operand, errand->operand, action_operand_bytes(action, errand->bytes));
+}
+
+static int queue(struct batch *batch, const struct errand *errand)
+{
+    if (unlikely(!has_room(batch, errand)))
+        TRY(batch_deliver(batch));
+    append(batch, errand);
     return 0;
 }
 
-static NOINLINE int add_large(struct batch *batch, const struct update *update, uint64_t address,
-                              const char *operand, char *result, int64_t bytes)
+static int queue_in_steps(struct batch *batch, const struct errand *errand, int64_t done)
+{
+    for (; done < errand->bytes; done += QUEUED_STEP) {
+        struct errand part = errand_part(errand, done, QUEUED_STEP);
+        TRY(queue(batch, &part));
+    }
+    return 0;
+}
+
+/* The target does what it can, and the origin the rest. */
+static int run_unqueued(struct batch *batch, struct peer *peer, const struct errand *errand)
+{
+    TRY(batch_deliver(batch));
+    struct gate *gate = errand->update->element ? gate_hold(batch->win, batch->rank) : NULL;
+    int64_t done = offer_instalments(batch->win->targets[batch->rank].mailbox, peer, errand);
+    if (gate) {
+        gate_release(gate);
+        return queue_in_steps(batch, errand, done);
+    }
+    struct errand rest = errand_part(errand, done, errand->bytes);
+    if (rest.bytes == 0)
+        return 0;
+    return rest.result
+               ? cross_copy(peer, CROSS_READ, rest.result, rest.address, rest.bytes)
+               : cross_copy(peer, CROSS_WRITE, (void *)rest.operand, rest.address, rest.bytes);
+}
+
+static NOINLINE int add_large(struct batch *batch, const struct errand *errand)
 {
     struct peer *peer = win_peer(batch->win, batch->rank);
-    if (!update->element && cross_copy_works(peer)) {
-        TRY(batch_deliver(batch));
-        return result ? cross_copy(peer, CROSS_READ, result, address, bytes)
-                      : cross_copy(peer, CROSS_WRITE, (void *)operand, address, bytes);
+    if (!cross_copy_works(peer))
+        return queue_in_steps(batch, errand, 0);
+    for (int64_t done = 0; done < errand->bytes; done += UNQUEUED_STEP) {
+        struct errand part = errand_part(errand, done, UNQUEUED_STEP);
+        TRY(run_unqueued(batch, peer, &part));
     }
-    int64_t step =
-        LARGEST_COMMAND - (update->element ? LARGEST_COMMAND % update->element->size : 0);
-    for (int64_t done = 0; done < bytes; done += step)
-        TRY(add_command(batch, update, address + done, address_plus(operand, done),
-                        result ? result + done : NULL, min64(step, bytes - done)));
     return 0;
 }
 
-int batch_add(struct batch *batch, const struct update *update, uint64_t address,
-              const char *operand, char *result, int64_t bytes)
+int batch_add(struct batch *batch, const struct errand *errand)
 {
-    if (bytes < UNQUEUED_BYTES)
-        return add_command(batch, update, address, operand, result, bytes);
-    return add_large(batch, update, address, operand, result, bytes);
+    return likely(errand->bytes < UNQUEUED_BYTES) ? queue(batch, errand) : add_large(batch, errand);
 }
 
 /* One thread's use of a batch. */
@@ -136,7 +163,7 @@ struct turn {
     int cause;
 };
 
-static int step_or_flush(const struct turn *turn)
+ALWAYS_INLINE int step_or_flush(const struct turn *turn)
 {
     struct batch *batch = turn->batch;
     if (!turn->step)
@@ -154,14 +181,14 @@ static void run_turn(void *argument)
     turn->rank = turn->batch->rank;
 }
 
-static void serve_others_and_release(struct batch *batch)
+static inline void serve_others_and_release(struct batch *batch)
 {
     work_queue_run(&batch->handed_off);
     latch_release(&batch->latch);
 }
 
 /* The holder may leave without seeing the work, so the thread also keeps trying for the latch. */
-static NOINLINE void hand_off(struct turn *turn)
+static void hand_off(struct turn *turn)
 {
     struct batch *batch = turn->batch;
     struct work work = {.run = run_turn, .argument = turn};
@@ -173,18 +200,41 @@ static NOINLINE void hand_off(struct turn *turn)
             progress_wait(&wait);
 }
 
-static int take_turn(struct turn turn)
+static NOINLINE int take_contended_turn(struct turn turn)
 {
-    bool holds_latch = latch_try(&turn.batch->latch);
-    if (unlikely(!holds_latch) && settings.thread_model == THREAD_MODEL_HANDOFF) {
+    if (settings.thread_model == THREAD_MODEL_HANDOFF) {
         hand_off(&turn);
     } else {
-        if (unlikely(!holds_latch))
-            latch_take_contended(&turn.batch->latch);
+        latch_take_contended(&turn.batch->latch);
         run_turn(&turn);
         serve_others_and_release(turn.batch);
     }
     return turn.cause ? explain_failed_copy(turn.rank, turn.cause) : MPI_SUCCESS;
+}
+
+ALWAYS_INLINE int take_turn(struct turn turn)
+{
+    if (unlikely(!latch_try(&turn.batch->latch)))
+        return take_contended_turn(turn);
+    int cause = step_or_flush(&turn), rank = turn.batch->rank;
+    serve_others_and_release(turn.batch);
+    return cause ? explain_failed_copy(rank, cause) : MPI_SUCCESS;
+}
+
+bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum action action,
+                        char *buffer, int64_t bytes)
+{
+    struct batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
+    if (unlikely(!batch || bytes >= UNQUEUED_BYTES || !latch_try(&batch->latch)))
+        return false;
+    struct update update = {.action = action};
+    struct errand errand = {&update, address, buffer, action == ACTION_KEEP ? buffer : NULL, bytes};
+    bool fits = batch->rank == rank && has_room(batch, &errand);
+    if (likely(fits))
+        append(batch, &errand);
+    /* Threads that have handed work off also try for the latch themselves. */
+    latch_release(&batch->latch);
+    return fits;
 }
 
 int batch_run_step(struct win *win, int rank, batch_step *step, const void *argument)
@@ -195,7 +245,7 @@ int batch_run_step(struct win *win, int rank, batch_step *step, const void *argu
 }
 
 /* Takes a turn even if the batch looks empty: another thread may be delivering it. */
-static int flush_slot(_Atomic(struct batch *) *slot, int rank)
+static inline int flush_slot(_Atomic(struct batch *) *slot, int rank)
 {
     struct batch *batch = atomic_load_explicit(slot, memory_order_acquire);
     return batch ? take_turn((struct turn){.batch = batch, .rank = rank}) : MPI_SUCCESS;

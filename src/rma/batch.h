@@ -27,11 +27,13 @@ struct batch {
  * batch_deliver return 0 or an errno value. */
 typedef int batch_step(struct batch *batch, const void *argument);
 
-/* Queues an update of adjacent bytes, which are whole elements. The operand is used at once;
- * `result`, unless NULL, is written by the delivery. */
-int batch_add(struct batch *batch, const struct update *update, uint64_t address,
-              const char *operand, char *result, int64_t bytes);
+/* The errand's operand is used at once, and its result is written by the delivery at the latest. */
+int batch_add(struct batch *batch, const struct errand *errand);
 int batch_deliver(struct batch *batch);
+
+/* Queues a small put or get, if that takes neither a wait nor a delivery. */
+bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum action action,
+                        char *buffer, int64_t bytes);
 
 /* Runs a step on the target's batch, after delivering what that held for another target. This and
  * the flushes return an error class. */

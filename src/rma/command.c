@@ -1,5 +1,6 @@
 #include "rma/command.h"
 
+#include "rma/handover.h"
 #include "shm/cross_copy.h"
 
 enum {
@@ -18,10 +19,21 @@ static void apply(const struct command *command, void *target, void *result)
     update_apply(&update, target, command->operand, result, command->bytes);
 }
 
+void command_run_here(const struct command *command, char *result)
+{
+    void *target = (void *)(uintptr_t)command->address;
+    if (command->result)
+        handover_copy(result, target, command->bytes);
+    if (command->action == ACTION_REPLACE)
+        update_copy(target, command->operand, command->bytes);
+    else if (command->action != ACTION_KEEP)
+        apply(command, target, NULL);
+}
+
 void commands_run_here(struct commands commands, char *results)
 {
     for (const struct command *c = commands.first; c < commands.end; c = command_next(c)) {
-        apply(c, (void *)(uintptr_t)c->address, c->result ? results : NULL);
+        command_run_here(c, results);
         results += c->result ? c->bytes : 0;
     }
 }

@@ -31,11 +31,41 @@ static inline const struct command *command_next(const struct command *command)
     return (const void *)((const char *)command + command_size(command->action, command->bytes));
 }
 
+/* What a command is made from. The bytes are whole elements, and `result` may be NULL. */
+struct errand {
+    const struct update *update;
+    uint64_t address;
+    const char *operand;
+    char *result;
+    int64_t bytes;
+};
+
+/* At most `bytes` of an errand, from `offset` on. */
+static inline struct errand errand_part(const struct errand *errand, int64_t offset, int64_t bytes)
+{
+    return (struct errand){
+        errand->update, errand->address + offset, address_plus(errand->operand, offset),
+        errand->result ? errand->result + offset : NULL, min64(bytes, errand->bytes - offset)};
+}
+
+/* Writes all of a command but its operand. */
+static inline void command_describe(struct command *command, const struct errand *errand)
+{
+    const struct update *update = errand->update;
+    *command =
+        (struct command){errand->address, errand->result, errand->bytes, .action = update->action};
+    if (update->action == ACTION_COMBINE) {
+        command->op = update->op->object.index;
+        command->element = update->element->object.index;
+    }
+}
+
 struct commands {
     const struct command *first, *end;
 };
 
 /* In the target: runs the commands on this process's memory. */
+void command_run_here(const struct command *command, char *result);
 void commands_run_here(struct commands commands, char *results);
 /* In the origin: hands out the results of that. */
 void commands_take_results(struct commands commands, const char *results);

@@ -61,9 +61,7 @@ int epoch_check_unexposed(const struct win *win)
     return win->is_exposed ? still_open("MPI_Win_post", "MPI_Win_wait") : MPI_SUCCESS;
 }
 
-int epoch_complete_all(struct win *win)
+int epoch_deliver_all(struct win *win)
 {
-    int error = win->has_remote_targets ? batches_flush_all(win) : MPI_SUCCESS;
-    atomic_thread_fence(memory_order_seq_cst);
-    return error;
+    return win->has_remote_targets ? batches_flush_all(win) : MPI_SUCCESS;
 }

@@ -58,7 +58,8 @@ int epoch_find_lock(const struct win *win);
 int epoch_check_closed(const struct win *win);
 int epoch_check_unexposed(const struct win *win);
 
-/* Completes every operation that this process has issued on the window. */
-int epoch_complete_all(struct win *win);
+/* Delivers what this process has queued on the window. Operations on direct memory still need the
+ * caller to order them: by a fence, or by the release that tells their target. */
+int epoch_deliver_all(struct win *win);
 
 #endif

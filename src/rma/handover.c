@@ -56,13 +56,17 @@ static bool is_distant(const char *witness)
 
 #endif
 
+/* Unanimous probes leave streaming_pays only HEARTH_STREAMING to weigh. */
+static bool wants_streaming(const char *witness)
+{
+    return streaming_pays(&(struct streaming){.far_probes = is_distant(witness) ? INT8_MAX : 0});
+}
+
 void handover_copy_large(char *to, const char *from, size_t bytes)
 {
     size_t witness = bytes / 2 - ((uintptr_t)to + bytes / 2) % CACHE_LINE,
            rest = witness + CACHE_LINE;
-    /* HEARTH_STREAMING has the last word. */
-    if (!streaming_pays(
-            &(struct streaming){.far_probes = is_distant(to + witness) ? INT8_MAX : 0})) {
+    if (!wants_streaming(to + witness)) {
         copy_bytes(to, from, bytes);
         return;
     }

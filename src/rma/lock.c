@@ -16,12 +16,12 @@
 /* How long lock_all keeps some tickets while it waits for another. */
 enum { HOLD_AND_WAIT_TIME = 20 * MILLISECOND };
 
-static void drain_flags(struct win *win)
+static void drain_flags(struct win *win, int wanted_rank)
 {
     atomic_int *mode = &win->first->lock_all_mode;
     atomic_store_explicit(mode, LOCK_ALL_DRAINING, memory_order_seq_cst);
     for (int rank = 0; rank < win->size; rank++) {
-        struct wait wait = wait_for(WAIT_LOCK, win->comm, rank, MPI_ANY_TAG);
+        struct wait wait = wait_for(WAIT_LOCK, win->comm, wanted_rank, MPI_ANY_TAG);
         while (atomic_load_explicit(&win->targets[rank].member->holds_all, memory_order_seq_cst))
             progress_wait(&wait);
     }
@@ -34,7 +34,7 @@ void lock_await(struct win *win, int rank, uint64_t ticket, bool exclusive)
     while (!ticket_is_granted(&win->targets[rank].member->lock, ticket, exclusive))
         progress_wait(&wait);
     if (exclusive && !lock_flags_are_drained(win))
-        drain_flags(win);
+        drain_flags(win, rank);
 }
 
 static bool flags_suffice(const struct win *win)

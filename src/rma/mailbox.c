@@ -3,42 +3,13 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/settings.h"
 #include "base/thread.h"
-#include "rma/latch.h"
+#include "base/tsan.h"
+#include "base/valgrind.h"
 #include "shm/futex.h"
 #include "shm/heap.h"
 
-enum {
-    LINE_PAIR = 2 * CACHE_LINE, /* processors fetch lines in pairs */
-    SPINS_PER_CLOCK_READING = 32,
-    MISSES_PER_WAKE = 8,
-};
-
 #define HELPER_NAP (INT64_C(3600) * SECOND)
-
-/* A small command shares a line with its number, and its result with the answer. The claim stays
- * in the target's cache. So a round trip moves two lines, as a bare message and its reply would. */
-struct mailbox {
-    /* Written by the origin that holds the latch. */
-    _Alignas(LINE_PAIR) struct latch latch;
-    uint64_t last_number;
-    uint32_t misses;
-
-    _Alignas(LINE_PAIR) _Atomic uint64_t claimed;
-    _Atomic uint32_t rings;
-
-    /* Written by the origin that holds the latch. */
-    _Alignas(LINE_PAIR) _Atomic uint64_t posted;
-    uint64_t commands_bytes;
-    char commands[COMMANDS_BYTES];
-
-    /* Written by the target. `missed` is the last number that it came too late to claim, which
-     * tells origins that it is polling again. */
-    _Alignas(LINE_PAIR) _Atomic uint64_t answered;
-    _Atomic uint64_t missed;
-    char results[COMMANDS_BYTES];
-};
 
 /* A reopened library finds the same mailbox, so it is never freed. */
 static struct mailbox *_Atomic own;
@@ -51,13 +22,6 @@ static atomic_int users; /* changed under the mutex */
 static pthread_t helper;
 static atomic_bool helper_is_wanted;
 
-static bool claim(struct mailbox *mailbox, uint64_t number)
-{
-    uint64_t previous = number - 1;
-    return atomic_compare_exchange_strong_explicit(&mailbox->claimed, &previous, number,
-                                                   memory_order_relaxed, memory_order_relaxed);
-}
-
 /* A slow thread must not put back an older number. */
 static void note_missed(struct mailbox *mailbox, uint64_t number)
 {
@@ -68,18 +32,42 @@ static void note_missed(struct mailbox *mailbox, uint64_t number)
         continue;
 }
 
+/* The origin is reading the line all the while, so it is read once and written once. */
+static void answer_briefly(struct mailbox *mailbox, uint64_t number)
+{
+    _Alignas(struct command) char command[BRIEF_BYTES], result[BRIEF_BYTES];
+    memcpy(command, mailbox->commands, BRIEF_BYTES);
+    command_run_here((const void *)command, result);
+    if (((const struct command *)command)->result)
+        memcpy(mailbox->commands, result, BRIEF_BYTES);
+    /* Pairs with the acquire in is_answered. */
+    atomic_store_explicit(&mailbox->answered_briefly, number, memory_order_release);
+    memcheck_mark_initialised(mailbox->commands, BRIEF_BYTES); /* for the next command */
+}
+
+static void answer(struct mailbox *mailbox, uint64_t number)
+{
+    const char *start = mailbox->commands + mailbox->offset;
+    commands_run_here(
+        (struct commands){(const void *)start, (const void *)(start + mailbox->commands_bytes)},
+        mailbox->results + mailbox->offset);
+    /* Pairs with the acquire in is_answered. */
+    atomic_store_explicit(&mailbox->answered, number, memory_order_release);
+}
+
 static void serve(struct mailbox *mailbox, uint64_t number)
 {
-    if (!claim(mailbox, number)) {
+    if (!mailbox_claim(mailbox, number)) {
         note_missed(mailbox, number);
         return;
     }
-    const char *start = mailbox->commands;
-    commands_run_here(
-        (struct commands){(const void *)start, (const void *)(start + mailbox->commands_bytes)},
-        mailbox->results);
-    /* Pairs with the acquire in is_answered. */
-    atomic_store_explicit(&mailbox->answered, number, memory_order_release);
+    /* The origin orders these accesses, by way of its own process. */
+    tsan_skip_begin();
+    if (mailbox->is_brief)
+        answer_briefly(mailbox, number);
+    else
+        answer(mailbox, number);
+    tsan_skip_end();
 }
 
 static uint64_t posted_number(struct mailbox *mailbox)
@@ -88,8 +76,7 @@ static uint64_t posted_number(struct mailbox *mailbox)
     return atomic_load_explicit(&mailbox->posted, memory_order_acquire);
 }
 
-/* Any thread may call this. Returns true if there was news. */
-static bool poll_own(void)
+bool mailbox_poll_own(void)
 {
     struct mailbox *mailbox = atomic_load_explicit(&own, memory_order_acquire);
     if (!mailbox)
@@ -121,7 +108,7 @@ static int make_own(void)
 static void count_users(int change)
 {
     int count = atomic_fetch_add_explicit(&users, change, memory_order_relaxed) + change;
-    progress_set_watcher(count > 0 ? poll_own : NULL);
+    progress_set_watcher(count > 0 ? mailbox_poll_own : NULL);
 }
 
 int mailbox_open_own(shared_address *address)
@@ -142,7 +129,7 @@ void mailbox_close_own(void)
     pthread_mutex_unlock(&mutex);
 }
 
-static void ring(struct mailbox *mailbox)
+void mailbox_ring(struct mailbox *mailbox)
 {
     /* Pairs with the acquire in run_helper. */
     atomic_fetch_add_explicit(&mailbox->rings, 1, memory_order_release);
@@ -168,7 +155,7 @@ static void stop_helper(void)
     if (atomic_load_explicit(&users, memory_order_relaxed) > 0)
         return;
     atomic_store_explicit(&helper_is_wanted, false, memory_order_relaxed);
-    ring(job_at(own_job, own_address));
+    mailbox_ring(job_at(own_job, own_address));
     pthread_join(helper, NULL);
 }
 
@@ -184,87 +171,4 @@ int mailbox_start_helper(void)
         cleanup_add(stop_helper);
     pthread_mutex_unlock(&mutex);
     return error;
-}
-
-static void post(struct mailbox *mailbox, struct commands commands)
-{
-    size_t bytes = (const char *)commands.end - (const char *)commands.first;
-    uint64_t number = ++mailbox->last_number;
-    if (bytes <= COPY_SMALL_BYTES)
-        copy_small(mailbox->commands, commands.first, bytes);
-    else
-        copy_bytes(mailbox->commands, commands.first, bytes);
-    mailbox->commands_bytes = bytes;
-    atomic_store_explicit(&mailbox->posted, number, memory_order_release);
-}
-
-static bool is_answered(struct mailbox *mailbox)
-{
-    return atomic_load_explicit(&mailbox->answered, memory_order_acquire) == mailbox->last_number;
-}
-
-/* When ranks share cores, the target is most likely not running. */
-static int64_t patience(void)
-{
-    return wait_is_crowded ? 0 : settings.window_patience_microseconds * MICROSECOND;
-}
-
-/* Serves its own mailbox meanwhile, since the target may be waiting for just that. */
-static bool spin_for_answer(struct mailbox *mailbox)
-{
-    for (int64_t deadline = 0;;) {
-        for (int spin = 0; spin < SPINS_PER_CLOCK_READING; spin++) {
-            if (is_answered(mailbox))
-                return true;
-            poll_own();
-            cpu_relax();
-        }
-        int64_t now = clock_now();
-        if (!deadline)
-            deadline = now + patience();
-        if (now >= deadline)
-            return false;
-    }
-}
-
-static void collect(struct mailbox *mailbox, struct commands commands)
-{
-    struct wait wait = brief_wait();
-    while (!is_answered(mailbox))
-        progress_wait(&wait);
-    commands_take_results(commands, mailbox->results);
-}
-
-/* False from a take-back until the target next polls: a busy target costs one wait, not many. */
-static bool seems_attentive(struct mailbox *mailbox)
-{
-    return is_answered(mailbox) ||
-           atomic_load_explicit(&mailbox->missed, memory_order_relaxed) == mailbox->last_number;
-}
-
-bool mailbox_offer(struct mailbox *mailbox, struct peer *target, struct commands commands)
-{
-    if (!patience() || !latch_try(&mailbox->latch))
-        return false;
-    bool is_taken = false;
-    if (seems_attentive(mailbox)) {
-        post(mailbox, commands);
-        is_taken = spin_for_answer(mailbox) || !claim(mailbox, mailbox->last_number);
-    } else if (++mailbox->misses % MISSES_PER_WAKE == 0) {
-        peer_wake(target); /* it may be asleep inside MPI, and this much traffic is worth a wake */
-    }
-    if (is_taken)
-        collect(mailbox, commands);
-    latch_release(&mailbox->latch);
-    return is_taken;
-}
-
-void mailbox_insist(struct mailbox *mailbox, struct commands commands)
-{
-    latch_take(&mailbox->latch);
-    post(mailbox, commands);
-    if (!patience() || !spin_for_answer(mailbox))
-        ring(mailbox);
-    collect(mailbox, commands);
-    latch_release(&mailbox->latch);
 }

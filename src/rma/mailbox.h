@@ -9,13 +9,62 @@
  *     the target's helper thread, once it is rung    the same
  *     the origin, when its patience has run out      takes them back, and uses system calls
  *
- * So commands run exactly once, and never need the target's program to call MPI. */
+ * So commands run exactly once, and never need the target's program to call MPI. The origin's side
+ * is in offer.h. */
 #ifndef HEARTH_RMA_MAILBOX_H
 #define HEARTH_RMA_MAILBOX_H
 
 #include "rma/command.h"
+#include "rma/latch.h"
 
-struct mailbox;
+enum {
+    LINE_PAIR = 2 * CACHE_LINE, /* processors fetch lines in pairs */
+    /* Each half has room for an instalment (offer.h) with its command, clear of the first line. */
+    MAILBOX_HALF = COMMANDS_BYTES / 2 + LINE_PAIR,
+    BRIEF_BYTES = 40,
+    MAILBOX_BYTES = 2 * MAILBOX_HALF + LINE_PAIR,
+};
+
+/* A *brief* exchange is one small command. It shares a line with its number, and the answer comes
+ * back in that line, with the result in place of the command: a line that goes to and fro is faster
+ * than one each way. Any other answer shares a line with the start of its results. The claim stays
+ * in the target's cache. */
+struct mailbox {
+    /* Written by the origin that holds the latch. */
+    _Alignas(LINE_PAIR) struct latch latch;
+    bool last_was_brief;
+    uint64_t last_number;
+    uint32_t misses;
+
+    _Alignas(LINE_PAIR) _Atomic uint64_t claimed;
+    _Atomic uint32_t rings;
+
+    /* Written by the origin that holds the latch, and by the target to end a brief exchange. */
+    _Alignas(LINE_PAIR) _Atomic uint64_t posted;
+    _Atomic uint64_t answered_briefly;
+    bool is_brief;
+    uint16_t offset; /* of the posted commands in `commands`, and of their results in `results` */
+    uint32_t commands_bytes;
+    char commands[MAILBOX_BYTES];
+
+    /* Written by the target. `missed` is the last number that it came too late to claim, which
+     * tells origins that it is polling again. */
+    _Alignas(LINE_PAIR) _Atomic uint64_t answered;
+    _Atomic uint64_t missed;
+    char results[MAILBOX_BYTES];
+};
+
+_Static_assert(offsetof(struct mailbox, commands) + BRIEF_BYTES ==
+                   offsetof(struct mailbox, posted) + CACHE_LINE,
+               "a brief exchange has one line");
+_Static_assert(MAILBOX_HALF + LINE_PAIR <= UINT16_MAX, "offsets fit");
+
+static inline bool mailbox_claim(struct mailbox *mailbox, uint64_t number)
+{
+    uint64_t previous = number - 1;
+    return atomic_compare_exchange_strong_explicit(&mailbox->claimed, &previous, number,
+                                                   memory_order_relaxed, memory_order_relaxed);
+}
 
 /* The progress loop serves the mailbox while it has been opened more often than closed. */
 int mailbox_open_own(shared_address *address);
@@ -23,9 +72,9 @@ void mailbox_close_own(void);
 /* Starts the helper thread, unless it is running. The mailbox is open. Returns an error class. */
 int mailbox_start_helper(void);
 
-/* Has a polling target run the commands. If this returns false, none of them has run. */
-bool mailbox_offer(struct mailbox *mailbox, struct peer *target, struct commands commands);
-/* Has a target with a helper thread run them. */
-void mailbox_insist(struct mailbox *mailbox, struct commands commands);
+/* Any thread may call this. Returns true if there was news. */
+bool mailbox_poll_own(void);
+/* Wakes the helper thread of the mailbox's owner. */
+void mailbox_ring(struct mailbox *mailbox);
 
 #endif

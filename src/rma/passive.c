@@ -74,7 +74,8 @@ int passive_unlock_all(struct win *win)
     if (epoch_of(win) != EPOCH_LOCK_ALL)
         return fail(MPI_ERR_RMA_SYNC, "MPI_Win_lock_all is not in force; call it first, or end "
                                       "single locks with MPI_Win_unlock");
-    int error = epoch_complete_all(win);
+    int error = epoch_deliver_all(win);
+    passive_fence(FLUSH_AT_TARGET);
     epoch_set(win, EPOCH_NONE);
     if (win->holds_all)
         lock_release_all(win);
@@ -82,13 +83,14 @@ int passive_unlock_all(struct win *win)
     return error;
 }
 
-int passive_flush_all(struct win *win)
+int passive_flush_all(struct win *win, enum flush flush)
 {
     if (epoch_of(win) != EPOCH_LOCK_ALL && epoch_find_lock(win) == MPI_UNDEFINED)
         return fail(MPI_ERR_RMA_SYNC,
                     "no rank is locked; call MPI_Win_lock or MPI_Win_lock_all first");
     polling_count_call(win);
-    return epoch_complete_all(win);
+    passive_fence(flush);
+    return epoch_deliver_all(win);
 }
 
 void passive_sync(struct win *win)

@@ -90,7 +90,7 @@ int passive_unlock(struct win *win, int rank);
 int passive_flush(struct win *win, int rank, enum flush flush);
 int passive_lock_all(struct win *win, bool is_checked);
 int passive_unlock_all(struct win *win);
-int passive_flush_all(struct win *win);
+int passive_flush_all(struct win *win, enum flush flush);
 void passive_sync(struct win *win);
 
 #endif

@@ -11,14 +11,15 @@ static int add_range(struct batch *batch, const struct update *update, const str
 {
     uint64_t base = (uintptr_t)target->base;
     if (!target->type)
-        return batch_add(batch, update, base + offset, operand, result, bytes);
+        return batch_add(batch, &(struct errand){update, base + offset, operand, result, bytes});
     struct piece pieces[PIECES_AT_ONCE];
     for (int64_t done = 0, covered; done < bytes;) {
         int count = datatype_pieces(target->type, offset + done, bytes - done, pieces,
                                     PIECES_AT_ONCE, &covered);
         for (int i = 0; i < count; done += pieces[i++].bytes)
-            TRY(batch_add(batch, update, base + pieces[i].displacement, address_plus(operand, done),
-                          result ? result + done : NULL, pieces[i].bytes));
+            TRY(batch_add(batch, &(struct errand){update, base + pieces[i].displacement,
+                                                  address_plus(operand, done),
+                                                  result ? result + done : NULL, pieces[i].bytes}));
     }
     return 0;
 }

@@ -1,0 +1,182 @@
+#include "rma/offer.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "base/valgrind.h"
+#include "rma/handover.h"
+
+enum {
+    SPINS_PER_CLOCK_READING = 32,
+    MISSES_PER_WAKE = 8,
+    /* System calls are slower by the byte too, so each this much adds the patience once more. */
+    BYTES_PER_PATIENCE = 8 * KIB,
+    INSTALMENT_BYTES = COMMANDS_BYTES / 2,
+};
+
+static void post(struct mailbox *mailbox, uint16_t offset, uint32_t bytes, bool is_brief)
+{
+    mailbox->is_brief = is_brief;
+    mailbox->offset = offset;
+    mailbox->commands_bytes = bytes;
+    /* Pairs with the acquire in posted_number. */
+    atomic_store_explicit(&mailbox->posted, mailbox->last_number + 1, memory_order_release);
+    mailbox->last_number++;
+    mailbox->last_was_brief = is_brief;
+}
+
+static size_t post_commands(struct mailbox *mailbox, struct commands commands)
+{
+    _Static_assert(BRIEF_BYTES < 2 * sizeof(struct command), "two commands are never brief");
+    size_t bytes = (const char *)commands.end - (const char *)commands.first;
+    if (bytes <= COPY_SMALL_BYTES)
+        copy_small(mailbox->commands, commands.first, bytes);
+    else
+        handover_copy(mailbox->commands, commands.first, bytes);
+    post(mailbox, 0, bytes, bytes <= BRIEF_BYTES && commands.first->bytes <= BRIEF_BYTES);
+    memcheck_mark_initialised(mailbox->commands, BRIEF_BYTES); /* for a brief answer */
+    return bytes;
+}
+
+static bool is_answered(struct mailbox *mailbox)
+{
+    _Atomic uint64_t *answer =
+        mailbox->last_was_brief ? &mailbox->answered_briefly : &mailbox->answered;
+    return atomic_load_explicit(answer, memory_order_acquire) == mailbox->last_number;
+}
+
+static void take_results(const struct mailbox *mailbox, struct commands commands)
+{
+    commands_take_results(commands, mailbox->last_was_brief ? mailbox->commands : mailbox->results);
+}
+
+/* When ranks share cores, the target is most likely not running. */
+static int64_t patience(void)
+{
+    return wait_is_crowded ? 0 : settings.window_patience_microseconds * MICROSECOND;
+}
+
+/* Serves its own mailbox meanwhile, since the target may be waiting for just that. */
+static bool spin_for_answer(struct mailbox *mailbox, int64_t bytes)
+{
+    for (int64_t deadline = 0;;) {
+        for (int spin = 0; spin < SPINS_PER_CLOCK_READING; spin++) {
+            if (is_answered(mailbox))
+                return true;
+            mailbox_poll_own();
+            cpu_relax();
+        }
+        int64_t now = clock_now();
+        if (!deadline)
+            deadline = now + patience() * (1 + bytes / BYTES_PER_PATIENCE);
+        if (now >= deadline)
+            return false;
+    }
+}
+
+static void await_answer(struct mailbox *mailbox)
+{
+    struct wait wait = brief_wait();
+    while (!is_answered(mailbox))
+        progress_wait(&wait);
+}
+
+/* Waits for the answer, or else takes back what was posted and returns false. */
+static bool is_accepted(struct mailbox *mailbox, int64_t bytes)
+{
+    if (spin_for_answer(mailbox, bytes))
+        return true;
+    if (mailbox_claim(mailbox, mailbox->last_number))
+        return false;
+    await_answer(mailbox);
+    return true;
+}
+
+/* False from a take-back until the target next polls: a busy target costs one wait, not many. */
+static bool seems_attentive(struct mailbox *mailbox)
+{
+    return is_answered(mailbox) ||
+           atomic_load_explicit(&mailbox->missed, memory_order_relaxed) == mailbox->last_number;
+}
+
+/* Takes the latch if an offer is worth making. */
+static bool begin_offer(struct mailbox *mailbox, struct peer *target)
+{
+    if (!patience() || !latch_try(&mailbox->latch))
+        return false;
+    if (likely(seems_attentive(mailbox)))
+        return true;
+    if (++mailbox->misses % MISSES_PER_WAKE == 0)
+        peer_wake(target); /* it may be asleep inside MPI, and this much traffic is worth a wake */
+    latch_release(&mailbox->latch);
+    return false;
+}
+
+bool offer_commands(struct mailbox *mailbox, struct peer *target, struct commands commands)
+{
+    if (!begin_offer(mailbox, target))
+        return false;
+    bool has_run = is_accepted(mailbox, post_commands(mailbox, commands));
+    if (has_run)
+        take_results(mailbox, commands);
+    latch_release(&mailbox->latch);
+    return has_run;
+}
+
+void offer_insist(struct mailbox *mailbox, struct commands commands)
+{
+    latch_take(&mailbox->latch);
+    post_commands(mailbox, commands);
+    if (!patience() || !spin_for_answer(mailbox, 0))
+        mailbox_ring(mailbox);
+    await_answer(mailbox);
+    take_results(mailbox, commands);
+    latch_release(&mailbox->latch);
+}
+
+struct instalment {
+    struct errand errand; /* of no bytes after the last */
+    uint16_t offset;      /* in the mailbox */
+};
+
+static struct instalment write_instalment(struct mailbox *mailbox, const struct errand *whole,
+                                          int64_t from)
+{
+    /* The operand starts a line. */
+    size_t operand = offsetof(struct mailbox, commands) + sizeof(struct command);
+    struct instalment it = {errand_part(whole, from, INSTALMENT_BYTES),
+                            LINE_PAIR - operand % LINE_PAIR +
+                                from / INSTALMENT_BYTES % 2 * MAILBOX_HALF};
+    struct command *command = (void *)(mailbox->commands + it.offset);
+    if (it.errand.bytes > 0)
+        command_describe(command, &it.errand);
+    if (it.errand.bytes > 0 && whole->update->action != ACTION_KEEP)
+        handover_copy(command->operand, it.errand.operand, it.errand.bytes);
+    return it;
+}
+
+static void post_instalment(struct mailbox *mailbox, const struct instalment *it)
+{
+    if (it->errand.bytes > 0)
+        post(mailbox, it->offset, command_size(it->errand.update->action, it->errand.bytes), false);
+}
+
+int64_t offer_instalments(struct mailbox *mailbox, struct peer *target, const struct errand *errand)
+{
+    if (!begin_offer(mailbox, target))
+        return 0;
+    int64_t done = 0;
+    struct instalment posted = write_instalment(mailbox, errand, 0);
+    post_instalment(mailbox, &posted);
+    while (done < errand->bytes) {
+        struct instalment next = write_instalment(mailbox, errand, done + posted.errand.bytes);
+        if (!is_accepted(mailbox, posted.errand.bytes))
+            break;
+        post_instalment(mailbox, &next);
+        if (errand->result)
+            copy_bytes(posted.errand.result, mailbox->results + posted.offset, posted.errand.bytes);
+        done += posted.errand.bytes;
+        posted = next;
+    }
+    latch_release(&mailbox->latch);
+    return done;
+}
