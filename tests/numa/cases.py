@@ -112,12 +112,13 @@ rings("--shm-placement node:3", messages="3 3", collectives="3 3")
 case("printf 'rank %s=localhost cpus=%s\\n' 0 0 1 2 2 8 >ranks; "
      "mpiexec --rankfile ranks --membind remote --profile profile.json profiled && cat profile.json", profile_is_right)
 
-BY_SYSCALL, BY_PIPELINE = r"syscall_bytes: [1-9]\d*\npipeline_bytes: \d+", r"syscall_bytes: 0\npipeline_bytes: [1-9]\d*"
-case(f"{TWO_RANKS} large", BY_SYSCALL)
-case(f"{TWO_RANKS} sh -c 'large; exit'", BY_SYSCALL)
-case("mpiexec -n 1 large spawn", BY_SYSCALL)
-case("large spawn", BY_SYSCALL)
-case(f"{TWO_RANKS} large", BY_PIPELINE, as_root="echo 2 >/proc/sys/kernel/yama/ptrace_scope")
+BY_SYSCALL = r"syscall_bytes: \d{7}\npipeline_bytes: \d+"
+BY_PIPELINE = r"syscall_bytes: 0\npipeline_bytes: \d{7}"
+case(f"{TWO_RANKS} large away", BY_SYSCALL)
+case(f"{TWO_RANKS} sh -c 'large away; exit'", BY_SYSCALL)
+case("mpiexec -n 1 large away spawn", BY_SYSCALL)
+case("large away spawn", BY_SYSCALL)
+case(f"{TWO_RANKS} large present", BY_PIPELINE, as_root="echo 2 >/proc/sys/kernel/yama/ptrace_scope")
 
 
 def main():

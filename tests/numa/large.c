@@ -1,8 +1,13 @@
-/* usage: large [spawn]
- * Sends a large message to rank 1, or to a spawned process, and prints by which path it went. */
+/* usage: large away|present [spawn]
+ * Sends a large message to rank 1, or to a spawned process, and prints by which path it went.
+ * A sender that is away stays out of MPI meanwhile, so only a cross-process copy can move it. */
 #include "nodes.h"
 
 enum { BYTES = 4 * MIB };
+
+#define RECEIPT "received"
+
+static bool stays_away;
 
 static const char *const paths[] = {"syscall_bytes", "pipeline_bytes"};
 
@@ -20,14 +25,16 @@ static void exchange(MPI_Comm comm, bool sends, int other)
     }
     char *buffer = test_allocate(BYTES);
     if (sends) {
-        /* While the sender stays out of MPI, only a cross-process copy can move the message. */
         MPI_Request request;
+        unlink(RECEIPT);
         pattern_fill(buffer, BYTES, 1);
         MPI_Isend(buffer, BYTES, MPI_BYTE, other, 0, comm, &request);
-        sleep(1);
+        while (stays_away && access(RECEIPT, F_OK) != 0)
+            usleep(50000);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else {
         MPI_Recv(buffer, BYTES, MPI_BYTE, other, 0, comm, MPI_STATUS_IGNORE);
+        fclose(fopen(RECEIPT, "w"));
     }
     CHECK(pattern_holds(buffer, BYTES, 1));
     free(buffer);
@@ -44,10 +51,11 @@ int main(int argc, char **argv)
 {
     MPI_Comm parent, child;
     test_start();
+    stays_away = argc > 1 && strcmp(argv[1], "away") == 0;
     MPI_Comm_get_parent(&parent);
     if (parent != MPI_COMM_NULL) {
         exchange(parent, false, 0);
-    } else if (argc > 1) {
+    } else if (argc > 2) {
         MPI_Comm_spawn(argv[0], MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &child,
                        MPI_ERRCODES_IGNORE);
         exchange(child, true, 0);
