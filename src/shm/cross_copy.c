@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum { UNTRIED, WORKS, FAILS };
 
@@ -25,6 +26,12 @@ void cross_copy_setup(void)
     /* Under Yama this admits the launcher's descendants; elsewhere it fails, harmlessly. */
     if (own_job->header->launcher_pid && settings.cross_copy)
         prctl(PR_SET_PTRACER, (unsigned long)own_job->header->launcher_pid, 0, 0, 0);
+}
+
+void cross_copy_admit_children(void)
+{
+    if (!own_job->header->launcher_pid && settings.cross_copy)
+        prctl(PR_SET_PTRACER, (unsigned long)getpid(), 0, 0, 0);
 }
 
 static bool passes_trial(struct peer *peer)

@@ -37,7 +37,7 @@ exec >/dev/ttyS1 2>&1
 run() {{
     sh -ec "$1"'; exec su tester -c "$0"' "PATH=$PATH; $2" </dev/null >/output 2>&1
     status=$?
-    cat /output
+    cat /output; rm /output  # a process that was left behind keeps the old file
     printf '\\n@@ status %s\\n' $status
 }}
 {runs}
