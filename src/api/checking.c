@@ -99,7 +99,7 @@ void checking_collective(const struct collective *collective, bool blocks)
 void checking_creation(struct checking *call, MPI_Comm comm, const int *root, bool blocks)
 {
     struct comm *object = handle_object(comm, OBJECT_COMM);
-    if (object)
+    if (object && !(root && comm_is_inter(object))) /* those with a root refuse one */
         collectives_check_plain(object, &call->label.site, root ? *root : NO_ROOT, blocks);
 }
 

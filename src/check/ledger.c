@@ -89,7 +89,7 @@ void ledger_check_none_is_left(const char *call)
     for (size_t index = 0; index < entry_count; index++) {
         const struct request *request =
             entries[index].is_held ? object_find(index, OBJECT_REQUEST) : NULL;
-        if (request && request_state(request) != REQUEST_INACTIVE) {
+        if (request && !request_is_orphan(request) && request_state(request) != REQUEST_INACTIVE) {
             add_request(&finding, request, &entries[index].label.site);
             count++;
         }

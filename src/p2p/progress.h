@@ -17,6 +17,7 @@
 enum wait_kind {
     WAIT_SEND,
     WAIT_RECEIVE,
+    WAIT_TRANSFER, /* of a message that has been matched */
     WAIT_PARTITIONS,
     WAIT_PARTITIONS_TAKEN,
     WAIT_REQUESTS,

@@ -23,6 +23,8 @@ static struct wait resolve(struct wait wait)
     if (wait.request->class->is_operation) {
         const struct operation *operation = &wait.request->operation;
         wait.kind = operation->is_send ? WAIT_SEND : WAIT_RECEIVE;
+        if (operation->stage == OPERATION_MATCHED)
+            wait.kind = WAIT_TRANSFER;
         wait.rank = operation->rank;
         wait.tag = operation->tag;
     }
@@ -32,9 +34,13 @@ static struct wait resolve(struct wait wait)
 static void describe_peer(const struct wait *wait, struct wait_description *description)
 {
     static const char *const relations[WAIT_EXTERNAL + 1] = {
-        [WAIT_SEND] = "a receive by",          [WAIT_RECEIVE] = "a message from",
-        [WAIT_PARTITIONS] = "partitions from", [WAIT_PARTITIONS_TAKEN] = "its partitions to reach",
-        [WAIT_COLLECTIVE] = "the part of",     [WAIT_LOCK] = "the lock at",
+        [WAIT_SEND] = "a receive by",
+        [WAIT_RECEIVE] = "a message from",
+        [WAIT_TRANSFER] = "the end of a transfer with",
+        [WAIT_PARTITIONS] = "partitions from",
+        [WAIT_PARTITIONS_TAKEN] = "its partitions to reach",
+        [WAIT_COLLECTIVE] = "the part of",
+        [WAIT_LOCK] = "the lock at",
         [WAIT_EPOCH] = "the epoch of",
     };
     const struct comm *comm = wait->comm;
@@ -60,7 +66,7 @@ static void describe_peer(const struct wait *wait, struct wait_description *desc
     /* A lock's holder need not be the rank that it is at. */
     if (wait->kind == WAIT_LOCK && comm)
         description->wanted_lock = (struct lock_name){comm->context, wait->rank};
-    else
+    else if (wait->kind != WAIT_TRANSFER)
         description->awaited = in_job;
 }
 
