@@ -10,7 +10,7 @@
 
 #include "rma/update.h"
 
-enum { HANDOVER_LARGE_BYTES = 32 * KIB };
+enum { HANDOVER_LARGE_BYTES = 8 * KIB };
 
 void handover_copy_large(char *to, const char *from, size_t bytes);
 
