@@ -105,8 +105,45 @@ ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
     return true;
 }
 
+/* Between two ranks, each piece of an allreduce has one reader, and so can be traded. */
+ALWAYS_INLINE bool traded_step(struct run *run, int64_t offset, int64_t count)
+{
+    const struct reduction *reduction = &run->reduction;
+    struct slots *slots = run->slots;
+    const char *own = address_plus(reduction->input, offset);
+    int other = 1 - slots->rank;
+    if (run->position.phase == POSTING) {
+        if (!slots_claim_small(run))
+            return false;
+        bytes_copy(trade_tray(slots, slots->rank, other), own, count * reduction->element);
+        slots_post(run, run->call->bytes, AMONG_ALL);
+        run->position.phase = READING;
+    }
+    if (!slots_collect(run, 2, run->call->bytes))
+        return false;
+    if (unlikely(run->error)) {
+        trade_call_off(run);
+        return true;
+    }
+    char *out = address_plus(reduction->output, offset), *theirs = trade_received(slots, other);
+    if (slots->rank == 1) {
+        reduction_combine(reduction, out, theirs, own, count);
+    } else if (out != own) {
+        reduction_combine(reduction, out, own, theirs, count);
+    } else {
+        reduction_combine(reduction, theirs, own, theirs, count);
+        bytes_copy(out, theirs, count * reduction->element);
+    }
+    trade_finish(run);
+    return true;
+}
+
 bool flat_reduce(struct run *run)
 {
+    const struct slots *slots = run->slots;
+    if (run->call->kind == COLL_ALLREDUCE && slots->size == 2 &&
+        slots->lockstep_piece_bytes <= slots->room_per_member)
+        return slots_reduce_in_pieces(run, traded_step);
     return slots_reduce_in_pieces(run, reduce_step);
 }
 

@@ -58,8 +58,8 @@ static bool fold_share(struct run *run, const struct round *round)
     const struct reduction *reduction = &run->reduction;
     if (!slots_collect(run, slots->size, round->total))
         return false;
-    if (run->error) { /* no trade, as some ranks may have chosen another algorithm */
-        slots_finish(run, true);
+    if (run->error) {
+        trade_call_off(run);
         return true;
     }
     for (int rank = 0; rank < slots->size; rank++)

@@ -24,9 +24,9 @@ static inline char *trade_tray(const struct slots *slots, int from, int to)
 
 /* Memcheck does not see the other member's writes, and would take what this one last put in the
  * tray, padding and all, for what it holds now. */
-static inline const char *trade_received(const struct slots *slots, int from)
+static inline char *trade_received(const struct slots *slots, int from)
 {
-    const char *tray = trade_tray(slots, from, slots->rank);
+    char *tray = trade_tray(slots, from, slots->rank);
     if (unlikely(slots->under_memcheck))
         memcheck_mark_initialised(tray, slots->room_per_member);
     return tray;
@@ -36,6 +36,13 @@ static inline const char *trade_received(const struct slots *slots, int from)
 static inline void trade_finish(struct run *run)
 {
     run->slots->trades++;
+    slots_finish(run, true);
+}
+
+/* Instead of trade_finish, when all see that they disagree about a size. No tray is read and none
+ * changes hands, since some members may have chosen an algorithm that does not trade. */
+static inline void trade_call_off(struct run *run)
+{
     slots_finish(run, true);
 }
 
