@@ -24,6 +24,10 @@ enum {
 /* Where the parts of a bulk area start, in units of board_step_bytes. */
 enum { OWN_STRETCH = 1, COMMON_STRETCH = 3, BULK_END = 5 };
 
+/* Large buffers start near a page boundary, and a copy is slow between nearly equal offsets in two
+ * pages. So the common stretch, which is copied most, is moved by this much. */
+enum { COMMON_SKEW = 2 * KIB };
+
 struct post {
     _Alignas(CACHE_LINE) _Atomic uint64_t step; /* publishes the rest */
     /* The poster's idea of the call's size, above the payload's line in the bulk area; line 0
@@ -67,7 +71,7 @@ struct board {
 };
 
 static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
-static_assert(BULK_END * MOST_STEP_BYTES / CACHE_LINE < 1 << POST_LINE_BITS,
+static_assert((BULK_END * MOST_STEP_BYTES + COMMON_SKEW) / CACHE_LINE < 1 << POST_LINE_BITS,
               "a note can name any line");
 static_assert((CHECKPOINT_COUNTERS - 1) * CHECKPOINT_STEPS > SLOTS_DEPTH,
               "a checkpoint is over before anyone needs its counter again");
@@ -92,7 +96,8 @@ static inline int64_t board_room_per_member(int size)
 
 static inline size_t bulk_area_bytes(int rank, int size)
 {
-    return (rank == 0 ? BULK_END : COMMON_STRETCH) * board_step_bytes(size);
+    int64_t step = board_step_bytes(size);
+    return rank == 0 ? BULK_END * step + COMMON_SKEW : COMMON_STRETCH * step;
 }
 
 static inline int64_t post_total(const struct post *post)
@@ -104,6 +109,12 @@ static inline int64_t post_total(const struct post *post)
 static inline uint32_t post_offset(const struct post *post)
 {
     return post->note % (1 << POST_LINE_BITS) * CACHE_LINE;
+}
+
+static inline bool post_is_of(const struct post *post, uint64_t step)
+{
+    /* Pairs with the release below. */
+    return atomic_load_explicit(&post->step, memory_order_acquire) == step;
 }
 
 static inline void post_publish(struct post *post, uint64_t step)

@@ -10,12 +10,22 @@
 
 /* The news that a run waits for is often a single cache-line transfer away, and then a few glances
  * at that line are quicker than a pass of the progress loop, or than setting up a request and a
- * task. */
-enum { GLANCES_IF_BLOCKING = 64, GLANCES_AT_START = 8 };
+ * task. On crowded cores it is often one turn of the other ranks away. A glance then gives the core
+ * up, without touching the progress loop's pages, each of which costs a TLB miss after a switch. */
+enum { GLANCES_IF_BLOCKING = 64, GLANCES_AT_START = 8, GLANCES_IF_CROWDED = 1 };
 
-static int glances(int most)
+/* A profile learns of idle time only from the progress loop. */
+static int glances_if_blocking(void)
 {
-    return wait_is_crowded ? 0 : most;
+    if (likely(!wait_is_crowded))
+        return GLANCES_IF_BLOCKING;
+    bool is_profiled = atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed);
+    return is_profiled ? 0 : GLANCES_IF_CROWDED;
+}
+
+static int glances_at_start(void)
+{
+    return wait_is_crowded ? 0 : GLANCES_AT_START;
 }
 
 /* Nonblocking runs that were started before their turn. They share one task, so that a pass of the
@@ -114,7 +124,7 @@ NOINLINE static void await_run(struct run *run)
 int collective_run(const struct collective *call)
 {
     struct run run;
-    run_init(&run, call, &collectives_of(call->comm)->blocking, glances(GLANCES_IF_BLOCKING));
+    run_init(&run, call, &collectives_of(call->comm)->blocking, glances_if_blocking());
     if (!start_run(&run, call))
         await_run(&run);
     discard_if_owner(call);
@@ -217,7 +227,7 @@ struct request *collective_start(const struct collective *call)
     struct pending *pending = memory_new(sizeof *pending);
     pending->call = *call;
     run_init(&pending->run, &pending->call, &collectives_of(call->comm)->nonblocking,
-             glances(GLANCES_AT_START));
+             glances_at_start());
     pending->run.tag |= TAG_NONBLOCKING;
     bool is_complete = start_run(&pending->run, &pending->call);
     if (is_complete && likely(!pending->run.error)) {
@@ -252,7 +262,7 @@ static int start_persistent(struct request *request)
 {
     struct persistent *persistent = request->state;
     struct pending *pending = &persistent->pending;
-    run_init(&pending->run, &pending->call, &persistent->sequence, glances(GLANCES_AT_START));
+    run_init(&pending->run, &pending->call, &persistent->sequence, glances_at_start());
     pending->run.tag = TAG_PERSISTENT | persistent->number;
     if (start_run(&pending->run, &pending->call))
         complete_pending(pending);

@@ -92,7 +92,8 @@ static struct slots *create_slots(const struct comm *comm, const struct offer *o
     slots->piece_bytes = slots->crowded ? step : min64(offers[0].piece_bytes, step);
     slots->lockstep_piece_bytes = min64(4 * slots->piece_bytes, step);
     leases_init(&slots->own_leases, OWN_STRETCH * step, COMMON_STRETCH * step);
-    leases_init(&slots->common_leases, COMMON_STRETCH * step, BULK_END * step);
+    leases_init(&slots->common_leases, COMMON_STRETCH * step + COMMON_SKEW,
+                BULK_END * step + COMMON_SKEW);
     build_hierarchy(slots, offers);
     return slots;
 }
@@ -125,6 +126,21 @@ void slots_leave(struct slots *slots)
     free(slots->leaves);
     free(slots->boards);
     free(slots);
+}
+
+bool post_glance_at(struct run *run, const struct post *post)
+{
+    uint64_t step = run->slots->step;
+    while (run->glances > 0) {
+        run->glances--;
+        if (wait_is_crowded)
+            wait_be_polite();
+        else
+            cpu_relax();
+        if (post_is_of(post, step))
+            return true;
+    }
+    return false;
 }
 
 /* If every post woke every sleeper, a step on crowded cores could cost a context switch for each

@@ -97,18 +97,13 @@ static inline char *slots_payload_of(const struct slots *slots, int member)
     return post_payload(slots_post_of(slots, member), slots, member);
 }
 
+/* Spends the run's glances until the post is ready. Returns false if they did not suffice. */
+bool post_glance_at(struct run *run, const struct post *post);
+
 /* Whether the post is of the run's current step. */
 static inline bool post_is_ready(struct run *run, const struct post *post)
 {
-    uint64_t step = run->slots->step;
-    /* Pairs with the release in post_publish. */
-    while (atomic_load_explicit(&post->step, memory_order_acquire) != step) {
-        if (run->glances == 0)
-            return false;
-        run->glances--;
-        cpu_relax();
-    }
-    return true;
+    return post_is_of(post, run->slots->step) || (run->glances > 0 && post_glance_at(run, post));
 }
 
 /* Asks the other members. If the answer is no, sets the run's `awaited`. */
