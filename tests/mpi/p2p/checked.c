@@ -70,17 +70,18 @@ static void matching_out_of_order(void)
 static void collectives_with_different_arguments(void)
 {
     int pair[2] = {world_rank, world_rank}, *all = test_allocate(2 * sizeof(int) * world_size);
+    int told[2] = {0, 7 + world_rank};
     bool is_root = world_rank == 0;
     MPI_Request request;
     all[0] = all[1] = 0;
     MPI_Igather(is_root ? MPI_IN_PLACE : pair, is_root ? -1 : 2, is_root ? MPI_FLOAT : MPI_INT, all,
                 is_root ? 1 : 9, is_root ? MPI_2INT : MPI_DATATYPE_NULL, 0, WORLD, &request);
     if (is_root)
-        MPI_Bcast_c(pair, 2, MPI_INT, 0, WORLD);
+        MPI_Bcast_c(told, 2, MPI_INT, 0, WORLD);
     else
-        MPI_Bcast(pair, 8, MPI_PACKED, 0, WORLD);
+        MPI_Bcast(told, 8, MPI_PACKED, 0, WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    CHECK_EQUAL(pair[1], 0);
+    CHECK_EQUAL(told[1], 7);
     if (is_root)
         CHECK_EQUAL(all[2 * world_size - 1], world_size - 1);
     free(all);
