@@ -89,6 +89,8 @@ eventually shows input 'rank 1: asleep outside MPI'
 eventually shows poll 'rank 0: MPI_Test polls; the oldest posted receive is for a message from rank 1 with tag 0'
 eventually shows stopped 'rank 1: stopped by a signal'
 eventually shows accept 'rank 1: MPI_Comm_accept waits'
+expect 0 hearth top "${job[stopped]}" --count 1 --interval 0.01
+contains out '^ +1 .*\(stopped\)'
 expect 1 hearth status $$
 expect 2 hearth status nonsense
 

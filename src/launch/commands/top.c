@@ -67,12 +67,13 @@ static void show_rank(struct job *job, int rank, struct reading before, struct r
     const struct rank_record *record = &job->header->ranks[rank];
     const struct rank_profile *profile = profile_of_rank(job, rank);
     int pid = atomic_load_explicit(&record->pid, memory_order_relaxed);
-    struct process_stat stat;
+    struct process_stat stat = {0};
     if (process_stat_read(pid, 0, &stat))
         printf("%4d %7d %3d", rank, pid, stat.cpu);
     else
         printf("%4d %7d   -", rank, pid);
-    printf("  %-22.39s", activity(record, profile));
+    bool is_stopped = stat.state == 'T' || stat.state == 't';
+    printf("  %-22.39s", is_stopped ? "(stopped)" : activity(record, profile));
     if (profile) {
         int64_t span = now.at - before.at, waited = min64(span, now.waited - before.waited);
         int64_t in_mpi = min64(span, max64(waited, now.in_mpi - before.in_mpi));
