@@ -107,7 +107,7 @@ def long_lived_jobs(dice, minutes):
         # Blocks in malloc's per-thread caches would count as allocated.
         settings = settings | {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
         warm_up = round(60 * minutes * SHARE_OF_LONG_LIVED / len(chosen) / 2)
-        yield Job(ranks, threads, settings, dice.randrange(10**9), max(3, 24 // ranks), warm_up)
+        yield Job(ranks, threads, settings, dice.randrange(10**9), max(3, 12 // ranks), warm_up)
 
 
 def long_form(dice, minutes):

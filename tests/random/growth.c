@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum { LEAST_WARM_UP_LAPS = 8, MOST_STRETCHES = 4 };
-enum { LANES = 8, LARGEST_CELL = 32 * KIB, FILLING_WINDOW = 32, FILLING_ROUNDS = 3 };
+enum { LANES = 8, LARGEST_CELL = 32 * KIB };
+enum { FILLING_WINDOW = 32, FILLING_ROUNDS = 3, FILLING_DEPTH = 2000 };
 
 enum figure {
     HEAP,     /* bytes that a rank has allocated and not freed */
@@ -112,8 +113,26 @@ static void exchange_window(MPI_Comm comm, char *room, int bytes)
     MPI_Waitall(2 * FILLING_WINDOW, requests, MPI_STATUSES_IGNORE);
 }
 
-/* There is a pool of cells for each lane and size. A lap has so few messages for most of them that
- * they would take thousands of laps to fill. */
+/* Messages to the rank itself, taken newest first, so that the queue has to be searched. */
+static void deepen_queues(MPI_Comm comm, int source)
+{
+    MPI_Request *requests = allocate(FILLING_DEPTH, sizeof *requests);
+    for (int tag = 0; tag < FILLING_DEPTH; tag++)
+        MPI_Isend(NULL, 0, MPI_BYTE, world_rank, tag, comm, &requests[tag]);
+    for (int tag = FILLING_DEPTH; tag-- > 0;)
+        MPI_Recv(NULL, 0, MPI_BYTE, source, tag, comm, MPI_STATUS_IGNORE);
+    MPI_Waitall(FILLING_DEPTH, requests, MPI_STATUSES_IGNORE);
+    for (int tag = 0; tag < FILLING_DEPTH; tag++)
+        MPI_Irecv(NULL, 0, MPI_BYTE, source, tag, comm, &requests[tag]);
+    for (int tag = FILLING_DEPTH; tag-- > 0;)
+        MPI_Send(NULL, 0, MPI_BYTE, world_rank, tag, comm);
+    MPI_Waitall(FILLING_DEPTH, requests, MPI_STATUSES_IGNORE);
+    free(requests);
+}
+
+/* Each lane has its own queues, and a pool of cells for each size. A lap's deepest queue falls in a
+ * different lane each time, and most pools see few messages, so laps would fill them very slowly.
+ */
 static void fill_pools(void)
 {
     char *room = allocate(FILLING_WINDOW + 1, LARGEST_CELL);
@@ -123,6 +142,8 @@ static void fill_pools(void)
         for (int bytes = 64; bytes <= LARGEST_CELL; bytes *= 2)
             for (int round = 0; round < FILLING_ROUNDS; round++)
                 exchange_window(comm, room, bytes);
+        deepen_queues(comm, world_rank);
+        deepen_queues(comm, MPI_ANY_SOURCE);
         MPI_Comm_free(&comm);
     }
     free(room);
