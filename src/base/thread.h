@@ -17,10 +17,10 @@ struct thread {
     atomic_bool holds_biased_lock[THREAD_BIASED_LOCKS];
     struct request *spare_requests;
     int spare_request_count, spare_request_limit;
-    bool has_shed_requests; /* since it last ran out of them */
-    unsigned polls;         /* of the progress loop */
-    unsigned idle_polls;    /* test calls that found nothing */
-    int64_t helped_at;      /* when it last looked into other threads' lanes */
+    int64_t requests_shed; /* and not taken back since */
+    unsigned polls;        /* of the progress loop */
+    unsigned idle_polls;   /* test calls that found nothing */
+    int64_t helped_at;     /* when it last looked into other threads' lanes */
 
     struct wait_status *status; /* in shared memory, from its first long wait on */
 

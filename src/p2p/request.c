@@ -51,13 +51,13 @@ static void create_batch(void)
     }
 }
 
-/* A thread's limit rises only when it turns out to need what it shed. One that frees the requests
+/* A thread's limit rises only by what it shed and then needed again. One that frees the requests
  * of others, as with buffered sends, so keeps few, and the others need not make ever more. */
 void request_refill_spares(struct thread *thread)
 {
-    if (thread->has_shed_requests && thread->spare_request_limit < MOST_SPARES)
-        thread->spare_request_limit *= 2;
-    thread->has_shed_requests = false;
+    int regained = (int)min64(thread->requests_shed, REQUESTS_PER_BATCH);
+    thread->requests_shed -= regained;
+    thread->spare_request_limit = (int)min64(thread->spare_request_limit + regained, MOST_SPARES);
     pthread_mutex_lock(&lock);
     if (!common_spares)
         create_batch();
@@ -71,11 +71,12 @@ void request_shed_spares(struct thread *thread)
 {
     if (thread->spare_request_limit == 0)
         thread->spare_request_limit = FEW_SPARES;
-    thread->has_shed_requests = thread->spare_request_count > thread->spare_request_limit / 2;
     pthread_mutex_lock(&lock);
-    for (; thread->spare_request_count > thread->spare_request_limit / 2;
-         thread->spare_request_count--)
+    while (thread->spare_request_count > thread->spare_request_limit - REQUESTS_PER_BATCH) {
         push(&common_spares, pop(&thread->spare_requests));
+        thread->spare_request_count--;
+        thread->requests_shed++;
+    }
     pthread_mutex_unlock(&lock);
 }
 
