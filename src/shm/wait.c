@@ -21,6 +21,7 @@ enum {
     YIELD_TIME = 5 * MILLISECOND,
     CROWDED_YIELD_TIME = 300 * MICROSECOND,
     LEAST_YIELDS = 16,
+    YIELDS_PER_OBSERVATION = 8,
     /* A yield to a *hog*, a thread that computes, loses a whole time slice, where a sleeper would
      * get the core back as soon as it is woken. After a few such yields, waits skip yielding for
      * many times as long as the last one took. */
@@ -83,6 +84,20 @@ static void yield_and_observe(void)
     if (nudge(&hog_evidence, after - before > hog_time, HOG_STEP, HOG_PROOF) == HOG_PROOF)
         atomic_store_explicit(&hogs_until, after + min64(HOG_MEMORY * (after - before), SECOND),
                               memory_order_relaxed);
+}
+
+/* After a context switch the clock's pages are cold, and reading it adds a sixth to the cost. A
+ * crowded job yields all the time, so it times only some yields, until one suggests a hog. */
+static void yield(void)
+{
+    static atomic_uint yields;
+    unsigned count = atomic_load_explicit(&yields, memory_order_relaxed) + 1;
+    atomic_store_explicit(&yields, count, memory_order_relaxed);
+    if (wait_is_crowded && count % YIELDS_PER_OBSERVATION &&
+        atomic_load_explicit(&hog_evidence, memory_order_relaxed) == 0)
+        sched_yield();
+    else
+        yield_and_observe();
 }
 
 static int64_t time_waited(struct waiter *waiter)
@@ -151,7 +166,7 @@ ALWAYS_INLINE void idle(struct waiter *waiter, bool brief_naps)
     } else if (!may_yield(waiter)) {
         waiter_arm(waiter);
     } else {
-        yield_and_observe();
+        yield();
     }
 }
 
@@ -177,8 +192,10 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
 void wait_be_polite(void)
 {
     unsigned period = wait_is_crowded ? 1 : is_contended() ? CONTENDED_POLITE_POLLS : POLITE_POLLS;
-    if (++thread_self()->idle_polls % (is_beside_hogs() ? POLITE_POLLS : period) == 0)
-        yield_and_observe();
+    if (is_beside_hogs())
+        period = POLITE_POLLS;
+    if (period == 1 || ++thread_self()->idle_polls % period == 0)
+        yield();
 }
 
 void peer_wake_armed(struct peer *peer)
