@@ -42,8 +42,10 @@ ALWAYS_INLINE void payload_read(const struct payload *payload, int64_t offset, v
 {
     if (unlikely(payload->type))
         datatype_pack(payload->type, payload->base, offset, to, bytes);
+    else if (bytes <= COPY_SMALL_BYTES)
+        copy_small(to, address_plus(payload->base, offset), bytes);
     else
-        copy_any(to, address_plus(payload->base, offset), bytes);
+        copy_own_bytes(to, address_plus(payload->base, offset), bytes);
 }
 
 ALWAYS_INLINE void payload_write(const struct payload *payload, int64_t offset, const void *from,

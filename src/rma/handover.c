@@ -2,10 +2,7 @@
 
 #include "shm/streaming.h"
 
-enum {
-    PROBED_BYTES = 32 * KIB, /* below this, a probe costs more than it can save */
-    PIECE_BYTES = 7 * KIB,
-};
+enum { PROBED_BYTES = 32 * KIB }; /* below this, a probe costs more than it can save */
 
 #ifdef __x86_64__
 
@@ -67,20 +64,12 @@ static bool wants_streaming(const char *witness)
     return streaming_pays(&(struct streaming){.far_probes = is_distant(witness) ? INT8_MAX : 0});
 }
 
-/* Given two pages or more, copy_bytes reads them side by side. That is for a source in another
- * cache, and slows a copy out of this one. */
-static void copy_in_order(char *to, const char *from, size_t bytes)
-{
-    for (size_t at = 0; at < bytes; at += PIECE_BYTES)
-        copy_bytes(to + at, from + at, min64(PIECE_BYTES, bytes - at));
-}
-
 void handover_copy_large(char *to, const char *from, size_t bytes)
 {
     size_t witness = bytes / 2 - ((uintptr_t)to + bytes / 2) % CACHE_LINE,
            rest = witness + CACHE_LINE;
     if (bytes < PROBED_BYTES || !wants_streaming(to + witness)) {
-        copy_in_order(to, from, bytes);
+        copy_own_bytes(to, from, bytes);
         return;
     }
     streaming_copy(to, from, witness);

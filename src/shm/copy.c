@@ -5,6 +5,7 @@
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
+enum order { STRAIGHT, SIDE_BY_SIDE };
 enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB };
 
 ALWAYS_INLINE void copy_step(char *to, const char *from)
@@ -35,12 +36,15 @@ ALWAYS_INLINE size_t copy_pages(char *to, const char *from, size_t at, size_t by
 }
 
 /* At least STEP bytes. The first and last steps overlap the aligned ones between them. */
-ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes)
+ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum order order)
 {
-    copy_step(to, from);
     size_t at = -(uintptr_t)to % sizeof(vector);
-    at = copy_pages(to, from, at, bytes, 4);
-    at = copy_pages(to, from, at, bytes, 2);
+    if (at)
+        copy_step(to, from);
+    if (order == SIDE_BY_SIDE) {
+        at = copy_pages(to, from, at, bytes, 4);
+        at = copy_pages(to, from, at, bytes, 2);
+    }
     for (; at + STEP < bytes; at += STEP)
         copy_step(to + at, from + at);
     copy_step(to + bytes - STEP, from + bytes - STEP);
@@ -57,13 +61,14 @@ __attribute__((constructor)) static void choose_vectors(void)
     has_avx2 = cpu_has_avx2() && !asan_init;
 }
 
-__attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char *from, size_t bytes)
+__attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char *from, size_t bytes,
+                                                           enum order order)
 {
-    copy_steps(to, from, bytes);
+    copy_steps(to, from, bytes, order);
 }
 #endif
 
-void copy_bytes(void *to, const void *from, size_t bytes)
+ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum order order)
 {
     if (bytes <= COPY_SMALL_BYTES) {
         copy_small(to, from, bytes);
@@ -72,11 +77,21 @@ void copy_bytes(void *to, const void *from, size_t bytes)
         memcpy((char *)to + bytes - STEP / 2, (const char *)from + bytes - STEP / 2, STEP / 2);
 #ifdef __x86_64__
     } else if (has_avx2) {
-        copy_with_avx2(to, from, bytes);
+        copy_with_avx2(to, from, bytes, order);
 #endif
     } else if (unlikely(asan_init)) {
         memcpy(to, from, bytes);
     } else {
-        copy_steps(to, from, bytes);
+        copy_steps(to, from, bytes, order);
     }
+}
+
+void copy_bytes(void *to, const void *from, size_t bytes)
+{
+    copy(to, from, bytes, SIDE_BY_SIDE);
+}
+
+void copy_own_bytes(void *to, const void *from, size_t bytes)
+{
+    copy(to, from, bytes, STRAIGHT);
 }

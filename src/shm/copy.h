@@ -38,7 +38,10 @@ ALWAYS_INLINE void copy_small(void *to, const void *from, size_t bytes)
 /* Any size. The two ranges do not overlap. */
 void copy_bytes(void *to, const void *from, size_t bytes);
 
-/* The same, with no call if it is small. */
+/* Quicker for a source that this process wrote, which is probably in its cache. */
+void copy_own_bytes(void *to, const void *from, size_t bytes);
+
+/* copy_bytes, with no call if it is small. */
 ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
 {
     if (bytes <= COPY_SMALL_BYTES)
