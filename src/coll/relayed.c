@@ -55,6 +55,24 @@ static int64_t bytes_from(const struct run *run, int first, int count)
     return bytes;
 }
 
+/* `packed` has the blocks from this rank's on. Adjacent ones go in one copy, which keeps the
+ * schedule of a large communicator short. */
+static void plan_unpacking(struct run *run, const char *packed)
+{
+    const struct blocks *blocks = &run->call->receive;
+    bool are_adjacent =
+        !blocks->list && !blocks->first.type && blocks->stride == blocks->first.bytes;
+    int size = run->comm->size;
+    for (int done = 0, count; done < size; done += count) {
+        int first = (run->comm->rank + done) % size;
+        count = are_adjacent ? size - (int)max64(first, done) : 1;
+        struct payload to = block_at(blocks, first);
+        to.bytes *= count;
+        schedule_copy(run, to, payload_of_bytes(packed, to.bytes));
+        packed = address_plus(packed, to.bytes);
+    }
+}
+
 /* Bruck's algorithm. Each rank packs the blocks from its own on; rank 3 of 5 has
  *
  *     3   then 3 4   then 3 4 0 1   then 3 4 0 1 2 */
@@ -73,12 +91,7 @@ static void plan_allgather(struct run *run)
                   payload_of_bytes(packed, bytes_from(run, rank, count)));
         filled += coming;
     }
-    for (int i = 0; i < size; i++) {
-        struct payload block = block_at(&call->receive, (rank + i) % size);
-        if (i > 0 || !call->in_place)
-            schedule_copy(run, block, payload_of_bytes(packed, block.bytes));
-        packed = address_plus(packed, block.bytes);
-    }
+    plan_unpacking(run, packed);
 }
 
 static struct payload whole(const struct run *run, const void *elements)
