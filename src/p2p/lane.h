@@ -33,9 +33,9 @@ struct lane {
     struct counter transfer_count;
     struct mailroom mailroom;
     struct match_queue posted, unexpected;
-    struct list transfers;     /* those that this side can advance */
-    int64_t transfers_left_at; /* when they were last advanced, or 0 */
-    size_t purge_depth;        /* at which to look for withdrawn offers among the unexpected */
+    struct list transfers;      /* those that this side can advance */
+    int64_t transfers_left_at;  /* when they were last advanced, or 0 */
+    size_t offers_before_purge; /* of the withdrawn ones among the unexpected */
     struct counter bytes_moved[STATISTICS];
     struct message *spare_messages;
     size_t spare_message_count;

@@ -8,7 +8,7 @@
 
 /* Messages with up to this much data are all of one size, and are recycled. */
 enum { SMALL_DATA = 64, MOST_SPARES = 8192 };
-enum { FEW_MESSAGES = 256 };
+enum { FEW_OFFERS = 2 };
 
 static struct message *create_message(struct lane *lane, int64_t carried)
 {
@@ -49,13 +49,13 @@ static COLD void purge_withdrawn(struct lane *lane)
         if (message->is_offer && transfer_is_withdrawn(message->link, &message->offer))
             drop_withdrawn(lane, message);
     }
-    lane->purge_depth = 2 * counter_read(&lane->unexpected.depth) + FEW_MESSAGES;
+    lane->offers_before_purge = counter_read(&lane->unexpected.depth) + FEW_OFFERS;
 }
 
 static NOINLINE void keep_offer(struct lane *lane, struct message *message,
                                 const struct offer *offer)
 {
-    if (counter_read(&lane->unexpected.depth) > lane->purge_depth)
+    if (lane->offers_before_purge-- == 0)
         purge_withdrawn(lane);
     message->offer = *offer;
 }
