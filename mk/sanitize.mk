@@ -38,7 +38,7 @@ test-asan: ## run the tests under AddressSanitizer, with leak checks, and Undefi
 
 test-tsan: export TSAN_OPTIONS := halt_on_error=1 atexit_sleep_ms=0
 # With more ranks mpiexec starts them from several threads, which the sanitizer takes for a forbidden fork.
-test-tsan: export TEST_MOST_RANKS ?= 32
+test-tsan: export TEST_MOST_RANKS ?= 16
 test-tsan: export TEST_RUNS ?= $(THREADED_RUNS)
 test-tsan: ## run the threaded tests under ThreadSanitizer
 	+@$(call test_variant,tsan,$(CC) $(TSAN_FLAGS),$(THREADED_TESTS) $(HELPED_TESTS))
