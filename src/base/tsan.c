@@ -5,6 +5,8 @@ extern void tsan_acquire(void *address) __asm__("__tsan_acquire") __attribute__(
 extern void tsan_release(void *address) __asm__("__tsan_release") __attribute__((weak));
 extern void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
 extern void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
+extern void AnnotateBenignRaceSized(const char *file, int line, const void *start, size_t bytes,
+                                    const char *description) __attribute__((weak));
 
 static _Thread_local int hidden_depth __attribute__((tls_model("initial-exec")));
 static char imagined_lock;
@@ -17,6 +19,12 @@ bool tsan_watches_program_only(void)
 void tsan_set_recording(bool records)
 {
     (records ? AnnotateIgnoreWritesEnd : AnnotateIgnoreWritesBegin)(__FILE__, __LINE__);
+}
+
+void tsan_disregard_shared(const void *start, size_t bytes)
+{
+    if (TSAN_WATCHES_LIBRARY)
+        AnnotateBenignRaceSized(__FILE__, __LINE__, start, bytes, "shared with other processes");
 }
 
 static void set_depth(int depth)

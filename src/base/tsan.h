@@ -8,6 +8,7 @@
 #define HEARTH_BASE_TSAN_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #if defined(__SANITIZE_THREAD__)
 #define TSAN_WATCHES_LIBRARY true
@@ -31,8 +32,12 @@ void tsan_step_back_in(int depth);
 
 void tsan_set_recording(bool records);
 
-/* For when the library is instrumented too. These go round accesses that are ordered by way of
- * another process, which the sanitizer cannot follow, and round reads that are only hints. */
+/* The rest is for when the library is instrumented too. The sanitizer cannot follow an ordering
+ * that passes through another process. That holds for all of the shared heap, where a block that
+ * one thread has written may come back to another as a peer's message. */
+void tsan_disregard_shared(const void *start, size_t bytes);
+
+/* These go round such accesses to private memory. */
 static inline void tsan_skip_begin(void)
 {
     if (TSAN_WATCHES_LIBRARY)

@@ -13,7 +13,6 @@
 #ifndef HEARTH_SHM_CHANNEL_H
 #define HEARTH_SHM_CHANNEL_H
 
-#include "base/tsan.h"
 #include "queues/ring.h"
 #include "shm/wait.h"
 
@@ -145,21 +144,12 @@ static inline struct inbox *mailroom_hot_inbox(const struct mailroom *mailroom, 
     return atomic_load_explicit(&mailroom->hot[i], memory_order_acquire);
 }
 
-/* Without the lock, the ring may move on meanwhile and its block be put to another use. That block
- * stays mapped, so the worst outcome is a wrong answer. */
-static inline bool inbox_seems_filled(const struct inbox *inbox)
-{
-    tsan_skip_begin();
-    bool is_filled = ring_peek(&inbox->ring);
-    tsan_skip_end();
-    return is_filled;
-}
-
-/* A hint that needs no lock. Its cost does not grow with the job. */
+/* A hint that needs no lock: a ring may move on meanwhile, but its old block stays mapped. The cost
+ * does not grow with the job. */
 static inline bool mailroom_has_news(const struct mailroom *mailroom)
 {
     for (int i = mailroom_hot_count(mailroom); i-- > 0;)
-        if (inbox_seems_filled(mailroom_hot_inbox(mailroom, i)))
+        if (ring_peek(&mailroom_hot_inbox(mailroom, i)->ring))
             return true;
     return mailroom_doorbell_rang(mailroom);
 }

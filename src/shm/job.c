@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/tsan.h"
 #include "shm/limits.h"
 
 #include <dirent.h>
@@ -296,6 +297,7 @@ char *job_try_map(struct job *job, uint64_t segment)
     char *fresh = map_range(job->fd, entry->file_offset, entry->bytes);
     if (!fresh)
         return NULL;
+    tsan_disregard_shared(fresh, entry->bytes);
     if (atomic_compare_exchange_strong_explicit(&job->mapped[segment], &base, fresh,
                                                 memory_order_acq_rel, memory_order_acquire)) {
         note_mapping(job, (struct mapping){fresh, entry->bytes, segment, NULL});
