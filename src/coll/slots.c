@@ -50,7 +50,7 @@ struct slots_setup *slots_begin_setup(struct comm *comm)
                             .kind = COLL_ALLGATHER,
                             .bytes = bytes,
                             .send.first = payload_of_bytes(own, bytes),
-                            .receive = {payload_of_bytes(setup->offers, bytes), bytes},
+                            .receive = {payload_of_bytes(setup->offers, bytes), .stride = bytes},
                             .in_place = true};
     return setup;
 }

@@ -72,7 +72,7 @@ static NOINLINE void kernel_run_aligned(op_kernel *loop, char *out, const char *
 #define LOGICAL_KERNELS(bits, type)                                                                \
     KERNEL(both_##bits, type, a ? b : 0)                                                           \
     KERNEL(either_##bits, type, a ? a : b)                                                         \
-    KERNEL(one_of_##bits, type, (a != 0) & (b != 0) ? 0 : a | b)
+    KERNEL(one_of_##bits, type, ((a != 0) & (b != 0)) ? 0 : a | b)
 #define LOGICAL_ROW(bits)                                                                          \
     [OP_LAND] = both_##bits, [OP_LOR] = either_##bits, [OP_LXOR] = one_of_##bits
 

@@ -11,7 +11,7 @@ static void note(void *number)
 
 UNIT_TEST(runs_each_element_once_and_oldest_first)
 {
-    struct work_queue queue = {0};
+    struct work_queue queue = {NULL};
     struct work work[5];
     for (intptr_t i = 0; i < 5; i++) {
         work[i] = (struct work){.run = note, .argument = (void *)i};
