@@ -115,7 +115,7 @@ ALWAYS_INLINE bool traded_step(struct run *run, int64_t offset, int64_t count)
     if (run->position.phase == POSTING) {
         if (!slots_claim_small(run))
             return false;
-        bytes_copy(trade_tray(slots, slots->rank, other), own, count * reduction->element);
+        input_copy(trade_tray(slots, slots->rank, other), own, count * reduction->element);
         slots_post(run, run->call->bytes, AMONG_ALL);
         run->position.phase = READING;
     }

@@ -79,7 +79,7 @@ static bool arrive(struct run *run, int64_t offset, int64_t count)
         char *room = slots_claim_bulk(run, bytes);
         if (!room)
             return false;
-        bytes_copy(room, address_plus(run->reduction.input, offset), bytes);
+        input_copy(room, address_plus(run->reduction.input, offset), bytes);
     }
     tree_arrive(run, NULL, 0);
     run->position.phase = AWAITING_ALL;

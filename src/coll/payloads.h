@@ -13,6 +13,15 @@ ALWAYS_INLINE void bytes_copy(void *to, const void *from, int64_t bytes)
         copy_bytes(to, from, bytes);
 }
 
+/* The same, from the caller's own buffer. */
+ALWAYS_INLINE void input_copy(void *to, const void *from, int64_t bytes)
+{
+    if (bytes <= COPY_SMALL_BYTES)
+        copy_small(to, from, bytes);
+    else
+        copy_own_bytes(to, from, bytes);
+}
+
 /* Copies as much as fits. Returns false if that was not all. */
 static inline bool block_copy(const struct payload *to, const struct payload *from)
 {

@@ -44,7 +44,7 @@ static bool post_inputs(struct run *run, const struct round *round)
         const char *input = address_plus(run->reduction.input, piece.displacement);
         char *tray = trade_tray(slots, slots->rank, rank);
         if (rank != slots->rank || needs_own_copy)
-            bytes_copy(tray, input, piece.bytes);
+            input_copy(tray, input, piece.bytes);
         if (rank == slots->rank)
             slots->leaves[rank] = needs_own_copy ? tray : input;
     }
