@@ -16,7 +16,7 @@ Each runs in an empty folder of its own. Exit status 77 means that a test was sk
   TEST_RUNS         a regular expression: only the runs with such a title, as in "mpi/p2p/sizes -n 2 A=1"
   TEST_MOST_RANKS   leaves out the runs of MPI programs with more ranks
   TEST_WRAPPER      a command to put before each unit test and each rank, such as valgrind
-  EMULATOR          the same, but before mpiexec too
+  TEST_MPIEXEC      the launcher for MPI programs, if not the build's own
   TEST_FORBIDDEN    a regular expression for output that fails a test, such as a sanitizer's report
 """
 import os
@@ -33,8 +33,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent
 SECONDS_ALLOWED = int(os.environ.get("TEST_TIMEOUT", 120))
 MOST_RANKS = float(os.environ.get("TEST_MOST_RANKS", "inf"))
-EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
-WRAPPER = shlex.split(os.environ.get("TEST_WRAPPER", "")) + EMULATOR
+WRAPPER = shlex.split(os.environ.get("TEST_WRAPPER", ""))
 WANTED_RUNS = os.environ.get("TEST_RUNS", "")
 FORBIDDEN = os.environ.get("TEST_FORBIDDEN")
 SKIPPED = 77
@@ -53,13 +52,14 @@ def runs_of(build, test):
     elif name.startswith("unit/"):
         yield name, program, {}
     else:
+        mpiexec = os.environ.get("TEST_MPIEXEC", str(build / "bin/mpiexec"))
         text = (SOURCE / test).read_text()
         counts = " ".join(comments(text, "ranks")).split()
         if not counts:
             sys.exit(f"{test} needs a line such as /* ranks: 2 3 */")
         for settings in ["", *comments(text, "settings")]:
             for ranks in (count for count in counts if int(count) <= MOST_RANKS):
-                launcher = [*EMULATOR, str(build / "bin/mpiexec"), "-n", ranks] if ranks != "0" else []
+                launcher = [mpiexec, "-n", ranks] if ranks != "0" else []
                 yield (f"{name} -n {ranks} {settings}".strip(), [*launcher, *program],
                        dict(word.split("=", 1) for word in settings.split()))
 
