@@ -39,8 +39,7 @@ ALWAYS_INLINE int message_payload(const void *buf, int64_t count, struct datatyp
     return MPI_SUCCESS;
 }
 
-/* For a short cut: the length of a message of adjacent bytes at `buf`, or at most 0 for any other.
- */
+/* For a short cut: the length of a message of adjacent bytes at `buf`; at most 0 for others. */
 ALWAYS_INLINE int64_t message_plain_bytes(const void *buf, int64_t count, MPI_Datatype handle)
 {
     const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);

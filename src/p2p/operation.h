@@ -14,7 +14,7 @@ enum operation_stage {
 /* How one end of a rendezvous moves bytes. */
 enum transfer_way { WAY_NONE, WAY_PIPELINE, WAY_DIRECT, WAY_SYSCALL };
 
-/* One end of a rendezvous: see transfer.c. */
+/* One end of a rendezvous: see transfer.h. */
 struct transfer {
     struct list active; /* in the lane's list, or linked to itself */
     struct link *link;

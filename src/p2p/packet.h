@@ -27,8 +27,7 @@ enum packet_kind {
 
 enum {
     INLINE_BYTES = 40,
-    /* Up to this size a waiting receiver prefetches the sender's next cell, which must so be lent.
-     */
+    /* Up to this size cells are always lent, so that a waiting receiver can prefetch the next. */
     MOST_PREFETCHED = 512,
 };
 

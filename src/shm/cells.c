@@ -45,8 +45,7 @@ static bool is_small(const struct cell_circle *circle, size_t bytes)
            (circle->count < MOST_WORKING_CELLS && circle->count * bytes < WORKING_BYTES);
 }
 
-/* One of the two oldest cells, or NULL. A slow receiver's cell is passed over until the next lap.
- */
+/* One of the two oldest cells, or NULL. A slow receiver's cell is passed over for a lap. */
 static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes)
 {
     struct cell *oldest = circle->newest->next;

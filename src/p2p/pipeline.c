@@ -1,0 +1,63 @@
+/* The sender fills cells while the receiver empties them: see transfer.h. */
+#include "p2p/transfer.h"
+
+enum {
+    SMALLEST_PACKED_PIECE = 8 * KIB,
+    FEW_PIECES_BYTES = 64 * KIB,
+    /* A larger message has left the caches before its receiver can use it. */
+    CACHED_BYTES = 8 * MIB,
+    /* With more transfers than this, each gets a short pipeline, to bound the cells in use. */
+    FEW_TRANSFERS = 8,
+    SHORT_PIPELINE = 2,
+};
+
+/* Small pieces let the receiver start sooner, but each has a fixed cost. Packing is slow enough to
+ * hide that. */
+int64_t pipeline_piece(const struct payload *payload)
+{
+    if (!payload->type)
+        return payload->bytes <= FEW_PIECES_BYTES ? LARGEST_CELL / 2 : LARGEST_CELL;
+    int64_t even = INT64_C(1) << ceil_log2(payload->bytes / PIECES_PER_TRANSFER);
+    return min64(max64(even, SMALLEST_PACKED_PIECE), LARGEST_CELL);
+}
+
+int pipeline_room(const struct lane *lane, struct link *link)
+{
+    int depth =
+            counter_read(&lane->transfer_count) > FEW_TRANSFERS ? SHORT_PIPELINE : PIPELINE_DEPTH,
+        room = 0;
+    unsigned oldest = link->data_packets - depth;
+    if (!ring_has_consumed(&link->outbox.ring, link->data_positions[oldest % PIPELINE_DEPTH]))
+        return 0;
+    while (room < depth &&
+           link->data_positions[(oldest + room) % PIPELINE_DEPTH] <= link->outbox.ring.known_credit)
+        room++;
+    return room;
+}
+
+void pipeline_send(struct lane *lane, struct operation *send, struct range range)
+{
+    struct link *link = send->transfer.link;
+    int64_t piece = pipeline_piece(&send->payload);
+    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end; at += piece) {
+        link_load_cell(lane, link, &send->payload, at, min64(piece, end - at));
+        transfer_packet(lane, &send->transfer, PACKET_DATA, at);
+        outbox_send(&link->outbox);
+        link->data_positions[link->data_packets++ % PIPELINE_DEPTH] = link->outbox.ring.published;
+    }
+    counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], range.bytes);
+}
+
+void pipeline_receive(struct lane *lane, struct link *link, struct operation *receive,
+                      const struct packet *packet)
+{
+    const struct payload *payload = &receive->payload;
+    const char *cell = link_cell(link, packet);
+    ring_read_ahead(&link->inbox.ring, 1);
+    if (receive->transfer.bytes > CACHED_BYTES && !payload->type &&
+        packet->carried >= STREAMING_LEAST_BYTES)
+        streaming_copy(address_plus(payload->base, packet->offset), cell, packet->carried);
+    else
+        payload_write(payload, packet->offset, cell, packet->carried);
+    link_leave_cell(lane, link, packet);
+}
