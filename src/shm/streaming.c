@@ -17,39 +17,82 @@ bool streaming_pays(const struct streaming *streaming)
 
 #include <x86intrin.h>
 
-static int64_t time_load(const _Atomic uint64_t *word)
+enum { CALIBRATION_LOADS = 9 };
+
+/* In ticks. */
+static int64_t time_load(const void *byte)
 {
     _mm_lfence();
     uint64_t before = __rdtsc();
     _mm_lfence();
-    (void)atomic_load_explicit(word, memory_order_acquire);
+    (void)atomic_load_explicit((const _Atomic char *)byte, memory_order_acquire);
     _mm_lfence();
     return (int64_t)(__rdtsc() - before);
 }
 
-/* The readers are far if a line takes nearly as long to come from them as from memory. */
+struct load_times {
+    int64_t from_cache, from_memory; /* the latter is 0 if it could not be measured */
+};
+
+static struct load_times time_both_loads(void)
+{
+    static _Alignas(2 * CACHE_LINE) _Atomic char line[2 * CACHE_LINE];
+    _mm_clflush((const void *)line);
+    _mm_mfence();
+    int64_t first = time_load(line), second = time_load(line);
+    /* The processor may have fetched the line ahead of the first load. */
+    return (struct load_times){second, first > 2 * second ? first : 0};
+}
+
+/* A line is far if it takes nearly as long to come as one from memory. */
+static int64_t longest_near_load(struct load_times times)
+{
+    return (times.from_cache + 3 * times.from_memory) / 4;
+}
+
 void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word)
 {
-    static _Alignas(2 * CACHE_LINE) _Atomic uint64_t uncached[2 * CACHE_LINE / sizeof(uint64_t)];
-    int64_t from_reader = time_load(word), from_own_cache = time_load(word);
-    _mm_clflush((const void *)uncached);
-    _mm_mfence();
+    int64_t from_reader = time_load(word);
+    struct load_times times = time_both_loads();
     /* Interruptions only ever add time, so the least of the recent times is the best. */
-    int64_t from_memory = time_load(uncached), least = streaming->from_memory;
-    if (from_memory > 2 * from_own_cache) /* or else the line was fetched ahead of the load */
-        streaming->from_memory = least ? min64(least + least / 32, from_memory) : from_memory;
+    int64_t least = streaming->from_memory;
+    if (times.from_memory)
+        streaming->from_memory =
+            least ? min64(least + least / 32, times.from_memory) : times.from_memory;
+    times.from_memory = streaming->from_memory;
 
     /* The processor may have fetched the line already, which says nothing. Try again soon. */
-    if (!streaming->from_memory ||
-        8 * (from_reader - from_own_cache) < streaming->from_memory - from_own_cache) {
+    if (!times.from_memory ||
+        8 * (from_reader - times.from_cache) < times.from_memory - times.from_cache) {
         streaming->bytes_until_probe = BYTES_BETWEEN_PROBES / 8;
         return;
     }
-    bool is_far =
-        4 * (from_reader - from_own_cache) > 3 * (streaming->from_memory - from_own_cache);
-    streaming->far_probes =
-        (int)max64(0, min64(MOST_FAR_PROBES, streaming->far_probes + (is_far ? 1 : -1)));
+    int step = from_reader > longest_near_load(times) ? 1 : -1;
+    streaming->far_probes = (int)max64(0, min64(MOST_FAR_PROBES, streaming->far_probes + step));
     streaming->bytes_until_probe = BYTES_BETWEEN_PROBES;
+}
+
+static COLD struct load_times least_load_times(void)
+{
+    struct load_times least = {INT64_MAX / 4, INT64_MAX / 4};
+    for (int i = 0; i < CALIBRATION_LOADS; i++) {
+        struct load_times times = time_both_loads();
+        least.from_cache = min64(least.from_cache, times.from_cache);
+        if (times.from_memory)
+            least.from_memory = min64(least.from_memory, times.from_memory);
+    }
+    return least;
+}
+
+static bool is_far(const void *byte)
+{
+    static _Atomic int64_t longest_near;
+    int64_t ticks = atomic_load_explicit(&longest_near, memory_order_relaxed);
+    if (unlikely(!ticks)) {
+        ticks = longest_near_load(least_load_times());
+        atomic_store_explicit(&longest_near, ticks, memory_order_relaxed);
+    }
+    return time_load(byte) > ticks;
 }
 
 /* These copy whole lines, to an aligned place. */
@@ -89,9 +132,21 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word)
     streaming->bytes_until_probe = INT64_MAX;
 }
 
+static bool is_far(const void *byte)
+{
+    (void)byte;
+    return false;
+}
+
 void streaming_copy(void *to, const void *from, size_t bytes)
 {
     copy_bytes(to, from, bytes);
 }
 
 #endif
+
+bool streaming_pays_at(const void *byte)
+{
+    return settings.streaming == STREAMING_AUTO ? is_far(byte)
+                                                : settings.streaming == STREAMING_YES;
+}

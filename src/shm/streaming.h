@@ -25,6 +25,9 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word);
 
 bool streaming_pays(const struct streaming *streaming);
 
+/* For a writer that keeps no history: goes by one timed load, of a byte of the destination. */
+bool streaming_pays_at(const void *byte);
+
 /* Like copy_bytes, for at least STREAMING_LEAST_BYTES. The stores are complete on return, so that a
  * release store publishes them. */
 void streaming_copy(void *to, const void *from, size_t bytes);
