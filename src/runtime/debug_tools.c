@@ -4,24 +4,16 @@
 #include "base/valgrind.h"
 #include "shm/job.h"
 
-static bool has_memcheck;
-
-/* Before the program can change its environment. */
-__attribute__((constructor)) static void look_for_memcheck(void)
-{
-    has_memcheck = under_memcheck();
-}
-
 bool debug_tools_are_present(void)
 {
-    return has_memcheck || tsan_watches_program_only();
+    return under_memcheck() || tsan_watches_program_only();
 }
 
 /* Once this process has copied uninitialised bytes, such as padding, to a place in shared memory,
  * Memcheck would take whatever others write there later for uninitialised too. */
 static void forget_own_writes(void)
 {
-    if (has_memcheck)
+    if (under_memcheck())
         job_visit_mappings(memcheck_mark_initialised);
 }
 
