@@ -1,5 +1,5 @@
-/* What the short cuts of one-sided operations share. They serve adjacent bytes,
- * and whatever they cannot vouch for they leave to the checked entry, untouched. */
+/* What the short cuts of one-sided operations share. They serve adjacent bytes, and whatever they
+ * cannot vouch for they leave to the checked entry, untouched. */
 #ifndef HEARTH_API_WINDOW_SHORTCUTS_H
 #define HEARTH_API_WINDOW_SHORTCUTS_H
 

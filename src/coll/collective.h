@@ -69,8 +69,7 @@ struct collective {
     };
 };
 
-/* Clears the other fields. An initialiser would clear it with a string instruction,
- * which is slow to start. */
+/* Clears the other fields. An initialiser would use a string instruction, which starts slowly. */
 ALWAYS_INLINE void collective_init(struct collective *call, enum collective_kind kind,
                                    struct comm *comm)
 {

@@ -8,7 +8,8 @@
 
 #include "unit.h"
 
-enum { BYTES = 1024, SLACK = 64 };
+/* Long enough for kernels to align their output first, in about half of the rounds. */
+enum { BYTES = 2048, SLACK = 64 };
 
 static size_t size_of(enum operand operand)
 {
