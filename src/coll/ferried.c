@@ -65,8 +65,8 @@ static bool ferry(struct run *run, int64_t piece, struct rank_range sources)
         int64_t total = post_total(post), length = piece_length(run, piece, total);
         for (int hold = 0; hold < hold_count; hold++) {
             memcpy(entry + hold * hold_bytes, &total, HEADER_BYTES);
-            bytes_copy(entry + hold * hold_bytes + HEADER_BYTES,
-                       pieces + (is_personal ? domain->members[hold] * length : 0), length);
+            copy_any(entry + hold * hold_bytes + HEADER_BYTES,
+                     pieces + (is_personal ? domain->members[hold] * length : 0), length);
         }
         entry += HEADER_BYTES + length;
     }

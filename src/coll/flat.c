@@ -115,7 +115,7 @@ ALWAYS_INLINE bool traded_step(struct run *run, int64_t offset, int64_t count)
     if (run->position.phase == POSTING) {
         if (!slots_claim_small(run))
             return false;
-        input_copy(trade_tray(slots, slots->rank, other), own, count * reduction->element);
+        copy_any_own(trade_tray(slots, slots->rank, other), own, count * reduction->element);
         slots_post(run, run->call->bytes, AMONG_ALL);
         run->position.phase = READING;
     }
@@ -132,7 +132,7 @@ ALWAYS_INLINE bool traded_step(struct run *run, int64_t offset, int64_t count)
         reduction_combine(reduction, out, own, theirs, count);
     } else {
         reduction_combine(reduction, theirs, own, theirs, count);
-        bytes_copy(out, theirs, count * reduction->element);
+        copy_any(out, theirs, count * reduction->element);
     }
     trade_finish(run);
     return true;

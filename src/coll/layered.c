@@ -9,7 +9,6 @@
  *
  * Only an allreduce has the fetch, in which each domain copies the result to its first member. */
 #include "coll/algorithms.h"
-#include "coll/payloads.h"
 #include "coll/tree.h"
 
 enum phase { ARRIVING, AWAITING_ALL };
@@ -51,8 +50,8 @@ static void fetch_slice(const struct run *run, int64_t count)
     struct piece slice = slice_of(run, count, domain->index, domain->size);
     int holder = holder_of_result(run), last = slots->size - 1;
     if (holder != last)
-        bytes_copy(slots_payload_of(slots, holder) + slice.displacement,
-                   slots_payload_of(slots, last) + slice.displacement, slice.bytes);
+        copy_any(slots_payload_of(slots, holder) + slice.displacement,
+                 slots_payload_of(slots, last) + slice.displacement, slice.bytes);
 }
 
 static void work_on_layer(const struct run *run, int layer, int64_t offset, int64_t count)
@@ -79,7 +78,7 @@ static bool arrive(struct run *run, int64_t offset, int64_t count)
         char *room = slots_claim_bulk(run, bytes);
         if (!room)
             return false;
-        input_copy(room, address_plus(run->reduction.input, offset), bytes);
+        copy_any_own(room, address_plus(run->reduction.input, offset), bytes);
     }
     tree_arrive(run, NULL, 0);
     run->position.phase = AWAITING_ALL;

@@ -70,7 +70,7 @@ ALWAYS_INLINE void pieces_copy_own_block(struct run *run, int64_t piece, struct 
         return;
     struct payload to = block_at(&run->call->receive, rank),
                    from = block_at(&run->call->send, rank);
-    if (!block_copy(&to, &from))
+    if (!payload_copy(&to, &from))
         run_fail(run, MPI_ERR_TRUNCATE, rank);
 }
 

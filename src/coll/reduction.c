@@ -78,7 +78,7 @@ void reduction_combine_staged(const struct reduction *reduction, char *out, cons
         return;
     if (!staging->batch) {
         if (out != right)
-            bytes_copy(out, right, count * type->size);
+            copy_any(out, right, count * type->size);
         op_apply(op, type, address_plus(left, -type->true_lb), address_plus(out, -type->true_lb),
                  count);
         return;

@@ -10,7 +10,6 @@
 #define HEARTH_COLL_REDUCTION_H
 
 #include "coll/collective.h"
-#include "coll/payloads.h"
 
 /* reduction_fold works in tiles of this size, and so takes no larger elements. */
 enum { REDUCTION_TILE_BYTES = 2 * KIB };
@@ -84,8 +83,8 @@ ALWAYS_INLINE void reduction_deliver(const struct reduction *reduction, const ch
     int64_t first = max64(offset, start);
     int64_t end = min64(offset + count * reduction->element, start + call->receive.first.bytes);
     if (first < end)
-        bytes_copy(address_plus(reduction->output, first - start), result + (first - offset),
-                   end - first);
+        copy_any(address_plus(reduction->output, first - start), result + (first - offset),
+                 end - first);
 }
 
 void reduction_fold_in_tiles(const struct reduction *reduction, char *out,

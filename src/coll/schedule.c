@@ -1,7 +1,6 @@
 #include "coll/schedule.h"
 
 #include "base/memory.h"
-#include "coll/payloads.h"
 #include "coll/run.h"
 
 #include <stdlib.h>
@@ -98,7 +97,7 @@ static void begin_action(struct run *run, struct action *action)
         action->request = p2p_start_receive(&action->data, &route);
         break;
     case ACTION_COPY:
-        if (!block_copy(&action->data, &action->from))
+        if (!payload_copy(&action->data, &action->from))
             run_fail(run, MPI_ERR_TRUNCATE, run->comm->rank);
         break;
     case ACTION_COMBINE:

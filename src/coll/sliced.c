@@ -10,7 +10,6 @@
  *
  * A reduce-scatter needs only the first step. */
 #include "coll/algorithms.h"
-#include "coll/payloads.h"
 #include "coll/trade.h"
 
 enum phase { POSTING_INPUTS, FOLDING, POSTING_RESULT, READING_RESULTS };
@@ -44,7 +43,7 @@ static bool post_inputs(struct run *run, const struct round *round)
         const char *input = address_plus(run->reduction.input, piece.displacement);
         char *tray = trade_tray(slots, slots->rank, rank);
         if (rank != slots->rank || needs_own_copy)
-            input_copy(tray, input, piece.bytes);
+            copy_any_own(tray, input, piece.bytes);
         if (rank == slots->rank)
             slots->leaves[rank] = needs_own_copy ? tray : input;
     }
@@ -85,8 +84,8 @@ static bool read_results(struct run *run, const struct round *round)
         if (!post)
             return false;
         struct piece piece = piece_of(run, round, rank);
-        bytes_copy(address_plus(run->reduction.output, piece.displacement),
-                   post_payload(post, slots, rank), piece.bytes);
+        copy_any(address_plus(run->reduction.output, piece.displacement),
+                 post_payload(post, slots, rank), piece.bytes);
         run->moved = true;
     }
     slots_finish(run, run->call->kind == COLL_ALLREDUCE);

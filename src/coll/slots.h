@@ -16,7 +16,6 @@
 #define HEARTH_COLL_SLOTS_H
 
 #include "coll/leases.h"
-#include "coll/payloads.h"
 #include "coll/run.h"
 #include "shm/streaming.h"
 #include "shm/wait.h"
@@ -144,7 +143,7 @@ void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t
 ALWAYS_INLINE void slots_fill(struct slots *slots, char *room, const void *from, int64_t bytes)
 {
     if (bytes < STREAMING_LEAST_BYTES)
-        input_copy(room, from, bytes);
+        copy_any_own(room, from, bytes);
     else
         slots_fill_large(slots, room, from, bytes);
 }

@@ -120,7 +120,7 @@ void tree_arrive(struct run *run, const char *input, int64_t count)
         carries(slots, ladder->teams))
         input = merge_values(run, &ladder->teams[carried++], input, count);
     if (input)
-        input_copy(room, input, bytes);
+        copy_any_own(room, input, bytes);
     while (carried < ladder->height && carries(slots, &ladder->teams[carried]))
         merge_values(run, &ladder->teams[carried++], NULL, count);
     run->position.carried = carried;
@@ -223,7 +223,7 @@ static bool receive_from_upstream(struct run *run, int64_t piece)
         char *room = slots_claim(run, length);
         if (!room)
             return false;
-        bytes_copy(room, from, length);
+        copy_any(room, from, length);
         slots_post(run, total, TO_ANYONE);
     }
     piece_deliver(run, piece, root, from, total);

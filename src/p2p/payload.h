@@ -42,10 +42,8 @@ ALWAYS_INLINE void payload_read(const struct payload *payload, int64_t offset, v
 {
     if (unlikely(payload->type))
         datatype_pack(payload->type, payload->base, offset, to, bytes);
-    else if (bytes <= COPY_SMALL_BYTES)
-        copy_small(to, address_plus(payload->base, offset), bytes);
     else
-        copy_own_bytes(to, address_plus(payload->base, offset), bytes);
+        copy_any_own(to, address_plus(payload->base, offset), bytes);
 }
 
 ALWAYS_INLINE void payload_write(const struct payload *payload, int64_t offset, const void *from,
@@ -55,6 +53,19 @@ ALWAYS_INLINE void payload_write(const struct payload *payload, int64_t offset, 
         datatype_unpack(payload->type, payload->base, offset, from, bytes);
     else
         copy_any(address_plus(payload->base, offset), from, bytes);
+}
+
+/* Copies as much as fits. Returns false if that was not all. */
+static inline bool payload_copy(const struct payload *to, const struct payload *from)
+{
+    int64_t bytes = min64(to->bytes, from->bytes);
+    if (!to->type)
+        payload_read(from, 0, to->base, bytes);
+    else if (!from->type)
+        payload_write(to, 0, from->base, bytes);
+    else
+        datatype_copy(to->base, to->type, from->base, from->type, bytes);
+    return bytes == from->bytes;
 }
 
 /* A packed copy in memory from malloc. Returns an error class. */

@@ -41,13 +41,21 @@ void copy_bytes(void *to, const void *from, size_t bytes);
 /* Quicker for a source that this process wrote, which is probably in its cache. */
 void copy_own_bytes(void *to, const void *from, size_t bytes);
 
-/* copy_bytes, with no call if it is small. */
+/* The same two, with no call if the copy is small. */
 ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
 {
     if (bytes <= COPY_SMALL_BYTES)
         copy_small(to, from, bytes);
     else
         copy_bytes(to, from, bytes);
+}
+
+ALWAYS_INLINE void copy_any_own(void *to, const void *from, size_t bytes)
+{
+    if (bytes <= COPY_SMALL_BYTES)
+        copy_small(to, from, bytes);
+    else
+        copy_own_bytes(to, from, bytes);
 }
 
 #endif
