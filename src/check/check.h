@@ -7,8 +7,8 @@
 
 #include <stdbool.h>
 
-/* Before the first message, whether or not checking is on. */
-void check_start(void);
+/* Before the first message, whether or not checking is on. Returns an error class. */
+int check_start(void);
 
 /* The rest is called only if it is on. */
 

@@ -145,11 +145,6 @@ static struct pairing pairing_with(const struct review *review, int rank)
     return (struct pairing){review->comm, rank, &review->own, &review->statements[rank]};
 }
 
-static bool is_in_range(struct rank_range range, int rank)
-{
-    return rank >= range.first && rank < range.first + range.count;
-}
-
 static void compare_statements(const struct review *review)
 {
     for (int rank = 0; rank < review->comm->peer_count; rank++) {
@@ -159,9 +154,9 @@ static void compare_statements(const struct review *review)
     const struct dealings *own = &review->own.dealings;
     for (int rank = 0; rank < review->comm->peer_count; rank++) {
         struct pairing pairing = pairing_with(review, rank);
-        if (is_in_range(review->destinations, rank))
+        if (rank_range_includes(review->destinations, rank))
             pairing_check_sent(&pairing, &own->sends, &pairing.other->dealings.expects);
-        if (is_in_range(review->sources, rank))
+        if (rank_range_includes(review->sources, rank))
             pairing_check_expected(&pairing, &own->expects, &pairing.other->dealings.sends);
     }
 }

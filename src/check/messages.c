@@ -118,10 +118,8 @@ struct leftovers {
     struct finding finding;
 };
 
-static void note_if_left(struct leftovers *left, const struct message *message)
+static void note_left(struct leftovers *left, const struct message *message)
 {
-    if (!message->is_offer || transfer_is_withdrawn(message->link, &message->offer))
-        return;
     const struct peer *sender = message->link->peer;
     const struct label *label = label_on(job_at(sender->job, message->offer.claim), sender);
     if (!label)
@@ -137,8 +135,21 @@ static void search_lane(void *argument)
 {
     struct leftovers *left = argument;
     struct list *order = &left->lane->unexpected.order;
-    for (struct list *at = order->next; at != order; at = at->next)
-        note_if_left(left, CONTAINER_OF(at, struct message, unexpected.entry.order));
+    for (struct list *at = order->next; at != order; at = at->next) {
+        struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        if (message->is_offer && !transfer_is_withdrawn(message->link, &message->offer))
+            note_left(left, message);
+    }
+}
+
+/* Those that MPI_Mprobe took out of their lane. */
+static void search_matched(struct leftovers *left)
+{
+    for (uintptr_t index = OBJECT_FIRST_INDEX; index < object_index_end(); index++) {
+        const struct message *message = object_find(index, OBJECT_MESSAGE);
+        if (message && message->is_offer)
+            note_left(left, message);
+    }
 }
 
 void messages_check_none_is_left(void)
@@ -151,6 +162,7 @@ void messages_check_none_is_left(void)
         if (atomic_load_explicit(&lanes_open, memory_order_acquire) >> lane & 1)
             lane_run(left.lane, search_lane, &left);
     }
+    search_matched(&left);
     if (left.count > 0)
         finding_post(&left.finding, "Receive every message before MPI_Finalize, or do not send it.",
                      "rank %d reached MPI_Finalize without receiving %d message%s",

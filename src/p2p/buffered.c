@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/settings.h"
 #include "object/session.h"
 #include "p2p/farewell.h"
 #include "p2p/progress.h"
@@ -156,10 +157,10 @@ int buffered_send(const struct payload *payload, const struct route *route)
     while (!reserve(buffer, payload->bytes))
         if (!progress_advance(context_lane(route->comm->context)))
             return fail(MPI_ERR_BUFFER,
-                        "the message has %" PRId64
-                        " bytes, which do not fit in what is free of the "
-                        "attached %" PRId64 "; attach more, or MPI_BUFFER_AUTOMATIC",
-                        payload->bytes, buffer->capacity);
+                        "the message has %" PRId64 " bytes, which do not fit in what is free of "
+                        "the attached %" PRId64 "%s; attach more, or MPI_BUFFER_AUTOMATIC",
+                        payload->bytes, buffer->capacity,
+                        settings.check ? " (under --check each stays until it is received)" : "");
     return send_copy(buffer, payload, route);
 }
 
@@ -186,9 +187,15 @@ static enum task_result advance_flush(struct task *task)
     return TASK_FINISHED;
 }
 
+static void explain_flush(const struct request *request, struct wait *wait)
+{
+    (void)request;
+    wait->kind = WAIT_SEND;
+}
+
 struct request *buffered_start_flush(struct comm_extension **holder, const struct object *owner)
 {
-    static const struct request_class class = {0};
+    static const struct request_class class = {.explain = explain_flush};
     struct buffer *buffer = (struct buffer *)*holder;
     if (!buffer)
         return &request_already_complete;

@@ -5,7 +5,6 @@
 #include "p2p/wait_words.h"
 #include "shm/heap.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -39,19 +38,18 @@ static void count_round(struct wait_status *status, bool starts_episode, bool ha
 }
 
 /* With no launcher to notice, a lone thread that waits for itself says so. */
-static _Noreturn void report_lone_deadlock(const struct wait *wait)
+static void look_for_lone_deadlock(const struct wait *wait, const struct wait_status *status)
 {
-    struct wait_description is;
-    wait_describe(wait, false, &is);
-    if (*is.remark)
-        warn("%s", is.remark);
-    char aim[sizeof is.relation + sizeof is.peer + 8] = "", tag[24] = "";
-    if (*is.peer)
-        snprintf(aim, sizeof aim, " for %s %s", is.relation, is.peer);
-    if (is.tag >= 0)
-        snprintf(tag, sizeof tag, " with tag %d", is.tag);
-    die("deadlock: %s waits%s%s%s, but this is the job's only rank; was mpiexec left out?", is.call,
-        aim, tag, is.where);
+    uint32_t rounds = (uint32_t)atomic_load_explicit(&status->progress, memory_order_relaxed);
+    if (own_job->header->launcher_pid || !settings.detect_deadlock ||
+        rounds < ROUNDS_OF_LONE_DEADLOCK)
+        return;
+    struct wait_description description;
+    wait_describe(wait, false, &description);
+    if (*description.remark)
+        warn("%s", description.remark);
+    die("deadlock: %s, but this is the job's only rank; was mpiexec left out?",
+        wait_sentence(&description).text);
 }
 
 /* NULL if there is no room for one. */
@@ -88,13 +86,12 @@ void stall_note(const struct wait *wait, bool is_external, bool has_threads)
         wait_describe(wait, has_threads, &status->description);
         atomic_store_explicit(&status->answered, question, memory_order_release);
     }
+    if (naps < NAPS_BEFORE_EPISODE)
+        return;
     is_external |= job_knows_others() || (wait->request && wait->request->class->is_external);
-    if (naps >= NAPS_BEFORE_EPISODE)
-        count_round(status, naps == NAPS_BEFORE_EPISODE || is_external, has_threads);
-    bool is_alone = !own_job->header->launcher_pid && !has_threads && !is_external;
-    if (is_alone && settings.detect_deadlock &&
-        (uint32_t)atomic_load_explicit(&status->progress, memory_order_relaxed) >=
-            ROUNDS_OF_LONE_DEADLOCK &&
-        naps >= NAPS_BEFORE_EPISODE)
-        report_lone_deadlock(wait);
+    count_round(status, naps == NAPS_BEFORE_EPISODE || is_external, has_threads);
+    if (!is_external && !has_threads)
+        look_for_lone_deadlock(wait, status);
+    else if (wait_commentators.nap_beyond_proof)
+        wait_commentators.nap_beyond_proof(wait, naps == NAPS_BEFORE_EPISODE);
 }

@@ -162,6 +162,19 @@ void wait_describe(const struct wait *wait, bool has_threads, struct wait_descri
                  wait_commentators.remark(&resolved, description->call));
 }
 
+struct wait_sentence wait_sentence(const struct wait_description *description)
+{
+    char aim[sizeof description->relation + sizeof description->peer + 8] = "", tag[24] = "";
+    if (*description->peer)
+        snprintf(aim, sizeof aim, " for %s %s", description->relation, description->peer);
+    if (description->tag >= 0)
+        snprintf(tag, sizeof tag, " with tag %d", description->tag);
+    struct wait_sentence sentence;
+    snprintf(sentence.text, sizeof sentence.text, "%s waits%s%s%s", description->call, aim, tag,
+             description->where);
+    return sentence;
+}
+
 struct oldest_receive {
     struct lane *lane;
     struct wait wait;

@@ -10,11 +10,19 @@ struct wait_commentators {
     /* The wait has its kind, rank and tag, even if it is for a request. */
     const char *(*remark)(const struct wait *wait, const char *call);
     void (*list_held_locks)(struct wait_description *description); /* only without threads */
+    /* Before each nap of a wait that deadlock detection may never be sure about. */
+    void (*nap_beyond_proof)(const struct wait *wait, bool has_just_begun);
 };
 
 extern struct wait_commentators wait_commentators HIDDEN;
 
 void wait_describe(const struct wait *wait, bool has_threads, struct wait_description *description);
+
+/* As "MPI_Recv waits for a message from rank 0 with tag 3 on MPI_COMM_WORLD". */
+struct wait_sentence {
+    char text[320];
+};
+struct wait_sentence wait_sentence(const struct wait_description *description);
 
 /* A poll does not say what it is for, so this gives the lane's oldest unmatched receive. */
 void wait_describe_poll(int lane, bool has_threads, struct wait_description *description);

@@ -9,6 +9,8 @@
 #include "p2p/buffered.h"
 #include "p2p/farewell.h"
 #include "p2p/progress.h"
+#include "p2p/wait_words.h"
+#include "rma/held_locks.h"
 #include "runtime/dynamic.h"
 #include "runtime/join.h"
 #include "runtime/profile.h"
@@ -33,9 +35,10 @@ static int start_library(void)
 {
     if (!own_peer)
         TRY(join_job());
+    TRY(check_start());
     main_thread = pthread_self();
     set_rank_state(RANK_RUNNING);
-    check_start();
+    wait_commentators.list_held_locks = held_locks_list;
     profile_open();
     int error = settings.progress_thread ? progress_thread_start() : MPI_SUCCESS;
     if (error)
@@ -109,7 +112,7 @@ int runtime_init_world(int level)
 static int take_leave(void)
 {
     TRY(comm_delete_predefined_attributes());
-    if (settings.check)
+    if (settings.check && !fork_depth())
         check_end_of_world(atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1);
     /* Others may still need this rank to move their data, and programs count on the barrier. */
     return coll_barrier(&comm_world);

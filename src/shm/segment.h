@@ -103,6 +103,7 @@ struct job_header {
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
     _Atomic uint32_t question;                      /* see status.h; 0 while nobody asks */
     _Atomic shared_address finding;                 /* see finding.h; 0 until there is one */
+    _Atomic uint32_t check_flags;                   /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
 
     /* All below is written under the heap lock. */

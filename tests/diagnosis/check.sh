@@ -1,7 +1,8 @@
 # Programs that work by luck pass unchecked, and get the right finding from --check.
 . "$SOURCE/tests/script.bash"
+. "$SOURCE/tests/diagnosis/cases.bash"
 
-compile lucky <<'END'
+compile lucky -include sys/wait.h -include unistd.h <<'END'
 #define W MPI_COMM_WORLD
 #define IS(name) (strcmp(argv[1], name) == 0)
 #define NONE MPI_STATUS_IGNORE
@@ -117,22 +118,39 @@ int main(int argc, char **argv)
         MPI_Comm_set_name(other, "my\033bridge");
         MPI_Bcast(in, 0, MPI_INT, me ? MPI_ROOT : 0, other);
     }
+    if (IS("probed") && me == 0)
+        MPI_Bsend(out, 1, MPI_INT, 1, 6, W);
+    if (IS("probed") && me == 1)
+        MPI_Mprobe(0, 6, W, &(MPI_Message){0}, NONE);
+    if (IS("detach") || IS("flush")) {
+        MPI_Bsend(out, 1, MPI_INT, next, 0, W);
+        IS("flush") ? MPI_Buffer_flush() : MPI_Buffer_detach(&(void *){0}, &(int){0});
+        MPI_Recv(in, 1, MPI_INT, next, 0, W, NONE);
+    }
+    if (IS("room")) {
+        static char room[sizeof out + MPI_BSEND_OVERHEAD];
+        MPI_Comm_attach_buffer(W, room, sizeof room);
+        for (int i = 0; i < 20; i++)
+            MPI_Bsend(out, 64, MPI_INT, me, 0, W);
+        for (int i = 0; i < 20; i++)
+            MPI_Recv(in, 64, MPI_INT, me, 0, W, NONE);
+    }
+    if (IS("fork")) { /* correct: the child's copy of the request is not the rank's */
+        MPI_Irecv(in, 1, MPI_INT, me, 0, W, &r[0]);
+        int child = fork(), status;
+        if (child == 0)
+            _exit(MPI_Finalize());
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+        MPI_Send(out, 1, MPI_INT, me, 0, W);
+        MPI_Wait(&r[0], NONE);
+    }
     return test_finish();
 }
 END
 
-cases=()
 # finding NAME RANKS PATTERN...
 finding() {
-    local name=$1 ranks=$2
-    shift 2
-    mkdir "$name"
-    (
-        cd "$name" || exit
-        expect 1 mpiexec --check -n "$ranks" ../lucky "$name"
-        for pattern; do contains err "$pattern"; done
-    ) &
-    cases+=($!)
+    start_case "$1" "mpiexec --check -n $2 ../lucky $1" "${@:3}"
 }
 
 finding types 2 'check failed: a message with tag 7 on MPI_COMM_WORLD is received as other types' \
@@ -165,12 +183,18 @@ finding neighbours 3 'on communicator #[0-9]+ \(size 3\)' 'rank 0: MPI_Neighbor_
 finding creation 2 'rank 0: MPI_Comm_dup_with_info$' 'rank 1: MPI_Comm_dup$'
 finding extra 2 'rank 0: MPI_Bcast$' 'rank 1: MPI_Finalize$'
 finding inter 3 'on my\?bridge' 'rank 0: MPI_Bcast with root 0' 'rank 2 \(rank 1 in the communicator\): MPI_Bcast with root MPI_ROOT'
+finding probed 2 'rank 1 reached MPI_Finalize without receiving 1 message$' 'rank 0: MPI_Bsend sent .* with tag 6'
+finding detach 2 'ranks 0-1: MPI_Buffer_detach waits for a receive' 'a buffered or freed send lasts until it is received'
+finding flush 2 'ranks 0-1: MPI_Buffer_flush waits for a receive' 'a buffered or freed send lasts until it is received'
+await_cases
 
-for case in "${cases[@]}"; do
-    wait "$case" || exit 1
-done
+expect failure mpiexec --check -n 1 ./lucky room
+contains err 'under --check each stays until it is received.*MPI_ERR_BUFFER'
+expect 0 mpiexec --check -n 1 ./lucky fork
+expect failure mpiexec -n 1 env HEARTH_CHECK=on ./lucky none : -n 2 ./lucky none
+contains err 'HEARTH_CHECK is on for only some'
 
-for name in types buffering unreceived receive operation; do
+for name in types buffering unreceived receive operation probed detach flush room; do
     expect 0 mpiexec -n 2 ./lucky "$name"
 done
 HEARTH_CHECK=on expect 1 ./lucky bytes

@@ -1,5 +1,6 @@
 # Erroneous programs get the right report. They run side by side, since each must first stall.
 . "$SOURCE/tests/script.bash"
+. "$SOURCE/tests/diagnosis/cases.bash"
 
 compile stuck <<'END'
 #include <pthread.h>
@@ -127,18 +128,11 @@ int main(int argc, char **argv)
 }
 END
 
-cases=()
-# diagnosis NAME RANKS PATTERN...
+# diagnosis NAME RANKS PATTERN...: with 0 ranks there is no launcher.
 diagnosis() {
-    local name=$1 ranks=$2
-    shift 2
-    mkdir "$name$ranks"
-    (
-        cd "$name$ranks" || exit
-        if ((ranks)); then expect 1 mpiexec -n "$ranks" ../stuck "$name"; else expect 1 ../stuck "$name"; fi
-        for pattern in deadlock "$@"; do contains err "$pattern"; done
-    ) &
-    cases+=($!)
+    local launcher="mpiexec -n $2"
+    (($2)) || launcher=
+    start_case "$1$2" "$launcher ../stuck $1" deadlock "${@:3}"
 }
 
 diagnosis ring 5 'ranks 0-4: MPI_Recv waits for a message from rank 1, rank 2, .* with tag 3 on MPI_COMM_WORLD' \
@@ -175,7 +169,4 @@ diagnosis file 2 'rank 1: MPI_File_write_ordered waits .*on file results'
 diagnosis held 3 'rank 1: MPI_Win_lock waits for the lock at rank 2 on window #' 'rank 0 holds the lock that rank 1 wants' 'cycle: '
 diagnosis all 3 'rank 0 holds the lock that rank 1 wants'
 diagnosis start 2 'ranks 0-1: MPI_Put waits for the epoch of rank 1, rank 0'
-
-for case in "${cases[@]}"; do
-    wait "$case" || exit 1
-done
+await_cases

@@ -70,9 +70,9 @@ static bool is_in_same_episode(const struct sample *sample)
 
 static bool is_stuck(const struct sample *sample)
 {
-    uint64_t progress = progress_of(sample->status);
-    return (progress ^ sample->progress) >> STATUS_EPISODE_SHIFT == 0 &&
-           progress - sample->progress >= ROUNDS_OF_PROOF;
+    /* In this order, as an episode that has ended never comes back. */
+    return progress_of(sample->status) - sample->progress >= ROUNDS_OF_PROOF &&
+           is_in_same_episode(sample);
 }
 
 static bool baseline_holds(const struct run *run)

@@ -1,6 +1,6 @@
 /* A lock does not know who holds it, but each origin knows what it holds. Hang reports ask them. */
-#ifndef HEARTH_CHECK_HELD_LOCKS_H
-#define HEARTH_CHECK_HELD_LOCKS_H
+#ifndef HEARTH_RMA_HELD_LOCKS_H
+#define HEARTH_RMA_HELD_LOCKS_H
 
 #include "shm/status.h"
 

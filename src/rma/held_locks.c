@@ -1,4 +1,4 @@
-#include "check/held_locks.h"
+#include "rma/held_locks.h"
 
 #include "rma/epoch.h"
 
