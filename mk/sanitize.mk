@@ -23,8 +23,8 @@ HELPED_RUNS := PROGRESS_THREAD=on|CROSS_COPY=off
 HELPED_TESTS = $(shell grep -lE '$(HELPED_RUNS)' tests/mpi/*/*.c)
 THREADED_RUNS = $(subst $() ,|,$(THREADED_TESTS:tests/%.c=%) $(HELPED_RUNS))
 
-# One from each chapter.
-SAMPLE_TESTS := p2p/modes threads/seldom coll/synchronising comm/create datatype/packing rma/words \
+# One from each chapter. None leaves a message unreceived or needs an exact long double, which Valgrind lacks.
+SAMPLE_TESTS := p2p/modes threads/seldom coll/synchronising comm/inter datatype/constructors rma/words \
     io/forms object/attributes
 
 .PHONY: test-asan test-tsan test-valgrind test-clang
