@@ -86,6 +86,8 @@ struct job_identity {
     int32_t size;
 };
 
+enum { YIELDER_PLACES = 256 };
+
 struct job_header {
     /* Written by the job's creator before any rank starts. */
     uint64_t magic;
@@ -105,6 +107,8 @@ struct job_header {
     _Atomic shared_address finding;                 /* see finding.h; 0 until there is one */
     _Atomic uint32_t check_flags;                   /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
+    /* By CPU: the rank that last yielded there among other work. See spread.c. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t yielders[YIELDER_PLACES];
 
     /* All below is written under the heap lock. */
     _Alignas(CACHE_LINE) _Atomic uint32_t heap_lock;

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/thread.h"
 #include "shm/futex.h"
+#include "shm/spread.h"
 
 #include <sched.h>
 
@@ -77,9 +78,13 @@ static int nudge(atomic_int *level, bool up, int step, int most)
 /* Other jobs and the program's own threads show up only as slow yields. */
 static void yield_and_observe(void)
 {
+    bool spreads = !wait_is_crowded && is_contended();
+    int cpu = spreads ? spread_before_yield() : 0;
     int64_t before = clock_now();
     sched_yield();
     int64_t after = clock_now();
+    if (spreads)
+        spread_after_yield(cpu, after);
     nudge(&contention, after - before > HANDOVER_TIME, CONTENTION_MEMORY, CONTENTION_MEMORY);
     if (nudge(&hog_evidence, after - before > hog_time, HOG_STEP, HOG_PROOF) == HOG_PROOF)
         atomic_store_explicit(&hogs_until, after + min64(HOG_MEMORY * (after - before), SECOND),

@@ -1,0 +1,49 @@
+#include "shm/spread.h"
+
+#include "base/clock.h"
+#include "shm/job.h"
+
+#include <sched.h>
+
+enum { TIME_BETWEEN_MOVES = 2 * MILLISECOND, RANK_BITS = 16 };
+
+static _Atomic uint32_t *yielder_on(int cpu)
+{
+    return &own_job->header->yielders[(unsigned)cpu % YIELDER_PLACES];
+}
+
+static uint32_t own_mark(int cpu)
+{
+    return (uint32_t)cpu << RANK_BITS | (uint32_t)(own_peer - own_job->peers);
+}
+
+int spread_before_yield(void)
+{
+    int cpu = sched_getcpu();
+    atomic_store_explicit(yielder_on(cpu), own_mark(cpu), memory_order_relaxed);
+    return cpu;
+}
+
+/* The kernel refuses an empty mask, so a thread that is bound to this CPU stays. */
+static bool leave_cpu(int cpu)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return false;
+    cpu_set_t others = allowed;
+    CPU_CLR(cpu, &others);
+    return sched_setaffinity(0, sizeof others, &others) == 0 &&
+           sched_setaffinity(0, sizeof allowed, &allowed) == 0;
+}
+
+bool spread_after_yield(int cpu, int64_t now)
+{
+    static _Atomic int64_t moved_at;
+    uint32_t own = own_mark(cpu),
+             seen = atomic_load_explicit(yielder_on(cpu), memory_order_relaxed);
+    if (seen >= own || seen >> RANK_BITS != own >> RANK_BITS ||
+        now - atomic_load_explicit(&moved_at, memory_order_relaxed) < TIME_BETWEEN_MOVES)
+        return false;
+    atomic_store_explicit(&moved_at, now, memory_order_relaxed);
+    return leave_cpu(cpu);
+}
