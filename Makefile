@@ -39,6 +39,6 @@ clean: ## remove the build folder
 	rm -rf $(BUILD)
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile mk/*.mk | sort | expand -t 16
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile mk/*.mk | sort | expand -t 21
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

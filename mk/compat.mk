@@ -13,7 +13,7 @@ $(DROP_IN_LIB)/libredirect.so: $(wildcard src/compat/redirect/*)
 
 # A generated file keeps its time unless its text changes; the stamp notes when that was checked.
 
-DROP_IN_GENERATOR := $(wildcard tools/generator/compat/*.*) $(API_TABLE) include/mpi.h.in
+DROP_IN_GENERATOR := $(wildcard tools/generator/compat/*.*) $(API_TABLE) tools/generator/entries.py include/mpi.h.in
 DROP_IN_GLUE := $(DROP_IN_GEN)/glue.c $(DROP_IN_GEN)/hot_glue.c
 DROP_IN_GENERATED := $(DROP_IN_GLUE) $(foreach abi,$(FOREIGN_ABIS), \
     $(addprefix $(DROP_IN_GEN)/$(abi)/,foreign_abi.h predefined.c mpi.h modules.c))

@@ -81,7 +81,7 @@ static inline struct side typed(const void *buffer, struct counts counts,
     return side;
 }
 
-/* The rest return an error class. `prefix` is "send" or "recv". */
+/* The rest return an error class. `prefix` is "send", "recv" or "". */
 
 int blocks_from_list(const char *prefix, const struct side *side, int count, struct blocks *blocks);
 COLD int blocks_overflow(const char *prefix);

@@ -78,7 +78,7 @@ static inline MPI_Status *status_at(MPI_Status *statuses, int i)
     return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
 }
 
-/* Statuses carry their errors only if the call returns MPI_ERR_IN_STATUS. Returns that. */
+/* From the first failure on, every status must carry its error. Returns MPI_ERR_IN_STATUS. */
 static COLD int note_error(MPI_Status *statuses, int position, int request_index, int error,
                            bool is_first)
 {

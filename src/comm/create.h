@@ -1,8 +1,8 @@
 /* Making communicators out of others, and freeing them.
  *
  * Each call is collective and returns an error class. A caller that is not a member of the result
- * gets NULL. The result has its parent's error handler. Creation takes one small collective and no
- * search, because any one member can pick a context that was never used. */
+ * gets NULL. The result has its parent's error handler. Creation takes one or two small collectives
+ * and no search, because any one member can pick a context that was never used. */
 #ifndef HEARTH_COMM_CREATE_H
 #define HEARTH_COMM_CREATE_H
 

@@ -78,7 +78,7 @@ static int check_axis(int d, struct axis axis)
     if (axis.length < 0 || axis.processes < 1)
         return fail(MPI_ERR_ARG,
                     "dimension %d has gsize %" PRId64 " and psize %" PRId64
-                    "; both must be positive",
+                    "; gsize must not be negative, and psize must be positive",
                     d, axis.length, axis.processes);
     if (axis.distribution == MPI_DISTRIBUTE_NONE)
         return MPI_SUCCESS;

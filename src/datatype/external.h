@@ -4,12 +4,6 @@
 
 #include "datatype/signature.h"
 
-/* The bytes that the first `bytes` of a stream take in external32. */
-static inline int64_t external32_size(const struct datatype *type, int64_t bytes)
-{
-    return signature_locate(type, IN_BYTES, bytes).in[IN_EXTERNAL_BYTES];
-}
-
 /* Like datatype_pack and datatype_unpack, with the packed side in external32. The range is one of
  * the native stream, and starts and ends between basic elements: see signature_locate.
  * Packing returns MPI_ERR_CONVERSION for a value that external32 has too few bytes for. */

@@ -8,7 +8,7 @@
  *
  * Any other step is MPI_ERR_RMA_SYNC. Threads may lock different targets at once, and share no
  * counter for it: a step out of LOCKS looks at every target. Functions that return int return an
- * error class, and take assertions that are valid. */
+ * error class. */
 #ifndef HEARTH_RMA_EPOCH_H
 #define HEARTH_RMA_EPOCH_H
 

@@ -24,7 +24,7 @@ struct job {
     int fd;
     struct peer *peers; /* by rank in the job */
     struct job *next;
-    _Atomic(struct mapping *) mappings; /* the same, as a list of those that are there */
+    _Atomic(struct mapping *) mappings; /* the heap segments in `mapped`, as a list */
     _Atomic(char *) mapped[MAX_SEGMENTS];
 };
 

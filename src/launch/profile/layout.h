@@ -2,7 +2,7 @@
  *
  * The cores are those that the profiled ranks were allowed, and each gets an equal share of the
  * ranks: only who sits where changes, and not how loaded a node is. Cores and ranks are halved
- * together, first between nodes, then between caches, and so on down. */
+ * together, first between packages, then nodes, then L3 caches, and so on down. */
 #ifndef HEARTH_LAUNCH_PROFILE_LAYOUT_H
 #define HEARTH_LAUNCH_PROFILE_LAYOUT_H
 

@@ -205,7 +205,7 @@ static void check_external32(struct sample *sample)
 {
     int64_t size = sample->all.size, middle = bytes_before(&sample->all, sample->all.length / 2);
     const struct datatype *type = sample->one.type;
-    assert_int_equal(external32_size(type, size), size);
+    assert_int_equal(signature_locate(type, IN_BYTES, size).in[IN_EXTERNAL_BYTES], size);
     unsigned char *external = random_bytes(size);
     assert_int_equal(external32_pack(type, base_of(sample), 0, external, middle), MPI_SUCCESS);
     assert_int_equal(
