@@ -11,6 +11,25 @@ COLD int check_explain_data(const char *prefix, const void *buffer, int64_t coun
 
 enum { NEVER_MAPPED_BYTES = 4096 };
 
+static inline bool is_address(const void *buffer)
+{
+    return (uintptr_t)buffer >= NEVER_MAPPED_BYTES;
+}
+
+/* For short cuts: the size of a type whose stream is the memory at its buffer, or else 0. */
+ALWAYS_INLINE int64_t plain_size_by_object(MPI_Datatype handle)
+{
+    const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
+    return likely(type && type->committed && type->dense && type->true_lb == 0) ? type->size : 0;
+}
+
+/* The length of `count` elements of `size`, or at most 0 if either is invalid. */
+ALWAYS_INLINE int64_t plain_bytes(int64_t count, int64_t size)
+{
+    int64_t bytes;
+    return unlikely(__builtin_mul_overflow(count, size, &bytes)) ? 0 : bytes;
+}
+
 /* A count, a committed type (NULL stands for a bad handle), and an address where they could be. */
 static inline int check_data(const char *prefix, const void *buffer, int64_t count,
                              const struct datatype *type)

@@ -42,13 +42,7 @@ ALWAYS_INLINE int message_payload(const void *buf, int64_t count, struct datatyp
 /* For a short cut: the length of a message of adjacent bytes at `buf`; at most 0 for others. */
 ALWAYS_INLINE int64_t message_plain_bytes(const void *buf, int64_t count, MPI_Datatype handle)
 {
-    const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
-    int64_t bytes;
-    return likely(type && type->committed && type->dense && type->true_lb == 0 &&
-                  (uintptr_t)buf >= NEVER_MAPPED_BYTES &&
-                  !__builtin_mul_overflow(count, type->size, &bytes))
-               ? bytes
-               : 0;
+    return likely(is_address(buf)) ? plain_bytes(count, plain_size_by_object(handle)) : 0;
 }
 
 /* Likewise: the communicator, if it is valid and neither rank nor tag is special or wrong. */

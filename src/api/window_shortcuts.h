@@ -21,11 +21,6 @@ extern struct predefined_facts predefined_facts HIDDEN;
 /* Fills that in. Call it before making a window. */
 void shortcuts_prepare(void);
 
-static inline bool is_address(const void *buffer)
-{
-    return (uintptr_t)buffer >= NEVER_MAPPED_BYTES;
-}
-
 /* Short cuts are for a buffer and a target that are described in the same way. */
 ALWAYS_INLINE bool ends_agree(const void *buffer, int64_t count, MPI_Datatype type,
                               int64_t target_count, MPI_Datatype target_type)
@@ -38,20 +33,12 @@ static inline uintptr_t type_number(MPI_Datatype type)
     return (uintptr_t)type - (uintptr_t)MPI_DATATYPE_NULL;
 }
 
-/* The size of a type whose stream is the memory at its buffer, and 0 for any other handle. */
+/* plain_size_by_object, but quicker for a predefined type. */
 ALWAYS_INLINE int64_t plain_size(MPI_Datatype handle)
 {
     if (likely(type_number(handle) < TYPE_HANDLES))
         return predefined_facts.sizes[type_number(handle)];
-    const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
-    return type && type->dense && type->committed && type->true_lb == 0 ? type->size : 0;
-}
-
-/* The length of `count` elements of `size`, or at most 0 if either is invalid. */
-ALWAYS_INLINE int64_t plain_bytes(int64_t count, int64_t size)
-{
-    int64_t bytes;
-    return unlikely(__builtin_mul_overflow(count, size, &bytes)) ? 0 : bytes;
+    return plain_size_by_object(handle);
 }
 
 /* A *transfer* is a put or a get, as its action says. */
