@@ -207,7 +207,6 @@ static void watch_ranks(struct keeper *keeper)
         attend(keeper, next_tick);
         if (clock_now() < next_tick)
             continue;
-        out_of_memory_watch();
         leave_process_group(keeper);
         for (size_t i = 0;
              i < LENGTH_OF(checks) && !keeper->verdict.ends_job && !keeper->paused_since; i++)
@@ -323,6 +322,7 @@ void keeper_run(struct run *run)
     prctl(PR_SET_PDEATHSIG, SIGNAL_WAKE);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     output_setup();
+    out_of_memory_watch();
 
     crews_start(run);
     watch_ranks(&keeper);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_watching;
 static long victims_before = -1;
 
 static long count_victims(void)
@@ -23,9 +22,7 @@ static long count_victims(void)
 
 void out_of_memory_watch(void)
 {
-    if (!is_watching)
-        victims_before = count_victims();
-    is_watching = true;
+    victims_before = count_victims();
 }
 
 bool out_of_memory_has_struck(void)

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Reads the count, on the first call only. */
+/* Reads the count. Call it before any rank starts, since one may be killed at once. */
 void out_of_memory_watch(void);
 /* Whether it has risen since. */
 bool out_of_memory_has_struck(void);
