@@ -6,7 +6,7 @@ Runs tests, two at a time, and ends with "N passed, N failed". There are three k
   tests/mpi/FOLDER/NAME.c    an MPI program. It runs under mpiexec once for each number in its line
                              "/* ranks: 1 2 5 */", and again at each for every line such as
                              "/* settings: HEARTH_A=1 HEARTH_B=2 */". Rank count 0 means no launcher.
-  any NAME.sh                a bash script, with HEARTH's bin/ first on PATH, and with BUILD and SOURCE
+  any NAME.sh                a bash script, with the build's bin/ first on PATH, and with BUILD and SOURCE
                              naming the build folder and the checkout. See tests/script.bash.
 
 Each runs in an empty folder of its own. Exit status 77 means that a test was skipped. The environment may set:
@@ -39,8 +39,12 @@ FORBIDDEN = os.environ.get("TEST_FORBIDDEN")
 SKIPPED = 77
 
 
-def comments(text, key):
-    return re.findall(rf"^/\* {key}: (.*?) \*/$", text, re.MULTILINE)
+def comments(test, key):
+    text = (SOURCE / test).read_text()
+    found = re.findall(rf"^/\* {key}: (.*?) \*/$", text, re.MULTILINE)
+    if len(found) != text.count(f"/* {key}:"):
+        sys.exit(f"{test}: each /* {key}: ... */ needs one whole line; keep clang-format from wrapping it")
+    return found
 
 
 def runs_of(build, test):
@@ -53,11 +57,10 @@ def runs_of(build, test):
         yield name, program, {}
     else:
         mpiexec = os.environ.get("TEST_MPIEXEC", str(build / "bin/mpiexec"))
-        text = (SOURCE / test).read_text()
-        counts = " ".join(comments(text, "ranks")).split()
+        counts = " ".join(comments(test, "ranks")).split()
         if not counts:
             sys.exit(f"{test} needs a line such as /* ranks: 2 3 */")
-        for settings in ["", *comments(text, "settings")]:
+        for settings in ["", *comments(test, "settings")]:
             for ranks in (count for count in counts if int(count) <= MOST_RANKS):
                 launcher = [mpiexec, "-n", ranks] if ranks != "0" else []
                 yield (f"{name} -n {ranks} {settings}".strip(), [*launcher, *program],

@@ -22,9 +22,11 @@ compile() {
 
 # expect STATUS COMMAND...: runs the command with its output in ./out and ./err. STATUS may be "failure".
 expect() {
-    local wanted=$1 status=0
+    local wanted=$1 status=0 began=$SECONDS
     shift
     timeout -k 2 60 "$@" >out 2>err || status=$?
+    # A command that hangs and ignores SIGTERM is killed, which must not pass for its own failure.
+    ((status != 137 || SECONDS - began < 60)) || status=124
     [[ $status == "$wanted" || ($wanted == failure && $status != 0 && $status != 124) ]] ||
         fail "'$*' gave status $status, not $wanted: $(tail -n 20 out err)"
     if [[ -n ${TEST_FORBIDDEN-} ]] && grep -qE -- "$TEST_FORBIDDEN" err; then
