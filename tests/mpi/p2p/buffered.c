@@ -1,6 +1,7 @@
 /* The three kinds of attached buffer: their limits, flushing and detaching. */
 /* ranks: 0 */
 #include "check.h"
+#include "heap_use.h"
 
 enum { BYTES = 50000, ROOM = BYTES + MPI_BSEND_OVERHEAD };
 
@@ -90,9 +91,28 @@ static void of_a_session(bool large)
     MPI_Session_finalize(&session);
 }
 
+static void buffered_copies_go_even_behind_a_slow_one(void)
+{
+    char *message = test_allocate(MIB);
+    void *detached;
+    int bytes;
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    MPI_Bsend(message, MIB, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
+    size_t before = heap_in_use();
+    for (int i = 0; i < 100; i++) {
+        MPI_Bsend(message, MIB, MPI_BYTE, 0, 2, MPI_COMM_WORLD);
+        MPI_Recv(message, MIB, MPI_BYTE, 0, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    CHECK(heap_in_use() < before + (size_t)40 * MIB);
+    MPI_Recv(message, MIB, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Buffer_detach(&detached, &bytes);
+    free(message);
+}
+
 int main(void)
 {
     test_start();
+    buffered_copies_go_even_behind_a_slow_one();
     test_return_errors();
     for (int large = 0; large < 2; large++) {
         of_the_process(large);

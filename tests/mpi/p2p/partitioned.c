@@ -30,9 +30,24 @@ static void run_round(MPI_Request requests[2], int round)
     CHECK(pattern_holds(in, sizeof in, previous + round) && statuses[1].MPI_SOURCE == previous);
 }
 
+static void receiver_of_no_partitions_runs_ahead(void)
+{
+    MPI_Request ends[2];
+    MPI_Precv_init(NULL, 0, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &ends[0]);
+    MPI_Psend_init(NULL, 0, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &ends[1]);
+    for (int end = 0; end < 2; end++) {
+        for (int round = 0; round < 3; round++) {
+            MPI_Start(&ends[end]);
+            CHECK_EQUAL(MPI_Wait(&ends[end], MPI_STATUS_IGNORE), MPI_SUCCESS);
+        }
+        MPI_Request_free(&ends[end]);
+    }
+}
+
 int main(void)
 {
     test_start();
+    receiver_of_no_partitions_runs_ahead();
     test_return_errors();
     int next = (world_rank + 1) % world_size, previous = (world_rank + world_size - 1) % world_size;
     for (int large = 0; large < 2; large++) {

@@ -204,9 +204,20 @@ static void bad_arguments(void)
     CHECK_ERROR(MPI_Waitall(1, &stale, MPI_STATUSES_IGNORE), MPI_ERR_REQUEST);
 }
 
+static void waitall_marks_statuses_as_successful(void)
+{
+    MPI_Status statuses[2] = {{.MPI_ERROR = -1}, {.MPI_ERROR = -1}};
+    MPI_Irecv(NULL, 0, MPI_INT, 0, 5, SELF, &requests[0]);
+    MPI_Isend(NULL, 0, MPI_INT, 0, 5, SELF, &requests[1]);
+    MPI_Waitall(2, requests, statuses);
+    CHECK_EQUAL(statuses[0].MPI_ERROR, MPI_SUCCESS);
+    CHECK_EQUAL(statuses[1].MPI_ERROR, MPI_SUCCESS);
+}
+
 int main(void)
 {
     test_start();
+    waitall_marks_statuses_as_successful();
     test_return_errors();
     one_of_many();
     some_and_all();

@@ -1,8 +1,7 @@
 /* A cancelled send that no receive ever looks for does not stay with its receiver. */
 /* ranks: 1 */
 #include "check.h"
-
-#include <malloc.h>
+#include "heap_use.h"
 
 enum { CANCELS = 200, BYTES = 100000 };
 
@@ -20,13 +19,32 @@ static void send_and_cancel(void)
     MPI_Iprobe(0, 2, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
 }
 
+static void few_large_sends(void)
+{
+    send_and_cancel();
+    size_t before = heap_in_use();
+    for (int i = 0; i < CANCELS; i++)
+        send_and_cancel();
+    CHECK(heap_in_use() < before + 2 * (size_t)BYTES);
+}
+
+static void many_empty_sends(void)
+{
+    size_t before = heap_in_use();
+    for (int i = 0, found; i < 100000; i++) {
+        MPI_Request send;
+        MPI_Issend(NULL, 0, MPI_INT, 0, 3, MPI_COMM_WORLD, &send);
+        MPI_Iprobe(0, 4, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        MPI_Cancel(&send);
+        MPI_Wait(&send, MPI_STATUS_IGNORE);
+    }
+    CHECK(heap_in_use() < before + (size_t)8 * MIB);
+}
+
 int main(void)
 {
     test_start();
-    send_and_cancel();
-    size_t before = mallinfo2().uordblks;
-    for (int i = 0; i < CANCELS; i++)
-        send_and_cancel();
-    CHECK(mallinfo2().uordblks < before + 2 * (size_t)BYTES);
+    few_large_sends();
+    many_empty_sends();
     return test_finish();
 }
