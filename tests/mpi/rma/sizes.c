@@ -6,8 +6,9 @@
 
 enum { K = 1024, SKEW = 3, LARGEST = 300 * K + 1, BYTES = SKEW + LARGEST + 1 };
 
-static const int sizes[] = {1,      8,      16,         17,     40,         41,      16 * K - 1,
-                            16 * K, 32 * K, 32 * K + 1, 64 * K, 96 * K - 1, 256 * K, LARGEST};
+static const int sizes[] = {1,         8,          16,          17,      40,     41,
+                            8 * K - 1, 8 * K,      16 * K - 1,  16 * K,  32 * K, 32 * K + 1,
+                            64 * K,    96 * K - 1, 128 * K + 1, 256 * K, LARGEST};
 
 static uint8_t model[BYTES], given[LARGEST], fetched[BYTES];
 static uint64_t seed = 1;
