@@ -77,6 +77,14 @@ static inline void *test_allocate(size_t bytes)
     return memory;
 }
 
+static inline MPI_Info info_with(const char *key, const char *value)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, key, value);
+    return info;
+}
+
 /* The next number of a seeded sequence (SplitMix64). */
 static inline uint64_t test_random(uint64_t *state)
 {

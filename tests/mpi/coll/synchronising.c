@@ -1,4 +1,5 @@
-/* The synchronising layer holds up exactly the Nth loose collectives. */
+/* HEARTH_COLL_SYNC_BEFORE and _AFTER hold up exactly every Nth "loose" collective: one that a rank
+ * may finish before the others have begun. */
 /* ranks: 2 */
 /* settings: HEARTH_COLL_SYNC_BEFORE=3 */
 /* settings: HEARTH_COLL_SYNC_AFTER=2 */

@@ -73,12 +73,4 @@ static inline bool info_has(MPI_Info info, const char *key, const char *wanted)
     return found && !strcmp(value, wanted);
 }
 
-static inline MPI_Info info_with(const char *key, const char *value)
-{
-    MPI_Info info;
-    MPI_Info_create(&info);
-    MPI_Info_set(info, key, value);
-    return info;
-}
-
 #endif

@@ -1,4 +1,5 @@
-/* Every constructor in both widths: the ints that it selects, and its envelope and contents. */
+/* Every constructor in both widths: the ints that it selects, and its envelope and contents. Then
+ * the padding, names and handles of the types made. */
 /* ranks: 1 */
 #include "check.h"
 
@@ -203,7 +204,6 @@ static void test_huge_type(void)
     MPI_Type_free(&vector);
 }
 
-/* A char after one of each C type: the extent is that of the compiler's struct. */
 /* An element at an odd offset keeps its padding, so it lies within the whole. */
 static void test_nested_padding(void)
 {
@@ -219,6 +219,7 @@ static void test_nested_padding(void)
     MPI_Type_free(&inner);
 }
 
+/* A char after one of each C type: the extent is that of the compiler's struct. */
 static void test_alignment(void)
 {
 #define MEMBER(c_type, handle)                                                                     \

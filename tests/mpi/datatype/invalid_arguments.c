@@ -1,3 +1,4 @@
+/* Bad arguments to datatype, packing and operation calls give their error classes. */
 /* ranks: 1 */
 #include "check.h"
 

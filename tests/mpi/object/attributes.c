@@ -92,6 +92,7 @@ static void copying_and_deleting(void)
     int stale = copied;
     MPI_Comm_free_keyval(&copied);
     CHECK_EQUAL(copied, MPI_KEYVAL_INVALID);
+    /* While an attribute still has it, it may be freed again, as delete callbacks do. */
     CHECK_ERROR(MPI_Comm_free_keyval(&(int){stale}), MPI_SUCCESS);
     MPI_Comm_free(&comm);
     check_deleted("ea");

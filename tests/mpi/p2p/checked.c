@@ -1,8 +1,8 @@
+/* What looks suspicious but is correct gets no finding from --check, and gives the right data. */
 /* ranks: 0 2 3 5 */
 /* settings: HEARTH_CHECK=on */
 /* settings: HEARTH_EAGER_BUDGET=0 */
-/* What looks suspicious but is correct gets no finding from --check, and gives the right data. */
-#include "../check.h"
+#include "check.h"
 
 #define WORLD MPI_COMM_WORLD
 

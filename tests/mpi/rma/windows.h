@@ -23,14 +23,6 @@ struct window {
     bool is_dynamic, is_from_malloc, is_from_alloc_mem;
 };
 
-static inline MPI_Info info_with(const char *key, const char *value)
-{
-    MPI_Info info;
-    MPI_Info_create(&info);
-    MPI_Info_set(info, key, value);
-    return info;
-}
-
 static inline struct window window_open_on(MPI_Comm comm, enum kind kind, MPI_Aint bytes)
 {
     int rank, size;
