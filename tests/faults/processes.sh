@@ -13,7 +13,8 @@ if ((EUID == 0)); then
     chmod -R a+rwX .
     export PATH=$PWD/bin:$PATH LD_LIBRARY_PATH=$PWD/lib
 fi
-"${unprivileged[@]}" "$PWD/tour" >out 2>err || skip "needs an unprivileged user with a user namespace: $(cat err)"
+"${unprivileged[@]}" test -x "$PWD/tour" 2>err ||
+    skip "needs an unprivileged user who has a user namespace and can reach $PWD: $(cat err)"
 
 # shellcheck disable=SC2016 # the inner shell expands these
 sweep_jobs processes 'ulimit -u' "$(seq 1 16) 64" timeout -k 2 60 "${unprivileged[@]}" \

@@ -1,7 +1,10 @@
 # Under Valgrind, what a nonblocking read delivers counts as initialised.
 . "$SOURCE/tests/script.bash"
 
-command -v valgrind >/dev/null || skip "valgrind is not installed"
+memcheck=(valgrind -q --error-exitcode=9)
+compile probe <<<'int main(void) { return MPI_Get_version(&(int){0}, &(int){0}); }'
+timeout 60 "${memcheck[@]}" ./probe || skip "valgrind is not installed, or cannot run this build"
+
 compile reader <<'EOF'
 int main(void)
 {
@@ -19,7 +22,7 @@ int main(void)
 }
 EOF
 echo data >input
-HEARTH_IO_URING=off timeout 60 valgrind -q --error-exitcode=9 ./reader ||
-    skip "valgrind cannot run this build, even without io_uring"
-expect 0 valgrind -q --error-exitcode=9 ./reader
-contains out '^read data$'
+for uring in off on; do
+    HEARTH_IO_URING=$uring expect 0 "${memcheck[@]}" ./reader
+    contains out '^read data$'
+done
