@@ -155,7 +155,7 @@ diagnosis finalized 2 'rank 0: MPI_Recv waits for a message from rank 1' 'rank 1
 diagnosis locks 2 'ranks 0-1: MPI_Win_lock waits for the lock at rank 1, rank 0' 'cycle: rank 0 -> 1 -> 0'
 diagnosis fence 2 'rank 0: MPI_Win_fence'
 diagnosis post 2 'MPI_Win_wait'
-diagnosis threads 2 'with tags? [12]' 'with tag.*2'
+diagnosis threads 2 'with tags? (2, )*1' 'with tags? (1, )*2'
 diagnosis partitions 2 'ranks 0-1: MPI_Wait waits for partitions from rank 1, rank 0'
 diagnosis tags 3 'ranks 0-2: MPI_Recv .* with tags 0, 1, 2 on'
 diagnosis absent 64 'ranks 0-36,38-63: MPI_Allreduce waits for the part of rank 37 on' 'rank 37: MPI_Finalize'

@@ -92,7 +92,9 @@ eventually shows accept 'rank 1: MPI_Comm_accept waits'
 expect 0 hearth top "${job[stopped]}" --count 1 --interval 0.01
 contains out '^ +1 .*\(stopped\)'
 expect 1 hearth status $$
+contains err 'no such Hearth job'
 expect 2 hearth status nonsense
+contains err "cannot use 'nonsense'"
 
 touch release
 kill -CONT "$(<stopped)"

@@ -17,6 +17,8 @@ LIMITS = ["-max_len=4096", "-len_control=20", "-timeout=20", "-malloc_limit_mb=2
 def dictionary(harness):
     """The words in the string literals of the sources that the harness names."""
     patterns = " ".join(re.findall(r"^/\* words: (.*) \*/$", harness.read_text(), re.MULTILINE)).split()
+    if gone := [pattern for pattern in patterns if not any(SOURCE.glob(pattern))]:
+        sys.exit(f"{harness} takes words from {', '.join(gone)}, which no longer exists; name today's sources")
     text = "".join(file.read_text() for pattern in patterns for file in SOURCE.glob(pattern))
     literals = " ".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', text))
     return sorted({"0-4095", "16384", "2147483648", *re.findall(r"[-+\w]{2,40}", literals)})
@@ -46,4 +48,5 @@ def main():
     sys.exit(not all(results))
 
 
-main()
+if __name__ == "__main__":
+    main()

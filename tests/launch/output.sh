@@ -12,6 +12,7 @@ cmp input out || fail "binary output was changed"
 
 # seq writes in blocks that end in mid-line, and the reader starts late.
 mpiexec -n 5 sh -c 'seq -f "$HEARTH_RANK %0200g" 3000' | { sleep 0.3 && cat; } >out
+[[ ${PIPESTATUS[0]} == 0 ]] || fail "the job with a late reader failed"
 for rank in 0 1 2 3 4; do seq -f "$rank %0200g" 3000; done >expected
 sort -s -k 1,1 out | cmp - expected || fail "lines were torn, lost or reordered"
 
@@ -28,7 +29,8 @@ eventually grep -qx other out
 touch answered
 wait $! || fail "the job with a prompt failed"
 
-mpiexec -n 2 sh -c '[ $HEARTH_RANK = 1 ] || for i in 1 2 3; do echo o$i; echo e$i >&2; done' >out 2>&1
+mpiexec -n 2 sh -c '[ $HEARTH_RANK = 1 ] || for i in 1 2 3; do echo o$i; echo e$i >&2; done' >out 2>&1 ||
+    fail "the job with one file for both streams failed"
 [[ $(xargs <out) == 'o1 e1 o2 e2 o3 e3' ]] || fail "stdout and stderr lost their order: $(xargs <out)"
 
 both='echo a; echo b; echo c >&2'

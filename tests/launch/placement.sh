@@ -16,6 +16,8 @@ contains err '^rank 2 is bound to CPUs [0-9]+;'
 
 expect 0 env LD_DEBUG=files mpiexec -n 2 true
 ! grep -q hwloc err || fail "a plain job should not load hwloc"
+expect 0 env LD_DEBUG=files mpiexec -n 2 --bind-to core --dry-run true
+contains err libhwloc
 
 expect 0 hearth info
 if grep -q 'NUMA memory policy *yes' out; then

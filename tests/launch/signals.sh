@@ -40,6 +40,7 @@ start_family
 kill -KILL "$(<keeper)"
 ends_with 137
 
+# Where no signal can be queued, any that ends the job is passed on as SIGTERM.
 start_family prlimit --sigpending=0
 kill -INT "$launcher"
 ends_with 143

@@ -37,5 +37,5 @@ eventually shows_all
 touch stop
 wait $job || fail "the job did not end well"
 
-refuses failure 'job' hearth top $$
+refuses failure 'no such Hearth job' hearth top $$
 refuses 2 "cannot use '0'" hearth top --interval 0
