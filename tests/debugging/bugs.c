@@ -84,22 +84,19 @@ static void use_bad_rank(void)
 
 /* NOLINTEND(clang-analyzer-*) */
 
-#define MISTAKE(name)                                                                              \
-    {                                                                                              \
-#name, name                                                                                \
-    }
+#define NAMED(function) #function, function
 static const struct {
     const char *name;
     void (*make)(void);
 } mistakes[] = {
-    MISTAKE(read_beyond_message),
-    MISTAKE(receive_into_short_buffer),
-    MISTAKE(read_freed_buffer),
-    MISTAKE(leak_buffers),
-    MISTAKE(overflow_received),
-    MISTAKE(race_after_call),
-    MISTAKE(crash),
-    MISTAKE(use_bad_rank),
+    {NAMED(read_beyond_message)},
+    {NAMED(receive_into_short_buffer)},
+    {NAMED(read_freed_buffer)},
+    {NAMED(leak_buffers)},
+    {NAMED(overflow_received)},
+    {NAMED(race_after_call)},
+    {NAMED(crash)},
+    {NAMED(use_bad_rank)},
 };
 
 int main(int count, char **arguments)

@@ -11,6 +11,7 @@ from pathlib import Path
 import guest
 
 MIB = 1 << 20
+KINDS_OF_MEMORY = 5  # in memory.c
 CASES = []
 
 # Takes the CPUs and the nodes.
@@ -30,7 +31,7 @@ def cpus(options, expected, before="", **more):
 def memory(launcher, rounds, **more):
     """Each round is a value of the info key, and the nodes that every kind of memory must then be on."""
     case(f"{launcher} memory {' '.join(key for key, _ in rounds)}".strip(),
-         "\n".join(f"[^:]*: {nodes}" for _, nodes in rounds for kind in range(5)), **more)
+         "\n".join(f"[^:]*: {nodes}" for _, nodes in rounds for kind in range(KINDS_OF_MEMORY)), **more)
 
 
 def rings(options, messages, collectives):

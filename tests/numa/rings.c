@@ -3,6 +3,7 @@
 #include "nodes.h"
 
 enum { MARK_WORDS = 2, MOST_WORDS = 8 * KIB, SMALL_MESSAGES = 256, COMMUNICATORS = 12 };
+enum { SLOTS_AFTER = 8 }; /* the default of HEARTH_COLL_SLOTS_AFTER */
 
 static uint64_t data[MOST_WORDS], received[2 * MOST_WORDS];
 
@@ -60,7 +61,7 @@ static uint64_t nodes_of_slots(int count, int words)
     fill_with_new_mark();
     for (int i = 0; i < count; i++) {
         MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
-        for (int j = 0; j < 8; j++)
+        for (int j = 0; j < SLOTS_AFTER; j++)
             MPI_Barrier(comms[i]);
         MPI_Allreduce(data, received, words, MPI_UINT64_T, MPI_BXOR, comms[i]);
     }

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-enum { INLINE_BYTES = 40, SLOT_BYTES = 48, SMALL_BYTES = 300 };
+enum { INLINE_BYTES = 40, POST_INLINE_BYTES = 48 }; /* as in p2p/packet.h and coll/board.h */
+enum { SMALL_BYTES = 300 };
 
 /* A strand's allowance keeps it short: once that is spent, its messages are small. */
 void amounts_start(void)
@@ -40,7 +41,7 @@ static size_t draw_threshold(void)
 {
     switch (below(PLAN, 8)) {
     case 0:
-        return one_in(PLAN, 2) ? INLINE_BYTES : SLOT_BYTES;
+        return one_in(PLAN, 2) ? INLINE_BYTES : POST_INLINE_BYTES;
     case 1:
         return setting("HEARTH_EAGER_LIMIT", 16 * KIB);
     case 2:
