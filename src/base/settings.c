@@ -86,12 +86,16 @@ static int parse_number(const struct setting *setting, const char *text, int64_t
     return MPI_SUCCESS;
 }
 
+static int parse_value(const struct setting *setting, const char *text, int64_t *value)
+{
+    return setting->kind == SETTING_IS_NUMBER ? parse_number(setting, text, value)
+                                              : parse_word(setting, text, value);
+}
+
 int setting_parse(const struct setting *setting, const char *text)
 {
-    if (setting->kind == SETTING_IS_NUMBER)
-        return parse_number(setting, text, setting->value);
     if (setting->kind != SETTING_IS_TEXT)
-        return parse_word(setting, text, setting->value);
+        return parse_value(setting, text, setting->value);
     char **field = setting->value, *copy = memory_copy_string(text);
     free(*field);
     *field = copy;
@@ -113,28 +117,63 @@ void setting_format(const struct setting *setting, int64_t value, char *text, si
     snprintf(text, room, "%" PRId64 "%.*s", value, scale > 0, SUFFIXES + (scale ? scale - 1 : 0));
 }
 
-static int load_variable(const char *variable, bool warn_of_unknown_names)
+static void warn_of_unknown_name(const char *variable)
 {
     char name[80];
-    size_t length = strcspn(variable, "=");
-    snprintf(name, sizeof name, "%.*s", (int)length, variable);
-    const char *text = variable + length + (variable[length] == '=');
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(variable, "="), variable);
+    struct suggestion suggestion = {.typed = name};
     for (int i = 0; i < setting_count; i++)
-        if (strcmp(name, setting_table[i].name) == 0)
-            return *text ? setting_parse(&setting_table[i], text) : MPI_SUCCESS;
-    if (warn_of_unknown_names) {
-        struct suggestion suggestion = {.typed = name};
-        for (int i = 0; i < setting_count; i++)
-            suggestion_offer(&suggestion, setting_table[i].name);
-        warn("%s is not a setting and has no effect; did you mean %s?", name, suggestion.nearest);
-    }
-    return MPI_SUCCESS;
+        suggestion_offer(&suggestion, setting_table[i].name);
+    warn("%s is not a setting and has no effect; did you mean %s?", name, suggestion.nearest);
+}
+
+/* The setting to which NAME=VALUE gives a value, or NULL. An empty value counts as none. */
+static const struct setting *setting_given(const char *variable, bool warn_of_unknown_names,
+                                           const char **text)
+{
+    if (strncmp(variable, PREFIX, strlen(PREFIX)) != 0)
+        return NULL;
+    size_t length = strcspn(variable, "=");
+    *text = variable + length + (variable[length] == '=');
+    for (const struct setting *setting = setting_table; setting < setting_table + setting_count;
+         setting++)
+        if (strncmp(variable, setting->name, length) == 0 && !setting->name[length])
+            return **text ? setting : NULL;
+    if (warn_of_unknown_names)
+        warn_of_unknown_name(variable);
+    return NULL;
 }
 
 int settings_load(bool warn_of_unknown_names)
 {
-    for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, PREFIX, strlen(PREFIX)) == 0)
-            TRY(load_variable(*variable, warn_of_unknown_names));
+    for (char **variable = environ; variable && *variable; variable++) {
+        const char *text;
+        const struct setting *setting = setting_given(*variable, warn_of_unknown_names, &text);
+        if (setting)
+            TRY(setting_parse(setting, text));
+    }
     return MPI_SUCCESS;
+}
+
+int settings_check(char *const environment[])
+{
+    for (; environment && *environment; environment++) {
+        const char *text;
+        const struct setting *setting = setting_given(*environment, true, &text);
+        if (setting && setting->kind != SETTING_IS_TEXT)
+            TRY(parse_value(setting, text, &(int64_t){0}));
+    }
+    return MPI_SUCCESS;
+}
+
+int64_t setting_in(char *const environment[], const int64_t *field)
+{
+    const struct setting *wanted = setting_table;
+    while (wanted->value != field)
+        wanted++;
+    int64_t value = wanted->initial;
+    for (const char *text; environment && *environment; environment++)
+        if (setting_given(*environment, false, &text) == wanted)
+            parse_value(wanted, text, &value);
+    return value;
 }

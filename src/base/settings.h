@@ -42,6 +42,11 @@ extern const int setting_count;
  * if `warn_of_unknown_names`. Returns an error class. */
 int settings_load(bool warn_of_unknown_names);
 
+/* For another process's environment; they leave `settings` alone. The first fails and warns as
+ * settings_load does. The second gives the value that a field of `settings` would have there. */
+int settings_check(char *const environment[]);
+int64_t setting_in(char *const environment[], const int64_t *field);
+
 /* Sets one setting as the environment would. Returns an error class. */
 int setting_parse(const struct setting *setting, const char *text);
 

@@ -174,7 +174,7 @@ static int force(enum abi abi, char *const environment[], struct abi_variables *
 int abi_choose(char *const argv[], char *const environment[], struct abi_variables *variables)
 {
     variables->count = 0;
-    enum abi abi = (enum abi)settings.abi;
+    enum abi abi = (enum abi)setting_in(environment, &settings.abi);
     if (abi == ABI_NONE)
         return MPI_SUCCESS;
     struct survey survey = survey_command(argv, environment);
@@ -259,7 +259,7 @@ static int check_family(pid_t pid, int depth) // NOLINT(misc-no-recursion): boun
     return error;
 }
 
-int abi_check_process(pid_t pid)
+int abi_check_process(pid_t pid, char *const environment[])
 {
-    return settings.abi == ABI_NONE ? MPI_SUCCESS : check_family(pid, 0);
+    return setting_in(environment, &settings.abi) == ABI_NONE ? MPI_SUCCESS : check_family(pid, 0);
 }

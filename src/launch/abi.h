@@ -1,5 +1,5 @@
 /* Making a program that was built for another MPI load Hearth's library of the same ABI, and
- * noticing when it did not. The setting HEARTH_ABI, which is what --abi sets, steers both.
+ * noticing when it did not. HEARTH_ABI in the program's environment steers both.
  * The substitution itself happens in the program's loader: see src/compat/redirect/. */
 #ifndef HEARTH_LAUNCH_ABI_H
 #define HEARTH_LAUNCH_ABI_H
@@ -20,6 +20,6 @@ int abi_choose(char *const argv[], char *const environment[], struct abi_variabl
 
 /* For a running rank that has not called MPI_Init: if it or one of its descendants has loaded
  * another MPI, describes that with fail() and returns an error class. */
-int abi_check_process(pid_t pid);
+int abi_check_process(pid_t pid, char *const environment[]);
 
 #endif

@@ -39,7 +39,7 @@ static int load_settings(struct options *options)
     char **own = environ;
     for (int i = 0; i < options->program_count && !error; i++) {
         environ = options->programs[i].variables.items;
-        error = settings_load(true);
+        error = settings_check(environ);
         request_note_environment(&options->placement);
     }
     environ = own;

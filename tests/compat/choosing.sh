@@ -69,6 +69,15 @@ expect 0 hearth exec sh -c ./for-mpich
 contains out '^size 1$'
 runs_together sh -c "unset LD_AUDIT; hearth exec ./for-mpich"
 
+# -env chooses for its own program alone, and wins over the job's choice.
+runs_together -env HEARTH_ABI mpich ./underlinked
+runs_together -genv HEARTH_ABI mpich ./underlinked
+runs_together -n 1 -env HEARTH_ABI mpich ./underlinked : -n 2 ./for-openmpi
+runs_together -n 1 -env HEARTH_ABI mpich ./underlinked : -n 2 -env HEARTH_ABI openmpi ./for-openmpi
+runs_together -n 2 ./for-mpich : -n 1 -env HEARTH_ABI none ./native
+runs_together --abi mpich -n 2 ./underlinked : -n 1 -env HEARTH_ABI auto ./for-openmpi
+is_refused 'has loaded another MPI' -n 1 sh -c 'unset LD_AUDIT; ./for-mpich; true' : -env HEARTH_ABI none ./native
+
 is_refused 'use --abi mpich' --abi openmpi ./for-mpich
 is_refused 'libmpi.so.20, an MPI whose ABI this Hearth lacks' ./for-unknown
 is_refused 'has another MPI linked into it' ./embedding

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/settings.h"
 #include "launch/profile/request.h"
 #include "launch/run/command.h"
 #include "launch/run/guard.h"
@@ -26,6 +27,21 @@ static int create_job(struct run *run)
     return profile_request(run);
 }
 
+/* The launcher watches and ends the job as a whole, so it is as patient as any program asks. */
+static void adopt_settings(const struct run *run)
+{
+    settings.grace_milliseconds = 0;
+    settings.detect_deadlock = true;
+    settings.check = false;
+    for (int i = 0; i < run->options->program_count; i++) {
+        char **environment = run->commands[i].environment.items;
+        settings.grace_milliseconds = max64(settings.grace_milliseconds,
+                                            setting_in(environment, &settings.grace_milliseconds));
+        settings.detect_deadlock &= setting_in(environment, &settings.detect_deadlock);
+        settings.check |= setting_in(environment, &settings.check);
+    }
+}
+
 static int prepare_commands(struct run *run)
 {
     for (int i = 0, rank = 0; i < run->options->program_count; i++) {
@@ -36,6 +52,7 @@ static int prepare_commands(struct run *run)
             run_record(run, rank)->appnum = i;
         }
     }
+    adopt_settings(run);
     return MPI_SUCCESS;
 }
 

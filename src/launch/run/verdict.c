@@ -128,7 +128,7 @@ void verdict_check_foreign_mpi(struct verdict *verdict, struct run *run)
         state_of(run, 0) != RANK_LAUNCHED)
         return;
     next_look = now + min64((now - run->began) / 4, 2 * (int64_t)SECOND);
-    int error = abi_check_process(pid);
+    int error = abi_check_process(pid, run->ranks[0].command->environment.items);
     if (error)
         verdict_give(verdict, true, STATUS_FAILED, "%s", error_detail(error));
 }
