@@ -12,7 +12,7 @@ struct stage {
 
     enum holder holder;
     MPI_Fint handle;
-    int target;
+    struct one_sided access;
     struct stage *next;
 
     const MPI_Fint *watched_request; /* the program's variable, during a call that completes */
@@ -122,10 +122,10 @@ void stage_finish(struct stage *stage)
 
 /* Held stages */
 
-void stage_hold(struct stage *stage, MPI_Fint handle, int target)
+void stage_hold(struct stage *stage, MPI_Fint handle, struct one_sided access)
 {
     stage->handle = handle;
-    stage->target = target;
+    stage->access = access;
     pthread_mutex_lock(&lock);
     stage->next = held;
     held = stage;
@@ -219,13 +219,34 @@ void staging_deliver_partitions(MPI_Fint request)
     pthread_mutex_unlock(&lock);
 }
 
-void staging_release(enum holder holder, MPI_Fint handle, int target)
+static bool accesses(const struct stage *stage, MPI_Fint win, int target)
+{
+    return stage->access.target != NO_TARGET && stage->access.win == win &&
+           (target == EVERY_TARGET || stage->access.target == target);
+}
+
+void staging_complete_window(MPI_Fint win, int target)
 {
     pthread_mutex_lock(&lock);
     for (struct stage **link = &held; *link;) {
-        const struct stage *stage = *link;
-        if (stage->holder == holder && stage->handle == handle &&
-            (target == EVERY_TARGET || stage->target == target))
+        struct stage *stage = *link;
+        bool is_done = accesses(stage, win, target);
+        if (is_done && stage->holder == HELD_BY_WINDOW) {
+            finish_held(link);
+            continue;
+        }
+        if (is_done) /* its request keeps it until a wait or test */
+            deliver(stage);
+        link = &stage->next;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void staging_complete_file(MPI_Fint fh)
+{
+    pthread_mutex_lock(&lock);
+    for (struct stage **link = &held; *link;) {
+        if ((*link)->holder == HELD_BY_FILE && (*link)->handle == fh)
             finish_held(link);
         else
             link = &(*link)->next;

@@ -21,7 +21,13 @@ enum holder {
     HELD_BY_FILE,
 };
 
-enum { EVERY_TARGET = INT32_MIN };
+enum { EVERY_TARGET = INT32_MIN, NO_TARGET };
+
+/* Where an operation goes, if it is one-sided. A flush completes it, whatever holds its stage. */
+struct one_sided {
+    MPI_Fint win;
+    int target; /* NO_TARGET for other operations */
+};
 
 struct stage;
 
@@ -32,8 +38,8 @@ void *stage_data(struct stage *stage);
 /* Delivers and frees a stage that nothing holds. */
 void stage_finish(struct stage *stage);
 
-/* Gives the stage to the object `handle`. `target` is a rank of a window, else EVERY_TARGET. */
-void stage_hold(struct stage *stage, MPI_Fint handle, int target);
+/* Gives the stage to the object `handle`. */
+void stage_hold(struct stage *stage, MPI_Fint handle, struct one_sided access);
 
 /* Most programs never have a stage held, and pay only for this test. Relaxed order is enough: a
  * thread that uses a request has synchronized with the thread that made it. */
@@ -56,6 +62,7 @@ void staging_refill(enum holder holder, const MPI_Fint *requests, int count);
 void staging_deliver_partitions(MPI_Fint request);
 
 /* After a window's or a file's operations have completed. */
-void staging_release(enum holder holder, MPI_Fint handle, int target);
+void staging_complete_window(MPI_Fint win, int target);
+void staging_complete_file(MPI_Fint fh);
 
 #endif

@@ -24,6 +24,7 @@ program sections
     call persistent
     call partitioned
     call window
+    call window_requests
     call file
     call refusals_by_owner
     call refusals
@@ -173,6 +174,41 @@ contains
         call MPI_Get(row(::2), 1, alternate, right, 0_8, 3, MPI_INTEGER, win)
         call MPI_Win_unlock(right, win)
         call check(all(row(1:9:4) == a(2, :3, 3) + 1) .and. count(row == -1) == 17, 'delivery at an unlock')
+        call MPI_Win_free(win)
+    end subroutine
+
+    ! Each call that completes a window's operations also completes those that have a request.
+    subroutine window_requests
+        type(MPI_Win) :: win
+        type(MPI_Request) :: requests(2)
+        integer, asynchronous :: exposed(3), fetched(20), nothing(1)
+        integer :: way
+        exposed = a(:3, 1, 1)
+        call MPI_Win_create(exposed, 12_8, 4, MPI_INFO_NULL, world, win)
+        do way = 1, 6
+            row = -1
+            fetched = -1
+            if (way == 5) then
+                call MPI_Win_lock(MPI_LOCK_SHARED, left, 0, win)
+            else
+                call MPI_Win_lock_all(0, win)
+            end if
+            call MPI_Rget(row(::2), 1, alternate, left, 0_8, 3, MPI_INTEGER, win, requests(1))
+            call MPI_Rget_accumulate(nothing, 0, MPI_INTEGER, fetched(::2), 1, alternate, left, 0_8, 3, MPI_INTEGER, &
+                                     MPI_NO_OP, win, requests(2))
+            if (way == 1) call MPI_Win_flush(left, win)
+            if (way == 2) call MPI_Win_flush_all(win)
+            if (way == 3) call MPI_Win_flush_local(left, win)
+            if (way == 4) call MPI_Win_flush_local_all(win)
+            if (way == 5) call MPI_Win_unlock(left, win)
+            if (way == 6) call MPI_Win_unlock_all(win)
+            call check(all(row(1:9:4) == theirs(:3, 1, 1)) .and. count(row == -1) == 17, 'MPI_Rget before its wait')
+            call check(all(fetched == row), 'MPI_Rget_accumulate before its wait')
+            row = 7
+            call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
+            call check(all(row == 7), 'the wait delivers nothing a second time')
+            if (way <= 4) call MPI_Win_unlock_all(win)
+        end do
         call MPI_Win_free(win)
     end subroutine
 

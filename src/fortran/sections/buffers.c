@@ -150,7 +150,8 @@ void buffers_finish(struct buffers *buffers, const MPI_Fint *handle, int target,
         PMPI_Type_free(&buffers->datatypes[i]);
     for (int i = 0; i < buffers->stage_count; i++)
         if (handle && buffers->error == MPI_SUCCESS)
-            stage_hold(buffers->stages[i], *handle, target);
+            stage_hold(buffers->stages[i], *handle,
+                       (struct one_sided){buffers->win ? *buffers->win : 0, target});
         else
             stage_finish(buffers->stages[i]);
     set_ierror(ierror, buffers->error);

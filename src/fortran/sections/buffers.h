@@ -42,7 +42,8 @@ void *buffer_staged(struct buffers *buffers, const void *descriptor, bool writte
 void *buffer_typed(struct buffers *buffers, const void *descriptor, bool written, MPI_Count *count,
                    MPI_Fint *datatype);
 
-/* Ends the call. `handle` is the object that holds the stages, or null if the call does. */
+/* Ends the call. `handle` is the object that holds the stages, or null if the call does.
+ * `target` is the rank of a one-sided call, else NO_TARGET. */
 void buffers_finish(struct buffers *buffers, const MPI_Fint *handle, int target, MPI_Fint *ierror);
 
 #endif

@@ -121,9 +121,9 @@ def add_staging(function: Function, body: Body) -> None:
     guard = "if (staging_in_use() && code == MPI_SUCCESS)"
     if name in facts.COMPLETE_A_WINDOW:
         target = "*rank" if function.parameters[0].name == "rank" else "EVERY_TARGET"
-        body.after.append(f"{guard} staging_release(HELD_BY_WINDOW, *win, {target});")
+        body.after.append(f"{guard} staging_complete_window(*win, {target});")
     if facts.ends_split_collective(function):
-        body.after.append(f"{guard} staging_release(HELD_BY_FILE, *fh, EVERY_TARGET);")
+        body.after.append(f"{guard} staging_complete_file(*fh);")
 
 
 def braced(head: str, statements: list[str]) -> list[str]:

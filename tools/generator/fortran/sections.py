@@ -3,7 +3,7 @@ from ..table import Function, Parameter, c_type
 from . import facts
 from .entries import Body, body_name, braced, definition, generated_functions, signature, string_lengths
 
-HOLDING_ARGUMENTS = {"CALL": "NULL, EVERY_TARGET", "WINDOW": "win, *target_rank", "FILE": "fh, EVERY_TARGET"}
+HOLDING_ARGUMENTS = {"CALL": "NULL", "WINDOW": "win", "FILE": "fh"}
 
 
 def count_and_datatype(function: Function, buffer: Parameter) -> list[Parameter]:
@@ -42,11 +42,12 @@ def with_descriptors(function: Function, large: bool) -> list[str]:
     arguments = [*passed.values(), "&buffers.error", *string_lengths(function)]
     reader = "READ_LASTING_SECTION" if facts.has_lasting_buffer(function) else "section_read"
     owner = next((f".{name} = {name}" for name in ("comm", "win", "fh") if name in passed), "")
+    target = "*target_rank" if "target_rank" in passed else "NO_TARGET"
     return braced(f"static {signature(function, large, f'{plain}_sections')}", [
         f"struct buffers buffers = {{.read = {reader}, .holder = HELD_BY_{holder}, {owner}}};",
         *body.before,
         f"if (buffers.error == MPI_SUCCESS) {plain}({', '.join(arguments)});",
-        f"buffers_finish(&buffers, {HOLDING_ARGUMENTS.get(holder, 'request, EVERY_TARGET')}, ierror);"])
+        f"buffers_finish(&buffers, {HOLDING_ARGUMENTS.get(holder, 'request')}, {target}, ierror);"])
 
 
 def source() -> list[str]:
