@@ -5,8 +5,14 @@
 #include "api/call.h"
 #include "datatype/datatype.h"
 
-/* The names of a buffer's arguments start with this: "", "send", "recv", "origin_", ... */
-COLD int check_explain_data(const char *prefix, const void *buffer, int64_t count,
+/* What the standard calls the three parameters that describe a buffer. */
+struct data_names {
+    const char *buffer, *count, *type;
+};
+
+static const struct data_names buf_names = {"buf", "count", "datatype"};
+
+COLD int check_explain_data(const struct data_names *names, const void *buffer, int64_t count,
                             const struct datatype *type);
 
 enum { NEVER_MAPPED_BYTES = 4096 };
@@ -31,16 +37,20 @@ ALWAYS_INLINE int64_t plain_bytes(int64_t count, int64_t size)
 }
 
 /* A count, a committed type (NULL stands for a bad handle), and an address where they could be. */
-static inline int check_data(const char *prefix, const void *buffer, int64_t count,
-                             const struct datatype *type)
+ALWAYS_INLINE bool is_valid_data(const void *buffer, int64_t count, const struct datatype *type)
 {
     int64_t bytes;
-    if (likely(
-            type && type->committed && count >= 0 &&
-            !__builtin_mul_overflow(count, type->size, &bytes) &&
-            (bytes == 0 || (uintptr_t)address_plus(buffer, type->true_lb) >= NEVER_MAPPED_BYTES)))
+    return type && type->committed && count >= 0 &&
+           !__builtin_mul_overflow(count, type->size, &bytes) &&
+           (bytes == 0 || (uintptr_t)address_plus(buffer, type->true_lb) >= NEVER_MAPPED_BYTES);
+}
+
+static inline int check_data(const struct data_names *names, const void *buffer, int64_t count,
+                             const struct datatype *type)
+{
+    if (likely(is_valid_data(buffer, count, type)))
         return MPI_SUCCESS;
-    int error = check_explain_data(prefix, buffer, count, type);
+    int error = check_explain_data(names, buffer, count, type);
     if (!error) /* saying so spares callers from keeping their arguments across the call */
         __builtin_unreachable();
     return error;

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <stdio.h>
+
 void observe_collective(const struct collective *call, bool blocks)
 {
     traffic_note_collective(call);
@@ -9,15 +11,27 @@ void observe_collective(const struct collective *call, bool blocks)
         checking_collective(call, blocks);
 }
 
-int blocks_overflow(const char *prefix)
+int blocks_overflow(const struct data_names *names)
 {
     return fail(MPI_ERR_COUNT,
-                "the blocks of %sbuf reach beyond 2^63 bytes; check the counts, the displacements "
+                "the blocks of %s reach beyond 2^63 bytes; check the counts, the displacements "
                 "and the datatype's extent",
-                prefix);
+                names->buffer);
 }
 
-static int describe_listed_block(const char *prefix, const struct side *side, int i,
+/* The name of an array is the plural of the regular call's parameter. */
+static COLD int explain_listed_block(const struct data_names *names, const struct side *side, int i,
+                                     const void *base, const struct datatype *type)
+{
+    char count_name[32], type_name[32];
+    snprintf(count_name, sizeof count_name, "%ss[%d]", names->count, i);
+    snprintf(type_name, sizeof type_name, "%ss[%d]", names->type, i);
+    struct data_names listed_names = {names->buffer, count_name,
+                                      side->has_types ? type_name : names->type};
+    return check_explain_data(&listed_names, base, counts_at(side->counts, i), type);
+}
+
+static int describe_listed_block(const struct data_names *names, const struct side *side, int i,
                                  struct payload *block)
 {
     int64_t count = counts_at(side->counts, i), offset = counts_at(side->displacements, i);
@@ -27,26 +41,28 @@ static int describe_listed_block(const char *prefix, const struct side *side, in
             return MPI_SUCCESS;
         type = handle_object(side->types[i], OBJECT_DATATYPE);
     } else if (type && count > 0 && __builtin_mul_overflow(offset, type->extent, &offset)) {
-        return blocks_overflow(prefix);
+        return blocks_overflow(names);
     }
     bool is_address = side->buffer != MPI_IN_PLACE;
     const void *base = is_address ? address_plus(side->buffer, offset) : side->buffer;
-    TRY(check_data(prefix, base, count, type));
+    if (unlikely(!is_valid_data(base, count, type)))
+        return explain_listed_block(names, side, i, base, type);
     *block = payload_of(base, count, type);
     return MPI_SUCCESS;
 }
 
-int blocks_from_list(const char *prefix, const struct side *side, int count, struct blocks *blocks)
+int blocks_from_list(const struct data_names *names, const struct side *side, int count,
+                     struct blocks *blocks)
 {
     if (count == 0)
         return MPI_SUCCESS;
     if (!side->counts.values || !side->displacements.values || (side->has_types && !side->types))
         return fail(MPI_ERR_ARG,
-                    "an array that describes %sbuf is a null pointer; it needs %d entries", prefix,
-                    count);
+                    "an array that describes %s is a null pointer; it needs %d entries",
+                    names->buffer, count);
     blocks->list = memory_zeroed(count, sizeof *blocks->list);
     for (int i = 0; i < count; i++)
-        TRY(describe_listed_block(prefix, side, i, &blocks->list[i]));
+        TRY(describe_listed_block(names, side, i, &blocks->list[i]));
     return MPI_SUCCESS;
 }
 

@@ -81,32 +81,37 @@ static inline struct side typed(const void *buffer, struct counts counts,
     return side;
 }
 
-/* The rest return an error class. `prefix` is "send", "recv" or "". */
+static const struct data_names send_names = {"sendbuf", "sendcount", "sendtype"};
+static const struct data_names recv_names = {"recvbuf", "recvcount", "recvtype"};
 
-int blocks_from_list(const char *prefix, const struct side *side, int count, struct blocks *blocks);
-COLD int blocks_overflow(const char *prefix);
+/* The rest return an error class. */
+
+int blocks_from_list(const struct data_names *names, const struct side *side, int count,
+                     struct blocks *blocks);
+COLD int blocks_overflow(const struct data_names *names);
 
 /* A regular side that is one block, whoever the partner. */
-ALWAYS_INLINE int describe_block(const char *prefix, const struct side *side, struct blocks *blocks)
+ALWAYS_INLINE int describe_block(const struct data_names *names, const struct side *side,
+                                 struct blocks *blocks)
 {
-    TRY(check_data(prefix, side->buffer, side->count, side->type));
+    TRY(check_data(names, side->buffer, side->count, side->type));
     blocks->first = payload_of(side->buffer, side->count, side->type);
     return MPI_SUCCESS;
 }
 
 /* A side with a block for each of `count` partners. */
-ALWAYS_INLINE int describe_blocks(const char *prefix, const struct side *side, int count,
-                                  struct blocks *blocks)
+ALWAYS_INLINE int describe_blocks(const struct data_names *names, const struct side *side,
+                                  int count, struct blocks *blocks)
 {
     if (side->is_listed)
-        return blocks_from_list(prefix, side, count, blocks);
+        return blocks_from_list(names, side, count, blocks);
     int64_t reach;
     if (count == 0)
         return MPI_SUCCESS;
-    TRY(describe_block(prefix, side, blocks));
+    TRY(describe_block(names, side, blocks));
     if (__builtin_mul_overflow(side->count, side->type->extent, &blocks->stride) ||
         __builtin_mul_overflow(blocks->stride, count, &reach))
-        return blocks_overflow(prefix);
+        return blocks_overflow(names);
     return MPI_SUCCESS;
 }
 

@@ -12,11 +12,11 @@ ALWAYS_INLINE int describe_allgather(struct collective *call, const struct side 
                                      const struct side *receive)
 {
     const struct comm *comm = call->comm;
-    TRY(describe_blocks("recv", receive, comm->peer_count, &call->receive));
+    TRY(describe_blocks(&recv_names, receive, comm->peer_count, &call->receive));
     if (call->in_place)
         call->send.first = block_at(&call->receive, comm->rank);
     else
-        TRY(describe_block("send", send, &call->send));
+        TRY(describe_block(&send_names, send, &call->send));
     call->bytes = receive->is_listed ? 0 : call->send.first.bytes;
     for (int i = 0; receive->is_listed && i < comm->peer_count; i++)
         call->bytes = max64(call->bytes, block_at(&call->receive, i).bytes);
@@ -35,11 +35,11 @@ ALWAYS_INLINE int allgather(struct side send, struct side receive, struct comm *
 ALWAYS_INLINE int describe_alltoall(struct collective *call, const struct side *send,
                                     const struct side *receive)
 {
-    TRY(describe_blocks("recv", receive, call->comm->peer_count, &call->receive));
+    TRY(describe_blocks(&recv_names, receive, call->comm->peer_count, &call->receive));
     if (call->in_place)
         call->send = call->receive;
     else
-        TRY(describe_blocks("send", send, call->comm->peer_count, &call->send));
+        TRY(describe_blocks(&send_names, send, call->comm->peer_count, &call->send));
     call->bytes = call->send.first.bytes;
     return MPI_SUCCESS;
 }

@@ -14,10 +14,10 @@ static int describe_neighbours(struct collective *call, enum sending sending,
     call->source_count = neighbours.in_count;
     call->destination_count = neighbours.out_count;
     call->is_cartesian = neighbours.is_cartesian;
-    TRY(describe_blocks("recv", receive, neighbours.in_count, &call->receive));
+    TRY(describe_blocks(&recv_names, receive, neighbours.in_count, &call->receive));
     if (sending == BLOCK_TO_EACH)
-        return describe_blocks("send", send, neighbours.out_count, &call->send);
-    return neighbours.out_count > 0 ? describe_block("send", send, &call->send) : MPI_SUCCESS;
+        return describe_blocks(&send_names, send, neighbours.out_count, &call->send);
+    return neighbours.out_count > 0 ? describe_block(&send_names, send, &call->send) : MPI_SUCCESS;
 }
 
 static int exchange(enum sending sending, struct side send, struct side receive, struct comm *comm,

@@ -5,6 +5,9 @@
 /* A rank may give no input, or get no output. */
 enum { NONE = -1 };
 
+static const struct data_names input_names = {"sendbuf", "count", "datatype"};
+static const struct data_names output_names = {"recvbuf", "count", "datatype"};
+
 /* The call has its count, type and operation, and `in_place` if the rank may do that. */
 ALWAYS_INLINE int describe_reduction(struct collective *call, const void *sendbuf,
                                      int64_t input_count, void *recvbuf, int64_t output_count)
@@ -12,11 +15,11 @@ ALWAYS_INLINE int describe_reduction(struct collective *call, const void *sendbu
     struct datatype *type = call->type;
     if (input_count != NONE) {
         const void *input = call->in_place ? recvbuf : sendbuf;
-        TRY(check_data(call->in_place ? "recv" : "send", input, input_count, type));
+        TRY(check_data(call->in_place ? &output_names : &input_names, input, input_count, type));
         call->send.first = payload_of(input, input_count, type);
     }
     if (output_count != NONE) {
-        TRY(check_data("recv", recvbuf, output_count, type));
+        TRY(check_data(&output_names, recvbuf, output_count, type));
         call->receive.first = payload_of(recvbuf, output_count, type);
     }
     if (unlikely(sendbuf == recvbuf) && input_count > 0 && output_count > 0)

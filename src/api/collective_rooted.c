@@ -1,6 +1,8 @@
 /* Broadcast, gather and scatter. */
 #include "api/collective.h"
 
+static const struct data_names buffer_names = {"buffer", "count", "datatype"};
+
 ALWAYS_INLINE int bcast(struct side data, int root, struct comm *comm, struct form form)
 {
     struct collective call;
@@ -9,7 +11,7 @@ ALWAYS_INLINE int bcast(struct side data, int root, struct comm *comm, struct fo
     call.in_place = true;
     TRY(check_root(comm, root));
     if (root != MPI_PROC_NULL)
-        TRY(describe_block("", &data, &call.send));
+        TRY(describe_block(&buffer_names, &data, &call.send));
     call.receive = call.send;
     call.bytes = call.send.first.bytes;
     return submit(&call, form);
@@ -17,7 +19,7 @@ ALWAYS_INLINE int bcast(struct side data, int root, struct comm *comm, struct fo
 
 /* A side as the program gave it, and where its description goes. */
 struct end {
-    const char *prefix;
+    const struct data_names *names;
     const struct side *side;
     struct blocks *blocks;
 };
@@ -30,12 +32,12 @@ ALWAYS_INLINE int describe_rooted(struct collective *call, struct end all, struc
     TRY(check_root(comm, call->root));
     bool is_root = comm_is_root(comm, call->root);
     if (is_root)
-        TRY(describe_blocks(all.prefix, all.side, comm->peer_count, all.blocks));
+        TRY(describe_blocks(all.names, all.side, comm->peer_count, all.blocks));
     call->in_place = is_root && is_in_place(comm, own.side->buffer);
     if (call->in_place)
         own.blocks->first = block_at(all.blocks, comm->rank);
     else if (call->root >= 0)
-        TRY(describe_block(own.prefix, own.side, own.blocks));
+        TRY(describe_block(own.names, own.side, own.blocks));
     call->bytes = all.side->is_listed ? 0 : own.blocks->first.bytes;
     return MPI_SUCCESS;
 }
@@ -46,8 +48,8 @@ ALWAYS_INLINE int gather(struct side send, struct side receive, int root, struct
     struct collective call;
     collective_init(&call, receive.is_listed ? COLL_GATHERV : COLL_GATHER, comm);
     call.root = root;
-    int error = describe_rooted(&call, (struct end){"recv", &receive, &call.receive},
-                                (struct end){"send", &send, &call.send});
+    int error = describe_rooted(&call, (struct end){&recv_names, &receive, &call.receive},
+                                (struct end){&send_names, &send, &call.send});
     return submit_move(&call, error, form);
 }
 
@@ -57,8 +59,8 @@ ALWAYS_INLINE int scatter(struct side send, struct side receive, int root, struc
     struct collective call;
     collective_init(&call, send.is_listed ? COLL_SCATTERV : COLL_SCATTER, comm);
     call.root = root;
-    int error = describe_rooted(&call, (struct end){"send", &send, &call.send},
-                                (struct end){"recv", &receive, &call.receive});
+    int error = describe_rooted(&call, (struct end){&send_names, &send, &call.send},
+                                (struct end){&recv_names, &receive, &call.receive});
     return submit_move(&call, error, form);
 }
 

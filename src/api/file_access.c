@@ -13,7 +13,7 @@ static struct file_access access_of(struct file *file, int kind, int64_t offset,
         .buffer = (void *)buffer,
         .count = count,
         .type = type,
-        .refusal = check_data("", buffer, count, type),
+        .refusal = check_data(&buf_names, buffer, count, type),
     };
 }
 

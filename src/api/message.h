@@ -34,7 +34,7 @@ ALWAYS_INLINE int message_payload(const void *buf, int64_t count, struct datatyp
         *payload = payload_of_bytes(buf, 0);
         return MPI_SUCCESS;
     }
-    TRY(check_data("", buf, count, type));
+    TRY(check_data(&buf_names, buf, count, type));
     *payload = payload_of(buf, count, type);
     return MPI_SUCCESS;
 }

@@ -60,8 +60,10 @@ static int api_op_commutative(struct op *op, int *commute)
 static int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count,
                             struct datatype *datatype, struct op *op)
 {
-    TRY(check_data("", inbuf, count, datatype));
-    TRY(check_data("", inoutbuf, count, datatype));
+    static const struct data_names in_names = {"inbuf", "count", "datatype"};
+    static const struct data_names inout_names = {"inoutbuf", "count", "datatype"};
+    TRY(check_data(&in_names, inbuf, count, datatype));
+    TRY(check_data(&inout_names, inoutbuf, count, datatype));
     TRY(op_check(op, datatype));
     if (inbuf == inoutbuf && count * datatype->size > 0)
         return fail(MPI_ERR_BUFFER,

@@ -5,28 +5,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Whether a packed buffer, whose arguments' names start with `prefix`, has `bytes` from `position`
- * on. */
-static int check_packed(const char *prefix, const void *buffer, int64_t size, int64_t position,
-                        int64_t bytes)
+static const struct data_names in_names = {"inbuf", "incount", "datatype"};
+static const struct data_names out_names = {"outbuf", "outcount", "datatype"};
+static const struct data_names packed_in_names = {"inbuf", "insize", "MPI_PACKED"};
+static const struct data_names packed_out_names = {"outbuf", "outsize", "MPI_PACKED"};
+
+/* Whether a packed buffer has `bytes` from `position` on. */
+static int check_packed(const struct data_names *names, const void *buffer, int64_t size,
+                        int64_t position, int64_t bytes)
 {
     if (size < 0)
-        return fail(MPI_ERR_COUNT, "%ssize is %" PRId64 "; it must not be negative", prefix, size);
+        return fail(MPI_ERR_COUNT, "%s is %" PRId64 "; it must not be negative", names->count,
+                    size);
     if (position < 0)
         return fail(MPI_ERR_ARG, "position is %" PRId64 "; start it at 0", position);
     if (bytes > size - position)
         return fail(MPI_ERR_TRUNCATE,
-                    "the data takes %" PRId64 " bytes from position %" PRId64
-                    ", but %ssize is %" PRId64 "; pass a larger buffer or a smaller count",
-                    bytes, position, prefix, size);
-    return check_data(prefix, buffer, bytes, datatype_predefined(MPI_PACKED));
-}
-
-/* The buffer and the count have a prefix in their names, but the datatype has none. */
-static int check_unpacked(const char *prefix, const void *buffer, int64_t count,
-                          const struct datatype *type)
-{
-    return check_data(type->committed ? prefix : "", buffer, count, type);
+                    "the data takes %" PRId64 " bytes from position %" PRId64 ", but %s is %" PRId64
+                    "; pass a larger buffer or a smaller count",
+                    bytes, position, names->count, size);
+    return check_data(names, buffer, bytes, datatype_predefined(MPI_PACKED));
 }
 
 static int multiply_size(int64_t count, int64_t each, int64_t *size)
@@ -41,9 +39,9 @@ static int api_pack(const void *inbuf, int64_t incount, struct datatype *datatyp
                     int64_t outsize, int64_t *position, struct comm *comm)
 {
     (void)comm;
-    TRY(check_unpacked("in", inbuf, incount, datatype));
+    TRY(check_data(&in_names, inbuf, incount, datatype));
     int64_t bytes = incount * datatype->size;
-    TRY(check_packed("out", outbuf, outsize, *position, bytes));
+    TRY(check_packed(&packed_out_names, outbuf, outsize, *position, bytes));
     datatype_pack(datatype, inbuf, 0, address_plus(outbuf, *position), bytes);
     *position += bytes;
     return MPI_SUCCESS;
@@ -53,9 +51,9 @@ static int api_unpack(const void *inbuf, int64_t insize, int64_t *position, void
                       int64_t outcount, struct datatype *datatype, struct comm *comm)
 {
     (void)comm;
-    TRY(check_unpacked("out", outbuf, outcount, datatype));
+    TRY(check_data(&out_names, outbuf, outcount, datatype));
     int64_t bytes = outcount * datatype->size;
-    TRY(check_packed("in", inbuf, insize, *position, bytes));
+    TRY(check_packed(&packed_in_names, inbuf, insize, *position, bytes));
     datatype_unpack(datatype, outbuf, 0, address_plus(inbuf, *position), bytes);
     *position += bytes;
     return MPI_SUCCESS;
@@ -81,9 +79,9 @@ static int api_pack_external(const char *datarep, const void *inbuf, int64_t inc
                              int64_t *position)
 {
     TRY(check_datarep(datarep));
-    TRY(check_unpacked("in", inbuf, incount, datatype));
+    TRY(check_data(&in_names, inbuf, incount, datatype));
     int64_t bytes = incount * datatype->external_size;
-    TRY(check_packed("out", outbuf, outsize, *position, bytes));
+    TRY(check_packed(&packed_out_names, outbuf, outsize, *position, bytes));
     TRY(external32_pack(datatype, inbuf, 0, address_plus(outbuf, *position),
                         incount * datatype->size));
     *position += bytes;
@@ -95,9 +93,9 @@ static int api_unpack_external(const char *datarep, const void *inbuf, int64_t i
                                struct datatype *datatype)
 {
     TRY(check_datarep(datarep));
-    TRY(check_unpacked("out", outbuf, outcount, datatype));
+    TRY(check_data(&out_names, outbuf, outcount, datatype));
     int64_t bytes = outcount * datatype->external_size;
-    TRY(check_packed("in", inbuf, insize, *position, bytes));
+    TRY(check_packed(&packed_in_names, inbuf, insize, *position, bytes));
     external32_unpack(datatype, outbuf, 0, address_plus(inbuf, *position),
                       outcount * datatype->size);
     *position += bytes;

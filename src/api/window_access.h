@@ -15,20 +15,25 @@ struct buffer {
     struct datatype *type;
 };
 
-static inline int check_buffer(const char *prefix, struct buffer buffer, struct payload *payload)
+static const struct data_names origin_names = {"origin_addr", "origin_count", "origin_datatype"};
+
+static inline int check_buffer(const struct data_names *names, struct buffer buffer,
+                               struct payload *payload)
 {
-    TRY(check_data(prefix, buffer.address, buffer.count, buffer.type));
+    TRY(check_data(names, buffer.address, buffer.count, buffer.type));
     *payload = payload_of(buffer.address, buffer.count, buffer.type);
     return MPI_SUCCESS;
 }
 
 static inline int check_target(const struct location *target, int64_t *bytes)
 {
+    static const struct data_names target_names = {"target_disp", "target_count",
+                                                   "target_datatype"};
     if (likely(target->type->committed &&
                !__builtin_mul_overflow(target->count, target->type->size, bytes)))
         return MPI_SUCCESS;
     *bytes = 0;
-    return check_explain_data("target_", NULL, target->count, target->type);
+    return check_explain_data(&target_names, NULL, target->count, target->type);
 }
 
 /* As with a message, the receiving end may have room to spare. */

@@ -3,6 +3,9 @@
 #include "api/window_shortcuts.h"
 #include "rma/polling.h"
 
+static const struct data_names result_names = {"result_addr", "result_count", "result_datatype"};
+static const struct data_names compare_names = {"compare_addr", "count", "datatype"};
+
 static COLD int explain_op(const struct op *op, const struct datatype *element)
 {
     if (!object_is_predefined(&op->object))
@@ -43,8 +46,8 @@ static int fetch_in_general(struct win *win, const struct buffer *origin,
     struct access access = {.win = win, .has_result = true};
     bool has_origin = op != op_predefined(MPI_NO_OP);
     if (has_origin)
-        TRY(check_buffer("origin_", *origin, &access.operand));
-    TRY(check_buffer("result_", *result, &access.result));
+        TRY(check_buffer(&origin_names, *origin, &access.operand));
+    TRY(check_buffer(&result_names, *result, &access.result));
     /* Programs fetch into the operand, though they should not. Packing sets it aside first. */
     if (unlikely(has_origin && origin->address == result->address))
         access.operand =
@@ -81,7 +84,7 @@ static int api_accumulate(const void *origin_addr, int64_t origin_count,
     struct location target = {target_rank, target_disp, target_count, target_datatype};
     struct access access = {.win = win};
     int64_t room;
-    TRY(check_buffer("origin_", origin, &access.operand));
+    TRY(check_buffer(&origin_names, origin, &access.operand));
     TRY(check_target(&target, &room));
     access.bytes = access.operand.bytes;
     TRY(check_fits("origin", access.bytes, "target", room));
@@ -190,9 +193,9 @@ static int api_compare_and_swap(const void *origin_addr, const void *compare_add
                                 MPI_Aint target_disp, struct win *win)
 {
     TRY(check_comparable(datatype));
-    TRY(check_data("origin_", origin_addr, 1, datatype));
-    TRY(check_data("compare_", compare_addr, 1, datatype));
-    TRY(check_data("result_", result_addr, 1, datatype));
+    TRY(check_data(&origin_names, origin_addr, 1, datatype));
+    TRY(check_data(&compare_names, compare_addr, 1, datatype));
+    TRY(check_data(&result_names, result_addr, 1, datatype));
     int64_t bytes = datatype->size;
     char operand[2 * LARGEST_INTEGER];
     make_swap_operand(operand, origin_addr, compare_addr, bytes);

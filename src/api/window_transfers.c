@@ -11,7 +11,7 @@ static int api_put(const void *origin_addr, int64_t origin_count, struct datatyp
     struct location target = {target_rank, target_disp, target_count, target_datatype};
     struct access access = {.win = win, .update.action = ACTION_REPLACE};
     int64_t room;
-    TRY(check_buffer("origin_", origin, &access.operand));
+    TRY(check_buffer(&origin_names, origin, &access.operand));
     TRY(check_target(&target, &room));
     access.bytes = access.operand.bytes;
     TRY(check_fits("origin", access.bytes, "target", room));
@@ -34,7 +34,7 @@ static int api_get(void *origin_addr, int64_t origin_count, struct datatype *ori
     struct buffer origin = {origin_addr, origin_count, origin_datatype};
     struct location target = {target_rank, target_disp, target_count, target_datatype};
     struct access access = {.win = win, .update.action = ACTION_KEEP, .has_result = true};
-    TRY(check_buffer("origin_", origin, &access.result));
+    TRY(check_buffer(&origin_names, origin, &access.result));
     TRY(check_target(&target, &access.bytes));
     TRY(check_fits("target", access.bytes, "origin", access.result.bytes));
     return access_window(&access, &target);
