@@ -91,12 +91,11 @@ struct comm *runtime_parent(void)
     return parent && !parent->is_freed ? parent : NULL;
 }
 
-int runtime_disconnect_all(void)
+void runtime_release_parent(void)
 {
     if (runtime_parent())
         comm_release(parent);
     if (parent)
         comm_release(parent);
     parent = NULL;
-    return MPI_SUCCESS;
 }

@@ -17,7 +17,8 @@ int runtime_connect_to_parent(void);
 /* NULL if the job was not spawned, or once the program has freed or disconnected it. */
 struct comm *runtime_parent(void);
 
-/* For MPI_Finalize. Needs no word with other jobs: what they were sent lies in shared memory. */
-int runtime_disconnect_all(void);
+/* For MPI_Finalize: drops the communicator with the parents. That needs no word with them, since
+ * what they were sent lies in shared memory. */
+void runtime_release_parent(void);
 
 #endif

@@ -124,7 +124,7 @@ int runtime_finalize_world(void)
         return fail(MPI_ERR_OTHER, "there is no MPI_Init for this MPI_Finalize to end");
     if (!fork_depth() || comm_world.size == 1)
         TRY(take_leave());
-    TRY(runtime_disconnect_all());
+    runtime_release_parent();
     comm_close_predefined();
     atomic_store_explicit(&world_state, WORLD_FINALIZED, memory_order_release);
     let_go(true);
