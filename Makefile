@@ -41,4 +41,8 @@ clean: ## remove the build folder
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile mk/*.mk | sort | expand -t 21
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+define newline
+
+
+endef
+$(if $(wildcard $(BUILD)/obj),$(eval $(subst ;,$(newline),$(shell $(PYTHON) tools/header_rules.py $(BUILD)))))
