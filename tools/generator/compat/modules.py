@@ -12,7 +12,7 @@ SIZES = {"character": 1, "logical": 4, "int8": 1, "int16": 2, "int32": 4, "int64
 MPICH_SIZES = {"ch": 1, "ch1": 1, "l": 4, "l4": 4, "i": 4, "i1": 1, "i2": 2, "i4": 4, "i8": 8, "r": 4, "r4": 4,
                "d": 8, "r8": 8, "cx": 8, "cx8": 8, "cx16": 16}
 FAULT_TOLERANCE = {"revoke": 1, "failure_ack": 1, "agree": 2, "failure_get_acked": 2, "get_failed": 2, "shrink": 2,
-                   "ack_failed": 3, "iagree": 3}
+                   "ack_failed": 3, "iagree": 3, "ishrink": 3}
 
 Alias = tuple[str, str]  # a function of modules.h, and a symbol for it
 
