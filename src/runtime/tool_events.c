@@ -107,12 +107,9 @@ static struct list *let_go(struct subscription *subscription, MPI_T_cb_safety sa
     return next;
 }
 
-static void hear(enum event_kind kind, const struct event *event)
+static void deliver_to_all(enum event_kind kind, struct occurrence *occurrence,
+                           MPI_T_cb_safety safety)
 {
-    struct occurrence occurrence = {*event, clock_now()};
-    bool concurrent = runtime_thread_level() == MPI_THREAD_MULTIPLE || settings.progress_thread;
-    MPI_T_cb_safety safety =
-        concurrent ? MPI_T_CB_REQUIRE_THREAD_SAFE : MPI_T_CB_REQUIRE_MPI_RESTRICTED;
     pthread_mutex_lock(&lock);
     for (struct list *link = subscriptions.next; link != &subscriptions;) {
         struct subscription *subscription = (struct subscription *)link;
@@ -121,10 +118,25 @@ static void hear(enum event_kind kind, const struct event *event)
             continue;
         }
         subscription->users++;
-        deliver(subscription, &occurrence, safety);
+        deliver(subscription, occurrence, safety);
         link = let_go(subscription, safety);
     }
     pthread_mutex_unlock(&lock);
+}
+
+static void hear(enum event_kind kind, const struct event *event)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    struct occurrence occurrence = {*event, clock_now()};
+    if (runtime_thread_level() == MPI_THREAD_MULTIPLE || settings.progress_thread) {
+        deliver_to_all(kind, &occurrence, MPI_T_CB_REQUIRE_THREAD_SAFE);
+        return;
+    }
+    /* Threads may still be in several sessions at once. Waiting here with a lane's lock is safe,
+     * since the tool interface takes none. */
+    pthread_mutex_lock(&turn);
+    deliver_to_all(kind, &occurrence, MPI_T_CB_REQUIRE_MPI_RESTRICTED);
+    pthread_mutex_unlock(&turn);
 }
 
 static void count_subscriptions(enum event_kind kind, int change)

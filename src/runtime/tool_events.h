@@ -1,7 +1,8 @@
 /* Delivering events to tools. A *subscription* is what the standard calls an event registration.
  *
- * Callbacks run at once, in the thread that raised the event, with no lock of this module held. An
- * event is dropped if none of a subscription's callbacks is safe enough to run there.
+ * Callbacks run in the thread that raised the event, and may call back into this module. Unless
+ * they are told to be thread-safe, they run one at a time. An event is dropped if none of a
+ * subscription's callbacks is safe enough to run there.
  * Subscriptions are looked up before use, so any pointer may be passed. */
 #ifndef HEARTH_RUNTIME_TOOL_EVENTS_H
 #define HEARTH_RUNTIME_TOOL_EVENTS_H
