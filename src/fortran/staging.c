@@ -13,6 +13,7 @@ struct stage {
     enum holder holder;
     MPI_Fint handle;
     struct one_sided access;
+    uint64_t serial; /* counts the stages that were ever held, from 1 */
     struct stage *next;
 
     const MPI_Fint *watched_request; /* the program's variable, during a call that completes */
@@ -23,6 +24,7 @@ struct stage {
 
 _Atomic int stages_held;
 static struct stage *held; /* newest first */
+static uint64_t last_serial;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Copying */
@@ -127,6 +129,7 @@ void stage_hold(struct stage *stage, MPI_Fint handle, struct one_sided access)
     stage->handle = handle;
     stage->access = access;
     pthread_mutex_lock(&lock);
+    stage->serial = ++last_serial;
     stage->next = held;
     held = stage;
     atomic_fetch_add_explicit(&stages_held, 1, memory_order_relaxed);
@@ -225,12 +228,20 @@ static bool accesses(const struct stage *stage, MPI_Fint win, int target)
            (target == EVERY_TARGET || stage->access.target == target);
 }
 
-void staging_complete_window(MPI_Fint win, int target)
+uint64_t staging_mark(void)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t mark = last_serial;
+    pthread_mutex_unlock(&lock);
+    return mark;
+}
+
+void staging_complete_window(MPI_Fint win, int target, uint64_t mark)
 {
     pthread_mutex_lock(&lock);
     for (struct stage **link = &held; *link;) {
         struct stage *stage = *link;
-        bool is_done = accesses(stage, win, target);
+        bool is_done = stage->serial <= mark && accesses(stage, win, target);
         if (is_done && stage->holder == HELD_BY_WINDOW) {
             finish_held(link);
             continue;

@@ -61,8 +61,12 @@ void staging_refill(enum holder holder, const MPI_Fint *requests, int count);
 /* After a partition has arrived. */
 void staging_deliver_partitions(MPI_Fint request);
 
-/* After a window's or a file's operations have completed. */
-void staging_complete_window(MPI_Fint win, int target);
+/* These two go around a call that completes a window's operations. The mark, never 0 while a stage
+ * is held, leaves out those that other threads start meanwhile. */
+uint64_t staging_mark(void);
+void staging_complete_window(MPI_Fint win, int target, uint64_t mark);
+
+/* After a split collective has ended. */
 void staging_complete_file(MPI_Fint fh);
 
 #endif

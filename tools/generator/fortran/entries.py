@@ -118,12 +118,12 @@ def add_staging(function: Function, body: Body) -> None:
         body.before.append(f"{guard} staging_refill(HELD_BY_PARTITIONED_REQUEST, {requests});")
     if name == "Parrived":
         body.after.append("if (staging_in_use() && *flag) staging_deliver_partitions(*request);")
-    guard = "if (staging_in_use() && code == MPI_SUCCESS)"
     if name in facts.COMPLETE_A_WINDOW:
         target = "*rank" if function.parameters[0].name == "rank" else "EVERY_TARGET"
-        body.after.append(f"{guard} staging_complete_window(*win, {target});")
+        body.before.append("uint64_t mark = staging_in_use() ? staging_mark() : 0;")
+        body.after.append(f"if (mark && code == MPI_SUCCESS) staging_complete_window(*win, {target}, mark);")
     if facts.ends_split_collective(function):
-        body.after.append(f"{guard} staging_complete_file(*fh);")
+        body.after.append("if (staging_in_use() && code == MPI_SUCCESS) staging_complete_file(*fh);")
 
 
 def braced(head: str, statements: list[str]) -> list[str]:
