@@ -78,6 +78,7 @@ void link_open_outbox(struct lane *lane, struct link *link)
 {
     int64_t shares = min64(max64(1, link->peer->job->header->size - 1), MOST_BUDGET_SHARES);
     outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares);
+    channels_pair_up(&link->outbox, &link->inbox);
 }
 
 bool link_is_distant(struct link *link, int64_t bytes)

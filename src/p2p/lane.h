@@ -99,6 +99,11 @@ static inline const struct packet *inbox_packet(const struct inbox *inbox)
     return (const struct packet *)ring_peek(&inbox->ring);
 }
 
+static inline void inbox_consume(struct inbox *inbox, const struct packet *packet)
+{
+    ring_consume(&inbox->ring, (const struct ring_slot *)packet);
+}
+
 /* Where the payload of a packet from this link lies. */
 static inline const char *link_cell(const struct link *link, const struct packet *packet)
 {
@@ -121,7 +126,7 @@ static inline void link_consume_message(struct lane *lane, struct link *link,
 {
     if (packet_has_cell(packet))
         link_leave_cell(lane, link, packet);
-    ring_consume(&link->inbox.ring);
+    inbox_consume(&link->inbox, packet);
 }
 
 void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to);
@@ -135,7 +140,7 @@ ALWAYS_INLINE void link_unload_eager(struct lane *lane, struct link *link,
     else
         link_unload_cell(lane, link, packet, to);
     inbox_refund(&link->inbox, packet_charge(bytes));
-    ring_consume(&link->inbox.ring);
+    inbox_consume(&link->inbox, packet);
 }
 
 /* Puts a range of the payload's stream in a cell, and notes that in the open outbox's next packet.

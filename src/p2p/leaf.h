@@ -36,10 +36,14 @@ ALWAYS_INLINE bool leaf_send(const void *data, int64_t bytes, struct comm *comm,
     }
     counter_add(&lanes[lane].bytes_moved[STATISTIC_EAGER_BYTES], bytes);
     struct outbox *outbox = &link->outbox;
+    bool in_shuttle = outbox->ring.shuttle != NULL;
     struct packet *packet = outbox_packet(outbox);
     packet_seal_eager(packet, (struct match_key){comm->context + traffic, comm->rank, tag}, bytes);
     copy_small(packet->data, data, bytes);
-    ring_publish_within_block(&outbox->ring);
+    if (in_shuttle)
+        ring_publish_in_shuttle(&outbox->ring);
+    else
+        ring_publish_within_block(&outbox->ring);
     if (likely(outbox_is_watched(outbox)))
         biased_lock_release_fast(lane, self);
     else

@@ -89,7 +89,7 @@ static NOINLINE void pass_to_transfer(struct lane *lane, struct link *link,
                                       const struct packet *packet)
 {
     transfer_handle(lane, link, packet);
-    ring_consume(&link->inbox.ring);
+    inbox_consume(&link->inbox, packet);
     peer_wake(link->peer); /* it may be waiting for room in its pipeline */
 }
 
@@ -124,7 +124,12 @@ static struct inbox *inbox_for(struct mailroom *mailroom, struct peer *sender)
     return &lane_link(CONTAINER_OF(mailroom, struct lane, mailroom), sender)->inbox;
 }
 
-const struct mail_handler receive_handler = {inbox_for, drain};
+static struct outbox *outbox_beside(struct inbox *inbox)
+{
+    return &CONTAINER_OF(inbox, struct link, inbox)->outbox;
+}
+
+const struct mail_handler receive_handler = {inbox_for, outbox_beside, drain};
 
 struct receiving {
     struct operation *operation;

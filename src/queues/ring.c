@@ -52,14 +52,14 @@ static struct ring_slot *enter_block(struct ring_writer *writer, struct ring_blo
     writer->block = block;
     writer->next_block = block->next->slots;
     writer->last = block->slots + writer->block_slots - 1;
-    block->free_after = writer->published + writer->block_slots;
     return block->slots;
 }
 
 uint64_t ring_writer_open(struct ring_writer *writer, struct ring_memory *memory,
                           const _Atomic uint64_t *credit, uint32_t block_slots)
 {
-    *writer = (struct ring_writer){.credit = credit, .memory = memory, .block_slots = block_slots};
+    *writer = (struct ring_writer){
+        .mark = RING_IN_BLOCK, .credit = credit, .memory = memory, .block_slots = block_slots};
     struct ring_block *block = create_block(writer);
     block->next = block;
     writer->slot = enter_block(writer, block);
@@ -87,6 +87,7 @@ static bool deserves_block(const struct ring_writer *writer)
 static struct ring_slot *turn_block(struct ring_writer *writer)
 {
     struct ring_block *full = writer->block;
+    full->free_after = writer->published;
     if (deserves_block(writer) || !is_free(writer, full->next)) {
         struct ring_block *added = create_block(writer);
         added->next = full->next;
@@ -106,7 +107,8 @@ void ring_publish_at_block_end(struct ring_writer *writer)
     struct ring_slot *slot = writer->slot;
     writer->published++;
     writer->slot = turn_block(writer);
-    ring_set_mark(slot, writer->published);
+    ring_set_mark(slot, writer->mark);
+    writer->mark += RING_MARK_STEP;
     prefetch_for_writing(writer->slot + RING_WRITE_AHEAD - 1);
 }
 
@@ -120,11 +122,24 @@ static struct ring_slot *read_block(struct ring_reader *reader, uint64_t address
 void ring_reader_open(struct ring_reader *reader, struct ring_memory *memory,
                       _Atomic uint64_t *credit, uint32_t block_slots, uint64_t first_block)
 {
-    reader->memory = memory;
-    reader->credit = credit;
-    reader->block_slots = block_slots;
-    atomic_init(&reader->consumed, 0);
+    static struct ring_slot never_sent;
+    *reader = (struct ring_reader){.shuttle = &never_sent,
+                                   .mark = RING_IN_BLOCK,
+                                   .credit = credit,
+                                   .memory = memory,
+                                   .block_slots = block_slots};
     atomic_init(&reader->slot, read_block(reader, first_block));
+}
+
+void ring_share_shuttle(struct ring_writer *writer, struct ring_reader *reader,
+                        struct ring_slot *shuttle, bool holds_it)
+{
+    uint32_t out = RING_IN_BLOCK ^ RING_IN_SHUTTLE_OUT, back = RING_IN_BLOCK ^ RING_IN_SHUTTLE_BACK;
+    writer->shuttle = holds_it ? shuttle : NULL;
+    writer->shuttle_flip = holds_it ? out : back;
+    reader->answerer = writer;
+    atomic_store_explicit(&reader->shuttle_flip, holds_it ? back : out, memory_order_relaxed);
+    atomic_store_explicit(&reader->shuttle, shuttle, memory_order_relaxed);
 }
 
 struct ring_slot *ring_reader_turn_block(struct ring_reader *reader)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/valgrind.h"
 #include "shm/heap.h"
 
 /* So that a rank with many equally busy neighbours does not keep changing its hot rings. */
@@ -32,6 +33,13 @@ static struct channel_memory memory_in(struct job *job, int node)
     return (struct channel_memory){{allocate_block, free_block, block_at}, job, node};
 }
 
+/* Another job's memory may be unmapped while the inbox lives on. On crowded cores no answer is
+ * prompt. Memcheck would take what comes back in the shuttle for the padding that left in it. */
+static bool wants_shuttle(const struct peer *peer)
+{
+    return peer->job == own_job && peer != own_peer && !wait_is_crowded && !under_memcheck();
+}
+
 void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget)
 {
     int node = heap_node_between(own_peer, receiver);
@@ -45,9 +53,22 @@ void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_
                               .lane = lane,
                               .memory = memory_in(receiver->job, node)};
     channel->sender = peer_name_of(own_peer);
+    channel->wants_shuttle = wants_shuttle(receiver);
     channel->block_slots = settings.ring_slots;
     channel->first_block = ring_writer_open(&outbox->ring, &outbox->memory.ring, &channel->credit,
                                             channel->block_slots);
+}
+
+/* The lower rank sends the shuttle only once it has both channels. The higher one has then opened
+ * its outbox, and so pairs up, at the latest, when it opens the inbox to read. */
+void channels_pair_up(struct outbox *outbox, struct inbox *inbox)
+{
+    if (!outbox->channel || !inbox->channel || !outbox->channel->wants_shuttle ||
+        !inbox->channel->wants_shuttle)
+        return;
+    bool is_lower = own_peer < outbox->receiver;
+    struct channel *from_lower = is_lower ? outbox->channel : inbox->channel;
+    ring_share_shuttle(&outbox->ring, &inbox->ring, &from_lower->shuttle, is_lower);
 }
 
 static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel,
@@ -94,6 +115,7 @@ static void adopt_channel(struct mailroom *mailroom, const struct mail_handler *
     inbox->memory = memory_in(own_job, NODE_ANY);
     ring_reader_open(&inbox->ring, &inbox->memory.ring, &channel->credit, channel->block_slots,
                      channel->first_block);
+    channels_pair_up(handler->outbox_beside(inbox), inbox);
     struct inbox *neighbour = mailroom->next_swept ? mailroom->next_swept : inbox;
     inbox->next = mailroom->next_swept ? neighbour->next : inbox;
     neighbour->next = inbox;
@@ -109,19 +131,14 @@ static void make_quiet(struct mailroom *mailroom, struct inbox *inbox)
         ring_if_quiet(mailroom->doorbell, inbox->channel, inbox->address);
 }
 
-static uint64_t consumed_from(const struct inbox *inbox)
-{
-    return atomic_load_explicit(&inbox->ring.consumed, memory_order_relaxed);
-}
-
 /* Looks at one hot ring, and evicts it if it has been idle since its last turn. Returns its place
  * if so, and otherwise -1. */
 static int review_hot_ring(struct mailroom *mailroom)
 {
     int place = mailroom->next_reviewed = (mailroom->next_reviewed + 1) % MAILROOM_HOT;
     struct inbox *inbox = mailroom_hot_inbox(mailroom, place);
-    if (inbox->consumed_at_review != consumed_from(inbox)) {
-        inbox->consumed_at_review = consumed_from(inbox);
+    if (inbox->consumed_at_review != inbox->ring.consumed) {
+        inbox->consumed_at_review = inbox->ring.consumed;
         return -1;
     }
     make_quiet(mailroom, inbox);

@@ -26,13 +26,18 @@ struct channel {
     shared_address first_block; /* sender, once */
     shared_address next_rung;   /* whoever made the state RUNG */
     struct inbox *inbox;        /* receiver; means nothing to the sender */
+    bool wants_shuttle;         /* sender, once */
 
     /* Written by the receiver with every message; seldom read. */
     _Alignas(CACHE_LINE) _Atomic uint64_t credit;
     _Atomic uint64_t refunded; /* see outbox_charge */
+
+    /* Written by whichever holds it. Of two opposite channels, the lower rank's is used. */
+    struct ring_slot shuttle;
+    _Alignas(CACHE_LINE) char unused[CACHE_LINE]; /* processors fetch lines in pairs */
 };
 
-static_assert(sizeof(struct channel) == 2 * CACHE_LINE, "one line for each writer");
+static_assert(sizeof(struct channel) == 4 * CACHE_LINE, "a line for each kind of writer");
 
 struct channel_memory {
     struct ring_memory ring;
@@ -74,6 +79,9 @@ struct mailroom {
 };
 
 void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget);
+
+/* Call when either has just been opened. They lead to and from one peer, on one lane. */
+void channels_pair_up(struct outbox *outbox, struct inbox *inbox);
 
 /* After publishing: true if the receiver is awake and polls the ring, so that nothing more is due.
  */
@@ -118,6 +126,8 @@ static inline void inbox_refund(struct inbox *inbox, uint64_t amount)
 /* The mailroom's owner supplies the inboxes' memory and reads their messages. */
 struct mail_handler {
     struct inbox *(*inbox_for)(struct mailroom *mailroom, struct peer *sender);
+    /* The one that leads back to the inbox's sender. It need not be open. */
+    struct outbox *(*outbox_beside)(struct inbox *inbox);
     /* Consumes messages. The mailroom comes back for any that it leaves. */
     void (*drain)(struct mailroom *mailroom, struct inbox *inbox);
 };

@@ -2,7 +2,7 @@
  *
  * Mirrors ring_publish, ring_publish_at_block_end, turn_block, ring_has_consumed, ring_peek,
  * ring_consume and ring_reader_turn_block in queues/ring.[ch], and outbox_charge and inbox_refund in
- * shm/channel.h.
+ * shm/channel.h. The shuttle has a model of its own.
  *
  * Holds: every message arrives once, whole and in order; the reader never touches a freed block;
  * no more than the budget is under way, and the ring stays within BLOCKS blocks. */
@@ -20,7 +20,7 @@
 #define BLOCKS 5       /* numbered from 1 */
 #define BUSY_BLOCKS 2
 #define KEPT_BLOCKS 2
-#define MARKS 11       /* for 2^31: more than the ring's slots, fewer than the messages */
+#define MARKS 11       /* for 2^29: more than the ring's slots, fewer than the messages */
 
 #define CREDIT 1
 #define REFUNDED 2
@@ -89,6 +89,7 @@ inline remove_block_after(previous)
 
 inline turn_block()
 {
+    free_after[block] = published;
     if
     :: block_count < BUSY_BLOCKS -> is_free = false /* deserves_block, sooner or later */
     :: ring_has_consumed(free_after[next[block]], is_free)
@@ -116,7 +117,7 @@ active proctype writer()
 {
     byte published, charge_limit = BUDGET, block = 1, slot;
     bool is_free;
-    d_step { is_allocated[1] = true; next[1] = 1; free_after[1] = SLOTS; block_count = 1 }
+    d_step { is_allocated[1] = true; next[1] = 1; block_count = 1 }
     do
     :: published == MESSAGES -> break
     :: d_step { /* outbox_charge */
@@ -138,7 +139,6 @@ active proctype writer()
 #endif
             d_step {
                 block = next[block];
-                free_after[block] = published + SLOTS;
                 slot = 0;
                 is_free = false
             }

@@ -34,7 +34,7 @@ struct ring {
     struct ring_writer writer;
     struct ring_reader reader;
     _Atomic uint64_t credit;
-    uint64_t written, read;
+    uint64_t written, read, read_in_shuttle;
 };
 
 static void open_ring(struct ring *ring, uint32_t slots)
@@ -55,7 +55,7 @@ static void close_ring(struct ring *ring)
 static void fill(char *message, uint64_t number)
 {
     for (size_t i = 0; i < sizeof(struct ring_slot) / 4 - 1; i++)
-        memcpy(message + 4 * i, &(uint32_t){ring_mark(number + i)}, 4);
+        memcpy(message + 4 * i, &(uint32_t){(number + i) * RING_MARK_STEP + RING_IN_BLOCK}, 4);
 }
 
 static void write_one(struct ring *ring)
@@ -72,7 +72,8 @@ static bool read_one(struct ring *ring)
     char wanted[sizeof slot->message];
     fill(wanted, ++ring->read);
     assert_memory_equal(slot->message, wanted, sizeof wanted);
-    ring_consume(&ring->reader);
+    ring->read_in_shuttle += slot == ring->reader.shuttle;
+    ring_consume(&ring->reader, slot);
     return true;
 }
 
@@ -113,19 +114,72 @@ UNIT_TEST(shrinks_again_after_a_flood)
 
 UNIT_TEST(marks_survive_their_wrap_around)
 {
-    for (int bits = 31; bits <= 32; bits++) {
-        struct ring ring;
-        open_ring(&ring, 3);
-        uint64_t start = (UINT64_C(1) << bits) - 3;
-        ring.written = ring.read = ring.writer.published = start;
-        ring.reader.consumed = start;
-        ring.credit = start;
-        for (int i = 0; i < 100; i++) {
-            assert_false(read_one(&ring));
-            write_one(&ring);
-            assert_true(read_one(&ring));
+    struct ring ring;
+    open_ring(&ring, 3);
+    ring.reader.mark = ring.writer.mark -= 3 * RING_MARK_STEP;
+    for (int i = 0; i < 100; i++) {
+        assert_false(read_one(&ring));
+        write_one(&ring);
+        assert_true(read_one(&ring));
+    }
+    close_ring(&ring);
+}
+
+/* Side n writes rings[n] and reads the other. */
+struct pair {
+    struct ring_slot shuttle;
+    struct ring rings[2];
+};
+
+static void open_pair(struct pair *pair, uint32_t slots)
+{
+    memset(&pair->shuttle, 0, sizeof pair->shuttle);
+    open_ring(&pair->rings[0], slots);
+    open_ring(&pair->rings[1], slots);
+    for (int side = 0; side < 2; side++)
+        ring_share_shuttle(&pair->rings[side].writer, &pair->rings[1 - side].reader, &pair->shuttle,
+                           side == 0);
+}
+
+static void close_pair(struct pair *pair)
+{
+    ring_writer_close(&pair->rings[0].writer);
+    close_ring(&pair->rings[1]);
+}
+
+UNIT_TEST(answers_come_back_in_the_shuttle)
+{
+    struct pair pair;
+    open_pair(&pair, 3);
+    for (int i = 0; i < 100; i++) {
+        write_one(&pair.rings[i % 2]);
+        assert_false(read_one(&pair.rings[1 - i % 2]));
+        assert_true(read_one(&pair.rings[i % 2]));
+        assert_false(read_one(&pair.rings[i % 2]));
+    }
+    assert_int_equal(pair.rings[0].read_in_shuttle, 50);
+    assert_int_equal(pair.rings[1].read_in_shuttle, 50);
+    close_pair(&pair);
+}
+
+UNIT_TEST(shuttle_and_blocks_keep_one_order)
+{
+    uint64_t seed = 2;
+    for (uint32_t slots = 2; slots < 12; slots += 3) {
+        struct pair pair;
+        open_pair(&pair, slots);
+        for (int turn = 0; turn < 20000; turn++) {
+            struct ring *ring = &pair.rings[unit_random(&seed, 2)];
+            for (uint32_t n = unit_random(&seed, 4); n > 0; n--)
+                write_one(ring);
+            for (uint32_t n = unit_random(&seed, 5); n > 0; n--) {
+                bool has_message = ring->read < ring->written;
+                assert_int_equal(read_one(ring), has_message);
+            }
+            assert_int_equal(ring->credit, ring->read);
         }
-        close_ring(&ring);
+        assert_in_range(pair.rings[0].read_in_shuttle, 100, pair.rings[0].read - 100);
+        close_pair(&pair);
     }
 }
 
@@ -158,6 +212,8 @@ int main(void)
         cmocka_unit_test(keeps_order_through_random_bursts),
         cmocka_unit_test(shrinks_again_after_a_flood),
         cmocka_unit_test(marks_survive_their_wrap_around),
+        cmocka_unit_test(answers_come_back_in_the_shuttle),
+        cmocka_unit_test(shuttle_and_blocks_keep_one_order),
         cmocka_unit_test(carries_messages_between_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
