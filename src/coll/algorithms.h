@@ -12,7 +12,7 @@ void relayed_plan(struct run *run);
 algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_bcast, flat_scatter, flat_gather,
     flat_allgather, flat_alltoall;
 algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
-algorithm sliced_reduce, layered_reduce, ferried_move;
+algorithm pair_meet, sliced_reduce, layered_reduce, ferried_move;
 
 enum { FERRIED_MOST_RANKS = 4096 }; /* beyond that a step may not hold a byte for each */
 

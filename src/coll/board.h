@@ -1,6 +1,6 @@
 /* The shared memory of slots.h. Every member has a *board* and a *bulk area*:
  *
- *     board:      | post 0 | ... | post 15 | finished | meetings | counters |
+ *     board:      | post 0 | ... | post 15 | finished | meetings | counters | pair line |
  *     post:       | step | total size, where the payload is | a payload of up to 48 bytes |
  *     bulk area:  | trays (see trade.h) | own stretch | common stretch, on rank 0 only |
  *
@@ -15,6 +15,7 @@
 enum {
     SLOTS_DEPTH = 16,
     POST_INLINE_BYTES = 48,
+    PAIR_BYTES = 16,
     POST_LINE_BITS = 16,
     MOST_STEP_BYTES = 128 * KIB,
     CHECKPOINT_STEPS = 8,
@@ -50,6 +51,16 @@ struct meeting {
     _Alignas(CACHE_LINE) char unused[CACHE_LINE];
 };
 
+/* See pair.c. */
+struct pair_line {
+    _Alignas(CACHE_LINE) _Atomic uint64_t arrivals[2]; /* each member's latest step on this line */
+    struct pair_value {
+        int64_t bytes;
+        char data[PAIR_BYTES];
+    } values[2];
+    _Alignas(CACHE_LINE) char unused[CACHE_LINE];
+};
+
 /* In their owner's job; 0 if there is none. */
 struct board_address {
     shared_address board, bulk_area;
@@ -65,12 +76,14 @@ struct board {
     struct shared_word waiting;                /* for the owner to finish a step: see slots.c */
     struct shared_word postings;               /* on rank 0's board: see slots_wake */
     struct shared_word checkpoint;             /* on rank 0's board: the latest that all reached */
+    struct pair_line pair_line;                /* on rank 0's board */
     _Atomic int departures;                    /* on rank 0's board */
 
     struct board_address address; /* written by the owner at the start */
 };
 
 static_assert(sizeof(struct post) == CACHE_LINE, "a post is one cache line");
+static_assert(sizeof(struct pair_line) == 2 * CACHE_LINE, "a pair meets on one cache line");
 static_assert((BULK_END * MOST_STEP_BYTES + COMMON_SKEW) / CACHE_LINE < 1 << POST_LINE_BITS,
               "a note can name any line");
 static_assert((CHECKPOINT_COUNTERS - 1) * CHECKPOINT_STEPS > SLOTS_DEPTH,

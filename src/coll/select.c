@@ -27,7 +27,7 @@ enum {
  * all and in each domain, for a second step to pay. Otherwise they are *close*. */
 enum cores { ALWAYS, IF_ROOMY, IF_CROWDED, IF_SPREAD, IF_CLOSE };
 enum { SPREAD_LEAST_RANKS = 17, SPREAD_LEAST_PER_DOMAIN = 2 };
-enum { TINY = POST_INLINE_BYTES, ANY = INT_MAX };
+enum { PAIR = PAIR_BYTES, TINY = POST_INLINE_BYTES, ANY = INT_MAX };
 
 struct rule {
     unsigned kinds;
@@ -43,6 +43,7 @@ struct rule {
 /* clang-format off */
 static const struct rule rules[] = {
     /* kinds                     cores       ranks bytes     family */
+    {BARRIER | ALLREDUCE,        IF_ROOMY,   2,   PAIR,      FLAT,    pair_meet},
     {BARRIER,                    IF_ROOMY,   16,  ANY,       FLAT,    flat_barrier},
     {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
 
@@ -110,6 +111,8 @@ static bool is_able(const struct rule *rule, const struct run *run)
                !(1 << call->kind & (BCAST | ALLGATHER));
     if (!run->slots)
         return false;
+    if (rule->on_slots == pair_meet)
+        return run->comm->size == 2 && call->bytes <= PAIR;
     if (!collective_reduces(call))
         return rule->family != FERRIED || run->comm->size <= FERRIED_MOST_RANKS;
     int64_t element = run->reduction.element;

@@ -131,15 +131,9 @@ void slots_leave(struct slots *slots)
 bool post_glance_at(struct run *run, const struct post *post)
 {
     uint64_t step = run->slots->step;
-    while (run->glances > 0) {
-        run->glances--;
-        if (wait_is_crowded)
-            wait_be_polite();
-        else
-            cpu_relax();
+    while (run_spend_glance(run))
         if (post_is_of(post, step))
             return true;
-    }
     return false;
 }
 

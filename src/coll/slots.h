@@ -40,8 +40,9 @@ struct slots {
     int rank, size;
     bool crowded; /* agreed by all, unlike wait_is_crowded */
     bool has_checkpoints, under_memcheck;
-    uint32_t trades;       /* see trade.h */
-    uint32_t claimed_line; /* for this step's note */
+    uint32_t trades;        /* see trade.h */
+    uint32_t pair_meetings; /* see pair.c */
+    uint32_t claimed_line;  /* for this step's note */
     /* How much of one block to post in a step. Small pieces fill a pipeline sooner; where all ranks
      * post and read in lockstep, they only add waits. */
     int64_t piece_bytes, lockstep_piece_bytes;
@@ -94,6 +95,19 @@ static inline char *post_payload(const struct post *post, const struct slots *sl
 static inline char *slots_payload_of(const struct slots *slots, int member)
 {
     return post_payload(slots_post_of(slots, member), slots, member);
+}
+
+/* Passes the time until the next look. Returns false if the run has no glance left. */
+static inline bool run_spend_glance(struct run *run)
+{
+    if (run->glances <= 0)
+        return false;
+    run->glances--;
+    if (wait_is_crowded)
+        wait_be_polite();
+    else
+        cpu_relax();
+    return true;
 }
 
 /* Spends the run's glances until the post is ready. Returns false if they did not suffice. */
