@@ -115,7 +115,7 @@ ALWAYS_INLINE bool traded_step(struct run *run, int64_t offset, int64_t count)
     if (run->position.phase == POSTING) {
         if (!slots_claim_small(run))
             return false;
-        copy_any_own(trade_tray(slots, slots->rank, other), own, count * reduction->element);
+        copy_any_near(trade_tray(slots, slots->rank, other), own, count * reduction->element);
         slots_post(run, run->call->bytes, AMONG_ALL);
         run->position.phase = READING;
     }

@@ -78,7 +78,7 @@ static bool arrive(struct run *run, int64_t offset, int64_t count)
         char *room = slots_claim_bulk(run, bytes);
         if (!room)
             return false;
-        copy_any_own(room, address_plus(run->reduction.input, offset), bytes);
+        copy_any_near(room, address_plus(run->reduction.input, offset), bytes);
     }
     tree_arrive(run, NULL, 0);
     run->position.phase = AWAITING_ALL;

@@ -43,7 +43,7 @@ static bool post_inputs(struct run *run, const struct round *round)
         const char *input = address_plus(run->reduction.input, piece.displacement);
         char *tray = trade_tray(slots, slots->rank, rank);
         if (rank != slots->rank || needs_own_copy)
-            copy_any_own(tray, input, piece.bytes);
+            copy_any_near(tray, input, piece.bytes);
         if (rank == slots->rank)
             slots->leaves[rank] = needs_own_copy ? tray : input;
     }

@@ -287,7 +287,7 @@ void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t
     if (streaming_pays(streaming))
         streaming_copy(room, from, bytes);
     else
-        copy_own_bytes(room, from, bytes);
+        copy_near_bytes(room, from, bytes);
 }
 
 bool slots_claim_again(struct run *run)

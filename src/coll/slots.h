@@ -157,7 +157,7 @@ void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t
 ALWAYS_INLINE void slots_fill(struct slots *slots, char *room, const void *from, int64_t bytes)
 {
     if (bytes < STREAMING_LEAST_BYTES)
-        copy_any_own(room, from, bytes);
+        copy_any_near(room, from, bytes);
     else
         slots_fill_large(slots, room, from, bytes);
 }

@@ -120,7 +120,7 @@ void tree_arrive(struct run *run, const char *input, int64_t count)
         carries(slots, ladder->teams))
         input = merge_values(run, &ladder->teams[carried++], input, count);
     if (input)
-        copy_any_own(room, input, bytes);
+        copy_any_near(room, input, bytes);
     while (carried < ladder->height && carries(slots, &ladder->teams[carried]))
         merge_values(run, &ladder->teams[carried++], NULL, count);
     run->position.carried = carried;

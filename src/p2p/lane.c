@@ -7,6 +7,7 @@
 #include <sched.h>
 
 enum { HANDOFF_SPINS = 200, MOST_BUDGET_SHARES = 32 };
+enum { LEAST_TIMED_BYTES = 8 * KIB, BYTES_BETWEEN_TIMINGS = 512 * KIB };
 
 static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS,
               "each lane has a flag in each thread");
@@ -131,8 +132,20 @@ void link_load_cell(struct lane *lane, struct link *link, const struct payload *
     packet->carried = (uint16_t)bytes;
 }
 
+void link_fetch(struct link *link, void *to, const char *from, int64_t bytes)
+{
+    if (bytes >= LEAST_TIMED_BYTES && (link->bytes_until_timing -= bytes) < 0) {
+        link->cells_are_near = !streaming_is_far(from + bytes / 2);
+        link->bytes_until_timing = BYTES_BETWEEN_TIMINGS;
+    }
+    if (link->cells_are_near)
+        copy_near_bytes(to, from, bytes);
+    else
+        copy_bytes(to, from, bytes);
+}
+
 void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to)
 {
-    copy_bytes(to, link_cell(link, packet), packet->carried);
+    link_fetch(link, to, link_cell(link, packet), packet->carried);
     link_leave_cell(lane, link, packet);
 }

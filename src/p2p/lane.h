@@ -24,7 +24,10 @@ struct link {
     /* The ring positions of the latest DATA packets, to bound how many are under way. */
     uint64_t data_positions[PIPELINE_DEPTH];
     unsigned data_packets;
+    unsigned piped_receives; /* under way, through the peer's pipeline */
     struct streaming streaming;
+    bool cells_are_near; /* the peer's, when one was last timed */
+    int64_t bytes_until_timing;
 };
 
 struct lane {
@@ -127,6 +130,19 @@ static inline void link_consume_message(struct lane *lane, struct link *link,
     if (packet_has_cell(packet))
         link_leave_cell(lane, link, packet);
     inbox_consume(&link->inbox, packet);
+}
+
+/* Copies shared memory that the peer has written, in the way that suits its distance. */
+void link_fetch(struct link *link, void *to, const char *from, int64_t bytes);
+
+/* The same, to a range of a payload's stream. */
+static inline void link_fetch_payload(struct link *link, const struct payload *payload,
+                                      int64_t offset, const char *from, int64_t bytes)
+{
+    if (payload->type)
+        payload_write(payload, offset, from, bytes);
+    else
+        link_fetch(link, address_plus(payload->base, offset), from, bytes);
 }
 
 void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to);

@@ -11,6 +11,7 @@ struct arrival {
     const char *data;
     int64_t carried;
     const struct offer *offer; /* NULL if it is eager */
+    bool is_kept;
 };
 
 /* One that is kept. A matched probe makes it an object of the program's. */
@@ -33,15 +34,22 @@ static inline int64_t arrival_bytes(const struct arrival *arrival)
 
 static inline struct arrival arrival_in_packet(struct link *link, const struct packet *packet)
 {
-    return (struct arrival){packet->envelope, link,
+    return (struct arrival){packet->envelope,
+                            link,
                             packet_has_cell(packet) ? link_cell(link, packet) : packet->data,
-                            packet->carried, packet->kind == PACKET_OFFER ? &packet->offer : NULL};
+                            packet->carried,
+                            packet->kind == PACKET_OFFER ? &packet->offer : NULL,
+                            false};
 }
 
 static inline struct arrival arrival_in_message(const struct message *message)
 {
-    return (struct arrival){message->unexpected.entry.key, message->link, message->data,
-                            message->carried, message->is_offer ? &message->offer : NULL};
+    return (struct arrival){message->unexpected.entry.key,
+                            message->link,
+                            message->data,
+                            message->carried,
+                            message->is_offer ? &message->offer : NULL,
+                            true};
 }
 
 /* Gives the sender back what the message took from its budget. */

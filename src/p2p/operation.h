@@ -25,6 +25,7 @@ struct transfer {
     uint32_t remote_request;
     uint8_t way;        /* enum transfer_way */
     bool may_take_over; /* by system call, if the other end stalls */
+    bool is_piped_receive;
     int64_t stalled_since;
     uint64_t remote_address; /* in the other process */
     char *remote_mapping;    /* the same bytes in this one, if they are shared */

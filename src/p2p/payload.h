@@ -43,7 +43,7 @@ ALWAYS_INLINE void payload_read(const struct payload *payload, int64_t offset, v
     if (unlikely(payload->type))
         datatype_pack(payload->type, payload->base, offset, to, bytes);
     else
-        copy_any_own(to, address_plus(payload->base, offset), bytes);
+        copy_any_near(to, address_plus(payload->base, offset), bytes);
 }
 
 ALWAYS_INLINE void payload_write(const struct payload *payload, int64_t offset, const void *from,

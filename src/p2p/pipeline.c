@@ -1,4 +1,7 @@
-/* The sender fills cells while the receiver empties them: see transfer.h. */
+/* The sender fills cells while the receiver empties them: see transfer.h.
+ *
+ * While pieces flow both ways, each end sends one for each that it gets, in the same cell. Then the
+ * pipelines can be short, and their few cells stay in the nearest caches. */
 #include "p2p/transfer.h"
 
 enum {
@@ -23,9 +26,8 @@ int64_t pipeline_piece(const struct payload *payload)
 
 int pipeline_room(const struct lane *lane, struct link *link)
 {
-    int depth =
-            counter_read(&lane->transfer_count) > FEW_TRANSFERS ? SHORT_PIPELINE : PIPELINE_DEPTH,
-        room = 0;
+    bool is_short = link->piped_receives > 0 || counter_read(&lane->transfer_count) > FEW_TRANSFERS;
+    int depth = is_short ? SHORT_PIPELINE : PIPELINE_DEPTH, room = 0;
     unsigned oldest = link->data_packets - depth;
     if (!ring_has_consumed(&link->outbox.ring, link->data_positions[oldest % PIPELINE_DEPTH]))
         return 0;
@@ -58,6 +60,6 @@ void pipeline_receive(struct lane *lane, struct link *link, struct operation *re
         packet->carried >= STREAMING_LEAST_BYTES)
         streaming_copy(address_plus(payload->base, packet->offset), cell, packet->carried);
     else
-        payload_write(payload, packet->offset, cell, packet->carried);
+        link_fetch_payload(link, payload, packet->offset, cell, packet->carried);
     link_leave_cell(lane, link, packet);
 }

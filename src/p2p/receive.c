@@ -28,7 +28,11 @@ static void fulfil(struct lane *lane, struct operation *receive, const struct ar
     /* First, so that the sender goes on while the carried bytes are copied. */
     if (arrival->offer)
         transfer_accept(lane, arrival->link, receive, arrival->offer, arrival->carried);
-    payload_write(&receive->payload, 0, arrival->data, min64(arrival->carried, room));
+    int64_t carried = min64(arrival->carried, room);
+    if (arrival->is_kept)
+        payload_write(&receive->payload, 0, arrival->data, carried);
+    else
+        link_fetch_payload(arrival->link, &receive->payload, 0, arrival->data, carried);
     arrival_refund(arrival);
     if (arrival->offer)
         transfer_count_bytes(lane, receive, arrival->carried);

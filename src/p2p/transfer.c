@@ -15,10 +15,10 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
         return payload->bytes;
     if (buffer.shared || settings.large_path == PATH_SYSCALL)
         return 0;
-    if ((!payload->type || wait_is_crowded) &&
-        payload->bytes <= min64(2 * settings.eager_limit, LARGEST_CELL))
+    int64_t most = min64(2 * settings.eager_limit, LARGEST_CELL);
+    if ((!payload->type || wait_is_crowded) && payload->bytes <= most)
         return payload->bytes;
-    return wait_is_crowded ? 0 : min64(pipeline_piece(payload), settings.eager_limit);
+    return wait_is_crowded ? 0 : min64(pipeline_piece(payload), most);
 }
 
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
@@ -90,6 +90,7 @@ bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_
     if (transfer->bytes_done < transfer->bytes)
         return false;
     transfer_deactivate(lane, transfer);
+    transfer->link->piped_receives -= transfer->is_piped_receive;
     if (transfer->own_claim)
         claim_close(&lane->spare_claims, transfer->own_claim);
     operation_complete(operation);
@@ -117,6 +118,8 @@ void transfer_accept(struct lane *lane, struct link *link, struct operation *rec
         way_choose(receive, claim->buffer, false);
         acceptance.buffer = way_reach_of(&receive->payload, transfer->bytes);
         acceptance.pulls = transfer->way != WAY_NONE;
+        transfer->is_piped_receive = !acceptance.pulls;
+        link->piped_receives += transfer->is_piped_receive;
         if (acceptance.pulls || transfer->may_take_over)
             transfer_activate(lane, transfer);
     }
@@ -162,6 +165,8 @@ void transfer_handle(struct lane *lane, struct link *link, const struct packet *
     case PACKET_DATA:
         pipeline_receive(lane, link, operation, packet);
         transfer_count_bytes(lane, operation, packet->carried);
+        if (packet->is_gift)
+            way_send_in_return(lane, link);
         break;
     case PACKET_COPIED:
         transfer_count_bytes(lane, operation, packet->bytes);

@@ -57,6 +57,8 @@ void way_choose(struct operation *operation, struct reach remote, bool receiver_
  * operation. A program that tests seldom would move one pipeline's worth with each test, so it
  * `hurries`. */
 bool way_advance(struct lane *lane, struct operation *operation, bool hurries);
+/* For an end that has just been given a cell: sends a piece back, if the link has one waiting. */
+void way_send_in_return(struct lane *lane, const struct link *link);
 
 int64_t pipeline_piece(const struct payload *payload);
 /* How many more pieces the link may have under way. Looks at the credit only if that seems none. */

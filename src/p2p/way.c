@@ -70,7 +70,7 @@ static bool copy_across(struct lane *lane, struct operation *operation, struct r
     if (transfer->remote_mapping) {
         char *remote = transfer->remote_mapping + range.offset;
         if (!operation->is_send)
-            copy_bytes(local, remote, range.bytes);
+            link_fetch(transfer->link, local, remote, range.bytes);
         else if (range.bytes >= STREAMING_LEAST_BYTES && streaming_pays(&transfer->link->streaming))
             streaming_copy(remote, local, range.bytes);
         else
@@ -161,6 +161,23 @@ bool way_advance(struct lane *lane, struct operation *operation, bool hurries)
             break;
     }
     return moved > 0;
+}
+
+void way_send_in_return(struct lane *lane, const struct link *link)
+{
+    struct list *item = lane->transfers.next;
+    for (int i = 0; i < TRANSFERS_PER_POLL && item != &lane->transfers; i++, item = item->next) {
+        struct operation *send = CONTAINER_OF(item, struct operation, transfer.active);
+        struct transfer *transfer = &send->transfer;
+        if (transfer->link != link || transfer->way != WAY_PIPELINE)
+            continue;
+        struct range range = claim_range(transfer->claim, transfer->ticket, transfer->bytes,
+                                         pipeline_piece(&send->payload));
+        if (range.bytes > 0) {
+            transfer_count_bytes(lane, send, move_range(lane, send, WAY_PIPELINE, range));
+            return;
+        }
+    }
 }
 
 bool transfer_advance(struct lane *lane, bool all)

@@ -9,7 +9,7 @@ void handover_copy_large(char *to, const char *from, size_t bytes)
     size_t witness = bytes / 2 - ((uintptr_t)to + bytes / 2) % CACHE_LINE,
            rest = witness + CACHE_LINE;
     if (bytes < PROBED_BYTES || !streaming_pays_at(to + witness)) {
-        copy_own_bytes(to, from, bytes);
+        copy_near_bytes(to, from, bytes);
         return;
     }
     streaming_copy(to, from, witness);

@@ -91,7 +91,7 @@ void copy_bytes(void *to, const void *from, size_t bytes)
     copy(to, from, bytes, SIDE_BY_SIDE);
 }
 
-void copy_own_bytes(void *to, const void *from, size_t bytes)
+void copy_near_bytes(void *to, const void *from, size_t bytes)
 {
     copy(to, from, bytes, STRAIGHT);
 }

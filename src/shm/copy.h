@@ -38,8 +38,8 @@ ALWAYS_INLINE void copy_small(void *to, const void *from, size_t bytes)
 /* Any size. The two ranges do not overlap. */
 void copy_bytes(void *to, const void *from, size_t bytes);
 
-/* Quicker for a source that this process wrote, which is probably in its cache. */
-void copy_own_bytes(void *to, const void *from, size_t bytes);
+/* Quicker for a source in a cache that this core shares, as what it wrote itself probably is. */
+void copy_near_bytes(void *to, const void *from, size_t bytes);
 
 /* The same two, with no call if the copy is small. */
 ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
@@ -50,12 +50,12 @@ ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
         copy_bytes(to, from, bytes);
 }
 
-ALWAYS_INLINE void copy_any_own(void *to, const void *from, size_t bytes)
+ALWAYS_INLINE void copy_any_near(void *to, const void *from, size_t bytes)
 {
     if (bytes <= COPY_SMALL_BYTES)
         copy_small(to, from, bytes);
     else
-        copy_own_bytes(to, from, bytes);
+        copy_near_bytes(to, from, bytes);
 }
 
 #endif

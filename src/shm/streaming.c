@@ -84,7 +84,7 @@ static COLD struct load_times least_load_times(void)
     return least;
 }
 
-static bool is_far(const void *byte)
+bool streaming_is_far(const void *byte)
 {
     static _Atomic int64_t longest_near;
     int64_t ticks = atomic_load_explicit(&longest_near, memory_order_relaxed);
@@ -132,7 +132,7 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word)
     streaming->bytes_until_probe = INT64_MAX;
 }
 
-static bool is_far(const void *byte)
+bool streaming_is_far(const void *byte)
 {
     (void)byte;
     return false;
@@ -147,6 +147,6 @@ void streaming_copy(void *to, const void *from, size_t bytes)
 
 bool streaming_pays_at(const void *byte)
 {
-    return settings.streaming == STREAMING_AUTO ? is_far(byte)
+    return settings.streaming == STREAMING_AUTO ? streaming_is_far(byte)
                                                 : settings.streaming == STREAMING_YES;
 }

@@ -25,6 +25,9 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word);
 
 bool streaming_pays(const struct streaming *streaming);
 
+/* Times a load: whether the byte is in a distant cache, or in none. Always false where unknown. */
+bool streaming_is_far(const void *byte);
+
 /* For a writer that keeps no history: goes by one timed load, of a byte of the destination. */
 bool streaming_pays_at(const void *byte);
 
