@@ -117,8 +117,7 @@ void link_load_cell(struct lane *lane, struct link *link, const struct payload *
                     int64_t offset, int64_t bytes)
 {
     struct packet *packet = outbox_packet(&link->outbox);
-    shared_address gift =
-        bytes > MOST_PREFETCHED && link->takes_gifts ? gift_take(&lane->gifts, bytes) : 0;
+    shared_address gift = link->takes_gifts ? gift_take(&lane->gifts, bytes) : 0;
     if (gift) {
         payload_read(payload, offset, job_at(own_job, gift), bytes);
         packet->cell = gift;

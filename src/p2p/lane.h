@@ -5,6 +5,7 @@
 #define HEARTH_P2P_LANE_H
 
 #include "p2p/biased_lock.h"
+#include "p2p/forecast.h"
 #include "p2p/p2p.h"
 #include "p2p/packet.h"
 #include "p2p/statistics.h"
@@ -19,8 +20,7 @@ struct link {
     struct inbox inbox;
     struct peer *peer;
     bool takes_gifts;
-    const char *next_cell; /* where the peer's next small payload will probably be */
-    int64_t next_cell_bytes;
+    struct forecast forecast;
     /* The ring positions of the latest DATA packets, to bound how many are under way. */
     uint64_t data_positions[PIPELINE_DEPTH];
     unsigned data_packets;

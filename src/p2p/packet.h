@@ -25,11 +25,7 @@ enum packet_kind {
     PACKET_RESEND,
 };
 
-enum {
-    INLINE_BYTES = 40,
-    /* Up to this size cells are always lent, so that a waiting receiver can prefetch the next. */
-    MOST_PREFETCHED = 512,
-};
+enum { INLINE_BYTES = 40 };
 
 /* How the other end can reach a buffer. Both are 0 if its bytes are not adjacent. */
 struct reach {

@@ -49,17 +49,18 @@ struct request *quick_start_receive(void *data, int64_t room, struct comm *comm,
 }
 
 /* The sender's next packet, if it comes before anything else needs attention. */
-ALWAYS_INLINE const struct packet *await_packet(const struct lane *lane, const struct link *link,
+ALWAYS_INLINE const struct packet *await_packet(const struct lane *lane, struct link *link,
                                                 int64_t room)
 {
-    int64_t expected = room > INLINE_BYTES ? link->next_cell_bytes : 0;
+    bool may_need_cell = room > INLINE_BYTES;
     for (int polls = 0;; polls++) {
         const struct packet *packet = inbox_packet(&link->inbox);
+        if (packet && may_need_cell)
+            forecast_note_wait(&link->forecast, polls);
         if (packet)
             return packet;
-        /* So that the payload's lines travel alongside the slot's, and not after it. */
-        for (int64_t at = 0; at < expected; at += CACHE_LINE)
-            __builtin_prefetch(link->next_cell + at);
+        if (may_need_cell)
+            forecast_prefetch(&link->forecast, polls);
         /* News may be the very packet, so look again. */
         if (polls == RECEIVE_POLLS || wait_is_crowded || progress_has_tasks() ||
             lane_has_news(lane))
@@ -70,7 +71,7 @@ ALWAYS_INLINE const struct packet *await_packet(const struct lane *lane, const s
 }
 
 /* With both queues empty, the head of the sender's ring is the next message that could match. */
-ALWAYS_INLINE const struct packet *await_match(const struct lane *lane, const struct link *link,
+ALWAYS_INLINE const struct packet *await_match(const struct lane *lane, struct link *link,
                                                int64_t room, struct match_key pattern)
 {
     if (unlikely(!link || !link->inbox.channel || !match_is_empty(&lane->posted) ||
@@ -81,6 +82,15 @@ ALWAYS_INLINE const struct packet *await_match(const struct lane *lane, const st
                   match_fits(pattern, packet->envelope))
                ? packet
                : NULL;
+}
+
+static inline void foresee_next_cell(struct link *link, const struct packet *packet)
+{
+    if (packet->is_gift)
+        forecast_note_gift(&link->forecast, link_cell(link, packet), packet->carried);
+    else
+        forecast_note_loan(&link->forecast, job_at(link->peer->job, packet->next_cell),
+                           packet->carried);
 }
 
 struct quick_result quick_receive(void *data, int64_t room, struct comm *comm, int rank, int tag,
@@ -100,12 +110,8 @@ struct quick_result quick_receive(void *data, int64_t room, struct comm *comm, i
                                          quick_start_receive(data, room, comm, rank, tag, traffic)};
     }
     struct quick_result result = {NULL, packet->envelope.tag, packet->carried};
-    if (result.bytes > MOST_PREFETCHED) {
-        link->next_cell_bytes = 0;
-    } else if (result.bytes > INLINE_BYTES) {
-        link->next_cell = job_at(link->peer->job, packet->next_cell);
-        link->next_cell_bytes = result.bytes;
-    }
+    if (result.bytes > INLINE_BYTES)
+        foresee_next_cell(link, packet);
     link_unload_eager(&lanes[lane], link, packet, data, result.bytes);
     biased_lock_release_fast(lane, self);
     return result;
