@@ -53,9 +53,6 @@ int receive_report(struct request *request);
 
 extern const struct mail_handler receive_handler HIDDEN;
 
-/* Gives a new receive a kept message, or else its place among the posted ones. */
-void receive_post(struct lane *lane, struct operation *receive, struct match_key pattern);
-
 /* Sends the OFFER for a send that is not eager. */
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
                     struct match_key envelope);

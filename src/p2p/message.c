@@ -1,34 +1,15 @@
 #include "p2p/message.h"
 
-#include "base/events.h"
 #include "base/memory.h"
 #include "p2p/engine.h"
 
-#include <stdlib.h>
-
-/* Messages with up to this much data are all of one size, and are recycled. */
-enum { SMALL_DATA = 64, MOST_SPARES = 8192 };
 enum { FEW_OFFERS = 2 };
 
 static struct message *create_message(struct lane *lane, int64_t carried)
 {
-    struct message *message = lane->spare_messages;
-    if (carried > SMALL_DATA || !message)
-        return memory_new(sizeof *message + max64(carried, SMALL_DATA));
-    lane->spare_messages = message->next_spare;
-    lane->spare_message_count--;
-    return message;
-}
-
-void message_free(struct lane *lane, struct message *message)
-{
-    if (message->carried > SMALL_DATA || lane->spare_message_count == MOST_SPARES) {
-        free(message);
-        return;
-    }
-    message->next_spare = lane->spare_messages;
-    lane->spare_messages = message;
-    lane->spare_message_count++;
+    if (carried <= MESSAGE_SMALL_DATA && lane->spare_messages)
+        return message_take_spare(lane);
+    return memory_new(sizeof(struct message) + max64(carried, MESSAGE_SMALL_DATA));
 }
 
 static void drop_withdrawn(struct lane *lane, struct message *message)
@@ -60,19 +41,14 @@ static NOINLINE void keep_offer(struct lane *lane, struct message *message,
     message->offer = *offer;
 }
 
-void message_keep(struct lane *lane, struct link *link, const struct packet *packet)
+void message_keep_any(struct lane *lane, struct link *link, const struct packet *packet)
 {
     struct arrival arrival = arrival_in_packet(link, packet);
     struct message *message = create_message(lane, arrival.carried);
-    message->link = link;
-    message->carried = (uint16_t)arrival.carried;
-    message->is_offer = arrival.offer != NULL;
     if (unlikely(arrival.offer))
         keep_offer(lane, message, arrival.offer);
     copy_any(message->data, arrival.data, arrival.carried);
-    match_keep(&lane->unexpected, &message->unexpected, arrival.envelope);
-    event_raise(EVENT_UNEXPECTED_MESSAGE, arrival.envelope.source, arrival.envelope.tag,
-                arrival_bytes(&arrival));
+    message_enqueue(lane, message, &arrival);
     link_consume_message(lane, link, packet);
 }
 

@@ -32,15 +32,6 @@ static NOINLINE struct request *start_any_receive(void *data, int64_t room, stru
     return p2p_start_any_receive(&payload, &(struct route){comm, rank, tag, traffic});
 }
 
-NOINLINE struct request *leaf_match(struct request *request, struct match_key pattern,
-                                    struct thread *self)
-{
-    int lane = request->operation.lane;
-    receive_post(&lanes[lane], &request->operation, pattern);
-    biased_lock_release_fast(lane, self);
-    return request;
-}
-
 struct request *quick_start_receive(void *data, int64_t room, struct comm *comm, int rank, int tag,
                                     enum traffic traffic)
 {

@@ -1,15 +1,14 @@
 /* Where receives meet messages: a new receive looks among the kept messages, and a new message
  * among the posted receives. */
 #include "base/error.h"
-#include "p2p/engine.h"
+#include "p2p/leaf.h"
 #include "p2p/message.h"
 
 #include <inttypes.h>
 
 enum {
-    MOST_DRAINED = 1024, /* at once from one ring, so that a flood does not starve the others */
-    BURST = 2,           /* after this many packets in a row, more are likely */
-};
+    MOST_DRAINED = 1024
+}; /* at once from one ring, so that a flood does not starve the others */
 
 #define OUTCOME_PROC_NULL ((struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG})
 
@@ -110,8 +109,6 @@ static void drain(struct mailroom *mailroom, struct inbox *inbox)
             pass_to_transfer(lane, link, packet);
             continue;
         }
-        if (n >= BURST)
-            ring_read_ahead(&inbox->ring, RING_READ_AHEAD);
         struct posted_entry *posted = match_find_posted(&lane->posted, packet->envelope);
         if (!posted && delivered)
             return;
@@ -158,7 +155,7 @@ static NOINLINE void take_any_kept(struct lane *lane, struct operation *receive,
         post_unmatched(lane, receive, pattern);
 }
 
-static inline void take_plainly(struct lane *lane, struct operation *receive,
+ALWAYS_INLINE void take_plainly(struct lane *lane, struct operation *receive,
                                 struct message *message)
 {
     match_remove(&lane->unexpected, &message->unexpected.entry);
@@ -168,7 +165,9 @@ static inline void take_plainly(struct lane *lane, struct operation *receive,
     message_free(lane, message);
 }
 
-void receive_post(struct lane *lane, struct operation *receive, struct match_key pattern)
+/* Gives a new receive a kept message, or else its place among the posted ones. */
+ALWAYS_INLINE void match_or_post(struct lane *lane, struct operation *receive,
+                                 struct match_key pattern)
 {
     struct unexpected_entry *found = match_find_unexpected(&lane->unexpected, pattern);
     if (!found) {
@@ -182,10 +181,18 @@ void receive_post(struct lane *lane, struct operation *receive, struct match_key
         take_any_kept(lane, receive, pattern);
 }
 
-ALWAYS_INLINE void post(void *argument)
+struct request *leaf_match(struct request *request, struct match_key pattern, struct thread *self)
+{
+    int lane = request->operation.lane;
+    match_or_post(&lanes[lane], &request->operation, pattern);
+    biased_lock_release_fast(lane, self);
+    return request;
+}
+
+static void post(void *argument)
 {
     struct receiving *receiving = argument;
-    receive_post(&lanes[receiving->operation->lane], receiving->operation, receiving->pattern);
+    match_or_post(&lanes[receiving->operation->lane], receiving->operation, receiving->pattern);
 }
 
 ALWAYS_INLINE void start(struct request *request, const struct payload *payload,

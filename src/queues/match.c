@@ -35,15 +35,24 @@ static bool keys_equal(struct match_key a, struct match_key b)
     return a.tag == b.tag && a.source == b.source && a.context == b.context;
 }
 
-/* Both kinds of entry have their nodes right behind the common part. */
 static struct match_node *node_of(struct match_entry *entry, int pattern)
 {
-    return (struct match_node *)(entry + 1) + pattern;
+    return (struct match_node *)entry - 1 - pattern;
 }
 
 static struct match_entry *entry_of(struct match_node *node, int pattern)
 {
-    return (struct match_entry *)(node - pattern) - 1;
+    return (struct match_entry *)(node + 1 + pattern);
+}
+
+static struct posted_entry *as_posted(struct match_entry *entry)
+{
+    return entry ? CONTAINER_OF(entry, struct posted_entry, entry) : NULL;
+}
+
+static struct unexpected_entry *as_unexpected(struct match_entry *entry)
+{
+    return entry ? CONTAINER_OF(entry, struct unexpected_entry, entry) : NULL;
 }
 
 static struct match_key key_of(struct match_node *node, int pattern)
@@ -81,7 +90,7 @@ static inline struct match_node **locate(const struct match_index *index, int pa
     return link;
 }
 
-static void grow_index(struct match_index *index, int pattern)
+static NOINLINE void grow_index(struct match_index *index, int pattern)
 {
     struct match_index old = *index;
     index->bucket_count = old.bucket_count ? 4 * old.bucket_count : FIRST_BUCKETS;
@@ -96,7 +105,7 @@ static void grow_index(struct match_index *index, int pattern)
     free(old.buckets);
 }
 
-static void index_entry(struct match_index *index, int pattern, struct match_entry *entry)
+ALWAYS_INLINE void index_entry(struct match_index *index, int pattern, struct match_entry *entry)
 {
     if (2 * index->key_count >= index->bucket_count)
         grow_index(index, pattern);
@@ -113,7 +122,7 @@ static void index_entry(struct match_index *index, int pattern, struct match_ent
     index->key_count++;
 }
 
-static void unindex_node(struct match_index *index, struct match_node *node)
+static inline void unindex_node(struct match_index *index, struct match_node *node)
 {
     if (list_is_empty(&node->same_key)) {
         point(node->link, node->next_key);
@@ -130,6 +139,10 @@ static void unindex_node(struct match_index *index, struct match_node *node)
 
 void match_unindex(struct match_queue *queue, struct match_entry *entry)
 {
+    if (likely(queue->indexes_used == 1U << LITERAL)) {
+        unindex_node(&queue->indexes[LITERAL], node_of(entry, LITERAL));
+        return;
+    }
     for (unsigned used = queue->indexes_used; used; used &= used - 1) {
         int pattern = __builtin_ctz(used);
         if (entry->sequence < queue->indexes[pattern].indexed_below)
@@ -137,23 +150,48 @@ void match_unindex(struct match_queue *queue, struct match_entry *entry)
     }
 }
 
+/* The queue is not empty. */
+static struct list *first_unindexed(struct match_queue *queue, const struct match_index *index)
+{
+    struct list *at = queue->order.next;
+    if (match_entry_at(at)->sequence >= index->indexed_below)
+        return at;
+    for (at = queue->order.previous; match_entry_at(at)->sequence >= index->indexed_below;)
+        at = at->previous;
+    return at->next;
+}
+
+ALWAYS_INLINE void index_from(struct match_queue *queue, int pattern, struct list *at)
+{
+    unsigned patterns_seen = queue->patterns_seen;
+    for (; at != &queue->order; at = at->next) {
+        patterns_seen |= 1U << match_pattern(match_entry_at(at)->key);
+        index_entry(&queue->indexes[pattern], pattern, match_entry_at(at));
+    }
+    queue->patterns_seen = patterns_seen;
+}
+
 static NOINLINE void index_new_entries(struct match_queue *queue, int pattern)
 {
     struct match_index *index = &queue->indexes[pattern];
-    struct list *at = queue->order.previous;
-    while (at != &queue->order && match_entry_at(at)->sequence >= index->indexed_below)
-        at = at->previous;
-    while ((at = at->next) != &queue->order) {
-        queue->patterns_seen |= 1U << match_pattern(match_entry_at(at)->key);
-        index_entry(index, pattern, match_entry_at(at));
-    }
+    struct list *first = first_unindexed(queue, index);
+    /* Spelling out the commonest pattern lets the compiler drop the blanking. */
+    if (likely(pattern == LITERAL))
+        index_from(queue, LITERAL, first);
+    else
+        index_from(queue, pattern, first);
     queue->indexes_used |= 1U << pattern;
     queue->indexed_below = index->indexed_below = queue->next_sequence;
 }
 
+static inline bool has_caught_up(const struct match_queue *queue, int pattern)
+{
+    return queue->indexes[pattern].indexed_below == queue->next_sequence;
+}
+
 static inline void catch_up(struct match_queue *queue, int pattern)
 {
-    if (queue->indexes[pattern].indexed_below != queue->next_sequence)
+    if (!has_caught_up(queue, pattern))
         index_new_entries(queue, pattern);
 }
 
@@ -172,7 +210,7 @@ struct posted_entry *match_search_posted(struct match_queue *posted, struct matc
         for (struct list *at = posted->order.next; !oldest && at != &posted->order; at = at->next)
             if (match_fits(match_entry_at(at)->key, message))
                 oldest = match_entry_at(at);
-        return (struct posted_entry *)oldest;
+        return as_posted(oldest);
     }
     catch_up(posted, LITERAL);
     for (unsigned patterns = posted->patterns_seen; patterns; patterns &= patterns - 1) {
@@ -181,7 +219,7 @@ struct posted_entry *match_search_posted(struct match_queue *posted, struct matc
         if (entry && (!oldest || entry->sequence < oldest->sequence))
             oldest = entry;
     }
-    return (struct posted_entry *)oldest;
+    return as_posted(oldest);
 }
 
 static struct match_entry *scan_unexpected(struct match_queue *unexpected, struct match_key receive)
@@ -192,15 +230,20 @@ static struct match_entry *scan_unexpected(struct match_queue *unexpected, struc
     return NULL;
 }
 
-struct unexpected_entry *match_search_unexpected(struct match_queue *unexpected,
-                                                 struct match_key receive)
+static NOINLINE struct match_entry *search_unexpected(struct match_queue *unexpected,
+                                                      struct match_key receive)
 {
     int pattern = match_pattern(receive);
     if (counter_read(&unexpected->depth) <= SCANNED_DEPTH)
-        return (struct unexpected_entry *)scan_unexpected(unexpected, receive);
+        return scan_unexpected(unexpected, receive);
     catch_up(unexpected, pattern);
-    /* Spelling out the commonest pattern lets the compiler drop the blanking. */
-    return (struct unexpected_entry *)(likely(pattern == LITERAL)
-                                           ? look_up(unexpected, LITERAL, receive)
-                                           : look_up(unexpected, pattern, receive));
+    return look_up(unexpected, pattern, receive);
+}
+
+struct unexpected_entry *match_search_unexpected(struct match_queue *unexpected,
+                                                 struct match_key receive)
+{
+    bool is_ready = (receive.source | receive.tag) >= 0 && has_caught_up(unexpected, LITERAL);
+    return as_unexpected(is_ready ? look_up(unexpected, LITERAL, receive)
+                                  : search_unexpected(unexpected, receive));
 }

@@ -37,14 +37,16 @@ struct match_node {
     struct match_node **link; /* what points to it in the bucket, or NULL if it is not the oldest */
 };
 
+/* An entry's nodes lie before it, the one for pattern 0 nearest. So the commonest node, the entry
+ * and what follows it share few cache lines. */
 struct posted_entry {
-    struct match_entry entry;
     struct match_node node;
+    struct match_entry entry;
 };
 
 struct unexpected_entry {
-    struct match_entry entry;
     struct match_node nodes[MATCH_PATTERNS];
+    struct match_entry entry;
 };
 
 struct match_index {
@@ -130,7 +132,7 @@ static inline struct posted_entry *match_find_posted(struct match_queue *posted,
     if (match_is_empty(posted))
         return NULL;
     struct match_entry *first = match_entry_at(posted->order.next);
-    return likely(match_fits(first->key, message)) ? (struct posted_entry *)first
+    return likely(match_fits(first->key, message)) ? CONTAINER_OF(first, struct posted_entry, entry)
                                                    : match_search_posted(posted, message);
 }
 
@@ -141,7 +143,7 @@ static inline struct unexpected_entry *match_find_unexpected(struct match_queue 
     if (match_is_empty(unexpected))
         return NULL;
     struct match_entry *first = match_entry_at(unexpected->order.next);
-    return match_fits(receive, first->key) ? (struct unexpected_entry *)first
+    return match_fits(receive, first->key) ? CONTAINER_OF(first, struct unexpected_entry, entry)
                                            : match_search_unexpected(unexpected, receive);
 }
 

@@ -30,7 +30,7 @@
 
 #include <stdatomic.h>
 
-enum { RING_WRITE_AHEAD = 8, RING_READ_AHEAD = 4 };
+enum { RING_WRITE_AHEAD = 8 };
 
 /* The parts of a mark. It is never 0, which a new block is full of. */
 enum ring_place { RING_IN_SHUTTLE_OUT = 1, RING_IN_SHUTTLE_BACK = 2, RING_IN_BLOCK = 3 };
@@ -157,12 +157,12 @@ static inline const struct ring_slot *ring_peek(const struct ring_reader *reader
     return atomic_load_explicit(&slot->mark, memory_order_acquire) == mark ? slot : NULL;
 }
 
-/* For a reader in the middle of a burst. Elsewhere it would only take lines from the writer. */
-static inline void ring_read_ahead(const struct ring_reader *reader, int slots)
+/* For a reader that will be busy with this message while the next is written. */
+static inline void ring_read_ahead(const struct ring_reader *reader)
 {
     const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
-    if (reader->last - slot >= slots)
-        __builtin_prefetch(slot + slots);
+    if (slot != reader->last)
+        __builtin_prefetch(slot + 1);
 }
 
 /* `oldest` is what ring_peek gave. */

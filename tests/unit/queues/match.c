@@ -9,7 +9,10 @@
 enum { STEPS = 6000 };
 
 struct model {
-    struct match_entry *entries[STEPS];
+    struct item {
+        void *whole; /* a posted_entry or an unexpected_entry */
+        struct match_entry *entry;
+    } items[STEPS];
     int count;
 };
 
@@ -33,19 +36,18 @@ static bool model_fits(struct match_key receive, struct match_key message)
 static int model_find(const struct model *model, struct match_key key, bool key_is_receive)
 {
     for (int i = 0; i < model->count; i++)
-        if (key_is_receive ? model_fits(key, model->entries[i]->key)
-                           : model_fits(model->entries[i]->key, key))
+        if (key_is_receive ? model_fits(key, model->items[i].entry->key)
+                           : model_fits(model->items[i].entry->key, key))
             return i;
     return -1;
 }
 
 static void remove_at(struct match_queue *queue, struct model *model, int i)
 {
-    match_remove(queue, model->entries[i]);
-    free(model->entries[i]);
+    match_remove(queue, model->items[i].entry);
+    free(model->items[i].whole);
     model->count--;
-    memmove(&model->entries[i], &model->entries[i + 1],
-            (model->count - i) * sizeof *model->entries);
+    memmove(&model->items[i], &model->items[i + 1], (model->count - i) * sizeof *model->items);
 }
 
 static struct match_key random_key(struct trial *trial, bool wildcards)
@@ -66,7 +68,7 @@ static void receive(struct trial *trial, bool only_probe)
     struct match_key key = random_key(trial, true);
     int wanted = model_find(&trial->unexpected_model, key, true);
     assert_ptr_equal(match_find_unexpected(&trial->unexpected, key),
-                     wanted < 0 ? NULL : trial->unexpected_model.entries[wanted]);
+                     wanted < 0 ? NULL : trial->unexpected_model.items[wanted].whole);
     if (only_probe)
         return;
     if (wanted >= 0) {
@@ -75,7 +77,7 @@ static void receive(struct trial *trial, bool only_probe)
     }
     struct posted_entry *posted = malloc(sizeof *posted);
     match_post(&trial->posted, posted, key);
-    trial->posted_model.entries[trial->posted_model.count++] = &posted->entry;
+    trial->posted_model.items[trial->posted_model.count++] = (struct item){posted, &posted->entry};
 }
 
 static void arrive(struct trial *trial)
@@ -83,14 +85,15 @@ static void arrive(struct trial *trial)
     struct match_key key = random_key(trial, false);
     int wanted = model_find(&trial->posted_model, key, false);
     assert_ptr_equal(match_find_posted(&trial->posted, key),
-                     wanted < 0 ? NULL : trial->posted_model.entries[wanted]);
+                     wanted < 0 ? NULL : trial->posted_model.items[wanted].whole);
     if (wanted >= 0) {
         remove_at(&trial->posted, &trial->posted_model, wanted);
         return;
     }
     struct unexpected_entry *kept = malloc(sizeof *kept);
     match_keep(&trial->unexpected, kept, key);
-    trial->unexpected_model.entries[trial->unexpected_model.count++] = &kept->entry;
+    trial->unexpected_model.items[trial->unexpected_model.count++] =
+        (struct item){kept, &kept->entry};
 }
 
 static void cancel_any(struct trial *trial, struct match_queue *queue, struct model *model)
