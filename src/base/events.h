@@ -1,4 +1,4 @@
-/* Moments that a tool can ask to hear of. None is on a fast path. */
+/* Moments that a tool can ask to hear of. With no listener, each costs one load. */
 #ifndef HEARTH_BASE_EVENTS_H
 #define HEARTH_BASE_EVENTS_H
 

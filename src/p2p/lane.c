@@ -134,10 +134,10 @@ void link_load_cell(struct lane *lane, struct link *link, const struct payload *
 void link_fetch(struct link *link, void *to, const char *from, int64_t bytes)
 {
     if (bytes >= LEAST_TIMED_BYTES && (link->bytes_until_timing -= bytes) < 0) {
-        link->cells_are_near = !streaming_is_far(from + bytes / 2);
+        link->is_near = !streaming_is_far(from + bytes / 2);
         link->bytes_until_timing = BYTES_BETWEEN_TIMINGS;
     }
-    if (link->cells_are_near)
+    if (link->is_near)
         copy_near_bytes(to, from, bytes);
     else
         copy_bytes(to, from, bytes);

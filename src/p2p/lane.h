@@ -26,7 +26,7 @@ struct link {
     unsigned data_packets;
     unsigned piped_receives; /* under way, through the peer's pipeline */
     struct streaming streaming;
-    bool cells_are_near; /* the peer's, when one was last timed */
+    bool is_near; /* what the peer wrote, when that was last timed */
     int64_t bytes_until_timing;
 };
 

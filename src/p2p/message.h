@@ -25,7 +25,7 @@ struct message {
     struct object object;
     struct offer offer;
     uint32_t owner;
-    /* An eager message with a plain receive touches only the last part of this, and the rest. */
+    /* A small eager message touches nothing before this one's last node. */
     struct unexpected_entry unexpected;
     union {
         struct link *link;

@@ -65,7 +65,7 @@ struct packet {
                 int64_t bytes; /* ACCEPT, COPIED and RESEND */
             };
             union {
-                shared_address next_cell; /* EAGER: the one that will probably be used next */
+                shared_address next_cell; /* EAGER in a lent cell: probably the next to be lent */
                 struct offer offer;
                 struct acceptance acceptance;
             };

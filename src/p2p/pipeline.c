@@ -55,7 +55,7 @@ void pipeline_receive(struct lane *lane, struct link *link, struct operation *re
 {
     const struct payload *payload = &receive->payload;
     const char *cell = link_cell(link, packet);
-    ring_read_ahead(&link->inbox.ring);
+    ring_read_ahead(&link->inbox.ring, (const struct ring_slot *)packet);
     if (receive->transfer.bytes > CACHED_BYTES && !payload->type &&
         packet->carried >= STREAMING_LEAST_BYTES)
         streaming_copy(address_plus(payload->base, packet->offset), cell, packet->carried);

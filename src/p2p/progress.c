@@ -40,6 +40,8 @@ ALWAYS_INLINE void advance_locked(void *argument)
 {
     struct pass *pass = argument;
     struct lane *lane = pass->lane;
+    if (unlikely(lane->transfers_left_at))
+        transfer_note_return(lane);
     mailroom_poll(&lane->mailroom, &receive_handler);
     if (unlikely(pass->effort != EFFORT_POLL))
         pass->advanced |=

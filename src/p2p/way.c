@@ -174,16 +174,22 @@ void way_send_in_return(struct lane *lane, const struct link *link)
         struct range range = claim_range(transfer->claim, transfer->ticket, transfer->bytes,
                                          pipeline_piece(&send->payload));
         if (range.bytes > 0) {
+            transfer->stalled_since = 0;
             transfer_count_bytes(lane, send, move_range(lane, send, WAY_PIPELINE, range));
             return;
         }
     }
 }
 
+void transfer_note_return(struct lane *lane)
+{
+    if (clock_now() - lane->transfers_left_at <= LONG_ABSENCE)
+        lane->transfers_left_at = 0;
+}
+
 bool transfer_advance(struct lane *lane, bool all)
 {
-    bool moved = false;
-    bool hurries = lane->transfers_left_at && clock_now() - lane->transfers_left_at > LONG_ABSENCE;
+    bool moved = false, hurries = lane->transfers_left_at != 0;
     int64_t count = (int64_t)counter_read(&lane->transfer_count);
     for (count = all ? count : min64(count, TRANSFERS_PER_POLL); count > 0; count--) {
         struct list *first = lane->transfers.next;

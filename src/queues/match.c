@@ -35,6 +35,11 @@ static bool keys_equal(struct match_key a, struct match_key b)
     return a.tag == b.tag && a.source == b.source && a.context == b.context;
 }
 
+static_assert(offsetof(struct posted_entry, entry) == sizeof(struct match_node) &&
+                  offsetof(struct unexpected_entry, entry) ==
+                      MATCH_PATTERNS * sizeof(struct match_node),
+              "nothing lies between an entry and its nodes");
+
 static struct match_node *node_of(struct match_entry *entry, int pattern)
 {
     return (struct match_node *)entry - 1 - pattern;

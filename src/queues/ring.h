@@ -157,11 +157,11 @@ static inline const struct ring_slot *ring_peek(const struct ring_reader *reader
     return atomic_load_explicit(&slot->mark, memory_order_acquire) == mark ? slot : NULL;
 }
 
-/* For a reader that will be busy with this message while the next is written. */
-static inline void ring_read_ahead(const struct ring_reader *reader)
+/* For a reader that will be busy with the oldest message while the next is written. */
+static inline void ring_read_ahead(const struct ring_reader *reader, const struct ring_slot *oldest)
 {
     const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
-    if (slot != reader->last)
+    if (slot == oldest && slot != reader->last)
         __builtin_prefetch(slot + 1);
 }
 

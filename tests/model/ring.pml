@@ -31,6 +31,7 @@
 #define THREADS 2
 #include "memory.inc"
 
+/* Without the shuttle, a mark is a count that wraps, and a constant. */
 #ifdef FAULT_MARK_MAY_BE_ZERO
 #define ring_mark(n) ((n) % MARKS)
 #else

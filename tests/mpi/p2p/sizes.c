@@ -2,6 +2,7 @@
 /* ranks: 1 2 3 */
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 */
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 HEARTH_STREAMING=yes */
+/* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 HEARTH_EAGER_LIMIT=120 */
 /* settings: HEARTH_LARGE_PATH=direct */
 /* settings: HEARTH_LARGE_PATH=syscall */
 /* settings: HEARTH_LARGE_PATH=pipeline HEARTH_RING_SLOTS=2 */
@@ -56,7 +57,7 @@ static void truncate_to(unsigned char *out, unsigned char *in, int bytes, int ro
     check_received(in, room, &status);
 }
 
-/* Every second byte on one side, and adjacent bytes on the other. */
+/* Every second byte on one side, and adjacent bytes on the other, with room to spare. */
 static void pass_strided(unsigned char *out, unsigned char *in, int count, bool sender_strides)
 {
     MPI_Datatype spread;
@@ -65,7 +66,7 @@ static void pass_strided(unsigned char *out, unsigned char *in, int count, bool 
     MPI_Type_commit(&spread);
     pattern_fill(out, 2 * (size_t)count, world_rank);
     memset(in, GUARD, 2 * (size_t)count);
-    MPI_Irecv(in, sender_strides ? count : 1, sender_strides ? MPI_BYTE : spread, previous, 4,
+    MPI_Irecv(in, sender_strides ? 2 * count : 1, sender_strides ? MPI_BYTE : spread, previous, 4,
               MPI_COMM_WORLD, &requests[0]);
     MPI_Isend(out, sender_strides ? 1 : count, sender_strides ? spread : MPI_BYTE, next, 4,
               MPI_COMM_WORLD, &requests[1]);
@@ -73,7 +74,7 @@ static void pass_strided(unsigned char *out, unsigned char *in, int count, bool 
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     for (int i = 0; i < count; i++)
         if (sender_strides)
-            CHECK(in[i] == pattern_byte(previous, 2 * (size_t)i));
+            CHECK(in[i] == pattern_byte(previous, 2 * (size_t)i) && in[count + i] == GUARD);
         else
             CHECK(in[2 * i] == pattern_byte(previous, i) && in[2 * i + 1] == GUARD);
 }
