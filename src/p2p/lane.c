@@ -7,7 +7,7 @@
 #include <sched.h>
 
 enum { HANDOFF_SPINS = 200, MOST_BUDGET_SHARES = 32 };
-enum { LEAST_TIMED_BYTES = 8 * KIB, BYTES_BETWEEN_TIMINGS = 512 * KIB };
+enum { LEAST_TIMED_BYTES = 8 * KIB, BYTES_BETWEEN_TIMINGS = 512 * KIB, LEAST_COLD_BYTES = 4 * MIB };
 
 static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS,
               "each lane has a flag in each thread");
@@ -100,11 +100,25 @@ static char *scratch_of(struct lane *lane)
     return lane->scratch;
 }
 
+/* Whether most of a payload has left its sender's caches, as have any gifts that it kept before. */
+static bool is_cold(const struct payload *payload)
+{
+    return payload->bytes >= LEAST_COLD_BYTES;
+}
+
+static void fill_cell(char *cell, const struct payload *payload, int64_t offset, int64_t bytes)
+{
+    if (is_cold(payload) && !payload->type)
+        copy_cold_bytes(cell, address_plus(payload->base, offset), bytes);
+    else
+        payload_read(payload, offset, cell, bytes);
+}
+
 static void fill_lent_cell(struct lane *lane, struct link *link, char *cell,
                            const struct payload *payload, int64_t offset, int64_t bytes)
 {
     if (bytes < STREAMING_LEAST_BYTES || !link_is_distant(link, bytes)) {
-        payload_read(payload, offset, cell, bytes);
+        fill_cell(cell, payload, offset, bytes);
     } else if (!payload->type) {
         streaming_copy(cell, address_plus(payload->base, offset), bytes);
     } else {
@@ -117,9 +131,10 @@ void link_load_cell(struct lane *lane, struct link *link, const struct payload *
                     int64_t offset, int64_t bytes)
 {
     struct packet *packet = outbox_packet(&link->outbox);
-    shared_address gift = link->takes_gifts ? gift_take(&lane->gifts, bytes) : 0;
+    bool gives = link->takes_gifts && (!is_cold(payload) || link->piped_receives > 0);
+    shared_address gift = gives ? gift_take(&lane->gifts, bytes) : 0;
     if (gift) {
-        payload_read(payload, offset, job_at(own_job, gift), bytes);
+        fill_cell(job_at(own_job, gift), payload, offset, bytes);
         packet->cell = gift;
     } else {
         const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes);

@@ -5,8 +5,8 @@
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
-enum order { STRAIGHT, SIDE_BY_SIDE };
-enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB };
+enum order { STRAIGHT, SIDE_BY_SIDE, FETCHING_AHEAD };
+enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB, FETCH_DISTANCE = PAGE / 2 };
 
 ALWAYS_INLINE void copy_step(char *to, const char *from)
 {
@@ -35,6 +35,17 @@ ALWAYS_INLINE size_t copy_pages(char *to, const char *from, size_t at, size_t by
     return at;
 }
 
+/* Fetches past the end too, for the next piece, and asks that the lines displace nothing. */
+ALWAYS_INLINE size_t copy_fetching_ahead(char *to, const char *from, size_t at, size_t bytes)
+{
+    for (; at + STEP < bytes; at += STEP) {
+        for (size_t line = 0; line < STEP; line += CACHE_LINE)
+            __builtin_prefetch(address_plus(from, at + line + FETCH_DISTANCE), 0, 0);
+        copy_step(to + at, from + at);
+    }
+    return at;
+}
+
 /* At least STEP bytes. The first and last steps overlap the aligned ones between them. */
 ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum order order)
 {
@@ -44,6 +55,8 @@ ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum ord
     if (order == SIDE_BY_SIDE) {
         at = copy_pages(to, from, at, bytes, 4);
         at = copy_pages(to, from, at, bytes, 2);
+    } else if (order == FETCHING_AHEAD) {
+        at = copy_fetching_ahead(to, from, at, bytes);
     }
     for (; at + STEP < bytes; at += STEP)
         copy_step(to + at, from + at);
@@ -94,4 +107,9 @@ void copy_bytes(void *to, const void *from, size_t bytes)
 void copy_near_bytes(void *to, const void *from, size_t bytes)
 {
     copy(to, from, bytes, STRAIGHT);
+}
+
+void copy_cold_bytes(void *to, const void *from, size_t bytes)
+{
+    copy(to, from, bytes, FETCHING_AHEAD);
 }

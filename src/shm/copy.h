@@ -41,7 +41,10 @@ void copy_bytes(void *to, const void *from, size_t bytes);
 /* Quicker for a source in a cache that this core shares, as what it wrote itself probably is. */
 void copy_near_bytes(void *to, const void *from, size_t bytes);
 
-/* The same two, with no call if the copy is small. */
+/* Quicker for a piece of a buffer that is too large for the caches. */
+void copy_cold_bytes(void *to, const void *from, size_t bytes);
+
+/* The first two, with no call if the copy is small. */
 ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
 {
     if (bytes <= COPY_SMALL_BYTES)

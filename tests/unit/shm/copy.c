@@ -34,6 +34,7 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
         for (size_t bytes = pages - 420; bytes < pages + 170; bytes += 13) {
             check_at_many_alignments(copy_bytes, bytes);
             check_at_many_alignments(copy_near_bytes, bytes);
+            check_at_many_alignments(copy_cold_bytes, bytes);
             if (bytes >= STREAMING_LEAST_BYTES)
                 check_at_many_alignments(streaming_copy, bytes);
         }
