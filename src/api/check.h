@@ -26,7 +26,7 @@ static inline bool is_address(const void *buffer)
 ALWAYS_INLINE int64_t plain_size_by_object(MPI_Datatype handle)
 {
     const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
-    return likely(type && type->committed && type->dense && type->true_lb == 0) ? type->size : 0;
+    return likely(type) ? type->plain_size : 0;
 }
 
 /* The length of `count` elements of `size`, or at most 0 if either is invalid. */

@@ -129,7 +129,7 @@ static int copy_for_program(struct datatype *type, struct datatype **copy)
     struct recipe *recipe;
     TRY(recipe_copy(type->recipe, &recipe));
     TRY(datatype_create(recipe, copy));
-    (*copy)->committed = true;
+    datatype_commit(*copy);
     return MPI_SUCCESS;
 }
 

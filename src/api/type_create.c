@@ -163,7 +163,8 @@ static int api_type_dup(struct datatype *oldtype, struct datatype **newtype)
 {
     struct datatype *copy;
     TRY(derive(MPI_COMBINER_DUP, false, &(struct argument){0}, oldtype, &copy));
-    copy->committed = oldtype->committed;
+    if (oldtype->committed)
+        datatype_commit(copy);
     int error = attributes_copy(&oldtype->object, &oldtype->attributes, &copy->attributes);
     if (error) {
         attributes_delete_all(&copy->object, &copy->attributes);
@@ -193,8 +194,7 @@ static int api_type_create_f90_complex(int p, int r, struct datatype **newtype)
 /* The layout is complete from construction on, because other types may be built on it. */
 static int api_type_commit(struct datatype **datatype)
 {
-    if (!(*datatype)->committed)
-        (*datatype)->committed = true;
+    datatype_commit(*datatype);
     return MPI_SUCCESS;
 }
 

@@ -31,6 +31,7 @@ struct datatype {
     struct object object;
     int64_t size; /* stream bytes in one element */
     int64_t lb, extent, true_lb, true_extent;
+    int64_t plain_size; /* `size` if it is committed, dense and starts at its base; otherwise 0 */
     bool committed;
     bool dense; /* the stream of any number of elements is the memory from base + true_lb on */
     enum operand operand;
@@ -59,6 +60,15 @@ struct datatype {
 static inline struct datatype *datatype_predefined(const void *handle)
 {
     return object_find((uintptr_t)handle, OBJECT_DATATYPE);
+}
+
+/* Writes nothing the second time, since other threads may be using the type by then. */
+static inline void datatype_commit(struct datatype *type)
+{
+    if (type->committed)
+        return;
+    type->plain_size = type->dense && type->true_lb == 0 ? type->size : 0;
+    type->committed = true;
 }
 
 static inline void datatype_retain(struct datatype *type)

@@ -58,7 +58,7 @@ static int make_type(struct answer *answer)
     TRY(datatype_create(recipe, &answer->type));
     answer->type->type_class = kind->type_class;
     answer->type->operand = kind->operand;
-    answer->type->committed = true;
+    datatype_commit(answer->type);
     return MPI_SUCCESS;
 }
 

@@ -137,7 +137,7 @@ static void publish(struct datatype *type, MPI_Datatype handle, enum operand ope
 {
     type->operand = operand;
     type->uniform = type;
-    type->committed = true;
+    datatype_commit(type);
     object_register_predefined(&type->object, OBJECT_DATATYPE, handle);
 }
 

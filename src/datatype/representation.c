@@ -59,6 +59,6 @@ int datatype_in_representation(struct datatype *type, extent_function *extent_of
 {
     TRY((type->recipe ? represent_derived : represent_predefined)(type, extent_of, context,
                                                                   represented));
-    (*represented)->committed = true;
+    datatype_commit(*represented);
     return MPI_SUCCESS;
 }

@@ -30,8 +30,9 @@ struct link {
     int64_t bytes_until_timing;
 };
 
+/* Its size is a power of two, so that finding one by its number takes a shift. */
 struct lane {
-    _Alignas(CACHE_LINE) struct biased_lock lock;
+    _Alignas(4 * KIB) struct biased_lock lock;
     int number;
     struct counter transfer_count;
     struct mailroom mailroom;
