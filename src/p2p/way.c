@@ -10,7 +10,9 @@
 enum {
     SMALLEST_SHARED_PIECE = 32 * KIB,
     LARGEST_SHARED_PIECE = 1 * MIB,
+    /* The system calls are nearly as quick as the pipeline only between near caches. */
     STALL_TIME = 150 * MICROSECOND,
+    NEAR_STALL_TIME = 20 * MICROSECOND,
     LONG_ABSENCE = MILLISECOND,
     TRANSFERS_PER_POLL = 16,
     BYTES_PER_POLL = 8 * MIB, /* so that a huge copy does not hold up everything else */
@@ -113,7 +115,7 @@ static bool has_stalled(struct transfer *transfer)
     int64_t now = clock_now();
     if (!transfer->stalled_since)
         transfer->stalled_since = now;
-    return now - transfer->stalled_since > STALL_TIME;
+    return now - transfer->stalled_since > (transfer->link->is_near ? NEAR_STALL_TIME : STALL_TIME);
 }
 
 /* The way that this end can move a piece right now, if any. */
