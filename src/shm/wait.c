@@ -28,6 +28,7 @@ enum {
      * many times as long as the last one took. */
     HOG_TIME = 700 * MICROSECOND,
     HOG_TIME_PER_RANK = 30 * MICROSECOND, /* the ranks that share the core each take a turn */
+    HOG_LEAST_SHARE = 4,                  /* of the core, as a multiple of this process's */
     HOG_STEP = 8,
     HOG_PROOF = 20,
     HOG_MEMORY = 32,
@@ -75,6 +76,17 @@ static int nudge(atomic_int *level, bool up, int step, int most)
     return now;
 }
 
+/* Another job also keeps the core for a time slice, while its ranks run together. But then this
+ * job's get a like turn, which sleeping would only break up. */
+static bool yielded_to_hog(int64_t before, int64_t after)
+{
+    static _Atomic int64_t turn_began;
+    if (after - before <= hog_time)
+        return false;
+    int64_t own_turn = before - atomic_exchange_explicit(&turn_began, after, memory_order_relaxed);
+    return after - before > HOG_LEAST_SHARE * own_turn;
+}
+
 /* Other jobs and the program's own threads show up only as slow yields. */
 static void yield_and_observe(void)
 {
@@ -86,7 +98,7 @@ static void yield_and_observe(void)
     if (spreads)
         spread_after_yield(cpu, after);
     nudge(&contention, after - before > HANDOVER_TIME, CONTENTION_MEMORY, CONTENTION_MEMORY);
-    if (nudge(&hog_evidence, after - before > hog_time, HOG_STEP, HOG_PROOF) == HOG_PROOF)
+    if (nudge(&hog_evidence, yielded_to_hog(before, after), HOG_STEP, HOG_PROOF) == HOG_PROOF)
         atomic_store_explicit(&hogs_until, after + min64(HOG_MEMORY * (after - before), SECOND),
                               memory_order_relaxed);
 }
