@@ -26,10 +26,12 @@ for abi in mpich openmpi; do
     "mpicc.$abi" -E -dD -include mpi.h -x c /dev/null | grep -v REMOVED | grep -owE 'MPI_[A-Z0-9_]+' | sort -u >declared
     awk '/^[A-Z0-9]/ { print "MPI_" $1 }' "$SOURCE"/tools/generator/compat/*.txt | sort -u | comm -12 - declared |
         grep -vxE "MPI_($varying)" | sed 's/.*/show("&", (void *)(long)&);/' >calls
-    build_for $abi mpicc values.c -o real
-    cc -w -D_GNU_SOURCE -I"$BUILD/gen/compat/$abi" values.c "$BUILD/lib/hearth/$abi"/libmpi.so.* -o own
-    hearth exec ./real >real.txt
-    hearth exec ./own >own.txt
+    build_for $abi mpicc values.c -o real || fail "the constants do not compile with the header of $abi"
+    expect 0 cc -w -D_GNU_SOURCE -I"$BUILD/gen/compat/$abi" values.c "$BUILD/lib/hearth/$abi"/libmpi.so.* -o own
+    for program in real own; do
+        expect 0 hearth exec ./$program
+        mv out $program.txt
+    done
     (($(wc -l <real.txt) > 250)) || fail "too few constants found for $abi"
     diff real.txt own.txt || fail "constants differ for $abi"
 done

@@ -8,7 +8,10 @@ build() {
     shift
     for word in check.f90 "$@"; do
         case $word in
-        *.c) mpicc -c "$SOURCE/tests/fortran/$word" -o "$word.o" && words+=("$word.o") ;;
+        *.c)
+            expect 0 mpicc -c "$SOURCE/tests/fortran/$word" -o "$word.o"
+            words+=("$word.o")
+            ;;
         *.f | *.f90) words+=("$SOURCE/tests/fortran/$word") ;;
         *) words+=("$word") ;;
         esac

@@ -32,8 +32,10 @@ exported libmpi_abi.so.1 | diff declared - >difference ||
     fail "declared (<) and exported (>) differ: $(head -n 30 difference)"
 
 has_fortran || exit 0
-nm --dynamic --undefined-only "$BUILD/lib/libhearth_fortran.so.1" | awk '$1 == "U" && !/@|_Fortran/ { print $2 }' | sort |
-    comm -23 - declared >private
+expect 0 nm --dynamic --undefined-only "$BUILD/lib/libhearth_fortran.so.1"
+awk '$1 == "U" && !/@|_Fortran/ { print $2 }' out | sort >imported
+contains imported '^P?MPI_Send$'
+comm -23 imported declared >private
 [[ ! -s private ]] || fail "the Fortran library needs more than the standard ABI: $(<private)"
 
 sed -n -e 's/^procedure(\(\w*\)) :: P.*/\L\1_\np\1_/p' -e 's/^procedure(\(\w*\)), bind(C) .*/\L\1\np\1/p' \

@@ -11,17 +11,18 @@ constants() {
     sed -n -e 's/^#define \(MPI_[A-Z0-9_]*\) .*[^ ].*/\1/p' -e 's/^ *\(MPI_[A-Z0-9_]*\) *=.*/\1/p' "$1" | sort -u
 }
 
+# Published headers disagree on whether the partitioned calls have _c names.
 functions() {
-    sed -n 's/^[A-Za-z_]* \(P\?MPI_\w*\)(.*);$/\1/p' "$1" | sort -u
+    sed -n 's/^[A-Za-z_]* \(P\?MPI_\w*\)(.*);$/\1/p' "$1" | grep -v '_P.*_init_c$' | sort -u
 }
 
 constants theirs.i >names
 contains names '^MPI_COMM_WORLD$'
 contains names '^MPI_ERR_TRUNCATE$'
 constants ours.i | diff names - || fail "the constants' names differ"
-# Published headers disagree on whether the partitioned calls have _c names.
-diff <(functions theirs.i | grep -v '_P.*_init_c$') <(functions ours.i | grep -v '_P.*_init_c$') ||
-    fail "the functions' names differ"
+functions theirs.i >their_functions
+contains their_functions '^MPI_Send$'
+functions ours.i | diff their_functions - || fail "the functions' names differ"
 
 {
     printf '%s\n' '#include <'{mpi,stddef,stdio}'.h>' \
@@ -32,9 +33,18 @@ diff <(functions theirs.i | grep -v '_P.*_init_c$') <(functions ours.i | grep -v
     printf 'SHOW(offsetof(MPI_Status, MPI_%s))\n' SOURCE TAG ERROR
     echo 'SHOW(_Alignof(MPI_Status)) }'
 } >values.c
-expect 0 cc -Itheirs values.c -o their_values
-expect 0 cc -I"$BUILD/include" values.c -o our_values
-diff <(./their_values) <(./our_values) || fail "values or sizes differ"
+
+# values_with FOLDER: puts in ./out what the program prints when built with that folder's mpi.h.
+values_with() {
+    expect 0 cc -I"$1" values.c -o values
+    expect 0 ./values
+    contains out '^_Alignof\(MPI_Status\) '
+}
+
+values_with theirs
+mv out their_values
+values_with "$BUILD/include"
+diff their_values out || fail "values or sizes differ"
 
 # C lets a function or a typedef be declared again only with the same type.
 {

@@ -90,7 +90,9 @@ def agree(ours, theirs):
 
 
 def compare(job, options):
-    """Prints the job's row. Where its own MPI gives no result, that of another rank count serves."""
+    """Prints the job's row, and says whether it passed, which takes at least one comparison.
+
+    Where its own MPI gives no result, that of an earlier rank count serves."""
     prefix = prefix_of(job, options)
     if not (prefix / job.command[0]).exists() or not (prefix / job.launcher).exists():
         how = f"apt install {job.name}" if job.source == "debian" else "install micromamba"
@@ -108,7 +110,7 @@ def compare(job, options):
                         else "same" if agree(ours, reference) else f"DIFFERENT: {ours} against {reference}")
     row = [job.name, job.built_for, job.title, ", ".join(dict.fromkeys(verdicts)), *cells]
     print(f"| {' | '.join(row)} |", flush=True)
-    return set(verdicts) <= {"same", "not compared"}
+    return "same" in verdicts and set(verdicts) <= {"same", "not compared"}
 
 
 def main():
