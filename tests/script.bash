@@ -39,6 +39,16 @@ contains() {
     grep -qE -- "$2" "$1" || fail "'$2' is not in $1: $(head -n 40 "$1")"
 }
 
+# lacks FILE PATTERN COMPLAINT: the file can be read, and the extended regular expression matches no line of it.
+lacks() {
+    grep -m 10 -E -- "$2" "$1" >&2
+    case $? in
+    0) fail "$3" ;;
+    1) ;;
+    *) fail "cannot search $1 for '$2'" ;;
+    esac
+}
+
 # eventually COMMAND...: repeats the command until it succeeds, for up to 30 seconds.
 eventually() {
     local deadline=$((SECONDS + 30))

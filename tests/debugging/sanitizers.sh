@@ -42,4 +42,4 @@ finds race_after_call 'data race'
 # A fatal error ends the rank in the middle of a call, which must not upset the sanitizer.
 expect failure mpiexec -n 2 ./bugs use_bad_rank
 contains err MPI_ERR_RANK
-! grep ThreadSanitizer err || fail "the sanitizer objects to the exit"
+lacks err ThreadSanitizer "the sanitizer objects to the exit"

@@ -11,7 +11,9 @@ END
 echo '{ global: total; local: *; };' >exports.map
 expect 0 mpifort -shared -fPIC total.f90 -o first.so
 [[ ! -s err ]] || fail "the linker complains: $(<err)"
-! nm --defined-only first.so | grep ' hearth.*_$' || fail "the library has common blocks of its own"
+expect 0 nm --defined-only first.so
+contains out ' T total$'
+lacks out ' hearth.*_$' "the library has common blocks of its own"
 cp first.so second.so
 expect 0 mpifort -shared -fPIC total.f90 -Wl,-Bsymbolic,--version-script=exports.map -o hidden.so
 

@@ -11,7 +11,8 @@ for file in bin/{mpicc,mpicxx,mpiexec,mpirun} include/mpi.h lib/libmpi_abi.so{,.
 done
 [[ -z $(find stage -xtype l -o -lname '/*') ]] || fail "a link is broken or absolute"
 [[ -z $(find stage ! -type l \( ! -perm -o=r -o -perm -o=w \)) ]] || fail "a file has the wrong mode"
-! grep -rIlF "$BUILD" stage || fail "a text file names the build folder"
+# No text file names the build folder.
+expect 1 grep -rIlF "$BUILD" stage
 
 expect 0 "$prefix/bin/mpicc" "$SOURCE/tests/install/project/sum.c" -o sum
 runs_from "$prefix" ./sum

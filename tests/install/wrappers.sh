@@ -57,4 +57,4 @@ expect failure mpicc absent.c
 expect 0 mpicc "$SOURCE/tests/install/project/sum.c" -o sum
 expect 0 readelf --dynamic sum
 contains out "\(RUNPATH\).*$prefix/lib"
-! grep -F '(RPATH)' out || fail "an RPATH cannot be overridden"
+lacks out '\(RPATH\)' "an RPATH cannot be overridden"

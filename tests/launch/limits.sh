@@ -16,7 +16,7 @@ ulimit -c 0
 refuses 153 'ulimit -f. is 4096' bash -c 'ulimit -f 4096 && exec mpiexec -n 2 truncate -s 5M big'
 refuses 139 'ulimit -s. is 256' bash -c 'ulimit -s 256 && exec mpiexec -n 1 bash -c "f() { f; }; f"'
 refuses 139 'SIGSEGV' mpiexec -n 1 sh -c 'kill -SEGV $$'
-! grep -q 'ulimit -s' err || fail "an ordinary crash was blamed on the stack"
+lacks err 'ulimit -s' "an ordinary crash was blamed on the stack"
 ldd "$BUILD/bin/mpiexec" 2>&1 | grep -q 'lib[at]san' && exit 0
 echo 'char huge[1 << 30]; int main(void) { return huge[0]; }' | cc -x c - -o huge
 refuses failure 'ulimit -v' bash -c 'ulimit -v 500000 && exec mpiexec -n 2 ./huge'

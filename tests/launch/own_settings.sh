@@ -12,7 +12,7 @@ END
 
 # The last program has no say over the first.
 expect failure mpiexec --timeout 3 -env HEARTH_DETECT_DEADLOCK off ./stuck : -env HEARTH_DETECT_DEADLOCK on ./stuck
-! grep -q 'deadlock:' err || fail "a program that opted out was ended as deadlocked"
+lacks err 'deadlock:' "a program that opted out was ended as deadlocked"
 contains err 'time'
 
 cat >saver <<'END'

@@ -15,7 +15,7 @@ prints "$planned" mpiexec -n 3 --bind-to hwthread --report-bindings sh -c "echo 
 contains err '^rank 2 is bound to CPUs [0-9]+;'
 
 expect 0 env LD_DEBUG=files mpiexec -n 2 true
-! grep -q hwloc err || fail "a plain job should not load hwloc"
+lacks err hwloc "a plain job should not load hwloc"
 expect 0 env LD_DEBUG=files mpiexec -n 2 --bind-to core --dry-run true
 contains err libhwloc
 

@@ -91,7 +91,7 @@ if os.path.exists("/proc/self/numa_maps"):
     assert sum(on["own_bytes"] for on in d["ranks"][0]["pages"]) >= 32 << 20
 END
 contains p.html 'u003c/script>.u003cb>'
-! grep -qE '</script><b>|https?:|src=' p.html || fail "the page has the user's markup, or needs another file"
+lacks p.html '</script><b>|https?:|src=' "the page has the user's markup, or needs another file"
 
 expect 0 env HWLOC_SYNTHETIC='package:2 numa:1 l3:2 core:1 pu:1' mpiexec -n 3 --map-by core --profile p.json ./known x
 holds p.json <<<'assert d["bytes_by_locality"] == dict(same_l3=0, same_node=10**6 + 16, cross_node=3063, unknown=0)'

@@ -15,7 +15,7 @@ contains err "a run of '-n 1 -x MODE=<bad>\"' failed with status 3: it broke"
 contains out '^  1  -n [12] .* fastest$'
 contains out '^  -  -n 2 -x MODE.* failed$'
 contains r.csv '^" -n 1 -x MODE=<bad>""",,,,0,2,failed$'
-! grep -q '<bad>' r.html || fail "the page has the user's markup"
+lacks r.html '<bad>' "the page has the user's markup"
 holds r.json <<'END'
 assert (d["format"], d["version"], d["interrupted"]) == ("hearth-sweep", 1, False)
 assert [(len(r["seconds"]), r["failures"]) for r in d["results"]] == [(2, 0), (2, 0), (0, 2), (0, 2)]

@@ -27,7 +27,7 @@ has_napped() {
 }
 timeout 60 mpiexec -n 2 ./sum &
 eventually has_napped
-! grep /dev/shm "/proc/$(<pid)/maps" || fail "a rank maps a file in /dev/shm"
+lacks "/proc/$(<pid)/maps" /dev/shm "a rank maps a file in /dev/shm"
 touch go
 wait $! || fail "the job failed"
 
