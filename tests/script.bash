@@ -11,6 +11,12 @@ skip() {
     exit 77
 }
 
+# leave_out REASON: the script goes on without some check, and counts as skipped unless it fails.
+leave_out() {
+    echo "left out: $*"
+    trap '(($?)) || exit 77' EXIT
+}
+
 # compile NAME [FLAG...]: builds the MPI program on stdin as ./NAME, with tests/mpi/check.h included.
 compile() {
     local name=$1

@@ -96,6 +96,8 @@ runs_together ./with-big
 
 if command -v valgrind >/dev/null; then
     expect 0 mpiexec -n 1 sh -c 'valgrind -q --error-exitcode=1 true'
+else
+    leave_out "running Valgrind under LD_AUDIT needs valgrind"
 fi
 
 # A damaged program is the kernel's to refuse.

@@ -15,6 +15,8 @@ if command -v groff >/dev/null; then
         contains out "^ +${page#*:}"
         [[ ! -s err ]] || fail "groff complains: $(<err)"
     done
+else
+    leave_out "formatting the man pages needs groff"
 fi
 
 # completes EXPECTED WORD...: the last word completes to exactly EXPECTED.

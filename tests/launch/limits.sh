@@ -17,7 +17,7 @@ refuses 153 'ulimit -f. is 4096' bash -c 'ulimit -f 4096 && exec mpiexec -n 2 tr
 refuses 139 'ulimit -s. is 256' bash -c 'ulimit -s 256 && exec mpiexec -n 1 bash -c "f() { f; }; f"'
 refuses 139 'SIGSEGV' mpiexec -n 1 sh -c 'kill -SEGV $$'
 lacks err 'ulimit -s' "an ordinary crash was blamed on the stack"
-ldd "$BUILD/bin/mpiexec" 2>&1 | grep -q 'lib[at]san' && exit 0
+ldd "$BUILD/bin/mpiexec" 2>&1 | grep -q 'lib[at]san' && skip "a sanitizer needs more than the limits on memory allow"
 echo 'char huge[1 << 30]; int main(void) { return huge[0]; }' | cc -x c - -o huge
 refuses failure 'ulimit -v' bash -c 'ulimit -v 500000 && exec mpiexec -n 2 ./huge'
 refuses failure 'ulimit -d' bash -c 'ulimit -d 500000 && exec mpiexec -n 2 ./huge'

@@ -23,6 +23,8 @@ expect 0 hearth info
 if grep -q 'NUMA memory policy *yes' out; then
     expect 0 mpiexec -n 1 --membind interleave cat /proc/self/numa_maps
     contains out 'interleave:'
+else
+    leave_out "--membind needs a kernel that allows NUMA memory policies"
 fi
 
 refuses 2 HWLOC_XMLFILE env HWLOC_XMLFILE=absent.xml mpiexec -n 2 true

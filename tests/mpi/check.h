@@ -70,6 +70,16 @@ static inline int test_finish(void)
     return 0;
 }
 
+/* Ends a test that could not make all of its checks. Every rank returns this from main. */
+static inline int test_skip(const char *reason)
+{
+    enum { STATUS_OF_SKIPPED_TEST = 77 };
+    if (world_rank == 0)
+        puts(reason);
+    test_finish();
+    return STATUS_OF_SKIPPED_TEST;
+}
+
 static inline void *test_allocate(size_t bytes)
 {
     void *memory = calloc(1, bytes ? bytes : 1);

@@ -29,11 +29,8 @@ int main(void)
     test_start();
     int has_both_cpus = bind_to(0, 1);
     MPI_Allreduce(MPI_IN_PLACE, &has_both_cpus, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    if (!has_both_cpus) {
-        puts("needs CPUs 0 and 1");
-        test_finish();
-        return 77;
-    }
+    if (!has_both_cpus)
+        return test_skip("needs CPUs 0 and 1");
 
     MPI_Comm comm;
     MPI_Info package = info_with("mpi_hw_resource_type", "hwloc://Package"),

@@ -35,6 +35,7 @@ expect failure bash -c 'ulimit -f 100; mpiexec -n 2 ./sum'
 contains err 'ulimit -f'
 expect 0 bash -c 'ulimit -f 20000; mpiexec -n 3 ./sum'
 
-echo 'int main(void) { return 0; }' | cc -fsanitize=address -x c - -o probe && ./probe || exit 0
+{ echo 'int main(void) { return 0; }' | cc -fsanitize=address -x c - -o probe && ./probe; } ||
+    skip "the check for leaks needs AddressSanitizer"
 compile checked -fsanitize=address <source
 expect 0 mpiexec -n 3 ./checked

@@ -22,7 +22,9 @@ static bool kernel_allows_cross_copy(void)
     MPI_Sendrecv(&mine, sizeof mine, MPI_BYTE, !world_rank, 0, &theirs, sizeof theirs, MPI_BYTE,
                  !world_rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     struct iovec here = {data, 1}, there = {theirs.address, 1};
-    return process_vm_readv(theirs.pid, &here, 1, &there, 1, 0) == 1;
+    int allows = process_vm_readv(theirs.pid, &here, 1, &there, 1, 0) == 1;
+    MPI_Allreduce(MPI_IN_PLACE, &allows, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return allows;
 }
 
 static void transfer(int seed, int absent_rank)
@@ -46,7 +48,8 @@ static void transfer(int seed, int absent_rank)
 int main(void)
 {
     test_start();
-    if (kernel_allows_cross_copy()) {
+    bool can_take_over = kernel_allows_cross_copy();
+    if (can_take_over) {
         transfer(1, 0);
         transfer(2, 1);
     }
@@ -54,5 +57,5 @@ int main(void)
     deny(SYS_process_vm_writev);
     transfer(3, -1);
     transfer(4, -1);
-    return test_finish();
+    return can_take_over ? test_finish() : test_skip("taking over needs process_vm_readv");
 }

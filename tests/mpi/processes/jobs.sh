@@ -42,6 +42,8 @@ serve
 if setpriv --euid 65534 true 2>/dev/null; then
     expect 43 ./meet stranger "$PWD"
     contains err "is another user's"
+else
+    leave_out "connecting as another user needs root"
 fi
 expect 0 mpiexec -n 3 ./meet client "$PWD"
 wait "$server" || fail "the server failed: $(cat server.out)"
