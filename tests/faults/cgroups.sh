@@ -44,4 +44,4 @@ in_cgroup() {
     skip "needs the right to make memory and CPU cgroups below its own: $(cat err)"
 
 sweep 'memory cgroup, 3 ranks' 'out of memory|cgroup has only' "$(steps 4096 131072)" in_cgroup memory LIMIT mpiexec -n 3 ./tour
-sweep 'CPU quota, 3 ranks' 'no refusal is right' "$(steps 10 150)" in_cgroup cpu LIMIT mpiexec -n 3 ./tour
+sweep 'CPU quota, 3 ranks' '' "$(steps 10 150)" in_cgroup cpu LIMIT mpiexec -n 3 ./tour

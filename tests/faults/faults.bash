@@ -23,7 +23,8 @@ under_ulimit() {
 }
 
 # sweep TITLE REMEDY VALUES COMMAND...: runs the command with each of the values in place of the word LIMIT. It must
-# complete the tour, or else fail with the pattern REMEDY and without a crash. The last value must be enough.
+# complete the tour, or else fail with the pattern REMEDY and without a crash. The last value must be enough,
+# and some other must be refused. With an empty REMEDY, every value must be enough.
 sweep() {
     local title=$1 remedy=$2 value status refused=0 worked=0
     for value in $3; do
@@ -33,7 +34,8 @@ sweep() {
         if [[ $status == 0 ]]; then
             same out 'tour complete'
             worked=$((worked + 1))
-        elif [[ $status == 124 ]] || ! grep -qE -- "$remedy" err || grep -qE 'SIG(SEGV|BUS|XFSZ|ABRT)|wrong:|deadlock' err; then
+        elif [[ $status == 124 || -z $remedy ]] || ! grep -qE -- "$remedy" err ||
+            grep -qE 'SIG(SEGV|BUS|XFSZ|ABRT)|wrong:|deadlock' err; then
             fail "$title $value gave status $status: $(head -n 20 err)"
         else
             refused=$((refused + 1))
@@ -41,6 +43,7 @@ sweep() {
         rm -f data
     done
     [[ $status == 0 ]] || fail "$title $value should be enough: $(head -n 20 err)"
+    [[ -z $remedy ]] || ((refused > 0)) || fail "$title: no value was refused, so the remedy went untested"
     echo "$title: $refused refused with the remedy, $worked worked"
 }
 
