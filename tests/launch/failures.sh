@@ -8,10 +8,18 @@ compile faulty <<'END'
 #include <string.h>
 #include <unistd.h>
 
+/* Lives on for longer than a launcher that was ending the job would allow. */
+static void outlive(int pid)
+{
+    while (kill(pid, 0) == 0)
+        usleep(1000);
+    usleep(400000);
+}
+
 /* Rank 1 does what the argument says. */
 int main(int argc, char **argv)
 {
-    int rank, *appnum, found;
+    int rank, *appnum, found, culprit = getpid();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &appnum, &found);
@@ -25,9 +33,10 @@ int main(int argc, char **argv)
     if (!strcmp(deed, "exit"))
         exit(atoi(argv[2]));
     MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Bcast(&culprit, 1, MPI_INT, 1, MPI_COMM_WORLD);
     MPI_Finalize();
     if (!strcmp(argv[1], "late") && rank != 1) {
-        usleep(400000);
+        outlive(culprit);
         puts("result");
     }
     return !strcmp(deed, "late") ? 5 : 0;
@@ -48,7 +57,9 @@ refuses 5 'rank 1 .*status 5 after MPI_Finalize' mpiexec -n 3 ./faulty late
 [[ $(grep -c result out) == 2 ]] || fail "a failure after MPI_Finalize cut the others short"
 
 refuses 1 'rank 2 .*without calling MPI_Init' mpiexec -n 2 ./faulty none : true
-refuses 1 'rank 0 .*without calling MPI_Init' mpiexec true : sh -c 'sleep 0.2; exec ./faulty none'
+# Here the launcher has reaped rank 0 before any rank calls MPI_Init.
+refuses 1 'rank 0 .*without calling MPI_Init' mpiexec sh -c 'echo $$ >absent' : \
+    sh -c 'until [ -s absent ] && [ ! -e "/proc/$(cat absent)" ]; do sleep 0.02; done; exec ./faulty none'
 
 # Wrappers that hide the status, or live on.
 refuses 7 'rank 1 .*code 7' mpiexec -n 3 sh -c './faulty abort 7; true'

@@ -77,9 +77,12 @@ kill -TERM "$launcher"
 ends_with 143
 same out $'user\nuser\nsaved\nsaved'
 
-# What a rank leaves running is ended, but a job of its own may finish.
+# What a rank leaves running is ended, but a job of its own may finish. This one outlasts the second that
+# the launcher gives to other leftovers.
 rm pids
-prints 'late' mpiexec -n 1 sh -c 'sleep 100 & echo $! >pids; mpiexec -n 1 sh -c "sleep 1.2; echo late" &'
+prints 'late' mpiexec -n 1 sh -c 'sleep 100 & echo $! >pids
+    mpiexec -n 1 sh -c "touch started; while [ -e /proc/$$ ]; do sleep 0.02; done; sleep 1.2; echo late" &
+    until [ -e started ]; do sleep 0.02; done'
 all_in_state '[XZ]' pids || fail "a rank's child outlived the job"
 
 prints 'alive|alive' mpiexec -n 2 sh -c 'echo alive; exec >&- 2>&-; sleep 0.1'

@@ -38,6 +38,18 @@ static void use_a_window(int rank)
     MPI_Win_free(&win);
 }
 
+/* Rank 0 spends half a second outside MPI, counted from when rank 1 goes on to its next call. */
+static void keep_rank_1_waiting(int rank)
+{
+    if (rank == 1)
+        fclose(fopen("arrived", "w"));
+    if (rank != 0)
+        return;
+    while (unlink("arrived") != 0)
+        usleep(1000);
+    usleep(500000);
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -49,7 +61,7 @@ int main(int argc, char **argv)
     char *array = malloc(32 << 20);
     memset(array, 1, 32 << 20);
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
-    usleep(rank == 0 ? 500000 : 0);
+    keep_rank_1_waiting(rank);
     MPI_Barrier(MPI_COMM_WORLD);
     free(array);
     for (int i = 0; i < 10; i++)
