@@ -1,3 +1,4 @@
+# A program with `use mpi_f08` runs, and a handle of the wrong type does not compile.
 . "$SOURCE/tests/fortran/fortran.bash"
 
 build modern mpi_f08.f90 -O1

@@ -1,3 +1,4 @@
+# Array sections serve as buffers, also for a get that starts just as a flush returns.
 . "$SOURCE/tests/fortran/fortran.bash"
 
 build sections sections.f90 -O2

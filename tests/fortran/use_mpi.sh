@@ -1,3 +1,4 @@
+# A program with `use mpi` works together with C, and a call without ierror does not compile.
 . "$SOURCE/tests/fortran/fortran.bash"
 
 build mixed use_mpi.f90 mixed.c -O1

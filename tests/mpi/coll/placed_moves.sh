@@ -1,3 +1,4 @@
+# The collectives that move data, under placements on a made-up machine.
 . "$SOURCE/tests/mpi/coll/placed.bash"
 
 check_placements moves tree

@@ -1,3 +1,4 @@
+# The reductions, under placements on a made-up machine.
 . "$SOURCE/tests/mpi/coll/placed.bash"
 
 check_placements reductions tree

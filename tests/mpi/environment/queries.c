@@ -1,3 +1,4 @@
+/* What a program may ask before, during and after MPI, and the memory of MPI_Alloc_mem. */
 /* ranks: 0 3 */
 #include "check.h"
 

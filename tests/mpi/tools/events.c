@@ -1,3 +1,4 @@
+/* MPI_T events reach the callbacks that are safe enough, and otherwise count as dropped. */
 /* ranks: 2 */
 #include "tool_check.h"
 

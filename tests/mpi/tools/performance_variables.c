@@ -1,3 +1,4 @@
+/* MPI_T performance variables count known traffic, for each session by itself. */
 /* ranks: 2 */
 /* settings: HEARTH_LARGE_PATH=pipeline */
 #include "tool_check.h"
