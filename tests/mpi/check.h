@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define LENGTH_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+#define INTS(...) ((int[]){__VA_ARGS__})
 
 /* The caller's place in MPI_COMM_WORLD, after test_start. */
 static int world_rank, world_size;
@@ -39,6 +40,7 @@ static inline int error_class_of(int code)
 #define CHECK(condition) ((condition) ? (void)0 : test_fail(__FILE__, __LINE__, #condition))
 #define CHECK_EQUAL(seen, wanted)                                                                  \
     test_equal(__FILE__, __LINE__, #seen " == " #wanted, (long long)(seen), (long long)(wanted))
+#define OK(call) CHECK_EQUAL(call, MPI_SUCCESS)
 /* Needs errors to be returned: see test_return_errors. */
 #define CHECK_ERROR(call, wanted_class)                                                            \
     test_equal(__FILE__, __LINE__, #call " gives " #wanted_class, error_class_of(call),            \

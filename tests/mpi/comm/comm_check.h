@@ -65,12 +65,4 @@ static inline MPI_Group every_other_rank(int first)
     return group;
 }
 
-static inline bool info_has(MPI_Info info, const char *key, const char *wanted)
-{
-    char value[MPI_MAX_INFO_VAL];
-    int room = sizeof value, found;
-    MPI_Info_get_string(info, key, &room, value, &found);
-    return found && !strcmp(value, wanted);
-}
-
 #endif

@@ -1,6 +1,7 @@
 /* Every way to make an intracommunicator, with names, hints and bad arguments. */
 /* ranks: 1 2 5 */
 #include "comm/comm_check.h"
+#include "info_check.h"
 
 static int compared(MPI_Comm first, MPI_Comm second)
 {

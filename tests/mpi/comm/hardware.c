@@ -2,6 +2,7 @@
  */
 /* ranks: 3 */
 #include "comm/comm_check.h"
+#include "info_check.h"
 
 #include <sched.h>
 

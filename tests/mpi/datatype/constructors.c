@@ -24,11 +24,6 @@ struct numbers {
             0                                                                                      \
         }                                                                                          \
     }
-#define INTS(...)                                                                                  \
-    (int[])                                                                                        \
-    {                                                                                              \
-        __VA_ARGS__                                                                                \
-    }
 #define AINTS(...)                                                                                 \
     (MPI_Aint[])                                                                                   \
     {                                                                                              \

@@ -2,12 +2,6 @@
 /* ranks: 1 */
 #include "check.h"
 
-#define INTS(...)                                                                                  \
-    (int[])                                                                                        \
-    {                                                                                              \
-        __VA_ARGS__                                                                                \
-    }
-
 static void test_constructors(void)
 {
     MPI_Datatype type;

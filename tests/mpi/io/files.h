@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define OK(call) CHECK_EQUAL(call, MPI_SUCCESS)
-
 enum { KIB = 1024, MIB = KIB * KIB };
 
 static inline MPI_File open_on(MPI_Comm comm, const char *name, int mode)

@@ -1,6 +1,7 @@
 /* Opening, sizes, pointers, views, hints and modes. */
 /* ranks: 0 3 */
 #include "files.h"
+#include "info_check.h"
 
 static MPI_Offset size_of(MPI_File file)
 {
@@ -12,12 +13,10 @@ static MPI_Offset size_of(MPI_File file)
 static bool hint_is(MPI_File file, const char *key, const char *wanted)
 {
     MPI_Info info;
-    char value[100];
-    int length = sizeof value, found;
     OK(MPI_File_get_info(file, &info));
-    MPI_Info_get_string(info, key, &length, value, &found);
+    bool has = info_has(info, key, wanted);
     MPI_Info_free(&info);
-    return wanted ? found && !strcmp(value, wanted) : !found;
+    return has;
 }
 
 static void names_and_hints(void)

@@ -1,6 +1,6 @@
 /* Info objects, which work before MPI_Init and after MPI_Finalize too. */
 /* ranks: 0 3 */
-#include "comm/comm_check.h"
+#include "info_check.h"
 
 static bool has_keys(MPI_Info info, const char *wanted)
 {

@@ -1,6 +1,7 @@
 /* Sessions with no world, beside it and after it. */
 /* ranks: 0 3 */
 #include "comm/comm_check.h"
+#include "info_check.h"
 
 static MPI_Comm comm_of_set(MPI_Session session, const char *name)
 {

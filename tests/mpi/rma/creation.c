@@ -1,6 +1,7 @@
 /* What each kind of window says about itself, and where its memory is. */
 /* ranks: 0 2 5 */
 /* settings: HEARTH_CROSS_COPY=off */
+#include "info_check.h"
 #include "windows.h"
 
 #include <dirent.h>
@@ -20,12 +21,10 @@ static void *attribute(MPI_Win win, int keyval)
 static bool hint_is(MPI_Win win, const char *key, const char *wanted)
 {
     MPI_Info info;
-    char value[100];
-    int room = sizeof value, found;
-    MPI_Win_get_info(win, &info);
-    MPI_Info_get_string(info, key, &room, value, &found);
+    OK(MPI_Win_get_info(win, &info));
+    bool has = info_has(info, key, wanted);
     MPI_Info_free(&info);
-    return wanted ? found && strcmp(value, wanted) == 0 : !found;
+    return has;
 }
 
 static int count_threads(void)

@@ -2,6 +2,7 @@
 /* ranks: 1 */
 /* standard ABI only */
 #include "check.h"
+#include "info_check.h"
 
 /* Predefined handles keep the values that the standard gives them. */
 #define CHECK_CONVERTS(Kind, handle, integer)                                                      \
@@ -26,14 +27,6 @@ static void test_handles(void)
     MPI_Type_free(&type);
 }
 
-static bool says(MPI_Info info, const char *key, const char *wanted)
-{
-    char value[16];
-    int length = sizeof value, found;
-    MPI_Info_get_string(info, key, &length, value, &found);
-    return found && strcmp(value, wanted) == 0;
-}
-
 static void test_queries(void)
 {
     int major, minor, is_set;
@@ -41,11 +34,12 @@ static void test_queries(void)
     CHECK(major == 1 && minor == 0);
     MPI_Info info;
     MPI_Abi_get_info(&info);
-    CHECK(says(info, "mpi_aint_size", "8") && says(info, "mpi_count_size", "8") &&
-          says(info, "mpi_offset_size", "8"));
+    CHECK(info_has(info, "mpi_aint_size", "8") && info_has(info, "mpi_count_size", "8") &&
+          info_has(info, "mpi_offset_size", "8"));
     MPI_Info_free(&info);
     MPI_Abi_get_fortran_info(&info);
-    CHECK(says(info, "mpi_integer_size", "4") && says(info, "mpi_real16_supported", "true"));
+    CHECK(info_has(info, "mpi_integer_size", "4") &&
+          info_has(info, "mpi_real16_supported", "true"));
     MPI_Info_free(&info);
     int64_t yes = -1, no = -1;
     MPI_Abi_get_fortran_booleans(sizeof yes, &yes, &no, &is_set);

@@ -4,8 +4,6 @@
 
 #include "check.h"
 
-#define OK(call) CHECK_EQUAL(call, MPI_SUCCESS)
-
 static inline void tool_start(void)
 {
     int provided;
