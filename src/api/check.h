@@ -11,6 +11,8 @@ struct data_names {
 };
 
 static const struct data_names buf_names = {"buf", "count", "datatype"};
+static const struct data_names send_names = {"sendbuf", "sendcount", "sendtype"};
+static const struct data_names recv_names = {"recvbuf", "recvcount", "recvtype"};
 
 COLD int check_explain_data(const struct data_names *names, const void *buffer, int64_t count,
                             const struct datatype *type);

@@ -81,9 +81,6 @@ static inline struct side typed(const void *buffer, struct counts counts,
     return side;
 }
 
-static const struct data_names send_names = {"sendbuf", "sendcount", "sendtype"};
-static const struct data_names recv_names = {"recvbuf", "recvcount", "recvtype"};
-
 /* The rest return an error class. */
 
 int blocks_from_list(const struct data_names *names, const struct side *side, int count,

@@ -186,12 +186,23 @@ static int conclude_any(struct batch batch, bool block, int *index, int *flag, M
     return MPI_SUCCESS;
 }
 
+static struct request *first_active(struct batch batch)
+{
+    for (int i = 0; i < batch.count; i++) {
+        struct request *request = started(batch.handles[i]);
+        if (request && !request_is_complete(request))
+            return request;
+    }
+    return NULL;
+}
+
 static int conclude_some(struct batch batch, bool block, int *outcount, int *indices,
                          MPI_Status *statuses)
 {
     TRY(check_handles(batch));
     /* Even if one is complete: a request that is always so must not starve the others. */
-    progress_advance(0);
+    struct request *active = first_active(batch);
+    progress_advance(active ? request_lane(active) : 0);
     struct survey survey = seek_complete(batch, block);
     if (survey.first_complete == MPI_UNDEFINED) {
         *outcount = survey.first_active ? 0 : MPI_UNDEFINED;
@@ -209,16 +220,6 @@ static int conclude_some(struct batch batch, bool block, int *outcount, int *ind
     }
     *outcount = found;
     return result;
-}
-
-static struct request *first_active(struct batch batch)
-{
-    for (int i = 0; i < batch.count; i++) {
-        struct request *request = started(batch.handles[i]);
-        if (request && !request_is_complete(request))
-            return request;
-    }
-    return NULL;
 }
 
 static int conclude_if_all_complete(struct batch batch, int *flag, MPI_Status *statuses)

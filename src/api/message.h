@@ -27,14 +27,14 @@ ALWAYS_INLINE int message_route(enum direction direction, int rank, int tag, str
 }
 
 /* Programs pass MPI_DATATYPE_NULL for an empty message, as MPICH allows. */
-ALWAYS_INLINE int message_payload(const void *buf, int64_t count, struct datatype *type,
-                                  struct payload *payload)
+ALWAYS_INLINE int message_payload(const struct data_names *names, const void *buf, int64_t count,
+                                  struct datatype *type, struct payload *payload)
 {
     if (unlikely(!type) && count == 0) {
         *payload = payload_of_bytes(buf, 0);
         return MPI_SUCCESS;
     }
-    TRY(check_data(&buf_names, buf, count, type));
+    TRY(check_data(names, buf, count, type));
     *payload = payload_of(buf, count, type);
     return MPI_SUCCESS;
 }
@@ -57,13 +57,22 @@ struct addressed {
     struct route route;
 };
 
+ALWAYS_INLINE int message_address_as(const struct data_names *names, enum direction direction,
+                                     const void *buf, int64_t count, struct datatype *type,
+                                     int rank, int tag, struct comm *comm,
+                                     struct addressed *message)
+{
+    /* Nothing is read or written at the edge of a grid, so programs pass any buffer there. */
+    TRY(message_payload(names, buf, unlikely(rank == MPI_PROC_NULL) ? 0 : count, type,
+                        &message->payload));
+    return message_route(direction, rank, tag, comm, &message->route);
+}
+
 ALWAYS_INLINE int message_address(enum direction direction, const void *buf, int64_t count,
                                   struct datatype *type, int rank, int tag, struct comm *comm,
                                   struct addressed *message)
 {
-    /* Nothing is read or written at the edge of a grid, so programs pass any buffer there. */
-    TRY(message_payload(buf, unlikely(rank == MPI_PROC_NULL) ? 0 : count, type, &message->payload));
-    return message_route(direction, rank, tag, comm, &message->route);
+    return message_address_as(&buf_names, direction, buf, count, type, rank, tag, comm, message);
 }
 
 #endif

@@ -94,7 +94,7 @@ static int api_imrecv(void *buf, int64_t count, struct datatype *datatype, struc
     if (handle_of(*message) == MPI_MESSAGE_NO_PROC)
         count = 0;
     struct payload payload;
-    TRY(call_blame_if(message_payload(buf, count, datatype, &payload),
+    TRY(call_blame_if(message_payload(&buf_names, buf, count, datatype, &payload),
                       p2p_message_owner(*message)));
     *request = p2p_start_matched_receive(&payload, *message);
     *message = NULL;

@@ -26,8 +26,10 @@ static int api_sendrecv(const void *sendbuf, int64_t sendcount, struct datatype 
                         int source, int recvtag, struct comm *comm, MPI_Status *status)
 {
     struct two_way call = {.replace = false};
-    TRY(message_address(OUTGOING, sendbuf, sendcount, sendtype, dest, sendtag, comm, &call.out));
-    TRY(message_address(INCOMING, recvbuf, recvcount, recvtype, source, recvtag, comm, &call.in));
+    TRY(message_address_as(&send_names, OUTGOING, sendbuf, sendcount, sendtype, dest, sendtag, comm,
+                           &call.out));
+    TRY(message_address_as(&recv_names, INCOMING, recvbuf, recvcount, recvtype, source, recvtag,
+                           comm, &call.in));
     return exchange(&call, NULL, status);
 }
 
@@ -37,8 +39,10 @@ static int api_isendrecv(const void *sendbuf, int64_t sendcount, struct datatype
                          struct request **request)
 {
     struct two_way call = {.replace = false};
-    TRY(message_address(OUTGOING, sendbuf, sendcount, sendtype, dest, sendtag, comm, &call.out));
-    TRY(message_address(INCOMING, recvbuf, recvcount, recvtype, source, recvtag, comm, &call.in));
+    TRY(message_address_as(&send_names, OUTGOING, sendbuf, sendcount, sendtype, dest, sendtag, comm,
+                           &call.out));
+    TRY(message_address_as(&recv_names, INCOMING, recvbuf, recvcount, recvtype, source, recvtag,
+                           comm, &call.in));
     return exchange(&call, request, NULL);
 }
 

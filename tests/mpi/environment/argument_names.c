@@ -69,6 +69,12 @@ int main(void)
     test_one_sided();
     test_collectives();
     SAYS(MPI_Send(NULL, 1, MPI_INT, 0, 0, MPI_COMM_WORLD), "buf is a null");
+    SAYS(MPI_Sendrecv(NULL, 1, MPI_INT, 0, 0, other, 1, MPI_INT, 0, 0, MPI_COMM_WORLD,
+                      MPI_STATUS_IGNORE),
+         "sendbuf is a null");
+    SAYS(MPI_Sendrecv(data, 1, MPI_INT, 0, 0, other, 1, raw, 0, 0, MPI_COMM_WORLD,
+                      MPI_STATUS_IGNORE),
+         "recvtype is not");
     SAYS(MPI_Pack(data, 1, raw, other, 4, &position, MPI_COMM_WORLD), "datatype is not");
     SAYS(MPI_Pack(data, 1, MPI_INT, NULL, 4, &position, MPI_COMM_WORLD), "outbuf is a null");
     SAYS(MPI_Unpack(data, -1, &position, other, 1, MPI_INT, MPI_COMM_WORLD), "insize is -1");
