@@ -1,0 +1,55 @@
+#include "shm/rivals.h"
+
+#include "base/clock.h"
+
+enum {
+    /* A yield that takes this long has let another thread run. */
+    HANDOVER_TIME = 3 * MICROSECOND,
+    PRESENCE_MEMORY = 16, /* quick yields in a row that make it forgotten */
+    HOG_TIME = 700 * MICROSECOND,
+    HOG_TIME_PER_RANK = 30 * MICROSECOND, /* the ranks that share the core each take a turn */
+    HOG_LEAST_SHARE = 4,                  /* of the core, as a multiple of this process's */
+    HOG_STEP = 8,
+    HOG_PROOF = 20,
+    HOG_MEMORY = 32,
+};
+
+void rivals_setup(struct rivals *rivals, int ranks, int cpus)
+{
+    rivals->longest_fair_yield = HOG_TIME + (int64_t)HOG_TIME_PER_RANK * ranks / cpus;
+}
+
+/* Moves a level up by `step`, to at most `most`, or down by one. Returns the new level. */
+static int nudge(atomic_int *level, bool up, int step, int most)
+{
+    int now = atomic_load_explicit(level, memory_order_relaxed);
+    now = up ? (int)min64(now + step, most) : now - (now > 0);
+    atomic_store_explicit(level, now, memory_order_relaxed);
+    return now;
+}
+
+static bool suggests_hog(struct rivals *rivals, int64_t before, int64_t after)
+{
+    if (after - before <= rivals->longest_fair_yield)
+        return false;
+    int64_t turn_began = atomic_exchange_explicit(&rivals->turn_began, after, memory_order_relaxed);
+    return !turn_began || after - before > HOG_LEAST_SHARE * (before - turn_began);
+}
+
+void rivals_note_yield(struct rivals *rivals, int64_t before, int64_t after)
+{
+    nudge(&rivals->presence, after - before > HANDOVER_TIME, PRESENCE_MEMORY, PRESENCE_MEMORY);
+    bool is_hog = suggests_hog(rivals, before, after);
+    if (nudge(&rivals->hog_evidence, is_hog, HOG_STEP, HOG_PROOF) == HOG_PROOF)
+        atomic_store_explicit(&rivals->hogs_until,
+                              after + min64(HOG_MEMORY * (after - before), SECOND),
+                              memory_order_relaxed);
+}
+
+bool rivals_are_hogs(struct rivals *rivals)
+{
+    int64_t until = atomic_load_explicit(&rivals->hogs_until, memory_order_relaxed);
+    if (until && clock_now() > until)
+        atomic_store_explicit(&rivals->hogs_until, 0, memory_order_relaxed);
+    return until != 0;
+}

@@ -1,0 +1,46 @@
+/* A process's *rivals* are the other threads that want its core: other jobs, or the program's own.
+ * They show up only as slow yields.
+ *
+ * A *hog* is a rival that computes. A yield to it loses a whole time slice, where a sleeper would
+ * get the core back as soon as it is woken. Another job also keeps the core for a time slice, while
+ * its ranks run together; but then this job's get a like turn, which sleeping would break up. */
+#ifndef HEARTH_SHM_RIVALS_H
+#define HEARTH_SHM_RIVALS_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+
+/* All threads share one. It is only an estimate, so their updates may overwrite each other. */
+struct rivals {
+    int64_t longest_fair_yield;
+    atomic_int presence, hog_evidence;
+    _Atomic int64_t turn_began; /* the end of the last slow yield, or 0 if that is unknown */
+    _Atomic int64_t hogs_until; /* or 0 */
+};
+
+/* For a job of `ranks` on `cpus`. The rest starts as zeros. */
+void rivals_setup(struct rivals *rivals, int ranks, int cpus);
+
+void rivals_note_yield(struct rivals *rivals, int64_t before, int64_t after);
+
+static inline void rivals_note_untimed_yield(struct rivals *rivals)
+{
+    atomic_store_explicit(&rivals->turn_began, 0, memory_order_relaxed);
+}
+
+static inline bool rivals_are_present(const struct rivals *rivals)
+{
+    return atomic_load_explicit(&rivals->presence, memory_order_relaxed) > 0;
+}
+
+/* While this holds, every yield should be timed. */
+static inline bool rivals_may_be_hogs(const struct rivals *rivals)
+{
+    return atomic_load_explicit(&rivals->hog_evidence, memory_order_relaxed) > 0;
+}
+
+/* True after a few yields to a hog, for many times as long as the last one took. */
+bool rivals_are_hogs(struct rivals *rivals);
+
+#endif
