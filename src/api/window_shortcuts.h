@@ -34,7 +34,7 @@ static inline uintptr_t type_number(MPI_Datatype type)
 }
 
 /* plain_size_by_object, but quicker for a predefined type. */
-ALWAYS_INLINE int64_t plain_size(MPI_Datatype handle)
+ALWAYS_INLINE int64_t plain_size_of(MPI_Datatype handle)
 {
     if (likely(type_number(handle) < TYPE_HANDLES))
         return predefined_facts.sizes[type_number(handle)];
@@ -49,7 +49,7 @@ bool try_remote_transfer(void *buffer, enum action action, int64_t bytes, int ra
 ALWAYS_INLINE bool try_transfer(MPI_Win handle, int rank, MPI_Aint displacement, int64_t count,
                                 MPI_Datatype type, enum action action, void *buffer, bool may_queue)
 {
-    int64_t bytes = plain_bytes(count, plain_size(type));
+    int64_t bytes = plain_bytes(count, plain_size_of(type));
     struct win *win = likely(bytes > 0) ? handle_object(handle, OBJECT_WIN) : NULL;
     if (unlikely(!win))
         return false;

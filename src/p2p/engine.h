@@ -2,7 +2,7 @@
 #ifndef HEARTH_P2P_ENGINE_H
 #define HEARTH_P2P_ENGINE_H
 
-#include "p2p/lane.h"
+#include "p2p/link.h"
 #include "p2p/progress.h"
 
 static inline struct match_key route_envelope(const struct route *route)
@@ -71,8 +71,7 @@ bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_
 
 /* Handles a packet of a transfer that is under way. */
 void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet);
-/* Ends the time that the transfers were left alone, unless that was so long that they must hurry.
- * Handling packets can take long too, so this comes first. */
+/* Notes how long the transfers were left. Handling packets can take long too, so call it first. */
 void transfer_note_return(struct lane *lane);
 /* Advances a few transfers, or all. Returns true if any moved. */
 bool transfer_advance(struct lane *lane, bool all);

@@ -1,13 +1,10 @@
 #include "p2p/lane.h"
 
-#include "base/memory.h"
 #include "base/settings.h"
-#include "p2p/payload.h"
 
 #include <sched.h>
 
-enum { HANDOFF_SPINS = 200, MOST_BUDGET_SHARES = 32 };
-enum { LEAST_TIMED_BYTES = 8 * KIB, BYTES_BETWEEN_TIMINGS = 512 * KIB, LEAST_COLD_BYTES = 4 * MIB };
+enum { HANDOFF_SPINS = 200 };
 
 static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS,
               "each lane has a flag in each thread");
@@ -65,101 +62,4 @@ void lane_run_contended(struct lane *lane, void (*run)(void *), void *argument)
     } else if (!lane_try_run_contended(lane, run, argument)) {
         hand_off(lane, run, argument);
     }
-}
-
-struct link *link_create(struct lane *lane, struct peer *peer)
-{
-    struct link *link = memory_aligned(sizeof *link);
-    link->peer = peer;
-    link->takes_gifts = gifts_suit(peer);
-    return peer->links[lane->number] = link;
-}
-
-void link_open_outbox(struct lane *lane, struct link *link)
-{
-    int64_t shares = min64(max64(1, link->peer->job->header->size - 1), MOST_BUDGET_SHARES);
-    outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares);
-    channels_pair_up(&link->outbox, &link->inbox);
-}
-
-bool link_is_distant(struct link *link, int64_t bytes)
-{
-    if (wait_is_crowded)
-        return false;
-    if ((link->streaming.bytes_until_probe -= bytes) < 0)
-        streaming_probe(&link->streaming, link->outbox.ring.credit);
-    return streaming_pays(&link->streaming);
-}
-
-/* Packing moves a few bytes at a time, which is slow on lines that must come from another cache.
- * So large pieces pass through this. */
-static char *scratch_of(struct lane *lane)
-{
-    if (!lane->scratch)
-        lane->scratch = memory_aligned(LARGEST_CELL);
-    return lane->scratch;
-}
-
-/* Whether most of a payload has left its sender's caches, as have any gifts that it kept before. */
-static bool is_cold(const struct payload *payload)
-{
-    return payload->bytes >= LEAST_COLD_BYTES;
-}
-
-static void fill_cell(char *cell, const struct payload *payload, int64_t offset, int64_t bytes)
-{
-    if (is_cold(payload) && !payload->type)
-        copy_cold_bytes(cell, address_plus(payload->base, offset), bytes);
-    else
-        payload_read(payload, offset, cell, bytes);
-}
-
-static void fill_lent_cell(struct lane *lane, struct link *link, char *cell,
-                           const struct payload *payload, int64_t offset, int64_t bytes)
-{
-    if (bytes < STREAMING_LEAST_BYTES || !link_is_distant(link, bytes)) {
-        fill_cell(cell, payload, offset, bytes);
-    } else if (!payload->type) {
-        streaming_copy(cell, address_plus(payload->base, offset), bytes);
-    } else {
-        payload_read(payload, offset, scratch_of(lane), bytes);
-        streaming_copy(cell, lane->scratch, bytes);
-    }
-}
-
-void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
-                    int64_t offset, int64_t bytes)
-{
-    struct packet *packet = outbox_packet(&link->outbox);
-    bool gives = link->takes_gifts && (!is_cold(payload) || link->piped_receives > 0);
-    shared_address gift = gives ? gift_take(&lane->gifts, bytes) : 0;
-    if (gift) {
-        fill_cell(job_at(own_job, gift), payload, offset, bytes);
-        packet->cell = gift;
-    } else {
-        const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes);
-        fill_lent_cell(lane, link, cell->bytes, payload, offset, bytes);
-        packet->cell = cell->address;
-        packet->next_cell = cell->next->address;
-    }
-    packet->is_gift = gift != 0;
-    packet->carried = (uint16_t)bytes;
-}
-
-void link_fetch(struct link *link, void *to, const char *from, int64_t bytes)
-{
-    if (bytes >= LEAST_TIMED_BYTES && (link->bytes_until_timing -= bytes) < 0) {
-        link->is_near = !streaming_is_far(from + bytes / 2);
-        link->bytes_until_timing = BYTES_BETWEEN_TIMINGS;
-    }
-    if (link->is_near)
-        copy_near_bytes(to, from, bytes);
-    else
-        copy_bytes(to, from, bytes);
-}
-
-void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to)
-{
-    link_fetch(link, to, link_cell(link, packet), packet->carried);
-    link_leave_cell(lane, link, packet);
 }

@@ -3,7 +3,7 @@
 #define HEARTH_P2P_MESSAGE_H
 
 #include "base/events.h"
-#include "p2p/lane.h"
+#include "p2p/link.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "p2p/farewell.h"
-#include "p2p/lane.h"
+#include "p2p/link.h"
 #include "p2p/progress.h"
 
 enum { REQUESTS_PER_BATCH = 32, FEW_ORPHANS = 16 };

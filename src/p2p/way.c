@@ -185,13 +185,12 @@ void way_send_in_return(struct lane *lane, const struct link *link)
 
 void transfer_note_return(struct lane *lane)
 {
-    if (clock_now() - lane->transfers_left_at <= LONG_ABSENCE)
-        lane->transfers_left_at = 0;
+    lane->transfers_hurry = clock_now() - lane->transfers_left_at > LONG_ABSENCE;
 }
 
 bool transfer_advance(struct lane *lane, bool all)
 {
-    bool moved = false, hurries = lane->transfers_left_at != 0;
+    bool moved = false, hurries = lane->transfers_left_at && lane->transfers_hurry;
     int64_t count = (int64_t)counter_read(&lane->transfer_count);
     for (count = all ? count : min64(count, TRANSFERS_PER_POLL); count > 0; count--) {
         struct list *first = lane->transfers.next;

@@ -84,7 +84,7 @@ static COLD struct load_times least_load_times(void)
     return least;
 }
 
-bool streaming_is_far(const void *byte)
+enum distance streaming_distance_of(const void *byte)
 {
     static _Atomic int64_t longest_near;
     int64_t ticks = atomic_load_explicit(&longest_near, memory_order_relaxed);
@@ -92,7 +92,7 @@ bool streaming_is_far(const void *byte)
         ticks = longest_near_load(least_load_times());
         atomic_store_explicit(&longest_near, ticks, memory_order_relaxed);
     }
-    return time_load(byte) > ticks;
+    return time_load(byte) > ticks ? DISTANCE_FAR : DISTANCE_NEAR;
 }
 
 /* These copy whole lines, to an aligned place. */
@@ -132,10 +132,10 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word)
     streaming->bytes_until_probe = INT64_MAX;
 }
 
-bool streaming_is_far(const void *byte)
+enum distance streaming_distance_of(const void *byte)
 {
     (void)byte;
-    return false;
+    return DISTANCE_UNKNOWN;
 }
 
 void streaming_copy(void *to, const void *from, size_t bytes)
@@ -147,6 +147,6 @@ void streaming_copy(void *to, const void *from, size_t bytes)
 
 bool streaming_pays_at(const void *byte)
 {
-    return settings.streaming == STREAMING_AUTO ? streaming_is_far(byte)
+    return settings.streaming == STREAMING_AUTO ? streaming_distance_of(byte) == DISTANCE_FAR
                                                 : settings.streaming == STREAMING_YES;
 }

@@ -25,8 +25,11 @@ void streaming_probe(struct streaming *streaming, const _Atomic uint64_t *word);
 
 bool streaming_pays(const struct streaming *streaming);
 
-/* Times a load: whether the byte is in a distant cache, or in none. Always false where unknown. */
-bool streaming_is_far(const void *byte);
+/* Far is a distant cache, or none. Only x86-64 can tell. */
+enum distance { DISTANCE_UNKNOWN, DISTANCE_NEAR, DISTANCE_FAR };
+
+/* Times a load of the byte. */
+enum distance streaming_distance_of(const void *byte);
 
 /* For a writer that keeps no history: goes by one timed load, of a byte of the destination. */
 bool streaming_pays_at(const void *byte);

@@ -12,7 +12,7 @@ static int64_t now;
 /* Far ahead of the real clock, so that nothing expires. */
 static void start(void)
 {
-    memset(&rivals, 0, sizeof rivals);
+    rivals = (struct rivals){0};
     rivals_setup(&rivals, 2, 2);
     now = clock_now() + INT64_C(3600) * SECOND;
 }
