@@ -82,7 +82,7 @@ void link_load_cell(struct lane *lane, struct link *link, const struct payload *
         fill_cell(job_at(own_job, gift), payload, offset, bytes);
         packet->cell = gift;
     } else {
-        const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes);
+        const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes, is_cold(payload));
         fill_lent_cell(lane, link, cell->bytes, payload, offset, bytes);
         packet->cell = cell->address;
         packet->next_cell = cell->next->address;

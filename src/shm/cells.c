@@ -11,6 +11,7 @@ enum {
     LEAST_WORKING_CELLS = 2,
     MOST_WORKING_CELLS = 32,
     KEPT_BYTES = 512 * KIB, /* a circle that grew past this shrinks again as it is used */
+    WIDE_BYTES = MIB,
 };
 
 static bool is_free(const struct cell *cell)
@@ -39,18 +40,20 @@ static void remove_oldest(struct cell_circle *circle, size_t bytes)
     free(cell);
 }
 
-static bool is_small(const struct cell_circle *circle, size_t bytes)
+static bool is_small(const struct cell_circle *circle, size_t bytes, bool wide)
 {
+    if (wide)
+        return circle->count < MOST_WORKING_CELLS && circle->count * bytes < WIDE_BYTES;
     return circle->count < LEAST_WORKING_CELLS ||
            (circle->count < MOST_WORKING_CELLS && circle->count * bytes < WORKING_BYTES);
 }
 
 /* One of the two oldest cells, or NULL. A slow receiver's cell is passed over for a lap. */
-static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes)
+static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes, bool wide)
 {
     struct cell *oldest = circle->newest->next;
     if (is_free(oldest)) {
-        if (circle->count * bytes > KEPT_BYTES && is_free(oldest->next))
+        if (circle->count * bytes > (wide ? WIDE_BYTES : KEPT_BYTES) && is_free(oldest->next))
             remove_oldest(circle, bytes);
         return circle->newest->next;
     }
@@ -61,7 +64,7 @@ static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes)
     return is_free(oldest->next) ? oldest->next : NULL;
 }
 
-struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes)
+struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide)
 {
     int node = outbox->memory.node < MAX_NODES ? outbox->memory.node : NODE_ANY;
     struct cell_circle **circles = &pool->by_node[node - NODE_INTERLEAVED];
@@ -71,7 +74,7 @@ struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t byt
     struct cell_circle *circle = &(*circles)[size];
     bytes = cell_bytes(size);
 
-    struct cell *cell = is_small(circle, bytes) ? NULL : reuse_cell(circle, bytes);
+    struct cell *cell = is_small(circle, bytes, wide) ? NULL : reuse_cell(circle, bytes, wide);
     if (!cell)
         cell = add_cell(circle, bytes, node);
     cell->outbox = outbox;

@@ -39,7 +39,8 @@ static inline size_t cell_bytes(int size)
     return (size_t)CACHE_LINE << size;
 }
 
-/* A cell of at least `bytes` for the outbox's next message. */
-struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes);
+/* A cell of at least `bytes` for the outbox's next message. In a `wide` circle, which suits a long
+ * stream, a cell has left its reader's own cache before its turn, and so is quicker to write. */
+struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide);
 
 #endif
