@@ -100,6 +100,15 @@ static void flush_stdout_by_line(void)
     }
 }
 
+/* glibc returns freed memory to the kernel until it has seen a larger block freed. Other MPIs free
+ * such blocks as they start, and programs that allocate in every step are slower without that.
+ * Unlike mallopt, this yields to the user's settings, and lets the thresholds go on rising. */
+static void let_malloc_keep_memory(void)
+{
+    void *volatile block = malloc(MIB);
+    free(block);
+}
+
 int join_job(void)
 {
     /* The launcher has already warned of misspelt names, once for all ranks. */
@@ -117,5 +126,6 @@ int join_job(void)
     fork_watch();
     cross_copy_setup();
     wait_setup();
+    let_malloc_keep_memory();
     return MPI_SUCCESS;
 }
