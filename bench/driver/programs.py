@@ -14,7 +14,8 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent.parent
 SOURCES = {"workloads": ["workloads/*.c", "common/*.c"], "floor": ["floor.c", "common/*.c"], "io": ["io.c"]}
-FLAGS = ["-std=gnu11", "-O3", "-D_GNU_SOURCE", "-pthread", "-w"]
+# Each MPI's program is linked apart, and a loop that lands across a cache line can take twice as long.
+FLAGS = ["-std=gnu11", "-O3", "-falign-functions=64", "-falign-loops=64", "-D_GNU_SOURCE", "-pthread", "-w"]
 SECONDS_TO_COMPILE, SECONDS_TO_CLEAN_UP = 120, 3
 
 
