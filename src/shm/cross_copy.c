@@ -2,12 +2,15 @@
 
 #include "base/settings.h"
 #include "base/valgrind.h"
+#include "shm/copy.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 enum { UNTRIED, WORKS, FAILS };
+enum { PAGE = 4 * KIB, SLOW_DISTANCES = 32, DETOUR_BYTES = 64 * KIB };
 
 /* Holds this process's name, for others to read and write back as a trial. That also shows that
  * its pid means the same process to them, which it does not across pid namespaces. */
@@ -81,9 +84,47 @@ int cross_copy_pieces(struct peer *peer, enum cross_direction direction, struct 
     return 0;
 }
 
-int cross_copy(struct peer *peer, enum cross_direction direction, void *local, uint64_t remote,
-               size_t bytes)
+static int copy_directly(struct peer *peer, enum cross_direction direction, void *local,
+                         uint64_t remote, size_t bytes)
 {
     struct iovec here = {local, bytes}, there = {(void *)(uintptr_t)remote, bytes};
     return cross_copy_pieces(peer, direction, &here, 1, &there, 1);
+}
+
+/* On AMD's processors, the kernel's copy takes five times as long to a destination that lies just
+ * past its source, modulo a page. Neighbours in malloc's heap often do. */
+static bool is_slow_distance(uint64_t to, uint64_t from)
+{
+    uint64_t distance = (to - from) % PAGE;
+    return distance > 0 && distance < SLOW_DISTANCES;
+}
+
+static int copy_by_detour(struct peer *peer, enum cross_direction direction, char *local,
+                          uint64_t remote, size_t bytes, char *detour)
+{
+    for (size_t done = 0; done < bytes; done += DETOUR_BYTES) {
+        size_t piece = min64(DETOUR_BYTES, bytes - done);
+        if (direction == CROSS_WRITE)
+            copy_near_bytes(detour, local + done, piece);
+        int cause = copy_directly(peer, direction, detour, remote + done, piece);
+        if (cause)
+            return cause;
+        if (direction == CROSS_READ)
+            copy_near_bytes(local + done, detour, piece);
+    }
+    return 0;
+}
+
+int cross_copy(struct peer *peer, enum cross_direction direction, void *local, uint64_t remote,
+               size_t bytes)
+{
+    bool is_slow = direction == CROSS_READ ? is_slow_distance((uintptr_t)local, remote)
+                                           : is_slow_distance(remote, (uintptr_t)local);
+    char *room = is_slow && bytes >= PAGE ? malloc(DETOUR_BYTES + PAGE) : NULL;
+    if (!room)
+        return copy_directly(peer, direction, local, remote, bytes);
+    char *half_a_page_off = room + (remote + PAGE / 2 - (uintptr_t)room) % PAGE;
+    int cause = copy_by_detour(peer, direction, local, remote, bytes, half_a_page_off);
+    free(room);
+    return cause;
 }
