@@ -4,6 +4,7 @@
 
 enum { MARK_WORDS = 2, MOST_WORDS = 8 * KIB, SMALL_MESSAGES = 256, COMMUNICATORS = 12 };
 enum { SLOTS_AFTER = 8 }; /* the default of HEARTH_COLL_SLOTS_AFTER */
+enum { PAIR_WORDS = 2 };  /* up to here two ranks share one line, which has only one node */
 
 static uint64_t data[MOST_WORDS], received[2 * MOST_WORDS];
 
@@ -77,7 +78,7 @@ int main(void)
     test_start();
     report("small messages", nodes_of_messages(SMALL_MESSAGES, MARK_WORDS));
     report("medium messages", nodes_of_messages(8, 512));
-    report("small collectives", nodes_of_slots(COMMUNICATORS, MARK_WORDS));
+    report("small collectives", nodes_of_slots(COMMUNICATORS, PAIR_WORDS + 1));
     report("large collectives", nodes_of_slots(1, MOST_WORDS));
     return test_finish();
 }
