@@ -71,10 +71,10 @@ bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_
 
 /* Handles a packet of a transfer that is under way. */
 void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet);
-/* Notes how long the transfers were left. Handling packets can take long too, so call it first. */
-void transfer_note_return(struct lane *lane);
+/* For a lane whose `transfers_left_at` is set. Ask before handling packets, which can take long. */
+bool transfer_is_overdue(const struct lane *lane);
 /* Advances a few transfers, or all. Returns true if any moved. */
-bool transfer_advance(struct lane *lane, bool all);
+bool transfer_advance(struct lane *lane, bool all, bool were_overdue);
 
 /* These need no lock. */
 extern _Atomic unsigned progress_task_count HIDDEN;

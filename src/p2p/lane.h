@@ -18,7 +18,6 @@ struct lane {
     struct match_queue posted, unexpected;
     struct list transfers;      /* those that this side can advance */
     int64_t transfers_left_at;  /* when they were last advanced, or 0 */
-    bool transfers_hurry;       /* the next time, since they were left for long */
     size_t offers_before_purge; /* of the withdrawn ones among the unexpected */
     struct counter bytes_moved[STATISTICS];
     struct message *spare_messages;

@@ -40,14 +40,13 @@ ALWAYS_INLINE void advance_locked(void *argument)
 {
     struct pass *pass = argument;
     struct lane *lane = pass->lane;
-    if (unlikely(lane->transfers_left_at))
-        transfer_note_return(lane);
+    bool were_overdue = unlikely(lane->transfers_left_at) && transfer_is_overdue(lane);
     mailroom_poll(&lane->mailroom, &receive_handler);
     if (unlikely(pass->effort != EFFORT_POLL))
         pass->advanced |=
             mailroom_sweep(&lane->mailroom, &receive_handler, pass->effort == EFFORT_ALL);
     if (unlikely(counter_read(&lane->transfer_count)))
-        pass->advanced |= transfer_advance(lane, pass->effort == EFFORT_ALL);
+        pass->advanced |= transfer_advance(lane, pass->effort == EFFORT_ALL, were_overdue);
 }
 
 static inline bool advance_lane(struct lane *lane, enum effort effort, struct thread *self)

@@ -183,14 +183,15 @@ void way_send_in_return(struct lane *lane, const struct link *link)
     }
 }
 
-void transfer_note_return(struct lane *lane)
+bool transfer_is_overdue(const struct lane *lane)
 {
-    lane->transfers_hurry = clock_now() - lane->transfers_left_at > LONG_ABSENCE;
+    return clock_now() - lane->transfers_left_at > LONG_ABSENCE;
 }
 
-bool transfer_advance(struct lane *lane, bool all)
+bool transfer_advance(struct lane *lane, bool all, bool were_overdue)
 {
-    bool moved = false, hurries = lane->transfers_left_at && lane->transfers_hurry;
+    /* Those may all have ended since. */
+    bool moved = false, hurries = were_overdue && lane->transfers_left_at;
     int64_t count = (int64_t)counter_read(&lane->transfer_count);
     for (count = all ? count : min64(count, TRANSFERS_PER_POLL); count > 0; count--) {
         struct list *first = lane->transfers.next;

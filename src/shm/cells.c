@@ -42,10 +42,9 @@ static void remove_oldest(struct cell_circle *circle, size_t bytes)
 
 static bool is_small(const struct cell_circle *circle, size_t bytes, bool wide)
 {
-    if (wide)
-        return circle->count < MOST_WORKING_CELLS && circle->count * bytes < WIDE_BYTES;
+    size_t wanted = wide ? WIDE_BYTES : WORKING_BYTES;
     return circle->count < LEAST_WORKING_CELLS ||
-           (circle->count < MOST_WORKING_CELLS && circle->count * bytes < WORKING_BYTES);
+           (circle->count < MOST_WORKING_CELLS && circle->count * bytes < wanted);
 }
 
 /* One of the two oldest cells, or NULL. A slow receiver's cell is passed over for a lap. */
