@@ -112,6 +112,8 @@ static void drain(struct mailroom *mailroom, struct inbox *inbox)
         struct posted_entry *posted = match_find_posted(&lane->posted, packet->envelope);
         if (!posted && delivered)
             return;
+        if (delivered) /* not for unexpected messages, where the reader is on the writer's heels */
+            ring_read_burst_ahead((const struct ring_slot *)packet);
         delivered = posted != NULL;
         if (!posted)
             message_keep(lane, link, packet);

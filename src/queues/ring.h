@@ -30,7 +30,7 @@
 
 #include <stdatomic.h>
 
-enum { RING_WRITE_AHEAD = 8 };
+enum { RING_WRITE_AHEAD = 8, RING_BURST_AHEAD = 4 };
 
 /* The parts of a mark. It is never 0, which a new block is full of. */
 enum ring_place { RING_IN_SHUTTLE_OUT = 1, RING_IN_SHUTTLE_BACK = 2, RING_IN_BLOCK = 3 };
@@ -163,6 +163,12 @@ static inline void ring_read_ahead(const struct ring_reader *reader, const struc
     const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
     if (slot == oldest && slot != reader->last)
         __builtin_prefetch(slot + 1);
+}
+
+/* For a reader in the middle of a burst. Near a block's end the guess is wrong, and harmless. */
+static inline void ring_read_burst_ahead(const struct ring_slot *oldest)
+{
+    __builtin_prefetch(address_plus(oldest, RING_BURST_AHEAD * sizeof *oldest));
 }
 
 /* `oldest` is what ring_peek gave. */
