@@ -5,7 +5,6 @@
 enum {
     /* A yield that takes this long has let another thread run. */
     HANDOVER_TIME = 3 * MICROSECOND,
-    PRESENCE_MEMORY = 16, /* quick yields in a row that make it forgotten */
     HOG_TIME = 700 * MICROSECOND,
     HOG_TIME_PER_RANK = 30 * MICROSECOND, /* the ranks that share the core each take a turn */
     HOG_LEAST_SHARE = 4,                  /* of the core, as a multiple of this process's */
@@ -38,7 +37,7 @@ static bool suggests_hog(struct rivals *rivals, int64_t before, int64_t after)
 
 void rivals_note_yield(struct rivals *rivals, int64_t before, int64_t after)
 {
-    nudge(&rivals->presence, after - before > HANDOVER_TIME, PRESENCE_MEMORY, PRESENCE_MEMORY);
+    nudge(&rivals->presence, after - before > HANDOVER_TIME, RIVALS_MEMORY, 2 * RIVALS_MEMORY);
     bool is_hog = suggests_hog(rivals, before, after);
     if (nudge(&rivals->hog_evidence, is_hog, HOG_STEP, HOG_PROOF) == HOG_PROOF)
         atomic_store_explicit(&rivals->hogs_until,

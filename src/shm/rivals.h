@@ -11,6 +11,8 @@
 
 #include <stdatomic.h>
 
+enum { RIVALS_MEMORY = 16 }; /* this many quick yields make up for a slow one */
+
 /* All threads share one. It is only an estimate, so their updates may overwrite each other. */
 struct rivals {
     int64_t longest_fair_yield;
@@ -32,6 +34,12 @@ static inline void rivals_note_untimed_yield(struct rivals *rivals)
 static inline bool rivals_are_present(const struct rivals *rivals)
 {
     return atomic_load_explicit(&rivals->presence, memory_order_relaxed) > 0;
+}
+
+/* One slow yield may have been no more than an interrupt, which any long wait meets. */
+static inline bool rivals_are_certain(const struct rivals *rivals)
+{
+    return atomic_load_explicit(&rivals->presence, memory_order_relaxed) > RIVALS_MEMORY;
 }
 
 /* While this holds, every yield should be timed. */

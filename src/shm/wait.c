@@ -94,7 +94,7 @@ static bool may_yield(struct waiter *waiter)
     if (++waiter->yields < LEAST_YIELDS)
         return true;
     return time_waited(waiter) <
-           (wait_is_crowded || rivals_are_present(&rivals) ? CROWDED_YIELD_TIME : YIELD_TIME);
+           (wait_is_crowded || rivals_are_certain(&rivals) ? CROWDED_YIELD_TIME : YIELD_TIME);
 }
 
 void waiter_arm(struct waiter *waiter)

@@ -39,6 +39,18 @@ UNIT_TEST(slow_yields_show_rivals_and_quick_ones_forget_them)
     assert_false(rivals_are_present(&rivals));
 }
 
+UNIT_TEST(interrupts_among_quick_yields_do_not_make_rivals_certain)
+{
+    start();
+    for (int interrupt = 0; interrupt < 5; interrupt++) {
+        rivals_note_yield(&rivals, now, now + 20 * (int64_t)MICROSECOND);
+        assert_false(rivals_are_certain(&rivals));
+        take_turns(MICROSECOND, MICROSECOND, 1);
+    }
+    take_turns(MICROSECOND, 20 * MICROSECOND, 1);
+    assert_true(rivals_are_certain(&rivals));
+}
+
 UNIT_TEST(a_rival_that_leaves_little_time_is_a_hog)
 {
     for (int period = 1; period <= 8; period++) {
@@ -62,6 +74,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slow_yields_show_rivals_and_quick_ones_forget_them),
+        cmocka_unit_test(interrupts_among_quick_yields_do_not_make_rivals_certain),
         cmocka_unit_test(a_rival_that_leaves_little_time_is_a_hog),
         cmocka_unit_test(a_rival_that_takes_equal_turns_is_no_hog),
     };
