@@ -7,7 +7,7 @@
 #include "p2p/lane.h"
 #include "shm/streaming.h"
 
-enum { PIPELINE_DEPTH = 8 };
+enum { PIPELINE_DEPTH = 16 };
 
 struct link {
     struct outbox outbox; /* open once its `channel` is set, and likewise the inbox */

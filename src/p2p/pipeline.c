@@ -7,8 +7,9 @@
 enum {
     SMALLEST_PACKED_PIECE = 8 * KIB,
     FEW_PIECES_BYTES = 64 * KIB,
+    MANY_PIECES_BYTES = 512 * KIB,
     /* A larger message has left the caches before its receiver can use it. */
-    CACHED_BYTES = 8 * MIB,
+    CACHED_BYTES = 6 * MIB,
     /* With more transfers than this, each gets a short pipeline, to bound the cells in use. */
     FEW_TRANSFERS = 8,
     SHORT_PIPELINE = 2,
@@ -22,6 +23,15 @@ int64_t pipeline_piece(const struct payload *payload)
         return payload->bytes <= FEW_PIECES_BYTES ? LARGEST_CELL / 2 : LARGEST_CELL;
     int64_t even = INT64_C(1) << ceil_log2(payload->bytes / PIECES_PER_TRANSFER);
     return min64(max64(even, SMALLEST_PACKED_PIECE), LARGEST_CELL);
+}
+
+/* In a long message it ends with a cache line, so that the others are copied in whole lines. */
+int64_t pipeline_first_piece(const struct payload *payload, int64_t most)
+{
+    int64_t bytes = min64(min64(pipeline_piece(payload), most), payload->bytes);
+    if (payload->type || payload->bytes < MANY_PIECES_BYTES)
+        return bytes;
+    return max64(0, bytes - (int64_t)(((uintptr_t)payload->base + bytes) % CACHE_LINE));
 }
 
 int pipeline_room(const struct lane *lane, struct link *link)

@@ -18,7 +18,7 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
     int64_t most = min64(2 * settings.eager_limit, LARGEST_CELL);
     if ((!payload->type || wait_is_crowded) && payload->bytes <= most)
         return payload->bytes;
-    return wait_is_crowded ? 0 : min64(min64(pipeline_piece(payload), most), payload->bytes);
+    return wait_is_crowded ? 0 : pipeline_first_piece(payload, most);
 }
 
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,

@@ -61,6 +61,7 @@ bool way_advance(struct lane *lane, struct operation *operation, bool hurries);
 void way_send_in_return(struct lane *lane, const struct link *link);
 
 int64_t pipeline_piece(const struct payload *payload);
+int64_t pipeline_first_piece(const struct payload *payload, int64_t most);
 /* How many more pieces the link may have under way. Looks at the credit only if that seems none. */
 int pipeline_room(const struct lane *lane, struct link *link);
 /* These two leave the counting of the bytes to their caller. */

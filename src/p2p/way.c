@@ -13,6 +13,7 @@ enum {
     /* The system calls are nearly as quick as the pipeline only between near caches. */
     STALL_TIME = 150 * MICROSECOND,
     NEAR_STALL_TIME = 20 * MICROSECOND,
+    BYTES_PER_STALLED_NANOSECOND = 2,
     LONG_ABSENCE = MILLISECOND,
     TRANSFERS_PER_POLL = 16,
     BYTES_PER_POLL = 8 * MIB, /* so that a huge copy does not hold up everything else */
@@ -134,13 +135,18 @@ static enum transfer_way open_way(const struct lane *lane, struct transfer *tran
 static int64_t bytes_to_claim(const struct lane *lane, enum transfer_way way,
                               const struct operation *operation)
 {
-    int64_t bytes = operation->transfer.bytes;
+    const struct transfer *transfer = &operation->transfer;
     if (way == WAY_PIPELINE)
-        return pipeline_room(lane, operation->transfer.link) * pipeline_piece(&operation->payload);
+        return pipeline_room(lane, transfer->link) * pipeline_piece(&operation->payload);
     if (wait_is_crowded) /* the other end is probably not running */
         return LARGEST_SHARED_PIECE;
-    int64_t even = (int64_t)round_up(bytes / PIECES_PER_TRANSFER, SMALLEST_SHARED_PIECE);
-    return min64(max64(even, SMALLEST_SHARED_PIECE), LARGEST_SHARED_PIECE);
+    int64_t bytes = transfer->bytes / PIECES_PER_TRANSFER;
+    /* A long answer to a brief stall would stall the other end in turn. */
+    if (transfer->stalled_since)
+        bytes =
+            min64(bytes, (clock_now() - transfer->stalled_since) * BYTES_PER_STALLED_NANOSECOND);
+    bytes = (int64_t)round_up(bytes, SMALLEST_SHARED_PIECE);
+    return min64(max64(bytes, SMALLEST_SHARED_PIECE), LARGEST_SHARED_PIECE);
 }
 
 bool way_advance(struct lane *lane, struct operation *operation, bool hurries)

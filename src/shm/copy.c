@@ -79,6 +79,21 @@ __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char 
 {
     copy_steps(to, from, bytes, order);
 }
+
+/* A string instruction writes whole lines without first fetching them from their last reader. It is
+ * several times slower unless both ranges are aligned. Returns the bytes of the pages it copied. */
+static size_t copy_cold_pages(char *to, const char *from, size_t bytes)
+{
+    if (!has_avx2 || ((uintptr_t)to | (uintptr_t)from) % CACHE_LINE)
+        return 0;
+    for (size_t pages = bytes / PAGE; pages > 0; pages--) {
+        for (size_t line = 0; line < PAGE; line += CACHE_LINE)
+            __builtin_prefetch(address_plus(from, PAGE + line), 0, 0);
+        size_t words = PAGE / sizeof(uint64_t);
+        __asm__ volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+    }
+    return bytes / PAGE * PAGE;
+}
 #endif
 
 ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum order order)
@@ -111,5 +126,9 @@ void copy_near_bytes(void *to, const void *from, size_t bytes)
 
 void copy_cold_bytes(void *to, const void *from, size_t bytes)
 {
-    copy(to, from, bytes, FETCHING_AHEAD);
+    size_t done = 0;
+#ifdef __x86_64__
+    done = copy_cold_pages(to, from, bytes);
+#endif
+    copy((char *)to + done, (const char *)from + done, bytes - done, FETCHING_AHEAD);
 }

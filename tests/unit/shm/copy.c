@@ -40,11 +40,19 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
         }
 }
 
+UNIT_TEST(copies_whole_pages_and_whatever_is_left)
+{
+    for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
+        for (size_t bytes = pages - 1; bytes <= pages + 1; bytes++)
+            check_at_many_alignments(copy_cold_bytes, bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_exactly_its_range_at_every_small_size),
         cmocka_unit_test(copies_exactly_its_range_around_each_number_of_pages),
+        cmocka_unit_test(copies_whole_pages_and_whatever_is_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
