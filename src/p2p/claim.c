@@ -52,3 +52,10 @@ struct range claim_range(struct claim *claim, uint64_t ticket, int64_t total, in
     }
     return (struct range){0};
 }
+
+bool claim_exactly(struct claim *claim, uint64_t ticket, struct range range)
+{
+    uint64_t start = ticket + 1 + range.offset;
+    return atomic_compare_exchange_strong_explicit(&claim->counter, &start, start + range.bytes,
+                                                   memory_order_relaxed, memory_order_relaxed);
+}

@@ -44,5 +44,7 @@ void claim_skip(struct claim *claim, uint64_t ticket, int64_t carried);
 
 /* Up to `most` of the `total` bytes that nobody has spoken for; none if all are. */
 struct range claim_range(struct claim *claim, uint64_t ticket, int64_t total, int64_t most);
+/* This very range, or nothing. */
+bool claim_exactly(struct claim *claim, uint64_t ticket, struct range range);
 
 #endif

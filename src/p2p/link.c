@@ -71,23 +71,31 @@ static void fill_lent_cell(struct lane *lane, struct link *link, char *cell,
     }
 }
 
-void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
-                    int64_t offset, int64_t bytes)
+shared_address link_fill_gift(struct lane *lane, const struct link *link,
+                              const struct payload *payload, int64_t offset, int64_t bytes)
 {
-    struct packet *packet = outbox_packet(&link->outbox);
     /* Gifts that are arriving right now are warm. */
     bool gives = link->takes_gifts && (!is_cold(payload) || link->piped_receives > 0);
     shared_address gift = gives ? gift_take(&lane->gifts, bytes) : 0;
-    if (gift) {
+    if (gift)
         fill_cell(job_at(own_job, gift), payload, offset, bytes);
-        packet->cell = gift;
-    } else {
-        const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes, is_cold(payload));
-        fill_lent_cell(lane, link, cell->bytes, payload, offset, bytes);
-        packet->cell = cell->address;
-        packet->next_cell = cell->next->address;
+    return gift;
+}
+
+void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
+                    int64_t offset, int64_t bytes)
+{
+    shared_address gift = link_fill_gift(lane, link, payload, offset, bytes);
+    if (gift) {
+        link_load_gift(link, gift, bytes);
+        return;
     }
-    packet->is_gift = gift != 0;
+    const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes, is_cold(payload));
+    fill_lent_cell(lane, link, cell->bytes, payload, offset, bytes);
+    struct packet *packet = outbox_packet(&link->outbox);
+    packet->cell = cell->address;
+    packet->next_cell = cell->next->address;
+    packet->is_gift = false;
     packet->carried = (uint16_t)bytes;
 }
 

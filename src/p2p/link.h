@@ -112,6 +112,18 @@ ALWAYS_INLINE void link_unload_eager(struct lane *lane, struct link *link,
 void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
                     int64_t offset, int64_t bytes);
 
+/* The same in two steps, between which other packets may go. The first gives 0 if no gift suits. */
+shared_address link_fill_gift(struct lane *lane, const struct link *link,
+                              const struct payload *payload, int64_t offset, int64_t bytes);
+
+static inline void link_load_gift(struct link *link, shared_address gift, int64_t bytes)
+{
+    struct packet *packet = outbox_packet(&link->outbox);
+    packet->cell = gift;
+    packet->is_gift = true;
+    packet->carried = (uint16_t)bytes;
+}
+
 /* Whether streaming stores pay for the `bytes` that are about to go to the link's open outbox. */
 bool link_is_distant(struct link *link, int64_t bytes);
 

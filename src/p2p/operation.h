@@ -4,6 +4,7 @@
 
 #include "p2p/payload.h"
 #include "queues/match.h"
+#include "shm/segment.h"
 
 enum operation_stage {
     OPERATION_POSTED,  /* a receive that waits for a message */
@@ -27,8 +28,9 @@ struct transfer {
     bool may_take_over; /* by system call, if the other end stalls */
     bool is_piped_receive;
     int64_t stalled_since;
-    uint64_t remote_address; /* in the other process */
-    char *remote_mapping;    /* the same bytes in this one, if they are shared */
+    shared_address early_piece; /* its cell, or 0; has no meaning after the acceptance */
+    uint64_t remote_address;    /* in the other process */
+    char *remote_mapping;       /* the same bytes in this one, if they are shared */
 };
 
 struct operation {

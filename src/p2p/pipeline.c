@@ -47,17 +47,61 @@ int pipeline_room(const struct lane *lane, struct link *link)
     return room;
 }
 
+/* The open outbox's next packet already has its cell. */
+static void send_piece(struct lane *lane, struct transfer *transfer, struct range piece)
+{
+    struct link *link = transfer->link;
+    transfer_packet(lane, transfer, PACKET_DATA, piece.offset);
+    outbox_send(&link->outbox);
+    link->data_positions[link->data_packets++ % PIPELINE_DEPTH] = link->outbox.ring.published;
+    counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], piece.bytes);
+}
+
+static struct range piece_at(const struct payload *payload, int64_t offset, int64_t end)
+{
+    return (struct range){offset, min64(pipeline_piece(payload), end - offset)};
+}
+
 void pipeline_send(struct lane *lane, struct operation *send, struct range range)
 {
-    struct link *link = send->transfer.link;
-    int64_t piece = pipeline_piece(&send->payload);
-    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end; at += piece) {
-        link_load_cell(lane, link, &send->payload, at, min64(piece, end - at));
-        transfer_packet(lane, &send->transfer, PACKET_DATA, at);
-        outbox_send(&link->outbox);
-        link->data_positions[link->data_packets++ % PIPELINE_DEPTH] = link->outbox.ring.published;
+    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end;) {
+        struct range piece = piece_at(&send->payload, at, end);
+        link_load_cell(lane, send->transfer.link, &send->payload, at, piece.bytes);
+        send_piece(lane, &send->transfer, piece);
+        at += piece.bytes;
     }
-    counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], range.bytes);
+}
+
+static struct range early_piece(const struct operation *send)
+{
+    return piece_at(&send->payload, send->transfer.bytes_done, send->payload.bytes);
+}
+
+void pipeline_fill_early(struct lane *lane, struct operation *send)
+{
+    struct range piece = early_piece(send);
+    send->transfer.early_piece =
+        link_fill_gift(lane, send->transfer.link, &send->payload, piece.offset, piece.bytes);
+}
+
+int64_t pipeline_send_early(struct lane *lane, struct operation *send)
+{
+    struct transfer *transfer = &send->transfer;
+    struct range piece = early_piece(send);
+    if (!transfer->early_piece || piece.offset + piece.bytes > transfer->bytes ||
+        !claim_exactly(transfer->claim, transfer->ticket, piece)) {
+        pipeline_drop_early(lane, send);
+        return 0;
+    }
+    link_load_gift(transfer->link, transfer->early_piece, piece.bytes);
+    send_piece(lane, transfer, piece);
+    return piece.bytes;
+}
+
+void pipeline_drop_early(struct lane *lane, struct operation *send)
+{
+    if (send->transfer.early_piece)
+        gift_keep(&lane->gifts, send->transfer.early_piece, early_piece(send).bytes);
 }
 
 void pipeline_receive(struct lane *lane, struct link *link, struct operation *receive,

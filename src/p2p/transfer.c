@@ -21,6 +21,12 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
     return wait_is_crowded ? 0 : pipeline_first_piece(payload, most);
 }
 
+/* Then this end has better uses for its time and its gifts than to work ahead. */
+static bool expects_bytes(const struct lane *lane, const struct link *link)
+{
+    return !match_is_empty(&lane->posted) || link->piped_receives > 0;
+}
+
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
                     struct match_key envelope)
 {
@@ -57,6 +63,8 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     packet->offer = offer;
     outbox_send(outbox);
     counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], carried);
+    if (carried && carried < offer.bytes && !expects_bytes(lane, link))
+        pipeline_fill_early(lane, send);
 }
 
 bool transfer_withdraw(struct lane *lane, struct operation *send)
@@ -65,6 +73,7 @@ bool transfer_withdraw(struct lane *lane, struct operation *send)
         !claim_settle(send->transfer.claim, send->transfer.ticket))
         return false;
     claim_close(&lane->spare_claims, send->transfer.own_claim);
+    pipeline_drop_early(lane, send);
     return true;
 }
 
@@ -137,7 +146,7 @@ static void begin_sending(struct lane *lane, struct operation *send, const struc
     send->stage = OPERATION_MATCHED;
     transfer->bytes = packet->bytes;
     transfer->remote_request = packet->acceptance.request;
-    if (transfer_count_bytes(lane, send, 0))
+    if (transfer_count_bytes(lane, send, pipeline_send_early(lane, send)))
         return;
     way_choose(send, packet->acceptance.buffer, packet->acceptance.pulls);
     transfer_activate(lane, transfer);

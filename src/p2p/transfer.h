@@ -64,7 +64,15 @@ int64_t pipeline_piece(const struct payload *payload);
 int64_t pipeline_first_piece(const struct payload *payload, int64_t most);
 /* How many more pieces the link may have under way. Looks at the credit only if that seems none. */
 int pipeline_room(const struct lane *lane, struct link *link);
-/* These two leave the counting of the bytes to their caller. */
+
+/* The *early piece* follows the carried one. The sender puts it in a gift while its offer and the
+ * acceptance cross, and then either sends or drops it. */
+void pipeline_fill_early(struct lane *lane, struct operation *send);
+void pipeline_drop_early(struct lane *lane, struct operation *send);
+
+/* These leave the counting of the bytes to their caller. The first returns how many it sent: none
+ * if there is no early piece, or the receiver has no room for it or has fetched it already. */
+int64_t pipeline_send_early(struct lane *lane, struct operation *send);
 void pipeline_send(struct lane *lane, struct operation *send, struct range range);
 void pipeline_receive(struct lane *lane, struct link *link, struct operation *receive,
                       const struct packet *packet);
