@@ -11,7 +11,7 @@
 #include "shm/gifts.h"
 
 struct lane {
-    _Alignas(4 * KIB) struct biased_lock lock;
+    _Alignas(8 * KIB) struct biased_lock lock;
     int number;
     struct counter transfer_count;
     struct mailroom mailroom;
@@ -29,7 +29,7 @@ struct lane {
     struct gift_pool gifts;
 };
 
-static_assert(sizeof(struct lane) == (size_t)4 * KIB, "finding a lane by its number takes a shift");
+static_assert(sizeof(struct lane) == (size_t)8 * KIB, "finding a lane by its number takes a shift");
 
 extern struct lane lanes[LANES] HIDDEN;
 /* A bit for each lane that has been used. */

@@ -8,7 +8,6 @@ enum {
     MOST_BUDGET_SHARES = 32,
     LEAST_TIMED_BYTES = 8 * KIB,
     BYTES_BETWEEN_TIMINGS = 512 * KIB,
-    LEAST_COLD_BYTES = 4 * MIB,
 };
 
 struct link *link_create(struct lane *lane, struct peer *peer)
@@ -40,46 +39,47 @@ bool link_is_distant(struct link *link, int64_t bytes)
 static char *scratch_of(struct lane *lane)
 {
     if (!lane->scratch)
-        lane->scratch = memory_aligned(LARGEST_CELL);
+        lane->scratch = memory_aligned(USUAL_PIECE);
     return lane->scratch;
 }
 
-/* Whether most of a payload has left its sender's caches, as have any gifts that it kept before. */
-static bool is_cold(const struct payload *payload)
+/* These two return how far into the cell the bytes begin. */
+static size_t fill_cell(char *cell, const struct payload *payload, int64_t offset, int64_t bytes)
 {
-    return payload->bytes >= LEAST_COLD_BYTES;
-}
-
-static void fill_cell(char *cell, const struct payload *payload, int64_t offset, int64_t bytes)
-{
-    if (is_cold(payload) && !payload->type)
-        copy_cold_bytes(cell, address_plus(payload->base, offset), bytes);
-    else
+    if (payload->type) {
         payload_read(payload, offset, cell, bytes);
+        return 0;
+    }
+    const char *from = address_plus(payload->base, offset);
+    size_t shift = bytes >= COPY_LARGE_BYTES ? copy_best_shift(from, bytes) : 0;
+    if (payload_is_cold(payload))
+        copy_cold_bytes(cell + shift, from, bytes);
+    else
+        copy_any_near(cell + shift, from, bytes);
+    return shift;
 }
 
-static void fill_lent_cell(struct lane *lane, struct link *link, char *cell,
-                           const struct payload *payload, int64_t offset, int64_t bytes)
+static size_t fill_lent_cell(struct lane *lane, struct link *link, char *cell,
+                             const struct payload *payload, int64_t offset, int64_t bytes)
 {
-    if (bytes < STREAMING_LEAST_BYTES || !link_is_distant(link, bytes)) {
-        fill_cell(cell, payload, offset, bytes);
-    } else if (!payload->type) {
+    if (bytes < STREAMING_LEAST_BYTES || !link_is_distant(link, bytes))
+        return fill_cell(cell, payload, offset, bytes);
+    if (!payload->type) {
         streaming_copy(cell, address_plus(payload->base, offset), bytes);
     } else {
         payload_read(payload, offset, scratch_of(lane), bytes);
         streaming_copy(cell, lane->scratch, bytes);
     }
+    return 0;
 }
 
 shared_address link_fill_gift(struct lane *lane, const struct link *link,
                               const struct payload *payload, int64_t offset, int64_t bytes)
 {
     /* Gifts that are arriving right now are warm. */
-    bool gives = link->takes_gifts && (!is_cold(payload) || link->piped_receives > 0);
+    bool gives = link->takes_gifts && (!payload_is_cold(payload) || link->piped_receives > 0);
     shared_address gift = gives ? gift_take(&lane->gifts, bytes) : 0;
-    if (gift)
-        fill_cell(job_at(own_job, gift), payload, offset, bytes);
-    return gift;
+    return gift ? gift + fill_cell(job_at(own_job, gift), payload, offset, bytes) : 0;
 }
 
 void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
@@ -90,10 +90,11 @@ void link_load_cell(struct lane *lane, struct link *link, const struct payload *
         link_load_gift(link, gift, bytes);
         return;
     }
-    const struct cell *cell = cell_take(&lane->cells, &link->outbox, bytes, is_cold(payload));
-    fill_lent_cell(lane, link, cell->bytes, payload, offset, bytes);
+    const struct cell *cell =
+        cell_take(&lane->cells, &link->outbox, bytes, payload_is_cold(payload));
+    size_t shift = fill_lent_cell(lane, link, cell->bytes, payload, offset, bytes);
     struct packet *packet = outbox_packet(&link->outbox);
-    packet->cell = cell->address;
+    packet->cell = cell->address + shift;
     packet->next_cell = cell->next->address;
     packet->is_gift = false;
     packet->carried = (uint16_t)bytes;

@@ -8,6 +8,8 @@ enum {
     SMALLEST_PACKED_PIECE = 8 * KIB,
     FEW_PIECES_BYTES = 64 * KIB,
     MANY_PIECES_BYTES = 512 * KIB,
+    LARGE_PIECE = LARGEST_CELL - CACHE_LINE, /* a packet can count no further */
+    LARGE_PIECES_BYTES = 768 * KIB,
     /* A larger message has left the caches before its receiver can use it. */
     CACHED_BYTES = 6 * MIB,
     /* With more transfers than this, each gets a short pipeline, to bound the cells in use. */
@@ -15,14 +17,22 @@ enum {
     SHORT_PIPELINE = 2,
 };
 
+/* Whether a payload fills its sender's own cache, but not the one behind it. */
+static bool takes_large_pieces(const struct payload *payload)
+{
+    return !payload->type && payload->bytes >= LARGE_PIECES_BYTES && !payload_is_cold(payload);
+}
+
 /* Small pieces let the receiver start sooner, but each has a fixed cost. Packing is slow enough to
  * hide that. */
 int64_t pipeline_piece(const struct payload *payload)
 {
+    if (takes_large_pieces(payload))
+        return LARGE_PIECE;
     if (!payload->type)
-        return payload->bytes <= FEW_PIECES_BYTES ? LARGEST_CELL / 2 : LARGEST_CELL;
+        return payload->bytes <= FEW_PIECES_BYTES ? USUAL_PIECE / 2 : USUAL_PIECE;
     int64_t even = INT64_C(1) << ceil_log2(payload->bytes / PIECES_PER_TRANSFER);
-    return min64(max64(even, SMALLEST_PACKED_PIECE), LARGEST_CELL);
+    return min64(max64(even, SMALLEST_PACKED_PIECE), USUAL_PIECE);
 }
 
 /* In a long message it ends with a cache line, so that the others are copied in whole lines. */
@@ -62,13 +72,20 @@ static struct range piece_at(const struct payload *payload, int64_t offset, int6
     return (struct range){offset, min64(pipeline_piece(payload), end - offset)};
 }
 
+/* Large pieces go last first: programs mostly write the end of a buffer last and read its start
+ * first, so those are the parts to find and to leave in the nearest caches. */
 void pipeline_send(struct lane *lane, struct operation *send, struct range range)
 {
-    for (int64_t end = range.offset + range.bytes, at = range.offset; at < end;) {
-        struct range piece = piece_at(&send->payload, at, end);
-        link_load_cell(lane, send->transfer.link, &send->payload, at, piece.bytes);
+    const struct payload *payload = &send->payload;
+    int64_t step = pipeline_piece(payload), at = range.offset, end = at + range.bytes;
+    if (takes_large_pieces(payload)) {
+        at += (range.bytes - 1) / step * step;
+        step = -step;
+    }
+    for (; at >= range.offset && at < end; at += step) {
+        struct range piece = piece_at(payload, at, end);
+        link_load_cell(lane, send->transfer.link, payload, at, piece.bytes);
         send_piece(lane, &send->transfer, piece);
-        at += piece.bytes;
     }
 }
 

@@ -15,7 +15,7 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
         return payload->bytes;
     if (buffer.shared || settings.large_path == PATH_SYSCALL)
         return 0;
-    int64_t most = min64(2 * settings.eager_limit, LARGEST_CELL);
+    int64_t most = min64(2 * settings.eager_limit, USUAL_PIECE);
     if ((!payload->type || wait_is_crowded) && payload->bytes <= most)
         return payload->bytes;
     return wait_is_crowded ? 0 : pipeline_first_piece(payload, most);

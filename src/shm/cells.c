@@ -10,7 +10,9 @@ enum {
     WORKING_BYTES = 16 * KIB,
     LEAST_WORKING_CELLS = 2,
     MOST_WORKING_CELLS = 32,
-    KEPT_BYTES = 512 * KIB, /* a circle that grew past this shrinks again as it is used */
+    /* A circle that grew past both of these shrinks again as it is used. */
+    KEPT_BYTES = 512 * KIB,
+    KEPT_CELLS = 16,
     WIDE_BYTES = MIB,
 };
 
@@ -22,7 +24,7 @@ static bool is_free(const struct cell *cell)
 static struct cell *add_cell(struct cell_circle *circle, size_t bytes, int node)
 {
     struct cell *cell = memory_new(sizeof *cell);
-    cell->address = heap_require(own_job, bytes, node);
+    cell->address = heap_require(own_job, cell_block_bytes(bytes), node);
     cell->bytes = job_at(own_job, cell->address);
     cell->next = circle->newest ? circle->newest->next : cell;
     if (circle->newest)
@@ -36,7 +38,7 @@ static void remove_oldest(struct cell_circle *circle, size_t bytes)
     struct cell *cell = circle->newest->next;
     circle->newest->next = cell->next;
     circle->count--;
-    heap_free(own_job, cell->address, bytes);
+    heap_free(own_job, cell->address, cell_block_bytes(bytes));
     free(cell);
 }
 
@@ -47,12 +49,17 @@ static bool is_small(const struct cell_circle *circle, size_t bytes, bool wide)
            (circle->count < MOST_WORKING_CELLS && circle->count * bytes < wanted);
 }
 
+static bool is_large(const struct cell_circle *circle, size_t bytes, bool wide)
+{
+    return circle->count > KEPT_CELLS && circle->count * bytes > (wide ? WIDE_BYTES : KEPT_BYTES);
+}
+
 /* One of the two oldest cells, or NULL. A slow receiver's cell is passed over for a lap. */
 static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes, bool wide)
 {
     struct cell *oldest = circle->newest->next;
     if (is_free(oldest)) {
-        if (circle->count * bytes > (wide ? WIDE_BYTES : KEPT_BYTES) && is_free(oldest->next))
+        if (is_large(circle, bytes, wide) && is_free(oldest->next))
             remove_oldest(circle, bytes);
         return circle->newest->next;
     }

@@ -8,8 +8,9 @@
 #define HEARTH_SHM_CELLS_H
 
 #include "shm/channel.h"
+#include "shm/copy.h"
 
-enum { CELL_SIZES = 10, LARGEST_CELL = CACHE_LINE << (CELL_SIZES - 1) };
+enum { CELL_SIZES = 11, LARGEST_CELL = CACHE_LINE << (CELL_SIZES - 1) };
 
 struct cell {
     char *bytes;
@@ -37,6 +38,12 @@ static inline int cell_size_for(size_t bytes)
 static inline size_t cell_bytes(int size)
 {
     return (size_t)CACHE_LINE << size;
+}
+
+/* A large cell has a line to spare, so that its payload may begin at copy_best_shift. */
+static inline size_t cell_block_bytes(size_t bytes)
+{
+    return bytes >= COPY_LARGE_BYTES ? bytes + CACHE_LINE : bytes;
 }
 
 /* A cell of at least `bytes` for the outbox's next message. In a `wide` circle, which suits a long

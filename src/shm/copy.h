@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { COPY_SMALL_BYTES = 64 };
+enum { COPY_SMALL_BYTES = 64, COPY_LARGE_BYTES = 8 * KIB + 1 };
 
 /* Up to COPY_SMALL_BYTES, as two overlapping moves with no call. */
 ALWAYS_INLINE void copy_small(void *to, const void *from, size_t bytes)
@@ -43,6 +43,9 @@ void copy_near_bytes(void *to, const void *from, size_t bytes);
 
 /* Quicker for a piece of a buffer that is too large for the caches, above all in whole lines. */
 void copy_cold_bytes(void *to, const void *from, size_t bytes);
+
+/* How far into a cache line a copy of these bytes best begins: 0 for less than COPY_LARGE_BYTES. */
+size_t copy_best_shift(const void *from, size_t bytes);
 
 /* The first two, with no call if the copy is small. */
 ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)

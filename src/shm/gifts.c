@@ -27,15 +27,17 @@ shared_address gift_take(struct gift_pool *pool, size_t bytes)
     if (!may_make(shelf))
         return 0;
     shelf->made++;
-    return heap_allocate(own_job, cell_bytes(size), heap_node_between(own_peer, own_peer));
+    return heap_allocate(own_job, cell_block_bytes(cell_bytes(size)),
+                         heap_node_between(own_peer, own_peer));
 }
 
-void gift_keep(struct gift_pool *pool, shared_address cell, size_t bytes)
+void gift_keep(struct gift_pool *pool, shared_address payload, size_t bytes)
 {
+    shared_address cell = payload - payload % CACHE_LINE;
     int size = cell_size_for(bytes);
     struct gift_shelf *shelf = &pool->by_size[size];
     if (shelf->count < MOST_GIFTS)
         shelf->cells[shelf->count++] = cell;
     else
-        heap_free(own_job, cell, cell_bytes(size));
+        heap_free(own_job, cell, cell_block_bytes(cell_bytes(size)));
 }

@@ -35,8 +35,8 @@ bool gifts_suit(const struct peer *peer);
 /* A cell of at least `bytes` that is now the caller's to give, or 0. */
 shared_address gift_take(struct gift_pool *pool, size_t bytes);
 
-/* For a cell of `bytes` that has been read: the caller reports one or the other. */
-void gift_keep(struct gift_pool *pool, shared_address cell, size_t bytes);
+/* For a payload that has been read from a cell: the caller reports one or the other. */
+void gift_keep(struct gift_pool *pool, shared_address payload, size_t bytes);
 
 static inline void gift_note_loan(struct gift_pool *pool, size_t bytes)
 {

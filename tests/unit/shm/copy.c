@@ -1,9 +1,10 @@
 #include "shm/copy.h"
+#include "base/settings.h"
 #include "shm/streaming.h"
 
 #include "unit.h"
 
-enum { MARGIN = 256, MOST_BYTES = 44 * KIB };
+enum { MARGIN = 256, MOST_BYTES = 44 * KIB, STRING_COPY_CHOICES = 3 };
 
 typedef void copier(void *to, const void *from, size_t bytes);
 
@@ -32,8 +33,11 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
 {
     for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
         for (size_t bytes = pages - 420; bytes < pages + 170; bytes += 13) {
-            check_at_many_alignments(copy_bytes, bytes);
-            check_at_many_alignments(copy_near_bytes, bytes);
+            for (int choice = 0; choice < STRING_COPY_CHOICES; choice++) {
+                settings.string_copy = choice;
+                check_at_many_alignments(copy_bytes, bytes);
+                check_at_many_alignments(copy_near_bytes, bytes);
+            }
             check_at_many_alignments(copy_cold_bytes, bytes);
             if (bytes >= STREAMING_LEAST_BYTES)
                 check_at_many_alignments(streaming_copy, bytes);

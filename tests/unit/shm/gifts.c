@@ -45,6 +45,18 @@ UNIT_TEST(an_answer_goes_in_the_cell_that_came)
     }
 }
 
+UNIT_TEST(a_large_cell_has_room_for_a_shifted_payload_and_is_kept_whole)
+{
+    static struct gift_pool pool;
+    enum { LARGE = 16 * KIB, SHIFT = CACHE_LINE - 1 };
+    gift_note_loan(&pool, LARGE);
+    gift_note_loan(&pool, LARGE);
+    shared_address one = gift_take(&pool, LARGE), other = gift_take(&pool, LARGE);
+    assert_true(one + SHIFT + LARGE <= other || other + SHIFT + LARGE <= one);
+    gift_keep(&pool, one + SHIFT, LARGE);
+    assert_int_equal(gift_take(&pool, LARGE), one);
+}
+
 UNIT_TEST(a_relay_seldom_allocates_and_its_sink_frees_the_surplus)
 {
     static struct gift_pool source, relay, sink;
@@ -80,6 +92,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_way_traffic_makes_none),
         cmocka_unit_test(an_answer_goes_in_the_cell_that_came),
+        cmocka_unit_test(a_large_cell_has_room_for_a_shifted_payload_and_is_kept_whole),
         cmocka_unit_test(a_relay_seldom_allocates_and_its_sink_frees_the_surplus),
         cmocka_unit_test(cells_stay_on_the_node_that_the_policy_names),
     };
