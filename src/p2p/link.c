@@ -102,14 +102,15 @@ void link_load_cell(struct lane *lane, struct link *link, const struct payload *
 
 void link_fetch(struct link *link, void *to, const char *from, int64_t bytes)
 {
+    link->fetched_since_offer = true;
     if (bytes >= LEAST_TIMED_BYTES && (link->bytes_until_timing -= bytes) < 0) {
-        link->is_near = streaming_distance_of(from + bytes / 2) == DISTANCE_NEAR;
+        link->distance = streaming_distance_of(from + bytes / 2);
         link->bytes_until_timing = BYTES_BETWEEN_TIMINGS;
     }
-    if (link->is_near)
+    if (link->distance == DISTANCE_NEAR)
         copy_near_bytes(to, from, bytes);
     else
-        copy_bytes(to, from, bytes);
+        copy_far_bytes(to, from, bytes);
 }
 
 void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to)

@@ -20,7 +20,8 @@ struct link {
     unsigned data_packets;
     unsigned piped_receives; /* under way, through the peer's pipeline */
     struct streaming streaming;
-    bool is_near; /* what the peer wrote, when that was last timed */
+    enum distance distance;   /* of what the peer wrote, when that was last timed */
+    bool fetched_since_offer; /* then the next offer is probably an answer */
     int64_t bytes_until_timing;
 };
 

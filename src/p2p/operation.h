@@ -24,8 +24,9 @@ struct transfer {
     uint64_t ticket;
     int64_t bytes, bytes_done;
     uint32_t remote_request;
-    uint8_t way;        /* enum transfer_way */
-    bool may_take_over; /* by system call, if the other end stalls */
+    uint16_t piece_bytes; /* of the sender's pipeline */
+    uint8_t way;          /* enum transfer_way */
+    bool may_take_over;   /* by system call, if the other end stalls */
     bool is_piped_receive;
     int64_t stalled_since;
     shared_address early_piece; /* its cell, or 0; has no meaning after the acceptance */

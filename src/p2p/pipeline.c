@@ -23,14 +23,13 @@ static bool takes_large_pieces(const struct payload *payload)
     return !payload->type && payload->bytes >= LARGE_PIECES_BYTES && !payload_is_cold(payload);
 }
 
-/* Small pieces let the receiver start sooner, but each has a fixed cost. Packing is slow enough to
- * hide that. */
-int64_t pipeline_piece(const struct payload *payload)
+/* Packing is slow enough to hide the fixed cost of each piece. */
+int64_t pipeline_piece(const struct payload *payload, bool waits_nearby)
 {
     if (takes_large_pieces(payload))
         return LARGE_PIECE;
     if (!payload->type)
-        return payload->bytes <= FEW_PIECES_BYTES ? USUAL_PIECE / 2 : USUAL_PIECE;
+        return payload->bytes <= FEW_PIECES_BYTES && waits_nearby ? USUAL_PIECE / 2 : USUAL_PIECE;
     int64_t even = INT64_C(1) << ceil_log2(payload->bytes / PIECES_PER_TRANSFER);
     return min64(max64(even, SMALLEST_PACKED_PIECE), USUAL_PIECE);
 }
@@ -38,7 +37,7 @@ int64_t pipeline_piece(const struct payload *payload)
 /* In a long message it ends with a cache line, so that the others are copied in whole lines. */
 int64_t pipeline_first_piece(const struct payload *payload, int64_t most)
 {
-    int64_t bytes = min64(min64(pipeline_piece(payload), most), payload->bytes);
+    int64_t bytes = min64(most, payload->bytes);
     if (payload->type || payload->bytes < MANY_PIECES_BYTES)
         return bytes;
     return max64(0, bytes - (int64_t)(((uintptr_t)payload->base + bytes) % CACHE_LINE));
@@ -67,9 +66,9 @@ static void send_piece(struct lane *lane, struct transfer *transfer, struct rang
     counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], piece.bytes);
 }
 
-static struct range piece_at(const struct payload *payload, int64_t offset, int64_t end)
+static struct range piece_at(const struct operation *send, int64_t offset, int64_t end)
 {
-    return (struct range){offset, min64(pipeline_piece(payload), end - offset)};
+    return (struct range){offset, min64(send->transfer.piece_bytes, end - offset)};
 }
 
 /* Large pieces go last first: programs mostly write the end of a buffer last and read its start
@@ -77,13 +76,13 @@ static struct range piece_at(const struct payload *payload, int64_t offset, int6
 void pipeline_send(struct lane *lane, struct operation *send, struct range range)
 {
     const struct payload *payload = &send->payload;
-    int64_t step = pipeline_piece(payload), at = range.offset, end = at + range.bytes;
+    int64_t step = send->transfer.piece_bytes, at = range.offset, end = at + range.bytes;
     if (takes_large_pieces(payload)) {
         at += (range.bytes - 1) / step * step;
         step = -step;
     }
     for (; at >= range.offset && at < end; at += step) {
-        struct range piece = piece_at(payload, at, end);
+        struct range piece = piece_at(send, at, end);
         link_load_cell(lane, send->transfer.link, payload, at, piece.bytes);
         send_piece(lane, &send->transfer, piece);
     }
@@ -91,7 +90,7 @@ void pipeline_send(struct lane *lane, struct operation *send, struct range range
 
 static struct range early_piece(const struct operation *send)
 {
-    return piece_at(&send->payload, send->transfer.bytes_done, send->payload.bytes);
+    return piece_at(send, send->transfer.bytes_done, send->payload.bytes);
 }
 
 void pipeline_fill_early(struct lane *lane, struct operation *send)

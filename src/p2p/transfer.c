@@ -9,7 +9,7 @@ const struct inspector *rendezvous_inspector;
 
 /* The bytes that go with the offer: all of a small send, and otherwise a first piece if the rest is
  * likely to follow through the pipeline. That hides the round trip. */
-static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer)
+static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer, int64_t piece)
 {
     if (payload->bytes <= settings.eager_limit)
         return payload->bytes;
@@ -18,13 +18,20 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
     int64_t most = min64(2 * settings.eager_limit, USUAL_PIECE);
     if ((!payload->type || wait_is_crowded) && payload->bytes <= most)
         return payload->bytes;
-    return wait_is_crowded ? 0 : pipeline_first_piece(payload, most);
+    return wait_is_crowded ? 0 : pipeline_first_piece(payload, min64(piece, most));
 }
 
 /* Then this end has better uses for its time and its gifts than to work ahead. */
 static bool expects_bytes(const struct lane *lane, const struct link *link)
 {
     return !match_is_empty(&lane->posted) || link->piped_receives > 0;
+}
+
+static int64_t choose_piece(struct link *link, const struct payload *payload, bool is_busy)
+{
+    bool is_answer = link->fetched_since_offer && !is_busy;
+    link->fetched_since_offer = false;
+    return pipeline_piece(payload, is_answer && link->distance != DISTANCE_FAR);
 }
 
 void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
@@ -38,7 +45,9 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     /* From far away the receiver would read the buffer more slowly than this end can stream it. */
     if (buffer.shared && link_is_distant(link, offer.bytes))
         buffer.shared = 0;
-    int64_t carried = bytes_to_carry(&send->payload, buffer);
+    bool is_busy = expects_bytes(lane, link);
+    int64_t piece = choose_piece(link, &send->payload, is_busy);
+    int64_t carried = bytes_to_carry(&send->payload, buffer, piece);
     if (carried && !outbox_charge(outbox, packet_charge(carried)))
         carried = 0;
 
@@ -51,7 +60,8 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
                                        .claim = claim,
                                        .own_claim = handle,
                                        .ticket = offer.ticket,
-                                       .bytes_done = carried};
+                                       .bytes_done = carried,
+                                       .piece_bytes = (uint16_t)piece};
     list_init(&send->transfer.active);
 
     struct packet *packet = outbox_packet(outbox);
@@ -63,7 +73,7 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     packet->offer = offer;
     outbox_send(outbox);
     counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], carried);
-    if (carried && carried < offer.bytes && !expects_bytes(lane, link))
+    if (carried && carried < offer.bytes && !is_busy)
         pipeline_fill_early(lane, send);
 }
 

@@ -60,7 +60,9 @@ bool way_advance(struct lane *lane, struct operation *operation, bool hurries);
 /* For an end that has just been given a cell: sends a piece back, if the link has one waiting. */
 void way_send_in_return(struct lane *lane, const struct link *link);
 
-int64_t pipeline_piece(const struct payload *payload);
+/* Small pieces let the receiver start sooner, but each has a fixed cost. So they pay only where an
+ * idle receiver `waits_nearby`. */
+int64_t pipeline_piece(const struct payload *payload, bool waits_nearby);
 int64_t pipeline_first_piece(const struct payload *payload, int64_t most);
 /* How many more pieces the link may have under way. Looks at the credit only if that seems none. */
 int pipeline_room(const struct lane *lane, struct link *link);

@@ -116,7 +116,8 @@ static bool has_stalled(struct transfer *transfer)
     int64_t now = clock_now();
     if (!transfer->stalled_since)
         transfer->stalled_since = now;
-    return now - transfer->stalled_since > (transfer->link->is_near ? NEAR_STALL_TIME : STALL_TIME);
+    bool is_near = transfer->link->distance == DISTANCE_NEAR;
+    return now - transfer->stalled_since > (is_near ? NEAR_STALL_TIME : STALL_TIME);
 }
 
 /* The way that this end can move a piece right now, if any. */
@@ -137,7 +138,7 @@ static int64_t bytes_to_claim(const struct lane *lane, enum transfer_way way,
 {
     const struct transfer *transfer = &operation->transfer;
     if (way == WAY_PIPELINE)
-        return pipeline_room(lane, transfer->link) * pipeline_piece(&operation->payload);
+        return pipeline_room(lane, transfer->link) * (int64_t)transfer->piece_bytes;
     if (wait_is_crowded) /* the other end is probably not running */
         return LARGEST_SHARED_PIECE;
     int64_t bytes = transfer->bytes / PIECES_PER_TRANSFER;
@@ -179,8 +180,8 @@ void way_send_in_return(struct lane *lane, const struct link *link)
         struct transfer *transfer = &send->transfer;
         if (transfer->link != link || transfer->way != WAY_PIPELINE)
             continue;
-        struct range range = claim_range(transfer->claim, transfer->ticket, transfer->bytes,
-                                         pipeline_piece(&send->payload));
+        struct range range =
+            claim_range(transfer->claim, transfer->ticket, transfer->bytes, transfer->piece_bytes);
         if (range.bytes > 0) {
             transfer->stalled_since = 0;
             transfer_count_bytes(lane, send, move_range(lane, send, WAY_PIPELINE, range));

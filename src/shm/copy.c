@@ -10,8 +10,8 @@
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
 enum { STRINGS_AUTO, STRINGS_YES, STRINGS_NO };
-enum order { STRAIGHT, SIDE_BY_SIDE, FETCHING_AHEAD };
-enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB, FETCH_DISTANCE = PAGE / 2 };
+enum order { STRAIGHT, SIDE_BY_SIDE, FETCHING_COLD, FETCHING_FAR };
+enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB, COLD_DISTANCE = PAGE / 2, FAR_DISTANCE = PAGE };
 
 ALWAYS_INLINE void copy_step(char *to, const char *from)
 {
@@ -41,11 +41,24 @@ ALWAYS_INLINE size_t copy_pages(char *to, const char *from, size_t at, size_t by
 }
 
 /* Fetches past the end too, for the next piece, and asks that the lines displace nothing. */
-ALWAYS_INLINE size_t copy_fetching_ahead(char *to, const char *from, size_t at, size_t bytes)
+ALWAYS_INLINE size_t copy_fetching_cold(char *to, const char *from, size_t at, size_t bytes)
 {
     for (; at + STEP < bytes; at += STEP) {
         for (size_t line = 0; line < STEP; line += CACHE_LINE)
-            __builtin_prefetch(address_plus(from, at + line + FETCH_DISTANCE), 0, 0);
+            __builtin_prefetch(address_plus(from, at + line + COLD_DISTANCE), 0, 0);
+        copy_step(to + at, from + at);
+    }
+    return at;
+}
+
+/* Stops at the end: the lines beyond it may be in the writer's hands. */
+ALWAYS_INLINE size_t copy_fetching_far(char *to, const char *from, size_t at, size_t bytes)
+{
+    for (size_t line = 0; line < FAR_DISTANCE; line += CACHE_LINE)
+        __builtin_prefetch(from + at + line);
+    for (; at + FAR_DISTANCE + CACHE_LINE < bytes; at += STEP) {
+        for (size_t line = 0; line < STEP; line += CACHE_LINE)
+            __builtin_prefetch(from + at + line + FAR_DISTANCE);
         copy_step(to + at, from + at);
     }
     return at;
@@ -60,8 +73,10 @@ ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum ord
     if (order == SIDE_BY_SIDE) {
         at = copy_pages(to, from, at, bytes, 4);
         at = copy_pages(to, from, at, bytes, 2);
-    } else if (order == FETCHING_AHEAD) {
-        at = copy_fetching_ahead(to, from, at, bytes);
+    } else if (order == FETCHING_COLD) {
+        at = copy_fetching_cold(to, from, at, bytes);
+    } else if (order == FETCHING_FAR) {
+        at = copy_fetching_far(to, from, at, bytes);
     }
     for (; at + STEP < bytes; at += STEP)
         copy_step(to + at, from + at);
@@ -160,7 +175,7 @@ ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum order ord
         memcpy(to, from, STEP / 2);
         memcpy((char *)to + bytes - STEP / 2, (const char *)from + bytes - STEP / 2, STEP / 2);
 #ifdef __x86_64__
-    } else if (order != FETCHING_AHEAD && strings_pay(bytes)) {
+    } else if ((order == STRAIGHT || order == SIDE_BY_SIDE) && strings_pay(bytes)) {
         copy_as_string(to, from, bytes);
     } else if (has_avx2) {
         copy_with_avx2(to, from, bytes, order);
@@ -182,13 +197,19 @@ void copy_near_bytes(void *to, const void *from, size_t bytes)
     copy(to, from, bytes, STRAIGHT);
 }
 
+/* Prefetching wins on a processor with quick strings (Zen 5), but not on an older one (Zen 3). */
+void copy_far_bytes(void *to, const void *from, size_t bytes)
+{
+    copy(to, from, bytes, strings_pay(bytes) ? FETCHING_FAR : SIDE_BY_SIDE);
+}
+
 void copy_cold_bytes(void *to, const void *from, size_t bytes)
 {
     size_t done = 0;
 #ifdef __x86_64__
     done = copy_cold_pages(to, from, bytes);
 #endif
-    copy((char *)to + done, (const char *)from + done, bytes - done, FETCHING_AHEAD);
+    copy((char *)to + done, (const char *)from + done, bytes - done, FETCHING_COLD);
 }
 
 size_t copy_best_shift(const void *from, size_t bytes)

@@ -41,6 +41,9 @@ void copy_bytes(void *to, const void *from, size_t bytes);
 /* Quicker for a source in a cache that this core shares, as what it wrote itself probably is. */
 void copy_near_bytes(void *to, const void *from, size_t bytes);
 
+/* Quicker for a source in a distant cache. */
+void copy_far_bytes(void *to, const void *from, size_t bytes);
+
 /* Quicker for a piece of a buffer that is too large for the caches, above all in whole lines. */
 void copy_cold_bytes(void *to, const void *from, size_t bytes);
 

@@ -37,6 +37,7 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
                 settings.string_copy = choice;
                 check_at_many_alignments(copy_bytes, bytes);
                 check_at_many_alignments(copy_near_bytes, bytes);
+                check_at_many_alignments(copy_far_bytes, bytes);
             }
             check_at_many_alignments(copy_cold_bytes, bytes);
             if (bytes >= STREAMING_LEAST_BYTES)
