@@ -1,6 +1,6 @@
 #include "datatype/runs.h"
 
-enum { RUNS_AHEAD = 24 };
+enum { RUNS_AHEAD = 24, RUNS_AT_ONCE = 4 };
 
 /* Calls an inline loop with its last argument, the size of a run, as a constant if it is common. */
 #define WITH_CONSTANT_SIZE(bytes, loop, ...)                                                       \
@@ -50,23 +50,38 @@ ALWAYS_INLINE void copy_one(char *to, const char *from, int64_t bytes)
         run_copy(to, from, bytes);
 }
 
+/* With a line for each run, the processor's own prefetcher does not look far enough ahead. */
 ALWAYS_INLINE void strided_loop(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                                int64_t count, int64_t bytes)
+                                int64_t count, bool target_is_wider, int64_t bytes)
 {
-    int64_t i = 0;
-    /* With a line for each run, the processor's own prefetcher does not look far enough ahead. */
-    if (to_stride >= CACHE_LINE || from_stride >= CACHE_LINE) {
-        const char *spread = to_stride > from_stride ? to : from;
-        int64_t stride = max64(to_stride, from_stride);
+    int64_t wider = target_is_wider ? to_stride : from_stride;
+    if (wider >= CACHE_LINE) {
+        for (; count > RUNS_AHEAD + RUNS_AT_ONCE; count -= RUNS_AT_ONCE) {
 #pragma GCC unroll 4
-        for (; i + RUNS_AHEAD < count; i++) {
-            __builtin_prefetch(address_plus(spread, (i + RUNS_AHEAD) * stride));
-            copy_one(address_plus(to, i * to_stride), address_plus(from, i * from_stride), bytes);
+            for (int i = 0; i < RUNS_AT_ONCE; i++) {
+                __builtin_prefetch(address_plus(target_is_wider ? to : from, RUNS_AHEAD * wider));
+                copy_one(to, from, bytes);
+                to = address_plus(to, to_stride);
+                from = address_plus(from, from_stride);
+            }
         }
     }
 #pragma GCC unroll 4
-    for (; i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         copy_one(address_plus(to, i * to_stride), address_plus(from, i * from_stride), bytes);
+}
+
+/* In these two the packed side's stride is a constant as well, which saves instructions. */
+ALWAYS_INLINE void pack_loop(char *packed, const char *from, int64_t stride, int64_t count,
+                             int64_t bytes)
+{
+    strided_loop(packed, bytes, from, stride, count, false, bytes);
+}
+
+ALWAYS_INLINE void unpack_loop(char *to, int64_t stride, const char *packed, int64_t count,
+                               int64_t bytes)
+{
+    strided_loop(to, stride, packed, bytes, count, true, bytes);
 }
 
 ALWAYS_INLINE void gather_loop(char *packed, const char *base, const int64_t *displacements,
@@ -88,7 +103,14 @@ ALWAYS_INLINE void scatter_loop(char *base, const int64_t *displacements, const 
 void runs_copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                        int64_t count, int64_t bytes)
 {
-    WITH_CONSTANT_SIZE(bytes, strided_loop, to, to_stride, from, from_stride, count)
+    if (to_stride == bytes) {
+        WITH_CONSTANT_SIZE(bytes, pack_loop, to, from, from_stride, count)
+    } else if (from_stride == bytes) {
+        WITH_CONSTANT_SIZE(bytes, unpack_loop, to, to_stride, from, count)
+    } else {
+        WITH_CONSTANT_SIZE(bytes, strided_loop, to, to_stride, from, from_stride, count,
+                           to_stride > from_stride)
+    }
 }
 
 void runs_gather(char *packed, const char *base, const int64_t *displacements, int64_t count,

@@ -6,6 +6,7 @@
 
 enum {
     MOST_BUDGET_SHARES = 32,
+    MOST_PREFETCHED_BYTES = 8 * KIB,
     LEAST_TIMED_BYTES = 8 * KIB,
     BYTES_BETWEEN_TIMINGS = 512 * KIB,
 };
@@ -111,6 +112,19 @@ void link_fetch(struct link *link, void *to, const char *from, int64_t bytes)
         copy_near_bytes(to, from, bytes);
     else
         copy_far_bytes(to, from, bytes);
+}
+
+void link_fetch_payload(struct link *link, const struct payload *payload, int64_t offset,
+                        const char *from, int64_t bytes)
+{
+    if (!payload->type) {
+        link_fetch(link, address_plus(payload->base, offset), from, bytes);
+        return;
+    }
+    /* Unpacking takes so many steps for each line that it would await the lines one by one. */
+    for (int64_t at = 0; at < min64(bytes, MOST_PREFETCHED_BYTES); at += CACHE_LINE)
+        __builtin_prefetch(from + at, 0, 2);
+    payload_write(payload, offset, from, bytes);
 }
 
 void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to)

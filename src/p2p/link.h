@@ -85,14 +85,8 @@ static inline void link_consume_message(struct lane *lane, struct link *link,
 void link_fetch(struct link *link, void *to, const char *from, int64_t bytes);
 
 /* The same, to a range of a payload's stream. */
-static inline void link_fetch_payload(struct link *link, const struct payload *payload,
-                                      int64_t offset, const char *from, int64_t bytes)
-{
-    if (payload->type)
-        payload_write(payload, offset, from, bytes);
-    else
-        link_fetch(link, address_plus(payload->base, offset), from, bytes);
-}
+void link_fetch_payload(struct link *link, const struct payload *payload, int64_t offset,
+                        const char *from, int64_t bytes);
 
 void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to);
 
