@@ -11,7 +11,7 @@
 #include "shm/gifts.h"
 
 struct lane {
-    _Alignas(8 * KIB) struct biased_lock lock;
+    _Alignas(4 * KIB) struct biased_lock lock;
     int number;
     struct counter transfer_count;
     struct mailroom mailroom;

@@ -40,7 +40,7 @@ bool link_is_distant(struct link *link, int64_t bytes)
 static char *scratch_of(struct lane *lane)
 {
     if (!lane->scratch)
-        lane->scratch = memory_aligned(USUAL_PIECE);
+        lane->scratch = memory_aligned(LARGEST_CELL);
     return lane->scratch;
 }
 
@@ -52,7 +52,7 @@ static size_t fill_cell(char *cell, const struct payload *payload, int64_t offse
         return 0;
     }
     const char *from = address_plus(payload->base, offset);
-    size_t shift = bytes >= COPY_LARGE_BYTES ? copy_best_shift(from, bytes) : 0;
+    size_t shift = bytes >= COPY_LARGE_BYTES ? copy_best_shift(from, bytes) : 0; /* saves a call */
     if (payload_is_cold(payload))
         copy_cold_bytes(cell + shift, from, bytes);
     else
@@ -77,7 +77,7 @@ static size_t fill_lent_cell(struct lane *lane, struct link *link, char *cell,
 shared_address link_fill_gift(struct lane *lane, const struct link *link,
                               const struct payload *payload, int64_t offset, int64_t bytes)
 {
-    /* Gifts that are arriving right now are warm. */
+    /* With a cold payload, only the gifts that are arriving right now are still warm. */
     bool gives = link->takes_gifts && (!payload_is_cold(payload) || link->piped_receives > 0);
     shared_address gift = gives ? gift_take(&lane->gifts, bytes) : 0;
     return gift ? gift + fill_cell(job_at(own_job, gift), payload, offset, bytes) : 0;

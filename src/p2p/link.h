@@ -7,7 +7,7 @@
 #include "p2p/lane.h"
 #include "shm/streaming.h"
 
-enum { PIPELINE_DEPTH = 16, USUAL_PIECE = 32 * KIB, LEAST_COLD_BYTES = 4 * MIB };
+enum { PIPELINE_DEPTH = 16, USUAL_PIECE = 32 * KIB };
 
 struct link {
     struct outbox outbox; /* open once its `channel` is set, and likewise the inbox */
@@ -100,12 +100,6 @@ ALWAYS_INLINE void link_unload_eager(struct lane *lane, struct link *link,
         link_unload_cell(lane, link, packet, to);
     inbox_refund(&link->inbox, packet_charge(bytes));
     inbox_consume(&link->inbox, packet);
-}
-
-/* Whether most of a payload has left its sender's caches, as have any gifts that it kept before. */
-static inline bool payload_is_cold(const struct payload *payload)
-{
-    return payload->bytes >= LEAST_COLD_BYTES;
 }
 
 /* Puts a range of the payload's stream in a cell, and notes that in the open outbox's next packet.

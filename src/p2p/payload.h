@@ -23,6 +23,12 @@ static inline struct payload payload_of(const void *base, int64_t count, struct 
     return (struct payload){(void *)base, count * type->size, type};
 }
 
+/* Whether most of a payload has left its sender's caches by the time it is sent. */
+static inline bool payload_is_cold(const struct payload *payload)
+{
+    return payload->bytes >= INT64_C(4) * MIB;
+}
+
 /* A copy that stays usable if the program frees the datatype, until payload_release. */
 static inline struct payload payload_retain(const struct payload *payload)
 {

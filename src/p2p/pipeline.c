@@ -8,7 +8,7 @@ enum {
     SMALLEST_PACKED_PIECE = 8 * KIB,
     FEW_PIECES_BYTES = 64 * KIB,
     MANY_PIECES_BYTES = 512 * KIB,
-    LARGE_PIECE = LARGEST_CELL - CACHE_LINE, /* a packet can count no further */
+    LARGE_PIECE = LARGEST_CELL - CACHE_LINE,
     LARGE_PIECES_BYTES = 768 * KIB,
     /* A larger message has left the caches before its receiver can use it. */
     CACHED_BYTES = 6 * MIB,
@@ -17,24 +17,27 @@ enum {
     SHORT_PIPELINE = 2,
 };
 
+static_assert(LARGE_PIECE <= UINT16_MAX, "a packet counts its bytes in 16 bits");
+
 /* Whether a payload fills its sender's own cache, but not the one behind it. */
 static bool takes_large_pieces(const struct payload *payload)
 {
     return !payload->type && payload->bytes >= LARGE_PIECES_BYTES && !payload_is_cold(payload);
 }
 
-/* Packing is slow enough to hide the fixed cost of each piece. */
 int64_t pipeline_piece(const struct payload *payload, bool waits_nearby)
 {
     if (takes_large_pieces(payload))
         return LARGE_PIECE;
     if (!payload->type)
         return payload->bytes <= FEW_PIECES_BYTES && waits_nearby ? USUAL_PIECE / 2 : USUAL_PIECE;
+    /* Packing is slow enough to hide the fixed cost of each piece. */
     int64_t even = INT64_C(1) << ceil_log2(payload->bytes / PIECES_PER_TRANSFER);
     return min64(max64(even, SMALLEST_PACKED_PIECE), USUAL_PIECE);
 }
 
-/* In a long message it ends with a cache line, so that the others are copied in whole lines. */
+/* In a long message the first piece ends with a cache line, so that the others are copied in whole
+ * lines. */
 int64_t pipeline_first_piece(const struct payload *payload, int64_t most)
 {
     int64_t bytes = min64(most, payload->bytes);
@@ -71,8 +74,8 @@ static struct range piece_at(const struct operation *send, int64_t offset, int64
     return (struct range){offset, min64(send->transfer.piece_bytes, end - offset)};
 }
 
-/* Large pieces go last first: programs mostly write the end of a buffer last and read its start
- * first, so those are the parts to find and to leave in the nearest caches. */
+/* Within a range, large pieces go last first: programs mostly write the end of a buffer last and
+ * read its start first, so those are the parts to find and to leave in the nearest caches. */
 void pipeline_send(struct lane *lane, struct operation *send, struct range range)
 {
     const struct payload *payload = &send->payload;

@@ -21,7 +21,7 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
     return wait_is_crowded ? 0 : pipeline_first_piece(payload, min64(piece, most));
 }
 
-/* Then this end has better uses for its time and its gifts than to work ahead. */
+/* An end that expects bytes has better uses for its time and its gifts than to work ahead. */
 static bool expects_bytes(const struct lane *lane, const struct link *link)
 {
     return !match_is_empty(&lane->posted) || link->piped_receives > 0;
@@ -73,7 +73,7 @@ void transfer_offer(struct lane *lane, struct link *link, struct operation *send
     packet->offer = offer;
     outbox_send(outbox);
     counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], carried);
-    if (carried && carried < offer.bytes && !is_busy)
+    if (carried && carried < offer.bytes && !is_busy && link->peer != own_peer)
         pipeline_fill_early(lane, send);
 }
 

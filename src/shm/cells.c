@@ -12,7 +12,7 @@ enum {
     MOST_WORKING_CELLS = 32,
     /* A circle that grew past both of these shrinks again as it is used. */
     KEPT_BYTES = 512 * KIB,
-    KEPT_CELLS = 16,
+    KEPT_CELLS = MOST_WORKING_CELLS,
     WIDE_BYTES = MIB,
 };
 
@@ -49,17 +49,17 @@ static bool is_small(const struct cell_circle *circle, size_t bytes, bool wide)
            (circle->count < MOST_WORKING_CELLS && circle->count * bytes < wanted);
 }
 
-static bool is_large(const struct cell_circle *circle, size_t bytes, bool wide)
+static bool is_large(const struct cell_circle *circle, size_t bytes)
 {
-    return circle->count > KEPT_CELLS && circle->count * bytes > (wide ? WIDE_BYTES : KEPT_BYTES);
+    return circle->count > KEPT_CELLS && circle->count * bytes > KEPT_BYTES;
 }
 
 /* One of the two oldest cells, or NULL. A slow receiver's cell is passed over for a lap. */
-static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes, bool wide)
+static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes)
 {
     struct cell *oldest = circle->newest->next;
     if (is_free(oldest)) {
-        if (is_large(circle, bytes, wide) && is_free(oldest->next))
+        if (is_large(circle, bytes) && is_free(oldest->next))
             remove_oldest(circle, bytes);
         return circle->newest->next;
     }
@@ -80,7 +80,7 @@ struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t byt
     struct cell_circle *circle = &(*circles)[size];
     bytes = cell_bytes(size);
 
-    struct cell *cell = is_small(circle, bytes, wide) ? NULL : reuse_cell(circle, bytes, wide);
+    struct cell *cell = is_small(circle, bytes, wide) ? NULL : reuse_cell(circle, bytes);
     if (!cell)
         cell = add_cell(circle, bytes, node);
     cell->outbox = outbox;

@@ -1,15 +1,11 @@
 #include "shm/copy.h"
 
-#include "base/clock.h"
 #include "base/cpu.h"
-#include "base/settings.h"
-
-#include <stdatomic.h>
+#include "shm/string_copy.h"
 
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
-enum { STRINGS_AUTO, STRINGS_YES, STRINGS_NO };
 enum order { STRAIGHT, SIDE_BY_SIDE, FETCHING_COLD, FETCHING_FAR };
 enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB, COLD_DISTANCE = PAGE / 2, FAR_DISTANCE = PAGE };
 
@@ -100,64 +96,14 @@ __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char 
     copy_steps(to, from, bytes, order);
 }
 
-/* A string instruction writes whole lines without first fetching them from their last reader. On
- * many processors it is several times slower unless both ranges are aligned. */
-static void copy_as_string(char *to, const char *from, size_t bytes)
+static void copy_straight(char *to, const char *from, size_t bytes)
 {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
-}
-
-/* The worst case for a string: the destination lies just past the source, modulo a page. */
-static int64_t time_awkward_copies(bool as_strings)
-{
-    enum { TRIALS = 3, COPIES = 4, SHIFT = 16 };
-    _Alignas(CACHE_LINE) char from[2 * PAGE + SHIFT] = {0}, *to = from + PAGE + SHIFT;
-    int64_t least = INT64_MAX;
-    for (int trial = 0; trial < TRIALS; trial++) {
-        int64_t start = clock_now();
-        for (int i = 0; i < COPIES; i++) {
-            if (as_strings)
-                copy_as_string(to, from, PAGE);
-            else
-                copy_with_avx2(to, from, PAGE, STRAIGHT);
-            __asm__ volatile("" : : "r"(to) : "memory"); /* or the copy would be left out */
-        }
-        least = min64(least, clock_now() - start);
-    }
-    return least;
-}
-
-static COLD NOINLINE int choose_strings(void)
-{
-    enum { TOLERATED_SLOWNESS = 2 };
-    return time_awkward_copies(true) < TOLERATED_SLOWNESS * time_awkward_copies(false) ? STRINGS_YES
-                                                                                       : STRINGS_NO;
+    copy_with_avx2(to, from, bytes, STRAIGHT);
 }
 
 static bool strings_pay(size_t bytes)
 {
-    static atomic_int measured;
-    if (bytes < COPY_LARGE_BYTES || !has_avx2)
-        return false;
-    if (settings.string_copy != STRINGS_AUTO)
-        return settings.string_copy == STRINGS_YES;
-    if (unlikely(atomic_load_explicit(&measured, memory_order_relaxed) == STRINGS_AUTO))
-        atomic_store_explicit(&measured, choose_strings(), memory_order_relaxed);
-    return atomic_load_explicit(&measured, memory_order_relaxed) == STRINGS_YES;
-}
-
-/* Aligned strings, which pay everywhere. Returns the bytes of the pages it copied. */
-static size_t copy_cold_pages(char *to, const char *from, size_t bytes)
-{
-    if (!has_avx2 || ((uintptr_t)to | (uintptr_t)from) % CACHE_LINE)
-        return 0;
-    for (size_t pages = bytes / PAGE; pages > 0; pages--) {
-        for (size_t line = 0; line < PAGE; line += CACHE_LINE)
-            __builtin_prefetch(address_plus(from, PAGE + line), 0, 0);
-        size_t words = PAGE / sizeof(uint64_t);
-        __asm__ volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
-    }
-    return bytes / PAGE * PAGE;
+    return bytes >= COPY_LARGE_BYTES && has_avx2 && string_copy_pays(copy_straight);
 }
 #else
 static bool strings_pay(size_t bytes)
@@ -176,7 +122,7 @@ ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum order ord
         memcpy((char *)to + bytes - STEP / 2, (const char *)from + bytes - STEP / 2, STEP / 2);
 #ifdef __x86_64__
     } else if ((order == STRAIGHT || order == SIDE_BY_SIDE) && strings_pay(bytes)) {
-        copy_as_string(to, from, bytes);
+        string_copy(to, from, bytes);
     } else if (has_avx2) {
         copy_with_avx2(to, from, bytes, order);
 #endif
@@ -207,7 +153,8 @@ void copy_cold_bytes(void *to, const void *from, size_t bytes)
 {
     size_t done = 0;
 #ifdef __x86_64__
-    done = copy_cold_pages(to, from, bytes);
+    if (has_avx2)
+        done = string_copy_cold_pages(to, from, bytes);
 #endif
     copy((char *)to + done, (const char *)from + done, bytes - done, FETCHING_COLD);
 }

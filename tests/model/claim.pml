@@ -4,7 +4,7 @@
  *
  * Mirrors all of p2p/claim.c, and the counting of bytes by transfer_offer, transfer_withdraw,
  * transfer_accept, resend and transfer_handle in p2p/transfer.c, and by way_advance and move_range
- * in p2p/way.c.
+ * in p2p/way.c. claim_exactly either does nothing or is one of the choices of claim_range here.
  *
  * Holds: a message is matched or cancelled, never both; each byte moves once, while both ends'
  * operations are active; both ends complete, and no packet comes for one that has. */

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { LEAST_WARM_UP_LAPS = 8, MOST_STRETCHES = 4 };
-enum { LANES = 8, LARGEST_CELL = 32 * KIB };
+enum { LANES = 8, USUAL_PIECE = 32 * KIB, LARGE_PIECES_BYTES = 3 * MIB };
 enum { FILLING_WINDOW = 32, FILLING_ROUNDS = 3, FILLING_DEPTH = 2000 };
 
 enum figure {
@@ -113,6 +113,18 @@ static void exchange_window(MPI_Comm comm, char *room, int bytes)
     MPI_Waitall(2 * FILLING_WINDOW, requests, MPI_STATUSES_IGNORE);
 }
 
+/* One message at a time, since an exchange keeps its pipelines short. */
+static void pass_round_the_ring(MPI_Comm comm, char *room, int bytes)
+{
+    for (int from = 0; from < world_size && world_size > 1; from++) {
+        int to = (from + 1) % world_size;
+        if (world_rank == from)
+            MPI_Send(room, bytes, MPI_BYTE, to, 0, comm);
+        if (world_rank == to)
+            MPI_Recv(room, bytes, MPI_BYTE, from, 0, comm, MPI_STATUS_IGNORE);
+    }
+}
+
 /* Messages to the rank itself, taken newest first, so that the queue has to be searched. */
 static void deepen_queues(MPI_Comm comm, int source)
 {
@@ -135,13 +147,15 @@ static void deepen_queues(MPI_Comm comm, int source)
  */
 static void fill_pools(void)
 {
-    char *room = allocate(FILLING_WINDOW + 1, LARGEST_CELL);
+    char *room = allocate(LARGE_PIECES_BYTES, 1);
     for (int lane = 0; lane < LANES; lane++) {
         MPI_Comm comm;
         MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-        for (int bytes = 64; bytes <= LARGEST_CELL; bytes *= 2)
+        for (int bytes = 64; bytes <= USUAL_PIECE; bytes *= 2)
             for (int round = 0; round < FILLING_ROUNDS; round++)
                 exchange_window(comm, room, bytes);
+        for (int round = 0; round < FILLING_ROUNDS; round++)
+            pass_round_the_ring(comm, room, LARGE_PIECES_BYTES);
         deepen_queues(comm, world_rank);
         deepen_queues(comm, MPI_ANY_SOURCE);
         MPI_Comm_free(&comm);

@@ -5,9 +5,10 @@
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 HEARTH_LARGE_PATH=pipeline */
 #include "check.h"
 
+#include <stddef.h>
 #include <unistd.h>
 
-enum { KIB = 1024, MOST_BYTES = 200 * KIB, GUARD = 0xee, ABSENCE_MICROSECONDS = 3000 };
+enum { KIB = 1024, MOST_BYTES = 900 * KIB, GUARD = 0xee, ABSENCE_MICROSECONDS = 3000 };
 
 static unsigned char out[MOST_BYTES], in[MOST_BYTES + 1];
 
@@ -39,13 +40,29 @@ static void cancel_a_send(struct trip trip)
     CHECK(cancelled);
 }
 
+/* Sends the pattern's bytes from every other place of a longer buffer. */
+static void start_spread_send(struct trip trip, MPI_Request *request)
+{
+    static unsigned char spread[2 * MOST_BYTES];
+    MPI_Datatype type;
+    for (ptrdiff_t i = 0; i < trip.bytes; i++)
+        spread[2 * i] = out[i];
+    MPI_Type_vector(trip.bytes, 1, 2, MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    MPI_Isend(spread, 1, type, trip.to, 0, MPI_COMM_WORLD, request);
+    MPI_Type_free(&type);
+}
+
 static void send(struct trip trip)
 {
     MPI_Request request;
     if (trip.seed % 3 == 0)
         cancel_a_send(trip);
     pattern_fill(out, trip.bytes, trip.seed);
-    MPI_Isend(out, trip.bytes, MPI_BYTE, trip.to, 0, MPI_COMM_WORLD, &request);
+    if (trip.seed % 7 < 2)
+        start_spread_send(trip, &request);
+    else
+        MPI_Isend(out, trip.bytes, MPI_BYTE, trip.to, 0, MPI_COMM_WORLD, &request);
     if (trip.seed % 5 == 0)
         usleep(ABSENCE_MICROSECONDS);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -66,13 +83,15 @@ static void pass_round_the_ring(int bytes, int room)
 
 int main(void)
 {
-    static const int sizes[] = {32 * KIB + 1, 48 * KIB, 64 * KIB, 64 * KIB + 1, MOST_BYTES};
+    static const int sizes[] = {32 * KIB + 1, 48 * KIB,  64 * KIB,
+                                64 * KIB + 1, 200 * KIB, MOST_BYTES};
     test_start();
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     for (int i = 0; i < LENGTH_OF(sizes); i++) {
         for (int edge = 16 * KIB; edge <= 80 * KIB; edge += 16 * KIB)
             for (int room = edge - 1; room <= edge + 1; room++)
                 pass_round_the_ring(sizes[i], room);
+        pass_round_the_ring(sizes[i], sizes[i] - 1);
         pass_round_the_ring(sizes[i], MOST_BYTES);
     }
     return test_finish();
