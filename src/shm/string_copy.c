@@ -8,7 +8,7 @@
 #ifdef __x86_64__
 
 enum { STRINGS_AUTO, STRINGS_YES, STRINGS_NO };
-enum { PAGE = 4 * KIB, TOLERATED_SLOWNESS = 2 };
+enum { PAGE = 4 * KIB, TOLERATED_SLOWNESS = 3 };
 
 /* The worst case for a string: the destination lies just past the source, modulo a page. */
 static int64_t time_awkward_copies(byte_copier *copy)
