@@ -10,6 +10,7 @@
 enum {
     SMALLEST_SHARED_PIECE = 32 * KIB,
     LARGEST_SHARED_PIECE = 1 * MIB,
+    LEAST_PIPED_SHARED_BYTES = 128 * KIB,
     /* The system calls are nearly as quick as the pipeline only between near caches. */
     STALL_TIME = 150 * MICROSECOND,
     NEAR_STALL_TIME = 20 * MICROSECOND,
@@ -37,6 +38,16 @@ struct reach way_reach_of(const struct payload *payload, int64_t bytes)
                           may_use_direct() ? job_address_of(own_job, payload->base, bytes) : 0};
 }
 
+/* A distant receiver finds the bytes of a direct copy in memory. Gifts bring them to its cache,
+ * which with quick copies is worth making two. */
+static bool prefers_pipeline(const struct operation *send)
+{
+    const struct payload *payload = &send->payload;
+    return settings.large_path == PATH_AUTO && payload->bytes >= LEAST_PIPED_SHARED_BYTES &&
+           !payload_is_cold(payload) && streaming_pays(&send->transfer.link->streaming) &&
+           copy_has_quick_strings();
+}
+
 void way_choose(struct operation *operation, struct reach remote, bool receiver_pulls)
 {
     struct transfer *transfer = &operation->transfer;
@@ -49,14 +60,16 @@ void way_choose(struct operation *operation, struct reach remote, bool receiver_
     else if (adjacent && remote.shared && job_try_map(peer->job, address_segment(remote.shared)))
         transfer->remote_mapping = job_at(peer->job, remote.shared);
 
+    bool may_pipe = operation->is_send && !receiver_pulls;
     if (transfer->remote_mapping)
-        transfer->way = WAY_DIRECT;
+        transfer->way = may_pipe && prefers_pipeline(operation) ? WAY_PIPELINE : WAY_DIRECT;
     else if (syscall &&
              (settings.large_path == PATH_SYSCALL || (wait_is_crowded && !operation->is_send)))
         transfer->way = WAY_SYSCALL;
     else
-        transfer->way = operation->is_send && !receiver_pulls ? WAY_PIPELINE : WAY_NONE;
-    transfer->may_take_over = syscall;
+        transfer->way = may_pipe ? WAY_PIPELINE : WAY_NONE;
+    transfer->may_take_over =
+        syscall || (transfer->remote_mapping && transfer->way == WAY_PIPELINE);
 }
 
 static void send_notice(struct lane *lane, struct transfer *transfer, enum packet_kind kind,

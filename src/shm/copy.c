@@ -159,6 +159,11 @@ void copy_cold_bytes(void *to, const void *from, size_t bytes)
     copy((char *)to + done, (const char *)from + done, bytes - done, FETCHING_COLD);
 }
 
+bool copy_has_quick_strings(void)
+{
+    return strings_pay(COPY_LARGE_BYTES);
+}
+
 size_t copy_best_shift(const void *from, size_t bytes)
 {
     return strings_pay(bytes) ? (uintptr_t)from % CACHE_LINE : 0;

@@ -47,6 +47,9 @@ void copy_far_bytes(void *to, const void *from, size_t bytes);
 /* Quicker for a piece of a buffer that is too large for the caches, above all in whole lines. */
 void copy_cold_bytes(void *to, const void *from, size_t bytes);
 
+/* Whether large copies use the string instruction: see string_copy.h. */
+bool copy_has_quick_strings(void);
+
 /* How far into a cache line a copy of these bytes best begins: 0 for less than COPY_LARGE_BYTES. */
 size_t copy_best_shift(const void *from, size_t bytes);
 

@@ -1,7 +1,8 @@
 /* Messages around every threshold, by every path, between private and shared buffers. */
 /* ranks: 1 2 3 */
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 */
-/* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 HEARTH_STREAMING=yes */
+/* settings: HEARTH_CROWDED=no HEARTH_STREAMING=yes HEARTH_STRING_COPY=no */
+/* settings: HEARTH_CROWDED=no HEARTH_STREAMING=yes HEARTH_STRING_COPY=yes */
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=2 HEARTH_EAGER_LIMIT=120 */
 /* settings: HEARTH_LARGE_PATH=direct */
 /* settings: HEARTH_LARGE_PATH=syscall */

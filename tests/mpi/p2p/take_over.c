@@ -3,6 +3,7 @@
 /* ranks: 2 */
 /* settings: HEARTH_CROWDED=yes */
 /* settings: HEARTH_LARGE_PATH=syscall */
+/* settings: HEARTH_CROWDED=no HEARTH_STREAMING=yes HEARTH_STRING_COPY=yes HEARTH_CROSS_COPY=off */
 #include "check.h"
 #include "deny.h"
 
@@ -11,7 +12,7 @@
 
 enum { BYTES = 3 << 20 };
 
-static char data[BYTES];
+static char private_data[BYTES], *data = private_data;
 
 static bool kernel_allows_cross_copy(void)
 {
@@ -49,7 +50,7 @@ int main(void)
 {
     test_start();
     bool can_take_over = kernel_allows_cross_copy();
-    if (can_take_over) {
+    if (can_take_over && !getenv("HEARTH_CROSS_COPY")) {
         transfer(1, 0);
         transfer(2, 1);
     }
@@ -57,5 +58,9 @@ int main(void)
     deny(SYS_process_vm_writev);
     transfer(3, -1);
     transfer(4, -1);
+    /* A sender can fill a shared buffer by itself, even if it began with the pipeline. */
+    MPI_Alloc_mem(BYTES, MPI_INFO_NULL, &data);
+    transfer(5, getenv("HEARTH_LARGE_PATH") ? -1 : 1);
+    MPI_Free_mem(data);
     return can_take_over ? test_finish() : test_skip("taking over needs process_vm_readv");
 }
