@@ -7,7 +7,8 @@
 
 #include <stdbool.h>
 
-#if __has_include(<sys/platform/x86.h>) && !defined(__clang__)
+/* The sanitizers object to how glibc's header tests bit 31, which is that of AVX512VL. */
+#if __has_include(<sys/platform/x86.h>) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
 #include <sys/platform/x86.h>
 #define CPU_HAS(libc_name, compiler_name) CPU_FEATURE_ACTIVE(libc_name)
 #else
