@@ -9,6 +9,10 @@
 /* To a caller that waits anyway, a ring saves only system calls: that takes many short runs. */
 enum { MANY_RUNS = 16, SHORT_RUN_BYTES = 4 * KIB };
 
+/* A longer write makes the kernel cache the file in huge pages. Those are the pages that a virtual
+ * machine has most likely given back to its host, and then they are many times slower to fill. */
+enum { LONGEST_WRITE = MIB };
+
 static bool passes_size_limit(const struct batch *batch)
 {
     int64_t limit = batch->is_write ? size_limit() : INT64_MAX;
@@ -22,10 +26,11 @@ static int finish_run(const struct batch *batch, struct run *run)
 {
     while (run->moved < run->bytes) {
         char *memory = run->memory + run->moved;
-        size_t bytes = (size_t)(run->bytes - run->moved);
+        int64_t bytes = run->bytes - run->moved;
         off_t offset = run->offset + run->moved;
-        ssize_t moved = batch->is_write ? pwrite(batch->fd, memory, bytes, offset)
-                                        : pread(batch->fd, memory, bytes, offset);
+        ssize_t moved = batch->is_write
+                            ? pwrite(batch->fd, memory, min64(bytes, LONGEST_WRITE), offset)
+                            : pread(batch->fd, memory, bytes, offset);
         if (moved > 0)
             run->moved += moved;
         else if (moved == 0)
