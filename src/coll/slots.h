@@ -17,6 +17,7 @@
 
 #include "coll/leases.h"
 #include "coll/run.h"
+#include "p2p/progress.h"
 #include "shm/streaming.h"
 #include "shm/wait.h"
 
@@ -103,6 +104,7 @@ static inline bool run_spend_glance(struct run *run)
     if (run->glances <= 0)
         return false;
     run->glances--;
+    progress_run_watcher(); /* a member may be late because it waits for this rank's mailbox */
     if (wait_is_crowded)
         wait_be_polite();
     else

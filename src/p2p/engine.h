@@ -78,18 +78,10 @@ bool transfer_advance(struct lane *lane, bool all, bool were_overdue);
 
 /* These need no lock. */
 extern _Atomic unsigned progress_task_count HIDDEN;
-extern _Atomic(progress_watcher *) progress_current_watcher HIDDEN;
 
 static inline bool progress_has_tasks(void)
 {
     return atomic_load_explicit(&progress_task_count, memory_order_relaxed) != 0;
-}
-
-static inline bool progress_run_watcher(void)
-{
-    progress_watcher *watcher =
-        atomic_load_explicit(&progress_current_watcher, memory_order_acquire);
-    return unlikely(watcher) && watcher();
 }
 
 static inline bool lane_has_news(const struct lane *lane)

@@ -84,6 +84,16 @@ void progress_add_task(struct task *task);
 typedef bool progress_watcher(void);
 void progress_set_watcher(progress_watcher *watcher);
 
+extern _Atomic(progress_watcher *) progress_current_watcher HIDDEN;
+
+/* For a wait that spins outside the progress loop. */
+static inline bool progress_run_watcher(void)
+{
+    progress_watcher *watcher =
+        atomic_load_explicit(&progress_current_watcher, memory_order_acquire);
+    return unlikely(watcher) && watcher();
+}
+
 /* Call before starting a thread of the library's own that sends, receives or waits. */
 void progress_expect_threads(void);
 
