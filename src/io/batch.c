@@ -10,7 +10,8 @@
 enum { MANY_RUNS = 16, SHORT_RUN_BYTES = 4 * KIB };
 
 /* A longer write makes the kernel cache the file in huge pages. Those are the pages that a virtual
- * machine has most likely given back to its host, and then they are many times slower to fill. */
+ * machine has most likely given back to its host, and then they are many times slower to fill. Runs
+ * that go through io_uring are not cut. */
 enum { LONGEST_WRITE = MIB };
 
 static bool passes_size_limit(const struct batch *batch)

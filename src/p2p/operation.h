@@ -26,7 +26,7 @@ struct transfer {
     uint32_t remote_request;
     uint16_t piece_bytes; /* of the sender's pipeline */
     uint8_t way;          /* enum transfer_way */
-    bool may_take_over;   /* by system call, if the other end stalls */
+    bool may_take_over;   /* if the other end stalls: see way.c */
     bool is_piped_receive;
     int64_t stalled_since;
     shared_address early_piece; /* its cell, or 0; has no meaning after the acceptance */

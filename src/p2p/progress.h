@@ -86,7 +86,7 @@ void progress_set_watcher(progress_watcher *watcher);
 
 extern _Atomic(progress_watcher *) progress_current_watcher HIDDEN;
 
-/* For a wait that spins outside the progress loop. */
+/* Also for a wait that spins outside the progress loop. */
 static inline bool progress_run_watcher(void)
 {
     progress_watcher *watcher =

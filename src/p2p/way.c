@@ -1,7 +1,8 @@
 /* The ways in which one end of a rendezvous moves bytes: see transfer.h.
  *
  * The pipeline is usually fastest but needs both ends inside MPI. An end that finds the other
- * stalled *takes over* with system calls. */
+ * stalled *takes over* with system calls, or with a plain copy if it has the other's buffer mapped.
+ */
 #include "base/clock.h"
 #include "base/settings.h"
 #include "p2p/transfer.h"
@@ -43,9 +44,10 @@ struct reach way_reach_of(const struct payload *payload, int64_t bytes)
 static bool prefers_pipeline(const struct operation *send)
 {
     const struct payload *payload = &send->payload;
-    return settings.large_path == PATH_AUTO && payload->bytes >= LEAST_PIPED_SHARED_BYTES &&
-           !payload_is_cold(payload) && streaming_pays(&send->transfer.link->streaming) &&
-           copy_has_quick_strings();
+    const struct link *link = send->transfer.link;
+    return settings.large_path == PATH_AUTO && link->takes_gifts &&
+           payload->bytes >= LEAST_PIPED_SHARED_BYTES && !payload_is_cold(payload) &&
+           streaming_pays(&link->streaming) && copy_has_quick_strings();
 }
 
 void way_choose(struct operation *operation, struct reach remote, bool receiver_pulls)

@@ -2,8 +2,8 @@
  *
  * An ordinary store first takes its line back from the last reader's cache, and the next reader
  * then takes it from the writer's. Between distant caches, going through memory with streaming
- * stores is quicker; between near ones it is slower. A virtual machine hides the distance, and
- * changes it while a job runs, so it is measured now and then. */
+ * stores is mostly quicker; between near ones it is slower. A virtual machine hides the distance,
+ * and changes it while a job runs, so it is measured now and then. */
 #ifndef HEARTH_SHM_STREAMING_H
 #define HEARTH_SHM_STREAMING_H
 
