@@ -143,7 +143,7 @@ void copy_near_bytes(void *to, const void *from, size_t bytes)
     copy(to, from, bytes, STRAIGHT);
 }
 
-/* Prefetching wins on a processor with quick strings (Zen 5), but not on an older one (Zen 3). */
+/* Prefetching is known to win only on a processor with quick strings (Zen 5). */
 void copy_far_bytes(void *to, const void *from, size_t bytes)
 {
     copy(to, from, bytes, strings_pay(bytes) ? FETCHING_FAR : SIDE_BY_SIDE);
