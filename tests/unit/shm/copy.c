@@ -38,8 +38,8 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
                 check_at_many_alignments(copy_bytes, bytes);
                 check_at_many_alignments(copy_near_bytes, bytes);
                 check_at_many_alignments(copy_far_bytes, bytes);
+                check_at_many_alignments(copy_cold_bytes, bytes);
             }
-            check_at_many_alignments(copy_cold_bytes, bytes);
             if (bytes >= STREAMING_LEAST_BYTES)
                 check_at_many_alignments(streaming_copy, bytes);
         }
@@ -47,6 +47,7 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
 
 UNIT_TEST(copies_whole_pages_and_whatever_is_left)
 {
+    settings.string_copy = 0; /* the default, under which whole pages go as strings */
     for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
         for (size_t bytes = pages - 1; bytes <= pages + 1; bytes++)
             check_at_many_alignments(copy_cold_bytes, bytes);
