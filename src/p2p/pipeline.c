@@ -106,8 +106,10 @@ void pipeline_fill_early(struct lane *lane, struct operation *send)
 int64_t pipeline_send_early(struct lane *lane, struct operation *send)
 {
     struct transfer *transfer = &send->transfer;
+    if (!transfer->early_piece)
+        return 0;
     struct range piece = early_piece(send);
-    if (!transfer->early_piece || piece.offset + piece.bytes > transfer->bytes ||
+    if (piece.offset + piece.bytes > transfer->bytes ||
         !claim_exactly(transfer->claim, transfer->ticket, piece)) {
         pipeline_drop_early(lane, send);
         return 0;
