@@ -1,11 +1,8 @@
-/* A process's view of a job's shared memory, and of the job's ranks.
- *
- * A rank inherits the file from the launcher. If a wrapper closed it, or if the job is another
- * one, it is opened through /proc from the process that created it, whose pid is part of the job's
- * id. The kernel allows that only to the same user, and the header's owner is checked too. */
+/* A process's view of a job's shared memory, and of the job's ranks. */
 #ifndef HEARTH_SHM_JOB_H
 #define HEARTH_SHM_JOB_H
 
+#include "shm/job_file.h"
 #include "shm/segment.h"
 
 /* A process that messages can be sent to. Stays at one address for good. */
@@ -36,6 +33,8 @@ extern struct peer *own_peer HIDDEN;
  * usable CPUs and no launcher; its creator may change those before starting ranks. The descriptor
  * is close-on-exec, and the creator keeps it open while the job runs. */
 int job_create(int size, struct job **job);
+/* Maps an open file, and takes over its descriptor. */
+int job_adopt(const struct job_file *file, struct job **job);
 /* Finds a job among those already open, or opens it. */
 int job_find(uint64_t id, struct job **job);
 /* Opens the job that process `pid` created, or is a rank of. */
@@ -45,7 +44,6 @@ int job_open_from_process(int pid, struct job **job);
 bool job_knows_others(void);
 
 /* The value of HEARTH_JOB for ranks that inherit job->fd, and its inverse. */
-enum { JOB_LOCATOR_BYTES = 40 };
 void job_write_locator(const struct job *job, char locator[JOB_LOCATOR_BYTES]);
 int job_open_locator(const char *locator, struct job **job);
 
