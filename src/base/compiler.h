@@ -2,6 +2,8 @@
 #ifndef HEARTH_BASE_COMPILER_H
 #define HEARTH_BASE_COMPILER_H
 
+#include "base/seams.h"
+
 #include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -60,6 +62,8 @@ static inline char *address_plus(const void *base, int64_t offset)
 /* Starts taking a line away from other caches, ahead of a store to it. */
 static inline void prefetch_for_writing(const void *line)
 {
+    if (seam_prefetch_for_writing(line))
+        return;
 #if defined(__x86_64__)
     __asm__ volatile("prefetchw (%0)" : : "r"(line)); /* the builtin needs a newer baseline */
 #else

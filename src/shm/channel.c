@@ -1,6 +1,7 @@
 #include "shm/channel.h"
 
 #include "base/error.h"
+#include "base/seams.h"
 #include "base/settings.h"
 #include "base/valgrind.h"
 #include "shm/heap.h"
@@ -80,6 +81,7 @@ static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel,
         !atomic_compare_exchange_strong_explicit(&channel->state, &state, CHANNEL_RUNG,
                                                  memory_order_acquire, memory_order_relaxed))
         return;
+    seam_doorbell();
     shared_address first = atomic_load_explicit(&doorbell->first, memory_order_relaxed);
     /* Pairs with the acquire in mailroom_answer_doorbell. */
     do

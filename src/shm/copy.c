@@ -1,6 +1,7 @@
 #include "shm/copy.h"
 
 #include "base/cpu.h"
+#include "base/seams.h"
 #include "shm/string_copy.h"
 
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
@@ -63,6 +64,8 @@ ALWAYS_INLINE size_t copy_fetching_far(char *to, const char *from, size_t at, si
 /* At least STEP bytes. The first and last steps overlap the aligned ones between them. */
 ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum order order)
 {
+    if (seam_copy(to, from, bytes, SEAM_LOOP))
+        return;
     size_t at = -(uintptr_t)to % sizeof(vector);
     if (at)
         copy_step(to, from);

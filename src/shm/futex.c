@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
+#include "base/seams.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -38,6 +39,7 @@ bool futex_try_lock(_Atomic uint32_t *word)
 
 void futex_lock(_Atomic uint32_t *word)
 {
+    seam_lock(word);
     for (int spin = 0; spin < LOCK_SPINS; spin++) {
         if (futex_try_lock(word))
             return;

@@ -1,6 +1,7 @@
 #include "shm/streaming.h"
 
 #include "base/cpu.h"
+#include "base/seams.h"
 #include "base/settings.h"
 #include "shm/copy.h"
 
@@ -119,7 +120,8 @@ void streaming_copy(void *to, const void *from, size_t bytes)
     char *out = to;
     const char *in = from;
     copy_small(out, in, head);
-    (cpu_has_avx2() ? stream_with_avx2 : stream_with_sse)(out + head, in + head, lines);
+    if (!seam_copy(out + head, in + head, lines, SEAM_NON_TEMPORAL))
+        (cpu_has_avx2() ? stream_with_avx2 : stream_with_sse)(out + head, in + head, lines);
     copy_small(out + head + lines, in + head + lines, bytes - head - lines);
     _mm_sfence();
 }

@@ -47,6 +47,8 @@ size_t string_copy_cold_pages(char *to, const char *from, size_t bytes)
 {
     if (settings.string_copy == STRINGS_NO || ((uintptr_t)to | (uintptr_t)from) % CACHE_LINE)
         return 0;
+    if (seam_copy(to, from, bytes / PAGE * PAGE, SEAM_STRING))
+        return bytes / PAGE * PAGE;
     for (size_t pages = bytes / PAGE; pages > 0; pages--) {
         for (size_t line = 0; line < PAGE; line += CACHE_LINE)
             __builtin_prefetch(address_plus(from, PAGE + line), 0, 0);

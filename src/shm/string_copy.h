@@ -7,6 +7,7 @@
 #ifdef __x86_64__
 
 #include "base/compiler.h"
+#include "base/seams.h"
 
 typedef void byte_copier(char *to, const char *from, size_t bytes);
 
@@ -15,6 +16,8 @@ bool string_copy_pays(byte_copier *rival);
 
 static inline void string_copy(char *to, const char *from, size_t bytes)
 {
+    if (seam_copy(to, from, bytes, SEAM_STRING))
+        return;
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
 }
 

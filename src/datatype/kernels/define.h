@@ -3,6 +3,7 @@
 #ifndef HEARTH_DATATYPE_KERNELS_DEFINE_H
 #define HEARTH_DATATYPE_KERNELS_DEFINE_H
 
+#include "base/seams.h"
 #include "datatype/kernels/kernels.h"
 
 /* `out` overlaps an input exactly or not at all. */
@@ -40,6 +41,7 @@ static NOINLINE void kernel_run_aligned(op_kernel *loop, char *out, const char *
     }                                                                                              \
     KERNEL_TARGET static void name(void *out, const void *left, const void *right, int64_t count)  \
     {                                                                                              \
+        seam_reduce(out, left, right, count * sizeof(type));                                       \
         if (count == 1)                                                                            \
             KERNEL_STEP(type, result, 0);                                                          \
         else if (count * sizeof(type) < KIB)                                                       \

@@ -20,6 +20,7 @@ typedef __float128 quadruple;
     static void prod_complex_##name(void *out, const void *left, const void *right, int64_t count) \
     {                                                                                              \
         typedef type __attribute__((aligned(1))) unaligned;                                        \
+        seam_reduce(out, left, right, 2 * count * sizeof(type));                                   \
         for (int64_t i = 0; i < 2 * count; i += 2) {                                               \
             const unaligned *a = (const unaligned *)left + i, *b = (const unaligned *)right + i;   \
             type real = store(load(a[0]) * load(b[0]) - load(a[1]) * load(b[1]));                  \
@@ -49,6 +50,7 @@ typedef __float128 quadruple;
 #define PAIR_KERNEL(name, pair, takes_a)                                                           \
     static void name(void *out, const void *left, const void *right, int64_t count)                \
     {                                                                                              \
+        seam_reduce(out, left, right, count * sizeof(pair));                                       \
         for (int64_t i = 0; i < count; i++) {                                                      \
             const pair *a = (const pair *)left + i, *b = (const pair *)right + i;                  \
             const pair *taken = (takes_a) ? a : b;                                                 \
