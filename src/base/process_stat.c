@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,14 +10,14 @@
 #include <unistd.h>
 
 /* Fields are counted from 1, as in proc(5). */
-enum { FIELD_NAME = 2, FIELD_PARENT = 4, FIELD_THREADS = 20, FIELD_CPU = 39 };
+enum { FIELD_NAME = 2, FIELD_PARENT = 4, FIELD_THREADS = 20, FIELD_STARTED = 22, FIELD_CPU = 39 };
 
-static int number_in_field(const char *name_end, int wanted)
+static long long number_in_field(const char *name_end, int wanted)
 {
     const char *field = name_end;
     for (int number = FIELD_NAME; field && number < wanted; number++)
         field = strchr(field + 1, ' ');
-    return field ? (int)strtol(field, NULL, 10) : -1;
+    return field ? strtoll(field, NULL, 10) : -1;
 }
 
 bool process_stat_read(int pid, int thread_id, struct process_stat *stat)
@@ -34,8 +35,19 @@ bool process_stat_read(int pid, int thread_id, struct process_stat *stat)
         return false;
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(name_end - name - 1), name + 1);
     stat->state = name_end[2];
-    stat->parent = number_in_field(name_end, FIELD_PARENT);
-    stat->thread_count = number_in_field(name_end, FIELD_THREADS);
-    stat->cpu = number_in_field(name_end, FIELD_CPU);
+    stat->parent = (int)number_in_field(name_end, FIELD_PARENT);
+    stat->thread_count = (int)number_in_field(name_end, FIELD_THREADS);
+    stat->cpu = (int)number_in_field(name_end, FIELD_CPU);
+    stat->started = number_in_field(name_end, FIELD_STARTED);
     return true;
+}
+
+bool process_has_ended(int pid, long long started)
+{
+    struct process_stat stat;
+    errno = 0;
+    if (!process_stat_read(pid, 0, &stat))
+        return errno == ENOENT || errno == ESRCH;
+    /* A process whose main thread has left looks dead too, but still has other threads. */
+    return (stat.state == 'Z' && stat.thread_count <= 1) || (started && stat.started != started);
 }

@@ -13,7 +13,6 @@
 #include "p2p/request.h"
 #include "shm/abort.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <time.h>
@@ -42,17 +41,6 @@ static int pid_of(const struct job *job)
     const struct job_header *header = job->header;
     return header->launcher_pid ? header->launcher_pid
                                 : atomic_load_explicit(&header->ranks[0].pid, memory_order_relaxed);
-}
-
-/* Unlike kill(pid, 0), this sees the end of a process that nobody has waited for yet. */
-static bool process_has_ended(int pid)
-{
-    struct process_stat stat;
-    errno = 0;
-    if (!process_stat_read(pid, 0, &stat))
-        return errno == ENOENT || errno == ESRCH;
-    /* A process whose main thread has left looks dead too, but still has other threads. */
-    return stat.state == 'Z' && stat.thread_count <= 1;
 }
 
 /* For a job that has ended: the rank that aborted, or else one that did not finalise, or -1. */
@@ -99,7 +87,7 @@ static void look_at_connections(void)
 {
     for (struct connection **link = &connections; *link;) {
         struct connection *connection = *link;
-        if (!connection->has_ended && process_has_ended(pid_of(connection->job))) {
+        if (!connection->has_ended && process_has_ended(pid_of(connection->job), 0)) {
             if (connection->memberships > 0)
                 follow_if_failed(connection->job);
             close_file_of(connection->job);

@@ -218,6 +218,26 @@ char *job_try_map(struct job *job, uint64_t segment)
     return base;
 }
 
+void job_close(struct job *job)
+{
+    pthread_mutex_lock(&jobs_lock);
+    struct job **link = &open_jobs;
+    while (*link != job)
+        link = &(*link)->next;
+    *link = job->next;
+    pthread_mutex_unlock(&jobs_lock);
+    struct mapping *mapping = atomic_load_explicit(&job->mappings, memory_order_acquire);
+    for (struct mapping *next; mapping; mapping = next) {
+        next = mapping->next;
+        munmap(mapping->base, mapping->bytes);
+        free(mapping);
+    }
+    munmap(job->header, header_bytes(job->header->size));
+    close(job->fd);
+    free(job->peers);
+    free(job);
+}
+
 char *job_map(struct job *job, uint64_t segment)
 {
     char *base = job_try_map(job, segment);

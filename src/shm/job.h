@@ -35,6 +35,8 @@ extern struct peer *own_peer HIDDEN;
 int job_create(int size, struct job **job);
 /* Maps an open file, and takes over its descriptor. */
 int job_adopt(const struct job_file *file, struct job **job);
+/* Unmaps and closes a job that nothing in this process refers to any more. */
+void job_close(struct job *job);
 /* Finds a job among those already open, or opens it. */
 int job_find(uint64_t id, struct job **job);
 /* Opens the job that process `pid` created, or is a rank of. */

@@ -17,7 +17,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x4d48545241454821)
 
 enum {
-    SEGMENT_VERSION = 4,
+    SEGMENT_VERSION = 5,
     MAX_RANKS = 16384,
     MAX_SEGMENTS = 32768,
     MAX_NODES = 64,
@@ -101,6 +101,11 @@ struct job_header {
     int32_t shm_placement, shm_node;
     uint64_t file_bytes;
     _Atomic int64_t profile_until; /* a time, or 0; `hearth top` sets it later: see profile.h */
+    int64_t clock_origin;          /* of MPI_Wtime, on the machine's clock: see base/clock.h */
+
+    /* Written by the launcher later on. */
+    _Atomic uint64_t latest_id;  /* of the job of the ranks' latest program, if not this one */
+    _Atomic int32_t exit_status; /* the launcher's own plus 1, or 0 until it has one */
 
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
     _Atomic uint32_t question;                      /* see status.h; 0 while nobody asks */
