@@ -5,7 +5,6 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
-PYTHON ?= python3
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 

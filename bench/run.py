@@ -4,6 +4,8 @@ Prints a table, and writes a result file and plots. docs/performance.md describe
 """
 from __future__ import annotations
 
+from __future__ import annotations
+
 import argparse
 import datetime
 import math

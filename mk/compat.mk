@@ -88,9 +88,21 @@ $(eval $(call other_names,openmpi,libmpi.so.40,libmpi_cxx.so.40))
 $(eval $(call other_names,openmpi,libmpi_mpifh.so.40,libmpi_usempi.so.40 \
     libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40))
 
+# src/compat/redirect/bare.h makes system calls itself. `make deps` may be about to install the compiler.
+ARCHITECTURE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+
 ifneq ($(DROP_IN),no)
+ifneq ($(filter x86_64 aarch64,$(ARCHITECTURE)),)
 PRODUCTS += $(DROP_IN_LIB)/libredirect.so $(DROP_IN_PRODUCTS)
+else
+all: no-drop-in
 endif
+endif
+
+.PHONY: no-drop-in
+no-drop-in:
+	@echo "The drop-in libraries are left out: they know x86_64 and aarch64, and this is $(ARCHITECTURE)." \
+	    "Programs that were built for another MPI must be built again with Hearth's wrappers."
 
 # Tests, beyond those that `make test` finds
 

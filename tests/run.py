@@ -83,7 +83,7 @@ def execute(command, environment):
 
 def run(build, title, command, added):
     environment = os.environ | added | {"BUILD": str(build), "SOURCE": str(SOURCE),
-                                        "PATH": f"{build}/bin:{os.environ['PATH']}"}
+                                        "PATH": f"{build}/bin:{build}/tests/bin:{os.environ['PATH']}"}
     for inherited in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS"):
         environment.pop(inherited, None)
     began = time.monotonic()
@@ -98,8 +98,19 @@ def run(build, title, command, added):
     return verdict, title
 
 
+def offer_own_python(build):
+    """Scripts run `python3`, and the system's may be too old."""
+    script = build / "tests/bin/python3"
+    text = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n'
+    if not script.exists() or script.read_text() != text:
+        script.parent.mkdir(parents=True, exist_ok=True)
+        script.write_text(text)
+        script.chmod(0o755)
+
+
 def main():
     build = Path(sys.argv[1]).resolve()
+    offer_own_python(build)
     runs = [one for test in sys.argv[2:] for one in runs_of(build, Path(test)) if re.search(WANTED_RUNS, one[0])]
     with ThreadPoolExecutor(int(os.environ.get("TEST_JOBS", 2))) as pool:
         results = list(pool.map(lambda one: run(build, *one), runs))

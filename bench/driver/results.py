@@ -1,6 +1,8 @@
 """Samples, how they are compared, and the file that holds them."""
 from __future__ import annotations
 
+from __future__ import annotations
+
 import json
 import math
 import statistics

@@ -32,7 +32,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct connection *connections;
 
 static pthread_t watcher;
-static pthread_cond_t watcher_must_stop = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t watcher_must_stop;
 static bool is_watching;
 
 /* A job lasts as long as its launcher, or as its only rank. */
@@ -109,7 +109,7 @@ static void *watch(void *unused)
         look_at_connections();
         int64_t next = clock_now() + SECOND / LOOKS_PER_SECOND;
         struct timespec deadline = {next / SECOND, next % SECOND};
-        pthread_cond_clockwait(&watcher_must_stop, &lock, CLOCK_MONOTONIC, &deadline);
+        pthread_cond_timedwait(&watcher_must_stop, &lock, &deadline);
     }
     pthread_mutex_unlock(&lock);
     return unused;
@@ -122,10 +122,15 @@ static void stop_watching(void)
     pthread_cond_signal(&watcher_must_stop);
     pthread_mutex_unlock(&lock);
     pthread_join(watcher, NULL);
+    pthread_cond_destroy(&watcher_must_stop);
 }
 
 static void start_watching(void)
 {
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&watcher_must_stop, &monotonic);
     int error = thread_start(&watcher, "hearth-watch", watch, NULL);
     is_watching = !error;
     if (error)

@@ -5,6 +5,7 @@
 #include "p2p/wait_words.h"
 #include "shm/heap.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -30,7 +31,7 @@ static void count_round(struct wait_status *status, bool starts_episode, bool ha
 {
     uint64_t progress = atomic_load_explicit(&status->progress, memory_order_relaxed);
     if (starts_episode) {
-        atomic_store_explicit(&status->thread_id, gettid(), memory_order_relaxed);
+        atomic_store_explicit(&status->thread_id, (int)syscall(SYS_gettid), memory_order_relaxed);
         progress = ((progress >> STATUS_EPISODE_SHIFT) + 1) << STATUS_EPISODE_SHIFT;
     }
     atomic_store_explicit(&status->other_threads_may_call, has_threads, memory_order_relaxed);

@@ -8,6 +8,8 @@
 
 #define LIBRARY "libhwloc.so.15" /* every hwloc 2 */
 
+enum { BLACKLIST_COMPONENT = 1 }; /* HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST */
+
 struct hwloc_functions hwloc;
 static bool is_loaded;
 
@@ -18,6 +20,11 @@ static void load_library(void)
 #define X(name) is_loaded = is_loaded && (hwloc.name = dlsym(library, "hwloc_" #name));
     HWLOC_FUNCTIONS(X)
 #undef X
+    if (!is_loaded)
+        return;
+    hwloc.topology_set_components = dlsym(library, "hwloc_topology_set_components");
+    hwloc.cpukinds_get_by_cpuset = dlsym(library, "hwloc_cpukinds_get_by_cpuset");
+    hwloc.cpukinds_get_info = dlsym(library, "hwloc_cpukinds_get_info");
 }
 
 /* Left to itself, hwloc would pass over a faulty description and read this machine instead. */
@@ -38,7 +45,8 @@ static int load_topology(hwloc_topology_t topology)
                         file);
     } else {
         /* This component visits every CPU in turn, to learn what Linux has already told. */
-        hwloc.topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+        if (hwloc.topology_set_components)
+            hwloc.topology_set_components(topology, BLACKLIST_COMPONENT, "x86");
         if (hwloc.topology_load(topology))
             return fail(MPI_ERR_OTHER,
                         "hwloc cannot read this machine; check that /sys is mounted");
@@ -51,7 +59,7 @@ int hwloc_open(hwloc_topology_t *topology)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_library);
     if (!is_loaded)
-        return fail(MPI_ERR_OTHER, "cannot load " LIBRARY "; install hwloc 2.4 or a later 2.x");
+        return fail(MPI_ERR_OTHER, "cannot load " LIBRARY "; install hwloc 2");
     if (hwloc.topology_init(topology))
         return fail(MPI_ERR_NO_MEM, "hwloc is out of memory");
     int error = load_topology(*topology);

@@ -9,7 +9,6 @@
 
 #define HWLOC_FUNCTIONS(X)                                                                         \
     X(topology_init)                                                                               \
-    X(topology_set_components)                                                                     \
     X(topology_set_synthetic)                                                                      \
     X(topology_set_xml)                                                                            \
     X(topology_load)                                                                               \
@@ -23,14 +22,17 @@
     X(type_sscanf_as_depth)                                                                        \
     X(bitmap_next)                                                                                 \
     X(distances_get_by_depth)                                                                      \
-    X(distances_release)                                                                           \
-    X(cpukinds_get_by_cpuset)                                                                      \
-    X(cpukinds_get_info)
+    X(distances_release)
 
 struct hwloc_functions {
 #define X(name) __typeof__(hwloc_##name) *(name);
     HWLOC_FUNCTIONS(X)
 #undef X
+    /* These are NULL in a library that is too old, and its header lacks them: 2.1, 2.4 and 2.4. */
+    int (*topology_set_components)(hwloc_topology_t, unsigned long flags, const char *name);
+    int (*cpukinds_get_by_cpuset)(hwloc_topology_t, hwloc_const_bitmap_t, unsigned long flags);
+    int (*cpukinds_get_info)(hwloc_topology_t, unsigned kind, hwloc_bitmap_t, int *efficiency,
+                             unsigned *info_count, struct hwloc_info_s **, unsigned long flags);
 };
 
 /* Filled by the first hwloc_open. */

@@ -26,6 +26,8 @@ static int home_node(hwloc_obj_t object)
 
 static int speed_of(hwloc_topology_t topology, hwloc_obj_t thread)
 {
+    if (!hwloc.cpukinds_get_by_cpuset)
+        return 0;
     int kind = hwloc.cpukinds_get_by_cpuset(topology, thread->cpuset, 0), speed = 0;
     if (kind >= 0)
         hwloc.cpukinds_get_info(topology, kind, NULL, &speed, NULL, NULL, 0);

@@ -3,9 +3,10 @@
 #include "base/error.h"
 #include "topo/machine.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static const char *const names[] = {
     [MEMORY_DEFAULT] = "default",       [MEMORY_LOCAL] = "local",
@@ -103,8 +104,8 @@ int memory_policy_resolve_here(struct memory_policy *policy)
 {
     struct machine machine;
     struct id_set home = {0};
-    unsigned cpu, node = 0;
-    getcpu(&cpu, &node);
+    unsigned node = 0;
+    syscall(SYS_getcpu, NULL, &node, NULL);
     id_set_add(&home, (int)node);
     machine_read_nodes(&machine);
     int error = memory_policy_resolve(policy, &machine, &home);

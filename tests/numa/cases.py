@@ -42,7 +42,7 @@ def rings(options, messages, collectives):
 
 def profile_is_right(output):
     profile = json.loads(output)
-    for rank, (cpu, node, far) in zip(profile["ranks"], ((0, 0, 3), (2, 0, 3), (8, 2, 1)), strict=True):
+    for rank, (cpu, node, far) in zip(profile["ranks"], ((0, 0, 3), (2, 0, 3), (8, 2, 1))):
         own = {on["numa"]: on["own_bytes"] for on in rank["pages"]}
         shared = {on["numa"]: on["shared_bytes"] for on in rank["pages"]}
         if not (16 * MIB <= own.pop(far) < 18 * MIB and sum(own.values()) < MIB

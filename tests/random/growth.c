@@ -1,8 +1,9 @@
 #include "growth.h"
 
+#include "../mpi/heap_info.h"
+
 #include <dirent.h>
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

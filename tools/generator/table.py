@@ -1,4 +1,6 @@
 """Reads the API table, whose format tools/api/README.md describes."""
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
 from pathlib import Path

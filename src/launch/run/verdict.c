@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/signal_name.h"
 #include "launch/abi.h"
 #include "launch/run/descendants.h"
 #include "launch/run/out_of_memory.h"
@@ -105,10 +106,10 @@ void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wai
     else if (state == RANK_ABORTED)
         give_for_abort(verdict, run, rank);
     else if (signal)
-        verdict_give(
-            verdict, ends_job, status, "rank %d (%.200s) was killed by signal %d (SIG%s, %s)%s%s%s",
-            rank, name_of(run, rank), signal, sigabbrev_np(signal) ? sigabbrev_np(signal) : "RT",
-            strsignal(signal), when, WCOREDUMP(wait_status) ? ", and dumped core" : "", note);
+        verdict_give(verdict, ends_job, status,
+                     "rank %d (%.200s) was killed by signal %d (SIG%s, %s)%s%s%s", rank,
+                     name_of(run, rank), signal, signal_abbreviation(signal), strsignal(signal),
+                     when, WCOREDUMP(wait_status) ? ", and dumped core" : "", note);
     else if (state == RANK_RUNNING)
         verdict_give(verdict, true, status ? status : STATUS_FAILED,
                      "rank %d (%.200s) exited with status %d without calling MPI_Finalize%s", rank,

@@ -1,8 +1,7 @@
 /* After MPI_Init, the temporaries of one step stay in the heap for the next. */
 /* ranks: 0 2 */
 #include "check.h"
-
-#include <malloc.h>
+#include "heap_info.h"
 
 enum { TEMPORARIES = 8, TEMPORARY_BYTES = 100000 };
 

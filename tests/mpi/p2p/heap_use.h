@@ -2,7 +2,7 @@
 #ifndef TESTS_P2P_HEAP_USE_H
 #define TESTS_P2P_HEAP_USE_H
 
-#include <malloc.h>
+#include "../heap_info.h"
 
 enum { MIB = 1 << 20 };
 

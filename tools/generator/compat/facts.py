@@ -1,4 +1,6 @@
 """Reads constants.txt and handles.txt, which hold what is known about each foreign ABI."""
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

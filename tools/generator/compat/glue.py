@@ -1,4 +1,6 @@
 """The entry points of a foreign ABI. The text is the same for every ABI: the headers differ."""
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass, field
 
