@@ -6,6 +6,7 @@
 #ifndef HEARTH_SHM_STATUS_H
 #define HEARTH_SHM_STATUS_H
 
+#include "base/process_threads.h"
 #include "shm/job.h"
 
 enum { STATUS_FRAMES = 24, STATUS_LOCKS = 16, STATUS_NOBODY = -1, LOCK_AT_EVERY_RANK = -1 };
@@ -34,13 +35,14 @@ struct wait_description {
 
 /* Written by its thread alone. A block is never freed, and stays as it is when its wait ends. */
 struct wait_status {
-    shared_address next; /* of the same rank */
+    shared_address next;    /* of the same rank */
+    uint64_t pid_namespace; /* in which `thread_id` and the rank's pid hold */
     /* The episode's number in the high half and its rounds in the low. If something outside the job
      * could end the wait, each round is an episode of its own. */
     _Atomic uint64_t progress;
     _Atomic int32_t thread_id;
-    atomic_bool other_threads_may_call;
-    _Atomic uint32_t answered; /* the question that `description` is for */
+    atomic_bool expects_threads; /* several may be in MPI at once */
+    _Atomic uint32_t answered;   /* the question that `description` is for */
     struct wait_description description;
 };
 
@@ -62,5 +64,12 @@ static inline struct wait_status *status_next(struct job *job, const struct wait
 {
     return status_at_address(job, status->next);
 }
+
+/* The rank's pid as the caller's /proc has it, or -1. */
+int status_find_process(const struct rank_record *rank, const struct wait_status *status);
+
+/* Whether a thread that is not waiting in MPI can do nothing until one that is goes on. At any
+ * thread level it could otherwise open a session of its own. */
+bool status_is_bystander(const struct thread_view *thread, bool expects_threads);
 
 #endif

@@ -7,6 +7,7 @@ compile stuck <<'END'
 #define W MPI_COMM_WORLD
 #define IS(name) (strcmp(argv[1], name) == 0)
 static int data[1 << 16];
+static void *park(void *unused) { pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER; for (;;) pthread_mutex_lock(&m); }
 static void *receive_in_thread(void *tag)
 {
     MPI_Recv(data, 1, MPI_INT, 0, (int)(intptr_t)tag, W, MPI_STATUS_IGNORE);
@@ -26,7 +27,7 @@ int main(int argc, char **argv)
     MPI_Comm_group(W, &group);
     MPI_Win_create(data, 4, 1, MPI_INFO_NULL, W, &win);
     if (IS("ring"))
-        MPI_Recv(data, 1, MPI_INT, next, 3, W, MPI_STATUS_IGNORE); /* line 24 */
+        MPI_Recv(data, 1, MPI_INT, next, 3, W, MPI_STATUS_IGNORE); /* line 25 */
     if (IS("large"))
         MPI_Send(data, 1 << 16, MPI_INT, next, 0, W);
     if (IS("ssend"))
@@ -120,6 +121,11 @@ int main(int argc, char **argv)
             MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, win);
         MPI_Barrier(W);
     }
+    if (IS("parked") || IS("joined")) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, IS("parked") ? park : receive_in_thread, (void *)1);
+        IS("parked") ? (void)receive_in_thread((void *)1) : (void)pthread_join(thread, NULL);
+    }
     if (IS("start")) {
         MPI_Win_start(group, 0, win);
         MPI_Put(data, 1, MPI_INT, next, 0, 1, MPI_INT, win);
@@ -136,7 +142,7 @@ diagnosis() {
 }
 
 diagnosis ring 5 'ranks 0-4: MPI_Recv waits for a message from rank 1, rank 2, .* with tag 3 on MPI_COMM_WORLD' \
-    'at stuck.c:24 \(main\)' 'cycle: rank 0 -> 1 -> 2 -> 3 -> 4 -> 0'
+    'at stuck.c:25 \(main\)' 'cycle: rank 0 -> 1 -> 2 -> 3 -> 4 -> 0'
 diagnosis ring 1 'cycle: rank 0 -> 0'
 diagnosis ring 0 'MPI_Recv waits for a message from rank 0 with tag 3'
 diagnosis large 2 'MPI_Send waits for a receive by' 'cycle: rank 0 -> 1 -> 0'
@@ -169,4 +175,13 @@ diagnosis file 2 'rank 1: MPI_File_write_ordered waits .*on file results'
 diagnosis held 3 'rank 1: MPI_Win_lock waits for the lock at rank 2 on window #' 'rank 0 holds the lock that rank 1 wants' 'cycle: '
 diagnosis all 3 'rank 0 holds the lock that rank 1 wants'
 diagnosis start 2 'ranks 0-1: MPI_Put waits for the epoch of rank 1, rank 0'
+diagnosis parked 2 'ranks 0-1: MPI_Recv waits'
+diagnosis parked 0 'MPI_Recv waits'
+diagnosis joined 2 'ranks 0-1: MPI_Recv waits'
+start_case helped "env HEARTH_PROGRESS_THREAD=1 mpiexec -n 2 ../stuck ring" deadlock 'ranks 0-1: MPI_Recv waits'
+if unshare -pf true 2>/dev/null; then
+    start_case contained "mpiexec -n 2 unshare -pf --kill-child ../stuck threads" deadlock 'with tags? (2, )*1' 'at stuck.c'
+else
+    leave_out "PID namespaces need root"
+fi
 await_cases

@@ -4,6 +4,7 @@
 compile slow <<'END'
 #include <pthread.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #define IS(name) (strcmp(argv[1], name) == 0)
 #define W MPI_COMM_WORLD
@@ -17,6 +18,35 @@ static void *send_when_released(void *unused)
     await_release();
     MPI_Send(NULL, 0, MPI_INT, 0, 0, W);
     return unused;
+}
+static void *meet_in_session(void *is_late)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    if (is_late)
+        await_release();
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "late", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_disconnect(&comm);
+    MPI_Session_finalize(&session);
+    if (world_size == 1)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, W);
+    return NULL;
+}
+static MPI_Request requests[2];
+static void complete_generalized(int signal) { MPI_Grequest_complete(requests[1]); }
+static void leave_if_released(int signal)
+{
+    alarm(1);
+    if (access("release", F_OK) == 0)
+        MPI_Abort(W, 7);
+}
+static void sum_when_released(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    if (getpid() != syscall(SYS_gettid))
+        await_release();
 }
 static void write_line(const char *name, const char *text)
 {
@@ -36,7 +66,33 @@ int main(int argc, char **argv)
         MPI_Comm_disconnect(&other);
         return test_finish();
     }
-    if (world_rank == 0 && IS("poll")) {
+    if (IS("operation")) { /* which the progress thread is left to carry out */
+        MPI_Op op;
+        MPI_Op_create(sum_when_released, 1, &op);
+        usleep(world_rank * 200000);
+        MPI_Ireduce(text, text + 1, 1, MPI_CHAR, op, 0, W, &request);
+        usleep(500000);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (IS("alarm")) {
+        signal(SIGALRM, leave_if_released);
+        alarm(1);
+        MPI_Recv(NULL, 0, MPI_INT, 1, 0, W, MPI_STATUS_IGNORE);
+    } else if (world_rank == 0 && IS("session")) {
+        pthread_create(&thread, NULL, meet_in_session, text);
+        MPI_Recv(NULL, 0, MPI_INT, world_size - 1, 0, W, MPI_STATUS_IGNORE);
+        pthread_join(thread, NULL);
+    } else if (world_rank == 1 && IS("generalized")) {
+        int index;
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 1, W, &requests[0]);
+        MPI_Grequest_start(NULL, NULL, NULL, NULL, &requests[1]);
+        signal(SIGUSR1, complete_generalized);
+        sprintf(text, "%d", getpid());
+        write_line("generalized", text);
+        MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+        MPI_Cancel(&requests[0]);
+        MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+        send_when_released(NULL);
+    } else if (world_rank == 0 && IS("poll")) {
         MPI_Irecv(NULL, 0, MPI_INT, 1, 0, W, &request);
         for (int done = 0; !done; usleep(10000))
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -45,6 +101,8 @@ int main(int argc, char **argv)
     } else if (IS("thread")) {
         pthread_create(&thread, NULL, send_when_released, NULL);
     } else if (!IS("never")) {
+        if (IS("session"))
+            meet_in_session(NULL);
         if (IS("input"))
             CHECK(getchar() == 'x');
         if (IS("stopped")) {
@@ -68,12 +126,25 @@ int main(int argc, char **argv)
 END
 
 declare -A job
-for reason in thread sleep poll stopped accept; do
+for reason in thread sleep poll stopped accept session generalized; do
     mpiexec --timeout 100 -n 2 ./slow "$reason" &
     job[$reason]=$!
 done
 { until [[ -e release || ! -e slow ]]; do sleep 0.1; done && echo x; } | mpiexec --timeout 100 --stdin 1 -n 2 ./slow input &
 job[input]=$!
+HEARTH_PROGRESS_THREAD=1 mpiexec --timeout 100 -n 2 ./slow operation &
+job[operation]=$!
+timeout 100 ./slow session &
+job[lone session]=$!
+(mpiexec --timeout 100 -n 2 ./slow alarm 2>alarm.err; [[ $? == 7 ]]) &
+job[alarm]=$!
+# Process 1 has one thread outside the ranks' namespaces, and two in rank 1's.
+if unshare -pf --mount-proc true 2>/dev/null; then
+    unshare -pf --kill-child --mount-proc sh -c 'mpiexec --timeout 100 -n 2 unshare -pf --kill-child ./slow thread; exit $?' &
+    job[namespaces]=$!
+else
+    leave_out "PID namespaces need root"
+fi
 
 HEARTH_DETECT_DEADLOCK=off timeout 60 mpiexec --timeout 4 -n 2 ./slow never 2>timed_out
 [[ $? == 110 ]] || fail "with detection off the job should time out: $(cat timed_out)"
@@ -97,6 +168,7 @@ expect 2 hearth status nonsense
 contains err "cannot use 'nonsense'"
 
 touch release
+kill -USR1 "$(<generalized)"
 kill -CONT "$(<stopped)"
 expect 0 ./slow connect "$(<port)"
 for reason in "${!job[@]}"; do

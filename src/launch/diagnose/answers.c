@@ -7,6 +7,7 @@
 #include "launch/text.h"
 #include "shm/wait.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,20 +17,25 @@ enum {
     OTHER_THREADS_TIME = 20 * MILLISECOND,
 };
 
-static int pid_of(const struct job *job, int rank)
+/* Only a rank that has ever waited long has said which PID namespace it is in. */
+static int pid_of(struct job *job, int rank)
 {
-    return atomic_load_explicit(&job->header->ranks[rank].pid, memory_order_relaxed);
+    const struct rank_record *record = &job->header->ranks[rank];
+    const struct wait_status *status = status_first(job, rank);
+    int pid = status ? status_find_process(record, status) : -1;
+    return pid > 0 ? pid : atomic_load_explicit(&record->pid, memory_order_relaxed);
 }
 
 /* Why a rank cannot be waiting, or NULL if it may be. */
-static const char *absence_of(const struct job *job, int rank)
+static const char *absence_of(struct job *job, int rank)
 {
     uint32_t state = atomic_load_explicit(&job->header->ranks[rank].state, memory_order_acquire);
     if (state == RANK_LAUNCHED)
         return "before MPI_Init";
     if (state == RANK_FINALIZED)
         return "past MPI_Finalize";
-    return state == RANK_ABORTED || kill(pid_of(job, rank), 0) != 0 ? "ended" : NULL;
+    bool has_ended = state == RANK_ABORTED || (kill(pid_of(job, rank), 0) != 0 && errno == ESRCH);
+    return has_ended ? "ended" : NULL;
 }
 
 static bool has_answered(const struct wait_status *status, uint32_t question)
@@ -69,7 +75,7 @@ static uint32_t ask(struct job *job)
 }
 
 /* For a rank that has not answered. */
-static const char *other_activity(const struct job *job, int rank)
+static const char *other_activity(struct job *job, int rank)
 {
     const char *absence = absence_of(job, rank);
     struct process_stat stat;

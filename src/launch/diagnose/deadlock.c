@@ -2,22 +2,18 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/process_stat.h"
+#include "base/process_threads.h"
 #include "base/settings.h"
 #include "launch/helper.h"
 #include "launch/text.h"
 #include "shm/finding.h"
 #include "shm/status.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    ROUNDS_OF_PROOF = 2, /* the first may have begun before the baseline */
-    UNACCOUNTED = -1,
-};
+enum { ROUNDS_OF_PROOF = 2 }; /* the first may have begun before the baseline */
 
 struct sample {
     const struct wait_status *status;
@@ -28,7 +24,7 @@ static struct {
     struct sample *samples;
     int *first_sample; /* of each rank, and then their total */
     int live_ranks;
-    long proven_threads; /* by the previous proof, or 0 */
+    uint64_t proven_threads; /* the hash of those in the previous proof, or 0 */
 } baseline;
 
 static uint64_t progress_of(const struct wait_status *status)
@@ -36,15 +32,27 @@ static uint64_t progress_of(const struct wait_status *status)
     return atomic_load_explicit(&status->progress, memory_order_acquire);
 }
 
+/* A wrapper that has ended may have left its program running, or about to start. */
+static bool is_gone(const struct run *run, int rank)
+{
+    pid_t program = atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed);
+    if (!run->ranks[rank].has_ended || !program)
+        return false;
+    return program == atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed) ||
+           atomic_load_explicit(&run_record(run, rank)->state, memory_order_relaxed) >=
+               RANK_FINALIZED ||
+           (kill(program, 0) != 0 && errno == ESRCH);
+}
+
 static int count_live_ranks(const struct run *run)
 {
     int live = 0;
     for (int rank = 0; rank < run->size; rank++)
-        live += !run->ranks[rank].has_ended;
+        live += !is_gone(run, rank);
     return live;
 }
 
-static void take_baseline(const struct run *run, long proven_threads)
+static void take_baseline(const struct run *run, uint64_t proven_threads)
 {
     int count = 0, room = 0;
     baseline.first_sample = memory_resize(baseline.first_sample, run->size + 1, sizeof(int));
@@ -103,59 +111,36 @@ static const struct wait_status *find_stuck_thread(int rank, int thread_id)
     return NULL;
 }
 
-/* The threads that the library and io_uring start act only when a rank gives them work. */
-static bool is_idle_servant(int pid, int thread_id)
+/* Adds the rank's threads to `hash`. False if one of them may yet do something. */
+static bool account_for_threads(const struct run *run, int rank, uint64_t *hash)
 {
-    static const char *const servants[] = {"hearth-progress", "hearth-window", "hearth-name"};
-    struct process_stat stat;
-    if (thread_id == pid || !process_stat_read(pid, thread_id, &stat))
+    const struct wait_status *stuck = find_stuck_thread(rank, 0);
+    int pid = stuck ? status_find_process(run_record(run, rank), stuck) : -1, count;
+    struct thread_view *threads = pid > 0 ? process_list_threads(pid, &count) : NULL;
+    if (!threads)
         return false;
-    for (size_t i = 0; i < LENGTH_OF(servants); i++)
-        if (strcmp(stat.name, servants[i]) == 0)
-            return stat.state == 'S';
-    return strncmp(stat.name, "iou-wrk-", strlen("iou-wrk-")) == 0;
-}
-
-/* The number of the rank's own threads if all are stuck; otherwise UNACCOUNTED. */
-static long account_for_threads(const struct run *run, int rank)
-{
-    char path[32];
-    int pid = atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed);
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    DIR *tasks = run->has_foreign_pids ? NULL : opendir(path);
-    if (!tasks)
-        return UNACCOUNTED;
-    long count = 0;
-    for (struct dirent *entry; count != UNACCOUNTED && (entry = readdir(tasks));) {
-        int thread_id = (int)strtol(entry->d_name, NULL, 10);
-        if (thread_id && !is_idle_servant(pid, thread_id))
-            count = find_stuck_thread(rank, thread_id) ? count + 1 : UNACCOUNTED;
+    bool expects_threads = atomic_load_explicit(&stuck->expects_threads, memory_order_relaxed);
+    bool are_all_idle = true;
+    for (int i = 0; i < count && are_all_idle; i++) {
+        are_all_idle = find_stuck_thread(rank, threads[i].id) ||
+                       status_is_bystander(&threads[i], expects_threads);
+        *hash += thread_view_hash(&threads[i]);
     }
-    closedir(tasks);
-    return count ? count : UNACCOUNTED;
+    free(threads);
+    return are_all_idle;
 }
 
-/* The number of threads that could call MPI if all are stuck; otherwise UNACCOUNTED. */
-static long prove_all_stuck(const struct run *run)
+/* The hash of all threads if none can go on; otherwise 0. */
+static uint64_t prove_all_stuck(const struct run *run)
 {
     for (int rank = 0; rank < run->size; rank++)
-        if (!run->ranks[rank].has_ended && !find_stuck_thread(rank, 0))
-            return UNACCOUNTED;
-    long total = 0;
-    for (int rank = 0; rank < run->size; rank++) {
-        const struct wait_status *stuck = find_stuck_thread(rank, 0);
-        if (run->ranks[rank].has_ended)
-            continue;
-        if (!stuck)
-            return UNACCOUNTED;
-        bool has_others =
-            atomic_load_explicit(&stuck->other_threads_may_call, memory_order_relaxed);
-        long threads = has_others ? account_for_threads(run, rank) : 1;
-        if (threads == UNACCOUNTED)
-            return UNACCOUNTED;
-        total += threads;
-    }
-    return total;
+        if (!is_gone(run, rank) && !find_stuck_thread(rank, 0))
+            return 0;
+    uint64_t hash = 0;
+    for (int rank = 0; rank < run->size; rank++)
+        if (!is_gone(run, rank) && !account_for_threads(run, rank, &hash))
+            return 0;
+    return hash;
 }
 
 static void add_text(struct verdict *verdict, const char *text)
@@ -178,8 +163,8 @@ void deadlock_check(struct verdict *verdict, struct run *run)
         take_baseline(run, 0);
         return;
     }
-    long threads = prove_all_stuck(run);
-    if (threads <= 0)
+    uint64_t threads = prove_all_stuck(run);
+    if (!threads)
         return;
     if (threads != baseline.proven_threads) {
         take_baseline(run, threads);

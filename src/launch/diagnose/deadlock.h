@@ -2,12 +2,13 @@
  *
  * Take a *baseline* of every block. A thread is *stuck* if it is still in the same episode and has
  * since finished whole rounds, and so has seen all that was stored before the baseline. If every
- * thread that could call MPI is stuck, nothing has been stored since, and none ever will be. A
- * thread that computes, sleeps or is stopped in a debugger finishes no rounds, however long it
- * takes.
+ * thread of every rank is stuck or a bystander, nothing has been stored since, and none ever will
+ * be. A thread that computes, sleeps or is stopped in a debugger finishes no rounds, however long
+ * it takes. Whatever cannot be looked at counts as able to go on.
  *
- * A thread or rank that ends is no longer counted, but may have sent something first. So the whole
- * proof is made twice in a row, over the same ranks and the same number of threads. */
+ * A thread or rank that ends is no longer counted, and a parked thread may have just run, so either
+ * may have sent something. The whole proof is therefore made twice in a row, over the same ranks
+ * and threads, and no parked thread may have run in between. */
 #ifndef HEARTH_LAUNCH_DIAGNOSE_DEADLOCK_H
 #define HEARTH_LAUNCH_DIAGNOSE_DEADLOCK_H
 
