@@ -1,12 +1,19 @@
-/* Waiting for requests, testing them, and looking at them without finishing them. */
+/* Waiting for requests, testing them, and looking at them without finishing them.
+ *
+ * Programs finish a long array with many calls, so two things keep that from being quadratic. A
+ * search starts at the thread's *cursor*, where its last one ended. And each scan of the whole
+ * array is followed by polls that cost about as much, so that the next scan finds many complete. */
 #include "api/call.h"
 #include "api/status.h"
 #include "p2p/progress.h"
 
 #include <stdio.h>
 
+/* Checking and scanning this many requests takes about as long as one poll. */
+enum { REQUESTS_PER_POLL = 64 };
+
 /* The requests of one call. `finished` is the same array, or NULL if the call only looks. */
-struct batch {
+struct request_array {
     int count;
     const MPI_Request *handles;
     MPI_Request *finished;
@@ -19,19 +26,19 @@ static inline struct request *started(MPI_Request handle)
     return request && request_state(request) != REQUEST_INACTIVE ? request : NULL;
 }
 
-static COLD int refuse_handle(struct batch batch, int i)
+static COLD int refuse_handle(struct request_array array, int i)
 {
     char argument[40];
     snprintf(argument, sizeof argument, "array_of_requests[%d]", i);
-    return call_bad_handle(argument, batch.handles[i], OBJECT_REQUEST);
+    return call_bad_handle(argument, array.handles[i], OBJECT_REQUEST);
 }
 
-static int check_handles(struct batch batch)
+static int check_handles(struct request_array array)
 {
-    for (int i = 0; i < batch.count; i++)
-        if (unlikely(!handle_object(batch.handles[i], OBJECT_REQUEST) &&
-                     batch.handles[i] != MPI_REQUEST_NULL))
-            return refuse_handle(batch, i);
+    for (int i = 0; i < array.count; i++)
+        if (unlikely(!handle_object(array.handles[i], OBJECT_REQUEST) &&
+                     array.handles[i] != MPI_REQUEST_NULL))
+            return refuse_handle(array, i);
     return MPI_SUCCESS;
 }
 
@@ -64,12 +71,12 @@ ALWAYS_INLINE int conclude(struct request **request, bool finish, MPI_Status *st
     return MPI_SUCCESS;
 }
 
-ALWAYS_INLINE int conclude_at(struct batch batch, int i, struct request *request,
+ALWAYS_INLINE int conclude_at(struct request_array array, int i, struct request *request,
                               MPI_Status *status)
 {
-    int error = conclude(&request, batch.finished, status);
+    int error = conclude(&request, array.finished, status);
     if (!request)
-        batch.finished[i] = MPI_REQUEST_NULL;
+        array.finished[i] = MPI_REQUEST_NULL;
     return error;
 }
 
@@ -93,15 +100,15 @@ static COLD int note_error(MPI_Status *statuses, int position, int request_index
 }
 
 /* Concludes each request from `first` on, waiting for those that are still active. */
-static NOINLINE int conclude_all(struct batch batch, int first, MPI_Status *statuses)
+static NOINLINE int conclude_all(struct request_array array, int first, MPI_Status *statuses)
 {
     int result = MPI_SUCCESS;
-    for (int i = first; i < batch.count; i++) {
-        struct request *request = started(batch.handles[i]);
+    for (int i = first; i < array.count; i++) {
+        struct request *request = started(array.handles[i]);
         int error = MPI_SUCCESS;
         if (request) {
             request_wait(request);
-            error = conclude_at(batch, i, request, status_at(statuses, i));
+            error = conclude_at(array, i, request, status_at(statuses, i));
         } else {
             fill_empty(status_at(statuses, i));
         }
@@ -139,81 +146,147 @@ static inline int finish_plain_requests(int count, MPI_Request requests[], MPI_S
     return count;
 }
 
+static inline bool is_long(struct request_array array)
+{
+    return unlikely(array.count >= REQUESTS_PER_POLL);
+}
+
+static inline bool is_in_state(struct request_array array, int i, enum request_state state)
+{
+    struct request *request = handle_object(array.handles[i], OBJECT_REQUEST);
+    return request && request_state(request) == state;
+}
+
+/* Outwards, since requests may complete in either order. */
+static NOINLINE int find_from_cursor(struct request_array array, enum request_state state)
+{
+    int *cursor = &thread_self()->request_cursor;
+    int up = *cursor < array.count ? *cursor : 0, down = up - 1;
+    for (; up < array.count || down >= 0; up += up < array.count, down -= down >= 0) {
+        if (up < array.count && is_in_state(array, up, state))
+            return *cursor = up;
+        if (down >= 0 && is_in_state(array, down, state))
+            return *cursor = down;
+    }
+    return MPI_UNDEFINED;
+}
+
+static inline int find_first(struct request_array array, enum request_state state)
+{
+    for (int i = 0; i < array.count; i++)
+        if (is_in_state(array, i, state))
+            return i;
+    return MPI_UNDEFINED;
+}
+
+/* The index of some request in that state, or MPI_UNDEFINED. */
+static inline int find_any(struct request_array array, enum request_state state)
+{
+    return is_long(array) ? find_from_cursor(array, state) : find_first(array, state);
+}
+
+static inline struct request *request_at(struct request_array array, int i)
+{
+    return i == MPI_UNDEFINED ? NULL : handle_object(array.handles[i], OBJECT_REQUEST);
+}
+
+/* The polls that go with one scan. True if anything happened. */
+static inline bool poll_between_scans(struct request_array array, int lane)
+{
+    bool advanced = false;
+    for (int polls = array.count / REQUESTS_PER_POLL; polls > 0; polls--)
+        advanced |= progress_advance(lane);
+    return advanced;
+}
+
+/* The active request that stands for all in a wait, or NULL. One that the program completes by its
+ * own means comes first, since a wait for that is never taken for a deadlock. */
+static struct request *awaited_of(struct request_array array)
+{
+    struct request *awaited = NULL;
+    for (int i = 0; i < array.count; i++) {
+        struct request *request = started(array.handles[i]);
+        if (request && (!awaited || request->class->is_external))
+            awaited = request;
+    }
+    return awaited;
+}
+
+/* These two return the index of a complete request. */
+static int await_complete(struct request_array array, const struct request *awaited)
+{
+    struct wait wait = wait_for_request(awaited);
+    for (;;) {
+        progress_wait(&wait);
+        if (poll_between_scans(array, wait.lane))
+            wait = wait_for_request(awaited);
+        int index = find_any(array, REQUEST_COMPLETE);
+        if (index != MPI_UNDEFINED)
+            return index;
+    }
+}
+
+/* Or MPI_UNDEFINED. */
+static int poll_for_complete(struct request_array array, const struct request *awaited)
+{
+    int lane = request_lane(awaited);
+    bool advanced = poll_between_scans(array, lane) || progress_poll(lane);
+    return advanced ? find_any(array, REQUEST_COMPLETE) : MPI_UNDEFINED;
+}
+
 struct survey {
-    int first_complete;           /* or MPI_UNDEFINED */
-    struct request *first_active; /* or NULL; not looked for beyond the first complete one */
+    int complete;    /* an index, or MPI_UNDEFINED */
+    bool is_pending; /* none is complete, but some are active */
 };
 
-static struct survey survey_of(struct batch batch)
+/* For when none has been found complete. */
+static struct survey seek_complete(struct request_array array, bool block)
 {
-    struct survey survey = {MPI_UNDEFINED, NULL};
-    for (int i = 0; i < batch.count; i++) {
-        struct request *request = started(batch.handles[i]);
-        if (request && request_is_complete(request))
-            return (struct survey){i, NULL};
-        if (!survey.first_active)
-            survey.first_active = request;
-    }
-    return survey;
+    struct request *awaited = awaited_of(array);
+    if (!awaited)
+        return (struct survey){MPI_UNDEFINED, false};
+    int index = block ? await_complete(array, awaited) : poll_for_complete(array, awaited);
+    return (struct survey){index, index == MPI_UNDEFINED};
 }
 
-/* Until some request is complete or none is active; without `block`, for at most one pass. */
-static struct survey seek_complete(struct batch batch, bool block)
+static int conclude_any(struct request_array array, bool block, int *index, int *flag,
+                        MPI_Status *status)
 {
-    struct survey survey = survey_of(batch);
-    if (!survey.first_active)
-        return survey;
-    if (!block)
-        return progress_poll(request_lane(survey.first_active)) ? survey_of(batch) : survey;
-    struct wait wait = wait_for_request(survey.first_active);
-    do {
-        progress_wait(&wait);
-        survey = survey_of(batch);
-    } while (survey.first_active);
-    return survey;
-}
-
-static int conclude_any(struct batch batch, bool block, int *index, int *flag, MPI_Status *status)
-{
-    TRY(check_handles(batch));
-    struct survey survey = seek_complete(batch, block);
-    *index = survey.first_complete;
-    *flag = !survey.first_active;
+    struct survey survey = {find_any(array, REQUEST_COMPLETE), false};
+    if (!is_long(array) || survey.complete == MPI_UNDEFINED)
+        TRY(check_handles(array));
+    if (survey.complete == MPI_UNDEFINED)
+        survey = seek_complete(array, block);
+    *index = survey.complete;
+    *flag = !survey.is_pending;
     if (*index != MPI_UNDEFINED)
-        return conclude_at(batch, *index, started(batch.handles[*index]), status);
+        return conclude_at(array, *index, request_at(array, *index), status);
     if (*flag)
         fill_empty(status);
     return MPI_SUCCESS;
 }
 
-static struct request *first_active(struct batch batch)
-{
-    for (int i = 0; i < batch.count; i++) {
-        struct request *request = started(batch.handles[i]);
-        if (request && !request_is_complete(request))
-            return request;
-    }
-    return NULL;
-}
-
-static int conclude_some(struct batch batch, bool block, int *outcount, int *indices,
+static int conclude_some(struct request_array array, bool block, int *outcount, int *indices,
                          MPI_Status *statuses)
 {
-    TRY(check_handles(batch));
+    TRY(check_handles(array));
     /* Even if one is complete: a request that is always so must not starve the others. */
-    struct request *active = first_active(batch);
-    progress_advance(active ? request_lane(active) : 0);
-    struct survey survey = seek_complete(batch, block);
-    if (survey.first_complete == MPI_UNDEFINED) {
-        *outcount = survey.first_active ? 0 : MPI_UNDEFINED;
-        return MPI_SUCCESS;
+    struct request *active = request_at(array, find_any(array, REQUEST_ACTIVE));
+    int lane = active ? request_lane(active) : 0;
+    progress_advance(lane);
+    if (active)
+        poll_between_scans(array, lane);
+    if (find_any(array, REQUEST_COMPLETE) == MPI_UNDEFINED) {
+        struct survey survey = seek_complete(array, block);
+        *outcount = survey.is_pending ? 0 : MPI_UNDEFINED;
+        if (survey.complete == MPI_UNDEFINED)
+            return MPI_SUCCESS;
     }
     int result = MPI_SUCCESS, found = 0;
-    for (int i = survey.first_complete; i < batch.count; i++) {
-        struct request *request = started(batch.handles[i]);
-        if (!request || !request_is_complete(request))
+    for (int i = 0; i < array.count; i++) {
+        if (!is_in_state(array, i, REQUEST_COMPLETE))
             continue;
-        int error = conclude_at(batch, i, request, status_at(statuses, found));
+        int error = conclude_at(array, i, request_at(array, i), status_at(statuses, found));
         if (error || result)
             result = note_error(statuses, found, i, error, !result);
         indices[found++] = i;
@@ -222,12 +295,14 @@ static int conclude_some(struct batch batch, bool block, int *outcount, int *ind
     return result;
 }
 
-static int conclude_if_all_complete(struct batch batch, int *flag, MPI_Status *statuses)
+static int conclude_if_all_complete(struct request_array array, int *flag, MPI_Status *statuses)
 {
-    TRY(check_handles(batch));
-    struct request *active = first_active(batch);
-    *flag = !active || (progress_poll(request_lane(active)) && !first_active(batch));
-    return *flag ? conclude_all(batch, 0, statuses) : MPI_SUCCESS;
+    struct request *active = request_at(array, find_any(array, REQUEST_ACTIVE));
+    *flag = !active || (progress_poll(request_lane(active)) &&
+                        find_any(array, REQUEST_ACTIVE) == MPI_UNDEFINED);
+    if (*flag || !is_long(array))
+        TRY(check_handles(array));
+    return *flag ? conclude_all(array, 0, statuses) : MPI_SUCCESS;
 }
 
 static inline int conclude_if_complete(struct request **request, bool finish, int *flag,
@@ -264,60 +339,63 @@ static int api_request_get_status(struct request *request, int *flag, MPI_Status
 
 static int api_waitall(int count, MPI_Request requests[], MPI_Status *statuses)
 {
-    struct batch batch = {count, requests, requests};
+    struct request_array array = {count, requests, requests};
     int finished = finish_plain_requests(count, requests, statuses);
     if (likely(finished == count))
         return MPI_SUCCESS;
-    TRY(check_handles(batch));
-    return conclude_all(batch, finished, statuses);
+    TRY(check_handles(array));
+    return conclude_all(array, finished, statuses);
 }
 
 static int api_testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses)
 {
-    return conclude_if_all_complete((struct batch){count, requests, requests}, flag, statuses);
+    return conclude_if_all_complete((struct request_array){count, requests, requests}, flag,
+                                    statuses);
 }
 
 static int api_request_get_status_all(int count, const MPI_Request requests[], int *flag,
                                       MPI_Status *statuses)
 {
-    return conclude_if_all_complete((struct batch){count, requests, NULL}, flag, statuses);
+    return conclude_if_all_complete((struct request_array){count, requests, NULL}, flag, statuses);
 }
 
 static int api_waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
 {
     int flag;
-    return conclude_any((struct batch){count, requests, requests}, true, index, &flag, status);
+    return conclude_any((struct request_array){count, requests, requests}, true, index, &flag,
+                        status);
 }
 
 static int api_testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
 {
-    return conclude_any((struct batch){count, requests, requests}, false, index, flag, status);
+    return conclude_any((struct request_array){count, requests, requests}, false, index, flag,
+                        status);
 }
 
 static int api_request_get_status_any(int count, const MPI_Request requests[], int *index,
                                       int *flag, MPI_Status *status)
 {
-    return conclude_any((struct batch){count, requests, NULL}, false, index, flag, status);
+    return conclude_any((struct request_array){count, requests, NULL}, false, index, flag, status);
 }
 
 static int api_waitsome(int incount, MPI_Request requests[], int *outcount, int indices[],
                         MPI_Status *statuses)
 {
-    return conclude_some((struct batch){incount, requests, requests}, true, outcount, indices,
-                         statuses);
+    return conclude_some((struct request_array){incount, requests, requests}, true, outcount,
+                         indices, statuses);
 }
 
 static int api_testsome(int incount, MPI_Request requests[], int *outcount, int indices[],
                         MPI_Status *statuses)
 {
-    return conclude_some((struct batch){incount, requests, requests}, false, outcount, indices,
-                         statuses);
+    return conclude_some((struct request_array){incount, requests, requests}, false, outcount,
+                         indices, statuses);
 }
 
 static int api_request_get_status_some(int incount, const MPI_Request requests[], int *outcount,
                                        int indices[], MPI_Status *statuses)
 {
-    return conclude_some((struct batch){incount, requests, NULL}, false, outcount, indices,
+    return conclude_some((struct request_array){incount, requests, NULL}, false, outcount, indices,
                          statuses);
 }
 

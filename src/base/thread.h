@@ -21,6 +21,7 @@ struct thread {
     unsigned polls;        /* of the progress loop */
     unsigned idle_polls;   /* test calls that found nothing */
     int64_t helped_at;     /* when it last looked into other threads' lanes */
+    int request_cursor;    /* see api/completion.c */
 
     struct wait_status *status; /* in shared memory, from its first long wait on */
 
@@ -51,8 +52,8 @@ static inline struct thread *thread_self(void)
     return likely(this_thread.record) ? this_thread.record : thread_adopt_record();
 }
 
-/* Starts a thread of the library's own, which takes none of the program's signals.
- * Returns an error class. */
+/* Starts a thread of the library's own, which takes none of the program's signals. `name` is a
+ * literal. Returns an error class. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 #endif
