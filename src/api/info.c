@@ -1,12 +1,13 @@
 /* Info objects. */
 #include "object/info.h"
 #include "api/comm_check.h"
+#include "base/fork.h"
 #include "runtime/environment.h"
 
 #include <string.h>
 
 /* Lets threads use one info object at once. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 
 static bool is_environment(const struct info *info)
 {

@@ -14,7 +14,7 @@ struct allocation {
     int fork_depth; /* of the process that it belongs to */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static void *allocations; /* a search tree by base */
 
 static int compare_bases(const void *a, const void *b)

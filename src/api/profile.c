@@ -2,6 +2,7 @@
 
 #include "api/call.h"
 #include "base/cleanup.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "coll/collective.h"
 #include "rma/win.h"
@@ -24,7 +25,7 @@ struct traffic_plan {
 };
 
 /* By the index of the request. */
-static pthread_mutex_t plans_lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(plans_lock);
 static struct traffic_plan *plans;
 static size_t plan_count;
 

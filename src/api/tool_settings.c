@@ -1,6 +1,7 @@
 /* Control variables, which are the settings, and the enumerations of their choices.
  * The handle of either is the setting's position in the table, plus 1. */
 #include "api/tool.h"
+#include "base/fork.h"
 #include "base/settings.h"
 
 #include <pthread.h>
@@ -9,7 +10,7 @@
 
 enum { TEXT_BYTES = 4096, WORD_BYTES = 80 };
 
-static pthread_mutex_t value_lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(value_lock);
 
 static void *handle_at(int index)
 {

@@ -1,12 +1,13 @@
 #include "base/cleanup.h"
 
 #include "base/compiler.h"
+#include "base/fork.h"
 
 #include <pthread.h>
 
 typedef void stop_function(void);
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static stop_function *waiting[32]; /* at most one for each module */
 static size_t waiting_count;
 

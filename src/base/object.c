@@ -1,6 +1,7 @@
 #include "base/object.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -8,7 +9,7 @@
 static struct object_table no_objects;
 _Atomic(struct object_table *) object_table = &no_objects;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static uint32_t never_used = OBJECT_FIRST_INDEX;
 
 /* Freed indexes wait their turn in a circular queue, so that a stale handle is usually caught. */

@@ -1,6 +1,7 @@
 #include "base/thread.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "base/tsan.h"
 
@@ -12,7 +13,7 @@ enum { MODEST_STACK_BYTES = 2 * MIB };
 
 _Thread_local struct thread_locals this_thread;
 
-static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(records_lock);
 static struct thread *unused_records;
 static pthread_key_t exit_key;
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
@@ -48,6 +49,7 @@ struct thread *thread_adopt_record(void)
 }
 
 struct start {
+    const char *name;
     void *(*run)(void *);
     void *argument;
 };
@@ -57,6 +59,8 @@ static void *run_inside_library(void *allocated)
     tsan_enter_library();
     struct start start = *(struct start *)allocated;
     free(allocated);
+    /* Naming another thread goes through /proc, which may be of another PID namespace. */
+    pthread_setname_np(pthread_self(), start.name);
     void *result = start.run(start.argument);
     tsan_leave_library();
     return result;
@@ -77,7 +81,7 @@ static int create_thread(pthread_t *thread, void *(*run)(void *), void *argument
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
-    struct start *start = memory_copy(&(struct start){run, argument}, sizeof *start);
+    struct start *start = memory_copy(&(struct start){name, run, argument}, sizeof *start);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -89,6 +93,5 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
                     "cannot start the thread %s: %s; raise `ulimit -u`, `ulimit -v` or `ulimit -d`",
                     name, strerror(failure));
     }
-    pthread_setname_np(*thread, name);
     return MPI_SUCCESS;
 }

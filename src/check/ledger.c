@@ -1,6 +1,7 @@
 #include "check/ledger.h"
 
 #include "base/cleanup.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "check/finding.h"
 #include "object/comm_title.h"
@@ -15,7 +16,7 @@ struct ledger_entry {
 };
 
 /* By the index of the request. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct ledger_entry *entries;
 static size_t entry_count;
 

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "base/process_stat.h"
 #include "base/thread.h"
@@ -28,7 +29,7 @@ struct connection {
     struct connection *next;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct connection *connections;
 
 static pthread_t watcher;

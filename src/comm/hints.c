@@ -1,5 +1,6 @@
 #include "comm/hints.h"
 
+#include "base/fork.h"
 #include "object/info.h"
 
 #include <pthread.h>
@@ -15,7 +16,7 @@ static const char assertions[][56] = {
 
 static const char memory_assertion[] = "mpi_assert_memory_alloc_kinds";
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 
 static void keep(struct comm *comm, const char *key, const char *value)
 {

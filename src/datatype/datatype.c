@@ -1,5 +1,6 @@
 /* The life of a derived type. */
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "datatype/predefined.h"
 #include "datatype/recipe.h"
@@ -14,7 +15,7 @@
 enum { SPARE_TYPES = 64 };
 static struct datatype *spares[SPARE_TYPES];
 static int spare_count;
-static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(spare_lock);
 
 /* Zeroed and registered. */
 static struct datatype *take_type(void)

@@ -1,5 +1,6 @@
 /* The types for Fortran's SELECTED_REAL_KIND and SELECTED_INT_KIND. */
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "datatype/recipe.h"
 
@@ -31,7 +32,7 @@ static struct answer {
     struct datatype *type;
     struct answer *next;
 } * answers;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 
 static struct datatype *smallest_kind(int combiner, int precision, int range)
 {

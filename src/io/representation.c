@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "datatype/external.h"
 
@@ -14,7 +15,7 @@ static struct representation external32 = {.name = "external32"};
 static struct representation internal = {.name = "internal", .next = &external32};
 struct representation representation_native = {.name = "native", .next = &internal};
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct representation *known = &representation_native; /* the latest first */
 
 static struct representation *look_up(const char *name)

@@ -1,6 +1,7 @@
 #include "object/attribute.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "object/error_code.h"
 
@@ -26,7 +27,7 @@ struct attribute {
     struct attribute *next;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct keyval **keyvals;
 static int keyval_capacity, lowest_maybe_free;
 

@@ -1,6 +1,7 @@
 #include "object/errhandler.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "base/tsan.h"
 #include "object/error_code.h"
@@ -25,7 +26,7 @@ struct object errhandler_null_file = {.errhandler = &errors_return};
 static atomic_bool self_handler_was_chosen;
 
 /* Keeps one thread from releasing an object's handler while another is taking it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 
 __attribute__((constructor)) static void register_predefined_handlers(void)
 {

@@ -1,6 +1,7 @@
 #include "object/error_code.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -111,7 +112,7 @@ struct added_code {
     char *text;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct added_code *added;
 static int added_count, lowest_maybe_free;
 static int last_class = MPI_ERR_LASTCODE;

@@ -1,6 +1,7 @@
 #include "p2p/request.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "p2p/farewell.h"
 #include "p2p/link.h"
@@ -10,7 +11,7 @@ enum { REQUESTS_PER_BATCH = 32, FEW_ORPHANS = 16 };
 enum { FEW_SPARES = 2 * REQUESTS_PER_BATCH, MOST_SPARES = 16384 };
 
 /* Requests keep their memory and their index for good, and pass between threads through here. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct request *common_spares;
 static struct request *orphans;
 static size_t orphan_count, orphans_before_reaping = FEW_ORPHANS;

@@ -1,6 +1,7 @@
 #include "runtime/profile.h"
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/settings.h"
 #include "p2p/statistics.h"
 #include "runtime/debug_tools.h"
@@ -25,7 +26,7 @@ atomic_int profile_gate = GATE_CLOSED;
 static _Atomic(struct rank_profile *) own;
 static tally sampled_at;
 /* Guards creating the profile, adding a call to it, and looking at the pages. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static int64_t pages_due_at;
 
 struct rank_profile *profile_own(void)

@@ -73,8 +73,12 @@ static void detach_process_buffer(void)
 
 static void let_go(bool is_world)
 {
+    if (fork_depth()) { /* a thread that the child lacks may hold the lock */
+        atomic_fetch_sub_explicit(&runtime_holders, 1, memory_order_relaxed);
+        return;
+    }
     pthread_mutex_lock(&lock);
-    if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1 && !fork_depth()) {
+    if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1) {
         if (settings.check && !is_world)
             check_end_of_last_session();
         farewell_begin();
@@ -115,7 +119,7 @@ static int take_leave(void)
     if (settings.check && !fork_depth())
         check_end_of_world(atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1);
     /* Others may still need this rank to move their data, and programs count on the barrier. */
-    return coll_barrier(&comm_world);
+    return fork_depth() ? MPI_SUCCESS : coll_barrier(&comm_world);
 }
 
 int runtime_finalize_world(void)

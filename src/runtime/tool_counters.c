@@ -1,5 +1,6 @@
 #include "runtime/tool_counters.h"
 
+#include "base/fork.h"
 #include "base/list.h"
 #include "base/memory.h"
 
@@ -18,7 +19,7 @@ struct gauge {
     uint64_t bias; /* the value, less the statistic while it runs */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct list sessions = LIST_EMPTY_AT(sessions);
 
 static void *find(struct list *list, const void *handle)

@@ -1,6 +1,7 @@
 #include "runtime/tool_events.h"
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/list.h"
 #include "base/memory.h"
 #include "base/settings.h"
@@ -33,7 +34,7 @@ struct subscription {
     void *on_freed_data;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock);
 static struct list subscriptions = LIST_EMPTY_AT(subscriptions);
 static int live_subscriptions[EVENT_KINDS];
 
