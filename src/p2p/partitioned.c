@@ -1,6 +1,8 @@
 #include "p2p/partitioned.h"
 
+#include "base/cleanup.h"
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "p2p/progress.h"
 #include "shm/heap.h"
@@ -9,15 +11,15 @@
 #include <stdlib.h>
 
 struct board {
-    /* Written by the sender's threads. */
-    _Alignas(CACHE_LINE) _Atomic uint64_t ready_count; /* over all rounds */
-    int64_t bytes;
+    /* Written by the sender, once. */
+    _Alignas(CACHE_LINE) int64_t bytes;
     int partitions;
     /* Written by the receiver. */
     _Alignas(CACHE_LINE) _Atomic uint32_t acknowledged_round;
     atomic_int users;
-    /* A flag for each partition, and after those the data. */
-    _Alignas(CACHE_LINE) _Atomic uint32_t ready_round[];
+    /* The log, with an entry for each partition, and after that the data. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t
+        log[]; /* the round in the high half, the partition in the low */
 };
 
 struct partitioned {
@@ -30,18 +32,23 @@ struct partitioned {
     shared_address address;   /* of the board, in the sender's job */
     struct request *matching; /* the send or receive of that address */
     struct job *job;
-    _Atomic(struct board *) board; /* NULL until the receiver is matched */
-    /* The receiver's, by the sender's partitions. */
-    _Atomic uint32_t *copied_round;
-    uint64_t copied_count;
-    int next_to_copy;
+    _Atomic(struct board *) board;  /* NULL until the receiver is matched */
+    atomic_int log_position;        /* of the next entry to write, or to read */
+    _Atomic uint32_t *ready_round;  /* the sender's, by partition */
+    _Atomic int64_t *bytes_arrived; /* the receiver's, by its own partitions */
+    struct partitioned *next_abandoned;
 };
+
+/* Requests that were freed before their match. They keep their places in the order of matching. */
+FORK_SAFE_MUTEX(lock);
+static struct partitioned *abandoned;
+static size_t abandoned_count, abandoned_before_reaping;
 
 static const struct request_class send_class, receive_class;
 
 static size_t board_header_bytes(int partitions)
 {
-    return round_up(sizeof(struct board) + partitions * sizeof(uint32_t), CACHE_LINE);
+    return round_up(sizeof(struct board) + partitions * sizeof(uint64_t), CACHE_LINE);
 }
 
 static int64_t partition_bytes(int64_t bytes, int partitions)
@@ -79,23 +86,35 @@ static enum task_result advance_send(struct task *task)
 
 static void open_board(struct partitioned *self)
 {
-    self->job = other_end(self)->job;
     struct board *board = job_at(self->job, self->address);
-    self->copied_round = memory_zeroed(board->partitions, sizeof *self->copied_round);
     atomic_store_explicit(&self->board, board, memory_order_release);
 }
 
-static bool copy_if_ready(struct partitioned *self, struct board *board, int partition)
+/* The two ends may cut the data differently. */
+static void count_arrival(struct partitioned *self, int64_t offset, int64_t end)
 {
-    if (atomic_load_explicit(&self->copied_round[partition], memory_order_relaxed) == self->round ||
-        atomic_load_explicit(&board->ready_round[partition], memory_order_acquire) != self->round)
+    int64_t own = partition_bytes(self->payload.bytes, self->partitions);
+    for (int64_t i = offset / own; i * own < end; i++) {
+        int64_t arrived = atomic_load_explicit(&self->bytes_arrived[i], memory_order_relaxed) +
+                          min64(end, (i + 1) * own) - max64(offset, i * own);
+        /* Pairs with the acquire in has_arrived. */
+        atomic_store_explicit(&self->bytes_arrived[i], arrived, memory_order_release);
+    }
+}
+
+static bool copy_if_logged(struct partitioned *self, struct board *board, int position)
+{
+    /* Pairs with the release in partitioned_ready. */
+    uint64_t entry = atomic_load_explicit(&board->log[position], memory_order_acquire);
+    if (entry >> 32 != self->round)
         return false;
-    int64_t bytes = partition_bytes(board->bytes, board->partitions), offset = partition * bytes;
+    int64_t bytes = partition_bytes(board->bytes, board->partitions);
+    int64_t offset = (uint32_t)entry * bytes;
     bytes = min64(bytes, self->payload.bytes - offset);
-    if (bytes > 0)
+    if (bytes > 0) {
         payload_write(&self->payload, offset, board_data(board, offset), bytes);
-    /* Pairs with the acquire in partitioned_arrived. */
-    atomic_store_explicit(&self->copied_round[partition], self->round, memory_order_release);
+        count_arrival(self, offset, offset + bytes);
+    }
     return true;
 }
 
@@ -120,14 +139,12 @@ static enum task_result advance_receive(struct task *task)
         open_board(self);
     }
     struct board *board = board_of(self);
-    uint64_t before = self->copied_count, all = (uint64_t)self->round * board->partitions;
-    uint64_t ready = atomic_load_explicit(&board->ready_count, memory_order_acquire);
-    /* The search goes on from where it stopped, as partitions mostly come in order. */
-    for (; self->copied_count < ready;
-         self->next_to_copy = (self->next_to_copy + 1) % board->partitions)
-        self->copied_count += copy_if_ready(self, board, self->next_to_copy);
-    if (ready < all)
-        return self->copied_count > before ? TASK_ADVANCED : TASK_IDLE;
+    int before = atomic_load_explicit(&self->log_position, memory_order_relaxed), position = before;
+    while (position < board->partitions && copy_if_logged(self, board, position))
+        position++;
+    atomic_store_explicit(&self->log_position, position, memory_order_relaxed);
+    if (position < board->partitions)
+        return position > before ? TASK_ADVANCED : TASK_IDLE;
     finish_round(self, board);
     return TASK_FINISHED;
 }
@@ -136,6 +153,9 @@ static int start(struct request *request)
 {
     struct partitioned *self = request->state;
     self->round++;
+    atomic_store_explicit(&self->log_position, 0, memory_order_relaxed);
+    for (int i = 0; self->bytes_arrived && i < self->partitions; i++)
+        atomic_store_explicit(&self->bytes_arrived[i], 0, memory_order_relaxed);
     if (self->route.rank != MPI_PROC_NULL) {
         progress_add_task(&self->task);
         return MPI_SUCCESS;
@@ -163,19 +183,70 @@ static void leave_board(struct partitioned *self)
         heap_free(self->job, self->address, board_header_bytes(board->partitions) + board->bytes);
 }
 
+static void dispose(struct partitioned *self)
+{
+    request_await(self->matching, NULL);
+    if (!board_of(self) && self->address)
+        open_board(self);
+    leave_board(self);
+    free(self);
+}
+
+static void abandon(struct partitioned *self)
+{
+    pthread_mutex_lock(&lock);
+    self->next_abandoned = abandoned;
+    abandoned = self;
+    abandoned_count++;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Unless it is `for_good`, only once the list has doubled. */
+static void reap_abandoned(bool for_good)
+{
+    pthread_mutex_lock(&lock);
+    struct partitioned *taken = NULL;
+    if (for_good || abandoned_count > abandoned_before_reaping) {
+        taken = abandoned;
+        abandoned = NULL;
+        abandoned_count = 0;
+    }
+    pthread_mutex_unlock(&lock);
+    if (!taken)
+        return;
+    progress_advance(0);
+    for (struct partitioned *next; taken; taken = next) {
+        next = taken->next_abandoned;
+        if (for_good)
+            request_cancel(taken->matching);
+        (for_good || request_is_complete(taken->matching) ? dispose : abandon)(taken);
+    }
+    pthread_mutex_lock(&lock);
+    abandoned_before_reaping = 2 * abandoned_count;
+    pthread_mutex_unlock(&lock);
+}
+
+static void give_up_abandoned(void)
+{
+    reap_abandoned(true);
+}
+
 static int destroy(struct request *request)
 {
     struct partitioned *self = request->state;
-    struct outcome matched;
-    request_cancel(self->matching);
-    request_await(self->matching, &matched);
-    if (request->class == &receive_class && !board_of(self) && matched.bytes > 0)
-        open_board(self);
-    leave_board(self);
     payload_release(&self->payload);
     comm_release(self->route.comm);
-    free(self->copied_round);
-    free(self);
+    free(self->ready_round);
+    free(self->bytes_arrived);
+    if (fork_depth()) /* the match and the board are the rank's */
+        return MPI_SUCCESS;
+    if (request_is_complete(self->matching)) {
+        dispose(self);
+    } else {
+        abandon(self);
+        cleanup_add(give_up_abandoned);
+    }
+    reap_abandoned(false);
     return MPI_SUCCESS;
 }
 
@@ -223,6 +294,7 @@ int partitioned_create_send(const struct payload *payload, int partitions,
         atomic_init(&board->users, 2);
         atomic_init(&self->board, board);
     }
+    self->ready_round = memory_zeroed(partitions, sizeof *self->ready_round);
     self->job = own_job;
     self->address = address;
     struct payload invitation = payload_of_bytes(&self->address, sizeof self->address);
@@ -235,6 +307,8 @@ int partitioned_create_receive(const struct payload *payload, int partitions,
                                const struct route *route, struct request **request)
 {
     struct partitioned *self = create(&receive_class, payload, partitions, route);
+    self->bytes_arrived = memory_zeroed(partitions, sizeof *self->bytes_arrived);
+    self->job = route->rank == MPI_PROC_NULL ? NULL : other_end(self)->job;
     struct payload invitation = payload_of_bytes(&self->address, sizeof self->address);
     self->matching = p2p_start_receive(&invitation, &self->route);
     *request = self->request;
@@ -263,32 +337,26 @@ int partitioned_ready(struct request *request, int partition)
         return fail(MPI_ERR_REQUEST, "the request is not active; call MPI_Start first");
     if (!board)
         return MPI_SUCCESS;
-    if (atomic_load_explicit(&board->ready_round[partition], memory_order_relaxed) == self->round)
+    if (atomic_exchange_explicit(&self->ready_round[partition], self->round,
+                                 memory_order_relaxed) == self->round)
         return fail(MPI_ERR_ARG, "partition %d is already ready; mark each once after MPI_Start",
                     partition);
     struct peer *receiver = other_end(self);
     int64_t bytes = partition_bytes(self->payload.bytes, self->partitions);
     payload_read(&self->payload, partition * bytes, board_data(board, partition * bytes), bytes);
-    atomic_store_explicit(&board->ready_round[partition], self->round, memory_order_release);
+    int position = atomic_fetch_add_explicit(&self->log_position, 1, memory_order_relaxed);
     /* The last touch of the request: the round cannot end before this. */
-    atomic_fetch_add_explicit(&board->ready_count, 1, memory_order_release);
+    atomic_store_explicit(&board->log[position], (uint64_t)self->round << 32 | partition,
+                          memory_order_release);
     peer_wake(receiver);
     return MPI_SUCCESS;
 }
 
-/* The two ends may cut the data differently: this looks at each of the sender's that overlaps. */
 static bool has_arrived(struct partitioned *self, int partition)
 {
-    struct board *board = board_of(self);
     int64_t own = partition_bytes(self->payload.bytes, self->partitions);
-    int64_t theirs = board ? partition_bytes(board->bytes, board->partitions) : 0;
-    if (theirs == 0)
-        return false;
-    for (int64_t i = partition * own / theirs;
-         i < board->partitions && i * theirs < (partition + 1) * own; i++)
-        if (atomic_load_explicit(&self->copied_round[i], memory_order_acquire) != self->round)
-            return false;
-    return true;
+    return own > 0 &&
+           atomic_load_explicit(&self->bytes_arrived[partition], memory_order_acquire) == own;
 }
 
 int partitioned_arrived(struct request *request, int partition, bool *arrived)

@@ -1,9 +1,10 @@
 /* Partitioned communication: one match, and after that no messages at all.
  *
  * The sender allocates a *board* in shared memory, and sends its address once. Marking a partition
- * ready copies it to the board and sets its flag to the number of the *round*; any thread may do
- * that, with no lock. The receiver copies out each partition whose flag it sees, and acknowledges
- * the round when it has them all. That completes the send, so the board is free for the next. */
+ * ready copies it to the board and appends its number, and that of the *round*, to the board's log;
+ * any thread may do that, with no lock. The receiver follows the log and copies each partition out,
+ * and acknowledges the round when it has them all. That completes the send, so the board is free
+ * for the next. Requests match in the order that they were made, even if freed unstarted. */
 #ifndef HEARTH_P2P_PARTITIONED_H
 #define HEARTH_P2P_PARTITIONED_H
 
