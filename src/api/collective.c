@@ -11,6 +11,16 @@ void observe_collective(const struct collective *call, bool blocks)
         checking_collective(call, blocks);
 }
 
+int skip_collective(const struct collective *call, struct form form)
+{
+    if (form.kind == FORM_NONBLOCKING)
+        *form.request = &request_already_complete;
+    else if (form.kind == FORM_PERSISTENT)
+        *form.request = collective_prepare_empty(call);
+    collective_discard(call);
+    return MPI_SUCCESS;
+}
+
 int blocks_overflow(const struct data_names *names)
 {
     return fail(MPI_ERR_COUNT,

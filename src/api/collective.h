@@ -32,11 +32,16 @@ static inline struct form persistent(const struct info *info, struct request **r
 /* Profiles and checks a call. A persistent one's check `blocks`, as its initialisation may. */
 COLD void observe_collective(const struct collective *call, bool blocks);
 
+/* Programs let some ranks skip an empty collective, so it takes no turn. Returns an error class. */
+COLD int skip_collective(const struct collective *call, struct form form);
+
 /* Every collective that a program calls passes through here, checked and described. */
 ALWAYS_INLINE int submit(const struct collective *call, struct form form)
 {
     if (unlikely(profile_gate_now() != GATE_PLAIN))
         observe_collective(call, form.kind != FORM_NONBLOCKING);
+    if (unlikely(collective_is_empty(call)))
+        return skip_collective(call, form);
     if (form.kind == FORM_BLOCKING)
         return collective_run(call);
     if (form.kind == FORM_PERSISTENT)

@@ -96,6 +96,31 @@ static inline bool comm_is_root(const struct comm *comm, int root)
     return root == (comm_is_inter(comm) ? MPI_ROOT : comm->rank);
 }
 
+/* Whether a call moves nothing, and every member can tell that from its own arguments. */
+static inline bool collective_is_empty(const struct collective *call)
+{
+    if (likely(call->bytes) || call->kind == COLL_BARRIER || call->send.first.bytes)
+        return false;
+    bool is_inter = comm_is_inter(call->comm);
+    switch (call->kind) {
+    case COLL_GATHERV:
+    case COLL_SCATTERV:
+    case COLL_ALLTOALLV:
+    case COLL_NEIGHBOURS:
+        return false;
+    case COLL_BCAST:
+    case COLL_GATHER:
+    case COLL_SCATTER:
+    case COLL_REDUCE: /* the root's group passes no count */
+        return !is_inter;
+    case COLL_ALLGATHER:
+    case COLL_ALLTOALL: /* the two groups' blocks may differ */
+        return !is_inter || !(call->receive.list || call->receive.first.bytes);
+    default:
+        return true;
+    }
+}
+
 /* The three forms. Each takes over what the call owns. */
 
 /* Returns an error class. */
@@ -104,6 +129,9 @@ int collective_run(const struct collective *call);
 struct request *collective_start(const struct collective *call);
 /* Makes a persistent request. Returns an error class. */
 int collective_prepare(const struct collective *call, struct request **request);
+
+/* For an empty call, a persistent request that has no place among the communicator's. */
+struct request *collective_prepare_empty(const struct collective *call);
 
 /* Frees what a call owns, if it is not going to be carried out. */
 void collective_discard(const struct collective *call);

@@ -1,5 +1,6 @@
 /* The blocking, nonblocking and persistent forms, which differ only in who advances the run. */
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "coll/select.h"
@@ -277,7 +278,8 @@ static int destroy_persistent(struct request *request)
     struct comm_collectives *state = collectives_of(persistent->pending.call.comm);
     atomic_fetch_sub_explicit(&state->live_in_half[persistent->number / HALF_OF_NUMBERS], 1,
                               memory_order_relaxed);
-    sequence_destroy(&persistent->sequence);
+    if (!fork_depth()) /* its slots are the rank's */
+        sequence_destroy(&persistent->sequence);
     return destroy_pending(request);
 }
 
@@ -309,4 +311,22 @@ int collective_prepare(const struct collective *call, struct request **request)
     *request = persistent->pending.request =
         request_create_persistent(&persistent_class, &call->comm->object, persistent);
     return MPI_SUCCESS;
+}
+
+static int start_empty(struct request *request)
+{
+    request_complete(request);
+    return MPI_SUCCESS;
+}
+
+static int destroy_empty(struct request *request)
+{
+    comm_release(request->state);
+    return MPI_SUCCESS;
+}
+
+struct request *collective_prepare_empty(const struct collective *call)
+{
+    static const struct request_class empty = {.start = start_empty, .destroy = destroy_empty};
+    return request_create_persistent(&empty, &call->comm->object, comm_retain(call->comm));
 }

@@ -94,6 +94,10 @@ int main(int argc, char **argv)
     }
     if (IS("size"))
         MPI_Bcast(in, me ? 3 : 2, MPI_INT, 0, W);
+    if (IS("skipped") && me == 0)
+        MPI_Bcast(out, 0, MPI_INT, 0, W);
+    if (IS("skipped"))
+        MPI_Bcast(out, 1, MPI_INT, 0, W);
     if (IS("gatherv"))
         MPI_Gatherv(out, 1, MPI_INT, in, counts, places, MPI_INT, 0, W);
     if (IS("alltoallw")) {
@@ -176,6 +180,7 @@ finding operation 3 'MPI_Allreduce with MPI_SUM' 'rank 2: MPI_Allreduce with MPI
 finding user 2 'rank 1: MPI_Reduce_init with a user-defined operation'
 finding reduced 2 'the datatypes of a collective' 'rank 0: MPI_Iallreduce of 1 MPI_FLOAT'
 finding size 2 'the amount of data' 'rank 0: MPI_Bcast sends 2 MPI_INT .* to rank 1' 'rank 1: MPI_Bcast expects 3 MPI_INT .* from rank 0'
+finding skipped 2 'the amount of data' 'rank 0: MPI_Bcast sends no data' 'rank 1: MPI_Bcast expects 1 MPI_INT'
 finding gatherv 3 'rank 0: MPI_Gatherv expects 2 MPI_INT .* from rank 2' 'rank 2: MPI_Gatherv sends 1 MPI_INT'
 finding alltoallw 3 'rank 2: MPI_Ialltoallw expects 1 MPI_FLOAT .* from rank 1'
 finding shares 2 'Pass the same recvcounts'
@@ -194,7 +199,7 @@ expect 0 mpiexec --check -n 1 ./lucky fork
 expect failure mpiexec -n 1 env HEARTH_CHECK=on ./lucky none : -n 2 ./lucky none
 contains err 'HEARTH_CHECK is on for only some'
 
-for name in types buffering unreceived receive operation probed detach flush room; do
+for name in types buffering unreceived receive operation skipped probed detach flush room; do
     expect 0 mpiexec -n 2 ./lucky "$name"
 done
 HEARTH_CHECK=on expect 1 ./lucky bytes
