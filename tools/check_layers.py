@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
-CORE = ["base", "queues", "topo", "shm", "datatype", "object", "p2p", "coll", "comm", "rma", "io", "check",
-        "runtime"]
+CORE = ["base", "queues", "topo", "shm", "wait", "copy", "datatype", "object", "p2p", "coll", "comm", "rma",
+        "io", "check", "runtime"]
 ALLOWED = {layer: CORE[:position + 1] for position, layer in enumerate(CORE)} | {
     "api": [*CORE, "api"],
     "compat": [*CORE, "api", "fortran", "compat"],
     "fortran": ["fortran"],  # public calls alone, so that it runs on any MPI with the standard ABI
-    "launch": [*CORE[:CORE.index("shm") + 1], "launch"],
+    "launch": [*CORE[:CORE.index("copy") + 1], "launch"],
 }
 INCLUDE = re.compile(r'^#include "(\w+)/', re.MULTILINE)
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)

@@ -2,7 +2,7 @@
 #include "api/call.h"
 #include "api/status.h"
 #include "base/memory.h"
-#include "shm/wait.h"
+#include "wait/wait.h"
 
 #include <stdlib.h>
 

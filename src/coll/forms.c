@@ -18,7 +18,7 @@ enum { GLANCES_IF_BLOCKING = 64, GLANCES_AT_START = 8, GLANCES_IF_CROWDED = 1 };
 /* A profile learns of idle time only from the progress loop. */
 static int glances_if_blocking(void)
 {
-    if (likely(!wait_is_crowded))
+    if (likely(!wait_is_oversubscribed))
         return GLANCES_IF_BLOCKING;
     bool is_profiled = atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed);
     return is_profiled ? 0 : GLANCES_IF_CROWDED;
@@ -26,7 +26,7 @@ static int glances_if_blocking(void)
 
 static int glances_at_start(void)
 {
-    return wait_is_crowded ? 0 : GLANCES_AT_START;
+    return wait_is_oversubscribed ? 0 : GLANCES_AT_START;
 }
 
 /* Nonblocking runs that were started before their turn. They share one task, so that a pass of the

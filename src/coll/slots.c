@@ -24,8 +24,8 @@ static void free_board(struct job *job, struct board_address address, int rank, 
 static struct offer make_offer(const struct comm *comm)
 {
     /* Jobs that have connected may crowd the machine together though neither does alone. */
-    bool crowded =
-        wait_is_crowded || (comm->group->spans_jobs && comm->size > own_job->header->usable_cpus);
+    bool crowded = wait_is_oversubscribed ||
+                   (comm->group->spans_jobs && comm->size > own_job->header->usable_cpus);
     struct offer offer = {.place = own_peer->record->place,
                           .piece_bytes = (uint32_t)settings.coll_piece,
                           .crowded = crowded};

@@ -17,9 +17,9 @@
 
 #include "coll/leases.h"
 #include "coll/run.h"
+#include "copy/streaming.h"
 #include "p2p/progress.h"
-#include "shm/streaming.h"
-#include "shm/wait.h"
+#include "wait/wait.h"
 
 /* The algorithm that was selected for a call of this size. */
 struct choice {
@@ -39,7 +39,7 @@ struct slots {
     /* Nonzero if a member may be asleep: the job's count of sleepers, where that tells. */
     const _Atomic uint32_t *sleepers;
     int rank, size;
-    bool crowded; /* agreed by all, unlike wait_is_crowded */
+    bool crowded; /* agreed by all, unlike wait_is_oversubscribed */
     bool has_checkpoints, under_memcheck;
     uint32_t trades;        /* see trade.h */
     uint32_t pair_meetings; /* see pair.c */
@@ -105,7 +105,7 @@ static inline bool run_spend_glance(struct run *run)
         return false;
     run->glances--;
     progress_run_watcher(); /* a member may be late because it waits for this rank's mailbox */
-    if (wait_is_crowded)
+    if (wait_is_oversubscribed)
         wait_be_polite();
     else
         cpu_relax();

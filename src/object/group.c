@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "object/session.h"
-#include "shm/wait.h"
+#include "wait/wait.h"
 
 #include <mpi.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "p2p/biased_lock.h"
 
 #include "base/error.h"
-#include "shm/futex.h"
+#include "base/futex.h"
 
 #include <linux/membarrier.h>
 #include <sched.h>

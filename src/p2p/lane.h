@@ -4,11 +4,11 @@
 #define HEARTH_P2P_LANE_H
 
 #include "p2p/biased_lock.h"
+#include "p2p/gifts.h"
 #include "p2p/p2p.h"
 #include "p2p/packet.h"
 #include "p2p/statistics.h"
 #include "queues/work_queue.h"
-#include "shm/gifts.h"
 
 struct lane {
     _Alignas(4 * KIB) struct biased_lock lock;

@@ -22,13 +22,14 @@ struct link *link_create(struct lane *lane, struct peer *peer)
 void link_open_outbox(struct lane *lane, struct link *link)
 {
     int64_t shares = min64(max64(1, link->peer->job->header->size - 1), MOST_BUDGET_SHARES);
-    outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares);
+    outbox_open(&link->outbox, link->peer, lane->number, settings.eager_budget / shares,
+                !wait_is_oversubscribed);
     channels_pair_up(&link->outbox, &link->inbox);
 }
 
 bool link_is_distant(struct link *link, int64_t bytes)
 {
-    if (wait_is_crowded)
+    if (wait_is_oversubscribed)
         return false;
     if ((link->streaming.bytes_until_probe -= bytes) < 0)
         streaming_probe(&link->streaming, link->outbox.ring.credit);

@@ -3,9 +3,10 @@
 #ifndef HEARTH_P2P_LINK_H
 #define HEARTH_P2P_LINK_H
 
+#include "copy/streaming.h"
 #include "p2p/forecast.h"
 #include "p2p/lane.h"
-#include "shm/streaming.h"
+#include "wait/wait.h"
 
 enum { PIPELINE_DEPTH = 16, USUAL_PIECE = 32 * KIB };
 
@@ -39,6 +40,25 @@ static inline struct outbox *link_outbox(struct lane *lane, struct link *link)
     if (unlikely(!link->outbox.channel))
         link_open_outbox(lane, link);
     return &link->outbox;
+}
+
+static inline bool outbox_is_watched(const struct outbox *outbox)
+{
+    return outbox_is_polled(outbox) && !peer_is_armed(outbox->receiver);
+}
+
+static inline void outbox_announce(struct outbox *outbox)
+{
+    outbox_ring_doorbell(outbox);
+    peer_wake(outbox->receiver);
+}
+
+/* Publishes the reserved slot, and makes sure that the receiver will notice. */
+static inline void outbox_send(struct outbox *outbox)
+{
+    ring_publish(&outbox->ring);
+    if (unlikely(!outbox_is_watched(outbox)))
+        outbox_announce(outbox);
 }
 
 static inline struct packet *outbox_packet(struct outbox *outbox)

@@ -2,8 +2,8 @@
 #ifndef HEARTH_P2P_PAYLOAD_H
 #define HEARTH_P2P_PAYLOAD_H
 
+#include "copy/copy.h"
 #include "datatype/datatype.h"
-#include "shm/copy.h"
 
 struct payload {
     void *base;

@@ -158,7 +158,8 @@ static inline enum effort routine_effort(struct thread *self)
 {
     if (likely(++self->polls % IDLE_POLLS_PER_SWEEP))
         return EFFORT_POLL;
-    return self->polls % IDLE_POLLS_PER_HELP && !wait_is_crowded ? EFFORT_SWEEP : EFFORT_HELP;
+    return self->polls % IDLE_POLLS_PER_HELP && !wait_is_oversubscribed ? EFFORT_SWEEP
+                                                                        : EFFORT_HELP;
 }
 
 void progress_wait(struct wait *wait)

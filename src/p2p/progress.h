@@ -11,7 +11,7 @@
 #include "base/list.h"
 #include "object/comm.h"
 #include "p2p/request.h"
-#include "shm/wait.h"
+#include "wait/wait.h"
 
 /* What a wait is for, as a hang report would tell it. */
 enum wait_kind {

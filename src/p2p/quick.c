@@ -53,7 +53,7 @@ ALWAYS_INLINE const struct packet *await_packet(const struct lane *lane, struct 
         if (may_need_cell)
             forecast_prefetch(&link->forecast, polls);
         /* News may be the very packet, so look again. */
-        if (polls == RECEIVE_POLLS || wait_is_crowded || progress_has_tasks() ||
+        if (polls == RECEIVE_POLLS || wait_is_oversubscribed || progress_has_tasks() ||
             lane_has_news(lane))
             return inbox_packet(&link->inbox);
         progress_run_watcher();

@@ -1,6 +1,7 @@
 #include "p2p/statistics.h"
 
 #include "p2p/lane.h"
+#include "wait/wait.h"
 
 static const struct counter *counter_in(const struct lane *lane, enum p2p_statistic which)
 {

@@ -16,9 +16,9 @@ static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer
     if (buffer.shared || settings.large_path == PATH_SYSCALL)
         return 0;
     int64_t most = min64(2 * settings.eager_limit, USUAL_PIECE);
-    if ((!payload->type || wait_is_crowded) && payload->bytes <= most)
+    if ((!payload->type || wait_is_oversubscribed) && payload->bytes <= most)
         return payload->bytes;
-    return wait_is_crowded ? 0 : pipeline_first_piece(payload, min64(piece, most));
+    return wait_is_oversubscribed ? 0 : pipeline_first_piece(payload, min64(piece, most));
 }
 
 /* An end that expects bytes has better uses for its time and its gifts than to work ahead. */

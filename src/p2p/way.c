@@ -5,8 +5,8 @@
  */
 #include "base/clock.h"
 #include "base/settings.h"
+#include "copy/cma.h"
 #include "p2p/transfer.h"
-#include "shm/cross_copy.h"
 
 enum {
     SMALLEST_SHARED_PIECE = 32 * KIB,
@@ -55,7 +55,7 @@ void way_choose(struct operation *operation, struct reach remote, bool receiver_
     struct transfer *transfer = &operation->transfer;
     struct peer *peer = transfer->link->peer;
     bool adjacent = remote.address && !operation->payload.type;
-    bool syscall = adjacent && may_use_syscall() && cross_copy_works(peer);
+    bool syscall = adjacent && may_use_syscall() && cma_works(peer);
     transfer->remote_address = remote.address;
     if (adjacent && may_use_direct() && peer == own_peer)
         transfer->remote_mapping = (char *)(uintptr_t)remote.address;
@@ -65,8 +65,8 @@ void way_choose(struct operation *operation, struct reach remote, bool receiver_
     bool may_pipe = operation->is_send && !receiver_pulls;
     if (transfer->remote_mapping)
         transfer->way = may_pipe && prefers_pipeline(operation) ? WAY_PIPELINE : WAY_DIRECT;
-    else if (syscall &&
-             (settings.large_path == PATH_SYSCALL || (wait_is_crowded && !operation->is_send)))
+    else if (syscall && (settings.large_path == PATH_SYSCALL ||
+                         (wait_is_oversubscribed && !operation->is_send)))
         transfer->way = WAY_SYSCALL;
     else
         transfer->way = may_pipe ? WAY_PIPELINE : WAY_NONE;
@@ -93,8 +93,8 @@ static bool copy_across(struct lane *lane, struct operation *operation, struct r
             streaming_copy(remote, local, range.bytes);
         else
             copy_bytes(remote, local, range.bytes);
-    } else if (cross_copy(transfer->link->peer, operation->is_send ? CROSS_WRITE : CROSS_READ,
-                          local, transfer->remote_address + range.offset, range.bytes) != 0) {
+    } else if (cma_copy(transfer->link->peer, operation->is_send ? CMA_WRITE : CMA_READ, local,
+                        transfer->remote_address + range.offset, range.bytes) != 0) {
         return false;
     }
     counter_add(&lane->bytes_moved[transfer->remote_mapping ? STATISTIC_DIRECT_BYTES
@@ -154,7 +154,7 @@ static int64_t bytes_to_claim(const struct lane *lane, enum transfer_way way,
     const struct transfer *transfer = &operation->transfer;
     if (way == WAY_PIPELINE)
         return pipeline_room(lane, transfer->link) * (int64_t)transfer->piece_bytes;
-    if (wait_is_crowded) /* the other end is probably not running */
+    if (wait_is_oversubscribed) /* the other end is probably not running */
         return LARGEST_SHARED_PIECE;
     int64_t bytes = transfer->bytes / PIECES_PER_TRANSFER;
     /* A long answer to a brief stall would stall the other end in turn. */

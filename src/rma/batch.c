@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "copy/cma.h"
 #include "rma/gate.h"
 #include "rma/offer.h"
-#include "shm/cross_copy.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static int run(struct batch *batch, struct commands commands)
 {
     struct mailbox *mailbox = batch->win->targets[batch->rank].mailbox;
     struct peer *peer = win_peer(batch->win, batch->rank);
-    if (!cross_copy_works(peer)) {
+    if (!cma_works(peer)) {
         offer_insist(mailbox, commands);
         return 0;
     }
@@ -132,15 +132,14 @@ static int run_unqueued(struct batch *batch, struct peer *peer, const struct err
     struct errand rest = errand_part(errand, done, errand->bytes);
     if (rest.bytes == 0)
         return 0;
-    return rest.result
-               ? cross_copy(peer, CROSS_READ, rest.result, rest.address, rest.bytes)
-               : cross_copy(peer, CROSS_WRITE, (void *)rest.operand, rest.address, rest.bytes);
+    return rest.result ? cma_copy(peer, CMA_READ, rest.result, rest.address, rest.bytes)
+                       : cma_copy(peer, CMA_WRITE, (void *)rest.operand, rest.address, rest.bytes);
 }
 
 static NOINLINE int add_large(struct batch *batch, const struct errand *errand)
 {
     struct peer *peer = win_peer(batch->win, batch->rank);
-    if (!cross_copy_works(peer))
+    if (!cma_works(peer))
         return queue_in_steps(batch, errand, 0);
     for (int64_t done = 0; done < errand->bytes; done += UNQUEUED_STEP) {
         struct errand part = errand_part(errand, done, UNQUEUED_STEP);

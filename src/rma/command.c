@@ -1,7 +1,7 @@
 #include "rma/command.h"
 
+#include "copy/cma.h"
 #include "rma/handover.h"
-#include "shm/cross_copy.h"
 
 enum {
     STRETCH_COMMANDS = 256,
@@ -71,10 +71,10 @@ struct stretch {
     struct pieces local, remote;
 };
 
-static int move_pieces(struct stretch *stretch, struct peer *target, enum cross_direction direction)
+static int move_pieces(struct stretch *stretch, struct peer *target, enum cma_direction direction)
 {
-    int cause = cross_copy_pieces(target, direction, stretch->local.list, stretch->local.count,
-                                  stretch->remote.list, stretch->remote.count);
+    int cause = cma_copy_vectors(target, direction, stretch->local.list, stretch->local.count,
+                                 stretch->remote.list, stretch->remote.count);
     stretch->local.count = stretch->remote.count = 0;
     return cause;
 }
@@ -141,9 +141,9 @@ int commands_run_across(struct commands commands, struct peer *target, char *scr
     stretch.local.count = stretch.remote.count = 0;
     for (; commands.first < commands.end; commands.first = stretch.commands.end) {
         plan_reads(&stretch, commands, scratch);
-        TRY(move_pieces(&stretch, target, CROSS_READ));
+        TRY(move_pieces(&stretch, target, CMA_READ));
         apply_and_plan_writes(&stretch);
-        TRY(move_pieces(&stretch, target, CROSS_WRITE));
+        TRY(move_pieces(&stretch, target, CMA_WRITE));
     }
     return 0;
 }

@@ -7,10 +7,10 @@
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "comm/create.h"
+#include "copy/cma.h"
 #include "object/errhandler.h"
 #include "rma/hints.h"
 #include "rma/mailbox.h"
-#include "shm/cross_copy.h"
 #include "shm/heap.h"
 #include "shm/limits.h"
 
@@ -196,7 +196,7 @@ static int connect_target(struct creation *creation, int rank)
                                          .bytes = offer->bytes};
     if (mailbox) {
         win->has_remote_targets = true;
-        creation->needs_helpers |= !cross_copy_works(peer);
+        creation->needs_helpers |= !cma_works(peer);
     }
     return MPI_SUCCESS;
 }

@@ -1,6 +1,6 @@
 #include "rma/handover.h"
 
-#include "shm/streaming.h"
+#include "copy/streaming.h"
 
 enum { PROBED_BYTES = 32 * KIB }; /* below this, a probe costs more than it can save */
 

@@ -1,6 +1,6 @@
 /* Copying into shared memory that another process is going to read.
  *
- * Streaming stores (shm/streaming.h) pay if the destination is in a distant cache or in none, and
+ * Streaming stores (copy/streaming.h) pay if the destination is in a distant cache or in none, and
  * lose if it is still in this core's. That depends on what the target has read since the last put,
  * which only the memory knows. So a large copy times a load of one line of its destination, the
  * *witness*. That line always gets ordinary stores, and so is near again next time unless somebody

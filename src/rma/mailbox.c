@@ -3,10 +3,10 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/futex.h"
 #include "base/thread.h"
 #include "base/tsan.h"
 #include "base/valgrind.h"
-#include "shm/futex.h"
 #include "shm/heap.h"
 
 #define HELPER_NAP (INT64_C(3600) * SECOND)

@@ -52,7 +52,7 @@ static void take_results(const struct mailbox *mailbox, struct commands commands
 /* When ranks share cores, the target is most likely not running. */
 static int64_t patience(void)
 {
-    return wait_is_crowded ? 0 : settings.window_patience_microseconds * MICROSECOND;
+    return wait_is_oversubscribed ? 0 : settings.window_patience_microseconds * MICROSECOND;
 }
 
 /* Serves its own mailbox meanwhile, since the target may be waiting for just that. */

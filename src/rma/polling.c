@@ -7,6 +7,6 @@ _Thread_local int calls_until_poll __attribute__((tls_model("initial-exec")));
 
 void polling_make_progress(const struct win *win)
 {
-    calls_until_poll = wait_is_crowded ? CROWDED_CALLS_PER_POLL : CALLS_PER_POLL;
+    calls_until_poll = wait_is_oversubscribed ? CROWDED_CALLS_PER_POLL : CALLS_PER_POLL;
     progress_poll(context_lane(win->comm->context));
 }

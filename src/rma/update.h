@@ -3,8 +3,8 @@
 #ifndef HEARTH_RMA_UPDATE_H
 #define HEARTH_RMA_UPDATE_H
 
+#include "copy/copy.h"
 #include "datatype/op.h"
-#include "shm/copy.h"
 
 #include <mpi.h>
 

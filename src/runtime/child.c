@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "comm/connection.h"
+#include "copy/cma.h"
 #include "runtime/child_command.h"
 #include "runtime/state.h"
-#include "shm/cross_copy.h"
 #include "topo/id_set.h"
 
 #include <errno.h>
@@ -83,7 +83,7 @@ static int start_on_all_cpus(char **command, char **environment, int *pid)
 int child_start(int count, const struct program *programs, const char *port, int *launcher_pid)
 {
     struct words command = {0}, environment = environment_for(port);
-    cross_copy_admit_children();
+    cma_admit_children();
     int error = child_command_build(&command, count, programs);
     int failure = error ? 0 : start_on_all_cpus(command.list, environment.list, launcher_pid);
     if (failure)

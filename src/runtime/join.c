@@ -4,8 +4,8 @@
 #include "base/fork.h"
 #include "base/process_stat.h"
 #include "base/settings.h"
-#include "shm/cross_copy.h"
-#include "shm/wait.h"
+#include "copy/cma.h"
+#include "wait/wait.h"
 
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -124,7 +124,7 @@ int join_job(void)
     own_job = peer->job;
     error_set_rank(peer_rank_in_job(peer));
     fork_watch();
-    cross_copy_setup();
+    cma_setup();
     wait_setup();
     let_malloc_keep_memory();
     return MPI_SUCCESS;

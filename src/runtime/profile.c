@@ -8,7 +8,7 @@
 #include "runtime/profile_pages.h"
 #include "shm/heap.h"
 #include "shm/profile.h"
-#include "shm/wait.h"
+#include "wait/wait.h"
 
 #include <sched.h>
 #include <stdio.h>

@@ -38,10 +38,11 @@ static struct channel_memory memory_in(struct job *job, int node)
  * prompt. Memcheck would take what comes back in the shuttle for the padding that left in it. */
 static bool wants_shuttle(const struct peer *peer)
 {
-    return peer->job == own_job && peer != own_peer && !wait_is_crowded && !under_memcheck();
+    return peer->job == own_job && peer != own_peer && !under_memcheck();
 }
 
-void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget)
+void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget,
+                 bool is_prompt)
 {
     int node = heap_node_between(own_peer, receiver);
     shared_address address = heap_require(receiver->job, sizeof(struct channel), node);
@@ -54,7 +55,7 @@ void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_
                               .lane = lane,
                               .memory = memory_in(receiver->job, node)};
     channel->sender = peer_name_of(own_peer);
-    channel->wants_shuttle = wants_shuttle(receiver);
+    channel->wants_shuttle = is_prompt && wants_shuttle(receiver);
     channel->block_slots = settings.ring_slots;
     channel->first_block = ring_writer_open(&outbox->ring, &outbox->memory.ring, &channel->credit,
                                             channel->block_slots);
@@ -90,12 +91,11 @@ static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel,
                                                   memory_order_release, memory_order_relaxed));
 }
 
-void outbox_announce(struct outbox *outbox)
+void outbox_ring_doorbell(struct outbox *outbox)
 {
     atomic_thread_fence(memory_order_seq_cst); /* pairs with the fence in make_quiet */
     ring_if_quiet(&outbox->receiver->record->doorbells[outbox->lane], outbox->channel,
                   outbox->address);
-    peer_wake(outbox->receiver);
 }
 
 void mailroom_open(struct mailroom *mailroom, int lane)

@@ -14,7 +14,7 @@
 #define HEARTH_SHM_CHANNEL_H
 
 #include "queues/ring.h"
-#include "shm/wait.h"
+#include "shm/job.h"
 
 enum channel_state { CHANNEL_QUIET, CHANNEL_RUNG, CHANNEL_HOT };
 
@@ -78,30 +78,20 @@ struct mailroom {
     struct inbox *next_swept;
 };
 
-void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget);
+void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget,
+                 bool is_prompt);
 
 /* Call when either has just been opened. They lead to and from one peer, on one lane. */
 void channels_pair_up(struct outbox *outbox, struct inbox *inbox);
 
-/* After publishing: true if the receiver is awake and polls the ring, so that nothing more is due.
- */
-static inline bool outbox_is_watched(const struct outbox *outbox)
+/* After publishing: true if the receiver polls the ring. Otherwise, ring its doorbell. */
+static inline bool outbox_is_polled(const struct outbox *outbox)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    return atomic_load_explicit(&outbox->channel->state, memory_order_relaxed) == CHANNEL_HOT &&
-           !peer_is_armed(outbox->receiver);
+    return atomic_load_explicit(&outbox->channel->state, memory_order_relaxed) == CHANNEL_HOT;
 }
 
-/* Otherwise: rings the doorbell and wakes the receiver, as needed. */
-void outbox_announce(struct outbox *outbox);
-
-/* Publishes the reserved slot, and makes sure that the receiver will notice. */
-static inline void outbox_send(struct outbox *outbox)
-{
-    ring_publish(&outbox->ring);
-    if (unlikely(!outbox_is_watched(outbox)))
-        outbox_announce(outbox);
-}
+void outbox_ring_doorbell(struct outbox *outbox);
 
 /* Bounds the memory that a sender can make its receiver hold: returns false, and charges nothing,
  * if the charges that have not been refunded would exceed the budget. */

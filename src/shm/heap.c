@@ -5,7 +5,7 @@
 #include "shm/heap.h"
 
 #include "base/error.h"
-#include "shm/futex.h"
+#include "base/futex.h"
 #include "shm/limits.h"
 #include "topo/id_set.h"
 

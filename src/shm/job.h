@@ -10,7 +10,7 @@ struct peer {
     struct rank_record *record;
     struct job *job;
     struct link *links[LANES]; /* made by p2p/ on first use, each under its lane's lock */
-    _Atomic int cross_copy;    /* see cross_copy.c */
+    _Atomic int cma_verdict;   /* see copy/cma.c */
 };
 
 /* Names a peer to other processes: its job's id and its rank there. */

@@ -59,7 +59,7 @@ struct rank_record {
     int32_t abort_code;
     _Atomic shared_address statuses; /* see status.h */
     _Atomic shared_address profile;  /* see profile.h */
-    uint64_t identity_address;       /* see cross_copy.c */
+    uint64_t identity_address;       /* see copy/cma.c */
 
     struct doorbell doorbells[LANES];
 };
@@ -112,7 +112,7 @@ struct job_header {
     _Atomic shared_address finding;                 /* see finding.h; 0 until there is one */
     _Atomic uint32_t check_flags;                   /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
-    /* By CPU: the rank that last yielded there among other work. See spread.c. */
+    /* By CPU: the rank that last yielded there among other work. See wait/migration.c. */
     _Alignas(CACHE_LINE) _Atomic uint32_t yielders[YIELDER_PLACES];
 
     /* All below is written under the heap lock. */

@@ -1,6 +1,6 @@
 /* Sleep and wake: two threads of one rank share its sleep word, and each has a waker.
  *
- * Mirrors idle, waiter_arm, nap, peer_wake, peer_wake_armed and job_has_sleepers in shm/wait.[ch],
+ * Mirrors idle, waiter_arm, nap, peer_wake, peer_wake_armed and job_has_sleepers in wait/wait.[ch],
  * inside the loop around progress_wait in p2p/progress.c.
  *
  * A wake-up can be lost, as FAULT_NO_TIMEOUT shows. Holds: every wait ends; it needs a nap's timeout

@@ -5,7 +5,7 @@
 #include "base/process_stat.h"
 #include "launch/diagnose/source_line.h"
 #include "launch/text.h"
-#include "shm/wait.h"
+#include "wait/wait.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "rma/command.h"
 
-#include "shm/cross_copy.h"
+#include "copy/cma.h"
 
 #include <unistd.h>
 
@@ -67,7 +67,7 @@ UNIT_TEST(system_calls_keep_the_order_of_those_that_overlap)
 {
     struct rank_record record = {.pid = getpid()};
     struct peer self = {.record = &record};
-    if (cross_copy(&self, CROSS_READ, scratch, (uintptr_t)memory, 1) != 0)
+    if (cma_copy(&self, CMA_READ, scratch, (uintptr_t)memory, 1) != 0)
         skip();
     for (int seed = 0; seed < 20; seed++) {
         assert_int_equal(commands_run_across(make_commands(seed), &self, scratch), 0);

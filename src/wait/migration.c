@@ -1,4 +1,4 @@
-#include "shm/spread.h"
+#include "wait/migration.h"
 
 #include "base/clock.h"
 #include "shm/job.h"
@@ -17,7 +17,7 @@ static uint32_t own_mark(int cpu)
     return (uint32_t)cpu << RANK_BITS | (uint32_t)(own_peer - own_job->peers);
 }
 
-int spread_before_yield(void)
+int migration_before_yield(void)
 {
     int cpu = sched_getcpu();
     atomic_store_explicit(yielder_on(cpu), own_mark(cpu), memory_order_relaxed);
@@ -36,7 +36,7 @@ static bool leave_cpu(int cpu)
            sched_setaffinity(0, sizeof allowed, &allowed) == 0;
 }
 
-bool spread_after_yield(int cpu, int64_t now)
+bool migration_after_yield(int cpu, int64_t now)
 {
     static _Atomic int64_t moved_at;
     uint32_t own = own_mark(cpu),

@@ -1,7 +1,7 @@
 /* Copying between a buffer and shared memory. The C library's memcpy is up to 20 times slower at
  * some distances between source and destination, which message buffers hit all the time. */
-#ifndef HEARTH_SHM_COPY_H
-#define HEARTH_SHM_COPY_H
+#ifndef HEARTH_COPY_COPY_H
+#define HEARTH_COPY_COPY_H
 
 #include "base/compiler.h"
 

@@ -1,4 +1,4 @@
-#include "shm/string_copy.h"
+#include "copy/string_copy.h"
 
 #include "base/clock.h"
 #include "base/settings.h"

@@ -2,8 +2,8 @@
  *
  * Two jobs on the same CPUs look balanced to the kernel even if each has all its ranks on one CPU.
  * Then every message costs a context switch, where ranks that run at the same time need none. */
-#ifndef HEARTH_SHM_SPREAD_H
-#define HEARTH_SHM_SPREAD_H
+#ifndef HEARTH_WAIT_MIGRATION_H
+#define HEARTH_WAIT_MIGRATION_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +11,7 @@
 /* Call these around a yield. If a lower rank of the job ran meanwhile on the same CPU, the second
  * asks the kernel for another one, and returns true if it got it. The affinity mask stays as it
  * was. */
-int spread_before_yield(void);
-bool spread_after_yield(int cpu, int64_t now);
+int migration_before_yield(void);
+bool migration_after_yield(int cpu, int64_t now);
 
 #endif

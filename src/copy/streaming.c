@@ -1,9 +1,9 @@
-#include "shm/streaming.h"
+#include "copy/streaming.h"
 
 #include "base/cpu.h"
 #include "base/seams.h"
 #include "base/settings.h"
-#include "shm/copy.h"
+#include "copy/copy.h"
 
 enum { STREAMING_AUTO, STREAMING_YES, STREAMING_NO };
 enum { BYTES_BETWEEN_PROBES = 512 * KIB, MOST_FAR_PROBES = 3 };

@@ -1,6 +1,6 @@
-#include "shm/copy.h"
+#include "copy/copy.h"
 #include "base/settings.h"
-#include "shm/streaming.h"
+#include "copy/streaming.h"
 
 #include "unit.h"
 

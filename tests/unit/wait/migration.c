@@ -1,4 +1,4 @@
-#include "shm/spread.h"
+#include "wait/migration.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "shm/job.h"
@@ -11,9 +11,9 @@
 static bool moves(int rank, int other, int64_t now)
 {
     own_peer = &own_job->peers[other];
-    int cpu = spread_before_yield();
+    int cpu = migration_before_yield();
     own_peer = &own_job->peers[rank];
-    return spread_after_yield(cpu, now);
+    return migration_after_yield(cpu, now);
 }
 
 UNIT_TEST(the_higher_rank_moves_now_and_then_and_keeps_its_mask)

@@ -8,8 +8,8 @@
  * The waker has no fence, which would stall every send. So a store made at the very moment of
  * arming can miss the waiter, and be missed by it. That costs time, never a message: every sleep is
  * a *nap* with a timeout, short at first, after which the waiter checks again. */
-#ifndef HEARTH_SHM_WAIT_H
-#define HEARTH_SHM_WAIT_H
+#ifndef HEARTH_WAIT_WAIT_H
+#define HEARTH_WAIT_WAIT_H
 
 #include "shm/job.h"
 
@@ -24,7 +24,7 @@ struct waiter {
 };
 
 /* True if the job's ranks outnumber the CPUs that they may use. */
-extern bool wait_is_crowded HIDDEN;
+extern bool wait_is_oversubscribed HIDDEN;
 extern _Atomic uint64_t wait_nap_count HIDDEN;
 
 void wait_setup(void);

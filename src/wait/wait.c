@@ -1,11 +1,11 @@
-#include "shm/wait.h"
+#include "wait/wait.h"
 
 #include "base/clock.h"
+#include "base/futex.h"
 #include "base/settings.h"
 #include "base/thread.h"
-#include "shm/futex.h"
-#include "shm/rivals.h"
-#include "shm/spread.h"
+#include "wait/contention.h"
+#include "wait/migration.h"
 
 #include <sched.h>
 
@@ -28,29 +28,29 @@ enum {
     CONTENDED_POLITE_POLLS = 32,
 };
 
-bool wait_is_crowded;
+bool wait_is_oversubscribed;
 void (*wait_observer)(int64_t since, int64_t now);
 _Atomic uint64_t wait_nap_count;
-static struct rivals rivals;
+static struct contention contention;
 
 void wait_setup(void)
 {
     const struct job_header *header = own_job->header;
-    wait_is_crowded = settings.crowded == CROWDED_AUTO ? header->size > header->usable_cpus
-                                                       : settings.crowded == CROWDED_YES;
-    rivals_setup(&rivals, header->size, header->usable_cpus);
+    wait_is_oversubscribed = settings.crowded == CROWDED_AUTO ? header->size > header->usable_cpus
+                                                              : settings.crowded == CROWDED_YES;
+    contention_setup(&contention, header->size, header->usable_cpus);
 }
 
 static void yield_and_observe(void)
 {
-    bool spreads = !wait_is_crowded && rivals_are_present(&rivals);
-    int cpu = spreads ? spread_before_yield() : 0;
+    bool spreads = !wait_is_oversubscribed && contention_is_present(&contention);
+    int cpu = spreads ? migration_before_yield() : 0;
     int64_t before = clock_now();
     sched_yield();
     int64_t after = clock_now();
     if (spreads)
-        spread_after_yield(cpu, after);
-    rivals_note_yield(&rivals, before, after);
+        migration_after_yield(cpu, after);
+    contention_note_yield(&contention, before, after);
 }
 
 /* After a context switch the clock's pages are cold, and reading it adds a sixth to the cost. A
@@ -60,11 +60,12 @@ static void yield(void)
     static atomic_uint yields;
     unsigned count = atomic_load_explicit(&yields, memory_order_relaxed) + 1;
     atomic_store_explicit(&yields, count, memory_order_relaxed);
-    if (!wait_is_crowded || count % YIELDS_PER_OBSERVATION == 0 || rivals_may_be_hogs(&rivals)) {
+    if (!wait_is_oversubscribed || count % YIELDS_PER_OBSERVATION == 0 ||
+        contention_may_be_cpu_bound(&contention)) {
         yield_and_observe();
         return;
     }
-    rivals_note_untimed_yield(&rivals);
+    contention_note_untimed_yield(&contention);
     sched_yield();
 }
 
@@ -78,23 +79,24 @@ static int64_t time_waited(struct waiter *waiter)
 
 static bool may_spin(struct waiter *waiter)
 {
-    if (wait_is_crowded || waiter->yields)
+    if (wait_is_oversubscribed || waiter->yields)
         return false;
     if (++waiter->polls % POLLS_PER_CLOCK_READING)
         return true;
     int64_t allowed = settings.spin_microseconds * MICROSECOND;
     return time_waited(waiter) <
-           (rivals_are_present(&rivals) ? min64(allowed, CONTENDED_SPIN_TIME) : allowed);
+           (contention_is_present(&contention) ? min64(allowed, CONTENDED_SPIN_TIME) : allowed);
 }
 
 static bool may_yield(struct waiter *waiter)
 {
-    if (rivals_are_hogs(&rivals))
+    if (contention_is_cpu_bound(&contention))
         return false;
     if (++waiter->yields < LEAST_YIELDS)
         return true;
-    return time_waited(waiter) <
-           (wait_is_crowded || rivals_are_certain(&rivals) ? CROWDED_YIELD_TIME : YIELD_TIME);
+    return time_waited(waiter) < (wait_is_oversubscribed || contention_is_certain(&contention)
+                                      ? CROWDED_YIELD_TIME
+                                      : YIELD_TIME);
 }
 
 void waiter_arm(struct waiter *waiter)
@@ -160,10 +162,10 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
 
 void wait_be_polite(void)
 {
-    unsigned period = wait_is_crowded               ? 1
-                      : rivals_are_present(&rivals) ? CONTENDED_POLITE_POLLS
-                                                    : POLITE_POLLS;
-    if (rivals_are_hogs(&rivals))
+    unsigned period = wait_is_oversubscribed               ? 1
+                      : contention_is_present(&contention) ? CONTENDED_POLITE_POLLS
+                                                           : POLITE_POLLS;
+    if (contention_is_cpu_bound(&contention))
         period = POLITE_POLLS;
     if (period == 1 || ++thread_self()->idle_polls % period == 0)
         yield();

@@ -1,4 +1,4 @@
-#include "shm/gifts.h"
+#include "p2p/gifts.h"
 #include "base/error.h"
 #include "shm/heap.h"
 

@@ -1,4 +1,4 @@
-#include "shm/futex.h"
+#include "base/futex.h"
 
 #include "base/clock.h"
 #include "base/compiler.h"

@@ -4,11 +4,11 @@
  * The cell is only *lent*: a receiver copies a payload out before it consumes the slot. So the
  * ring's credit also returns the cell, and the sender reuses each size of cell in a circle, oldest
  * first. gifts.h has the cells that do not come back. */
-#ifndef HEARTH_SHM_CELLS_H
-#define HEARTH_SHM_CELLS_H
+#ifndef HEARTH_P2P_CELLS_H
+#define HEARTH_P2P_CELLS_H
 
+#include "copy/copy.h"
 #include "shm/channel.h"
-#include "shm/copy.h"
 
 enum { CELL_SIZES = 11, LARGEST_CELL = CACHE_LINE << (CELL_SIZES - 1) };
 

@@ -4,8 +4,8 @@
  * then takes it from the writer's. Between distant caches, going through memory with streaming
  * stores is mostly quicker; between near ones it is slower. A virtual machine hides the distance,
  * and changes it while a job runs, so it is measured now and then. */
-#ifndef HEARTH_SHM_STREAMING_H
-#define HEARTH_SHM_STREAMING_H
+#ifndef HEARTH_COPY_STREAMING_H
+#define HEARTH_COPY_STREAMING_H
 
 #include "base/compiler.h"
 

@@ -1,8 +1,8 @@
 /* Copying with x86-64's string instructions, which write whole lines without first fetching them
  * from their last reader. On some processors they are the quickest copy of all. On others they are
  * many times slower unless both ranges are aligned, so each process times them once. */
-#ifndef HEARTH_SHM_STRING_COPY_H
-#define HEARTH_SHM_STRING_COPY_H
+#ifndef HEARTH_COPY_STRING_COPY_H
+#define HEARTH_COPY_STRING_COPY_H
 
 #ifdef __x86_64__
 

@@ -1,8 +1,8 @@
-#include "shm/copy.h"
+#include "copy/copy.h"
 
 #include "base/cpu.h"
 #include "base/seams.h"
-#include "shm/string_copy.h"
+#include "copy/string_copy.h"
 
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));

@@ -1,4 +1,4 @@
-#include "shm/cells.h"
+#include "p2p/cells.h"
 
 #include "base/memory.h"
 #include "shm/heap.h"

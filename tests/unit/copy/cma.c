@@ -1,4 +1,4 @@
-#include "shm/cross_copy.h"
+#include "copy/cma.h"
 #include "base/error.h"
 
 #include "unit.h"
@@ -10,15 +10,15 @@ enum { BYTES = 150001, PAGE = 4 * KIB };
 
 static _Alignas(PAGE) unsigned char from[BYTES + PAGE], to[sizeof from], wanted[sizeof from];
 
-static void check_copy(struct peer *self, enum cross_direction direction, size_t distance)
+static void check_copy(struct peer *self, enum cma_direction direction, size_t distance)
 {
     memset(to, 0, sizeof to);
     memset(wanted, 0, sizeof wanted);
     memcpy(wanted + 5 + distance, from + 5, BYTES);
     unsigned char *source = from + 5, *destination = to + 5 + distance;
-    int cause = direction == CROSS_READ
-                    ? cross_copy(self, direction, destination, (uintptr_t)source, BYTES)
-                    : cross_copy(self, direction, source, (uintptr_t)destination, BYTES);
+    int cause = direction == CMA_READ
+                    ? cma_copy(self, direction, destination, (uintptr_t)source, BYTES)
+                    : cma_copy(self, direction, source, (uintptr_t)destination, BYTES);
     assert_int_equal(cause, 0);
     assert_int_equal(memcmp(to, wanted, sizeof to), 0);
 }
@@ -28,13 +28,13 @@ UNIT_TEST(copies_exactly_its_range_at_every_small_distance)
     assert_int_equal(job_create(1, &own_job), MPI_SUCCESS);
     struct peer *self = &own_job->peers[0];
     atomic_store_explicit(&self->record->pid, getpid(), memory_order_relaxed);
-    if (cross_copy(self, CROSS_WRITE, from, (uintptr_t)to, 1) != 0)
+    if (cma_copy(self, CMA_WRITE, from, (uintptr_t)to, 1) != 0)
         skip();
     for (size_t i = 0; i < sizeof from; i++)
         from[i] = (unsigned char)(i % 251 + 1);
     for (size_t distance = 0; distance < 40; distance++) {
-        check_copy(self, CROSS_READ, distance);
-        check_copy(self, CROSS_WRITE, distance);
+        check_copy(self, CMA_READ, distance);
+        check_copy(self, CMA_WRITE, distance);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Sleeping on a word, which may be in shared memory, and a small lock made from that. */
-#ifndef HEARTH_SHM_FUTEX_H
-#define HEARTH_SHM_FUTEX_H
+#ifndef HEARTH_BASE_FUTEX_H
+#define HEARTH_BASE_FUTEX_H
 
 #include <stdatomic.h>
 #include <stdbool.h>

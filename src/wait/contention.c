@@ -1,4 +1,4 @@
-#include "shm/rivals.h"
+#include "wait/contention.h"
 
 #include "base/clock.h"
 
@@ -13,9 +13,9 @@ enum {
     HOG_MEMORY = 32,
 };
 
-void rivals_setup(struct rivals *rivals, int ranks, int cpus)
+void contention_setup(struct contention *contention, int ranks, int cpus)
 {
-    rivals->longest_fair_yield = HOG_TIME + (int64_t)HOG_TIME_PER_RANK * ranks / cpus;
+    contention->longest_fair_yield = HOG_TIME + (int64_t)HOG_TIME_PER_RANK * ranks / cpus;
 }
 
 /* Moves a level up by `step`, to at most `most`, or down by one. Returns the new level. */
@@ -27,28 +27,30 @@ static int nudge(atomic_int *level, bool up, int step, int most)
     return now;
 }
 
-static bool suggests_hog(struct rivals *rivals, int64_t before, int64_t after)
+static bool suggests_hog(struct contention *contention, int64_t before, int64_t after)
 {
-    if (after - before <= rivals->longest_fair_yield)
+    if (after - before <= contention->longest_fair_yield)
         return false;
-    int64_t turn_began = atomic_exchange_explicit(&rivals->turn_began, after, memory_order_relaxed);
+    int64_t turn_began =
+        atomic_exchange_explicit(&contention->turn_began, after, memory_order_relaxed);
     return !turn_began || after - before > HOG_LEAST_SHARE * (before - turn_began);
 }
 
-void rivals_note_yield(struct rivals *rivals, int64_t before, int64_t after)
+void contention_note_yield(struct contention *contention, int64_t before, int64_t after)
 {
-    nudge(&rivals->presence, after - before > HANDOVER_TIME, RIVALS_MEMORY, 2 * RIVALS_MEMORY);
-    bool is_hog = suggests_hog(rivals, before, after);
-    if (nudge(&rivals->hog_evidence, is_hog, HOG_STEP, HOG_PROOF) == HOG_PROOF)
-        atomic_store_explicit(&rivals->hogs_until,
+    nudge(&contention->presence, after - before > HANDOVER_TIME, CONTENTION_MEMORY,
+          2 * CONTENTION_MEMORY);
+    bool is_hog = suggests_hog(contention, before, after);
+    if (nudge(&contention->hog_evidence, is_hog, HOG_STEP, HOG_PROOF) == HOG_PROOF)
+        atomic_store_explicit(&contention->hogs_until,
                               after + min64(HOG_MEMORY * (after - before), SECOND),
                               memory_order_relaxed);
 }
 
-bool rivals_are_hogs(struct rivals *rivals)
+bool contention_is_cpu_bound(struct contention *contention)
 {
-    int64_t until = atomic_load_explicit(&rivals->hogs_until, memory_order_relaxed);
+    int64_t until = atomic_load_explicit(&contention->hogs_until, memory_order_relaxed);
     if (until && clock_now() > until)
-        atomic_store_explicit(&rivals->hogs_until, 0, memory_order_relaxed);
+        atomic_store_explicit(&contention->hogs_until, 0, memory_order_relaxed);
     return until != 0;
 }

@@ -10,10 +10,10 @@
  * A process with no gift at hand lends a cell, so one-way traffic goes on as if there were none. It
  * makes new gifts only in answer to loans, and soon only seldom: gifts that drain away to a process
  * that never sends must not cost an allocation for each message. */
-#ifndef HEARTH_SHM_GIFTS_H
-#define HEARTH_SHM_GIFTS_H
+#ifndef HEARTH_P2P_GIFTS_H
+#define HEARTH_P2P_GIFTS_H
 
-#include "shm/cells.h"
+#include "p2p/cells.h"
 
 enum { MOST_GIFTS = 32 };
 

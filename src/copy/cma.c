@@ -1,8 +1,8 @@
-#include "shm/cross_copy.h"
+#include "copy/cma.h"
 
 #include "base/settings.h"
 #include "base/valgrind.h"
-#include "shm/copy.h"
+#include "copy/copy.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static bool is_wanted(void)
     return settings.cross_copy && !under_valgrind();
 }
 
-void cross_copy_setup(void)
+void cma_setup(void)
 {
     identity = peer_name_of(own_peer);
     own_peer->record->identity_address = is_wanted() ? (uintptr_t)&identity : 0;
@@ -31,7 +31,7 @@ void cross_copy_setup(void)
         prctl(PR_SET_PTRACER, (unsigned long)own_job->header->launcher_pid, 0, 0, 0);
 }
 
-void cross_copy_admit_children(void)
+void cma_admit_children(void)
 {
     if (!own_job->header->launcher_pid && settings.cross_copy)
         prctl(PR_SET_PTRACER, (unsigned long)getpid(), 0, 0, 0);
@@ -41,18 +41,17 @@ static bool passes_trial(struct peer *peer)
 {
     uint64_t address = peer->record->identity_address;
     peer_name seen = 0;
-    return is_wanted() && address &&
-           cross_copy(peer, CROSS_READ, &seen, address, sizeof seen) == 0 &&
+    return is_wanted() && address && cma_copy(peer, CMA_READ, &seen, address, sizeof seen) == 0 &&
            seen == peer_name_of(peer) &&
-           cross_copy(peer, CROSS_WRITE, &seen, address, sizeof seen) == 0;
+           cma_copy(peer, CMA_WRITE, &seen, address, sizeof seen) == 0;
 }
 
-bool cross_copy_works(struct peer *peer)
+bool cma_works(struct peer *peer)
 {
-    int verdict = atomic_load_explicit(&peer->cross_copy, memory_order_relaxed);
+    int verdict = atomic_load_explicit(&peer->cma_verdict, memory_order_relaxed);
     if (verdict == UNTRIED) {
         verdict = passes_trial(peer) ? WORKS : FAILS;
-        atomic_store_explicit(&peer->cross_copy, verdict, memory_order_relaxed);
+        atomic_store_explicit(&peer->cma_verdict, verdict, memory_order_relaxed);
     }
     return verdict == WORKS;
 }
@@ -67,13 +66,13 @@ static void skip_bytes(struct iovec **pieces, int *count, size_t bytes)
     }
 }
 
-int cross_copy_pieces(struct peer *peer, enum cross_direction direction, struct iovec *local,
-                      int local_count, struct iovec *remote, int remote_count)
+int cma_copy_vectors(struct peer *peer, enum cma_direction direction, struct iovec *local,
+                     int local_count, struct iovec *remote, int remote_count)
 {
     pid_t pid = atomic_load_explicit(&peer->record->pid, memory_order_relaxed);
     /* One call moves at most 2 GiB, and stops short at a bad page. */
     for (skip_bytes(&local, &local_count, 0); local_count > 0;) {
-        ssize_t moved = direction == CROSS_READ
+        ssize_t moved = direction == CMA_READ
                             ? process_vm_readv(pid, local, local_count, remote, remote_count, 0)
                             : process_vm_writev(pid, local, local_count, remote, remote_count, 0);
         if (moved <= 0)
@@ -84,11 +83,11 @@ int cross_copy_pieces(struct peer *peer, enum cross_direction direction, struct 
     return 0;
 }
 
-static int copy_directly(struct peer *peer, enum cross_direction direction, void *local,
+static int copy_directly(struct peer *peer, enum cma_direction direction, void *local,
                          uint64_t remote, size_t bytes)
 {
     struct iovec here = {local, bytes}, there = {(void *)(uintptr_t)remote, bytes};
-    return cross_copy_pieces(peer, direction, &here, 1, &there, 1);
+    return cma_copy_vectors(peer, direction, &here, 1, &there, 1);
 }
 
 /* On AMD's processors, the kernel's copy takes five times as long to a destination that lies just
@@ -99,27 +98,27 @@ static bool is_slow_distance(uint64_t to, uint64_t from)
     return distance > 0 && distance < SLOW_DISTANCES;
 }
 
-static int copy_by_detour(struct peer *peer, enum cross_direction direction, char *local,
+static int copy_by_detour(struct peer *peer, enum cma_direction direction, char *local,
                           uint64_t remote, size_t bytes, char *detour)
 {
     for (size_t done = 0; done < bytes; done += DETOUR_BYTES) {
         size_t piece = min64(DETOUR_BYTES, bytes - done);
-        if (direction == CROSS_WRITE)
+        if (direction == CMA_WRITE)
             copy_near_bytes(detour, local + done, piece);
         int cause = copy_directly(peer, direction, detour, remote + done, piece);
         if (cause)
             return cause;
-        if (direction == CROSS_READ)
+        if (direction == CMA_READ)
             copy_near_bytes(local + done, detour, piece);
     }
     return 0;
 }
 
-int cross_copy(struct peer *peer, enum cross_direction direction, void *local, uint64_t remote,
-               size_t bytes)
+int cma_copy(struct peer *peer, enum cma_direction direction, void *local, uint64_t remote,
+             size_t bytes)
 {
-    bool is_slow = direction == CROSS_READ ? is_slow_distance((uintptr_t)local, remote)
-                                           : is_slow_distance(remote, (uintptr_t)local);
+    bool is_slow = direction == CMA_READ ? is_slow_distance((uintptr_t)local, remote)
+                                         : is_slow_distance(remote, (uintptr_t)local);
     char *room = is_slow && bytes >= PAGE ? malloc(DETOUR_BYTES + PAGE) : NULL;
     if (!room)
         return copy_directly(peer, direction, local, remote, bytes);

@@ -1,19 +1,19 @@
 /* What a process concludes from made-up histories of its yields. */
-#include "shm/rivals.h"
+#include "wait/contention.h"
 #include "base/clock.h"
 
 #include "unit.h"
 
 enum { SLICE = 3 * MILLISECOND, TURNS = 64 };
 
-static struct rivals rivals;
+static struct contention contention;
 static int64_t now;
 
 /* Far ahead of the real clock, so that nothing expires. */
 static void start(void)
 {
-    rivals = (struct rivals){0};
-    rivals_setup(&rivals, 2, 2);
+    contention = (struct contention){0};
+    contention_setup(&contention, 2, 2);
     now = clock_now() + INT64_C(3600) * SECOND;
 }
 
@@ -22,10 +22,10 @@ static void take_turns(int64_t running, int64_t yielding, int period)
 {
     for (int turn = 1; turn <= TURNS; turn++) {
         now += running + yielding;
-        if (turn % period == 0 || rivals_may_be_hogs(&rivals))
-            rivals_note_yield(&rivals, now - yielding, now);
+        if (turn % period == 0 || contention_may_be_cpu_bound(&contention))
+            contention_note_yield(&contention, now - yielding, now);
         else
-            rivals_note_untimed_yield(&rivals);
+            contention_note_untimed_yield(&contention);
     }
 }
 
@@ -33,22 +33,22 @@ UNIT_TEST(slow_yields_show_rivals_and_quick_ones_forget_them)
 {
     start();
     take_turns(MICROSECOND, 20 * MICROSECOND, 1);
-    assert_true(rivals_are_present(&rivals));
-    assert_false(rivals_are_hogs(&rivals));
+    assert_true(contention_is_present(&contention));
+    assert_false(contention_is_cpu_bound(&contention));
     take_turns(MICROSECOND, MICROSECOND, 1);
-    assert_false(rivals_are_present(&rivals));
+    assert_false(contention_is_present(&contention));
 }
 
 UNIT_TEST(interrupts_among_quick_yields_do_not_make_rivals_certain)
 {
     start();
     for (int interrupt = 0; interrupt < 5; interrupt++) {
-        rivals_note_yield(&rivals, now, now + 20 * (int64_t)MICROSECOND);
-        assert_false(rivals_are_certain(&rivals));
+        contention_note_yield(&contention, now, now + 20 * (int64_t)MICROSECOND);
+        assert_false(contention_is_certain(&contention));
         take_turns(MICROSECOND, MICROSECOND, 1);
     }
     take_turns(MICROSECOND, 20 * MICROSECOND, 1);
-    assert_true(rivals_are_certain(&rivals));
+    assert_true(contention_is_certain(&contention));
 }
 
 UNIT_TEST(a_rival_that_leaves_little_time_is_a_hog)
@@ -56,7 +56,7 @@ UNIT_TEST(a_rival_that_leaves_little_time_is_a_hog)
     for (int period = 1; period <= 8; period++) {
         start();
         take_turns(20 * MICROSECOND, SLICE, period);
-        assert_true(rivals_are_hogs(&rivals));
+        assert_true(contention_is_cpu_bound(&contention));
     }
 }
 
@@ -65,8 +65,8 @@ UNIT_TEST(a_rival_that_takes_equal_turns_is_no_hog)
     for (int period = 1; period <= 8; period++) {
         start();
         take_turns(SLICE, SLICE, period);
-        assert_true(rivals_are_present(&rivals));
-        assert_false(rivals_are_hogs(&rivals));
+        assert_true(contention_is_present(&contention));
+        assert_false(contention_is_cpu_bound(&contention));
     }
 }
 
