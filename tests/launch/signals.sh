@@ -39,6 +39,7 @@ done
 start_family
 kill -KILL "$(<keeper)"
 ends_with 137
+contains err 'killed .*sleep \(pids'
 
 # Where no signal can be queued, any that ends the job is passed on as SIGTERM.
 start_family prlimit --sigpending=0
@@ -63,6 +64,7 @@ ends_with 143
 
 rm pids
 refuses 110 'timed out after 0.3 seconds' env MPIEXEC_TIMEOUT=0.3 mpiexec -n 2 ./family
+contains err 'killed .*ranks 0-1'
 [[ ! -e pids ]] || all_in_state '[XZ]' pids || fail "processes outlived the timeout"
 
 # Ranks can catch what is passed on, and what they then print arrives.
@@ -76,14 +78,6 @@ eventually has_lines out 2
 kill -TERM "$launcher"
 ends_with 143
 same out $'user\nuser\nsaved\nsaved'
-
-# What a rank leaves running is ended, but a job of its own may finish. This one outlasts the second that
-# the launcher gives to other leftovers.
-rm pids
-prints 'late' mpiexec -n 1 sh -c 'sleep 100 & echo $! >pids
-    mpiexec -n 1 sh -c "touch started; while [ -e /proc/$$ ]; do sleep 0.02; done; sleep 1.2; echo late" &
-    until [ -e started ]; do sleep 0.02; done'
-all_in_state '[XZ]' pids || fail "a rank's child outlived the job"
 
 prints 'alive|alive' mpiexec -n 2 sh -c 'echo alive; exec >&- 2>&-; sleep 0.1'
 expect 3 env --ignore-signal=CHLD mpiexec -n 2 sh -c 'exit 3'

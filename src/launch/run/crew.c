@@ -78,6 +78,8 @@ static bool start_with_streams(struct crew *crew, int rank)
     else if (!(has_started = start_rank(run, rank,
                                         (int[]){input, out, has_one_stream ? STDOUT_FILENO : err})))
         note_unstarted(run, rank, "create its process");
+    run->ranks[rank].outputs[0] = inspect_file(out >= 0 ? out : STDOUT_FILENO);
+    run->ranks[rank].outputs[1] = inspect_file(err >= 0 || has_one_stream ? err : STDERR_FILENO);
     if (out >= 0)
         close(out);
     if (err >= 0)

@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 struct process {
@@ -70,23 +69,6 @@ pid_t *descendants_list(int *count)
             found[(*count)++] = all[i].pid;
     }
     free(all);
-    return found;
-}
-
-static bool has_name(pid_t pid, const char *name)
-{
-    struct process_stat stat;
-    return process_stat_read(pid, 0, &stat) && strcmp(stat.name, name) == 0;
-}
-
-bool descendants_include(const char *name)
-{
-    int count;
-    pid_t *pids = descendants_list(&count);
-    bool found = false;
-    for (int i = 0; i < count && !found; i++)
-        found = has_name(pids[i], name);
-    free(pids);
     return found;
 }
 

@@ -2,14 +2,10 @@
 #ifndef HEARTH_LAUNCH_RUN_DESCENDANTS_H
 #define HEARTH_LAUNCH_RUN_DESCENDANTS_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Parents come before their children. Reads all of /proc. The caller frees the list. */
 pid_t *descendants_list(int *count);
-
-/* Whether one of them has this name, as `ps` shows it. */
-bool descendants_include(const char *name);
 
 /* Returns how many took the signal. One that is being born may be missed, so repeat a SIGKILL. */
 int descendants_signal(int signal);

@@ -2,15 +2,35 @@
 
 #include "base/clock.h"
 #include "launch/profile/request.h"
+#include "launch/run/census.h"
 #include "launch/run/descendants.h"
 #include "launch/run/keeper.h"
+#include "launch/run/witness.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-static const int relayed_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP};
+/* And the real-time signals. From SIGUSR1 on, they are what schedulers and scripts warn with. */
+static const int relayed_signals[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,   SIGTSTP,
+                                      SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGURG,
+                                      SIGXCPU, SIGXFSZ, SIGPWR,  SIGABRT};
+
+enum {
+    /* The shortest jobs are spared the cost of a witness. */
+    WITNESS_DELAY = 20 * MILLISECOND,
+    /* One request to stop often comes twice: to mpiexec and to its group, or through a wrapper. */
+    ECHO_TIME = 150 * MILLISECOND,
+};
+
+struct guard {
+    struct run *run;
+    pid_t witness;
+    int64_t asked_to_stop_at; /* or 0 */
+    bool was_asked_by_terminal;
+};
 
 static void raise_unblocked(int number)
 {
@@ -31,46 +51,74 @@ static bool is_unwanted(int number, bool from_terminal)
     return action.sa_handler == SIG_IGN && (number == SIGHUP || from_terminal);
 }
 
-static bool ends_job(int number)
+static bool is_repeat(struct guard *guard, bool from_terminal)
 {
-    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    if (guard->asked_to_stop_at)
+        return (from_terminal && guard->was_asked_by_terminal) ||
+               clock_now() - guard->asked_to_stop_at >= ECHO_TIME;
+    guard->asked_to_stop_at = clock_now();
+    guard->was_asked_by_terminal = from_terminal;
+    return false;
 }
 
-static void relay(const struct run *run, int number, bool from_terminal)
+static void relay(struct guard *guard, int number, bool from_terminal)
 {
+    pid_t keeper = guard->run->keeper;
     /* A hang-up goes to the session's leader alone. */
     bool ranks_have_it = from_terminal && number != SIGHUP;
-    union sigval value = {.sival_int = number + (ranks_have_it ? FROM_TERMINAL : 0)};
+    union sigval value = {.sival_int = number + guard->witness * RELAY_WITNESS};
+    if (ranks_have_it)
+        value.sival_int += RELAY_FROM_TERMINAL;
+    if (signal_ends_job(number) && is_repeat(guard, ranks_have_it))
+        value.sival_int += RELAY_IS_REPEAT;
     /* Beyond `ulimit -i` no value can be queued, but the job must still be stoppable. */
-    if (sigqueue(run->keeper, SIGNAL_RELAY, value) != 0 && ends_job(number))
-        kill(run->keeper, SIGTERM);
+    if (sigqueue(keeper, SIGNAL_RELAY, value) != 0 && signal_ends_job(number))
+        kill(keeper, SIGTERM);
     if (number != SIGTSTP)
         return;
     /* The kernel drops SIGTSTP if there is no shell to resume the job, which suits Ctrl-Z. */
     raise_unblocked(from_terminal ? SIGTSTP : SIGSTOP);
-    relay(run, SIGCONT, false);
+    relay(guard, SIGCONT, false);
 }
 
 /* Returns the keeper's wait status. */
-static int wait_for_keeper(const struct run *run, const sigset_t *awaited)
+static int wait_for_keeper(struct run *run, const sigset_t *awaited)
 {
+    struct guard guard = {.run = run};
+    const struct timespec *until_witness = &(struct timespec){.tv_nsec = WITNESS_DELAY};
     for (;;) {
         siginfo_t info;
-        int number = sigwaitinfo(awaited, &info), status;
-        if (number == SIGCHLD && waitpid(run->keeper, &status, WNOHANG) == run->keeper)
+        int number = sigtimedwait(awaited, &info, until_witness), status;
+        if (number < 0 && errno == EAGAIN) {
+            guard.witness = witness_start();
+            until_witness = NULL;
+        }
+        if (number == SIGCHLD && waitpid(run->keeper, &status, WNOHANG) == run->keeper) {
+            witness_dismiss(guard.witness);
             return status;
+        }
         if (number > 0 && number != SIGCHLD && !is_unwanted(number, info.si_code == SI_KERNEL))
-            relay(run, number, info.si_code == SI_KERNEL);
+            relay(&guard, number, info.si_code == SI_KERNEL);
     }
 }
 
-static void kill_what_is_left(void)
+static void kill_what_is_left(const struct run *run, int keeper_signal)
 {
+    struct census census = census_take(run);
+    FOR_EACH_MEMBER (member, &census)
+        member->is_chosen = true;
+    char *names = census_name_chosen(&census);
+    census_free(&census);
     while (descendants_signal(SIGKILL)) {
         nanosleep(&(struct timespec){.tv_nsec = 5 * MILLISECOND}, NULL);
         while (waitpid(-1, NULL, WNOHANG) > 0)
             continue;
     }
+    complain("the launcher's second process was killed by signal %d (%s), and the ranks with it",
+             keeper_signal, strsignal(keeper_signal));
+    if (names)
+        complain("killed %s", names);
+    free(names);
 }
 
 static sigset_t block_signals(struct run *run)
@@ -80,11 +128,11 @@ static sigset_t block_signals(struct run *run)
     sigaddset(&awaited, SIGCHLD);
     for (size_t i = 0; i < LENGTH_OF(relayed_signals); i++)
         sigaddset(&awaited, relayed_signals[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&awaited, number);
+    /* The keeper inherits the mask, and so sees SIGPIPE and SIGXFSZ as failed writes. */
     blocked = awaited;
-    /* The keeper inherits the mask, and sees the last two as failed writes. */
-    const int others[] = {SIGNAL_WAKE, SIGNAL_RELAY, SIGPIPE, SIGXFSZ};
-    for (size_t i = 0; i < LENGTH_OF(others); i++)
-        sigaddset(&blocked, others[i]);
+    sigaddset(&blocked, SIGPIPE);
     sigprocmask(SIG_BLOCK, &blocked, &run->signal_mask);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, exit statuses would be thrown away */
     return awaited;
@@ -109,9 +157,7 @@ int guard_run(struct run *run)
         signal(SIGINT, SIG_DFL);
         raise_unblocked(SIGINT);
     } else {
-        kill_what_is_left();
-        complain("the launcher's second process was killed by signal %d (%s), so the job has ended",
-                 WTERMSIG(status), strsignal(WTERMSIG(status)));
+        kill_what_is_left(run, WTERMSIG(status));
     }
     return STATUS_SIGNALLED + WTERMSIG(status);
 }

@@ -5,21 +5,17 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "launch/diagnose/deadlock.h"
+#include "launch/run/attend.h"
 #include "launch/run/crew.h"
 #include "launch/run/descendants.h"
+#include "launch/run/leftovers.h"
 #include "launch/run/out_of_memory.h"
 #include "launch/run/output.h"
-#include "launch/run/verdict.h"
+#include "launch/run/signals.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
-
-/* Its own, so that `killall mpiexec` leaves it to clear up. */
-#define KEEPER_NAME "hearth-keeper"
 
 enum {
     /* Ticks start close together and spread out. The shortest jobs are over before the first. */
@@ -27,8 +23,13 @@ enum {
     TICK = 100 * MILLISECOND,
     /* After one rank fails, another is often about to print the reason. */
     LAST_WORDS_TIME = 100 * MILLISECOND,
-    /* For what the ranks leave running, such as a filter on their output. */
+    /* After a failure that lets the ranks finish, for what they leave running. */
     LEFTOVER_TIME = SECOND,
+    /* Before the user is told what the launcher waits for. */
+    CHECKPOINT_NOTICE_TIME = 300 * MILLISECOND,
+    LEFTOVER_NOTICE_SECONDS = 3,
+    /* A census reads all of /proc, so the keeper rests for this many times as long between two. */
+    CENSUS_REST = 20,
     /* For a slow reader, once the user has asked to stop. */
     DRAIN_TIME = 300 * MILLISECOND,
 };
@@ -40,152 +41,6 @@ static void (*const checks[])(struct verdict *, struct run *) = {
     verdict_check_foreign_mpi,
     deadlock_check,
 };
-
-struct keeper {
-    struct run *run;
-    struct verdict verdict;
-    sigset_t awaited;
-    int ended_ranks;
-    bool has_children, has_started_all, has_left_group;
-    bool is_guard_dead;
-    bool owes_usr1, owes_usr2; /* to the ranks */
-    int stop_signal;           /* that the user sent, or 0 */
-    bool ranks_have_it;        /* because it came from the terminal */
-    bool is_in_a_hurry;        /* the user, or the timeout, wants the job gone */
-    int64_t timeout_at;        /* or INT64_MAX */
-    int64_t paused_since;      /* or 0 */
-};
-
-static int rank_with_pid(const struct run *run, pid_t pid)
-{
-    for (int rank = 0; rank < run->size; rank++)
-        if (atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed) == pid &&
-            !run->ranks[rank].has_ended)
-            return rank;
-    return NO_RANK;
-}
-
-static void end_for_output(struct keeper *keeper, int failure)
-{
-    if (failure != EPIPE)
-        verdict_give(&keeper->verdict, true, STATUS_FAILED, "cannot write the job's output: %s",
-                     strerror(failure));
-    else if (!keeper->verdict.ends_job) /* `| head` has had enough, which needs no comment */
-        keeper->verdict = (struct verdict){true, STATUS_SIGNALLED + SIGPIPE, keeper->verdict.text};
-}
-
-static void reap(struct keeper *keeper)
-{
-    struct run *run = keeper->run;
-    pid_t pid;
-    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        int rank = rank_with_pid(run, pid);
-        if (rank == NO_RANK)
-            continue;
-        run->ranks[rank].has_ended = true;
-        keeper->ended_ranks++;
-        if (run->size == 1 && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE)
-            end_for_output(keeper, EPIPE); /* a lone rank writes its own output */
-        verdict_on_exit(&keeper->verdict, run, rank, status);
-    }
-    keeper->has_children = pid == 0;
-}
-
-/* A wrapper script would die of the signal, so it goes to the MPI program where there is one. */
-static void signal_programs(const struct run *run, int number)
-{
-    int count;
-    pid_t *descendants = descendants_list(&count);
-    for (int rank = 0; rank < run->size; rank++) {
-        pid_t program = atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed);
-        pid_t pid = atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed);
-        for (int i = 0; i < count && program != pid; i++)
-            if (descendants[i] == program)
-                pid = program;
-        if (pid > 0 && !run->ranks[rank].has_ended)
-            kill(pid, number);
-    }
-    free(descendants);
-}
-
-/* Only once the guard's queue is empty, so that a Ctrl-C never waits behind a storm of these. */
-static void pass_on_user_signals(struct keeper *keeper)
-{
-    sigset_t pending;
-    if ((!keeper->owes_usr1 && !keeper->owes_usr2) ||
-        (sigpending(&pending) == 0 && sigismember(&pending, SIGNAL_RELAY)))
-        return;
-    if (keeper->owes_usr1)
-        signal_programs(keeper->run, SIGUSR1);
-    if (keeper->owes_usr2)
-        signal_programs(keeper->run, SIGUSR2);
-    keeper->owes_usr1 = keeper->owes_usr2 = false;
-}
-
-static void pause_or_resume(struct keeper *keeper, bool pauses)
-{
-    descendants_signal(pauses ? SIGSTOP : SIGCONT);
-    if (keeper->paused_since && keeper->timeout_at != INT64_MAX)
-        keeper->timeout_at += clock_now() - keeper->paused_since;
-    keeper->paused_since = pauses ? clock_now() : 0;
-}
-
-static void take_signal(struct keeper *keeper, int number, bool from_terminal)
-{
-    if (number == SIGUSR1 || number == SIGUSR2) {
-        *(number == SIGUSR1 ? &keeper->owes_usr1 : &keeper->owes_usr2) = true;
-    } else if (number == SIGTSTP || number == SIGCONT) {
-        pause_or_resume(keeper, number == SIGTSTP);
-    } else if (!keeper->stop_signal) {
-        keeper->stop_signal = number;
-        keeper->ranks_have_it = from_terminal;
-        keeper->is_in_a_hurry = true;
-        /* The ranks' deaths from the same Ctrl-C may have been noticed first. */
-        if (from_terminal || keeper->verdict.status == STATUS_SIGNALLED + number) {
-            free(keeper->verdict.text);
-            keeper->verdict = (struct verdict){0};
-        }
-        verdict_give(&keeper->verdict, true, STATUS_SIGNALLED + number,
-                     "ended the job on signal %d (%s)", number, strsignal(number));
-    }
-}
-
-static void hear_from_crews(struct keeper *keeper)
-{
-    struct run *run = keeper->run;
-    keeper->has_started_all = !atomic_load_explicit(&run->crews_starting, memory_order_acquire);
-    int rank = atomic_load_explicit(&run->unstarted_rank, memory_order_acquire);
-    if (rank != NO_RANK)
-        verdict_on_failed_start(&keeper->verdict, run, rank);
-    if (output_failure())
-        end_for_output(keeper, output_failure());
-}
-
-/* Waits for one event, or until the deadline, and brings the keeper up to date. */
-static void attend(struct keeper *keeper, int64_t deadline)
-{
-    int64_t wait = max64(0, deadline - clock_now());
-    siginfo_t info;
-    int number =
-        sigtimedwait(&keeper->awaited, &info, &(struct timespec){wait / SECOND, wait % SECOND});
-    if (number == SIGNAL_RELAY)
-        take_signal(keeper, info.si_int % FROM_TERMINAL, info.si_int >= FROM_TERMINAL);
-    else if (number == SIGTERM)
-        take_signal(keeper, number, false);
-    pass_on_user_signals(keeper);
-    keeper->is_guard_dead = getppid() != keeper->run->guard;
-    hear_from_crews(keeper);
-    reap(keeper);
-    if (!keeper->paused_since && clock_now() >= keeper->timeout_at) {
-        bool was_running = !keeper->verdict.ends_job;
-        keeper->is_in_a_hurry = true;
-        verdict_give(&keeper->verdict, true, STATUS_TIMED_OUT,
-                     "the job timed out after %g seconds; raise --timeout if it needs longer",
-                     keeper->run->options->timeout);
-        if (was_running)
-            deadlock_add_report(&keeper->verdict, keeper->run);
-    }
-}
 
 static bool is_deserted(const struct keeper *keeper)
 {
@@ -199,6 +54,41 @@ static void leave_process_group(struct keeper *keeper)
         keeper->has_left_group = setsid() > 0;
 }
 
+static void try_to_report(struct keeper *keeper)
+{
+    if (keeper->verdict.text && output_report(keeper->verdict.text, TICK)) {
+        free(keeper->verdict.text);
+        keeper->verdict.text = NULL;
+    }
+}
+
+/* Takes the names that a census begun at `began` has found, or NULL. */
+static void note_leftovers(struct keeper *keeper, int64_t began, char *names, const char *reason)
+{
+    int64_t now = clock_now();
+    keeper->next_census = now + min64(CENSUS_REST * (now - began), SECOND);
+    if (names && !keeper->waiting_since)
+        keeper->waiting_since = now;
+    if (names && !keeper->verdict.ends_job &&
+        now - keeper->waiting_since >= LEFTOVER_NOTICE_SECONDS * (int64_t)SECOND) {
+        keeper->waiting_since = INT64_MAX;
+        verdict_note(&keeper->verdict, "waiting for %s, left running by the ranks, which %s", names,
+                     reason);
+        try_to_report(keeper);
+    }
+    free(names);
+}
+
+static void follow_heirs(struct keeper *keeper)
+{
+    int64_t now = clock_now();
+    if (keeper->exited_ranks == keeper->ended_ranks || now < keeper->next_census)
+        return;
+    note_leftovers(keeper, now, leftovers_find_heirs(keeper->run),
+                   "may yet call MPI_Init; start a daemon with setsid and output of its own");
+    attend_to_heirs(keeper);
+}
+
 static void watch_ranks(struct keeper *keeper)
 {
     struct run *run = keeper->run;
@@ -208,6 +98,7 @@ static void watch_ranks(struct keeper *keeper)
         if (clock_now() < next_tick)
             continue;
         leave_process_group(keeper);
+        follow_heirs(keeper);
         for (size_t i = 0;
              i < LENGTH_OF(checks) && !keeper->verdict.ends_job && !keeper->paused_since; i++)
             checks[i](&keeper->verdict, run);
@@ -216,80 +107,189 @@ static void watch_ranks(struct keeper *keeper)
     verdict_check_absentees(&keeper->verdict, run);
 }
 
-static void wait_for_processes(struct keeper *keeper, int64_t time, bool stops_for_signal)
+static bool is_succeeding(const struct keeper *keeper)
 {
-    int64_t deadline = clock_now() + time;
-    while (!is_deserted(keeper) && !keeper->is_guard_dead && clock_now() < deadline &&
-           !(stops_for_signal && keeper->is_in_a_hurry))
-        attend(keeper, deadline);
+    return !keeper->verdict.status && !keeper->verdict.ends_job && !keeper->is_guard_dead;
 }
 
-/* This needs no /proc. */
-static void signal_ranks(const struct run *run, int number)
+static bool is_relaying(const struct keeper *keeper)
 {
-    for (int rank = 0; rank < run->size; rank++) {
-        pid_t pid = atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed);
-        if (pid > 0 && !run->ranks[rank].has_ended)
-            kill(pid, number);
+    return atomic_load_explicit(&keeper->run->crews_relaying, memory_order_acquire);
+}
+
+static bool has_awaited_leftovers(struct keeper *keeper)
+{
+    int64_t now = clock_now();
+    char *names = leftovers_find_awaited(keeper->run);
+    bool has_some = names;
+    note_leftovers(keeper, now, names, "may yet write to the job's output");
+    return has_some;
+}
+
+/* The end of the crews' pipes is a surer sign than a census. But one may have been handed to an
+ * outsider, so they count only for a while. */
+static void wait_for_leftovers(struct keeper *keeper)
+{
+    int64_t pipes_count_until = clock_now() + SECOND;
+    keeper->next_census = 0;
+    while (!is_deserted(keeper) && is_succeeding(keeper)) {
+        if (keeper->has_started_all && clock_now() >= keeper->next_census &&
+            !has_awaited_leftovers(keeper) &&
+            (!is_relaying(keeper) || clock_now() >= pipes_count_until))
+            return;
+        leave_process_group(keeper);
+        attend(keeper, max64(keeper->next_census, clock_now() + FIRST_TICK));
     }
 }
 
-/* A job that a rank has started, as MPI_Comm_spawn does, may run on after this one's ranks. */
-static bool hosts_another_job(const struct keeper *keeper)
+static void wait_for_last_words(struct keeper *keeper)
 {
-    return !is_deserted(keeper) && !keeper->verdict.ends_job && !keeper->is_guard_dead &&
-           descendants_include(KEEPER_NAME);
+    int64_t deadline = clock_now() + (keeper->verdict.ends_job ? LAST_WORDS_TIME : LEFTOVER_TIME);
+    while (!is_deserted(keeper) && !keeper->is_guard_dead && !keeper->is_in_a_hurry &&
+           clock_now() < deadline)
+        attend(keeper, deadline);
 }
 
-static void let_processes_finish(struct keeper *keeper)
+static void announce_checkpoint(struct keeper *keeper, struct stop *stop)
 {
-    do
-        wait_for_processes(keeper, keeper->verdict.ends_job ? LAST_WORDS_TIME : LEFTOVER_TIME,
-                           true);
-    while (hosts_another_job(keeper));
+    char *names = stop_name_handlers(stop);
+    keeper->patient_until = keeper->stopped_at + keeper->run->checkpoint_time;
+    if (names)
+        verdict_note(&keeper->verdict,
+                     "waiting up to %g seconds for %s to finish; a second signal kills at once",
+                     (double)keeper->run->checkpoint_time / SECOND, names);
+    free(names);
+    try_to_report(keeper);
+}
+
+/* Ranks that catch the signal may wait for ever for those that have died of it. */
+static void check_checkpoint(struct keeper *keeper)
+{
+    struct verdict trouble = {0};
+    follow_heirs(keeper);
+    deadlock_check(&trouble, keeper->run);
+    free(trouble.text);
+    if (trouble.ends_job)
+        verdict_note(&keeper->verdict, "the ranks that are left all wait, and none can go on");
+    for (int rank = 0; rank < keeper->run->size; rank++)
+        trouble.ends_job |= run_state(keeper->run, rank) == RANK_ABORTED;
+    keeper->may_checkpoint &= !trouble.ends_job;
+}
+
+static void wait_for_checkpoint(struct keeper *keeper, struct stop *stop)
+{
+    int64_t next_check = clock_now() + TICK;
+    while (keeper->may_checkpoint && !keeper->is_guard_dead && !is_deserted(keeper) &&
+           stop_is_being_handled(stop)) {
+        int64_t taken = clock_now() - keeper->stopped_at;
+        if (!keeper->paused_since && taken >= keeper->run->checkpoint_time)
+            keeper_lose_patience(keeper);
+        else if (!keeper->patient_until && taken >= CHECKPOINT_NOTICE_TIME)
+            announce_checkpoint(keeper, stop);
+        attend(keeper, clock_now() + FIRST_TICK + min64(taken / 3, TICK));
+        if (!keeper->paused_since && clock_now() >= next_check) {
+            check_checkpoint(keeper);
+            next_check = clock_now() + TICK;
+        }
+    }
+}
+
+static void note_chosen(struct keeper *keeper, const struct census *census, const char *deed)
+{
+    char *names = census_name_chosen(census);
+    if (names)
+        verdict_note(&keeper->verdict, "%s %s", deed, names);
+    free(names);
+}
+
+static void pass_on_stop(struct keeper *keeper)
+{
+    struct stop stop = signals_pass_stop(keeper->run, keeper->stop_signal, keeper->group_has_it);
+    note_chosen(keeper, &stop.census, "passed the signal on to");
+    wait_for_checkpoint(keeper, &stop);
+    stop_free(&stop);
+}
+
+/* When the reader has gone, those that write to it end in silence, as in a pipeline. */
+static void signal_all(struct keeper *keeper, int number, const char *deed)
+{
+    struct census census = census_take(keeper->run);
+    if (keeper->is_quiet && keeper->has_started_all)
+        leftovers_choose_awaited(keeper->run, &census);
+    FOR_EACH_MEMBER (member, &census)
+        member->is_chosen = kill(member->pid, number) == 0 && !member->is_chosen;
+    note_chosen(keeper, &census, deed);
+    census_free(&census);
+}
+
+/* This needs no /proc. */
+static void kill_ranks(const struct run *run)
+{
+    for (int rank = 0; rank < run->size; rank++) {
+        pid_t pid = atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed);
+        if (pid > 0 && !run->ranks[rank].has_exited)
+            kill(pid, SIGKILL);
+    }
+}
+
+static void kill_all(struct keeper *keeper)
+{
+    signal_all(keeper, SIGKILL,
+               keeper->is_guard_dead ? "was itself killed, and so killed" : "killed");
+    for (bool is_any_mortal = true; is_any_mortal && !is_deserted(keeper);) {
+        kill_ranks(keeper->run);
+        is_any_mortal = descendants_signal(SIGKILL) > 0 || !keeper->has_started_all;
+        for (int64_t end = clock_now() + TICK; !is_deserted(keeper) && clock_now() < end;)
+            attend(keeper, end);
+    }
+    if (is_deserted(keeper))
+        return;
+    struct census census = census_take(keeper->run);
+    FOR_EACH_MEMBER (member, &census)
+        member->is_chosen = true;
+    note_chosen(keeper, &census, "has no permission to kill");
+    census_free(&census);
+}
+
+static bool has_grace(const struct keeper *keeper)
+{
+    return !is_deserted(keeper) && !keeper->is_guard_dead && !keeper->is_out_of_grace;
 }
 
 static void end_processes(struct keeper *keeper)
 {
+    wait_for_last_words(keeper);
     atomic_store_explicit(&keeper->run->is_ending, true, memory_order_relaxed);
     /* Their deaths from here on are the launcher's doing. */
     bool had_ended = keeper->verdict.ends_job;
     keeper->verdict.ends_job = true;
-    if (!is_deserted(keeper) && !keeper->is_guard_dead && !keeper->ranks_have_it)
-        descendants_signal(keeper->stop_signal ? keeper->stop_signal : SIGTERM);
-    wait_for_processes(keeper, settings.grace_milliseconds * MILLISECOND, false);
-    while (!is_deserted(keeper)) {
-        signal_ranks(keeper->run, SIGKILL);
-        bool is_any_mortal = descendants_signal(SIGKILL) > 0 || !keeper->has_started_all;
-        for (int64_t end = clock_now() + TICK; !is_deserted(keeper) && clock_now() < end;)
-            attend(keeper, end);
-        if (!is_any_mortal) /* the rest have become another user's */
-            break;
-    }
+    if (keeper->stop_signal && has_grace(keeper))
+        pass_on_stop(keeper);
+    keeper->may_checkpoint = false;
+    if (has_grace(keeper))
+        signal_all(keeper, SIGTERM, "sent SIGTERM to");
+    for (int64_t end = clock_now() + settings.grace_milliseconds * MILLISECOND;
+         has_grace(keeper) && clock_now() < end;)
+        attend(keeper, end);
+    if (!is_deserted(keeper))
+        kill_all(keeper);
     keeper->verdict.ends_job = had_ended;
-    atomic_store_explicit(&keeper->run->is_deserted, true, memory_order_relaxed);
-}
-
-static void try_to_report(struct keeper *keeper)
-{
-    if (keeper->verdict.text && output_report(keeper->verdict.text, TICK)) {
-        free(keeper->verdict.text);
-        keeper->verdict.text = NULL;
-    }
 }
 
 /* The report comes last if it can, but does not wait long for the reader of stdout. */
 static void finish_output(struct keeper *keeper)
 {
+    atomic_store_explicit(&keeper->run->is_deserted, true, memory_order_relaxed);
     int64_t impatient_at = clock_now() + DRAIN_TIME;
     for (;;) {
-        bool is_drained = !atomic_load_explicit(&keeper->run->crews_relaying, memory_order_acquire);
+        bool is_drained = !is_relaying(keeper);
         bool is_impatient = clock_now() >= impatient_at;
-        hear_from_crews(keeper);
+        attend_to_crews(keeper);
         if (is_drained || is_impatient)
             try_to_report(keeper);
         if ((is_drained && !keeper->verdict.text) ||
-            (is_impatient && (keeper->is_in_a_hurry || keeper->is_guard_dead)))
+            (is_impatient && (keeper->is_guard_dead ||
+                              (keeper->is_in_a_hurry && clock_now() >= keeper->patient_until))))
             return;
         attend(keeper, clock_now() + TICK);
     }
@@ -326,8 +326,9 @@ void keeper_run(struct run *run)
 
     crews_start(run);
     watch_ranks(&keeper);
-    let_processes_finish(&keeper);
-    end_processes(&keeper);
+    wait_for_leftovers(&keeper);
+    if (!is_succeeding(&keeper))
+        end_processes(&keeper);
     finish_output(&keeper);
     leave(&keeper);
 }

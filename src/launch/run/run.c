@@ -10,6 +10,7 @@
 #include "launch/run/output_files.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int create_job(struct run *run)
 {
@@ -27,8 +28,18 @@ static int create_job(struct run *run)
     return profile_request(run);
 }
 
+/* A grace that the user has chosen holds for checkpoints too. */
+static int64_t checkpoint_time_in(char **environment)
+{
+    static const char grace[] = "HEARTH_GRACE_MILLISECONDS=";
+    for (char **variable = environment; *variable; variable++)
+        if (strncmp(*variable, grace, strlen(grace)) == 0 && (*variable)[strlen(grace)])
+            return setting_in(environment, &settings.grace_milliseconds) * MILLISECOND;
+    return 60 * (int64_t)SECOND;
+}
+
 /* The launcher watches and ends the job as a whole, so it is as patient as any program asks. */
-static void adopt_settings(const struct run *run)
+static void adopt_settings(struct run *run)
 {
     settings.grace_milliseconds = 0;
     settings.detect_deadlock = true;
@@ -37,6 +48,7 @@ static void adopt_settings(const struct run *run)
         char **environment = run->commands[i].environment.items;
         settings.grace_milliseconds = max64(settings.grace_milliseconds,
                                             setting_in(environment, &settings.grace_milliseconds));
+        run->checkpoint_time = max64(run->checkpoint_time, checkpoint_time_in(environment));
         settings.detect_deadlock &= setting_in(environment, &settings.detect_deadlock);
         settings.check |= setting_in(environment, &settings.check);
     }

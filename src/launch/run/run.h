@@ -1,6 +1,7 @@
 /* A running job, and the processes that run it.
  *
  *     guard             mpiexec as the user started it: passes signals on, returns the status
+ *      |- witness       sleeps, and shows which signals were for the whole process group
  *      `- keeper        reaps ranks, decides when and why the job ends
  *          |- crew      a thread: starts up to 128 ranks and relays their output
  *          |   |- rank
@@ -8,7 +9,8 @@
  *          `- crew ...
  *
  * Guard and keeper each adopt orphans, and kill all their descendants if the other dies. So nothing
- * outlives a SIGKILL, whatever wrappers, process groups and sessions lie between.
+ * outlives a SIGKILL, whatever wrappers, process groups and sessions lie between. Only a job that
+ * has succeeded leaves anything running: see leftovers.h.
  *
  * Ranks stay in the guard's process group, where they read the terminal and get its signals just as
  * a plain program does. Only crews write their output, so a slow reader never delays the keeper. */
@@ -17,12 +19,16 @@
 
 #include "launch/options/options.h"
 #include "launch/place/plan.h"
+#include "launch/run/inspect.h"
 #include "launch/status.h"
 #include "shm/job.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+/* Its own, so that `killall mpiexec` leaves it to clear up. */
+#define KEEPER_NAME "hearth-keeper"
 
 /* A program of the command line, ready to be started. */
 struct command {
@@ -39,8 +45,11 @@ struct rank_process {
     /* Why it did not start. The keeper reads these after its exit, or after run.unstarted_rank. */
     const char *failed_step;
     int failed_errno;
-    /* The keeper's. */
-    bool has_ended;
+    struct file_id outputs[2]; /* its stdout and stderr; run.crews_starting publishes them */
+    /* The keeper's. A rank may go on after this process has exited: see leftovers.h. */
+    bool has_exited, has_heir, has_ended;
+    int wait_status;
+    int64_t exited_at;
     int64_t lost_since; /* when the program behind the wrapper was first missed, or 0 */
 };
 
@@ -52,6 +61,7 @@ struct run {
     struct command *commands;
     struct rank_process *ranks;
     int64_t began;
+    int64_t checkpoint_time; /* for ranks that catch a signal which ends the job */
     pid_t guard, keeper;
     bool has_foreign_pids; /* some rank is in another pid namespace */
 
@@ -65,7 +75,7 @@ struct run {
     _Atomic int unstarted_rank; /* NO_RANK unless one could not be given a process */
     /* From the keeper to the crews. */
     _Atomic bool is_ending;   /* start no more ranks */
-    _Atomic bool is_deserted; /* no process is left, so wait for no more output */
+    _Atomic bool is_deserted; /* none that holds the output is left, so wait for no more output */
 };
 
 /* Runs the job to its end, and returns the launcher's exit status. */
@@ -73,10 +83,19 @@ int run_job(const struct options *options, const struct plan *plan);
 
 /* The keeper waits for signals alone. This one only makes it look around. */
 #define SIGNAL_WAKE SIGRTMIN
-/* From the guard: its value is a signal that the user sent, plus FROM_TERMINAL if the terminal did,
- * which has then sent it to the ranks too. */
+/* From the guard. Its value is a signal that the user sent, plus the flags, plus the witness's pid
+ * times RELAY_WITNESS. */
 #define SIGNAL_RELAY (SIGRTMIN + 1)
-enum { FROM_TERMINAL = 256 };
+enum {
+    RELAY_FROM_TERMINAL = 128, /* which has sent it to the ranks too */
+    RELAY_IS_REPEAT = 256,     /* the user has asked to stop before */
+    RELAY_WITNESS = 512,
+};
+
+static inline bool signal_ends_job(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
 
 static inline void run_wake_keeper(const struct run *run)
 {
@@ -86,6 +105,17 @@ static inline void run_wake_keeper(const struct run *run)
 static inline struct rank_record *run_record(const struct run *run, int rank)
 {
     return &run->job->header->ranks[rank];
+}
+
+static inline enum rank_state run_state(const struct run *run, int rank)
+{
+    /* Pairs with the rank's release store, which follows its pid and abort code. */
+    return atomic_load_explicit(&run_record(run, rank)->state, memory_order_acquire);
+}
+
+static inline bool run_is_in_limbo(const struct run *run, int rank)
+{
+    return run->ranks[rank].has_exited && !run->ranks[rank].has_ended;
 }
 
 #endif

@@ -18,28 +18,35 @@
 /* For a wrapper to pass on the status of a program that has died. */
 enum { WRAPPER_TIME = 200 * MILLISECOND };
 
-void verdict_give(struct verdict *verdict, bool ends_job, int status, const char *format, ...)
+static void add_sentence(struct verdict *verdict, const char *format, va_list arguments)
 {
-    if (verdict->ends_job || (verdict->text && !ends_job))
-        return;
     char sentence[2 * KIB], *earlier = verdict->text;
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
     text_make_printable(sentence);
-    verdict->ends_job = ends_job;
-    if (!verdict->status)
-        verdict->status = status;
     verdict->text =
         text_format("%s%s: %s\n", earlier ? earlier : "", program_invocation_short_name, sentence);
     free(earlier);
 }
 
-static enum rank_state state_of(const struct run *run, int rank)
+void verdict_give(struct verdict *verdict, bool ends_job, int status, const char *format, ...)
 {
-    /* Pairs with the rank's release store, which follows its pid and abort code. */
-    return atomic_load_explicit(&run_record(run, rank)->state, memory_order_acquire);
+    if (verdict->ends_job || (verdict->status && !ends_job))
+        return;
+    verdict->ends_job = ends_job;
+    if (!verdict->status)
+        verdict->status = status;
+    va_list arguments;
+    va_start(arguments, format);
+    add_sentence(verdict, format, arguments);
+    va_end(arguments);
+}
+
+void verdict_note(struct verdict *verdict, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_sentence(verdict, format, arguments);
+    va_end(arguments);
 }
 
 static const char *name_of(const struct run *run, int rank)
@@ -88,7 +95,7 @@ static const char *memory_note(void)
 
 void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wait_status)
 {
-    enum rank_state state = state_of(run, rank);
+    enum rank_state state = run_state(run, rank);
     /* After MPI_Finalize nobody waits for the rank, so the others may finish their work. */
     bool ends_job = state != RANK_FINALIZED;
     const char *when = state == RANK_FINALIZED ? " after MPI_Finalize" : "";
@@ -125,8 +132,8 @@ void verdict_check_foreign_mpi(struct verdict *verdict, struct run *run)
     static int64_t next_look;
     int64_t now = clock_now();
     pid_t pid = atomic_load_explicit(&run->ranks[0].pid, memory_order_relaxed);
-    if (run->size == 1 || now < next_look || pid <= 0 || run->ranks[0].has_ended ||
-        state_of(run, 0) != RANK_LAUNCHED)
+    if (run->size == 1 || now < next_look || pid <= 0 || run->ranks[0].has_exited ||
+        run_state(run, 0) != RANK_LAUNCHED)
         return;
     next_look = now + min64((now - run->began) / 4, 2 * (int64_t)SECOND);
     int error = abi_check_process(pid, run->ranks[0].command->environment.items);
@@ -138,7 +145,7 @@ void verdict_check_absentees(struct verdict *verdict, struct run *run)
 {
     int absent = NO_RANK, present = NO_RANK;
     for (int rank = run->size; rank-- > 0;)
-        if (state_of(run, rank) != RANK_LAUNCHED)
+        if (run_state(run, rank) != RANK_LAUNCHED)
             present = rank;
         else if (run->ranks[rank].has_ended)
             absent = rank;
@@ -169,18 +176,18 @@ static bool all_share_pid_namespace(void)
 /* Whether the MPI program has gone in mid-run, while the wrapper that started it lives on. */
 static bool has_lost_program(const struct run *run, int rank)
 {
-    if (run->ranks[rank].has_ended || state_of(run, rank) != RANK_RUNNING)
+    if (run->ranks[rank].has_ended || run_state(run, rank) != RANK_RUNNING)
         return false;
     pid_t pid = atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed);
     return pid != atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed) &&
-           kill(pid, 0) != 0 && errno == ESRCH && state_of(run, rank) == RANK_RUNNING;
+           kill(pid, 0) != 0 && errno == ESRCH && run_state(run, rank) == RANK_RUNNING;
 }
 
 void verdict_check_wrapped_ranks(struct verdict *verdict, struct run *run)
 {
     for (int rank = 0; rank < run->size && !verdict->ends_job; rank++) {
         struct rank_process *process = &run->ranks[rank];
-        if (state_of(run, rank) == RANK_ABORTED) {
+        if (run_state(run, rank) == RANK_ABORTED) {
             give_for_abort(verdict, run, rank);
         } else if (run->has_foreign_pids || !has_lost_program(run, rank)) {
             process->lost_since = 0;

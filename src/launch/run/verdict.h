@@ -16,6 +16,9 @@ struct verdict {
 PRINTF_LIKE(4)
 void verdict_give(struct verdict *verdict, bool ends_job, int status, const char *format, ...);
 
+/* Adds a sentence on what the launcher does, whatever the verdict. */
+PRINTF_LIKE(2) void verdict_note(struct verdict *verdict, const char *format, ...);
+
 /* For a rank whose process has just ended with this wait status. */
 void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wait_status);
 /* For one that has a `failed_step`. */
