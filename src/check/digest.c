@@ -7,16 +7,6 @@
 #include <mpi.h>
 #include <stdio.h>
 
-static bool contains_packed(const struct datatype *type)
-{
-    if (type->basic)
-        return type->basic == datatype_predefined(MPI_PACKED);
-    for (int64_t i = 0; i < type->term_count; i++)
-        if (contains_packed(type->terms[i].type))
-            return true;
-    return false;
-}
-
 static int add_run(void *context, struct datatype *basic, int64_t count)
 {
     struct digest *digest = context;
@@ -36,8 +26,9 @@ struct digest digest_of(const struct datatype *type, int64_t bytes)
 {
     if (bytes == 0)
         return (struct digest){0};
-    struct digest digest = {
-        .bytes = bytes, .hash = signature_hash(type, bytes), .is_packed = contains_packed(type)};
+    struct digest digest = {.bytes = bytes,
+                            .hash = signature_hash(type, bytes),
+                            .is_packed = signature_has_packed(type)};
     signature_walk(type, 0, signature_locate(type, IN_BYTES, bytes).in[IN_BYTES], add_run, &digest);
     return digest;
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "datatype/predefined.h"
 #include "datatype/recipe.h"
+#include "datatype/signature.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -68,6 +69,8 @@ void datatype_sum_terms(struct datatype *type)
         type->basic_count += type->terms[i].count * member->basic_count;
         type->external_size += type->terms[i].count * member->external_size;
     }
+    if (!type->basic)
+        signature_summarise(type);
 }
 
 static void add_term(struct datatype *type, int64_t count, struct datatype *member)
@@ -93,28 +96,12 @@ static void find_terms(struct datatype *type, const struct recipe *recipe)
     datatype_sum_terms(type);
 }
 
-static int find_depth(const struct recipe *recipe, int *depth)
-{
-    *depth = 1;
-    for (int64_t i = 0; i < recipe->type_count; i++)
-        *depth = (int)max64(*depth, recipe->types[i]->depth + 1);
-    if (*depth > DATATYPE_DEPTH_LIMIT)
-        return fail(MPI_ERR_TYPE,
-                    "datatypes can be nested %d deep at most; list the parts in one "
-                    "MPI_Type_create_struct instead",
-                    DATATYPE_DEPTH_LIMIT);
-    return MPI_SUCCESS;
-}
-
 static int create(struct recipe *recipe, struct datatype **created)
 {
-    int depth;
     struct shape shape;
-    TRY(find_depth(recipe, &depth));
     TRY(recipe_shape(recipe, &shape));
     struct datatype *type = take_type();
     type->terms = recipe_terms(recipe);
-    type->depth = depth;
     type->recipe = recipe;
     atomic_init(&type->handles, 1);
     datatype_set_shape(type, shape);
@@ -133,15 +120,23 @@ int datatype_create(struct recipe *recipe, struct datatype **type)
     return error;
 }
 
-static NOINLINE void destroy(struct datatype *type)
+/* With the types that only it has kept alive, which may be a very long chain. */
+static NOINLINE void destroy(struct datatype *released)
 {
-    for (int64_t i = 0; i < type->recipe->type_count; i++)
-        datatype_release(type->recipe->types[i]);
-    strip_release(&type->stream);
-    strip_release(&type->shape.strip);
-    free(type->recipe);
-    free(type->given_name);
-    give_type_back(type);
+    for (struct datatype *type; (type = released); give_type_back(type)) {
+        released = type->next_released;
+        for (int64_t i = 0; i < type->recipe->type_count; i++) {
+            struct datatype *part = type->recipe->types[i];
+            if (object_release(&part->object)) {
+                part->next_released = released;
+                released = part;
+            }
+        }
+        strip_release(&type->stream);
+        strip_release(&type->shape.strip);
+        free(type->recipe);
+        free(type->given_name);
+    }
 }
 
 void datatype_release(struct datatype *type)

@@ -27,6 +27,11 @@ struct term {
     struct datatype *type;
 };
 
+/* Of a sequence of basic types: see signature.c. */
+struct signature_hash {
+    uint64_t value, scale;
+};
+
 struct datatype {
     struct object object;
     int64_t size; /* stream bytes in one element */
@@ -48,12 +53,14 @@ struct datatype {
     int64_t external_size; /* of one element in external32 */
     struct term *terms;    /* none of them empty; a basic type has none */
     int64_t term_count;
+    struct signature_hash mixed_hash; /* of one element, if there is no `basic` */
+    bool mixes_in_packed;             /* MPI_PACKED is among several basic types */
 
     enum type_class type_class; /* CLASS_DERIVED unless it is predefined or a Fortran kind */
-    int depth;                  /* constructors between this type and its deepest predefined one */
     atomic_int handles;         /* those of its references that the program has to free */
     struct recipe *recipe;      /* NULL if predefined */
     char *given_name;
+    struct datatype *next_released;
 };
 
 /* `handle` is one of mpi.h's constants. */

@@ -7,13 +7,22 @@
 /* Equal runs are left unmerged, for the gather kernels, unless this many would merge into each. */
 enum { MERGE_GAIN = 8 };
 
+static void release_onto(struct layout **released, struct layout *layout)
+{
+    if (layout && atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) == 1) {
+        layout->next_released = *released;
+        *released = layout;
+    }
+}
+
 void layout_release(struct layout *layout)
 {
-    if (atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) > 1)
-        return;
-    for (int64_t i = 0; !layout->run_bytes && i < layout->length; i++)
-        strip_release(&layout->entries[i].strip);
-    free(layout);
+    struct layout *released = NULL;
+    for (release_onto(&released, layout); (layout = released); free(layout)) {
+        released = layout->next_released;
+        for (int64_t i = 0; layout->depth > 1 && i < layout->length; i++)
+            release_onto(&released, layout->entries[i].strip.inner);
+    }
 }
 
 static size_t layout_bytes(int64_t length, size_t each)
@@ -24,24 +33,36 @@ static size_t layout_bytes(int64_t length, size_t each)
 /* Fills a layout with the strips, and returns a strip with that as its only item. */
 static struct strip list_strips(struct layout *layout, const struct strip *strips, int64_t length)
 {
-    int64_t bytes = 0, runs = 0;
-    bool flat = true;
+    int64_t bytes = 0, runs = 0, inner_depth = 0;
+    uint64_t edge_bits = 0;
     for (int64_t i = 0; i < length; i++) {
         layout->entries[i] = (struct entry){strips[i], bytes};
         bytes += strips[i].count * strips[i].bytes;
-        runs += strips[i].count;
-        flat &= !strips[i].inner;
+        runs += strip_run_count(&strips[i]);
+        edge_bits |= strip_edge_bits(&strips[i]);
+        inner_depth = max64(inner_depth, strips[i].inner ? strips[i].inner->depth : 0);
     }
-    *layout = (struct layout){1, flat && runs <= RECORD_RUNS, length, 0};
+    *layout = (struct layout){.references = 1,
+                              .is_record = inner_depth == 0 && runs <= RECORD_RUNS,
+                              .length = length,
+                              .depth = inner_depth + 1,
+                              .run_count = runs,
+                              .edge_bits = edge_bits};
     return (struct strip){0, 1, 0, bytes, layout};
 }
 
 static struct strip list_equal_runs(struct layout *layout, const struct strip *runs, int64_t length)
 {
-    *layout = (struct layout){1, false, length, runs->bytes};
     int64_t *displacements = (int64_t *)layout->entries;
+    uint64_t edge_bits = runs->bytes;
     for (int64_t i = 0; i < length; i++)
-        displacements[i] = runs[i].displacement;
+        edge_bits |= displacements[i] = runs[i].displacement;
+    *layout = (struct layout){.references = 1,
+                              .length = length,
+                              .depth = 1,
+                              .run_count = length,
+                              .edge_bits = edge_bits,
+                              .run_bytes = runs->bytes};
     return (struct strip){0, 1, 0, length * runs->bytes, layout};
 }
 

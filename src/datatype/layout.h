@@ -36,6 +36,10 @@ struct layout {
     atomic_int references;
     bool is_record;
     int64_t length;
+    int64_t depth;      /* 1 if it has no further layouts inside */
+    int64_t run_count;  /* with those of the layouts inside */
+    uint64_t edge_bits; /* see strip_edge_bits */
+    struct layout *next_released;
     /* If not 0, the layout is just runs of this size, with displacements in place of entries. */
     int64_t run_bytes;
     struct entry entries[];
@@ -49,6 +53,18 @@ static inline const int64_t *layout_displacements(const struct layout *layout)
 static inline bool strip_is_run(const struct strip *strip)
 {
     return strip->count == 1 && !strip->inner;
+}
+
+static inline int64_t strip_run_count(const struct strip *strip)
+{
+    return strip->count * (strip->inner ? strip->inner->run_count : 1);
+}
+
+/* No run begins or ends at a place with a lower bit than the lowest of these. */
+static inline uint64_t strip_edge_bits(const struct strip *strip)
+{
+    return (uint64_t)(strip->displacement | (strip->count > 1 ? strip->stride : 0)) |
+           (strip->inner ? strip->inner->edge_bits : (uint64_t)strip->bytes);
 }
 
 static inline struct strip strip_run(int64_t displacement, int64_t bytes)
@@ -91,5 +107,24 @@ bool strip_join(struct strip *strips, int64_t length, struct strip *joined);
 
 /* The entry that holds this offset into the layout's stream. */
 const struct entry *layout_find(const struct layout *layout, int64_t offset);
+
+/* Only a strip that is not deep may be walked by recursion: a thread's stack can be small. */
+static inline bool strip_is_deep(const struct strip *strip)
+{
+    enum { DEEPEST_RECURSION = 8 };
+    return strip->inner && strip->inner->depth > DEEPEST_RECURSION;
+}
+
+/* Some bytes of a strip's stream, at least one. The strip's displacement counts from `base`. */
+struct strip_range {
+    const struct strip *strip;
+    int64_t base, offset, bytes;
+};
+
+/* Returns false to end the walk. */
+typedef bool strip_visitor(void *context, const struct strip_range *part);
+
+/* Visits a range in order, in parts whose strips are not deep. */
+void strip_walk(struct strip_range range, strip_visitor *visit, void *context);
 
 #endif

@@ -140,6 +140,21 @@ static void move_strip(struct cursor *cursor, const struct strip *strip, char *b
         move_in_item(cursor, strip, address_plus(item, whole * strip->stride), 0, tail);
 }
 
+static bool move_part(void *cursor, const struct strip_range *part)
+{
+    move_strip(cursor, part->strip, address_plus(NULL, part->base), part->offset, part->bytes);
+    return true;
+}
+
+static inline void move_stream(struct cursor *cursor, const struct strip *stream, char *base,
+                               int64_t offset, int64_t bytes)
+{
+    if (unlikely(strip_is_deep(stream)))
+        strip_walk((struct strip_range){stream, (intptr_t)base, offset, bytes}, move_part, cursor);
+    else
+        move_strip(cursor, stream, base, offset, bytes);
+}
+
 void datatype_pack(const struct datatype *type, const void *base, int64_t offset, void *packed,
                    int64_t bytes)
 {
@@ -148,7 +163,7 @@ void datatype_pack(const struct datatype *type, const void *base, int64_t offset
     if (type->dense)
         memmove(packed, address_plus(base, type->true_lb + offset), bytes);
     else
-        move_strip(&(struct cursor){packed, PACK}, &type->stream, (char *)base, offset, bytes);
+        move_stream(&(struct cursor){packed, PACK}, &type->stream, (char *)base, offset, bytes);
 }
 
 void datatype_unpack(const struct datatype *type, void *base, int64_t offset, const void *packed,
@@ -159,7 +174,7 @@ void datatype_unpack(const struct datatype *type, void *base, int64_t offset, co
     if (type->dense)
         memmove(address_plus(base, type->true_lb + offset), packed, bytes);
     else
-        move_strip(&(struct cursor){(char *)packed, UNPACK}, &type->stream, base, offset, bytes);
+        move_stream(&(struct cursor){(char *)packed, UNPACK}, &type->stream, base, offset, bytes);
 }
 
 static NOINLINE void copy_through_buffer(void *to, const struct datatype *to_type, const void *from,

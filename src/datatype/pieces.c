@@ -66,6 +66,11 @@ static bool list_strip(struct listing *listing, const struct strip *strip, int64
     return true;
 }
 
+static bool list_part(void *listing, const struct strip_range *part)
+{
+    return list_strip(listing, part->strip, part->base, part->offset, part->bytes);
+}
+
 int datatype_pieces(const struct datatype *type, int64_t offset, int64_t bytes,
                     struct piece *pieces, int room, int64_t *covered)
 {
@@ -73,7 +78,7 @@ int datatype_pieces(const struct datatype *type, int64_t offset, int64_t bytes,
     if (bytes > 0 && type->dense)
         list_run(&listing, type->true_lb + offset, bytes);
     else if (bytes > 0)
-        list_strip(&listing, &type->stream, 0, offset, bytes);
+        strip_walk((struct strip_range){&type->stream, 0, offset, bytes}, list_part, &listing);
     *covered = listing.covered;
     return listing.length;
 }

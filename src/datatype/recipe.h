@@ -4,9 +4,6 @@
 
 #include "datatype/datatype.h"
 
-/* Types are walked by recursion, so this bounds the stack that a call needs. */
-enum { DATATYPE_DEPTH_LIMIT = 1024 };
-
 /* Stands in a darray for a foreign ABI's block size that equals our MPI_DISTRIBUTE_DFLT_DARG. */
 enum { DARG_LITERAL_DEFAULT = INT32_MIN + 1 };
 

@@ -1,5 +1,9 @@
 #include "datatype/signature.h"
 
+#include "base/memory.h"
+
+#include <stdlib.h>
+
 static struct stream_point point_after(const struct datatype *type)
 {
     return (struct stream_point){{type->size, type->basic_count, type->external_size}};
@@ -39,71 +43,120 @@ int64_t signature_count_elements(const struct datatype *type, int64_t bytes)
     return point.in[IN_BYTES] == bytes ? point.in[IN_ELEMENTS] : -1;
 }
 
+/* What is left to walk of a type's stream: from `offset` within one of its terms on. */
+struct span {
+    const struct datatype *type;
+    int64_t term, offset, bytes;
+};
+
+static struct span span_of(const struct datatype *type, int64_t offset, int64_t bytes)
+{
+    return (struct span){type, 0, offset ? offset % type->size : 0, bytes};
+}
+
+static int64_t term_bytes(const struct term *term)
+{
+    return term->count * term->type->size;
+}
+
+/* Takes from the front of a span as much as lies within one term. */
+static struct span descend(struct span *span)
+{
+    const struct term *terms = span->type->terms;
+    while (span->offset >= term_bytes(&terms[span->term]))
+        span->offset -= term_bytes(&terms[span->term++]);
+    const struct term *term = &terms[span->term];
+    struct span head =
+        span_of(term->type, span->offset, min64(span->bytes, term_bytes(term) - span->offset));
+    span->term = span->term + 1 < span->type->term_count ? span->term + 1 : 0;
+    span->offset = 0;
+    span->bytes -= head.bytes;
+    return head;
+}
+
 int signature_walk(const struct datatype *type, int64_t offset, int64_t bytes,
                    signature_visitor *visit, void *context)
 {
     if (bytes == 0)
-        return 0;
-    if (type->basic)
-        return visit(context, type->basic, bytes / type->basic->size);
-    offset %= type->size;
-    for (int64_t i = 0; bytes > 0; i = i + 1 < type->term_count ? i + 1 : 0) {
-        int64_t term_bytes = type->terms[i].count * type->terms[i].type->size;
-        int64_t part = min64(bytes, max64(term_bytes - offset, 0));
-        TRY(signature_walk(type->terms[i].type, offset, part, visit, context));
-        offset = max64(offset - term_bytes, 0);
-        bytes -= part;
+        return MPI_SUCCESS;
+    struct span span = span_of(type, offset, bytes), *rests = NULL; /* innermost last */
+    int error;
+    for (int64_t count = 0, room = 0;; span = rests[--count]) {
+        while (!span.type->basic) {
+            struct span head = descend(&span);
+            if (span.bytes && count == room)
+                rests = memory_resize(rests, room = 2 * room + 8, sizeof *rests);
+            if (span.bytes)
+                rests[count++] = span;
+            span = head;
+        }
+        error = visit(context, span.type->basic, span.bytes / span.type->basic->size);
+        if (error || count == 0)
+            break;
     }
-    return 0;
+    free(rests);
+    return error;
 }
 
 /* The hash reads the basic types' handles as the digits of a number, modulo a prime. Hashes of
  * sequences can thus be joined, and repeated by doubling. */
 static const uint64_t PRIME = (UINT64_C(1) << 61) - 1, RADIX = UINT64_C(0x1e3779b97f4a7c15);
 
-struct hash {
-    uint64_t value;
-    uint64_t scale; /* RADIX to the power of the number of digits */
-};
+/* `scale` is RADIX to the power of the number of digits. */
+static const struct signature_hash EMPTY_HASH = {0, 1};
 
-static struct hash hash_join(struct hash first, struct hash second)
+/* 2^61 is 1 modulo the prime, so this needs no division. */
+static uint64_t reduce(__uint128_t number)
 {
-    return (struct hash){((__uint128_t)first.value * second.scale + second.value) % PRIME,
-                         (__uint128_t)first.scale * second.scale % PRIME};
+    uint64_t sum = ((uint64_t)number & PRIME) + (uint64_t)(number >> 61);
+    return sum >= PRIME ? sum - PRIME : sum;
 }
 
-static struct hash hash_repeat(struct hash hash, int64_t count)
+static struct signature_hash hash_join(struct signature_hash first, struct signature_hash second)
 {
-    struct hash all = {0, 1};
-    for (; count > 0; count /= 2, hash = hash_join(hash, hash))
+    return (struct signature_hash){reduce((__uint128_t)first.value * second.scale + second.value),
+                                   reduce((__uint128_t)first.scale * second.scale)};
+}
+
+static struct signature_hash hash_repeat(struct signature_hash hash, int64_t count)
+{
+    struct signature_hash all = EMPTY_HASH;
+    for (; count > 1; count /= 2, hash = hash_join(hash, hash))
         if (count % 2)
             all = hash_join(all, hash);
-    return all;
+    return count ? hash_join(all, hash) : all;
 }
 
-static struct hash hash_stream(const struct datatype *type, int64_t bytes);
-
-static struct hash hash_terms(const struct datatype *type, int64_t bytes)
+/* Of the whole elements among `bytes`; for a type of one basic type, of the whole basic ones. */
+static struct signature_hash hash_whole(const struct datatype *type, int64_t bytes)
 {
-    struct hash hash = {0, 1};
-    for (const struct term *term = type->terms; bytes > 0; term++) {
-        int64_t part = min64(bytes, term->count * term->type->size);
-        hash = hash_join(hash, hash_stream(term->type, part));
-        bytes -= part;
+    if (!type->basic)
+        return hash_repeat(type->mixed_hash, bytes / type->size);
+    return hash_repeat((struct signature_hash){type->basic->object.index, RADIX},
+                       bytes / type->basic->size);
+}
+
+void signature_summarise(struct datatype *type)
+{
+    type->mixed_hash = EMPTY_HASH;
+    for (const struct term *term = type->terms; term < type->terms + type->term_count; term++) {
+        type->mixed_hash = hash_join(type->mixed_hash, hash_whole(term->type, term_bytes(term)));
+        type->mixes_in_packed |= signature_has_packed(term->type);
     }
-    return hash;
-}
-
-static struct hash hash_stream(const struct datatype *type, int64_t bytes)
-{
-    if (type->basic)
-        return hash_repeat((struct hash){type->basic->object.index, RADIX},
-                           bytes / type->basic->size);
-    struct hash whole = hash_terms(type, bytes < type->size ? 0 : type->size);
-    return hash_join(hash_repeat(whole, bytes / type->size), hash_terms(type, bytes % type->size));
 }
 
 uint64_t signature_hash(const struct datatype *type, int64_t bytes)
 {
-    return type->size ? hash_stream(type, bytes).value : 0;
+    if (type->size == 0)
+        return 0;
+    struct signature_hash hash = hash_whole(type, bytes);
+    /* Less than one element of `type` is left, so one of its terms does not fit. */
+    while (!type->basic && (bytes %= type->size) > 0) {
+        const struct term *term = type->terms;
+        for (; term_bytes(term) <= bytes; bytes -= term_bytes(term++))
+            hash = hash_join(hash, hash_whole(term->type, term_bytes(term)));
+        type = term->type;
+        hash = hash_join(hash, hash_whole(type, bytes));
+    }
+    return hash.value;
 }

@@ -4,6 +4,8 @@
 
 #include "datatype/datatype.h"
 
+#include <mpi.h>
+
 /* A point in a stream, by what lies before it. */
 enum measure { IN_BYTES, IN_ELEMENTS, IN_EXTERNAL_BYTES, MEASURE_COUNT };
 struct stream_point {
@@ -27,5 +29,13 @@ int signature_walk(const struct datatype *type, int64_t offset, int64_t bytes,
 /* A hash of the basic types in the first `bytes` of the stream. It is the same in every process,
  * however the type was built. */
 uint64_t signature_hash(const struct datatype *type, int64_t bytes);
+
+static inline bool signature_has_packed(const struct datatype *type)
+{
+    return type->basic ? type->basic == datatype_predefined(MPI_PACKED) : type->mixes_in_packed;
+}
+
+/* For a new type of several basic ones: notes what the last two need, from its terms. */
+void signature_summarise(struct datatype *type);
 
 #endif

@@ -31,24 +31,6 @@ static int check_type(const struct datatype *type, const char *name, bool is_wri
     return MPI_SUCCESS;
 }
 
-/* Returns how many runs the strip has, and adds their edges to *edge_bits. */
-static int64_t survey_strip(const struct strip *strip, uint64_t *edge_bits)
-{
-    const struct layout *inner = strip->inner;
-    *edge_bits |= (uint64_t)(strip->displacement | (strip->count > 1 ? strip->stride : 0));
-    if (!inner) {
-        *edge_bits |= (uint64_t)strip->bytes;
-        return strip->count;
-    }
-    int64_t runs = inner->run_bytes ? inner->length : 0;
-    for (int64_t i = 0; i < inner->length; i++)
-        if (inner->run_bytes)
-            *edge_bits |= (uint64_t)(layout_displacements(inner)[i] | inner->run_bytes);
-        else
-            runs += survey_strip(&inner->entries[i].strip, edge_bits);
-    return runs * strip->count;
-}
-
 static int survey_view(struct view *view, bool is_writable)
 {
     const struct datatype *tile = view->tile;
@@ -60,8 +42,9 @@ static int survey_view(struct view *view, bool is_writable)
                     "filetype has %" PRId64 " bytes and etype %" PRId64
                     "; build the filetype out of whole etypes",
                     tile->size, view->etype_bytes);
-    view->edge_bits = (uint64_t)(view->displacement | tile->extent);
-    int64_t runs = survey_strip(&tile->shape.strip, &view->edge_bits);
+    view->edge_bits =
+        (uint64_t)(view->displacement | tile->extent) | strip_edge_bits(&tile->shape.strip);
+    int64_t runs = strip_run_count(&tile->shape.strip);
     view->mean_piece_bytes = tile->dense || !runs ? INT64_MAX : tile->size / runs;
     view->is_ascending = !datatype_overlaps_itself(tile) && tile->extent >= tile->true_extent;
     return MPI_SUCCESS;

@@ -64,28 +64,6 @@ static void test_overflow(void)
     CHECK_ERROR(MPI_Status_set_elements_x(&status, MPI_INT, big), MPI_ERR_COUNT);
 }
 
-/* Each level adds a byte and a gap, so that none can be normalised away. */
-static void test_nesting_limit(void)
-{
-    enum { LIMIT = 1024 };
-    MPI_Datatype type = MPI_CHAR, next;
-    for (int depth = 1; depth <= LIMIT; depth++, type = next) {
-        CHECK_EQUAL(MPI_Type_create_struct(2, INTS(1, 1), (MPI_Aint[]){0, 2 * depth},
-                                           (MPI_Datatype[]){type, MPI_CHAR}, &next),
-                    MPI_SUCCESS);
-        if (depth > 1)
-            MPI_Type_free(&type);
-    }
-    CHECK_ERROR(MPI_Type_contiguous(2, type, &next), MPI_ERR_TYPE);
-    unsigned char memory[2 * LIMIT + 1], packed[LIMIT + 1];
-    pattern_fill(memory, sizeof memory, 1);
-    MPI_Type_commit(&type);
-    MPI_Pack(memory, 1, type, packed, sizeof packed, INTS(0), MPI_COMM_SELF);
-    for (int i = 0; i <= LIMIT; i++)
-        CHECK_EQUAL(packed[i], memory[2 * i]);
-    MPI_Type_free(&type);
-}
-
 static void test_freeing_and_decoding(void)
 {
     MPI_Datatype type = MPI_INT, outer, stale;
@@ -139,7 +117,6 @@ int main(void)
     test_constructors();
     test_arrays();
     test_overflow();
-    test_nesting_limit();
     test_freeing_and_decoding();
     test_data();
     return test_finish();
