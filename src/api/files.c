@@ -170,7 +170,7 @@ static int api_file_get_position(struct file *fh, MPI_Offset *offset)
 
 static int api_file_get_position_shared(struct file *fh, MPI_Offset *offset)
 {
-    *offset = atomic_load_explicit(&fh->commons->pointer, memory_order_relaxed);
+    *offset = atomic_load_explicit(&fh->shared->pointer, memory_order_relaxed);
     return MPI_SUCCESS;
 }
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* An access while it is carried out. */
-struct errand {
+struct file_operation {
     struct file_access access;
     const struct representation *representation;
     char *converted; /* the data as it is stored, unless that is as it is in memory */
@@ -19,9 +19,9 @@ struct errand {
     struct request *request;
 };
 
-static bool is_collective(const struct errand *errand)
+static bool is_collective(const struct file_operation *operation)
 {
-    return errand->access.kind & ACCESS_ALL;
+    return operation->access.kind & ACCESS_ALL;
 }
 
 static int check_mode(const struct file *file, int kind)
@@ -35,33 +35,34 @@ static int check_mode(const struct file *file, int kind)
     return kind & ACCESS_SHARED ? MPI_SUCCESS : file_check_random_access(file);
 }
 
-static int convert_memory(struct errand *errand)
+static int convert_memory(struct file_operation *operation)
 {
-    const struct file_access *access = &errand->access;
+    const struct file_access *access = &operation->access;
     int64_t size, bytes;
-    TRY(representation_size(errand->representation, access->type, &size));
+    TRY(representation_size(operation->representation, access->type, &size));
     if (__builtin_mul_overflow(access->count, size, &bytes) ||
-        !(errand->converted = malloc((size_t)max64(bytes, 1))))
+        !(operation->converted = malloc((size_t)max64(bytes, 1))))
         return fail(MPI_ERR_NO_MEM, "there is no memory to convert the data; access less at once");
-    errand->transfer.memory = payload_of_bytes(errand->converted, bytes);
-    if (!errand->transfer.is_write)
+    operation->transfer.memory = payload_of_bytes(operation->converted, bytes);
+    if (!operation->transfer.is_write)
         return MPI_SUCCESS;
-    return representation_encode(errand->representation, access->buffer, access->count,
-                                 access->type, errand->converted);
+    return representation_encode(operation->representation, access->buffer, access->count,
+                                 access->type, operation->converted);
 }
 
 /* Says what is to be moved, and how many etypes that makes. */
-static int choose_memory(struct errand *errand, int64_t *etypes)
+static int choose_memory(struct file_operation *operation, int64_t *etypes)
 {
-    const struct file_access *access = &errand->access;
+    const struct file_access *access = &operation->access;
     TRY(access->refusal);
     TRY(check_mode(access->file, access->kind));
-    if (representation_converts(errand->representation, errand->transfer.is_write))
-        TRY(convert_memory(errand));
+    if (representation_converts(operation->representation, operation->transfer.is_write))
+        TRY(convert_memory(operation));
     else
-        errand->transfer.memory = payload_of(access->buffer, access->count, access->type);
+        operation->transfer.memory = payload_of(access->buffer, access->count, access->type);
 
-    int64_t bytes = errand->transfer.memory.bytes, unit = max64(access->file->view.etype_bytes, 1);
+    int64_t bytes = operation->transfer.memory.bytes,
+            unit = max64(access->file->view.etype_bytes, 1);
     if (bytes % unit)
         return fail(MPI_ERR_TYPE,
                     "the data has %" PRId64 " bytes and the view's etype %" PRId64
@@ -97,27 +98,27 @@ static int place_in_rank_order(struct file *file, int64_t etypes, int64_t *offse
     file_finish_collectives(file);
     TRY(coll_exscan(file->comm, &etypes, &before, 1, MPI_INT64_T, MPI_SUM));
     if (file->comm->rank == last)
-        start = atomic_fetch_add_explicit(&file->commons->pointer, before + etypes,
+        start = atomic_fetch_add_explicit(&file->shared->pointer, before + etypes,
                                           memory_order_relaxed);
     TRY(coll_bcast(file->comm, &start, sizeof start, last));
     *offset = start + before;
     return MPI_SUCCESS;
 }
 
-static int choose_range(struct errand *errand)
+static int choose_range(struct file_operation *operation)
 {
-    struct file *file = errand->access.file;
-    int kind = errand->access.kind;
-    int64_t etypes = 0, offset = errand->access.offset;
-    int error = choose_memory(errand, &etypes);
+    struct file *file = operation->access.file;
+    int kind = operation->access.kind;
+    int64_t etypes = 0, offset = operation->access.offset;
+    int error = choose_memory(operation, &etypes);
     bool is_ordered = (kind & ACCESS_ORDERED) == ACCESS_ORDERED;
     if (is_ordered)
         TRY(place_in_rank_order(file, etypes, &offset));
     TRY(error);
     if (is_ordered || (kind & ACCESS_AT))
-        return place_at(&errand->transfer, offset);
-    return place_at_pointer(
-        &errand->transfer, kind & ACCESS_SHARED ? &file->commons->pointer : &file->pointer, etypes);
+        return place_at(&operation->transfer, offset);
+    return place_at_pointer(&operation->transfer,
+                            kind & ACCESS_SHARED ? &file->shared->pointer : &file->pointer, etypes);
 }
 
 /* Always in the foreground: others must not wait for this rank's next call to get the lock. */
@@ -125,148 +126,150 @@ static void move_atomically(struct file_transfer *transfer)
 {
     struct file *file = transfer->file;
     transfer->is_background = false;
-    file_lock_acquire(&file->commons->lock, file->comm, transfer->is_write);
+    file_lock(file, transfer->is_write);
     file_transfer_advance(transfer);
-    file_lock_release(&file->commons->lock, file->comm, transfer->is_write);
+    file_unlock(file, transfer->is_write);
 }
 
-/* Fills in a zeroed errand. One that is refused moves nothing, but runs like any other. */
-static void prepare(struct errand *errand, const struct file_access *access, bool is_background)
+/* Fills in a zeroed operation. One that is refused moves nothing, but runs like any other. */
+static void prepare(struct file_operation *operation, const struct file_access *access,
+                    bool is_background)
 {
-    struct file_transfer *transfer = &errand->transfer;
-    errand->access = *access;
-    errand->representation = access->file->view.representation;
+    struct file_transfer *transfer = &operation->transfer;
+    operation->access = *access;
+    operation->representation = access->file->view.representation;
     transfer->file = access->file;
     transfer->is_write = access->kind & ACCESS_WRITE;
     transfer->is_background = is_background;
-    errand->access.refusal = choose_range(errand);
-    transfer->has_stopped = errand->access.refusal != MPI_SUCCESS;
+    operation->access.refusal = choose_range(operation);
+    transfer->has_stopped = operation->access.refusal != MPI_SUCCESS;
     if (access->file->is_atomic && file_transfer_remaining(transfer))
         move_atomically(transfer);
-    if (is_collective(errand))
-        file_collective_prepare(&errand->collective, transfer, errand->access.refusal);
+    if (is_collective(operation))
+        file_collective_prepare(&operation->collective, transfer, operation->access.refusal);
 }
 
-static enum task_result advance(struct errand *errand)
+static enum task_result advance(struct file_operation *operation)
 {
-    return is_collective(errand) ? file_collective_advance(&errand->collective)
-                                 : file_transfer_advance(&errand->transfer);
+    return is_collective(operation) ? file_collective_advance(&operation->collective)
+                                    : file_transfer_advance(&operation->transfer);
 }
 
-static int verdict(const struct errand *errand)
+static int error_of(const struct file_operation *operation)
 {
-    const struct file_collective *collective = &errand->collective;
-    TRY(errand->access.refusal);
+    const struct file_collective *collective = &operation->collective;
+    TRY(operation->access.refusal);
     if (collective->failure.refusal)
         return fail(collective->failure.refusal,
                     "rank %d of the file's group could not take part; see the error there",
                     collective->culprit);
-    int error_number =
-        is_collective(errand) ? collective->failure.error_number : errand->transfer.error_number;
+    int error_number = is_collective(operation) ? collective->failure.error_number
+                                                : operation->transfer.error_number;
     if (!error_number)
         return MPI_SUCCESS;
-    return fault_of_system(error_number, errand->transfer.is_write ? "write" : "read",
-                           errand->access.file->name);
+    return fault_of_system(error_number, operation->transfer.is_write ? "write" : "read",
+                           operation->access.file->name);
 }
 
 /* Runs in the program's thread, as it may call the program's conversion function. Gives the count
  * in the bytes of memory that a status holds. */
-static int deliver(struct errand *errand, int64_t *bytes)
+static int deliver(struct file_operation *operation, int64_t *bytes)
 {
-    const struct file_access *access = &errand->access;
-    int error = verdict(errand);
-    *bytes = errand->converted || (error && is_collective(errand)) ? 0 : errand->transfer.moved;
-    if (errand->converted && !error) {
-        if (errand->transfer.is_write)
+    const struct file_access *access = &operation->access;
+    int error = error_of(operation);
+    *bytes =
+        operation->converted || (error && is_collective(operation)) ? 0 : operation->transfer.moved;
+    if (operation->converted && !error) {
+        if (operation->transfer.is_write)
             *bytes = access->count * access->type->size;
         else
-            error =
-                representation_decode(errand->representation, errand->converted,
-                                      errand->transfer.moved, access->buffer, access->type, bytes);
+            error = representation_decode(operation->representation, operation->converted,
+                                          operation->transfer.moved, access->buffer, access->type,
+                                          bytes);
     }
-    free(errand->converted);
-    errand->converted = NULL;
+    free(operation->converted);
+    operation->converted = NULL;
     return error;
 }
 
 int file_access_run(const struct file_access *access, struct outcome *outcome)
 {
-    struct errand errand = {0};
-    prepare(&errand, access, false);
+    struct file_operation operation = {0};
+    prepare(&operation, access, false);
     struct wait wait = wait_for(WAIT_COLLECTIVE, access->file->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
-    for (enum task_result result; (result = advance(&errand)) != TASK_FINISHED;) {
+    for (enum task_result result; (result = advance(&operation)) != TASK_FINISHED;) {
         if (result == TASK_IDLE)
             progress_wait(&wait);
         else
             wait.waiter = (struct waiter){0};
     }
     *outcome = OUTCOME_EMPTY;
-    return deliver(&errand, &outcome->bytes);
+    return deliver(&operation, &outcome->bytes);
 }
 
 static enum task_result advance_task(struct task *task)
 {
-    struct errand *errand = CONTAINER_OF(task, struct errand, task);
-    enum task_result result = advance(errand);
+    struct file_operation *operation = CONTAINER_OF(task, struct file_operation, task);
+    enum task_result result = advance(operation);
     if (result == TASK_FINISHED) {
         /* Pairs with the acquire in file_finish_accesses. */
-        atomic_fetch_sub_explicit(&errand->access.file->accesses_under_way, 1,
+        atomic_fetch_sub_explicit(&operation->access.file->accesses_under_way, 1,
                                   memory_order_release);
-        request_complete(errand->request);
+        request_complete(operation->request);
     }
     return result;
 }
 
-static int report_errand(struct request *request)
+static int report_operation(struct request *request)
 {
-    struct errand *errand = request->state;
-    if (errand->request) {
-        errand->request = NULL; /* a request may be shown more than once */
-        request->outcome.error = deliver(errand, &request->outcome.bytes);
+    struct file_operation *operation = request->state;
+    if (operation->request) {
+        operation->request = NULL; /* a request may be shown more than once */
+        request->outcome.error = deliver(operation, &request->outcome.bytes);
     }
     return MPI_SUCCESS;
 }
 
 /* The standard lets a cancellation come too late, and here it always does. */
-static int cancel_errand(struct request *request)
+static int cancel_operation(struct request *request)
 {
     (void)request;
     return MPI_SUCCESS;
 }
 
-static int destroy_errand(struct request *request)
+static int destroy_operation(struct request *request)
 {
-    struct errand *errand = request->state;
+    struct file_operation *operation = request->state;
     /* The program freed the request without waiting, but the data is still its due. */
-    if (errand->converted && !errand->transfer.is_write)
-        report_errand(request);
-    if (errand->access.type)
-        datatype_release(errand->access.type);
-    file_release(errand->access.file);
-    free(errand->converted);
-    free(errand);
+    if (operation->converted && !operation->transfer.is_write)
+        report_operation(request);
+    if (operation->access.type)
+        datatype_release(operation->access.type);
+    file_release(operation->access.file);
+    free(operation->converted);
+    free(operation);
     return MPI_SUCCESS;
 }
 
-static const struct request_class errand_class = {
-    .cancel = cancel_errand, .report = report_errand, .destroy = destroy_errand};
+static const struct request_class operation_class = {
+    .cancel = cancel_operation, .report = report_operation, .destroy = destroy_operation};
 
 int file_access_start(const struct file_access *access, struct request **request)
 {
     struct file *file = access->file;
-    struct errand *errand = memory_zeroed(1, sizeof *errand);
-    prepare(errand, access, true);
-    int refusal = errand->access.refusal;
+    struct file_operation *operation = memory_zeroed(1, sizeof *operation);
+    prepare(operation, access, true);
+    int refusal = operation->access.refusal;
     if (access->type)
         datatype_retain(access->type);
     object_retain(&file->object);
     atomic_fetch_add_explicit(&file->accesses_under_way, 1, memory_order_relaxed);
 
-    struct request *started = errand->request = request_create(&errand_class, &file->object);
-    started->state = errand;
-    errand->task = (struct task){.advance = advance_task, .is_external = true};
-    if (advance_task(&errand->task) != TASK_FINISHED)
-        progress_add_task(&errand->task);
+    struct request *started = operation->request = request_create(&operation_class, &file->object);
+    started->state = operation;
+    operation->task = (struct task){.advance = advance_task, .is_external = true};
+    if (advance_task(&operation->task) != TASK_FINISHED)
+        progress_add_task(&operation->task);
     if (refusal)
         request_free(started);
     else

@@ -14,12 +14,12 @@ struct slot {
     _Atomic uint64_t served_stamp;                       /* by the server */
     int64_t valid_end; /* by a read's server: the offset that it got to */
     _Alignas(CACHE_LINE) atomic_int visitors;
-    _Alignas(CACHE_LINE) coverage_word filled[CHUNK_BYTES / 64];
-    _Alignas(4 * KIB) char image[CHUNK_BYTES];
+    _Alignas(CACHE_LINE) coverage_word filled[FILE_CHUNK_BYTES / 64];
+    _Alignas(4 * KIB) char image[FILE_CHUNK_BYTES];
 };
 
-struct conveyor {
-    _Atomic uint64_t claimed_stamp; /* of the latest chunk that has found its server */
+struct collective_buffer {
+    _Atomic uint64_t reserved_stamp; /* of the latest chunk that has found its server */
     struct slot slots[];
 };
 
@@ -34,57 +34,58 @@ static int slot_count(const struct file *file)
     return (int)min64(max64(2 * file->comm->size, FEWEST_SLOTS), MOST_SLOTS);
 }
 
-static size_t conveyor_bytes(const struct file *file)
+static size_t buffer_bytes(const struct file *file)
 {
-    return sizeof(struct conveyor) + slot_count(file) * sizeof(struct slot);
+    return sizeof(struct collective_buffer) + slot_count(file) * sizeof(struct slot);
 }
 
-static shared_address conveyor_address(const struct file *file)
+static shared_address buffer_address(const struct file *file)
 {
-    /* Pairs with the release in make_conveyor. */
-    return atomic_load_explicit(&file->commons->conveyor, memory_order_acquire);
+    /* Pairs with the release in make_buffer. */
+    return atomic_load_explicit(&file->shared->collective_buffer, memory_order_acquire);
 }
 
-static void make_conveyor(struct file *file)
+static void make_buffer(struct file *file)
 {
-    shared_address address = heap_allocate(file->home, conveyor_bytes(file), NODE_ANY);
+    shared_address address = heap_allocate(file->home, buffer_bytes(file), NODE_ANY);
     if (!address)
         return;
-    struct conveyor *conveyor = job_at(file->home, address);
-    atomic_init(&conveyor->claimed_stamp, 0);
+    struct collective_buffer *buffer = job_at(file->home, address);
+    atomic_init(&buffer->reserved_stamp, 0);
     for (int i = 0; i < slot_count(file); i++)
-        memset(&conveyor->slots[i], 0, offsetof(struct slot, image));
-    atomic_store_explicit(&file->commons->conveyor, address, memory_order_release);
+        memset(&buffer->slots[i], 0, offsetof(struct slot, image));
+    atomic_store_explicit(&file->shared->collective_buffer, address, memory_order_release);
 }
 
 bool aggregation_prepare(struct file *file)
 {
-    if (!conveyor_address(file)) {
-        file_lock_acquire(&file->commons->lock, file->comm, true);
-        if (!conveyor_address(file))
-            make_conveyor(file);
-        file_lock_release(&file->commons->lock, file->comm, true);
+    if (!buffer_address(file)) {
+        file_lock(file, true);
+        if (!buffer_address(file))
+            make_buffer(file);
+        file_unlock(file, true);
     }
-    return conveyor_address(file) != 0;
+    return buffer_address(file) != 0;
 }
 
 void aggregation_release(struct file *file)
 {
-    if (conveyor_address(file))
-        heap_free(file->home, conveyor_address(file), conveyor_bytes(file));
+    if (buffer_address(file))
+        heap_free(file->home, buffer_address(file), buffer_bytes(file));
 }
 
-static struct conveyor *conveyor_of(const struct file *file)
+static struct collective_buffer *buffer_of(const struct file *file)
 {
-    return job_at(file->home, conveyor_address(file));
+    return job_at(file->home, buffer_address(file));
 }
 
 static struct chunk chunk_at(const struct aggregation *aggregation, const struct file *file,
                              int64_t number)
 {
-    return (struct chunk){.slot = &conveyor_of(file)->slots[number % slot_count(file)],
+    return (struct chunk){.slot = &buffer_of(file)->slots[number % slot_count(file)],
                           .stamp = aggregation->chunks_before + number + 1,
-                          .origin = (aggregation->first / CHUNK_BYTES + number) * CHUNK_BYTES};
+                          .origin =
+                              (aggregation->first / FILE_CHUNK_BYTES + number) * FILE_CHUNK_BYTES};
 }
 
 /* A chunk's first step follows the second step of the slot's previous chunk, and its second step
@@ -128,7 +129,7 @@ static void visit(const struct aggregation *aggregation, struct file_transfer *t
                   struct chunk chunk)
 {
     struct slot *slot = chunk.slot;
-    int64_t full_end = min64(chunk.origin + CHUNK_BYTES, aggregation->end);
+    int64_t full_end = min64(chunk.origin + FILE_CHUNK_BYTES, aggregation->end);
     int64_t end = transfer->is_write ? full_end : slot->valid_end;
     int64_t bytes = file_transfer_bytes_before(transfer, end);
     if (transfer->is_write)
@@ -146,17 +147,18 @@ static void visit(const struct aggregation *aggregation, struct file_transfer *t
 
 static int write_chunk(const struct aggregation *aggregation, int fd, struct chunk chunk)
 {
-    struct run runs[BATCH_RUNS];
-    struct batch batch = {.fd = fd, .is_write = true, .runs = runs};
+    struct file_run runs[FILE_BATCH_RUNS];
+    struct file_batch batch = {.fd = fd, .is_write = true, .runs = runs};
     coverage_word *filled = chunk.slot->filled;
     int shift = grain_shift(aggregation), error_number = 0;
-    int64_t bits = CHUNK_BYTES >> shift, moved;
+    int64_t bits = FILE_CHUNK_BYTES >> shift, moved;
     for (int64_t bit = coverage_find(filled, bits, 0, true); bit < bits && !error_number;) {
         int64_t gap = coverage_find(filled, bits, bit, false), start = bit << shift;
-        batch_add(&batch, chunk.slot->image + start, chunk.origin + start, (gap - bit) << shift);
+        file_batch_add(&batch, chunk.slot->image + start, chunk.origin + start,
+                       (gap - bit) << shift);
         bit = coverage_find(filled, bits, gap, true);
-        if (batch.count == BATCH_RUNS || bit == bits)
-            error_number = batch_run(&batch, &moved);
+        if (batch.count == FILE_BATCH_RUNS || bit == bits)
+            error_number = file_batch_run(&batch, &moved);
     }
     coverage_clear(filled, bits);
     return error_number;
@@ -165,15 +167,15 @@ static int write_chunk(const struct aggregation *aggregation, int fd, struct chu
 static int read_chunk(const struct aggregation *aggregation, int fd, struct chunk chunk)
 {
     int64_t first = max64(chunk.origin, aggregation->first), moved;
-    int64_t end = min64(chunk.origin + CHUNK_BYTES, aggregation->end);
-    struct batch batch = {.fd = fd, .runs = &(struct run){0}};
-    batch_add(&batch, chunk.slot->image + (first - chunk.origin), first, end - first);
-    int error_number = batch_run(&batch, &moved);
+    int64_t end = min64(chunk.origin + FILE_CHUNK_BYTES, aggregation->end);
+    struct file_batch batch = {.fd = fd, .runs = &(struct file_run){0}};
+    file_batch_add(&batch, chunk.slot->image + (first - chunk.origin), first, end - first);
+    int error_number = file_batch_run(&batch, &moved);
     chunk.slot->valid_end = first + moved;
     return error_number;
 }
 
-/* A failure does not stop the conveyor, on which the others wait. */
+/* A failure does not stop the collective buffer, on which the others wait. */
 static void serve(const struct aggregation *aggregation, struct file_transfer *transfer,
                   struct chunk chunk)
 {
@@ -197,14 +199,14 @@ enum task_result aggregation_advance(struct aggregation *aggregation,
         return TASK_ADVANCED;
     }
 
-    _Atomic uint64_t *claimed = &conveyor_of(file)->claimed_stamp;
-    uint64_t stamp = atomic_load_explicit(claimed, memory_order_relaxed);
+    _Atomic uint64_t *reserved = &buffer_of(file)->reserved_stamp;
+    uint64_t stamp = atomic_load_explicit(reserved, memory_order_relaxed);
     int64_t to_serve = (int64_t)(stamp - aggregation->chunks_before);
     if (to_serve == chunks)
         return to_visit == chunks ? TASK_FINISHED : TASK_IDLE;
     if (!is_due(aggregation, transfer, to_serve, false))
         return TASK_IDLE;
-    if (atomic_compare_exchange_strong_explicit(claimed, &stamp, stamp + 1, memory_order_relaxed,
+    if (atomic_compare_exchange_strong_explicit(reserved, &stamp, stamp + 1, memory_order_relaxed,
                                                 memory_order_relaxed))
         serve(aggregation, transfer, chunk_at(aggregation, file, to_serve));
     return TASK_ADVANCED;

@@ -1,8 +1,10 @@
-/* Aggregation turns the small, interleaved pieces of several ranks into large system calls.
+/* Aggregation, or two-phase I/O, turns the small, interleaved pieces of several ranks into large
+ * system calls.
  *
- * The range of the file is cut into *chunks*, which pass in order through the *conveyor*, a ring of
- * slots in shared memory. Each chunk is *visited* by every participant, who copies its own pieces,
- * and *served* by one, who makes the system call. Writes visit and then serve; reads the reverse.
+ * The range of the file is cut into *chunks*, which pass in order through the *collective buffer*,
+ * a ring of slots in shared memory. Each chunk is *visited* by every participant, who copies its
+ * own pieces, and *served* by one, its aggregator, who makes the system call. Writes visit and then
+ * serve; reads the reverse.
  *
  *     rank 0   a a . . a a . .                 rank 0   visit 0, visit 1, visit 2, serve 1, ...
  *     rank 1   . . b b . . b .                 rank 1   visit 0, visit 1, serve 0, visit 2, ...
@@ -16,7 +18,7 @@
 
 #include "io/transfer.h"
 
-enum { CHUNK_BYTES = 256 * KIB };
+enum { FILE_CHUNK_BYTES = 256 * KIB };
 
 /* Whoever makes one sets the first group of fields, the same on all participants, and zeroes the
  * rest. */
@@ -33,10 +35,10 @@ struct aggregation {
 /* Chunks begin at multiples of their size, which suits the page cache. */
 static inline int64_t aggregation_chunks(const struct aggregation *aggregation)
 {
-    return (aggregation->end - 1) / CHUNK_BYTES - aggregation->first / CHUNK_BYTES + 1;
+    return (aggregation->end - 1) / FILE_CHUNK_BYTES - aggregation->first / FILE_CHUNK_BYTES + 1;
 }
 
-/* Makes sure that the file has a conveyor. False if there is no room for one. May wait. */
+/* Makes sure that the file has a collective buffer. False if there is no room for one. May wait. */
 bool aggregation_prepare(struct file *file);
 /* For one rank, once no rank uses the file. */
 void aggregation_release(struct file *file);

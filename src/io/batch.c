@@ -14,7 +14,7 @@ enum { MANY_RUNS = 16, SHORT_RUN_BYTES = 4 * KIB };
  * that go through io_uring are not cut. */
 enum { LONGEST_WRITE = MIB };
 
-static bool passes_size_limit(const struct batch *batch)
+static bool passes_size_limit(const struct file_batch *batch)
 {
     int64_t limit = batch->is_write ? size_limit() : INT64_MAX;
     for (int i = 0; limit != INT64_MAX && i < batch->count; i++)
@@ -23,7 +23,7 @@ static bool passes_size_limit(const struct batch *batch)
     return false;
 }
 
-static int finish_run(const struct batch *batch, struct run *run)
+static int finish_run(const struct file_batch *batch, struct file_run *run)
 {
     while (run->moved < run->bytes) {
         char *memory = run->memory + run->moved;
@@ -42,11 +42,11 @@ static int finish_run(const struct batch *batch, struct run *run)
     return 0;
 }
 
-static int finish_runs(struct batch *batch, int64_t *moved)
+static int finish_runs(struct file_batch *batch, int64_t *moved)
 {
     int error_number = 0;
     *moved = 0;
-    for (struct run *run = batch->runs; run < batch->runs + batch->count; run++) {
+    for (struct file_run *run = batch->runs; run < batch->runs + batch->count; run++) {
         error_number = finish_run(batch, run);
         *moved += run->moved;
         if (run->moved < run->bytes)
@@ -56,7 +56,7 @@ static int finish_runs(struct batch *batch, int64_t *moved)
     return error_number;
 }
 
-int batch_finish(struct batch *batch, int64_t *moved)
+int file_batch_finish(struct file_batch *batch, int64_t *moved)
 {
     if (!passes_size_limit(batch))
         return finish_runs(batch, moved);
@@ -66,18 +66,18 @@ int batch_finish(struct batch *batch, int64_t *moved)
     return error_number;
 }
 
-void batch_start(struct batch *batch)
+void file_batch_start(struct file_batch *batch)
 {
     if (!passes_size_limit(batch))
         uring_start(batch);
 }
 
-bool batch_is_busy(struct batch *batch)
+bool file_batch_is_busy(struct file_batch *batch)
 {
     return !uring_has_completed(batch);
 }
 
-int batch_run(struct batch *batch, int64_t *moved)
+int file_batch_run(struct file_batch *batch, int64_t *moved)
 {
     int64_t bytes = 0;
     for (int i = 0; i < batch->count; i++)
@@ -85,5 +85,5 @@ int batch_run(struct batch *batch, int64_t *moved)
     if (batch->count >= MANY_RUNS && bytes < batch->count * SHORT_RUN_BYTES &&
         !passes_size_limit(batch))
         uring_run(batch);
-    return batch_finish(batch, moved);
+    return file_batch_finish(batch, moved);
 }

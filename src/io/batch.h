@@ -9,35 +9,37 @@
 #include <stdatomic.h>
 
 /* As many runs as one system call submits. */
-enum { BATCH_RUNS = 256 };
+enum { FILE_BATCH_RUNS = 256 };
 
-struct run {
+struct file_run {
     char *memory;
     int64_t offset, bytes;
     int64_t moved;
-    struct batch *batch;
+    struct file_batch *batch;
 };
 
-struct batch {
+struct file_batch {
     int fd;
     bool is_write;
     int count;
-    struct run *runs;
+    struct file_run *runs;
     atomic_int in_kernel; /* the runs that io_uring has not completed */
 };
 
-static inline void batch_add(struct batch *batch, char *memory, int64_t offset, int64_t bytes)
+static inline void file_batch_add(struct file_batch *batch, char *memory, int64_t offset,
+                                  int64_t bytes)
 {
-    batch->runs[batch->count++] = (struct run){memory, offset, bytes, 0, batch};
+    batch->runs[batch->count++] = (struct file_run){memory, offset, bytes, 0, batch};
 }
 
-/* Sets the batch going and returns. Without io_uring, batch_finish does all the work. */
-void batch_start(struct batch *batch);
-bool batch_is_busy(struct batch *batch);
+/* Sets the batch going and returns. Without io_uring, file_batch_finish does all the work. */
+void file_batch_start(struct file_batch *batch);
+bool file_batch_is_busy(struct file_batch *batch);
 
 /* Both empty the batch, and return 0 or an errno value. *moved is the bytes of the runs up to the
- * first error or the end of the file. batch_finish follows batch_start, once that is not busy. */
-int batch_finish(struct batch *batch, int64_t *moved);
-int batch_run(struct batch *batch, int64_t *moved);
+ * first error or the end of the file. file_batch_finish follows file_batch_start, once that is not
+ * busy. */
+int file_batch_finish(struct file_batch *batch, int64_t *moved);
+int file_batch_run(struct file_batch *batch, int64_t *moved);
 
 #endif

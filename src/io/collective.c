@@ -13,7 +13,7 @@ enum {
     READ_PIECE_DIVISOR = 16,
 };
 
-static bool is_worth_offering(const struct file_transfer *transfer)
+static bool is_candidate(const struct file_transfer *transfer)
 {
     const struct file *file = transfer->file;
     const struct view *view = &file->view;
@@ -25,16 +25,16 @@ static bool is_worth_offering(const struct file_transfer *transfer)
            file_transfer_remaining(transfer) / view->mean_piece_bytes >= FEWEST_PIECES;
 }
 
-static struct summary offer_of(const struct file_transfer *transfer)
+static struct file_summary summary_of(const struct file_transfer *transfer)
 {
     const struct view *view = &transfer->file->view;
     int64_t bytes = transfer->memory.bytes, first = file_transfer_next_offset(transfer);
     int64_t end = view_offset_at(view, transfer->position + bytes - 1) + 1;
-    return (struct summary){.pieces = bytes / view->mean_piece_bytes,
-                            .bytes = bytes,
-                            .first = first,
-                            .end = end,
-                            .edge_bits = view->edge_bits | (uint64_t)(first | end)};
+    return (struct file_summary){.pieces = bytes / view->mean_piece_bytes,
+                                 .bytes = bytes,
+                                 .first = first,
+                                 .end = end,
+                                 .edge_bits = view->edge_bits | (uint64_t)(first | end)};
 }
 
 void file_collective_prepare(struct file_collective *collective, struct file_transfer *transfer,
@@ -45,11 +45,11 @@ void file_collective_prepare(struct file_collective *collective, struct file_tra
         .transfer = transfer,
         .turn = file->collectives_started++,
         .own.failure.refusal = refusal,
-        .summaries = memory_new(file->comm->size * sizeof(struct summary)),
+        .summaries = memory_new(file->comm->size * sizeof(struct file_summary)),
         .culprit = -1,
     };
-    if (is_worth_offering(transfer) && aggregation_prepare(file)) {
-        collective->own = offer_of(transfer);
+    if (is_candidate(transfer) && aggregation_prepare(file)) {
+        collective->own = summary_of(transfer);
         collective->stage = QUEUING;
     }
 }
@@ -64,23 +64,23 @@ static bool aggregation_pays(const struct aggregation *aggregation, bool is_writ
     return is_interleaved && visits <= pieces && (is_write || 2 * bytes >= span);
 }
 
-/* Returns whether there were any offers. */
-static bool weigh_offers(struct file_collective *collective)
+/* Returns whether there were any candidates. */
+static bool weigh_candidates(struct file_collective *collective)
 {
     struct file *file = collective->transfer->file;
     struct aggregation plan = {.first = INT64_MAX, .chunks_before = file->chunks_aggregated};
     double bytes = 0, pieces = 0, summed_spans = 0;
     for (int rank = 0; rank < file->comm->size; rank++) {
-        const struct summary *offer = &collective->summaries[rank];
-        if (!offer->pieces)
+        const struct file_summary *candidate = &collective->summaries[rank];
+        if (!candidate->pieces)
             continue;
         plan.participants++;
-        plan.first = min64(plan.first, offer->first);
-        plan.end = max64(plan.end, offer->end);
-        plan.edge_bits |= offer->edge_bits;
-        bytes += (double)offer->bytes;
-        pieces += (double)offer->pieces;
-        summed_spans += (double)(offer->end - offer->first);
+        plan.first = min64(plan.first, candidate->first);
+        plan.end = max64(plan.end, candidate->end);
+        plan.edge_bits |= candidate->edge_bits;
+        bytes += (double)candidate->bytes;
+        pieces += (double)candidate->pieces;
+        summed_spans += (double)(candidate->end - candidate->first);
     }
     if (plan.participants > 1 &&
         aggregation_pays(&plan, collective->transfer->is_write, bytes, pieces, summed_spans)) {
@@ -92,7 +92,7 @@ static bool weigh_offers(struct file_collective *collective)
 }
 
 static enum task_result start_exchange(struct file_collective *collective,
-                                       enum collective_stage stage)
+                                       enum file_collective_stage stage)
 {
     collective->own.failure.error_number = collective->transfer->error_number;
     collective->exchange = coll_start_allgather(collective->transfer->file->comm, &collective->own,
@@ -102,7 +102,7 @@ static enum task_result start_exchange(struct file_collective *collective,
 }
 
 static enum task_result conclude(struct file_collective *collective, int culprit,
-                                 struct failure failure)
+                                 struct file_failure failure)
 {
     collective->culprit = culprit;
     collective->failure = failure;
@@ -118,17 +118,17 @@ static enum task_result end_exchange(struct file_collective *collective)
     const struct comm *comm = collective->transfer->file->comm;
     int error = request_finish(&collective->exchange, NULL);
     if (error)
-        return conclude(collective, comm->rank, (struct failure){.refusal = error});
-    if (collective->stage == COMPARING && weigh_offers(collective)) {
-        collective->stage = MOVING_OFFERS;
+        return conclude(collective, comm->rank, (struct file_failure){.refusal = error});
+    if (collective->stage == COMPARING && weigh_candidates(collective)) {
+        collective->stage = MOVING_CANDIDATES;
         return TASK_ADVANCED;
     }
     for (int rank = 0; rank < comm->size; rank++) {
-        struct failure failure = collective->summaries[rank].failure;
+        struct file_failure failure = collective->summaries[rank].failure;
         if (failure.refusal || failure.error_number)
             return conclude(collective, rank, failure);
     }
-    return conclude(collective, -1, (struct failure){0});
+    return conclude(collective, -1, (struct file_failure){0});
 }
 
 static bool has_turn(const struct file_collective *collective)
@@ -137,7 +137,7 @@ static bool has_turn(const struct file_collective *collective)
                                 memory_order_acquire) == collective->turn;
 }
 
-static enum task_result move_offer(struct file_collective *collective)
+static enum task_result move_candidate(struct file_collective *collective)
 {
     if (!collective->own.pieces)
         return TASK_FINISHED;
@@ -158,8 +158,8 @@ static enum task_result take_step(struct file_collective *collective)
         return TASK_ADVANCED;
     case QUEUING:
         return has_turn(collective) ? start_exchange(collective, COMPARING) : TASK_IDLE;
-    case MOVING_OFFERS:
-        result = move_offer(collective);
+    case MOVING_CANDIDATES:
+        result = move_candidate(collective);
         return result == TASK_FINISHED ? start_exchange(collective, CONCLUDING) : result;
     default:
         return request_is_complete(collective->exchange) ? end_exchange(collective) : TASK_IDLE;
@@ -168,7 +168,7 @@ static enum task_result take_step(struct file_collective *collective)
 
 enum task_result file_collective_advance(struct file_collective *collective)
 {
-    enum collective_stage stage;
+    enum file_collective_stage stage;
     enum task_result result;
     bool has_advanced = false;
     do {

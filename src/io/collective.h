@@ -2,39 +2,39 @@
  * forms alike.
  *
  * A rank whose pieces are large, or few, gains nothing from the others and moves its data at once.
- * The rest *offer* theirs. All then exchange summaries, from which each draws the same conclusion:
- * that the offers are aggregated, or that each is moved by its owner. A second exchange, needed
- * only if there were offers, tells everyone how that went. */
+ * The rest are *candidates*. All then exchange summaries, from which each draws the same
+ * conclusion: that the candidates' data is aggregated, or that each moves its own. A second
+ * exchange, needed only if there were candidates, tells everyone how that went. */
 #ifndef HEARTH_IO_COLLECTIVE_H
 #define HEARTH_IO_COLLECTIVE_H
 
 #include "io/aggregate.h"
 
 /* Why a rank failed: an error class for its arguments, or else an errno value. */
-struct failure {
+struct file_failure {
     int refusal, error_number;
 };
 
-struct summary {
-    struct failure failure;
-    int64_t pieces; /* 0 unless the rank offers its data */
+struct file_summary {
+    struct file_failure failure;
+    int64_t pieces; /* 0 unless the rank is a candidate */
     int64_t bytes, first, end;
     uint64_t edge_bits;
 };
 
-enum collective_stage { MOVING_ALONE, QUEUING, COMPARING, MOVING_OFFERS, CONCLUDING };
+enum file_collective_stage { MOVING_ALONE, QUEUING, COMPARING, MOVING_CANDIDATES, CONCLUDING };
 
 struct file_collective {
     struct file_transfer *transfer;
-    enum collective_stage stage;
+    enum file_collective_stage stage;
     uint64_t turn;
-    struct summary own, *summaries;
+    struct file_summary own, *summaries;
     struct request *exchange;
-    struct aggregation aggregation; /* has no participants if the offers are not aggregated */
+    struct aggregation aggregation; /* has no participants if the candidates are not aggregated */
 
-    /* The verdict: the lowest rank that failed, or -1. */
+    /* The outcome: the lowest rank that failed, or -1. */
     int culprit;
-    struct failure failure;
+    struct file_failure failure;
 };
 
 /* A rank whose arguments were refused takes part with an empty transfer. May wait, briefly. */

@@ -31,6 +31,20 @@ void file_finish_accesses(struct file *file)
     request_drain_orphans_of(&file->object); /* a freed read may still have to convert its data */
 }
 
+void file_lock(struct file *file, bool exclusive)
+{
+    uint64_t ticket = ticket_take(&file->shared->lock, exclusive);
+    struct wait wait = wait_for(WAIT_LOCK, file->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    while (!ticket_is_granted(&file->shared->lock, ticket, exclusive))
+        progress_wait(&wait);
+}
+
+void file_unlock(struct file *file, bool exclusive)
+{
+    if (ticket_release(&file->shared->lock, exclusive))
+        group_wake(file->comm->group);
+}
+
 /* Every collective change starts here. Afterwards no rank is still accessing the file. */
 static int meet(struct file *file, int error, int64_t value, const char *what)
 {
@@ -153,7 +167,7 @@ void file_set_hints(struct file *file, const struct info *info)
 static int set_shared_pointer(struct file *file, int error, int64_t etypes)
 {
     if (file->comm->rank == 0 && !error)
-        atomic_store_explicit(&file->commons->pointer, etypes, memory_order_relaxed);
+        atomic_store_explicit(&file->shared->pointer, etypes, memory_order_relaxed);
     return fault_agree(file->comm, error);
 }
 
@@ -169,7 +183,7 @@ static int resolve_displacement(const struct file *file, int64_t *displacement)
     }
     if (*displacement != MPI_DISPLACEMENT_CURRENT)
         return fail(MPI_ERR_ARG, "with MPI_MODE_SEQUENTIAL, pass MPI_DISPLACEMENT_CURRENT as disp");
-    int64_t etypes = atomic_load_explicit(&file->commons->pointer, memory_order_relaxed), position;
+    int64_t etypes = atomic_load_explicit(&file->shared->pointer, memory_order_relaxed), position;
     TRY(view_locate(&file->view, etypes, 0, &position));
     *displacement = view_offset_at(&file->view, position);
     return MPI_SUCCESS;
@@ -240,7 +254,7 @@ int file_seek_shared(struct file *file, int64_t offset, int whence)
     int64_t target = 0, both = (int64_t)((uint64_t)offset * 4 + (uint64_t)whence);
     TRY(meet(file, MPI_SUCCESS, both, "offset or whence"));
     int error = file->comm->rank == 0
-                    ? seek_target(file, &file->commons->pointer, offset, whence, &target)
+                    ? seek_target(file, &file->shared->pointer, offset, whence, &target)
                     : MPI_SUCCESS;
     return set_shared_pointer(file, error, target);
 }

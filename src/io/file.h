@@ -4,7 +4,7 @@
  * coherent and the library caches nothing, so a completed write is visible to all at once.
  *
  *     access.c       checks a read or write, gives it a position, converts its data
- *     collective.c   the ranks compare their parts, and end with the same verdict
+ *     collective.c   the ranks compare their parts, and end with the same outcome
  *     aggregate.c    interleaved parts meet in shared memory
  *     transfer.c     one rank's part, cut into batches of system calls
  *     batch.c        runs a batch, directly or through uring.c
@@ -14,23 +14,24 @@
 #ifndef HEARTH_IO_FILE_H
 #define HEARTH_IO_FILE_H
 
+#include "base/ticket_lock.h"
 #include "io/hints.h"
-#include "io/lock.h"
 #include "io/view.h"
 #include "object/comm.h"
 
 /* What the ranks share. It lies in the memory of rank 0's job. */
-struct file_commons {
+struct file_shared {
     _Alignas(CACHE_LINE) _Atomic int64_t pointer; /* the shared file pointer, in etypes */
-    _Alignas(CACHE_LINE) struct file_lock lock;
-    _Atomic shared_address conveyor; /* see aggregate.c; made on first use, under the lock */
+    _Alignas(CACHE_LINE) struct ticket_lock lock;
+    _Atomic shared_address
+        collective_buffer; /* see aggregate.c; made on first use, under the lock */
 };
 
 struct file {
     struct object object;
-    struct comm *comm; /* a private duplicate */
-    char *name;        /* as the program gave it */
-    char *doomed_path; /* what rank 0 deletes on closing, or NULL */
+    struct comm *comm;    /* a private duplicate */
+    char *name;           /* as the program gave it */
+    char *path_to_delete; /* what rank 0 deletes on closing, or NULL */
     int fd;
     int mode;
     bool is_atomic;
@@ -39,8 +40,8 @@ struct file {
     _Atomic int64_t pointer; /* the individual file pointer, in etypes */
 
     struct job *home;
-    shared_address commons_address;
-    struct file_commons *commons;
+    shared_address shared_at;
+    struct file_shared *shared;
 
     atomic_int accesses_under_way; /* nonblocking ones */
     /* Collective accesses run one at a time, in the order that they were started. */
@@ -72,6 +73,11 @@ int file_delete(const char *name);
 int file_get_size(const struct file *file, int64_t *size);
 int file_seek(struct file *file, int64_t offset, int whence);
 int file_check_random_access(const struct file *file);
+
+/* Among the ranks that opened the file. A holder waits only for the kernel, never for another rank,
+ * so taking the lock is a local operation in the standard's sense. */
+void file_lock(struct file *file, bool exclusive);
+void file_unlock(struct file *file, bool exclusive);
 
 /* Tells the file system of a range that is about to be written, if that makes writing it faster. */
 void file_expect_write(const struct file *file, int64_t first, int64_t end);

@@ -21,7 +21,7 @@
 /* What rank 0 tells the others once it has opened the file. */
 struct announcement {
     uint64_t job_id;
-    shared_address commons;
+    shared_address shared;
     dev_t device;
     ino_t inode;
     int64_t size;
@@ -100,15 +100,15 @@ static int open_first(struct file *file, struct announcement *announcement)
     if (error_number)
         return fault_of_system(error_number, "open", file->name);
     file->home = own_job;
-    file->commons_address = heap_allocate_zeroed(own_job, sizeof *file->commons, NODE_ANY);
-    if (!file->commons_address)
+    file->shared_at = heap_allocate_zeroed(own_job, sizeof *file->shared, NODE_ANY);
+    if (!file->shared_at)
         return MPI_ERR_NO_MEM;
-    file->commons = job_at(own_job, file->commons_address);
+    file->shared = job_at(own_job, file->shared_at);
     if (file->mode & MPI_MODE_APPEND)
-        atomic_store_explicit(&file->commons->pointer, status.st_size, memory_order_relaxed);
+        atomic_store_explicit(&file->shared->pointer, status.st_size, memory_order_relaxed);
     if (file->mode & MPI_MODE_DELETE_ON_CLOSE)
-        file->doomed_path = absolute_path(path_in(file->name));
-    *announcement = (struct announcement){own_job->header->id, file->commons_address, status.st_dev,
+        file->path_to_delete = absolute_path(path_in(file->name));
+    *announcement = (struct announcement){own_job->header->id, file->shared_at, status.st_dev,
                                           status.st_ino, status.st_size};
     return MPI_SUCCESS;
 }
@@ -126,7 +126,7 @@ static int open_announced(struct file *file, const struct announcement *announce
                     "open on MPI_COMM_SELF",
                     file->name);
     TRY(job_find(announcement->job_id, &file->home));
-    file->commons = job_at(file->home, announcement->commons);
+    file->shared = job_at(file->home, announcement->shared);
     return MPI_SUCCESS;
 }
 
@@ -138,7 +138,7 @@ static int open_together(struct file *file)
     TRY(fault_agree_on(comm, check_mode(file->mode), file->mode, "amode"));
     int error = comm->rank == 0 ? open_first(file, &announcement) : MPI_SUCCESS;
     TRY(coll_bcast(comm, &announcement, sizeof announcement, 0));
-    if (comm->rank != 0 && announcement.commons)
+    if (comm->rank != 0 && announcement.shared)
         error = open_announced(file, &announcement);
     if (file->mode & MPI_MODE_APPEND)
         atomic_init(&file->pointer, announcement.size);
@@ -156,15 +156,15 @@ void file_release(struct file *file)
 /* No rank uses the shared memory any more. */
 static void dismantle(struct file *file)
 {
-    if (file->commons_address) {
+    if (file->shared_at) {
         aggregation_release(file);
-        heap_free(own_job, file->commons_address, sizeof *file->commons);
+        heap_free(own_job, file->shared_at, sizeof *file->shared);
     }
     if (file->fd >= 0)
         close(file->fd);
     view_destroy(&file->view);
     comm_release(file->comm);
-    free(file->doomed_path);
+    free(file->path_to_delete);
     errhandler_assign(&file->object, NULL);
     object_unregister(&file->object);
     file_release(file);
@@ -206,7 +206,7 @@ int file_close(struct file *file)
     file->fd = -1;
     error = fault_agree(file->comm, error);
     if (file->mode & MPI_MODE_DELETE_ON_CLOSE) {
-        if (file->doomed_path && unlink(file->doomed_path) && errno != ENOENT && !error)
+        if (file->path_to_delete && unlink(file->path_to_delete) && errno != ENOENT && !error)
             error = fault_of_system(errno, "delete", file->name);
         error = fault_agree(file->comm, error);
     }

@@ -20,7 +20,7 @@ static int64_t staging_limit(const struct file_transfer *transfer)
 
 static int run_limit(const struct file_transfer *transfer)
 {
-    return transfer->is_background ? 32 * BATCH_RUNS : BATCH_RUNS;
+    return transfer->is_background ? 32 * FILE_BATCH_RUNS : FILE_BATCH_RUNS;
 }
 
 void file_transfer_with_image(struct file_transfer *transfer, char *image, int64_t offset,
@@ -72,7 +72,7 @@ static bool plan_sieve(struct file_transfer *transfer)
     if (span == bytes || span > bytes / view->mean_piece_bytes * BYTES_PER_CALL ||
         !reserve_staging(transfer, span))
         return false;
-    batch_add(&transfer->batch, transfer->staging, first, span);
+    file_batch_add(&transfer->batch, transfer->staging, first, span);
     transfer->sieve_offset = first;
     transfer->batch_bytes = bytes;
     return true;
@@ -80,15 +80,15 @@ static bool plan_sieve(struct file_transfer *transfer)
 
 static void add_pieces(struct file_transfer *transfer, char *stream, int64_t bytes)
 {
-    struct batch *batch = &transfer->batch;
-    struct piece pieces[BATCH_RUNS];
+    struct file_batch *batch = &transfer->batch;
+    struct piece pieces[FILE_BATCH_RUNS];
     while (transfer->batch_bytes < bytes && batch->count < run_limit(transfer)) {
         int64_t done = transfer->batch_bytes, covered;
-        int room = (int)min64(BATCH_RUNS, run_limit(transfer) - batch->count);
+        int room = (int)min64(FILE_BATCH_RUNS, run_limit(transfer) - batch->count);
         int count = view_pieces(&transfer->file->view, transfer->position + transfer->moved + done,
                                 bytes - done, pieces, room, &covered);
         for (int i = 0; i < count; done += pieces[i++].bytes)
-            batch_add(batch, stream + done, pieces[i].displacement, pieces[i].bytes);
+            file_batch_add(batch, stream + done, pieces[i].displacement, pieces[i].bytes);
         transfer->batch_bytes = done;
     }
 }
@@ -114,7 +114,7 @@ static bool plan_pieces(struct file_transfer *transfer)
 
 static void prepare_batches(struct file_transfer *transfer)
 {
-    struct batch *batch = &transfer->batch;
+    struct file_batch *batch = &transfer->batch;
     batch->fd = transfer->file->fd;
     batch->is_write = transfer->is_write;
     batch->runs = &transfer->only_run;
@@ -123,8 +123,8 @@ static void prepare_batches(struct file_transfer *transfer)
         file_expect_write(transfer->file, first, first + transfer->memory.bytes);
     }
     if (!transfer->file->view.tile->dense)
-        batch->runs =
-            memory_new(min64(run_limit(transfer), transfer->memory.bytes) * sizeof(struct run));
+        batch->runs = memory_new(min64(run_limit(transfer), transfer->memory.bytes) *
+                                 sizeof(struct file_run));
 }
 
 static void plan_batch(struct file_transfer *transfer)
@@ -141,8 +141,8 @@ static void conclude_batch(struct file_transfer *transfer)
 {
     const struct payload *memory = &transfer->memory;
     int64_t got, goal = transfer->moved + transfer->batch_bytes, sieve = transfer->sieve_offset;
-    transfer->error_number = transfer->is_background ? batch_finish(&transfer->batch, &got)
-                                                     : batch_run(&transfer->batch, &got);
+    transfer->error_number = transfer->is_background ? file_batch_finish(&transfer->batch, &got)
+                                                     : file_batch_run(&transfer->batch, &got);
     if (sieve >= 0) {
         file_transfer_with_image(transfer, transfer->staging, sieve,
                                  file_transfer_bytes_before(transfer, sieve + got));
@@ -167,7 +167,7 @@ static void release_buffers(struct file_transfer *transfer)
 enum task_result file_transfer_advance(struct file_transfer *transfer)
 {
     if (transfer->batch_bytes) {
-        if (batch_is_busy(&transfer->batch))
+        if (file_batch_is_busy(&transfer->batch))
             return TASK_IDLE;
         conclude_batch(transfer);
     }
@@ -176,8 +176,8 @@ enum task_result file_transfer_advance(struct file_transfer *transfer)
         if (transfer->has_stopped)
             break;
         if (transfer->is_background) {
-            batch_start(&transfer->batch);
-            if (batch_is_busy(&transfer->batch))
+            file_batch_start(&transfer->batch);
+            if (file_batch_is_busy(&transfer->batch))
                 return TASK_ADVANCED;
         }
         conclude_batch(transfer);

@@ -19,12 +19,12 @@ struct file_transfer {
     int error_number;
     bool has_stopped; /* at an error or the end of the file */
 
-    struct batch batch;
+    struct file_batch batch;
     int64_t batch_bytes;  /* of the stream; 0 between batches */
     int64_t sieve_offset; /* of the image that the batch reads, or -1 if it moves only pieces */
     char *staging;
     int64_t staging_bytes;
-    struct run only_run;
+    struct file_run only_run;
 };
 
 /* In the foreground, one call does everything. It need not be called at all. */

@@ -49,7 +49,7 @@ static void reap(void)
     unsigned head, count = 0;
     io_uring_for_each_cqe(&ring, head, completion)
     {
-        struct run *run = io_uring_cqe_get_data(completion);
+        struct file_run *run = io_uring_cqe_get_data(completion);
         run->moved = max64(completion->res, 0);
         /* Pairs with the acquire in is_complete. The batch may be gone afterwards. */
         atomic_fetch_sub_explicit(&run->batch->in_kernel, 1, memory_order_release);
@@ -79,13 +79,13 @@ static bool open_ring(void)
 {
     struct io_uring_params parameters = {.flags = IORING_SETUP_CQSIZE,
                                          .cq_entries = MOST_IN_KERNEL};
-    if (under_valgrind() || !load_liburing() || liburing.init(BATCH_RUNS, &ring, &parameters))
+    if (under_valgrind() || !load_liburing() || liburing.init(FILE_BATCH_RUNS, &ring, &parameters))
         return false;
     cleanup_add(close_ring);
     return true;
 }
 
-static bool has_room_for(const struct batch *batch)
+static bool has_room_for(const struct file_batch *batch)
 {
     if (!settings.io_uring)
         return false;
@@ -94,9 +94,9 @@ static bool has_room_for(const struct batch *batch)
     return state == WORKING && in_kernel + batch->count <= MOST_IN_KERNEL;
 }
 
-static void prepare(struct run *run, bool is_background)
+static void prepare(struct file_run *run, bool is_background)
 {
-    const struct batch *batch = run->batch;
+    const struct file_batch *batch = run->batch;
     struct io_uring_sqe *entry = liburing.get_sqe(&ring);
     io_uring_prep_rw(batch->is_write ? IORING_OP_WRITE : IORING_OP_READ, entry, batch->fd,
                      run->memory, (unsigned)min64(run->bytes, LONGEST_RUN), (uint64_t)run->offset);
@@ -105,10 +105,10 @@ static void prepare(struct run *run, bool is_background)
         io_uring_sqe_set_flags(entry, IOSQE_ASYNC);
 }
 
-static void submit(struct batch *batch, bool is_background)
+static void submit(struct file_batch *batch, bool is_background)
 {
-    for (int first = 0; first < batch->count && state == WORKING; first += BATCH_RUNS) {
-        int count = (int)min64(batch->count - first, BATCH_RUNS);
+    for (int first = 0; first < batch->count && state == WORKING; first += FILE_BATCH_RUNS) {
+        int count = (int)min64(batch->count - first, FILE_BATCH_RUNS);
         for (int i = 0; i < count; i++)
             prepare(&batch->runs[first + i], is_background);
         int taken = (int)max64(liburing.submit_and_wait(&ring, is_background ? 0 : count), 0);
@@ -121,7 +121,7 @@ static void submit(struct batch *batch, bool is_background)
     reap();
 }
 
-void uring_start(struct batch *batch)
+void uring_start(struct file_batch *batch)
 {
     pthread_mutex_lock(&lock);
     if (has_room_for(batch))
@@ -129,12 +129,12 @@ void uring_start(struct batch *batch)
     pthread_mutex_unlock(&lock);
 }
 
-static bool is_complete(const struct batch *batch)
+static bool is_complete(const struct file_batch *batch)
 {
     return !atomic_load_explicit(&batch->in_kernel, memory_order_acquire);
 }
 
-bool uring_has_completed(struct batch *batch)
+bool uring_has_completed(struct file_batch *batch)
 {
     if (!is_complete(batch) && !pthread_mutex_trylock(&lock)) {
         if (in_kernel)
@@ -144,7 +144,7 @@ bool uring_has_completed(struct batch *batch)
     return is_complete(batch);
 }
 
-void uring_run(struct batch *batch)
+void uring_run(struct file_batch *batch)
 {
     if (pthread_mutex_trylock(&lock))
         return;

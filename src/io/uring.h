@@ -5,10 +5,10 @@
 
 #include "io/batch.h"
 
-void uring_start(struct batch *batch);
-bool uring_has_completed(struct batch *batch);
+void uring_start(struct file_batch *batch);
+bool uring_has_completed(struct file_batch *batch);
 
 /* Returns when the kernel is done with the batch. */
-void uring_run(struct batch *batch);
+void uring_run(struct file_batch *batch);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef HEARTH_RMA_MEMBER_H
 #define HEARTH_RMA_MEMBER_H
 
+#include "base/ticket_lock.h"
 #include "rma/latch.h"
-#include "rma/ticket_lock.h"
 
 /* See gate.h. Written by the holder of the latch. */
 struct gate {

@@ -1,7 +1,7 @@
 /* The window lock: ranks take shared locks, exclusive locks and lock_all on two targets. Rank 0 may
  * also hold one exclusive lock while it takes another, against the order of lock_all's round.
  *
- * Mirrors ticket_take, ticket_is_granted and ticket_release in rma/ticket_lock.h, and lock_acquire,
+ * Mirrors ticket_take, ticket_is_granted and ticket_release in base/ticket_lock.h, and lock_acquire,
  * lock_await, lock_release, drain_flags, clear_flag, take_all_tickets, lock_acquire_all and
  * lock_release_all in rma/lock.[ch]. The halves of a ticket have two bits, and start about to wrap.
  *

@@ -1,4 +1,4 @@
-#include "rma/ticket_lock.h"
+#include "base/ticket_lock.h"
 
 #include "unit.h"
 

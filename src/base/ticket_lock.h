@@ -6,8 +6,8 @@
  * granted in order, neighbouring readers together, and nobody starves.
  *
  * Both words wrap around alike, so the carry from the low half into the high one does no harm. */
-#ifndef HEARTH_RMA_TICKET_LOCK_H
-#define HEARTH_RMA_TICKET_LOCK_H
+#ifndef HEARTH_BASE_TICKET_LOCK_H
+#define HEARTH_BASE_TICKET_LOCK_H
 
 #include "base/compiler.h"
 
