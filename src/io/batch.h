@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-/* As many runs as one system call submits. */
+/* The most runs in a batch, which one system call submits. */
 enum { FILE_BATCH_RUNS = 256 };
 
 struct file_run {

@@ -7,6 +7,7 @@
  *     collective.c   the ranks compare their parts, and end with the same outcome
  *     aggregate.c    interleaved parts meet in shared memory
  *     transfer.c     one rank's part, cut into batches of system calls
+ *     background.c   the thread that carries out nonblocking transfers
  *     batch.c        runs a batch, directly or through uring.c
  *
  * Functions that return an int return an error class. Collective ones return the same on all ranks.

@@ -1,27 +1,20 @@
 #include "io/transfer.h"
 
 #include "base/memory.h"
+#include "io/background.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/uio.h>
 
 enum {
     /* Reading this many more bytes takes as long as asking the kernel for one more piece. */
     BYTES_PER_CALL = 4 * KIB,
     RELAY_BYTES = 16 * KIB,
+    STAGING_BYTES = 256 * KIB, /* stays within the cache */
+    /* Copying fewer bytes takes less time than waking another thread to do it. */
+    LEAST_BACKGROUND_BYTES = 64 * KIB,
 };
-
-/* The foreground stays within the cache. The background hands over much at a time, because its
- * next batch starts only when the program calls MPI again. */
-static int64_t staging_limit(const struct file_transfer *transfer)
-{
-    return transfer->is_background ? 64 * MIB : 256 * KIB;
-}
-
-static int run_limit(const struct file_transfer *transfer)
-{
-    return transfer->is_background ? 32 * FILE_BATCH_RUNS : FILE_BATCH_RUNS;
-}
 
 void file_transfer_with_image(struct file_transfer *transfer, char *image, int64_t offset,
                               int64_t bytes)
@@ -66,7 +59,7 @@ static bool plan_sieve(struct file_transfer *transfer)
         !transfer->file->hints.sieves_reads)
         return false;
     int64_t first = file_transfer_next_offset(transfer);
-    int64_t bytes = file_transfer_bytes_before(transfer, first + staging_limit(transfer));
+    int64_t bytes = file_transfer_bytes_before(transfer, first + STAGING_BYTES);
     int64_t span =
         view_offset_at(view, transfer->position + transfer->moved + bytes - 1) + 1 - first;
     if (span == bytes || span > bytes / view->mean_piece_bytes * BYTES_PER_CALL ||
@@ -82,9 +75,9 @@ static void add_pieces(struct file_transfer *transfer, char *stream, int64_t byt
 {
     struct file_batch *batch = &transfer->batch;
     struct piece pieces[FILE_BATCH_RUNS];
-    while (transfer->batch_bytes < bytes && batch->count < run_limit(transfer)) {
+    while (transfer->batch_bytes < bytes && batch->count < FILE_BATCH_RUNS) {
         int64_t done = transfer->batch_bytes, covered;
-        int room = (int)min64(FILE_BATCH_RUNS, run_limit(transfer) - batch->count);
+        int room = FILE_BATCH_RUNS - batch->count;
         int count = view_pieces(&transfer->file->view, transfer->position + transfer->moved + done,
                                 bytes - done, pieces, room, &covered);
         for (int i = 0; i < count; done += pieces[i++].bytes)
@@ -102,7 +95,7 @@ static bool plan_pieces(struct file_transfer *transfer)
         add_pieces(transfer, address_plus(memory->base, transfer->moved), bytes);
         return true;
     }
-    bytes = min64(bytes, staging_limit(transfer));
+    bytes = min64(bytes, STAGING_BYTES);
     if (!reserve_staging(transfer, bytes))
         return false;
     add_pieces(transfer, transfer->staging, bytes);
@@ -118,13 +111,13 @@ static void prepare_batches(struct file_transfer *transfer)
     batch->fd = transfer->file->fd;
     batch->is_write = transfer->is_write;
     batch->runs = &transfer->only_run;
-    if (transfer->is_write && !transfer->is_background && transfer->file->view.tile->dense) {
+    if (transfer->is_write && !transfer->is_handed_over && transfer->file->view.tile->dense) {
         int64_t first = file_transfer_next_offset(transfer);
         file_expect_write(transfer->file, first, first + transfer->memory.bytes);
     }
     if (!transfer->file->view.tile->dense)
-        batch->runs = memory_new(min64(run_limit(transfer), transfer->memory.bytes) *
-                                 sizeof(struct file_run));
+        batch->runs =
+            memory_new(min64(FILE_BATCH_RUNS, transfer->memory.bytes) * sizeof(struct file_run));
 }
 
 static void plan_batch(struct file_transfer *transfer)
@@ -141,8 +134,8 @@ static void conclude_batch(struct file_transfer *transfer)
 {
     const struct payload *memory = &transfer->memory;
     int64_t got, goal = transfer->moved + transfer->batch_bytes, sieve = transfer->sieve_offset;
-    transfer->error_number = transfer->is_background ? file_batch_finish(&transfer->batch, &got)
-                                                     : file_batch_run(&transfer->batch, &got);
+    transfer->error_number = transfer->is_handed_over ? file_batch_finish(&transfer->batch, &got)
+                                                      : file_batch_run(&transfer->batch, &got);
     if (sieve >= 0) {
         file_transfer_with_image(transfer, transfer->staging, sieve,
                                  file_transfer_bytes_before(transfer, sieve + got));
@@ -164,7 +157,7 @@ static void release_buffers(struct file_transfer *transfer)
     transfer->staging = NULL;
 }
 
-enum task_result file_transfer_advance(struct file_transfer *transfer)
+enum task_result file_transfer_step(struct file_transfer *transfer)
 {
     if (transfer->batch_bytes) {
         if (file_batch_is_busy(&transfer->batch))
@@ -175,7 +168,7 @@ enum task_result file_transfer_advance(struct file_transfer *transfer)
         plan_batch(transfer);
         if (transfer->has_stopped)
             break;
-        if (transfer->is_background) {
+        if (transfer->is_handed_over) {
             file_batch_start(&transfer->batch);
             if (file_batch_is_busy(&transfer->batch))
                 return TASK_ADVANCED;
@@ -184,4 +177,30 @@ enum task_result file_transfer_advance(struct file_transfer *transfer)
     }
     release_buffers(transfer);
     return TASK_FINISHED;
+}
+
+/* False if some of it is not cached, or if the kernel cannot tell. */
+static bool read_without_waiting(struct file_transfer *transfer)
+{
+    struct iovec all = {transfer->memory.base, (size_t)transfer->memory.bytes};
+    if (preadv2(transfer->file->fd, &all, 1, file_transfer_next_offset(transfer), RWF_NOWAIT) !=
+        transfer->memory.bytes)
+        return false;
+    transfer->moved = transfer->memory.bytes;
+    return true;
+}
+
+static bool is_quick(struct file_transfer *transfer)
+{
+    if (!file_transfer_remaining(transfer))
+        return true;
+    return transfer->memory.bytes < LEAST_BACKGROUND_BYTES && transfer->file->view.tile->dense &&
+           (transfer->is_write || (!transfer->memory.type && read_without_waiting(transfer)));
+}
+
+enum task_result file_transfer_advance(struct file_transfer *transfer)
+{
+    if (transfer->is_handed_over || (transfer->is_background && !is_quick(transfer)))
+        return background_advance(transfer);
+    return file_transfer_step(transfer);
 }

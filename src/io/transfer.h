@@ -13,7 +13,7 @@ struct file_transfer {
     struct payload memory;
     int64_t position;
     bool is_write;
-    bool is_background; /* it leaves the work to the kernel, and never waits for that */
+    bool is_background; /* it may leave the work to the thread of background.h */
 
     int64_t moved;
     int error_number;
@@ -25,10 +25,18 @@ struct file_transfer {
     char *staging;
     int64_t staging_bytes;
     struct file_run only_run;
+
+    /* Once it is handed over, all above is that thread's until it is finished. */
+    bool is_handed_over;
+    atomic_bool is_finished;
+    struct list link;
 };
 
 /* In the foreground, one call does everything. It need not be called at all. */
 enum task_result file_transfer_advance(struct file_transfer *transfer);
+
+/* The work itself, in the calling thread. Only one that is handed over can be left unfinished. */
+enum task_result file_transfer_step(struct file_transfer *transfer);
 
 static inline int64_t file_transfer_remaining(const struct file_transfer *transfer)
 {

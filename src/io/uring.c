@@ -1,6 +1,5 @@
 #include "io/uring.h"
 
-#include "base/cleanup.h"
 #include "base/settings.h"
 #include "base/valgrind.h"
 
@@ -12,16 +11,14 @@
 #include <string.h>
 
 enum {
-    MOST_IN_KERNEL = 16384,   /* the size of the completion queue, which so never overflows */
     LONGEST_RUN = 0x7ffff000, /* Linux moves no more in one call */
     /* The kernel copies cached data during the submission, unless told to use a worker. */
-    WORKER_FROM_BYTES = 64 * KIB,
+    WORKER_FROM_BYTES = MIB,
 };
 
 /* Loaded on first use, so that a program without files does not pay for it at every start. */
 static struct {
     __typeof__(io_uring_queue_init_params) *init;
-    __typeof__(io_uring_queue_exit) *exit;
     __typeof__(io_uring_get_sqe) *get_sqe;
     __typeof__(io_uring_submit_and_wait) *submit_and_wait;
 } liburing;
@@ -37,10 +34,9 @@ static bool load_liburing(void)
     if (!library)
         return false;
     liburing.init = dlsym(library, "io_uring_queue_init_params");
-    liburing.exit = dlsym(library, "io_uring_queue_exit");
     liburing.get_sqe = dlsym(library, "io_uring_get_sqe");
     liburing.submit_and_wait = dlsym(library, "io_uring_submit_and_wait");
-    return liburing.init && liburing.exit && liburing.get_sqe && liburing.submit_and_wait;
+    return liburing.init && liburing.get_sqe && liburing.submit_and_wait;
 }
 
 static void reap(void)
@@ -59,30 +55,17 @@ static void reap(void)
     in_kernel -= (int)count;
 }
 
-/* Sleeps until there is a completion, but briefly, because another thread may reap it first. */
-static void nap_on_ring(void)
+void uring_nap(void)
 {
     poll(&(struct pollfd){.fd = ring.ring_fd, .events = POLLIN}, 1, 1);
-}
-
-static void close_ring(void)
-{
-    pthread_mutex_lock(&lock);
-    for (reap(); in_kernel; reap())
-        nap_on_ring();
-    liburing.exit(&ring);
-    state = UNTRIED;
-    pthread_mutex_unlock(&lock);
 }
 
 static bool open_ring(void)
 {
     struct io_uring_params parameters = {.flags = IORING_SETUP_CQSIZE,
-                                         .cq_entries = MOST_IN_KERNEL};
-    if (under_valgrind() || !load_liburing() || liburing.init(FILE_BATCH_RUNS, &ring, &parameters))
-        return false;
-    cleanup_add(close_ring);
-    return true;
+                                         .cq_entries = URING_MOST_RUNS};
+    return !under_valgrind() && load_liburing() &&
+           liburing.init(FILE_BATCH_RUNS, &ring, &parameters) == 0;
 }
 
 static bool has_room_for(const struct file_batch *batch)
@@ -91,7 +74,7 @@ static bool has_room_for(const struct file_batch *batch)
         return false;
     if (state == UNTRIED)
         state = open_ring() ? WORKING : UNAVAILABLE;
-    return state == WORKING && in_kernel + batch->count <= MOST_IN_KERNEL;
+    return state == WORKING && in_kernel + batch->count <= URING_MOST_RUNS;
 }
 
 static void prepare(struct file_run *run, bool is_background)
@@ -107,17 +90,14 @@ static void prepare(struct file_run *run, bool is_background)
 
 static void submit(struct file_batch *batch, bool is_background)
 {
-    for (int first = 0; first < batch->count && state == WORKING; first += FILE_BATCH_RUNS) {
-        int count = (int)min64(batch->count - first, FILE_BATCH_RUNS);
-        for (int i = 0; i < count; i++)
-            prepare(&batch->runs[first + i], is_background);
-        int taken = (int)max64(liburing.submit_and_wait(&ring, is_background ? 0 : count), 0);
-        in_kernel += taken;
-        atomic_fetch_add_explicit(&batch->in_kernel, taken, memory_order_relaxed);
-        /* Entries that the kernel refused stay queued, and a later submission would run them. */
-        if (taken < count)
-            state = BROKEN;
-    }
+    for (int i = 0; i < batch->count; i++)
+        prepare(&batch->runs[i], is_background);
+    int taken = (int)max64(liburing.submit_and_wait(&ring, is_background ? 0 : batch->count), 0);
+    in_kernel += taken;
+    atomic_fetch_add_explicit(&batch->in_kernel, taken, memory_order_relaxed);
+    /* Entries that the kernel refused stay queued, and a later submission would run them. */
+    if (taken < batch->count)
+        state = BROKEN;
     reap();
 }
 
@@ -152,5 +132,5 @@ void uring_run(struct file_batch *batch)
         submit(batch, false);
     pthread_mutex_unlock(&lock);
     while (!uring_has_completed(batch))
-        nap_on_ring();
+        uring_nap();
 }

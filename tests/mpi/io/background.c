@@ -4,6 +4,8 @@
 #include "files.h"
 
 #include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
 
 enum { THREADS = 4, RECORDS = 200, RECORD_INTS = 64, BYTES = 3 * MIB };
 
@@ -31,12 +33,55 @@ static void progresses_outside_mpi(void)
     free(data);
 }
 
+/* Each read picks a few bytes from a range of 16 MB. */
+static void strided_reads_stage_little(void)
+{
+    enum { READS = 100, ROWS = 4000, ROW_BYTES = 4000, MOST_GROWTH = 48 * MIB };
+    static int columns[READS][ROWS];
+    MPI_Request requests[READS];
+    struct rusage before, after;
+    file = open_scratch("matrix");
+    MPI_Datatype column = spaced(1, MPI_INT, ROW_BYTES);
+    OK(MPI_File_set_view(file, world_rank * sizeof(int), MPI_INT, column, "native", MPI_INFO_NULL));
+    MPI_Type_free(&column);
+    pattern_fill(columns[0], sizeof columns[0], world_rank);
+    OK(MPI_File_write(file, columns[0], ROWS, MPI_INT, MPI_STATUS_IGNORE));
+    memset(columns, 0, sizeof columns);
+    getrusage(RUSAGE_SELF, &before);
+    for (int i = 0; i < READS; i++)
+        OK(MPI_File_iread_at(file, 0, columns[i], ROWS, MPI_INT, &requests[i]));
+    OK(MPI_Waitall(READS, requests, MPI_STATUSES_IGNORE));
+    getrusage(RUSAGE_SELF, &after);
+    CHECK((after.ru_maxrss - before.ru_maxrss) * KIB < MOST_GROWTH);
+    for (int i = 0; i < READS; i++)
+        CHECK(pattern_holds(columns[i], sizeof columns[i], world_rank));
+    OK(MPI_File_close(&file));
+}
+
+static void check_wait_is_not_interrupted(void)
+{
+    int poller = epoll_create1(0);
+    CHECK_EQUAL(epoll_wait(poller, &(struct epoll_event){0}, 1, 100), 0);
+    close(poller);
+}
+
+static void leaves_own_waits_alone(void)
+{
+    char *data = test_allocate(BYTES);
+    MPI_Request request;
+    file = open_scratch("interrupting");
+    OK(MPI_File_iwrite_at(file, (MPI_Offset)world_rank * BYTES, data, BYTES, MPI_BYTE, &request));
+    check_wait_is_not_interrupted();
+    OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    OK(MPI_File_close(&file));
+    free(data);
+}
+
 static struct writer {
     int records[RECORDS][RECORD_INTS];
     MPI_Request requests[RECORDS];
 } writers[THREADS];
 
-/* The kernel cancels what an ending thread has submitted. */
 static void *start_writes(void *argument)
 {
     struct writer *writer = argument;
@@ -81,10 +126,14 @@ int main(void)
     test_start_threads(MPI_THREAD_MULTIPLE);
     if (world_rank == 1)
         deny(SYS_io_uring_setup);
+    leaves_own_waits_alone();
+    strided_reads_stage_little();
     progresses_outside_mpi();
     threads_share_the_pointer();
     deny(SYS_io_uring_enter); /* now rank 0 loses a ring that it has been using */
     progresses_outside_mpi();
     threads_share_the_pointer();
-    return test_finish();
+    test_finish();
+    check_wait_is_not_interrupted();
+    return 0;
 }
