@@ -20,8 +20,8 @@ static bool is_candidate(const struct file_transfer *transfer)
     bool allowed =
         transfer->is_write ? file->hints.aggregates_writes : file->hints.aggregates_reads;
     int64_t limit = settings.io_aggregate_below / (transfer->is_write ? 1 : READ_PIECE_DIVISOR);
-    return allowed && file->comm->size > 1 && !file->is_atomic && view->is_ascending &&
-           view->mean_piece_bytes < limit &&
+    return allowed && file->comm->size > 1 && !file->is_atomic && !file->may_be_copy &&
+           view->is_ascending && view->mean_piece_bytes < limit &&
            file_transfer_remaining(transfer) / view->mean_piece_bytes >= FEWEST_PIECES;
 }
 

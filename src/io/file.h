@@ -36,6 +36,7 @@ struct file {
     int fd;
     int mode;
     bool is_atomic;
+    bool may_be_copy; /* of rank 0's file, so this rank moves only its own data */
     struct file_hints hints;
     struct view view;
     _Atomic int64_t pointer; /* the individual file pointer, in etypes */

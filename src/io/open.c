@@ -113,18 +113,39 @@ static int open_first(struct file *file, struct announcement *announcement)
     return MPI_SUCCESS;
 }
 
+static int refuse_other_file(const struct file *file)
+{
+    return fail(MPI_ERR_NOT_SAME,
+                "'%.200s' is not the file that rank 0 opened; name one file on all ranks, or open "
+                "on MPI_COMM_SELF",
+                file->name);
+}
+
+/* Each mount of an image has a device number of its own, and nothing tells one file in two mounts
+ * from two copies. That does no harm to readers. */
+static int check_same_file(struct file *file, const struct stat *status,
+                           const struct announcement *announcement)
+{
+    if (status->st_dev == announcement->device)
+        return status->st_ino == announcement->inode ? MPI_SUCCESS : refuse_other_file(file);
+    if (!(file->mode & MPI_MODE_RDONLY))
+        return fail(MPI_ERR_NOT_SAME,
+                    "'%.200s' is on another mount than rank 0's file, which might not get this "
+                    "rank's writes; use a folder that all ranks share, such as a bind mount",
+                    file->name);
+    file->may_be_copy = true;
+    return status->st_size == announcement->size ? MPI_SUCCESS : refuse_other_file(file);
+}
+
 static int open_announced(struct file *file, const struct announcement *announcement)
 {
     struct stat status = {0};
     int error_number = open_descriptor(file, &status);
     if (error_number && error_number != ENOENT)
         return fault_of_system(error_number, "open", file->name);
-    if (error_number || status.st_dev != announcement->device ||
-        status.st_ino != announcement->inode)
-        return fail(MPI_ERR_NOT_SAME,
-                    "'%.200s' is not the file that rank 0 opened; name one file on all ranks, or "
-                    "open on MPI_COMM_SELF",
-                    file->name);
+    if (error_number)
+        return refuse_other_file(file);
+    TRY(check_same_file(file, &status, announcement));
     TRY(job_find(announcement->job_id, &file->home));
     file->shared = job_at(file->home, announcement->shared);
     return MPI_SUCCESS;
