@@ -79,11 +79,19 @@ static int get_value(const struct object *owner, struct attribute *const *list, 
     return found ? give_value(value, attribute_val, flag) : MPI_SUCCESS;
 }
 
+static bool shares_clock_origin(const struct group *group)
+{
+    for (int rank = 0; group->spans_jobs && rank < group->size; rank++)
+        if (group->members[rank]->job->header->clock_origin != own_job->header->clock_origin)
+            return false;
+    return true;
+}
+
 /* Every communicator has these, since libraries ask for them on their own duplicates. */
-static const int *predefined_comm_attribute(int keyval)
+static const int *predefined_comm_attribute(const struct comm *comm, int keyval)
 {
     static const int largest_tag = INT_MAX, any_rank = MPI_ANY_SOURCE, no_rank = MPI_PROC_NULL,
-                     yes = 1;
+                     yes = 1, no = 0;
     switch (keyval) {
     case MPI_TAG_UB:
         return &largest_tag;
@@ -92,7 +100,7 @@ static const int *predefined_comm_attribute(int keyval)
     case MPI_HOST:
         return &no_rank;
     case MPI_WTIME_IS_GLOBAL:
-        return &yes;
+        return shares_clock_origin(comm->group) && shares_clock_origin(comm->remote) ? &yes : &no;
     case MPI_APPNUM:
         return &own_peer->record->appnum;
     case MPI_LASTUSEDCODE:
@@ -124,7 +132,7 @@ static int api_comm_set_attr(struct comm *comm, int keyval, void *attribute_val)
 
 static int api_comm_get_attr(struct comm *comm, int keyval, void *attribute_val, int *flag)
 {
-    const int *predefined = predefined_comm_attribute(keyval);
+    const int *predefined = predefined_comm_attribute(comm, keyval);
     if (predefined)
         return give_value(predefined, attribute_val, flag);
     return get_value(&comm->object, &comm->attributes, keyval, attribute_val, flag);

@@ -2,6 +2,7 @@
 #include "api/call.h"
 #include "base/clock.h"
 #include "base/version.h"
+#include "runtime/wtime.h"
 #include "shm/abort.h"
 
 #include <stdio.h>
@@ -84,7 +85,7 @@ static int api_get_processor_name(char *name, int *resultlen)
 
 static double api_wtime(void)
 {
-    return (double)clock_now() / SECOND;
+    return wtime_now();
 }
 
 static double api_wtick(void)

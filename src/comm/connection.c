@@ -15,6 +15,7 @@
 #include "shm/abort.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ enum { LOOKS_PER_SECOND = 10 };
 struct connection {
     struct job *job;
     int64_t memberships; /* of that job's processes, in communicators that were not disconnected */
+    int64_t partings;    /* those of them in communicators that all members are disconnecting */
     bool has_ended;
     struct connection *next;
 };
@@ -89,7 +91,7 @@ static void look_at_connections(void)
     for (struct connection **link = &connections; *link;) {
         struct connection *connection = *link;
         if (!connection->has_ended && process_has_ended(pid_of(connection->job), 0)) {
-            if (connection->memberships > 0)
+            if (connection->memberships > connection->partings)
                 follow_if_failed(connection->job);
             close_file_of(connection->job);
             connection->has_ended = true;
@@ -140,29 +142,36 @@ static void start_watching(void)
         cleanup_add(stop_watching);
 }
 
-static void count_membership(struct job *job, int change)
+/* The link that points to the job's connection, or the last one, which is NULL. */
+static struct connection **find_connection(const struct job *job)
 {
     struct connection **link = &connections;
     while (*link && (*link)->job != job)
         link = &(*link)->next;
-    if (!*link)
-        *link = memory_copy(&(struct connection){.job = job}, sizeof **link);
-    (*link)->memberships += change;
+    return link;
 }
 
-static void count_group(const struct group *group, int change)
+static void count_group(const struct group *group, int memberships, int partings)
 {
-    for (int rank = 0; rank < group->size; rank++)
-        if (group->members[rank]->job != own_job)
-            count_membership(group->members[rank]->job, change);
+    for (int rank = 0; rank < group->size; rank++) {
+        struct job *job = group->members[rank]->job;
+        if (job == own_job)
+            continue;
+        struct connection **link = find_connection(job);
+        if (!*link)
+            *link = memory_copy(&(struct connection){.job = job}, sizeof **link);
+        (*link)->memberships += memberships;
+        (*link)->partings += partings;
+    }
 }
 
-static void count_comm(const struct comm *comm, int change)
+/* Adds to the counts of each member's job. */
+static void count_comm(const struct comm *comm, int memberships, int partings)
 {
     pthread_mutex_lock(&lock);
-    count_group(comm->group, change);
+    count_group(comm->group, memberships, partings);
     if (comm_is_inter(comm))
-        count_group(comm->remote, change);
+        count_group(comm->remote, memberships, partings);
     if (connections && !is_watching)
         start_watching();
     pthread_mutex_unlock(&lock);
@@ -170,17 +179,31 @@ static void count_comm(const struct comm *comm, int change)
 
 void connections_add(const struct comm *comm)
 {
-    count_comm(comm, 1);
+    count_comm(comm, 1, 0);
 }
 
-bool connections_include_launcher(int pid)
+bool connections_saw_end_of(const struct job *job)
 {
+    pthread_mutex_lock(&lock);
+    const struct connection *connection = *find_connection(job);
+    bool has_ended = connection && connection->has_ended;
+    pthread_mutex_unlock(&lock);
+    return has_ended;
+}
+
+int connections_status_of_launcher(int pid)
+{
+    enum { STATUS_KILLED = 128 + SIGKILL };
     pthread_mutex_lock(&lock);
     const struct connection *connection = connections;
     while (connection && !(connection->memberships && connection->job->header->launcher_pid == pid))
         connection = connection->next;
+    int status = 0;
+    if (connection)
+        status =
+            atomic_load_explicit(&connection->job->header->exit_status, memory_order_relaxed) - 1;
     pthread_mutex_unlock(&lock);
-    return connection != NULL;
+    return status < 0 ? STATUS_KILLED : status;
 }
 
 static struct group *all_members(const struct comm *comm)
@@ -192,13 +215,21 @@ static struct group *all_members(const struct comm *comm)
 }
 
 /* Programs often disconnect on one side and only finalise on the other, so this is no collective of
- * coll/. It borrows the context, under a tag that no agreement on it is using. */
-static int meet_all_members(const struct comm *comm)
+ * coll/. It borrows the context, under a tag that no agreement on it is using.
+ *
+ * A process may die as soon as it returns, so by then no other job may still count on it. Hence two
+ * barriers: the first shows that all have called, and the second that all have taken note. */
+static int part_from_all_members(const struct comm *comm)
 {
     struct group *group = all_members(comm);
     struct party party = {comm_create(group, comm->context), NULL, group->size, group->rank,
                           INT_MAX};
     int error = party_barrier(&party);
+    if (!error && group->spans_jobs) {
+        count_comm(comm, 0, 1);
+        error = party_barrier(&party);
+        count_comm(comm, error ? 0 : -1, -1);
+    }
     comm_release(party.comm);
     group_release(group);
     return error;
@@ -209,7 +240,6 @@ int connections_disconnect(struct comm *comm)
     TRY(attributes_delete_all(&comm->object, &comm->attributes));
     buffered_detach_all(comm);
     request_drain_orphans_of(&comm->object);
-    TRY(meet_all_members(comm));
-    count_comm(comm, -1);
+    TRY(part_from_all_members(comm));
     return comm_free(comm);
 }

@@ -15,7 +15,10 @@ void connections_add(const struct comm *comm);
  * error class. */
 int connections_disconnect(struct comm *comm);
 
-/* Whether this process is connected to the job that this launcher runs. */
-bool connections_include_launcher(int pid);
+/* Whether a job that shares a communicator with this process has been seen to end. */
+bool connections_saw_end_of(const struct job *job);
+
+/* The exit status of a launcher that has ended; 0 if this process is not connected to its job. */
+int connections_status_of_launcher(int pid);
 
 #endif

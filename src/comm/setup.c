@@ -1,5 +1,6 @@
 #include "comm/setup.h"
 
+#include "comm/connection.h"
 #include "comm/hash.h"
 #include "p2p/p2p.h"
 #include "p2p/progress.h"
@@ -48,9 +49,10 @@ int party_bcast(const struct party *party, void *buffer, size_t bytes)
 /* Within one job, a member that has finalised is between two sessions, and still to come. */
 static bool has_left(const struct route *route)
 {
-    const struct rank_record *record = route->comm->peers[route->rank]->record;
+    const struct peer *peer = route->comm->peers[route->rank];
     return route->comm->group->spans_jobs &&
-           atomic_load_explicit(&record->state, memory_order_acquire) == RANK_FINALIZED;
+           (atomic_load_explicit(&peer->record->state, memory_order_acquire) == RANK_FINALIZED ||
+            connections_saw_end_of(peer->job));
 }
 
 static int await_unless_left(struct request *request, const struct route *route)

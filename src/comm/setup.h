@@ -20,7 +20,7 @@ struct party party_of_strangers(struct group *group, const char *string_tag);
 /* From position 0 to all. Returns an error class. */
 int party_bcast(const struct party *party, void *buffer, size_t bytes);
 
-/* A party that spans jobs does not wait for members that have finalised without it. */
+/* A party that spans jobs does not wait for members that have finalised or ended without it. */
 int party_barrier(const struct party *party);
 
 /* Sends to `rank` and receives from it, under TRAFFIC_SETUP. Returns an error class. */

@@ -31,12 +31,6 @@ void cma_setup(void)
         prctl(PR_SET_PTRACER, (unsigned long)own_job->header->launcher_pid, 0, 0, 0);
 }
 
-void cma_admit_children(void)
-{
-    if (!own_job->header->launcher_pid && settings.cross_copy)
-        prctl(PR_SET_PTRACER, (unsigned long)getpid(), 0, 0, 0);
-}
-
 static bool passes_trial(struct peer *peer)
 {
     uint64_t address = peer->record->identity_address;

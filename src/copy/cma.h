@@ -8,8 +8,6 @@
 
 /* Lets the job's other ranks reach this process, as far as it is up to the process. */
 void cma_setup(void);
-/* The same for the jobs that it spawns, which needs doing only if it has no launcher. */
-void cma_admit_children(void);
 
 /* Whether this process can reach the peer, which has started. Tried once, then remembered. */
 bool cma_works(struct peer *peer);

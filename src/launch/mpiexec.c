@@ -6,6 +6,7 @@
 #include "launch/place/machine_transfer.h"
 #include "launch/place/show.h"
 #include "launch/run/run.h"
+#include "launch/spawned.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -94,6 +95,7 @@ static int act(struct options *options)
 int mpiexec(char **words)
 {
     static struct options options; /* the environment keeps some of its strings */
+    words = spawned_detach(words);
     open_standard_streams();
     int error = options_parse(&options, words);
     return error ? status_after_error(error) : act(&options);

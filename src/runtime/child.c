@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/process_stat.h"
 #include "comm/connection.h"
 #include "copy/cma.h"
 #include "runtime/child_command.h"
@@ -10,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -20,9 +22,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The launchers of jobs that have connected, and that nobody has waited for yet. */
+enum { LONGEST_NAP_MILLISECONDS = 32 };
+
+struct launcher {
+    int pid;
+    long long started; /* or -1 if it had ended already */
+};
+
+/* Of the jobs that have connected, and that have not been seen to end. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int *kept, kept_count;
+static struct launcher *kept;
+static int kept_count, kept_room;
 static int keeper_pid; /* tells this process from a fork of it */
 static int connected_failure;
 
@@ -80,12 +90,11 @@ static int start_on_all_cpus(char **command, char **environment, int *pid)
     return failure;
 }
 
-int child_start(int count, const struct program *programs, const char *port, int *launcher_pid)
+int child_start(int count, const struct program *programs, const char *port, int *stand_in)
 {
     struct words command = {0}, environment = environment_for(port);
-    cma_admit_children();
     int error = child_command_build(&command, count, programs);
-    int failure = error ? 0 : start_on_all_cpus(command.list, environment.list, launcher_pid);
+    int failure = error ? 0 : start_on_all_cpus(command.list, environment.list, stand_in);
     if (failure)
         error = fail(MPI_ERR_SPAWN, "cannot run %s: %s%s", command.list[0], strerror(failure),
                      error_remedy(failure));
@@ -104,36 +113,56 @@ static bool collect(int pid, int options, int *status)
     return result != 0;
 }
 
-bool child_has_ended(int launcher_pid, int *status)
+bool child_has_ended(int stand_in, int *status)
 {
-    return collect(launcher_pid, WNOHANG, status);
+    return collect(stand_in, WNOHANG, status);
 }
 
-void child_stop(int launcher_pid)
+void child_stop(int stand_in)
 {
     int status;
-    kill(launcher_pid, SIGTERM);
-    collect(launcher_pid, 0, &status);
+    kill(stand_in, SIGTERM);
+    collect(stand_in, 0, &status);
 }
 
-static void collect_kept(int options)
+/* Notes the status of one that has ended. */
+static bool has_seen_out(const struct launcher *launcher)
 {
-    for (int i = kept_count - 1; i >= 0; i--) {
-        int status;
-        if (!collect(kept[i], options, &status))
-            continue;
-        if (status && connections_include_launcher(kept[i]))
-            connected_failure = status;
-        kept[i] = kept[--kept_count];
+    if (!process_has_ended(launcher->pid, launcher->started))
+        return false;
+    /* A process that adopts orphans, as a container's first does, has got the launcher back. */
+    struct process_stat stat;
+    if (process_stat_read(launcher->pid, 0, &stat) && stat.started == launcher->started)
+        waitpid(launcher->pid, NULL, WNOHANG);
+    int status = connections_status_of_launcher(launcher->pid);
+    if (status)
+        connected_failure = status;
+    return true;
+}
+
+static void make_room(void)
+{
+    for (int i = kept_count - 1; i >= 0; i--)
+        if (has_seen_out(&kept[i]))
+            kept[i] = kept[--kept_count];
+    kept_room = 2 * kept_count + 1;
+    kept = memory_resize(kept, kept_room, sizeof *kept);
+}
+
+void child_keep(int stand_in, int launcher_pid)
+{
+    struct process_stat stat;
+    struct launcher launcher = {launcher_pid,
+                                process_stat_read(launcher_pid, 0, &stat) ? stat.started : -1};
+    int status;
+    if (!collect(stand_in, WNOHANG, &status)) {
+        kill(stand_in, SIGKILL);
+        collect(stand_in, 0, &status);
     }
-}
-
-void child_keep(int launcher_pid)
-{
     pthread_mutex_lock(&lock);
-    collect_kept(WNOHANG);
-    kept = memory_resize(kept, kept_count + 1, sizeof *kept);
-    kept[kept_count++] = launcher_pid;
+    if (kept_count == kept_room)
+        make_room();
+    kept[kept_count++] = launcher;
     keeper_pid = getpid();
     pthread_mutex_unlock(&lock);
 }
@@ -145,7 +174,9 @@ __attribute__((destructor)) static void see_children_out(void)
     if (!kept_count || keeper_pid != getpid() || runtime_is_open())
         return;
     fflush(NULL);
-    collect_kept(0);
+    for (int i = 0; i < kept_count; i++)
+        for (int naps = 0; !has_seen_out(&kept[i]); naps++)
+            poll(NULL, 0, (int)min64(1 + naps / 8, LONGEST_NAP_MILLISECONDS));
     if (connected_failure)
         _exit(connected_failure);
 }

@@ -15,15 +15,16 @@ struct program {
     const struct info *info;
 };
 
-/* The job's ranks find `port` in HEARTH_PARENT_PORT. Returns an error class. */
-int child_start(int count, const struct program *programs, const char *port, int *launcher_pid);
+/* The job's ranks find `port` in HEARTH_PARENT_PORT. Until the job has connected, a child of this
+ * process stands in for its launcher: see launch/spawned.h. Returns an error class. */
+int child_start(int count, const struct program *programs, const char *port, int *stand_in);
 
 /* Never waits. The status is the launcher's exit status, or 0 if the program has collected that. */
-bool child_has_ended(int launcher_pid, int *status);
+bool child_has_ended(int stand_in, int *status);
 
-/* These end the starter's part: the first if the job has connected, and the second, which stops the
- * job, if it has neither connected nor ended. */
-void child_keep(int launcher_pid);
-void child_stop(int launcher_pid);
+/* These end the stand-in: the first if the job has connected, and the second, which stops the job,
+ * if it has neither connected nor ended. */
+void child_keep(int stand_in, int launcher_pid);
+void child_stop(int stand_in);
 
 #endif

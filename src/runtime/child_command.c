@@ -5,6 +5,7 @@
 #include "shm/job.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -196,6 +197,8 @@ static void add_universe_size(struct words *command, int count, const struct pro
 int child_command_build(struct words *command, int count, const struct program *programs)
 {
     TRY(add_launcher(command));
+    words_add(command, "--spawned"); /* see launch/spawned.h */
+    words_add(command, "%" PRId64, own_job->header->clock_origin);
     /* The child's launcher does not know which cores the parent's ranks hold. */
     add_option(command, "--bind-to", "none");
     add_universe_size(command, count, programs);

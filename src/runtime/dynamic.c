@@ -15,18 +15,18 @@ enum { EXPLAINING_TIME = 2 * SECOND };
 /* Holds a reference of its own, so that it can be asked whether the program has freed it. */
 static struct comm *parent;
 
-static int wait_for_children(const char *port, int launcher_pid, int *fd)
+static int wait_for_children(const char *port, int stand_in, int *fd)
 {
     struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
     for (int status;; progress_wait(&wait)) {
         int error = port_try_answer(port, fd);
         if (error) {
-            child_stop(launcher_pid);
+            child_stop(stand_in);
             return error;
         }
         if (*fd >= 0)
             return MPI_SUCCESS;
-        if (child_has_ended(launcher_pid, &status))
+        if (child_has_ended(stand_in, &status))
             return fail(
                 MPI_ERR_SPAWN,
                 "the spawned job ended with status %d before all its processes had called MPI_Init",
@@ -34,42 +34,42 @@ static int wait_for_children(const char *port, int launcher_pid, int *fd)
     }
 }
 
-static int start_children(int count, const struct program *programs, int *launcher_pid, int *fd)
+static int start_children(int count, const struct program *programs, int *stand_in, int *fd)
 {
     char port[SOCKET_NAME_BYTES];
     TRY(port_open(port));
-    int error = child_start(count, programs, port, launcher_pid);
+    int error = child_start(count, programs, port, stand_in);
     if (!error)
-        error = wait_for_children(port, *launcher_pid, fd);
+        error = wait_for_children(port, *stand_in, fd);
     port_close(port);
     return error;
 }
 
 /* A job that failed to connect is usually ending, and its launcher is about to say why. */
-static void let_children_explain(int launcher_pid)
+static void let_children_explain(int stand_in)
 {
     struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
     int status;
     for (int64_t end = clock_now() + EXPLAINING_TIME; clock_now() < end; progress_wait(&wait))
-        if (child_has_ended(launcher_pid, &status))
+        if (child_has_ended(stand_in, &status))
             return;
-    child_stop(launcher_pid);
+    child_stop(stand_in);
 }
 
 int runtime_spawn(int count, const struct program *programs, int root_error, int root,
                   struct comm *comm, struct comm **inter)
 {
-    int fd = -1, launcher_pid = 0;
+    int fd = -1, stand_in = 0;
     if (comm->rank == root && !root_error)
-        root_error = start_children(count, programs, &launcher_pid, &fd);
+        root_error = start_children(count, programs, &stand_in, &fd);
     int error = socket_join_groups(comm, root, fd, root_error, MPI_ERR_SPAWN, inter);
     if (fd < 0)
         return error;
     close(fd);
     if (error)
-        let_children_explain(launcher_pid);
+        let_children_explain(stand_in);
     else
-        child_keep(launcher_pid);
+        child_keep(stand_in, (*inter)->remote->members[0]->job->header->launcher_pid);
     return error;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/environment.h"
 
+#include "runtime/job_variable.h"
 #include "runtime/state.h"
 #include "shm/job.h"
 
@@ -77,6 +78,7 @@ static void describe_own_command(struct info *info)
 
 static void describe_job(struct info *info)
 {
+    job_variable_recover(); /* MPI_Init reports a failure */
     const char *size = getenv("HEARTH_SIZE"), *handler = getenv("HEARTH_INITIAL_ERRHANDLER");
     char number[16];
     snprintf(number, sizeof number, "%d", own_job ? own_job->header->size : 1);

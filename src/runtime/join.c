@@ -5,8 +5,12 @@
 #include "base/process_stat.h"
 #include "base/settings.h"
 #include "copy/cma.h"
+#include "runtime/job_variable.h"
+#include "runtime/wtime.h"
+#include "shm/door.h"
 #include "wait/wait.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
@@ -55,34 +59,90 @@ static bool descends_from(int ancestor)
     return pid == ancestor;
 }
 
-/* Leaves *peer alone if the caller is a rank's own child, which inherited the rank's variables. */
-static int claim_launched_rank(struct peer **peer)
+static int rank_is_taken(int holder, int rank)
 {
-    struct job *job;
-    TRY(job_open_locator(settings.job, &job));
-    long rank = settings.rank ? strtol(settings.rank, NULL, 10) : -1;
-    if (rank < 0 || rank >= job->header->size)
+    return fail(MPI_ERR_OTHER,
+                "process %d has already been rank %d of this job; give each MPI program an "
+                "mpiexec of its own, or unset HEARTH_JOB to run it as a one-rank job",
+                holder, rank);
+}
+
+/* Only a spawned job's first program has parents that wait for it. */
+static void forget_parents(void)
+{
+    unsetenv("HEARTH_PARENT_PORT");
+    free((char *)settings.parent_port);
+    settings.parent_port = NULL;
+}
+
+/* For a rank that `holder` has claimed. Gives the file of the job that the rank's next program is
+ * to join, or a descriptor of -1 if the caller is only some program that the rank has started. */
+static int ask_for_next_job(uint64_t id, struct door_request request, int holder,
+                            struct job_file *file)
+{
+    int fd, error = MPI_SUCCESS;
+    struct door_answer *answer = door_ask(id, 0, request, &fd);
+    file->fd = -1;
+    if (!answer || answer->verdict == DOOR_STRANGER)
+        error = descends_from(holder) ? MPI_SUCCESS : rank_is_taken(holder, request.rank);
+    else if (answer->verdict == DOOR_REFUSED)
+        error = fail(MPI_ERR_OTHER, "%s", answer->text);
+    else if (answer->verdict == DOOR_GRANTED)
+        error = job_file_take(fd, file);
+    if (answer && answer->is_later_program)
+        forget_parents();
+    free(answer);
+    return error;
+}
+
+/* Gives a descriptor of -1 if the caller is no rank. */
+static int open_job_of_rank(const struct job_variable *variable, long rank, struct job_file *file)
+{
+    bool is_inheritable = fcntl(variable->fd, F_GETFD) == 0;
+    TRY(job_file_open_locator(settings.job, file));
+    bool is_in_range = rank >= 0 && rank < file->size;
+    int holder = is_in_range ? job_file_holder(file, (int)rank) : 0;
+    if (is_in_range && !holder)
+        return MPI_SUCCESS;
+    struct door_request request = {.wish = DOOR_JOIN,
+                                   .rank = (int)rank,
+                                   .has_inherited_file =
+                                       is_inheritable && file->fd == variable->fd};
+    close(file->fd);
+    if (!is_in_range)
         return fail(MPI_ERR_OTHER,
                     "HEARTH_RANK is missing or wrong; pass mpiexec's environment on unchanged");
+    return ask_for_next_job(variable->id, request, holder, file);
+}
+
+/* Leaves *peer alone if the caller has only inherited a rank's variables. */
+static int claim_launched_rank(const struct job_variable *variable, struct peer **peer)
+{
+    long rank = settings.rank ? strtol(settings.rank, NULL, 10) : -1;
+    struct job_file file;
+    TRY(open_job_of_rank(variable, rank, &file));
+    if (file.fd < 0)
+        return MPI_SUCCESS;
+    struct job *job;
+    TRY(job_adopt(&file, &job));
     int32_t holder = 0;
-    if (atomic_compare_exchange_strong_explicit(&job->header->ranks[rank].pid, &holder, getpid(),
-                                                memory_order_relaxed, memory_order_relaxed))
-        *peer = &job->peers[rank];
-    else if (!descends_from(holder))
-        return fail(MPI_ERR_OTHER,
-                    "process %d has already been rank %ld of this job; give each MPI program an "
-                    "mpiexec of its own, or unset HEARTH_JOB to run it as a one-rank job",
-                    holder, rank);
+    if (!atomic_compare_exchange_strong_explicit(&job->header->ranks[rank].pid, &holder, getpid(),
+                                                 memory_order_relaxed, memory_order_relaxed))
+        return rank_is_taken(holder, (int)rank);
+    *peer = &job->peers[rank];
+    job_variable_claim(variable);
+    wtime_settle(job->header->clock_origin);
     return MPI_SUCCESS;
 }
 
 static int start_own_job(struct peer **peer)
 {
     /* Our mpiexec sets the other launchers' variables too, for wrapper scripts. */
-    if (!settings.rank)
+    if (!settings.rank && !getenv("HEARTH_JOB"))
         TRY(refuse_foreign_launcher());
     struct job *job;
     TRY(job_create(1, &job));
+    job->header->clock_origin = wtime_settle(0);
     *peer = &job->peers[0];
     atomic_store_explicit(&(*peer)->record->pid, getpid(), memory_order_relaxed);
     return MPI_SUCCESS;
@@ -111,11 +171,13 @@ static void let_malloc_keep_memory(void)
 
 int join_job(void)
 {
+    TRY(job_variable_recover());
     /* The launcher has already warned of misspelt names, once for all ranks. */
     TRY(settings_load(!getenv("HEARTH_JOB")));
     struct peer *peer = NULL;
-    if (settings.job)
-        TRY(claim_launched_rank(&peer));
+    struct job_variable variable;
+    if (job_variable_read(&variable))
+        TRY(claim_launched_rank(&variable, &peer));
     if (peer)
         flush_stdout_by_line();
     else

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #define PORT_PREFIX "hearth-port-"
+#define DEPUTY_SUFFIX "-deputy"
 
 struct port {
     char name[SOCKET_NAME_BYTES];
@@ -71,6 +72,47 @@ int port_open(char name[SOCKET_NAME_BYTES])
     return MPI_SUCCESS;
 }
 
+/* Only names of this form are ever dialled, so a bad one cannot reach another program's socket. */
+static int check_port_name(const char *name)
+{
+    size_t prefix = strlen(PORT_PREFIX);
+    if (!name)
+        return fail(MPI_ERR_PORT, "port_name is a null pointer; the root must pass a name");
+    if (strlen(name) + strlen(DEPUTY_SUFFIX) >= SOCKET_NAME_BYTES ||
+        strncmp(name, PORT_PREFIX, prefix) != 0 ||
+        name[prefix + strspn(name + prefix, "0123456789abcdef-")] != '\0')
+        return fail(MPI_ERR_PORT,
+                    "'%.100s' is not a port name; pass one from MPI_Open_port, with nothing added",
+                    name);
+    return MPI_SUCCESS;
+}
+
+static void name_deputy(const char *port, char name[SOCKET_NAME_BYTES])
+{
+    stpcpy(stpcpy(name, port), DEPUTY_SUFFIX);
+}
+
+/* `failure` is an errno value from dialling the port. */
+static int unreachable_port(const char *name, int failure)
+{
+    switch (failure) {
+    case ETIMEDOUT:
+        return fail(MPI_ERR_PORT,
+                    "port %s did not accept in time; to wait longer, set the info key timeout or "
+                    "HEARTH_CONNECT_TIMEOUT",
+                    name);
+    case EACCES:
+        return fail(MPI_ERR_PORT, "port %s is another user's; run both jobs as one user", name);
+    case ECONNREFUSED:
+    case ECONNRESET:
+        return fail(MPI_ERR_PORT, "port %s is not open; it was closed, or its process has ended",
+                    name);
+    default:
+        return fail(MPI_ERR_PORT, "cannot reach port %s: %s%s", name, strerror(failure),
+                    error_remedy(failure));
+    }
+}
+
 static int not_open_here(const char *name)
 {
     return fail(
@@ -97,15 +139,9 @@ static bool caller_commits(int fd)
     return socket_exchange(fd, &byte, 1, &byte, 1, NO_DEADLINE) == 0;
 }
 
-int port_try_answer(const char *name, int *fd)
+/* *fd is what socket_answer gave, and `failure` its errno. */
+static int greet(int *fd, int failure)
 {
-    pthread_mutex_lock(&lock);
-    const struct port *port = *find_port(name);
-    *fd = port ? socket_answer(port->listener) : -1;
-    int failure = errno;
-    pthread_mutex_unlock(&lock);
-    if (!port)
-        return not_open_here(name);
     if (*fd < 0 && failure != EAGAIN)
         return fail(MPI_ERR_OTHER, "cannot accept a connection: %s; check `ulimit -n`",
                     strerror(failure));
@@ -116,21 +152,70 @@ int port_try_answer(const char *name, int *fd)
     return MPI_SUCCESS;
 }
 
-static int no_name(void)
+int port_try_answer(const char *name, int *fd)
 {
-    return fail(MPI_ERR_PORT, "port_name is a null pointer; the root must pass a name");
+    pthread_mutex_lock(&lock);
+    const struct port *port = *find_port(name);
+    *fd = port ? socket_answer(port->listener) : -1;
+    int failure = errno;
+    pthread_mutex_unlock(&lock);
+    return port ? greet(fd, failure) : not_open_here(name);
 }
 
-static int answer(const char *name, int *fd)
+static bool is_open_here(const char *name)
 {
-    if (!name)
-        return no_name();
+    pthread_mutex_lock(&lock);
+    bool is_open = *find_port(name) != NULL;
+    pthread_mutex_unlock(&lock);
+    return is_open;
+}
+
+static int answer_as_opener(const char *name, int *fd)
+{
     struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
     for (;; progress_wait(&wait)) {
         TRY(port_try_answer(name, fd));
         if (*fd >= 0)
             return MPI_SUCCESS;
     }
+}
+
+/* Waits while another process is the port's deputy. */
+static int become_deputy(const char *port, int *listener)
+{
+    int probe = socket_dial(port);
+    if (probe < 0 && errno != EAGAIN)
+        return unreachable_port(port, errno);
+    if (probe >= 0)
+        close(probe);
+    char name[SOCKET_NAME_BYTES];
+    name_deputy(port, name);
+    struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    for (; (*listener = socket_listen(name)) < 0; progress_wait(&wait))
+        if (errno != EADDRINUSE)
+            return unreachable_port(port, errno);
+    return MPI_SUCCESS;
+}
+
+static int answer_as_deputy(const char *port, int *fd)
+{
+    int listener = -1, error;
+    TRY(become_deputy(port, &listener));
+    struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    for (;; progress_wait(&wait)) {
+        *fd = socket_answer(listener);
+        error = greet(fd, errno);
+        if (error || *fd >= 0)
+            break;
+    }
+    close(listener);
+    return error;
+}
+
+static int answer(const char *name, int *fd)
+{
+    TRY(check_port_name(name));
+    return is_open_here(name) ? answer_as_opener(name, fd) : answer_as_deputy(name, fd);
 }
 
 static int join_and_hang_up(struct comm *comm, int root, int fd, int root_error,
@@ -149,14 +234,6 @@ int port_accept(const char *name, int root, struct comm *comm, struct comm **int
     return join_and_hang_up(comm, root, fd, root_error, inter);
 }
 
-/* Only names of this form are ever dialled, so a bad one cannot reach another program's socket. */
-static bool is_port_name(const char *name)
-{
-    size_t prefix = strlen(PORT_PREFIX);
-    return strlen(name) < SOCKET_NAME_BYTES && !strncmp(name, PORT_PREFIX, prefix) &&
-           name[prefix + strspn(name + prefix, "0123456789abcdef-")] == '\0';
-}
-
 static int find_deadline(const struct info *info, int64_t *deadline)
 {
     double seconds = (double)settings.connect_timeout;
@@ -173,51 +250,66 @@ static int find_deadline(const struct info *info, int64_t *deadline)
     return MPI_SUCCESS;
 }
 
-/* Returns 0 or an errno value. */
+/* A caller's place in the queue of one listener. */
+struct call {
+    const char *name;
+    int fd; /* or -1 */
+};
+
+static void hang_up(struct call *call)
+{
+    if (call->fd >= 0)
+        close(call->fd);
+    call->fd = -1;
+}
+
+/* Never waits. Returns 0 once the call is answered and committed, or an errno value: EAGAIN if it
+ * still may be. */
+static int try_call(struct call *call)
+{
+    if (call->fd < 0)
+        call->fd = socket_dial(call->name);
+    if (call->fd < 0)
+        return errno;
+    char byte;
+    ssize_t received = recv(call->fd, &byte, 1, MSG_DONTWAIT);
+    if (received < 0 && (errno == EAGAIN || errno == EINTR))
+        return EAGAIN;
+    int failure =
+        received > 0 ? socket_exchange(call->fd, &byte, 1, NULL, 0, NO_DEADLINE) : ECONNRESET;
+    if (failure)
+        hang_up(call);
+    return failure;
+}
+
+/* Deputies come and go, so only the opener's failures count. Returns 0 or an errno value. */
 static int wait_to_be_answered(const char *name, int64_t deadline, int *fd)
 {
+    char deputy_name[SOCKET_NAME_BYTES];
+    name_deputy(name, deputy_name);
+    struct call opener = {name, -1}, deputy = {deputy_name, -1};
     struct wait wait = wait_for(WAIT_EXTERNAL, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
-    while ((*fd = socket_dial(name)) < 0) {
-        if (errno != EAGAIN)
-            return errno;
-        if (clock_now() > deadline)
-            return ETIMEDOUT;
-        progress_wait(&wait);
-    }
-    char byte;
-    TRY(socket_exchange(*fd, NULL, 0, &byte, 1, deadline));
-    return socket_exchange(*fd, &byte, 1, NULL, 0, NO_DEADLINE);
+    int failure;
+    for (; (failure = try_call(&opener)) == EAGAIN && clock_now() <= deadline; progress_wait(&wait))
+        if (try_call(&deputy) == 0) {
+            hang_up(&opener);
+            *fd = deputy.fd;
+            return 0;
+        }
+    hang_up(&deputy);
+    if (failure)
+        hang_up(&opener);
+    *fd = opener.fd;
+    return failure == EAGAIN ? ETIMEDOUT : failure;
 }
 
 static int dial(const char *name, const struct info *info, int *fd)
 {
-    if (!name)
-        return no_name();
-    if (!is_port_name(name))
-        return fail(MPI_ERR_PORT,
-                    "'%.100s' is not a port name; pass one from MPI_Open_port, with nothing added",
-                    name);
+    TRY(check_port_name(name));
     int64_t deadline;
     TRY(find_deadline(info, &deadline));
     int failure = wait_to_be_answered(name, deadline, fd);
-    switch (failure) {
-    case 0:
-        return MPI_SUCCESS;
-    case ETIMEDOUT:
-        return fail(MPI_ERR_PORT,
-                    "port %s did not accept in time; to wait longer, set the info key timeout or "
-                    "HEARTH_CONNECT_TIMEOUT",
-                    name);
-    case EACCES:
-        return fail(MPI_ERR_PORT, "port %s is another user's; run both jobs as one user", name);
-    case ECONNREFUSED:
-    case ECONNRESET:
-        return fail(MPI_ERR_PORT, "port %s is not open; it was closed, or its process has ended",
-                    name);
-    default:
-        return fail(MPI_ERR_PORT, "cannot reach port %s: %s%s", name, strerror(failure),
-                    error_remedy(failure));
-    }
+    return failure ? unreachable_port(name, failure) : MPI_SUCCESS;
 }
 
 int port_connect(const char *name, const struct info *info, int root, struct comm *comm,

@@ -1,5 +1,10 @@
 /* Ports. A port is a listening socket, and its name is the socket's. Callers wait in the socket's
- * queue until they are accepted. Functions that return int return an error class. */
+ * queue until they are accepted.
+ *
+ * Another process than the opener accepts as the port's *deputy*: for the length of the call it
+ * listens under a second name, which waiting callers try too. So the opener need not take part.
+ *
+ * Functions that return int return an error class. */
 #ifndef HEARTH_RUNTIME_PORT_H
 #define HEARTH_RUNTIME_PORT_H
 

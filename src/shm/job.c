@@ -33,7 +33,9 @@ static size_t header_bytes(int size)
 
 static void *map_range(int fd, uint64_t offset, size_t bytes)
 {
-    void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    /* An ended job's file is closed. What is still sent there needs room, but has no reader. */
+    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+    void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, fd, (off_t)offset);
     if (base != MAP_FAILED)
         return base;
     error_describe(

@@ -23,6 +23,7 @@ struct sample {
 static struct {
     struct sample *samples;
     int *first_sample; /* of each rank, and then their total */
+    uint64_t job_id;
     int live_ranks;
     uint64_t proven_threads; /* the hash of those in the previous proof, or 0 */
 } baseline;
@@ -67,6 +68,7 @@ static void take_baseline(const struct run *run, uint64_t proven_threads)
         }
     }
     baseline.first_sample[run->size] = count;
+    baseline.job_id = run->job->header->id;
     baseline.live_ranks = count_live_ranks(run);
     baseline.proven_threads = proven_threads;
 }
@@ -85,7 +87,7 @@ static bool is_stuck(const struct sample *sample)
 
 static bool baseline_holds(const struct run *run)
 {
-    if (!baseline.first_sample || baseline.live_ranks != count_live_ranks(run))
+    if (baseline.job_id != run->job->header->id || baseline.live_ranks != count_live_ranks(run))
         return false;
     for (int rank = 0; rank < run->size; rank++) {
         int first = baseline.first_sample[rank], end = baseline.first_sample[rank + 1];

@@ -28,6 +28,10 @@ int profile_deliver(const struct run *run, int status)
     const struct options *options = run->options;
     if (!options->profiles.count)
         return status;
+    if (atomic_load_explicit(&run->job->header->latest_id, memory_order_relaxed))
+        complain(
+            "--profile covers only the first MPI program that each rank ran; give each program "
+            "an mpiexec of its own");
     char locator[JOB_LOCATOR_BYTES], status_text[16];
     job_write_locator(run->job, locator);
     snprintf(status_text, sizeof status_text, "%d", status);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "launch/diagnose/deadlock.h"
+#include "launch/run/admission.h"
 #include "launch/run/descendants.h"
 #include "launch/run/leftovers.h"
 #include "launch/run/output.h"
@@ -198,6 +199,20 @@ void attend_to_crews(struct keeper *keeper)
         end_for_output(keeper, output_failure());
 }
 
+/* When a turn begins, a script that has exited may have left its next program running. */
+static void attend_to_callers(struct keeper *keeper)
+{
+    struct run *run = keeper->run;
+    uint64_t turn = run->job->header->id;
+    admission_serve(run);
+    for (int rank = 0; run->job->header->id != turn && rank < run->size; rank++)
+        if (run->ranks[rank].has_ended) {
+            run->ranks[rank].has_ended = false;
+            run->ranks[rank].has_heir = true;
+            keeper->ended_ranks--;
+        }
+}
+
 void attend(struct keeper *keeper, int64_t deadline)
 {
     int64_t wait = max64(0, deadline - clock_now());
@@ -211,6 +226,7 @@ void attend(struct keeper *keeper, int64_t deadline)
     pass_on_warnings(keeper);
     keeper->is_guard_dead = getppid() != keeper->run->guard;
     attend_to_crews(keeper);
+    attend_to_callers(keeper);
     reap(keeper);
     if (!keeper->paused_since && clock_now() >= keeper->timeout_at) {
         bool was_running = !keeper->verdict.ends_job;

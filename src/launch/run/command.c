@@ -71,9 +71,7 @@ static void make_environment(struct command *command, const struct run *run)
     for (int i = 0; i < command->program->variables.count; i++)
         set_variable(environment, command->program->variables.items[i]);
 
-    char locator[JOB_LOCATOR_BYTES];
-    job_write_locator(run->job, locator);
-    set_own_variable(command, text_format("HEARTH_JOB=%s", locator));
+    set_own_variable(command, text_format("HEARTH_JOB=%s", run->job_variable));
     for (size_t i = 0; i < LENGTH_OF(size_variables); i++)
         set_own_variable(command, text_format("%s=%d", size_variables[i], run->size));
     for (size_t i = 0; i < LENGTH_OF(rank_variables); i++)

@@ -12,6 +12,7 @@
 #include "launch/run/out_of_memory.h"
 #include "launch/run/output.h"
 #include "launch/run/signals.h"
+#include "launch/run/turns.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -112,6 +113,12 @@ static bool is_succeeding(const struct keeper *keeper)
     return !keeper->verdict.status && !keeper->verdict.ends_job && !keeper->is_guard_dead;
 }
 
+/* They begin again if a program that a script has left behind starts another turn. */
+static bool have_ranks_ended(const struct keeper *keeper)
+{
+    return keeper->ended_ranks == keeper->run->size;
+}
+
 static bool is_relaying(const struct keeper *keeper)
 {
     return atomic_load_explicit(&keeper->run->crews_relaying, memory_order_acquire);
@@ -132,7 +139,7 @@ static void wait_for_leftovers(struct keeper *keeper)
 {
     int64_t pipes_count_until = clock_now() + SECOND;
     keeper->next_census = 0;
-    while (!is_deserted(keeper) && is_succeeding(keeper)) {
+    while (!is_deserted(keeper) && is_succeeding(keeper) && have_ranks_ended(keeper)) {
         if (keeper->has_started_all && clock_now() >= keeper->next_census &&
             !has_awaited_leftovers(keeper) &&
             (!is_relaying(keeper) || clock_now() >= pipes_count_until))
@@ -324,9 +331,12 @@ void keeper_run(struct run *run)
     output_setup();
     out_of_memory_watch();
 
+    turns_begin(run);
     crews_start(run);
-    watch_ranks(&keeper);
-    wait_for_leftovers(&keeper);
+    do {
+        watch_ranks(&keeper);
+        wait_for_leftovers(&keeper);
+    } while (is_succeeding(&keeper) && !have_ranks_ended(&keeper));
     if (!is_succeeding(&keeper))
         end_processes(&keeper);
     finish_output(&keeper);

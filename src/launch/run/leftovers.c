@@ -27,12 +27,10 @@ static bool shares_session(const struct run *run, pid_t pid)
 /* ANY_RANK if the variables are gone or hidden, as they are for a moment during an exec. */
 static int rank_in_environment(const struct run *run, pid_t pid)
 {
-    char locator[JOB_LOCATOR_BYTES];
-    job_write_locator(run->job, locator);
     char *job = inspect_variable(pid, "HEARTH_JOB="), *text = inspect_variable(pid, "HEARTH_RANK=");
     int rank = ANY_RANK;
     if (job && text &&
-        (strcmp(job, locator) != 0 || !text_to_number(text, 0, run->size - 1, &rank)))
+        (strcmp(job, run->job_variable) != 0 || !text_to_number(text, 0, run->size - 1, &rank)))
         rank = NO_RANK;
     free(job);
     free(text);

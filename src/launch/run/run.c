@@ -8,7 +8,9 @@
 #include "launch/run/command.h"
 #include "launch/run/guard.h"
 #include "launch/run/output_files.h"
+#include "launch/spawned.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +23,10 @@ static int create_job(struct run *run)
     TRY(job_create(run->size, &run->job));
     struct job_header *header = run->job->header;
     header->launcher_pid = run->guard;
+    header->clock_origin = spawned_clock_origin();
+    char locator[JOB_LOCATOR_BYTES];
+    job_write_locator(run->job, locator);
+    run->job_variable = text_format("%s:%" PRId64, locator, header->clock_origin);
     if (options->universe_size || options->hosts.slots > 1)
         header->universe_size = (int)max64(
             run->size, options->universe_size ? options->universe_size : options->hosts.slots);
@@ -86,8 +92,11 @@ int run_job(const struct options *options, const struct plan *plan)
     if (!error)
         error = output_files_create(options, run.size);
     int status = error ? status_after_error(error) : guard_run(&run);
+    if (run.job) /* for a job that has spawned this one, and cannot wait for it */
+        atomic_store_explicit(&run.job->header->exit_status, status + 1, memory_order_relaxed);
     for (int i = 0; i < options->program_count; i++)
         command_free(&run.commands[i]);
+    free(run.job_variable);
     free(run.commands);
     free(run.ranks);
     return status;

@@ -21,14 +21,12 @@
 #include "launch/place/plan.h"
 #include "launch/run/inspect.h"
 #include "launch/status.h"
+#include "shm/door.h"
 #include "shm/job.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-/* Its own, so that `killall mpiexec` leaves it to clear up. */
-#define KEEPER_NAME "hearth-keeper"
 
 /* A program of the command line, ready to be started. */
 struct command {
@@ -56,7 +54,8 @@ struct rank_process {
 struct run {
     const struct options *options;
     const struct plan *plan;
-    struct job *job;
+    struct job *job;    /* the latest: see turns.h */
+    char *job_variable; /* the value of HEARTH_JOB, which names the first */
     int size;
     struct command *commands;
     struct rank_process *ranks;

@@ -7,6 +7,7 @@
 #include "launch/run/descendants.h"
 #include "launch/run/out_of_memory.h"
 #include "launch/run/suspects.h"
+#include "launch/run/turns.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -152,8 +153,12 @@ void verdict_check_absentees(struct verdict *verdict, struct run *run)
     if (absent != NO_RANK && present != NO_RANK)
         verdict_give(verdict, true, STATUS_FAILED,
                      "rank %d (%.200s) exited without calling MPI_Init, which rank %d has called; "
-                     "either all ranks of a job use MPI, or none does",
-                     absent, name_of(run, absent), present);
+                     "%s",
+                     absent, name_of(run, absent), present,
+                     run->job == turns_first()->job
+                         ? "either all ranks of a job use MPI, or none does"
+                         : "all ranks must run equally many MPI programs, so unset HEARTH_JOB for "
+                           "one that runs alone");
 }
 
 /* If not, the pid in a rank's record may be one from inside a container, which means nothing here.

@@ -21,9 +21,6 @@ expect 0 mpiexec -n 2 ./hello './hello && mpiexec -n 3 ./hello'
 expect 0 mpiexec -n 2 python3 -c 'import subprocess; subprocess.run("./hello", close_fds=True, check=True)'
 contains out '^1 of 2$'
 
-expect failure mpiexec -n 2 sh -c './hello; ./hello'
-contains err 'has already been rank'
-
 for foreign in PMI_SIZE=2 OMPI_COMM_WORLD_SIZE=4 PMIX_RANK=1; do
     expect failure env "$foreign" ./hello
     contains err "another MPI's launcher"

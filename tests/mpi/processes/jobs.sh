@@ -23,7 +23,9 @@ int main(int argc, char **argv)
     (is_server ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
     if (!strcmp(role, "dying-client"))
         _exit(1);
-    int one = 1, others;
+    int one = 1, others, *is_global, found;
+    MPI_Comm_get_attr(inter, MPI_WTIME_IS_GLOBAL, &is_global, &found);
+    CHECK(found && !*is_global);
     MPI_Allreduce(&one, &others, 1, MPI_INT, MPI_SUM, inter);
     printf("met %d\n", others);
     MPI_Comm_disconnect(&inter);
@@ -72,6 +74,8 @@ int main(int argc, char **argv)
         MPI_Comm_spawn(argv[0], argv + 1, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
     if (!strcmp(story, is_child ? "child-aborts" : "parent-aborts"))
         MPI_Abort(MPI_COMM_WORLD, 9);
+    if (!strcmp(story, "child-aborts") && argc > 2)
+        MPI_Comm_disconnect(&other);
     if (strstr(story, "aborts"))
         MPI_Recv(NULL, 0, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
     if (!strcmp(story, "disconnected"))
@@ -90,6 +94,7 @@ C
 for launcher in "env PATH=" "mpiexec -n 1"; do
     read -ra start <<<"$launcher"
     expect 9 "${start[@]}" ./family child-aborts
+    expect 9 "${start[@]}" ./family child-aborts while-parent-disconnects
     rm -f parent-done
     expect 0 "${start[@]}" ./family disconnected
     contains out '^last words$'

@@ -33,6 +33,25 @@ static void accept_after_a_caller_gave_up(const char *port)
     check_peers_and_free(&inter, !side, 2);
 }
 
+/* Rank 0 has opened the port, and takes no part unless it is the only caller. Several acceptors at
+ * once each get one caller. */
+static void accept_away_from_the_opener(const char *port)
+{
+    MPI_Comm inter;
+    bool accepts = side == 1, connects = side == 0 && (world_rank > 0 || world_size == 2);
+    for (int round = 0; round < 3 && (accepts || connects); round++) {
+        int other = -1;
+        if (accepts)
+            OK(MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter));
+        else
+            OK(MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter));
+        MPI_Sendrecv(&side, 1, MPI_INT, 0, 0, &other, 1, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(other, !side);
+        MPI_Comm_disconnect(&inter);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static void bad_ports(const char *closed)
 {
     const char *names[] = {closed, "", "not a port", "hearth-port-", "hearth-port-%s%n", NULL};
@@ -127,6 +146,7 @@ int main(void)
     MPI_Comm_split(MPI_COMM_WORLD, side, 0, &local);
     char port[MPI_MAX_PORT_NAME] = "";
     open_port_for_all(port);
+    accept_away_from_the_opener(port);
     accept_after_a_caller_gave_up(port);
     if (world_rank == 0)
         CHECK_ERROR(MPI_Close_port(port), MPI_SUCCESS);

@@ -4,6 +4,8 @@
 /* settings: HEARTH_PROGRESS_THREAD=1 */
 #include "check.h"
 
+#include <unistd.h>
+
 enum { BYTES = 1 << 20, UNWANTED = 0, WANTED = 1 };
 
 static char sent[BYTES], received[BYTES], buffer[BYTES + MPI_BSEND_OVERHEAD];
@@ -46,6 +48,12 @@ static void spawn_silent_children(char *program)
                    MPI_ERRCODES_IGNORE);
     send_buffered(child);
     MPI_Buffer_detach(&detached, &bytes);
+
+    MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &child,
+                   MPI_ERRCODES_IGNORE);
+    usleep(300000); /* until the job's end has been noticed */
+    send_and_forget(child, UNWANTED);
+    MPI_Comm_disconnect(&child);
 }
 
 int main(int argc, char **argv)
