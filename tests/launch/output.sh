@@ -69,6 +69,7 @@ for ranks in 1 3; do
     [[ ${PIPESTATUS[0]} == 141 && ! -s err ]] || fail "a closed reader should end the job quietly"
 done
 refuses 1 'No space left' sh -c 'mpiexec -n 2 echo a >/dev/full'
+expect 1 sh -c 'mpiexec -n 2 sh -c "echo a >&2" 2>/dev/full'
 expect 0 sh -c 'mpiexec -n 2 sh -c "cat; echo a; echo b >&2" <&- >&- 2>&-'
 
 # A reader that never reads does not hold up the timeout.

@@ -312,7 +312,8 @@ static _Noreturn void leave(const struct keeper *keeper)
         pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
         raise(SIGINT);
     }
-    _exit(keeper->verdict.status);
+    _exit(!keeper->verdict.status && output_has_lost_errors() ? STATUS_FAILED
+                                                              : keeper->verdict.status);
 }
 
 void keeper_run(struct run *run)

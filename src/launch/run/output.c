@@ -58,6 +58,12 @@ int output_failure(void)
     return atomic_load_explicit(&failures[STDOUT_FILENO], memory_order_relaxed);
 }
 
+bool output_has_lost_errors(void)
+{
+    int failure = atomic_load_explicit(&failures[STDERR_FILENO], memory_order_relaxed);
+    return failure && failure != EPIPE && !is_terminal[STDERR_FILENO];
+}
+
 static struct destination *destination_of(int target)
 {
     return &destinations[target == STDERR_FILENO && !is_merged];

@@ -28,6 +28,8 @@ bool output_is_terminal(int target);
 
 /* The errno value of the first write to stdout that failed, or 0. Later output is dropped. */
 int output_failure(void);
+/* Whether a write to stderr failed, other than for want of a reader. The job goes on. */
+bool output_has_lost_errors(void);
 
 /* Writes the launcher's own lines to stderr. False if a slow reader has been in the way for
  * `patience` nanoseconds. */
