@@ -2,11 +2,38 @@
 #ifndef HEARTH_COMPAT_EXTENSIONS_H
 #define HEARTH_COMPAT_EXTENSIONS_H
 
-#include "base/error.h"
+#include "api/call.h"
 #include "compat/glue.h"
 
-/* A program probes with these, so no error handler runs. The arguments are never looked at. */
+/* A program that leaves errors fatal checks no result, and would go on with data that never came.
+ */
+static inline int refuse_extension(const char *name, MPI_Comm comm)
+{
+    int error = fail(MPI_ERR_UNSUPPORTED_OPERATION,
+                     "this is a vendor's extension that Hearth does not offer; build the program "
+                     "without it");
+    return error_to_foreign(
+        call_raise(name, error, (struct error_owner){(uintptr_t)comm, OBJECT_COMM}));
+}
+
+/* The arguments are never looked at. */
 #define UNSUPPORTED(name)                                                                          \
+    static int refuse_##name(void)                                                                 \
+    {                                                                                              \
+        return refuse_extension("MPIX_" #name, MPI_COMM_WORLD);                                    \
+    }                                                                                              \
+    FOREIGN_EXPORT_EXTENSION(name, refuse_##name)
+
+/* For one whose first argument is a communicator. */
+#define UNSUPPORTED_ON_COMM(name)                                                                  \
+    static int refuse_##name(FOREIGN_Comm comm)                                                    \
+    {                                                                                              \
+        return refuse_extension("MPIX_" #name, comm_to_native(comm));                              \
+    }                                                                                              \
+    FOREIGN_EXPORT_EXTENSION(name, refuse_##name)
+
+/* For one without which a program's results are the same, so that no error handler need run. */
+#define DISPENSABLE(name)                                                                          \
     static int refuse_##name(void)                                                                 \
     {                                                                                              \
         return error_to_foreign(fail(MPI_ERR_UNSUPPORTED_OPERATION,                                \

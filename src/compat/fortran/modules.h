@@ -62,15 +62,21 @@ SIZE_PROCEDURE(16)
 SIZE_PROCEDURE(32)
 
 /* The extensions for fault tolerance, by the number of arguments before ierror. */
+static inline void refuse_after_1(const MPI_Fint *comm, MPI_Fint *ierror)
+{
+    raise_error(comm, MPI_ERR_UNSUPPORTED_OPERATION,
+                "fault tolerance is a vendor's extension that Hearth does not offer");
+    set_ierror(ierror, MPI_ERR_UNSUPPORTED_OPERATION);
+}
+
 #define REFUSAL(count, ...)                                                                        \
-    static inline void refuse_after_##count(__VA_ARGS__, MPI_Fint *ierror)                         \
+    static inline void refuse_after_##count(const MPI_Fint *comm, __VA_ARGS__, MPI_Fint *ierror)   \
     {                                                                                              \
-        set_ierror(ierror, MPI_ERR_UNSUPPORTED_OPERATION);                                         \
+        refuse_after_1(comm, ierror);                                                              \
     }
 #define IGNORED(name) __attribute__((unused)) const void *name
 
-REFUSAL(1, IGNORED(first))
-REFUSAL(2, IGNORED(first), IGNORED(second))
-REFUSAL(3, IGNORED(first), IGNORED(second), IGNORED(third))
+REFUSAL(2, IGNORED(second))
+REFUSAL(3, IGNORED(second), IGNORED(third))
 
 #endif
