@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "launch/abi_program.h"
+#include "launch/text.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,7 +26,12 @@ static const struct {
 
 #define REDIRECT_LIBRARY "hearth/libredirect.so"
 
-/* A wrapper such as valgrind or env has the program among its first arguments. */
+/* These run the program that follows their options. Any other may be a driver, which runs what it
+ * likes whatever its arguments are. */
+#define WRAPPERS                                                                                   \
+    "env|gdb|valgrind|numactl|taskset|chrt|nice|nohup|setsid|stdbuf|time|timeout|strace"
+
+/* A driver may have another MPI's program among its first arguments. */
 enum { WORDS_EXAMINED = 16, DESCENDANT_DEPTH = 8 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -95,33 +102,72 @@ static bool finds_own_library(const struct abi_program *program, char *const env
            are_one_file(found, own_file(name, own));
 }
 
-/* What the files named in a command show. */
-struct survey {
-    const char *native, *foreign, *embedding; /* a word of the command that is such a program */
+struct invocation {
+    char *const *argv, *const *environment;
+    const char *folder; /* that it runs in */
 };
 
-static void survey_word(const char *word, bool is_first, char *const environment[],
+static bool find_program(const struct invocation *invocation, const char *word, char path[PATH_MAX])
+{
+    if (!strchr(word, '/') && search(value_of(invocation->environment, "PATH"), word, path))
+        return access(path, X_OK) == 0;
+    struct stat file;
+    return snprintf(path, PATH_MAX, "%s/%s", *word == '/' ? "" : invocation->folder, word) <
+               PATH_MAX &&
+           stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+/* Whether a wrapper's argument is sure not to be its program, nor to change which file that is or
+ * what it loads. */
+static bool is_plain_option(const struct invocation *invocation, int index)
+{
+    const char *word = invocation->argv[index], *before = invocation->argv[index - 1];
+    char path[PATH_MAX];
+    if (starts_with(word, "-C") || starts_with(word, "--chdir") || starts_with(word, "-S") ||
+        starts_with(word, "--split") || starts_with(word, "PATH=") || strstr(word, "LD_"))
+        return false;
+    return *word == '-' || (!find_program(invocation, word, path) &&
+                            (*before == '-' || strchr(word, '=') || isdigit((unsigned char)*word)));
+}
+
+/* The index of the word that runs once the wrappers have done their part. */
+static int skip_wrappers(const struct invocation *invocation)
+{
+    int index = 0;
+    while (invocation->argv[index] && text_is_one_of(base_name(invocation->argv[index]), WRAPPERS))
+        for (index++; invocation->argv[index] && is_plain_option(invocation, index);)
+            index++;
+    return index;
+}
+
+/* What the files named in a command show. */
+struct survey {
+    const char *native, *embedding; /* the program that runs, if it is such a one */
+    const char *foreign;            /* any word that is a program for another MPI */
+};
+
+static void survey_word(const struct invocation *invocation, const char *word, bool runs,
                         struct survey *survey)
 {
-    char found[PATH_MAX];
-    bool is_on_path = !strchr(word, '/') && search(value_of(environment, "PATH"), word, found);
+    char path[PATH_MAX];
     struct abi_program program;
-    const char *path = is_on_path ? found : word;
-    if (access(path, X_OK) != 0 || !abi_program_open(path, &program))
+    if (*word == '-' || !find_program(invocation, word, path) || !abi_program_open(path, &program))
         return;
-    if (program.mpi_library)
-        *(finds_own_library(&program, environment) ? &survey->native : &survey->foreign) = word;
-    else if (is_first && abi_program_embeds_mpi(&program))
+    if (program.mpi_library && !finds_own_library(&program, invocation->environment))
+        survey->foreign = word;
+    else if (runs && program.mpi_library)
+        survey->native = word;
+    else if (runs && abi_program_embeds_mpi(&program))
         survey->embedding = word;
     abi_program_close(&program);
 }
 
-static struct survey survey_command(char *const argv[], char *const environment[])
+static struct survey survey_command(const struct invocation *invocation)
 {
     struct survey survey = {0};
-    for (int i = 0; argv[i] && i < WORDS_EXAMINED; i++)
-        if (argv[i][0] != '-')
-            survey_word(argv[i], i == 0, environment, &survey);
+    int running = skip_wrappers(invocation);
+    for (int i = running; invocation->argv[i] && i < running + WORDS_EXAMINED; i++)
+        survey_word(invocation, invocation->argv[i], i == running, &survey);
     return survey;
 }
 
@@ -157,6 +203,15 @@ static void extend(struct abi_variables *variables, char *const environment[], c
         assign(variables, "%s=%s%c%s", name, old, separator, item);
 }
 
+/* The first redirection in the list decides, and another Hearth's may have been inherited. */
+static void redirect_first(struct abi_variables *variables, char *const environment[],
+                           const char *library)
+{
+    const char *old = value_of(environment, "LD_AUDIT");
+    if (!old || !starts_with(old, library))
+        assign(variables, "LD_AUDIT=%s%s%s", library, old && *old ? ":" : "", old ? old : "");
+}
+
 /* Preloading also serves a program that names no MPI library at all. */
 static int force(enum abi abi, char *const environment[], struct abi_variables *variables)
 {
@@ -171,13 +226,15 @@ static int force(enum abi abi, char *const environment[], struct abi_variables *
     return MPI_SUCCESS;
 }
 
-int abi_choose(char *const argv[], char *const environment[], struct abi_variables *variables)
+int abi_choose(char *const argv[], char *const environment[], const char *folder,
+               struct abi_variables *variables)
 {
     variables->count = 0;
     enum abi abi = (enum abi)setting_in(environment, &settings.abi);
     if (abi == ABI_NONE)
         return MPI_SUCCESS;
-    struct survey survey = survey_command(argv, environment);
+    struct survey survey =
+        survey_command(&(struct invocation){argv, environment, folder ? folder : "."});
     if (survey.embedding)
         return fail(MPI_ERR_OTHER,
                     "%s has another MPI linked into it, so each copy would run alone as rank 0; "
@@ -196,7 +253,7 @@ int abi_choose(char *const argv[], char *const environment[], struct abi_variabl
         TRY(force(abi, environment, variables));
     if (!can_redirect)
         return MPI_SUCCESS;
-    extend(variables, environment, "LD_AUDIT", ':', redirect);
+    redirect_first(variables, environment, redirect);
     /* In an audited process glibc's clean-up for leak checkers frees memory that it must not. */
     extend(variables, environment, "VALGRIND_OPTS", ' ', "--run-libc-freeres=no");
     return MPI_SUCCESS;

@@ -14,9 +14,11 @@ struct abi_variables {
     char *assignments[ABI_MOST_VARIABLES]; /* "NAME=value", each replacing NAME; from malloc */
 };
 
-/* Finds what to change in `environment` before running the command. That is nothing for a program
- * built with Hearth. Returns an error class if the command is sure to end up on another MPI. */
-int abi_choose(char *const argv[], char *const environment[], struct abi_variables *variables);
+/* Finds what to change in `environment` before running the command in `folder`, which may be NULL.
+ * That is nothing for a program built with Hearth. Returns an error class if the command is sure to
+ * end up on another MPI. */
+int abi_choose(char *const argv[], char *const environment[], const char *folder,
+               struct abi_variables *variables);
 
 /* For a running rank that has not called MPI_Init: if it or one of its descendants has loaded
  * another MPI, describes that with fail() and returns an error class. */

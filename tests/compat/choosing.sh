@@ -84,9 +84,27 @@ is_refused 'has another MPI linked into it' ./embedding
 is_refused 'env drops LD_AUDIT' env -i ./for-mpich
 is_refused "has loaded another MPI, $PWD/other/libmpi.so.12.1" sh -c 'unset LD_AUDIT; ./for-mpich; true'
 
-# A native program's environment is left alone, also behind a wrapper.
-expect 0 mpiexec -n 1 sh -c 'printenv LD_AUDIT || echo unset' ./native
-contains out '^unset$'
+# Only the program that runs shows that no redirection is needed, and not a driver's arguments.
+printf '#!/bin/sh\nexec %s/for-mpich\n' "$PWD" >driver
+chmod +x driver
+mkdir elsewhere
+cp for-mpich elsewhere/native
+runs_together ./driver ./native
+runs_together env A=1 timeout 20 ./driver ./native
+runs_together -wdir elsewhere env ./native
+runs_together env -C elsewhere ./native
+runs_together -x HEARTH_ABI=mpich ./driver ./native
+runs_together -n 1 ./native : -n 2 -x HEARTH_ABI=mpich ./underlinked ./native
+runs_together -genv LD_AUDIT /an/older/lib/hearth/libredirect.so ./for-mpich
+expect 0 timeout 20 hearth exec ./driver ./native
+is_refused 'has another MPI linked into it' nice -n 1 ./embedding
+cp other/libmpi.so.12.1 other/libmpi_abi.so.1
+runs_together env LD_LIBRARY_PATH=other ./native
+
+# A native program's environment is left alone, also behind wrappers.
+compile audited <<<'int main(void) { test_start(); CHECK(!getenv("LD_AUDIT")); return test_finish(); }'
+expect 0 mpiexec -n 1 ./audited
+expect 0 mpiexec -n 1 env A=1 timeout -s TERM 20 nice ./audited
 
 # A library with much static thread-local storage, as sanitizers and allocators have, still loads.
 echo '__thread char big[100000] __attribute__((tls_model("initial-exec"))); char *get(void) { return big; }' >big.c

@@ -18,7 +18,7 @@ static int become(char **command, const char *abi)
         TRY(settings_load(false));
     }
     struct abi_variables variables;
-    TRY(abi_choose(command, environ, &variables));
+    TRY(abi_choose(command, environ, NULL, &variables));
     for (int i = 0; i < variables.count; i++)
         putenv(variables.assignments[i]);
     execvp(*command, command);

@@ -197,7 +197,8 @@ static int choose_abi(struct command *command)
     char **words = memory_copy(arguments->items, (arguments->count + 1) * sizeof *words);
     words[0] = command->path;
     struct abi_variables variables;
-    int error = abi_choose(words, command->environment.items, &variables);
+    int error =
+        abi_choose(words, command->environment.items, command->program->directory, &variables);
     for (int i = 0; i < variables.count; i++)
         set_own_variable(command, variables.assignments[i]);
     free(words);
