@@ -47,7 +47,8 @@ mpich_F08_NAMES := $(foreach prefix,mpi pmpir,$(foreach name,contents envelope, 
 # mk/fortran.mk is read after this file, so its lists are expanded in a second pass.
 .SECONDEXPANSION:
 fortran_objects = $(patsubst %.c,$(DROP_IN_OBJ)/$1-fortran/%.o,$(FORTRAN_C_SOURCES) $(DROP_IN_GEN)/$1/modules.c \
-    $(if $(filter mpich,$1),$(FORTRAN_SECTION_SOURCES) src/compat/fortran/mpich.c))
+    $(if $(filter mpich,$1),$(FORTRAN_SECTION_SOURCES) src/fortran/descriptors/gfortran.c \
+    src/compat/fortran/mpich.c))
 fortran_flags = -I$(DROP_IN_GEN)/$1 -DFORTRAN_DIALECT='"compat/fortran/$1.h"'
 
 # $(call foreign_abi,ABI,C LIBRARY,FORTRAN LIBRARY)

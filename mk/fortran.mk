@@ -11,7 +11,7 @@ FFLAGS ?= -O2 -g
 # Generated sources
 
 FORTRAN_GEN := $(BUILD)/gen/fortran
-FORTRAN_GENERATOR := $(wildcard tools/generator/fortran/*.py) $(API_TABLE) include/mpi.h.in
+FORTRAN_GENERATOR := $(wildcard tools/generator/fortran/*.py) $(API_TABLE) tools/generator/watching.py include/mpi.h.in
 
 $(FORTRAN_GEN)/%.new-or-same: $(FORTRAN_GENERATOR) | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).fortran $* > $@ && { cmp -s $@ $(basename $@) || cp $@ $(basename $@); }
@@ -34,12 +34,16 @@ $(BUILD)/obj/gen/fortran/%.o: $(FORTRAN_GEN)/%.c $(FORTRAN_GEN)/plain.h | $(MPI_
 FORTRAN_NAME := $(notdir $(firstword $(FC)))
 FORTRAN_OBJ := $(BUILD)/obj/fortran/$(or $(FORTRAN_NAME),none)
 FORTRAN_MODULES := hearth_mpi_shared mpi mpi_f08
-FORTRAN_OBJECTS := $(addprefix $(FORTRAN_OBJ)/,$(FORTRAN_MODULES:=.o) describe.o descriptor.o)
+IS_GFORTRAN := $(if $(FC),$(findstring GNU Fortran,$(shell $(FC) --version 2>/dev/null)))
+FORTRAN_OBJECTS := $(addprefix $(FORTRAN_OBJ)/,$(FORTRAN_MODULES:=.o) $(if $(IS_GFORTRAN),,describe.o portable.o)) \
+    $(if $(IS_GFORTRAN),$(call objects,src/fortran/descriptors/gfortran.c))
 
-# gfortran can say where its ISO_Fortran_binding.h is; other compilers keep it near their program.
+# make 4.2 runs `command` in a shell only if the line has a shell's syntax.
+FORTRAN_PROGRAM = $(shell command -v $(firstword $(FC)) 2>/dev/null)
+
+# Some compilers can say where their ISO_Fortran_binding.h is; others keep it near their program.
 FORTRAN_BINDING_H ?= $(firstword $(wildcard $(addsuffix /ISO_Fortran_binding.h, \
-    $(addprefix $(dir $(realpath $(shell command -v $(firstword $(FC)))))../, \
-        include/flang opt/compiler/include include) \
+    $(addprefix $(dir $(realpath $(FORTRAN_PROGRAM)))../,include/flang opt/compiler/include include) \
     $(filter /%,$(shell $(FC) -print-file-name=include 2>/dev/null)))))
 
 # Compilers disagree on the flag that places a module file, but all write it where they run.
@@ -53,17 +57,17 @@ $(FORTRAN_OBJ)/hearth_mpi_shared.o: $(addprefix $(FORTRAN_GEN)/,constants.inc ha
 $(FORTRAN_OBJ)/mpi.o: $(FORTRAN_GEN)/mpi.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
 $(FORTRAN_OBJ)/mpi_f08.o: $(FORTRAN_GEN)/mpi_f08.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
 
-$(FORTRAN_OBJ)/describe.o: src/fortran/standard/describe.f90 | $(FORTRAN_OBJ)/hearth_mpi_shared.o
+$(FORTRAN_OBJ)/describe.o: src/fortran/descriptors/describe.f90 | $(FORTRAN_OBJ)/hearth_mpi_shared.o
 	$(call show,FC) $(COMPILE_FORTRAN)
 
-$(FORTRAN_OBJ)/descriptor.o: src/fortran/standard/descriptor.c | $(MPI_H)
+$(FORTRAN_OBJ)/portable.o: src/fortran/descriptors/portable.c | $(MPI_H)
 	@test -n '$(FORTRAN_BINDING_H)' || { echo "ISO_Fortran_binding.h of $(FC) was not found. Set" \
 	    "FORTRAN_BINDING_H to its path, or skip Fortran with 'make FC='." >&2; exit 1; }
 	$(call show,CC) $(COMPILE) -DFORTRAN_BINDING_H='"$(FORTRAN_BINDING_H)"' -c $< -o $@
 
 # $(call link_fortran,PATH FROM THE LIBRARY TO libmpi_abi) is a recipe.
 link_fortran = $(call show,LD) $(FC) $(FFLAGS) $(filter -fsanitize=% --coverage,$(CFLAGS)) $(LDFLAGS) \
-    -shared -Wl,-soname,$(@F) -Wl,--version-script=src/fortran/standard/exports.map \
+    -shared -Wl,-soname,$(@F),-z,nodelete -Wl,--version-script=src/fortran/standard/exports.map \
     -Wl,--enable-new-dtags,-rpath,'$$ORIGIN$1' -Wl,--as-needed $(filter %.o,$^) \
     -Wl,--no-as-needed $(LIBMPI) -Wl,--as-needed -o $@
 
@@ -108,7 +112,7 @@ $(FURTHER_FORTRAN)/libhearth_fortran.so.1: $(FORTRAN_C_OBJECTS) $(FORTRAN_OBJECT
 modules: $(FURTHER_FORTRAN)/libhearth_fortran.so.1 ## add Fortran modules for a further compiler, FC=NAME
 
 # `make deps` is about to install gfortran.
-HAVE_FORTRAN := $(if $(FC),$(or $(shell command -v $(firstword $(FC))),$(filter deps,$(MAKECMDGOALS))))
+HAVE_FORTRAN := $(if $(FC),$(or $(FORTRAN_PROGRAM),$(filter deps,$(MAKECMDGOALS))))
 ifneq ($(HAVE_FORTRAN),)
 PRODUCTS += $(LIBFORTRAN) $(FORTRAN_MODULE_FILES) $(wildcard $(BUILD)/lib/hearth/fortran/*/*) \
     $(addprefix $(BUILD)/,include/mpif.h lib/libhearth_fortran.so lib/libmpifort.so bin/mpifort \
@@ -121,4 +125,4 @@ no-fortran:
 	@echo "The Fortran bindings are left out: $(if $(FC),there is no compiler '$(FC)',FC is empty)." \
 	    "For them, install gfortran or set FC."
 
-$(BUILD)/tidy/src/fortran/standard/descriptor.c.ok: TIDY_FLAGS += -DFORTRAN_BINDING_H='"$(FORTRAN_BINDING_H)"'
+$(BUILD)/tidy/src/fortran/descriptors/portable.c.ok: TIDY_FLAGS += -DFORTRAN_BINDING_H='"$(FORTRAN_BINDING_H)"'

@@ -34,7 +34,7 @@ $(MPI_H): include/mpi.h.in $(API_TABLE) tools/generator/header.py | $(LIBRARY_FO
 	@mkdir -p $(@D); $(GENERATE).header $< $(replace_if_changed)
 
 $(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/detours.py \
-    tools/generator/checks.py | $(LIBRARY_FOUND)
+    tools/generator/checks.py tools/generator/watching.py | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).entries $< $(replace_if_changed)
 
 ENTRIES := $(patsubst src/api/%.c,$(BUILD)/gen/entries/%.inc,$(API_SOURCES))

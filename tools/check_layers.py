@@ -12,7 +12,9 @@ ALLOWED = {layer: CORE[:position + 1] for position, layer in enumerate(CORE)} | 
     "fortran": ["fortran"],  # public calls alone, so that it runs on any MPI with the standard ABI
     "launch": [*CORE[:CORE.index("copy") + 1], "launch"],
 }
-INCLUDE = re.compile(r'^#include "(\w+)/', re.MULTILINE)
+# These include nothing of the project's, and need nothing of the library's.
+FREESTANDING = {"api/watched_call.h", "base/list.h"}
+INCLUDE = re.compile(r'^#include "((\w+)/.*)"', re.MULTILINE)
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 MPI_CALL = re.compile(r"\bP?MPI_[A-Z][a-z]\w*(?<!_function)(?<!_function_c)\(")
 
@@ -21,8 +23,9 @@ def faults(path: Path) -> list[str]:
     layer, text = path.relative_to(SOURCES).parts[0], path.read_text()
     if layer not in ALLOWED:
         return [f"{path}: the folder {layer} has no place in {Path(__file__).name}"]
-    found = [f"{path}: {layer} may not include {other}" for other in INCLUDE.findall(text)
-             if other in ALLOWED and other not in ALLOWED[layer]]
+    found = [f"{path}: {layer} may not include {other}" for header, other in INCLUDE.findall(text)
+             if other in ALLOWED and other not in ALLOWED[layer]
+             and not (layer == "fortran" and header in FREESTANDING)]
     if layer in CORE:
         found += [f"{path}: the core may not call {call})"
                   for call in MPI_CALL.findall(COMMENT_OR_STRING.sub("", text))]

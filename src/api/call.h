@@ -4,6 +4,7 @@
 
 #include "api/checking.h"
 #include "api/profile.h"
+#include "api/watcher.h"
 #include "base/counts.h"
 #include "base/error.h"
 #include "base/object.h"

@@ -22,34 +22,54 @@ struct section {
     struct dimension dimensions[SECTION_MOST_DIMENSIONS];
 };
 
-typedef void section_reader(const void *descriptor, struct section *section);
+/* What a compiler's descriptor says. Not all of it can always be believed: see gfortran.c. */
+struct array {
+    char *base;
+    size_t element;       /* its size; 0 if only the next is known */
+    size_t other_element; /* if not 0, the elements may have this size instead */
+    const char *flaw;     /* if not null, why the array cannot be found at all */
+    int rank;
+    struct dimension dimensions[SECTION_MOST_DIMENSIONS]; /* innermost first; strides in bytes */
+};
 
-/* Reads the compiler's own descriptor. Each dialect defines it, with the two functions below. */
-section_reader section_read;
+typedef void array_reader(const void *descriptor, struct array *array);
 
-/* Reads the descriptor that a BIND(C) procedure gets. */
-section_reader hearth_read_c_descriptor;
+/* Each compiler's part defines these: for its own descriptor, and for the one that a BIND(C)
+ * procedure gets. */
+array_reader array_read, hearth_read_c_descriptor;
 
-static inline void section_start(struct section *section, void *base, size_t element_size)
+static inline void array_start(struct array *array, void *base, size_t element, int rank)
 {
-    section->base = base;
-    section->run = element_size;
-    section->rank = 0;
+    array->base = base;
+    array->element = element;
+    array->other_element = 0;
+    array->flaw = NULL;
+    array->rank = rank;
 }
 
-/* Takes the dimensions innermost first. Returns false once the rest cannot matter: an array that
- * is empty, or of assumed size (count -1), is contiguous. */
-static inline bool section_add_dimension(struct section *section, ptrdiff_t count, ptrdiff_t stride)
+/* 0 also for an array of assumed size, whose last count is -1. Either is contiguous. */
+static inline size_t array_length(const struct array *array)
 {
-    if (count <= 0 || section->run == 0) {
-        section->rank = 0;
-        return false;
+    size_t length = 1;
+    for (int d = 0; d < array->rank; d++)
+        length *= array->dimensions[d].count > 0 ? array->dimensions[d].count : 0;
+    return length;
+}
+
+static inline void section_of(const struct array *array, size_t element, struct section *section)
+{
+    section->base = array->base;
+    section->run = element;
+    section->rank = 0;
+    if (element == 0 || array_length(array) == 0)
+        return;
+    for (int d = 0; d < array->rank; d++) {
+        struct dimension dimension = array->dimensions[d];
+        if (section->rank == 0 && dimension.stride == (ptrdiff_t)section->run)
+            section->run *= dimension.count;
+        else if (dimension.count > 1)
+            section->dimensions[section->rank++] = dimension;
     }
-    if (section->rank == 0 && stride == (ptrdiff_t)section->run)
-        section->run *= count;
-    else if (count > 1)
-        section->dimensions[section->rank++] = (struct dimension){count, stride};
-    return true;
 }
 
 static inline size_t section_bytes(const struct section *section)

@@ -1,282 +1,439 @@
 #include "fortran/staging.h"
 
+#include "base/list.h"
+
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-struct stage {
-    struct section section;
-    size_t bytes;
-    bool written;
-    char *original; /* what was last copied in or out, if only changes are to be delivered */
+/* A handle as a watched call shows it, which in a foreign dialect is not the program's. */
+#ifndef WATCHED_HANDLE
+#define WATCHED_HANDLE(handle) ((uintptr_t)(handle))
+#endif
 
+enum { FEW_BUCKETS = 16, ORPHANS_TESTED_PER_CALL = 2 };
+
+/* The stages of one operation. */
+struct holding {
+    struct list link; /* among one_sided, orphans or abandoned; first, to stand for the whole */
+    struct holding *next_in_bucket;
     enum holder holder;
-    MPI_Fint handle;
-    struct one_sided access;
-    uint64_t serial; /* counts the stages that were ever held, from 1 */
-    struct stage *next;
-
-    const MPI_Fint *watched_request; /* the program's variable, during a call that completes */
-    struct stage *next_watched;
-
-    max_align_t data[];
+    uintptr_t key;   /* its request or file; 0 if its window holds it */
+    uintptr_t owner; /* its communicator, window or file, or 0 */
+    MPI_Request request;
+    int target;
+    uint64_t serial;
+    int stage_count;
+    struct stage *stages[MOST_BUFFERS];
 };
 
-_Atomic int stages_held;
-static struct stage *held; /* newest first */
+_Atomic(const struct call_watcher *) staging_own_watcher;
+static const struct call_watcher watcher;
+static _Thread_local bool is_own_call;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
+static size_t held_count;
 static uint64_t last_serial;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct holding **buckets; /* a hash table by key; operations may share a complete request */
+static size_t bucket_count;
+static struct list one_sided = LIST_EMPTY_AT(one_sided);
+static struct list orphans = LIST_EMPTY_AT(orphans);
+static size_t orphan_count, written_orphan_count;
+static struct list abandoned = LIST_EMPTY_AT(abandoned); /* may be in use until the process ends */
 
-/* Copying */
+/* The table */
 
-typedef void run_visitor(struct stage *stage, char *run, size_t offset, size_t bytes);
-
-static inline void visit_runs(struct stage *stage, run_visitor *visit)
+static struct holding **bucket_of(uintptr_t key)
 {
-    const struct section *section = &stage->section;
-    ptrdiff_t position[SECTION_MOST_DIMENSIONS] = {0};
-    char *run = section->base;
-    for (size_t offset = 0; offset < stage->bytes; offset += section->run) {
-        visit(stage, run, offset, section->run);
-        for (int d = 0; d < section->rank; d++) {
-            const struct dimension *dimension = &section->dimensions[d];
-            if (++position[d] < dimension->count) {
-                run += dimension->stride;
-                break;
-            }
-            run -= (dimension->count - 1) * dimension->stride;
-            position[d] = 0;
-        }
-    }
+    return &buckets[(key * 0x9e3779b97f4a7c15U >> 32) % bucket_count];
 }
 
-/* Most runs are one number, for which a call to memcpy costs more than the copy. */
-static inline void copy_run(char *to, const char *from, size_t bytes)
+static void table_insert(struct holding *holding)
 {
-    if (bytes == 8)
-        memcpy(to, from, 8);
-    else if (bytes == 4)
-        memcpy(to, from, 4);
+    struct holding **bucket = bucket_of(holding->key);
+    holding->next_in_bucket = *bucket;
+    *bucket = holding;
+}
+
+static void table_grow(void)
+{
+    struct holding **old = buckets;
+    size_t old_count = bucket_count;
+    bucket_count = 2 * old_count + FEW_BUCKETS;
+    buckets = allocate(bucket_count * sizeof(void *));
+    for (size_t i = 0; i < old_count; i++)
+        for (struct holding *holding = old[i], *next; holding; holding = next) {
+            next = holding->next_in_bucket;
+            table_insert(holding);
+        }
+    free(old);
+}
+
+static void table_remove(struct holding *holding)
+{
+    struct holding **link = bucket_of(holding->key);
+    while (*link != holding)
+        link = &(*link)->next_in_bucket;
+    *link = holding->next_in_bucket;
+    holding->key = 0;
+}
+
+/* Holdings */
+
+static void count_held(int change)
+{
+    bool was_watching = held_count;
+    held_count += change;
+    if (was_watching && held_count)
+        return;
+    const struct call_watcher *wanted = held_count ? &watcher : NULL;
+    if (HEARTH_watch_calls)
+        HEARTH_watch_calls(wanted);
     else
-        memcpy(to, from, bytes);
+        atomic_store_explicit(&staging_own_watcher, wanted, memory_order_relaxed);
 }
 
-static void copy_in(struct stage *stage, char *run, size_t offset, size_t bytes)
+static uintptr_t owner_of(const struct staged_operation *operation)
 {
-    copy_run((char *)stage->data + offset, run, bytes);
+    if (operation->win)
+        return WATCHED_HANDLE(PMPI_Win_f2c(*operation->win));
+    if (operation->fh)
+        return WATCHED_HANDLE(PMPI_File_f2c(*operation->fh));
+    return operation->comm ? WATCHED_HANDLE(PMPI_Comm_f2c(*operation->comm)) : 0;
 }
 
-static void copy_out(struct stage *stage, char *run, size_t offset, size_t bytes)
+void staging_hold(const struct staged_operation *operation)
 {
-    copy_run(run, (char *)stage->data + offset, bytes);
-}
-
-static void copy_changes_out(struct stage *stage, char *run, size_t offset, size_t bytes)
-{
-    const char *data = (char *)stage->data + offset;
-    char *original = stage->original + offset;
-    for (size_t i = 0; i < bytes; i++) {
-        char byte = data[i];
-        if (byte != original[i])
-            run[i] = original[i] = byte;
+    struct holding *holding = allocate(sizeof *holding);
+    *holding = (struct holding){.link = LIST_EMPTY_AT(holding->link),
+                                .holder = operation->holder,
+                                .owner = owner_of(operation),
+                                .target = operation->target,
+                                .stage_count = operation->stage_count};
+    for (int i = 0; i < operation->stage_count; i++)
+        holding->stages[i] = operation->stages[i];
+    if (operation->request) {
+        holding->request = PMPI_Request_f2c(*operation->request);
+        holding->key = WATCHED_HANDLE(holding->request);
+    } else if (operation->fh) {
+        holding->key = holding->owner;
     }
-}
 
-static void fill(struct stage *stage)
-{
-    visit_runs(stage, copy_in);
-    if (stage->original)
-        memcpy(stage->original, stage->data, stage->bytes);
-}
-
-static void deliver(struct stage *stage)
-{
-    if (stage->original)
-        visit_runs(stage, copy_changes_out);
-    else if (stage->written)
-        visit_runs(stage, copy_out);
-}
-
-struct stage *stage_create(const struct section *section, bool written, enum holder holder)
-{
-    size_t bytes = section_bytes(section);
-    bool keeps_original = written && holder != HELD_BY_CALL;
-    struct stage *stage = allocate(sizeof *stage + bytes * (keeps_original ? 2 : 1));
-    stage->section = *section;
-    stage->bytes = bytes;
-    stage->written = written;
-    stage->original = keeps_original ? (char *)stage->data + bytes : NULL;
-    stage->holder = holder;
-    fill(stage);
-    return stage;
-}
-
-void *stage_data(struct stage *stage)
-{
-    return stage->data;
-}
-
-void stage_finish(struct stage *stage)
-{
-    deliver(stage);
-    free(stage);
-}
-
-/* Held stages */
-
-void stage_hold(struct stage *stage, MPI_Fint handle, struct one_sided access)
-{
-    stage->handle = handle;
-    stage->access = access;
     pthread_mutex_lock(&lock);
-    stage->serial = ++last_serial;
-    stage->next = held;
-    held = stage;
-    atomic_fetch_add_explicit(&stages_held, 1, memory_order_relaxed);
+    holding->serial = ++last_serial;
+    if (held_count >= bucket_count)
+        table_grow();
+    if (holding->key)
+        table_insert(holding);
+    if (operation->win)
+        list_append(&one_sided, &holding->link);
+    count_held(1);
     pthread_mutex_unlock(&lock);
 }
 
-static void finish_held(struct stage **link)
+typedef void holding_action(struct holding *holding);
+
+static void each_stage(struct holding *holding, void (*action)(struct stage *))
 {
-    struct stage *stage = *link;
-    *link = stage->next;
-    atomic_fetch_sub_explicit(&stages_held, 1, memory_order_relaxed);
-    stage_finish(stage);
+    for (int i = 0; i < holding->stage_count; i++)
+        action(holding->stages[i]);
 }
 
-static const MPI_Fint *find_request(const struct stage *stage, const MPI_Fint *requests, int count)
+static void deliver(struct holding *holding)
 {
-    if (stage->holder == HELD_BY_WINDOW || stage->holder == HELD_BY_FILE)
-        return NULL;
-    for (int i = 0; i < count; i++)
-        if (requests[i] == stage->handle)
-            return &requests[i];
-    return NULL;
+    each_stage(holding, stage_deliver);
 }
 
-struct stage *staging_watch(const MPI_Fint *requests, int count)
+static void finish(struct holding *holding)
 {
-    struct stage *watched = NULL;
+    if (holding->key)
+        table_remove(holding);
+    list_remove(&holding->link);
+    each_stage(holding, stage_finish);
+    free(holding);
+    count_held(-1);
+}
+
+static void refill_if_restartable(struct holding *holding)
+{
+    if (holding->holder != HELD_BY_REQUEST)
+        each_stage(holding, stage_fill);
+}
+
+static bool is_written(const struct holding *holding)
+{
+    for (int i = 0; i < holding->stage_count; i++)
+        if (stage_is_written(holding->stages[i]))
+            return true;
+    return false;
+}
+
+/* Watched calls. A call's *mark* leaves out what was held after the call began: by its end, another
+ * thread may have been given the same handle, or have started more on the same window. */
+
+static uintptr_t handle_at(const struct watched_call *call, int i)
+{
+    return (uintptr_t)((void *const *)call->handles)[i];
+}
+
+static bool matches(const struct holding *holding, const struct watched_call *call, uintptr_t key)
+{
+    return holding->key == key && holding->serial <= call->mark &&
+           (holding->holder == HELD_BY_FILE) == (call->effect == CALL_ENDS_SPLIT);
+}
+
+static struct holding *find(const struct watched_call *call, uintptr_t key)
+{
+    struct holding *holding = *bucket_of(key);
+    while (holding && !matches(holding, call, key))
+        holding = holding->next_in_bucket;
+    return holding;
+}
+
+static void each_holding(const struct watched_call *call, uintptr_t key, holding_action *action)
+{
     pthread_mutex_lock(&lock);
-    for (struct stage *stage = held; stage; stage = stage->next) {
-        if (stage->watched_request)
-            continue;
-        stage->watched_request = find_request(stage, requests, count);
-        if (stage->watched_request) {
-            stage->next_watched = watched;
-            watched = stage;
-        }
+    for (struct holding *holding = *bucket_of(key), *next; holding; holding = next) {
+        next = holding->next_in_bucket;
+        if (matches(holding, call, key))
+            action(holding);
     }
     pthread_mutex_unlock(&lock);
-    return watched;
 }
 
-static bool is_complete(MPI_Fint request)
+static bool is_complete(MPI_Request request)
 {
     int complete = false;
-    int error = PMPI_Request_get_status(PMPI_Request_f2c(request), &complete, MPI_STATUS_IGNORE);
+    is_own_call = true;
+    int error = PMPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE);
+    is_own_call = false;
     return complete || error != MPI_SUCCESS;
 }
 
-static void settle(struct stage *stage)
+/* Orphans */
+
+static bool adopt_if_active(const struct watched_call *call)
 {
-    bool is_gone = *stage->watched_request != stage->handle;
-    bool has_results = !is_gone && stage->written && is_complete(stage->handle);
     pthread_mutex_lock(&lock);
-    stage->watched_request = NULL;
-    if (is_gone) {
-        struct stage **link = &held;
-        while (*link != stage)
-            link = &(*link)->next;
-        finish_held(link);
-    } else if (has_results) {
-        deliver(stage);
+    struct holding *holding = find(call, handle_at(call, 0));
+    MPI_Request request = holding ? holding->request : MPI_REQUEST_NULL;
+    pthread_mutex_unlock(&lock);
+    if (!holding || is_complete(request))
+        return false;
+    pthread_mutex_lock(&lock);
+    table_remove(holding);
+    list_remove(&holding->link);
+    list_append(&orphans, &holding->link);
+    orphan_count++;
+    written_orphan_count += is_written(holding);
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+/* Off the list, an orphan is the calling thread's alone. */
+static void take_orphan(struct holding *orphan, struct list *taken)
+{
+    list_remove(&orphan->link);
+    list_append(taken, &orphan->link);
+    orphan_count--;
+    written_orphan_count -= is_written(orphan);
+}
+
+static void release_request(struct holding *orphan, bool is_done)
+{
+    is_own_call = true;
+    if (is_done)
+        PMPI_Wait(&orphan->request, MPI_STATUS_IGNORE);
+    if (orphan->request != MPI_REQUEST_NULL)
+        PMPI_Request_free(&orphan->request);
+    is_own_call = false;
+}
+
+static void test_orphan(struct holding *orphan)
+{
+    bool is_done = is_complete(orphan->request);
+    if (is_done)
+        release_request(orphan, true);
+    pthread_mutex_lock(&lock);
+    if (is_done) {
+        finish(orphan);
+    } else {
+        list_remove(&orphan->link);
+        list_append(&orphans, &orphan->link);
+        orphan_count++;
+        written_orphan_count += is_written(orphan);
     }
     pthread_mutex_unlock(&lock);
 }
 
-void staging_settle(struct stage *watched)
+/* Results must be there by the end of the call that brought them. Sends only hold memory. */
+static void test_orphans(void)
 {
-    while (watched) {
-        struct stage *stage = watched;
-        watched = stage->next_watched;
-        settle(stage);
+    struct list taken = LIST_EMPTY_AT(taken);
+    pthread_mutex_lock(&lock);
+    size_t wanted = written_orphan_count ? orphan_count : ORPHANS_TESTED_PER_CALL;
+    for (; wanted && orphan_count; wanted--)
+        take_orphan((struct holding *)orphans.next, &taken);
+    pthread_mutex_unlock(&lock);
+    for (struct list *link = taken.next, *next; link != &taken; link = next) {
+        next = link->next;
+        test_orphan((struct holding *)link);
     }
 }
 
-void staging_refill(enum holder holder, const MPI_Fint *requests, int count)
+/* A call that closes something waits for its freed requests, so these must now really be freed. */
+static struct list *hand_back_orphans(const struct watched_call *call)
 {
+    struct list *taken = allocate(sizeof *taken);
+    list_init(taken);
     pthread_mutex_lock(&lock);
-    for (struct stage *stage = held; stage; stage = stage->next)
-        if (stage->holder == holder && find_request(stage, requests, count))
-            fill(stage);
+    for (struct list *link = orphans.next, *next; link != &orphans; link = next) {
+        struct holding *orphan = (struct holding *)link;
+        next = link->next;
+        if (call->effect == CALL_FINALIZES || !orphan->owner || orphan->owner == handle_at(call, 0))
+            take_orphan(orphan, taken);
+    }
     pthread_mutex_unlock(&lock);
+    for (struct list *link = taken->next; link != taken; link = link->next)
+        release_request((struct holding *)link, false);
+    return taken;
 }
 
-void staging_deliver_partitions(MPI_Fint request)
+/* Finalizing may leave other sessions at work, and a matched receive has no known owner. */
+static void settle_handed_back(const struct watched_call *call, bool succeeded)
 {
+    struct list *taken = call->state;
     pthread_mutex_lock(&lock);
-    for (struct stage *stage = held; stage; stage = stage->next)
-        if (stage->holder == HELD_BY_PARTITIONED_REQUEST && stage->handle == request)
-            deliver(stage);
-    pthread_mutex_unlock(&lock);
-}
-
-static bool accesses(const struct stage *stage, MPI_Fint win, int target)
-{
-    return stage->access.target != NO_TARGET && stage->access.win == win &&
-           (target == EVERY_TARGET || stage->access.target == target);
-}
-
-uint64_t staging_mark(void)
-{
-    pthread_mutex_lock(&lock);
-    uint64_t mark = last_serial;
-    pthread_mutex_unlock(&lock);
-    return mark;
-}
-
-void staging_complete_window(MPI_Fint win, int target, uint64_t mark)
-{
-    pthread_mutex_lock(&lock);
-    for (struct stage **link = &held; *link;) {
-        struct stage *stage = *link;
-        bool is_done = stage->serial <= mark && accesses(stage, win, target);
-        if (is_done && stage->holder == HELD_BY_WINDOW) {
-            finish_held(link);
+    for (struct list *link = taken->next, *next; link != taken; link = next) {
+        struct holding *orphan = (struct holding *)link;
+        next = link->next;
+        if (succeeded && call->effect == CALL_CLOSES && orphan->owner) {
+            finish(orphan);
             continue;
         }
-        if (is_done) /* its request keeps it until a wait or test */
-            deliver(stage);
-        link = &stage->next;
+        deliver(orphan);
+        list_remove(link);
+        list_append(&abandoned, link);
+        count_held(-1);
     }
     pthread_mutex_unlock(&lock);
 }
 
-void staging_complete_file(MPI_Fint fh)
+/* Completion */
+
+/* One of a call's requests that holds stages. The call may overwrite its handle. */
+struct awaited {
+    uintptr_t key; /* 0 ends a list */
+    int position;
+    MPI_Request request;
+};
+
+static struct awaited *list_awaited(const struct watched_call *call)
+{
+    struct awaited *list = NULL;
+    int count = 0;
+    pthread_mutex_lock(&lock);
+    for (int i = 0; i < call->count; i++) {
+        const struct holding *holding = find(call, handle_at(call, i));
+        if (!holding)
+            continue;
+        if (!list)
+            list = allocate((size_t)(call->count - i + 1) * sizeof *list);
+        list[count++] = (struct awaited){holding->key, i, holding->request};
+    }
+    pthread_mutex_unlock(&lock);
+    return list;
+}
+
+static void settle_awaited(const struct watched_call *call)
+{
+    for (const struct awaited *one = call->state; one && one->key; one++)
+        if (handle_at(call, one->position) != one->key)
+            each_holding(call, one->key, finish);
+        else if (is_complete(one->request))
+            each_holding(call, one->key, deliver);
+}
+
+static void settle_window(const struct watched_call *call)
 {
     pthread_mutex_lock(&lock);
-    for (struct stage **link = &held; *link;) {
-        if ((*link)->holder == HELD_BY_FILE && (*link)->handle == fh)
-            finish_held(link);
-        else
-            link = &(*link)->next;
+    for (struct list *link = one_sided.next, *next; link != &one_sided; link = next) {
+        struct holding *holding = (struct holding *)link;
+        next = link->next;
+        if (holding->serial > call->mark || holding->owner != handle_at(call, 0) ||
+            (call->target != EVERY_TARGET && call->target != holding->target))
+            continue;
+        if (holding->holder == HELD_BY_WINDOW)
+            finish(holding);
+        else /* its request keeps it until a wait or test */
+            deliver(holding);
     }
     pthread_mutex_unlock(&lock);
 }
 
-/* Once an active request is freed, nothing tells us when to deliver or free its stages. */
-static void request_free(MPI_Fint *request, MPI_Fint *ierror)
+static bool before_call(struct watched_call *call)
 {
-    struct stage *watched = staging_in_use() ? staging_watch(request, 1) : NULL;
-    MPI_Request c_request = PMPI_Request_f2c(*request);
-    int error = watched && !is_complete(*request)
-                    ? raise_error(NULL, MPI_ERR_REQUEST,
-                                  "MPI_Request_free: this active request works on a copy of a "
-                                  "non-contiguous array section; wait for it instead")
-                    : MPI_Request_free(&c_request);
-    *request = PMPI_Request_c2f(c_request);
-    staging_settle(watched);
-    set_ierror(ierror, error);
+    if (is_own_call || (call->count && !call->handles)) {
+        call->watcher = NULL;
+        return false;
+    }
+    pthread_mutex_lock(&lock);
+    call->mark = last_serial;
+    pthread_mutex_unlock(&lock);
+    switch (call->effect) {
+    case CALL_STARTS:
+    case CALL_READIES:
+        for (int i = 0; i < call->count; i++)
+            each_holding(call, handle_at(call, i), refill_if_restartable);
+        break;
+    case CALL_FREES:
+        if (adopt_if_active(call)) {
+            test_orphans();
+            return true;
+        }
+        call->state = list_awaited(call);
+        break;
+    case CALL_COMPLETES:
+        call->state = list_awaited(call);
+        break;
+    case CALL_CLOSES:
+    case CALL_FINALIZES:
+        call->state = hand_back_orphans(call);
+        break;
+    default:
+        break;
+    }
+    return false;
 }
-ALL_NAMES(request_free, request_free, REQUEST_FREE);
+
+static void after_call(struct watched_call *call, bool succeeded)
+{
+    switch (call->effect) {
+    case CALL_TESTS_PARTITION:
+        if (succeeded && *call->flag)
+            each_holding(call, handle_at(call, 0), deliver);
+        break;
+    case CALL_FREES:
+    case CALL_COMPLETES:
+        settle_awaited(call);
+        break;
+    case CALL_FLUSHES:
+        if (succeeded)
+            settle_window(call);
+        break;
+    case CALL_ENDS_SPLIT:
+        if (succeeded)
+            each_holding(call, handle_at(call, 0), finish);
+        break;
+    case CALL_CLOSES:
+    case CALL_FINALIZES:
+        settle_handed_back(call, succeeded);
+        break;
+    default:
+        break;
+    }
+    free(call->state);
+    if (call->effect != CALL_FINALIZES)
+        test_orphans();
+}
+
+static const struct call_watcher watcher = {before_call, after_call};

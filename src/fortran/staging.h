@@ -1,14 +1,18 @@
-/* Contiguous copies of array sections, for the calls in which no datatype can describe a section.
+/* Stages (stage.h) whose operation outlasts its call.
  *
- * A stage is filled from its section before the operation, and delivered to it afterwards. When
- * the operation outlasts the call, its request, window or file holds the stage, and the procedures
- * that complete operations look here. Such a stage delivers only the bytes that changed, since the
- * program may meanwhile use the parts of the section that the operation does not write. */
+ * The operation's request, window or file *holds* them, and any call that starts, completes or
+ * frees it must be noticed, whichever language makes it. So while anything is held, this module
+ * watches the library's calls (api/watched_call.h). Another MPI offers no watch. There the Fortran
+ * entry points report themselves, and calls from C go unseen.
+ *
+ * An active request that the program frees becomes an *orphan*: it is in fact kept, and tested
+ * during later calls, because nothing else would tell when its stages are done with. */
 #ifndef HEARTH_FORTRAN_STAGING_H
 #define HEARTH_FORTRAN_STAGING_H
 
+#include "api/watched_call.h"
 #include "fortran/binding.h"
-#include "fortran/section.h"
+#include "fortran/stage.h"
 
 #include <stdatomic.h>
 
@@ -21,52 +25,29 @@ enum holder {
     HELD_BY_FILE,
 };
 
-enum { EVERY_TARGET = INT32_MIN, NO_TARGET };
+enum { MOST_BUFFERS = 3 };
 
-/* Where an operation goes, if it is one-sided. A flush completes it, whatever holds its stage. */
-struct one_sided {
-    MPI_Fint win;
-    int target; /* NO_TARGET for other operations */
+struct staged_operation {
+    enum holder holder;
+    const MPI_Fint *request;         /* these four are arguments of the call, or null */
+    const MPI_Fint *comm, *win, *fh; /* at most one is not null */
+    int target;                      /* of a one-sided call */
+    int stage_count;
+    struct stage *stages[MOST_BUFFERS];
 };
 
-struct stage;
+/* Takes over the stages of an operation that has begun. */
+void staging_hold(const struct staged_operation *operation);
 
-/* `written` says whether the operation may write to the buffer. */
-struct stage *stage_create(const struct section *section, bool written, enum holder holder);
-void *stage_data(struct stage *stage);
+/* Set while stages are held and the library cannot be watched. Relaxed order is enough: a thread
+ * that uses a request has synchronized with the thread that made it. */
+extern _Atomic(const struct call_watcher *) staging_own_watcher
+    __attribute__((visibility("hidden")));
 
-/* Delivers and frees a stage that nothing holds. */
-void stage_finish(struct stage *stage);
-
-/* Gives the stage to the object `handle`. */
-void stage_hold(struct stage *stage, MPI_Fint handle, struct one_sided access);
-
-/* Most programs never have a stage held, and pay only for this test. Relaxed order is enough: a
- * thread that uses a request has synchronized with the thread that made it. */
-extern _Atomic int stages_held __attribute__((visibility("hidden")));
-
-static inline bool staging_in_use(void)
+/* Who must hear of a Fortran entry point's call. Most programs pay only for this test. */
+static inline const struct call_watcher *staging_watcher(void)
 {
-    return __builtin_expect(atomic_load_explicit(&stages_held, memory_order_relaxed), 0);
+    return atomic_load_explicit(&staging_own_watcher, memory_order_relaxed);
 }
-
-/* These two go around a call that may complete or free requests. The stages are found beforehand,
- * because afterwards another thread may have been given the same handle. */
-struct stage *staging_watch(const MPI_Fint *requests, int count);
-void staging_settle(struct stage *watched);
-
-/* Before requests are started, or partitions marked ready. */
-void staging_refill(enum holder holder, const MPI_Fint *requests, int count);
-
-/* After a partition has arrived. */
-void staging_deliver_partitions(MPI_Fint request);
-
-/* These two go around a call that completes a window's operations. The mark, never 0 while a stage
- * is held, leaves out those that other threads start meanwhile. */
-uint64_t staging_mark(void);
-void staging_complete_window(MPI_Fint win, int target, uint64_t mark);
-
-/* After a split collective has ended. */
-void staging_complete_file(MPI_Fint fh);
 
 #endif

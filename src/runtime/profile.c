@@ -22,6 +22,7 @@ enum {
 };
 
 atomic_int profile_gate = GATE_CLOSED;
+static atomic_bool keeps_detour;
 
 static _Atomic(struct rank_profile *) own;
 static tally sampled_at;
@@ -85,8 +86,27 @@ static int64_t wanted_until(void)
 
 static void move_gate(int from, enum profile_gate to)
 {
-    atomic_compare_exchange_strong_explicit(&profile_gate, &from, to, memory_order_relaxed,
-                                            memory_order_relaxed);
+    atomic_compare_exchange_strong_explicit(&profile_gate, &from, to, memory_order_seq_cst,
+                                            memory_order_seq_cst);
+}
+
+/* The gate of a rank that is open and has no tool on. Each change of `keeps_detour` or to this gate
+ * is followed by a look at the other, in one total order, so the last one leaves it right. */
+static void rest_gate(enum profile_gate from)
+{
+    for (bool keeps = atomic_load_explicit(&keeps_detour, memory_order_seq_cst);; keeps = !keeps) {
+        enum profile_gate to = keeps ? GATE_KEPT : GATE_PLAIN;
+        move_gate(from, to);
+        if (atomic_load_explicit(&keeps_detour, memory_order_seq_cst) == keeps)
+            return;
+        from = to;
+    }
+}
+
+void profile_keep_detour(bool keeps)
+{
+    atomic_store_explicit(&keeps_detour, keeps, memory_order_seq_cst);
+    rest_gate(keeps ? GATE_PLAIN : GATE_KEPT);
 }
 
 /* Withdraws a request that has run out, so that waits stop reporting too. */
@@ -97,7 +117,7 @@ static bool is_still_wanted(int64_t now)
         return true;
     atomic_compare_exchange_strong_explicit(&own_job->header->profile_until, &until, 0,
                                             memory_order_relaxed, memory_order_relaxed);
-    move_gate(GATE_PROFILED, GATE_PLAIN);
+    rest_gate(GATE_PROFILED);
     return false;
 }
 
@@ -140,8 +160,9 @@ static void observe_wait(int64_t since, int64_t now)
         this_thread.call && is_still_wanted(now) ? require_profile() : NULL;
     if (!profile)
         return;
-    if (profile_gate_now() == GATE_PLAIN)
-        move_gate(GATE_PLAIN, GATE_PROFILED);
+    enum profile_gate gate = profile_gate_now();
+    if (gate == GATE_PLAIN || gate == GATE_KEPT)
+        move_gate(gate, GATE_PROFILED);
     thread_self()->profiled_wait += now - since;
     tally_add(&profile->waited, now - since);
     if (!sample_if_due(profile, now) || tally_read(&profile->entered_at))
@@ -169,6 +190,7 @@ void profile_open(void)
     if (profile)
         tally_set(&profile->ended, 0);
     atomic_store_explicit(&profile_gate, first_gate(profile), memory_order_relaxed);
+    rest_gate(GATE_PLAIN);
 }
 
 void profile_close(void)
@@ -185,8 +207,8 @@ void profile_enter(struct visit *visit, const char *name, _Atomic(struct call_ta
 {
     debug_tools_enter();
     struct rank_profile *profile = profile_own();
-    int64_t now = clock_now();
     visit->call = NULL;
+    int64_t now = profile ? clock_now() : 0;
     if (unlikely(!profile || !is_still_wanted(now)))
         return;
     struct call_tally *call = atomic_load_explicit(place, memory_order_relaxed);

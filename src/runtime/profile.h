@@ -10,7 +10,14 @@
 
 #include "base/thread.h"
 
-enum profile_gate { GATE_PLAIN, GATE_CLOSED, GATE_PROFILED, GATE_CHECKED, GATE_DEBUGGED };
+enum profile_gate {
+    GATE_PLAIN,
+    GATE_CLOSED,
+    GATE_PROFILED,
+    GATE_CHECKED,
+    GATE_DEBUGGED,
+    GATE_KEPT
+};
 
 extern atomic_int profile_gate HIDDEN;
 
@@ -22,6 +29,9 @@ static inline enum profile_gate profile_gate_now(void)
 /* With the first holder of the library, and the last. */
 void profile_open(void);
 void profile_close(void);
+
+/* Makes calls take the detour for a reason of the caller's, or no longer. */
+void profile_keep_detour(bool keeps);
 
 /* One counted call. Calls that a callback makes inside it are not charged to it. */
 struct visit {

@@ -1,4 +1,4 @@
-# The library exports the API table's functions and nothing else, and a test program calls each.
+# The library exports the API table's functions and the Fortran bindings' one hook, and a test program calls each.
 . "$SOURCE/tests/script.bash"
 
 FUNCTIONS_IN_MPI_5_0=664
@@ -21,7 +21,7 @@ for function in read_functions():
 PYTHON
 (($(wc -l <functions) >= FUNCTIONS_IN_MPI_5_0)) || fail "the table has only $(wc -l <functions) functions"
 
-sed 'p; s/^/P/' functions | sort >wanted
+{ sed 'p; s/^/P/' functions && echo HEARTH_watch_calls; } | sort >wanted
 symbols --dynamic --defined-only "$BUILD/lib/libmpi_abi.so" >exported
 comm -23 wanted exported >missing
 none missing "functions are not exported"

@@ -26,6 +26,8 @@ program sections
     call window
     call window_requests
     call file
+    call freed_requests
+    call many_requests
     call refusals_by_owner
     call refusals
 
@@ -74,6 +76,7 @@ contains
         particles = particle(rank, -rank)
         call MPI_Bcast(particles(::2), 4_8, MPI_DOUBLE_PRECISION, size - 1, world)
         call check(all(particles%y == -[size - 1, rank, size - 1]), 'a section of a derived type')
+        if (.not. MPI_SUBARRAYS_SUPPORTED) return
         call PMPI_Irecv(particles%y, 3, MPI_DOUBLE_PRECISION, 0, 0, MPI_COMM_SELF, request)
         call MPI_Send([7d0, 8d0, 9d0], 3, MPI_DOUBLE_PRECISION, 0, 0, MPI_COMM_SELF)
         call MPI_Wait(request, MPI_STATUS_IGNORE)
@@ -224,6 +227,43 @@ contains
         call MPI_File_close(fh)
     end subroutine
 
+    ! The send is too large to be over when its request is freed.
+    subroutine freed_requests
+        integer, asynchronous, save :: matrix(2, 50000), flat(30000)
+        type(MPI_Request) :: request, other
+        matrix(1, :) = [(i, i = 1, 50000)]
+        matrix(2, :) = -1
+        call MPI_Isend(matrix(1, :), 10000, alternate, right, 0, world, request)
+        call MPI_Request_free(request)
+        call check(request == MPI_REQUEST_NULL, 'the handle of a freed send')
+        call MPI_Barrier(world)
+        call MPI_Recv(flat, 30000, MPI_INTEGER, left, 0, world, MPI_STATUS_IGNORE)
+        call check(all(flat == [(5 * i + 1, 5 * i + 3, 5 * i + 5, i = 0, 9999)]), 'a freed send')
+        call MPI_Barrier(world)
+
+        row = -1
+        call MPI_Irecv(row(::2), 1, alternate, 0, 0, MPI_COMM_SELF, request)
+        call MPI_Request_free(request)
+        call MPI_Issend([1, 2, 3], 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, other)
+        call MPI_Wait(other, MPI_STATUS_IGNORE)
+        call check(all(row(1:9:4) == [1, 2, 3]) .and. count(row == -1) == 17, 'a freed receive')
+    end subroutine
+
+    subroutine many_requests
+        integer, parameter :: many = 500
+        integer, asynchronous, save :: table(many, 5)
+        type(MPI_Request) :: requests(many)
+        table = -1
+        do i = 1, many
+            call MPI_Irecv(table(i, :), 1, alternate, 0, i, MPI_COMM_SELF, requests(i))
+        end do
+        do i = many, 1, -1
+            call MPI_Send([i, 2 * i, 3 * i], 3, MPI_INTEGER, 0, i, MPI_COMM_SELF)
+            call MPI_Wait(requests(i), MPI_STATUS_IGNORE)
+            call check(all(table(i, :) == [i, -1, 2 * i, -1, 3 * i]), 'one of many requests')
+        end do
+    end subroutine
+
     subroutine expect_class(code, wanted, what)
         integer :: code, wanted, class
         character(len=*) :: what
@@ -259,12 +299,6 @@ contains
         call expect_class(code, MPI_ERR_COUNT, 'a datatype beyond the section')
         call MPI_Win_create(row(::2), 40_8, 4, MPI_INFO_NULL, MPI_COMM_SELF, win, code)
         call expect_class(code, MPI_ERR_BUFFER, 'a window on a section')
-        call MPI_Irecv(row(::2), 1, alternate, 0, 0, MPI_COMM_SELF, request)
-        call MPI_Request_free(request, code)
-        call expect_class(code, MPI_ERR_REQUEST, 'freeing a request that has yet to deliver')
-        call MPI_Send([1, 2, 3], 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF)
-        call MPI_Wait(request, MPI_STATUS_IGNORE)
-        call check(all(row(1:9:4) == [1, 2, 3]), 'the request still works')
     end subroutine
 
 end program

@@ -1,6 +1,7 @@
 """The way that a call takes when the library is closed, profiled or checked: see src/runtime/profile.h."""
 from .checks import check_steps
 from .table import Function
+from .watching import detour_steps
 
 
 def send_note(names: set[str]) -> str:
@@ -39,8 +40,10 @@ def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
         before.insert(0, "traffic_begin_plan();")
         after.append("traffic_end_plan(api_error ? NULL : request);")
     check_before, check_after = check_steps(function)
+    watch_before, watch_after = detour_steps(function)
     return ["if (profile_gate_now() == GATE_CLOSED)",
             f'    return call_refuse("{name}", {error_owner});',
+            *watch_before,
             "static _Atomic(struct call_tally *) api_place;",
             "struct visit api_visit;",
             f'profile_enter(&api_visit, "{name}", &api_place);',
@@ -52,4 +55,5 @@ def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
             *check_after,
             *after,
             "profile_leave(&api_visit);",
+            *watch_after,
             "return api_error;"]

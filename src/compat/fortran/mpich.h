@@ -52,6 +52,9 @@ static inline int keyval_f2c(MPI_Fint keyval)
                                                                                  : keyval;
 }
 
+/* The library watches calls below its glue, where a handle is its object's index. */
+#define WATCHED_HANDLE(handle) ((uintptr_t)(handle) & ((1U << 26) - 1))
+
 #define F08_NAME(body, name)                                                                       \
     EXPORT_AS(body, mpi_##name);                                                                   \
     EXPORT_AS(body, pmpir_##name)

@@ -2,10 +2,12 @@
 module mpi_f08
     use, intrinsic :: iso_c_binding, only: c_ptr
     use hearth_mpi_shared
+    use, intrinsic :: iso_fortran_env, only: compiler_version
     implicit none
-    private :: c_ptr
+    private :: c_ptr, compiler_version
 
-    logical, parameter :: MPI_SUBARRAYS_SUPPORTED = .true.
+    ! gfortran 8 passes a component of an array as a temporary copy, even to an asynchronous argument.
+    logical, parameter :: MPI_SUBARRAYS_SUPPORTED = index(compiler_version(), 'GCC version 8.') == 0
     logical, parameter :: MPI_ASYNC_PROTECTS_NONBLOCKING = .true.
 
     type(MPI_Status) :: MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE(1)

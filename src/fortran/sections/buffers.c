@@ -2,30 +2,80 @@
 
 static void refuse(struct buffers *buffers, int error_class, const char *message)
 {
+    const struct staged_operation *operation = &buffers->operation;
     if (buffers->error != MPI_SUCCESS)
         return;
-    if (buffers->win) {
+    if (operation->win) {
         buffers->error = error_code_with(error_class, message);
-        PMPI_Win_call_errhandler(PMPI_Win_f2c(*buffers->win), buffers->error);
-    } else if (buffers->fh) {
+        PMPI_Win_call_errhandler(PMPI_Win_f2c(*operation->win), buffers->error);
+    } else if (operation->fh) {
         buffers->error = error_code_with(error_class, message);
-        PMPI_File_call_errhandler(PMPI_File_f2c(*buffers->fh), buffers->error);
+        PMPI_File_call_errhandler(PMPI_File_f2c(*operation->fh), buffers->error);
     } else {
-        buffers->error = raise_error(buffers->comm, error_class, message);
+        buffers->error = raise_error(operation->comm, error_class, message);
     }
+}
+
+static void read_array(struct buffers *buffers, const void *descriptor, struct array *array)
+{
+    buffers->read(descriptor, array);
+    if (array->flaw) {
+        refuse(buffers, MPI_ERR_BUFFER, array->flaw);
+        array_start(array, array->base, 0, 0);
+    }
+}
+
+static bool has_size(const struct array *array, size_t element, MPI_Count count, MPI_Aint extent)
+{
+    size_t bytes;
+    return !__builtin_mul_overflow(count, extent, &bytes) && bytes == element * array_length(array);
+}
+
+/* Chooses between the sizes that a descriptor allows: an item is one element, or the items are the
+ * whole array. 0 makes the array contiguous, for a call that will not touch it. */
+static size_t settle_element(struct buffers *buffers, const struct array *array, MPI_Count count,
+                             const MPI_Fint *datatype)
+{
+    MPI_Aint lower, extent = 0;
+    if (array_length(array) <= 1 || count == 0)
+        return 0;
+    if (datatype && (PMPI_Type_f2c(*datatype) == MPI_DATATYPE_NULL ||
+                     PMPI_Type_get_extent(PMPI_Type_f2c(*datatype), &lower, &extent)))
+        return 0;
+    size_t sizes[] = {array->other_element, array->element};
+    for (int i = 0; i < 2; i++)
+        if (sizes[i] && sizes[i] == (size_t)extent)
+            return sizes[i];
+    for (int i = 0; i < 2; i++)
+        if (sizes[i] && has_size(array, sizes[i], count, extent))
+            return sizes[i];
+    refuse(buffers, MPI_ERR_BUFFER,
+           "gfortran does not tell the size of this class array's elements, and the datatype does "
+           "not settle it; pass the array from inside a select type, or pass a plain copy");
+    return 0;
+}
+
+static void read_section(struct buffers *buffers, const void *descriptor, MPI_Count count,
+                         const MPI_Fint *datatype, struct section *section)
+{
+    struct array array;
+    read_array(buffers, descriptor, &array);
+    size_t element =
+        array.other_element ? settle_element(buffers, &array, count, datatype) : array.element;
+    section_of(&array, element, section);
 }
 
 void *buffer_address(struct buffers *buffers, const void *descriptor)
 {
-    struct section section;
-    buffers->read(descriptor, &section);
-    return section.base;
+    struct array array;
+    read_array(buffers, descriptor, &array);
+    return array.base;
 }
 
 void *buffer_kept(struct buffers *buffers, const void *descriptor)
 {
     struct section section;
-    buffers->read(descriptor, &section);
+    read_section(buffers, descriptor, UNKNOWN_COUNT, NULL, &section);
     if (section.rank > 0)
         refuse(buffers, MPI_ERR_BUFFER,
                "the memory of a window or an attached buffer must be contiguous, and this array "
@@ -35,15 +85,17 @@ void *buffer_kept(struct buffers *buffers, const void *descriptor)
 
 static void *stage(struct buffers *buffers, const struct section *section, bool written)
 {
-    struct stage *made = stage_create(section, written, buffers->holder);
-    buffers->stages[buffers->stage_count++] = made;
+    struct staged_operation *operation = &buffers->operation;
+    struct stage *made = stage_create(section, written, operation->holder != HELD_BY_CALL);
+    operation->stages[operation->stage_count++] = made;
     return stage_data(made);
 }
 
-void *buffer_staged(struct buffers *buffers, const void *descriptor, bool written)
+void *buffer_staged(struct buffers *buffers, const void *descriptor, bool written, MPI_Count count,
+                    const MPI_Fint *datatype)
 {
     struct section section;
-    buffers->read(descriptor, &section);
+    read_section(buffers, descriptor, count, datatype, &section);
     return section.rank == 0 ? section.base : stage(buffers, &section, written);
 }
 
@@ -139,20 +191,20 @@ void *buffer_typed(struct buffers *buffers, const void *descriptor, bool written
                    MPI_Fint *datatype)
 {
     struct section section;
-    buffers->read(descriptor, &section);
+    read_section(buffers, descriptor, *count, datatype, &section);
     return section.rank == 0 ? section.base
                              : noncontiguous_typed(buffers, &section, written, count, datatype);
 }
 
-void buffers_finish(struct buffers *buffers, const MPI_Fint *handle, int target, MPI_Fint *ierror)
+void buffers_finish(struct buffers *buffers, MPI_Fint *ierror)
 {
+    const struct staged_operation *operation = &buffers->operation;
     for (int i = 0; i < buffers->datatype_count; i++)
         PMPI_Type_free(&buffers->datatypes[i]);
-    for (int i = 0; i < buffers->stage_count; i++)
-        if (handle && buffers->error == MPI_SUCCESS)
-            stage_hold(buffers->stages[i], *handle,
-                       (struct one_sided){buffers->win ? *buffers->win : 0, target});
-        else
-            stage_finish(buffers->stages[i]);
+    if (operation->stage_count && operation->holder != HELD_BY_CALL && !buffers->error)
+        staging_hold(operation);
+    else
+        for (int i = 0; i < operation->stage_count; i++)
+            stage_finish(operation->stages[i]);
     set_ierror(ierror, buffers->error);
 }

@@ -73,6 +73,6 @@ static inline int keyval_f2c(MPI_Fint keyval)
  * a section such as particles(:)%x as a temporary copy. */
 #define F08_LASTING_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_f08ts)
 #define F08_LARGE_LASTING_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_c_f08ts)
-#define READ_LASTING_SECTION hearth_read_c_descriptor
+#define READ_LASTING_ARRAY hearth_read_c_descriptor
 
 #endif

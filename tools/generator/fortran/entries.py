@@ -2,6 +2,7 @@
 from dataclasses import dataclass, field
 
 from ..table import HANDLES, VOID_POINTERS, Function, Parameter, c_type
+from ..watching import watch_fields
 from . import facts
 
 
@@ -104,26 +105,20 @@ def convert(function: Function, parameter: Parameter, body: Body) -> str:
     return name if parameter.is_array or parameter.is_written or kind in VOID_POINTERS else f"*{name}"
 
 
-def add_staging(function: Function, body: Body) -> None:
-    """Adds what keeps copies of array sections in step with their operations; see src/fortran/staging.h."""
-    name, guard = function.name, "if (staging_in_use())"
-    requests = next((f"{p.name}, {f'*{p.length}' if p.is_array else 1}"
-                     for p in function.parameters if p.kind == "Request" and p.mode != "out"), None)
-    if requests and name.startswith(("Wait", "Test", "Request_get_status")):
-        body.before.append(f"struct stage *watched = staging_in_use() ? staging_watch({requests}) : NULL;")
-        body.after.append("if (watched) staging_settle(watched);")
-    if name.startswith("Start"):
-        body.before.append(f"{guard} staging_refill(HELD_BY_PERSISTENT_REQUEST, {requests});")
-    if name.startswith(("Start", "Pready")):
-        body.before.append(f"{guard} staging_refill(HELD_BY_PARTITIONED_REQUEST, {requests});")
-    if name == "Parrived":
-        body.after.append("if (staging_in_use() && *flag) staging_deliver_partitions(*request);")
-    if name in facts.COMPLETE_A_WINDOW:
-        target = "*rank" if function.parameters[0].name == "rank" else "EVERY_TARGET"
-        body.before.append("uint64_t mark = staging_in_use() ? staging_mark() : 0;")
-        body.after.append(f"if (mark && code == MPI_SUCCESS) staging_complete_window(*win, {target}, mark);")
-    if facts.ends_split_collective(function):
-        body.after.append("if (staging_in_use() && code == MPI_SUCCESS) staging_complete_file(*fh);")
+def call_statements(function: Function, call: str, body: Body) -> list[str]:
+    """On another MPI, the entry point itself reports to src/fortran/staging.h."""
+    fields = watch_fields(function, dict(zip((p.name for p in function.parameters), body.arguments)))
+    if not fields:
+        return [f"int code = {call};"]
+    watched = [f"struct watched_call watch = {{{fields}}};"]
+    if function.name == "Request_free":
+        watched += ["if (watch_before(&watch, watcher)) c_request = MPI_REQUEST_NULL;",
+                    f"else code = {call}, watch_after(&watch, code);"]
+    else:
+        watched += ["watch_before(&watch, watcher);", f"code = {call};", "watch_after(&watch, code);"]
+    return ["int code = MPI_SUCCESS;", "const struct call_watcher *watcher = staging_watcher();",
+            "if (__builtin_expect(!watcher, 1)) {", f"    code = {call};", "} else {",
+            *(f"    {statement}" for statement in watched), "}"]
 
 
 def braced(head: str, statements: list[str]) -> list[str]:
@@ -133,10 +128,9 @@ def braced(head: str, statements: list[str]) -> list[str]:
 def definition(function: Function, large: bool) -> list[str]:
     body = Body()
     body.arguments = [convert(function, p, body) for p in function.parameters]
-    add_staging(function, body)
     call = f"{function.full_name(large)}({', '.join(body.arguments)})"
     if facts.has_ierror(function):
-        statements = [*body.before, f"int code = {call};", *body.after, "set_ierror(ierror, code);"]
+        statements = [*body.before, *call_statements(function, call, body), *body.after, "set_ierror(ierror, code);"]
     else:
         statements = [f"{call};" if facts.is_subroutine(function) else f"return {call};"]
     scratch = ["SCRATCH(scratch);"] if any("&scratch" in statement for statement in statements) else []

@@ -4,7 +4,7 @@ from ..table import TWO_WIDTHS, Function, Parameter, read_functions
 # Written in src/fortran/, because their arguments do not convert one for one. So is every procedure with a callback.
 WRITTEN_BY_HAND = {"Attr_get", "Attr_put", "Comm_get_attr", "Comm_set_attr", "Type_get_attr", "Type_set_attr",
                    "Win_get_attr", "Win_set_attr", "Comm_spawn", "Comm_spawn_multiple", "Info_get", "Info_get_string",
-                   "Session_get_nth_pset", "Request_free"}
+                   "Session_get_nth_pset"}
 
 # Deprecated since MPI 2: their attributes are default integers, and mpi_f08 leaves them out.
 MPI_1_ATTRIBUTES = {"Attr_delete", "Attr_get", "Attr_put", "Keyval_create", "Keyval_free"}
@@ -18,10 +18,6 @@ NAMES = {"comm_name", "type_name", "win_name", "string"}
 ATTACH_A_BUFFER = {"Buffer_attach", "Comm_attach_buffer", "Session_attach_buffer"}
 KEEP_THE_MEMORY = ATTACH_A_BUFFER | {"Win_create", "Win_attach"}
 TAKE_ONLY_AN_ADDRESS = {"Get_address", "Free_mem", "Win_detach"}
-
-# These end a window's operations, on the target `rank` if they have that argument.
-COMPLETE_A_WINDOW = {"Win_fence", "Win_complete", "Win_unlock", "Win_unlock_all", "Win_flush", "Win_flush_all",
-                     "Win_flush_local", "Win_flush_local_all"}
 
 # Where Fortran's dummy argument is named otherwise than C's parameter.
 DUMMY_NAMES = {("Status_get_error", "error"): "err", ("Status_set_error", "error"): "err"}

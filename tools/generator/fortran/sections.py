@@ -3,8 +3,6 @@ from ..table import Function, Parameter, c_type
 from . import facts
 from .entries import Body, body_name, braced, definition, generated_functions, signature, string_lengths
 
-HOLDING_ARGUMENTS = {"CALL": "NULL", "WINDOW": "win", "FILE": "fh"}
-
 
 def count_and_datatype(function: Function, buffer: Parameter) -> list[Parameter]:
     """The two arguments that describe all of a buffer, if the call has them and takes any datatype there."""
@@ -14,6 +12,14 @@ def count_and_datatype(function: Function, buffer: Parameter) -> list[Parameter]
     position = function.parameters.index(buffer)
     following = list(function.parameters[position + 1:position + 3])
     return following if [p.kind for p in following] == ["count", "Datatype"] else []
+
+
+def contents_hint(function: Function, buffer: Parameter) -> str:
+    """The count and the datatype that follow a buffer, as far as the call has single ones."""
+    following = function.parameters[function.parameters.index(buffer) + 1:]
+    count, datatype = (next((p for p in following if p.kind == kind), None) for kind in ("count", "Datatype"))
+    return (f"{f'*{count.name}' if count and not count.is_array else 'UNKNOWN_COUNT'}, "
+            f"{datatype.name if datatype and not datatype.is_array else 'NULL'}")
 
 
 def convert_buffer(function: Function, buffer: Parameter, large: bool, body: Body, passed: dict[str, str]) -> None:
@@ -28,7 +34,7 @@ def convert_buffer(function: Function, buffer: Parameter, large: bool, body: Bod
         address = f"buffer_typed(&buffers, {name}, {written}, &c_{count}, &c_{datatype})"
         passed |= {count: f"&({c_type('count', large)}){{c_{count}}}", datatype: f"&c_{datatype}"}
     else:
-        address = f"buffer_staged(&buffers, {name}, {written})"
+        address = f"buffer_staged(&buffers, {name}, {written}, {contents_hint(function, buffer)})"
     body.before.append(f"void *c_{name} = {address};")
     passed[name] = f"c_{name}"
 
@@ -40,14 +46,15 @@ def with_descriptors(function: Function, large: bool) -> list[str]:
             convert_buffer(function, parameter, large, body, passed)
     holder, plain = facts.holder(function), body_name(function, large)
     arguments = [*passed.values(), "&buffers.error", *string_lengths(function)]
-    reader = "READ_LASTING_SECTION" if facts.has_lasting_buffer(function) else "section_read"
-    owner = next((f".{name} = {name}" for name in ("comm", "win", "fh") if name in passed), "")
-    target = "*target_rank" if "target_rank" in passed else "NO_TARGET"
+    reader = "READ_LASTING_ARRAY" if facts.has_lasting_buffer(function) else "array_read"
+    operation = [f".holder = HELD_BY_{holder}",
+                 *(f".{name} = {name}" for name in ("request", "comm", "win", "fh") if name in passed),
+                 *([".target = *target_rank"] if "target_rank" in passed else [])]
     return braced(f"static {signature(function, large, f'{plain}_sections')}", [
-        f"struct buffers buffers = {{.read = {reader}, .holder = HELD_BY_{holder}, {owner}}};",
+        f"struct buffers buffers = {{.read = {reader}, .operation = {{{', '.join(operation)}}}}};",
         *body.before,
         f"if (buffers.error == MPI_SUCCESS) {plain}({', '.join(arguments)});",
-        f"buffers_finish(&buffers, {HOLDING_ARGUMENTS.get(holder, 'request')}, {target}, ierror);"])
+        "buffers_finish(&buffers, ierror);"])
 
 
 def source() -> list[str]:
