@@ -2,6 +2,8 @@
 # Runs a compiler with the flags that find Hearth MPI. The build makes mpicc, mpicxx and mpifort from
 # this one text. Every path comes from where the script is, so an installed tree can be moved.
 
+shopt -s extglob
+
 name='@NAME@'
 language='@LANGUAGE@'
 setting='@SETTING@'
@@ -116,12 +118,43 @@ find_flags() {
         '-Wl,--enable-new-dtags' "${libraries[@]/#/-l}")
 }
 
+warn() {
+    printf '%s: warning: %s\n' "$name" "$*" >&2
+}
+
+# The datatypes and the bindings keep their sizes whatever a flag does to the program's, and
+# nothing at run time could tell. The flags are those of gfortran, flang, Intel and NVIDIA.
+warn_of_kinds() {
+    local word previous='' integer='' real='' double='' keeps_double=false
+    for word in "${compiler[@]}" "${arguments[@]}"; do
+        [[ $previous != -@(integer|real|double)[-_]size ]] || word="$previous $word"
+        case $word in
+        -fdefault-integer-8 | -finteger-4-integer-8 | -i[28] | -integer[-_]size\ @(16|64)) integer=$word ;;
+        -fno-default-integer-8 | -i4 | -integer[-_]size\ 32) integer='' ;;
+        -fdefault-real-* | -freal-4-real-* | -r8 | -r16 | -Mr8 | -autodouble | -real[-_]size\ @(64|128)) real=$word ;;
+        -fno-default-real-* | -r4 | -real[-_]size\ 32) real='' ;;
+        -freal-8-real-* | -double[-_]size\ 128) double=$word ;;
+        -fdefault-double-8) keeps_double=true ;;
+        esac
+        previous=$word
+    done
+    [[ $real != -fdefault-real-* || -n $double ]] || $keeps_double || double=$real
+    [[ -z $integer ]] || warn "$integer changes the size of INTEGER and LOGICAL, but MPI_INTEGER, MPI_LOGICAL and" \
+        "the integer arguments of MPI keep 4 bytes, so results will be wrong. Drop the flag, or declare those" \
+        "arguments integer(4) and send data as MPI_INTEGER8."
+    [[ -z $real ]] || warn "$real changes the size of REAL and COMPLEX, but MPI_REAL and MPI_COMPLEX keep" \
+        "4 and 8 bytes. Send such data with a sized datatype, such as MPI_REAL8 or MPI_COMPLEX16."
+    [[ -z $double ]] || warn "$double changes the size of DOUBLE PRECISION, but MPI_DOUBLE_PRECISION and" \
+        "the result of MPI_WTIME keep 8 bytes. Use a sized datatype; with -fdefault-real-8, add -fdefault-double-8."
+}
+
 run_compiler() {
     [[ -n $(type -P -- "${compiler[0]}") ]] ||
         die "the compiler '${compiler[0]}' is not installed; install it, or set $setting to another" 127
     # A compiler that leads back here would never end. Some tools, such as profilers, nest once.
     local depth=${MPI_WRAPPER_DEPTH:-}
     ((${#depth} < 4)) || die "'$chosen' runs this wrapper itself; set $setting to a plain $language compiler"
+    [[ $language != Fortran || -n $depth ]] || warn_of_kinds
     MPI_WRAPPER_DEPTH=$depth+ exec "${command[@]}"
 }
 

@@ -1,8 +1,10 @@
 #include "api/call.h"
 
+#include "base/fatal_exit.h"
 #include "object/errhandler.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct {
     const char *noun, *null_name;
@@ -77,6 +79,22 @@ int call_raise(const char *name, int error, struct error_owner owner)
 
 int call_refuse(const char *name, struct error_owner owner)
 {
+    if (fatal_exit_has_begun()) {
+        /* A destructor that finalises may have streams to close afterwards. */
+        if (fatal_exit_is_mine() && strcasestr(name, "finalize"))
+            return MPI_SUCCESS;
+        fatal_exit_again();
+    }
     call_begin(name);
     return call_raise(name, outside_mpi(), owner);
+}
+
+static void refuse_all_calls(void)
+{
+    atomic_store_explicit(&profile_gate, GATE_CLOSED, memory_order_relaxed);
+}
+
+__attribute__((constructor)) static void prepare_for_fatal_exit(void)
+{
+    fatal_exit_close_library = refuse_all_calls;
 }

@@ -1,7 +1,7 @@
 #include "base/error.h"
 
+#include "base/fatal_exit.h"
 #include "base/thread.h"
-#include "base/tsan.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -80,6 +80,5 @@ void die(const char *format, ...)
     va_start(arguments, format);
     print_line(format, arguments);
     va_end(arguments);
-    tsan_step_out();
-    _exit(1);
+    fatal_exit(1, NULL);
 }

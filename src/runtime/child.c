@@ -1,6 +1,7 @@
 #include "runtime/child.h"
 
 #include "base/error.h"
+#include "base/fatal_exit.h"
 #include "base/memory.h"
 #include "base/process_stat.h"
 #include "comm/connection.h"
@@ -171,7 +172,7 @@ void child_keep(int stand_in, int launcher_pid)
  * after that. A destructor runs after the program's exit handlers, which may finalise. */
 __attribute__((destructor)) static void see_children_out(void)
 {
-    if (!kept_count || keeper_pid != getpid() || runtime_is_open())
+    if (!kept_count || keeper_pid != getpid() || runtime_is_open() || fatal_exit_has_begun())
         return;
     fflush(NULL);
     for (int i = 0; i < kept_count; i++)

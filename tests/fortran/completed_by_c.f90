@@ -171,6 +171,7 @@ contains
 
     subroutine freed_before_finalize
         call exchange_and_free(world, 200)
+        call MPI_Barrier(world) ! a receive that is still unmatched is not waited for
         call MPI_Type_free(triple)
         call MPI_Finalize()
         call check(all(last(1, :) == 200 + left) .and. all(last(2, :) == -1), 'freed before the end')
