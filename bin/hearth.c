@@ -1,4 +1,4 @@
-#include "launch/commands/commands.h"
+#include "tool/commands/commands.h"
 
 int main(int argc, char **argv)
 {

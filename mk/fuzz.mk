@@ -7,9 +7,9 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS := $(patsubst tests/fuzz/seeds/%,$(BUILD)/fuzz/%,$(sort $(wildcard tests/fuzz/seeds/*)))
 
 # Nothing that starts a process or opens a socket is among these.
-FUZZED_SOURCES := $(call sources_in,base topo launch/options launch/place launch/profile) \
-    $(addprefix src/,launch/hosts.c launch/text.c launch/text_file.c launch/sweep/parse.c \
-    runtime/port.c shm/limits.c)
+FUZZED_SOURCES := $(call sources_in,base topo launch/options launch/place tool/profile) \
+    $(addprefix src/,launch/hosts.c launch/output_name.c launch/text.c launch/text_file.c \
+    tool/sweep/parse.c runtime/port.c shm/limits.c)
 fuzz_objects = $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$1)
 
 .PHONY: test-fuzz fuzz-tools

@@ -1,12 +1,14 @@
-# mpiexec and hearth: thin mains in bin/ on top of src/launch/.
+# mpiexec and hearth: thin mains in bin/ on top of src/launch/ and src/tool/.
 
-LAUNCH_OBJECTS := $(call objects,$(call sources_in,launch))
 LAUNCH_ARCHIVE := $(BUILD)/obj/liblaunch.a
-UNIT_ARCHIVES += $(LAUNCH_ARCHIVE)
+TOOL_ARCHIVE := $(BUILD)/obj/libtool.a
+UNIT_ARCHIVES += $(TOOL_ARCHIVE) $(LAUNCH_ARCHIVE)
 
 PRODUCTS += $(addprefix $(BUILD)/bin/,mpiexec mpirun hearth)
 
-$(LAUNCH_ARCHIVE): $(LAUNCH_OBJECTS)
+$(LAUNCH_ARCHIVE): $(call objects,$(call sources_in,launch))
+$(TOOL_ARCHIVE): $(call objects,$(call sources_in,tool))
+$(LAUNCH_ARCHIVE) $(TOOL_ARCHIVE):
 	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
 
 # Loading the C library would be a tenth of a short job, so mpiexec is static where that can be done.
@@ -19,7 +21,7 @@ $(BUILD)/bin/mpiexec: $(BUILD)/obj/bin/mpiexec.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIV
 # Subcommands add the libraries that they need.
 HEARTH_LIBS += $(call libs,numa) -ldl
 
-$(BUILD)/bin/hearth: $(BUILD)/obj/bin/hearth.o $(LAUNCH_ARCHIVE) $(CORE_ARCHIVE)
+$(BUILD)/bin/hearth: $(BUILD)/obj/bin/hearth.o $(TOOL_ARCHIVE) $(LAUNCH_ARCHIVE) $(CORE_ARCHIVE)
 	$(call show,LD) $(LINK) $^ -Wl,--as-needed $(HEARTH_LIBS) -o $@
 
 $(BUILD)/bin/mpirun: | $(BUILD)/bin/mpiexec

@@ -11,6 +11,7 @@ ALLOWED = {layer: CORE[:position + 1] for position, layer in enumerate(CORE)} | 
     "compat": [*CORE, "api", "fortran", "compat"],
     "fortran": ["fortran"],  # public calls alone, so that it runs on any MPI with the standard ABI
     "launch": [*CORE[:CORE.index("copy") + 1], "launch"],
+    "tool": [*CORE[:CORE.index("copy") + 1], "launch", "tool"],
 }
 # These include nothing of the project's, and need nothing of the library's.
 FREESTANDING = {"api/watched_call.h", "base/list.h"}

@@ -58,7 +58,7 @@ static uint64_t hash_if_alone(const struct wait_status *status)
     return is_alone ? hash : 0;
 }
 
-/* In two rounds in a row, for the reason that launch/diagnose/deadlock.h gives. */
+/* In two rounds in a row, for the reason that launch/run/deadlock.h gives. */
 static bool has_stayed_alone(const struct wait_status *status)
 {
     static _Atomic uint64_t expected;

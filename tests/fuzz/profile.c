@@ -1,8 +1,8 @@
 /* A profile, as `hearth suggest` reads it. Every rank gets cores, and no byte goes uncounted. */
-/* words: src/launch/profile/survey.c src/launch/profile/document.c */
+/* words: src/tool/profile/survey.c src/tool/profile/document.c */
 #include "harness.h"
 
-#include "launch/profile/layout.h"
+#include "tool/profile/layout.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The arguments of `hearth sweep`, a word to a line. */
-/* words: src/launch/sweep/parse.c src/launch/profile/output_name.c */
+/* words: src/tool/sweep/parse.c src/launch/output_name.c */
 #include "harness.h"
 
-#include "launch/sweep/sweep.h"
+#include "tool/sweep/sweep.h"
 
 #include <string.h>
 

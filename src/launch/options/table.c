@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "launch/profile/output_name.h"
+#include "launch/output_name.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "launch/run/attend.h"
 
 #include "base/clock.h"
-#include "launch/diagnose/deadlock.h"
 #include "launch/run/admission.h"
+#include "launch/run/deadlock.h"
 #include "launch/run/descendants.h"
 #include "launch/run/leftovers.h"
 #include "launch/run/output.h"

@@ -1,10 +1,10 @@
 #include "launch/run/guard.h"
 
 #include "base/clock.h"
-#include "launch/profile/request.h"
 #include "launch/run/census.h"
 #include "launch/run/descendants.h"
 #include "launch/run/keeper.h"
+#include "launch/run/profile_request.h"
 #include "launch/run/witness.h"
 
 #include <errno.h>

@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
-#include "launch/diagnose/deadlock.h"
 #include "launch/run/attend.h"
 #include "launch/run/crew.h"
+#include "launch/run/deadlock.h"
 #include "launch/run/descendants.h"
 #include "launch/run/leftovers.h"
 #include "launch/run/out_of_memory.h"

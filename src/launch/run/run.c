@@ -4,10 +4,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/settings.h"
-#include "launch/profile/request.h"
 #include "launch/run/command.h"
 #include "launch/run/guard.h"
 #include "launch/run/output_files.h"
+#include "launch/run/profile_request.h"
 #include "launch/spawned.h"
 
 #include <inttypes.h>

@@ -1,0 +1,146 @@
+#include "tool/commands/measure.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "shm/limits.h"
+
+#include <errno.h>
+#include <numa.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    TRIPS = 200,
+    LATENCY_TRIES = 10,
+    BANDWIDTH_TRIES = 3,
+    /* Either is meant to be well beyond the caches of the readers. */
+    LEAST_BYTES = 256 * MIB,
+    BYTES_PER_READER = 32 * MIB,
+};
+
+/* Threads that run one function, each on a CPU of its own, from the same moment. */
+struct team {
+    void (*work)(struct team *team, int member);
+    int size;
+    pthread_barrier_t barrier;
+    int64_t best_time; /* member 0 writes it */
+    const uint64_t *words;
+    size_t words_each;
+    _Alignas(2 * CACHE_LINE) _Atomic uint64_t line;
+};
+
+struct member {
+    struct team *team;
+    int index;
+    pthread_t thread;
+};
+
+static void *member_main(void *argument)
+{
+    struct member *member = argument;
+    pthread_barrier_wait(&member->team->barrier);
+    member->team->work(member->team, member->index);
+    return NULL;
+}
+
+static void start_member(struct member *member, int cpu)
+{
+    struct id_set one = {0};
+    pthread_attr_t attributes;
+    id_set_add(&one, cpu);
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, sizeof one, (cpu_set_t *)&one);
+    int failure = pthread_create(&member->thread, &attributes, member_main, member);
+    if (failure)
+        die("cannot start a thread on CPU %d: %s; check `ulimit -u`", cpu, strerror(failure));
+    pthread_attr_destroy(&attributes);
+}
+
+static void run_team(struct team *team, const struct id_set *cpus)
+{
+    struct member *members = memory_zeroed(id_set_count(cpus), sizeof *members), *next = members;
+    team->size = id_set_count(cpus);
+    team->best_time = INT64_MAX;
+    pthread_barrier_init(&team->barrier, NULL, team->size);
+    FOR_EACH_ID (cpu, cpus) {
+        *next = (struct member){.team = team, .index = (int)(next - members)};
+        start_member(next++, cpu);
+    }
+    for (int i = 0; i < team->size; i++)
+        pthread_join(members[i].thread, NULL);
+    pthread_barrier_destroy(&team->barrier);
+    free(members);
+}
+
+/* Member 0 makes the count odd, and member 1 makes it even. */
+static void bounce(struct team *team, int member)
+{
+    uint64_t awaited = member;
+    for (int try = 0; try < LATENCY_TRIES; try++) {
+        int64_t began = clock_now();
+        for (int trip = 0; trip < TRIPS; trip++, awaited += 2) {
+            while (atomic_load_explicit(&team->line, memory_order_relaxed) != awaited)
+                continue;
+            atomic_store_explicit(&team->line, awaited + 1, memory_order_relaxed);
+        }
+        if (member == 0)
+            team->best_time = min64(team->best_time, clock_now() - began);
+    }
+}
+
+double measure_latency(int cpu, int other_cpu)
+{
+    struct team team = {.work = bounce};
+    struct id_set cpus = {0};
+    id_set_add(&cpus, cpu);
+    id_set_add(&cpus, other_cpu);
+    run_team(&team, &cpus);
+    return (double)team.best_time / (2 * TRIPS);
+}
+
+/* One word of each cache line brings in the whole line. */
+static void read_share(struct team *team, int member)
+{
+    const uint64_t *words = team->words + member * team->words_each;
+    for (int try = 0; try < BANDWIDTH_TRIES; try++) {
+        int64_t began = clock_now();
+        pthread_barrier_wait(&team->barrier);
+        uint64_t sum = 0;
+        for (size_t i = 0; i < team->words_each; i += CACHE_LINE / sizeof *words)
+            sum += words[i];
+        atomic_fetch_add_explicit(&team->line, sum, memory_order_relaxed); /* keeps the loop */
+        pthread_barrier_wait(&team->barrier);
+        if (member == 0)
+            team->best_time = min64(team->best_time, clock_now() - began);
+    }
+}
+
+int measure_bandwidth(const struct id_set *cpus, int node, double *gigabytes_per_second)
+{
+    int readers = id_set_count(cpus);
+    bool has_choice = numa_available() >= 0 && numa_max_node() > 0;
+    int64_t wanted = max64(LEAST_BYTES, (int64_t)readers * BYTES_PER_READER);
+    int64_t room = limits_free_memory();
+    if (has_choice && numa_node_size64(node, NULL) > 0)
+        room = min64(room, numa_node_size64(node, NULL));
+    size_t each = round_up(min64(wanted, room / 4) / readers + 1, CACHE_LINE);
+    size_t bytes = each * readers;
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return fail(MPI_ERR_NO_MEM, "cannot get %zu MiB to read: %s; raise `ulimit -v`",
+                    bytes / MIB, strerror(errno));
+    if (has_choice)
+        numa_tonode_memory(memory, bytes, node);
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    struct team team = {.work = read_share,
+                        .words = memset(memory, 1, bytes),
+                        .words_each = each / sizeof(uint64_t)};
+    run_team(&team, cpus);
+    munmap(memory, bytes);
+    *gigabytes_per_second = (double)bytes / (double)team.best_time;
+    return MPI_SUCCESS;
+}

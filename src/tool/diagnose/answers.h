@@ -1,0 +1,25 @@
+/* Asking a running job what each of its ranks is doing. */
+#ifndef HEARTH_TOOL_DIAGNOSE_ANSWERS_H
+#define HEARTH_TOOL_DIAGNOSE_ANSWERS_H
+
+#include "shm/status.h"
+
+/* What one thread waits for, or what else its rank is doing. */
+struct answer {
+    int rank;
+    const char *otherwise; /* NULL if it waits or polls */
+    struct wait_description wait;
+    int lock_holder; /* of the lock that it waits for, or STATUS_NOBODY */
+    char *place;     /* of the call in the program, or "" */
+};
+
+/* In the order of the ranks, with at least one for each. */
+struct answers {
+    struct answer *items;
+    int count;
+};
+
+struct answers answers_collect(struct job *job);
+void answers_free(struct answers *answers);
+
+#endif
