@@ -27,6 +27,19 @@ struct term {
     struct datatype *type;
 };
 
+/* A point in a stream, by what lies before it. */
+enum measure { IN_BYTES, IN_ELEMENTS, IN_EXTERNAL_BYTES, MEASURE_COUNT };
+struct stream_point {
+    int64_t in[MEASURE_COUNT];
+};
+
+/* Skips links of a chain of terms, as a layout_jump does among layouts. */
+struct term_jump {
+    const struct datatype *to; /* one element of it lies some way inside; or NULL */
+    int64_t links;
+    struct stream_point start;
+};
+
 /* Of a sequence of basic types: see signature.c. */
 struct signature_hash {
     uint64_t value, scale;
@@ -53,8 +66,10 @@ struct datatype {
     int64_t external_size; /* of one element in external32 */
     struct term *terms;    /* none of them empty; a basic type has none */
     int64_t term_count;
-    struct signature_hash mixed_hash; /* of one element, if there is no `basic` */
-    bool mixes_in_packed;             /* MPI_PACKED is among several basic types */
+    /* Only if there is no `basic`. */
+    struct term_jump jump;
+    struct signature_hash mixed_hash; /* of one element */
+    bool mixes_in_packed;             /* MPI_PACKED is among its basic types */
 
     enum type_class type_class; /* CLASS_DERIVED unless it is predefined or a Fortran kind */
     atomic_int handles;         /* those of its references that the program has to free */

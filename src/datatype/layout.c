@@ -30,6 +30,27 @@ static size_t layout_bytes(int64_t length, size_t each)
     return sizeof(struct layout) + (size_t)length * each;
 }
 
+static struct layout_jump jump_further(struct layout_jump jump)
+{
+    const struct layout_jump *next = &jump.to->inner->jump;
+    return (struct layout_jump){next->to, jump.links + next->links, jump.start + next->start,
+                                jump.base + jump.to->displacement + next->base};
+}
+
+/* Into a deepest entry; and on over the next two jumps, if they are equally long. */
+static struct layout_jump choose_jump(const struct layout *layout)
+{
+    const struct entry *entry = layout->entries;
+    while (!entry->strip.inner || entry->strip.inner->depth < layout->depth - 1)
+        entry++;
+    if (entry->strip.count > 1)
+        return (struct layout_jump){0};
+    struct layout_jump step = {&entry->strip, 1, entry->start, 0};
+    const struct layout_jump *next = &entry->strip.inner->jump;
+    return next->to && next->links == next->to->inner->jump.links ? jump_further(jump_further(step))
+                                                                  : step;
+}
+
 /* Fills a layout with the strips, and returns a strip with that as its only item. */
 static struct strip list_strips(struct layout *layout, const struct strip *strips, int64_t length)
 {
@@ -48,6 +69,8 @@ static struct strip list_strips(struct layout *layout, const struct strip *strip
                               .depth = inner_depth + 1,
                               .run_count = runs,
                               .edge_bits = edge_bits};
+    if (inner_depth > 0)
+        layout->jump = choose_jump(layout);
     return (struct strip){0, 1, 0, bytes, layout};
 }
 

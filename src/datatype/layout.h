@@ -32,6 +32,16 @@ struct entry {
  * be copied field by field for many items at once. */
 enum { RECORD_RUNS = 16 };
 
+/* A type that grows in a loop is a *chain* of layouts, each once inside the next. A jump skips 1,
+ * 3, 7, ... of its links, as in Myers's random-access stack, so any is found in logarithmic time.
+ */
+struct layout_jump {
+    const struct strip *to; /* a strip of one item, some way inside; or NULL */
+    int64_t links;
+    int64_t start; /* of its stream, within this layout's */
+    uint64_t base; /* that its displacement counts from. Wraps around, like addresses. */
+};
+
 struct layout {
     atomic_int references;
     bool is_record;
@@ -39,6 +49,7 @@ struct layout {
     int64_t depth;      /* 1 if it has no further layouts inside */
     int64_t run_count;  /* with those of the layouts inside */
     uint64_t edge_bits; /* see strip_edge_bits */
+    struct layout_jump jump;
     struct layout *next_released;
     /* If not 0, the layout is just runs of this size, with displacements in place of entries. */
     int64_t run_bytes;

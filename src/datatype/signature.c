@@ -20,6 +20,47 @@ static int64_t pass_elements(struct stream_point *point, const struct datatype *
     return count;
 }
 
+static struct stream_point point_sum(struct stream_point point, struct stream_point more)
+{
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        point.in[i] += more.in[i];
+    return point;
+}
+
+/* Whether a range that starts within one element lies wholly in the jump's target. */
+static bool jump_covers(const struct term_jump *jump, enum measure measure, int64_t offset,
+                        int64_t length)
+{
+    offset -= jump->start.in[measure];
+    return jump->to && offset >= 0 && length <= point_after(jump->to).in[measure] - offset;
+}
+
+static struct term_jump jump_further(struct term_jump jump)
+{
+    const struct term_jump *next = &jump.to->jump;
+    return (struct term_jump){next->to, jump.links + next->links,
+                              point_sum(jump.start, next->start)};
+}
+
+/* Into the largest mixed type that comes once; and on over the next two jumps, if they are equally
+ * long. */
+static struct term_jump choose_jump(const struct datatype *type)
+{
+    struct term_jump step = {0};
+    struct stream_point point = {{0}};
+    for (const struct term *term = type->terms; term < type->terms + type->term_count; term++) {
+        if (term->count == 1 && !term->type->basic &&
+            (!step.to || term->type->size > step.to->size))
+            step = (struct term_jump){term->type, 1, point};
+        for (int i = 0; i < MEASURE_COUNT; i++)
+            point.in[i] += term->count * point_after(term->type).in[i];
+    }
+    const struct term_jump *next = step.to ? &step.to->jump : NULL;
+    return next && next->to && next->links == next->to->jump.links
+               ? jump_further(jump_further(step))
+               : step;
+}
+
 struct stream_point signature_locate(const struct datatype *type, enum measure measure,
                                      int64_t amount)
 {
@@ -29,10 +70,18 @@ struct stream_point signature_locate(const struct datatype *type, enum measure m
     pass_elements(&point, type, INT64_MAX, measure, amount);
     /* Less than one element of `type` is left, so one of its terms does not fit. */
     while (type->term_count > 0 && point.in[measure] < amount) {
-        const struct term *term = type->terms;
-        while (pass_elements(&point, term->type, term->count, measure, amount) == term->count)
-            term++;
-        type = term->type;
+        if (jump_covers(&type->jump, measure, amount - point.in[measure], 1)) {
+            point = point_sum(point, type->jump.start);
+            type = type->jump.to;
+        } else if (type->basic) {
+            pass_elements(&point, type->basic, INT64_MAX, measure, amount);
+            break;
+        } else {
+            const struct term *term = type->terms;
+            while (pass_elements(&point, term->type, term->count, measure, amount) == term->count)
+                term++;
+            type = term->type;
+        }
     }
     return point;
 }
@@ -59,9 +108,15 @@ static int64_t term_bytes(const struct term *term)
     return term->count * term->type->size;
 }
 
-/* Takes from the front of a span as much as lies within one term. */
+/* Takes from the front of a span a part that lies within one type further inside. */
 static struct span descend(struct span *span)
 {
+    const struct term_jump *jump = &span->type->jump;
+    if (span->term == 0 && jump_covers(jump, IN_BYTES, span->offset, span->bytes)) {
+        struct span all = {jump->to, 0, span->offset - jump->start.in[IN_BYTES], span->bytes};
+        span->bytes = 0;
+        return all;
+    }
     const struct term *terms = span->type->terms;
     while (span->offset >= term_bytes(&terms[span->term]))
         span->offset -= term_bytes(&terms[span->term++]);
@@ -138,6 +193,7 @@ static struct signature_hash hash_whole(const struct datatype *type, int64_t byt
 
 void signature_summarise(struct datatype *type)
 {
+    type->jump = choose_jump(type);
     type->mixed_hash = EMPTY_HASH;
     for (const struct term *term = type->terms; term < type->terms + type->term_count; term++) {
         type->mixed_hash = hash_join(type->mixed_hash, hash_whole(term->type, term_bytes(term)));

@@ -6,12 +6,6 @@
 
 #include <mpi.h>
 
-/* A point in a stream, by what lies before it. */
-enum measure { IN_BYTES, IN_ELEMENTS, IN_EXTERNAL_BYTES, MEASURE_COUNT };
-struct stream_point {
-    int64_t in[MEASURE_COUNT];
-};
-
 /* The last boundary between basic elements that is at or before `amount` of the measure. */
 struct stream_point signature_locate(const struct datatype *type, enum measure measure,
                                      int64_t amount);
@@ -35,7 +29,7 @@ static inline bool signature_has_packed(const struct datatype *type)
     return type->basic ? type->basic == datatype_predefined(MPI_PACKED) : type->mixes_in_packed;
 }
 
-/* For a new type of several basic ones: notes what the last two need, from its terms. */
+/* For a new type of several basic ones: notes what these functions need, from its terms. */
 void signature_summarise(struct datatype *type);
 
 #endif

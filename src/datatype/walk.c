@@ -6,25 +6,35 @@
 
 #include <stdlib.h>
 
-/* Takes from the front of a range as much as lies within one entry of one item. */
+/* Takes from the front of a range a part that lies within one strip further inside. */
 static struct strip_range descend(struct strip_range *range)
 {
     const struct strip *strip = range->strip;
+    const struct layout_jump *jump = &strip->inner->jump;
     int64_t index = range->offset / strip->bytes, offset = range->offset % strip->bytes;
-    const struct entry *entry = layout_find(strip->inner, offset);
-    offset -= entry->start;
-    int64_t bytes = min64(range->bytes, entry->strip.count * entry->strip.bytes - offset);
-    range->offset += bytes;
-    range->bytes -= bytes;
     /* Wraps around, like the addresses that it is added to. */
-    uint64_t base = (uint64_t)range->base + strip->displacement + (uint64_t)index * strip->stride;
-    return (struct strip_range){&entry->strip, (int64_t)base, offset, bytes};
+    uint64_t item = (uint64_t)range->base + strip->displacement + (uint64_t)index * strip->stride;
+    struct strip_range head;
+    if (jump->to && offset >= jump->start &&
+        range->bytes <= jump->to->bytes - (offset - jump->start)) {
+        head =
+            (struct strip_range){jump->to, (int64_t)(item + jump->base), offset - jump->start, 0};
+    } else {
+        const struct entry *entry = layout_find(strip->inner, offset);
+        head = (struct strip_range){&entry->strip, (int64_t)item, offset - entry->start, 0};
+    }
+    head.bytes = min64(range->bytes, head.strip->count * head.strip->bytes - head.offset);
+    range->offset += head.bytes;
+    range->bytes -= head.bytes;
+    return head;
 }
 
-void strip_walk(struct strip_range range, strip_visitor *visit, void *context)
+/* False if the visitor ended it. */
+static bool walk(struct strip_range range, strip_visitor *visit, void *context)
 {
     struct strip_range *rests = NULL; /* of the outer ranges, innermost last */
-    for (int64_t count = 0, room = 0;;) {
+    bool goes_on;
+    for (int64_t count = 0, room = 0;; range = rests[--count]) {
         while (strip_is_deep(range.strip)) {
             struct strip_range head = descend(&range);
             if (range.bytes && count == room)
@@ -33,9 +43,23 @@ void strip_walk(struct strip_range range, strip_visitor *visit, void *context)
                 rests[count++] = range;
             range = head;
         }
-        if (!visit(context, &range) || count == 0)
+        goes_on = visit(context, &range);
+        if (!goes_on || count == 0)
             break;
-        range = rests[--count];
     }
     free(rests);
+    return goes_on;
+}
+
+/* In windows that double, so that a walk which ends early has not descended for the whole range. */
+void strip_walk(struct strip_range range, strip_visitor *visit, void *context)
+{
+    int64_t end = range.offset + range.bytes;
+    if (strip_is_deep(range.strip))
+        range.bytes = min64(range.bytes, KIB);
+    while (range.bytes && walk(range, visit, context)) {
+        range.offset += range.bytes;
+        int64_t left = end - range.offset;
+        range.bytes = range.bytes < left / 2 ? 2 * range.bytes : left;
+    }
 }

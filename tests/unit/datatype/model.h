@@ -266,4 +266,30 @@ static struct model random_model(int depth)
     return model;
 }
 
+/* Wraps a type in many structs, each with a block before it, after it or both. */
+static struct model grow_in_a_loop(struct model old, int64_t steps)
+{
+    for (; steps > 0; steps--) {
+        int64_t place = between(0, 1), count = place ? between(2, 3) : 2, at = between(-8, 8);
+        struct recipe *recipe = new_recipe(MPI_COMBINER_STRUCT, 1 + 2 * count, count);
+        struct model model = {0}, block = random_predefined();
+        recipe->numbers[0] = count;
+        for (int64_t i = 0; i < count; i++) {
+            const struct model *part = i == place ? &old : &block;
+            int64_t length = 1 + (part->length < 60 && between(0, 15) == 0);
+            recipe->types[i] = part->type;
+            recipe->numbers[1 + i] = length;
+            recipe->numbers[1 + count + i] = at - part->lb;
+            add_copies(&model, part, at - part->lb, length);
+            at += length * extent_of(part) + between(0, 5);
+        }
+        assert_int_equal(datatype_create(recipe, &model.type), MPI_SUCCESS);
+        find_bounds(&model);
+        model_free(&block);
+        model_free(&old);
+        old = model;
+    }
+    return old;
+}
+
 #endif

@@ -24,6 +24,8 @@ static unsigned char *random_bytes(size_t bytes)
 static struct sample random_sample(void)
 {
     struct sample sample = {.one = random_model((int)between(0, 4))};
+    if (!sample.one.marked && between(0, 9) == 0)
+        sample.one = grow_in_a_loop(sample.one, between(1, 100));
     bool small = sample.one.size < 100 && llabs(extent_of(&sample.one)) < 200;
     add_copies(&sample.all, &sample.one, 0,
                small && between(0, 3) == 0 ? between(4, 150) : between(1, 3));
