@@ -168,16 +168,24 @@ void child_keep(int stand_in, int launcher_pid)
     pthread_mutex_unlock(&lock);
 }
 
-/* At exit and not in MPI_Finalize, since a disconnected child may depend on what its parent does
- * after that. A destructor runs after the program's exit handlers, which may finalise. */
-__attribute__((destructor)) static void see_children_out(void)
+static void see_children_out(int own_status, void *unused)
 {
-    if (!kept_count || keeper_pid != getpid() || runtime_is_open() || fatal_exit_has_begun())
+    (void)unused;
+    if (runtime_is_open() || fatal_exit_has_begun())
         return;
     fflush(NULL);
     for (int i = 0; i < kept_count; i++)
         for (int naps = 0; !has_seen_out(&kept[i]); naps++)
             poll(NULL, 0, (int)min64(1 + naps / 8, LONGEST_NAP_MILLISECONDS));
     if (connected_failure)
-        _exit(connected_failure);
+        _exit(own_status ? own_status : connected_failure);
+}
+
+/* At exit and not in MPI_Finalize, since a disconnected child may depend on what its parent does
+ * after that. A handler that a destructor adds runs after the program's own, which may finalise,
+ * and after all other destructors, such as the one that flushes Fortran's units. */
+__attribute__((destructor)) static void see_children_out_last(void)
+{
+    if (kept_count && keeper_pid == getpid())
+        on_exit(see_children_out, NULL);
 }

@@ -101,6 +101,23 @@ for launcher in "env PATH=" "mpiexec -n 1"; do
     expect 5 "${start[@]}" ./family connected
 done
 
+# Passing on a child's status does not cut short the libraries that write their files at exit.
+mpicc -shared -fPIC -x c -o liblate.so - -Wl,--as-needed <<'C' || fail "liblate does not compile"
+#include <stdio.h>
+#include <unistd.h>
+__attribute__((destructor)) static void save(void)
+{
+    char name[32];
+    snprintf(name, sizeof name, "saved-%d", getpid());
+    fclose(fopen(name, "w"));
+}
+C
+compile late_family -Wl,--no-as-needed -lmpi_abi "$PWD/liblate.so" <family.c
+rm -f parent-done
+expect 5 ./late_family connected
+saved=(saved-*)
+((${#saved[@]} == 3)) || fail "of 3 processes, only these ran a library's destructor: ${saved[*]}"
+
 compile farm <<'C'
 #include <dirent.h>
 #include <unistd.h>
