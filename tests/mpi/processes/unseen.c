@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 static void be_child(MPI_Comm parent)
@@ -23,7 +22,7 @@ static void be_child(MPI_Comm parent)
 static void dawdle(int number)
 {
     (void)number;
-    nanosleep(&(struct timespec){.tv_nsec = 700000000}, NULL);
+    sleep(1);
 }
 
 static void be_parent(char *program)
