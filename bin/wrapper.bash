@@ -144,8 +144,8 @@ warn_of_kinds() {
         "arguments integer(4) and send data as MPI_INTEGER8."
     [[ -z $real ]] || warn "$real changes the size of REAL and COMPLEX, but MPI_REAL and MPI_COMPLEX keep" \
         "4 and 8 bytes. Send such data with a sized datatype, such as MPI_REAL8 or MPI_COMPLEX16."
-    [[ -z $double ]] || warn "$double changes the size of DOUBLE PRECISION, but MPI_DOUBLE_PRECISION and" \
-        "the result of MPI_WTIME keep 8 bytes. Use a sized datatype; with -fdefault-real-8, add -fdefault-double-8."
+    [[ -z $double ]] || warn "$double changes the size of DOUBLE PRECISION, but MPI_DOUBLE_PRECISION" \
+        "keeps 8 bytes. Use a sized datatype; with -fdefault-real-8, add -fdefault-double-8."
 }
 
 run_compiler() {

@@ -1,6 +1,8 @@
 # mpi.h, the core, and libmpi_abi.so.1.
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+# GCC 8 finds fields missing where a designated initializer has a compound literal.
+WARNINGS += $(if $(filter 8 8.%,$(shell $(CC) -dumpversion 2>/dev/null)),-Wno-missing-field-initializers)
 # `make ASSERTS=1` also checks the library's own invariants.
 OWN_CPPFLAGS := -D_GNU_SOURCE $(if $(ASSERTS),,-DNDEBUG) -Isrc -I$(BUILD)/include -I$(BUILD)/gen
 OWN_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-strict-aliasing $(WARNINGS)

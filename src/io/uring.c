@@ -10,6 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* struct io_uring differs between the two, so the header decides. RHEL 8 has the older. */
+#ifdef IORING_FEAT_EXT_ARG
+#define LIBRARY "liburing.so.2"
+#else
+#define LIBRARY "liburing.so.1"
+#endif
+
 enum {
     LONGEST_RUN = 0x7ffff000, /* Linux moves no more in one call */
     /* The kernel copies cached data during the submission, unless told to use a worker. */
@@ -30,7 +37,7 @@ static int in_kernel;
 
 static bool load_liburing(void)
 {
-    void *library = dlopen("liburing.so.2", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return false;
     liburing.init = dlsym(library, "io_uring_queue_init_params");

@@ -15,5 +15,7 @@ expect 0 make -C "$SOURCE" BUILD="$PWD/copy" --old-file="$PWD/copy/lib/libmpi_ab
 export PATH=$PWD/copy/bin:$PATH HEARTH_FC=$other
 build sections sections.f90
 passes sections 3
+build classes classes.f90
+passes classes 1
 expect 0 env LD_TRACE_LOADED_OBJECTS=1 ./sections
 contains out "libhearth_fortran.so.1 => .*/fortran/$other/"

@@ -23,6 +23,10 @@ static void use_synthetic(const char *description)
 
 static void use_recording(const char *description, const char *allowed, const char *fast_cpus)
 {
+#if HWLOC_API_VERSION < 0x20400 /* which brought kinds of core */
+    (void)description, (void)allowed, (void)fast_cpus;
+    skip();
+#else
     hwloc_topology_t topology;
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
     unsetenv("HWLOC_SYNTHETIC");
@@ -42,6 +46,7 @@ static void use_recording(const char *description, const char *allowed, const ch
     hwloc_bitmap_free(cpus);
     hwloc_topology_destroy(topology);
     setenv("HWLOC_XMLFILE", "machine.xml", true);
+#endif
 }
 
 static void describe(const struct plan *plan, FILE *out)

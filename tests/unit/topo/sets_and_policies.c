@@ -92,7 +92,7 @@ UNIT_TEST(levels_tell_what_holds_the_binding)
     }
     assert_int_equal(hardware_level_named("hwloc://socket"), 1);
     assert_int_equal(hardware_level_named("L2Cache"), -1);
-    assert_int_equal(hardware_level_named("nonsense"), -1);
+    assert_int_equal(hardware_level_named("unheard-of"), -1);
 }
 
 int main(void)

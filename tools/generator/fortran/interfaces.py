@@ -32,10 +32,16 @@ def shape(parameter: Parameter) -> str:
     return STRING_SHAPES.get(parameter.kind, "(*)" if parameter.is_array else "")
 
 
+def escape(function: Function) -> list[str]:
+    """Without TARGET, gfortran takes later calls to leave a buffer alone; version 8 even an ASYNCHRONOUS one."""
+    return ["target"] * facts.has_lasting_buffer(function)
+
+
 def mpi_declaration(function: Function, parameter: Parameter, c_pointer: bool) -> list[str]:
     name = dummy_name(function, parameter)
     if facts.is_choice(function, parameter) or name == "buffer_addr":
-        return [f"type(*) :: {name}(*)", *(directive.format(name) for directive in ANY_BUFFER)]
+        return [f"{', '.join(['type(*)', *escape(function)])} :: {name}(*)",
+                *(directive.format(name) for directive in ANY_BUFFER)]
     if parameter.is_callback:
         return [f"external :: {name}"]
     if parameter.kind == "Status":
@@ -65,7 +71,7 @@ def f08_declaration(function: Function, parameter: Parameter, large: bool) -> st
     if parameter.is_callback:
         return f"procedure(MPI_{parameter.kind}) :: {name}"
     if facts.is_choice(function, parameter):
-        attributes += ["asynchronous"] * facts.has_lasting_buffer(function)
+        attributes += ["asynchronous"] * facts.has_lasting_buffer(function) + escape(function)
         return f"{', '.join(['type(*)', *attributes])} :: {name}(..)"
     if parameter.kind in HANDLES or parameter.kind == "Status":
         type_name = f"type(MPI_{parameter.kind})"
