@@ -122,6 +122,16 @@ kill -TERM "$launcher"
 ends_with 143
 lacks err 'waiting up to' "ranks that ignore the signal were given time"
 
+cat >blocker.py <<'END'
+import os, signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+os.waitpid(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, setsigmask=[]), 0)
+END
+start mpiexec -n 2 python3 blocker.py env --ignore-signal=TERM ./saver 15 careless
+kill -TERM "$launcher"
+ends_with 143
+lacks err 'waiting up to' "a wrapper that blocks the signal was given time"
+
 # Warnings reach the program behind a wrapper, which would die of them.
 for name in USR2 ALRM URG XCPU RTMIN RTMIN+1; do
     start mpiexec -n 2 sh -c "./saver $(kill -l $name) handler; true"

@@ -58,14 +58,14 @@ refuses 1 'rank 1 .*without calling MPI_Init' mpiexec ./sum : sh -c 'sleep 0.2 &
 
 # stays_behind COMMAND...: the job succeeds in silence, and its helper then lives to do its work.
 stays_behind() {
-    rm -f go stored
+    export ROUND=$((${ROUND-0} + 1))
     expect 0 "$@"
     same err ''
-    [[ ! -e stored ]] || fail "the launcher waited for a detached process"
-    touch go
-    eventually test -e stored
+    [[ ! -e stored$ROUND ]] || fail "the launcher waited for a detached process"
+    touch "go$ROUND"
+    eventually test -e "stored$ROUND"
 }
-helper='sh -c "./await go; touch stored" >/dev/null 2>&1 &'
+helper='sh -c "./await go$ROUND; touch stored$ROUND" >/dev/null 2>&1 &'
 stays_behind mpiexec -n 2 sh -c "./sum; $helper"
 stays_behind mpiexec -n 2 sh -c "setsid $helper"
 stays_behind sh -c 'exec "$@" >/dev/null' - mpiexec -n 1 sh -c "./sum; $helper"

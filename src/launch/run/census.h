@@ -21,9 +21,11 @@ struct census {
     struct member **by_pid;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `member` is the name of a new variable */
 #define FOR_EACH_MEMBER(member, census)                                                            \
     for (struct member *member = (census)->members; member < (census)->members + (census)->count;  \
          member++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct census census_take(const struct run *run);
 void census_free(struct census *census);

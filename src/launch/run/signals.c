@@ -69,6 +69,18 @@ static void spare_filters(struct stop *stop)
     free(fed.items);
 }
 
+/* A wrapper such as unshare blocks the signal only to be rid of it. */
+static void exclude_blocking_wrappers(struct stop *stop, const struct run *run)
+{
+    FOR_EACH_MEMBER (member, &stop->census) {
+        const struct member *parent = member->parent;
+        if (parent && parent->stat.thread_count == 1 &&
+            !(parent->is_rank && parent == census_program(&stop->census, run, parent->rank)))
+            stop->catches[parent - stop->census.members] =
+                inspect_signal(parent->pid, stop->number).has_handler;
+    }
+}
+
 /* A wrapper that outlives the signal may have work to do after its program, such as a copy. */
 static void include_wrappers(struct stop *stop)
 {
@@ -85,6 +97,7 @@ struct stop signals_pass_stop(const struct run *run, int number, bool process_gr
         stop.catches[i] = catches(stop.census.members[i].pid, number);
         stop.census.members[i].is_chosen = true;
     }
+    exclude_blocking_wrappers(&stop, run);
     spare_inner_jobs(&stop.census);
     spare_filters(&stop);
     include_wrappers(&stop);
@@ -107,9 +120,12 @@ void stop_free(struct stop *stop)
 static bool is_handling(struct stop *stop, int index)
 {
     struct member *member = &stop->census.members[index];
-    return member_refresh(member) &&
-           (stop->catches[index] || (member->stat.state != 'T' && member->stat.state != 't' &&
-                                     !inspect_signal(member->pid, stop->number).is_ignored));
+    if (!member_refresh(member))
+        return false;
+    struct disposition now = inspect_signal(member->pid, stop->number);
+    bool is_stopped = member->stat.state == 'T' || member->stat.state == 't';
+    return stop->catches[index] ||
+           !(is_stopped || now.is_ignored || (now.is_blocked && now.is_pending));
 }
 
 bool stop_is_being_handled(struct stop *stop)
