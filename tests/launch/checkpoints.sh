@@ -70,7 +70,7 @@ saves_slowly() {
     touch go
     ends_with 143
     LC_ALL=C sort out | paste -sd '|' >sorted
-    same sorted "$1"
+    [[ $(<sorted) == "$1" ]] || fail "the output is '$(<sorted)', not '$1': $(cat err)"
 }
 
 # saves TEXT COMMAND...

@@ -50,6 +50,9 @@ contains late.err 'may yet call MPI_Init'
 
 # A wrapper that exits before its program's MPI_Init, or after it. The program's status is the rank's.
 prints 'sum 2|sum 2' mpiexec -n 2 sh -c './sum 0 /proc/$$ &'
+# Wrappers that exit one after another, some of them during a census.
+expect 0 mpiexec -n 32 sh -c 'sleep 0.0$((HEARTH_RANK * 3)); (sleep 0.3; ./sum) &'
+has_lines out 32 || fail "some backgrounded ranks were lost: $(cat err)"
 rm joined
 prints 'sum 2|sum 2' mpiexec -n 2 sh -c './sum 0 /proc/$$ & ./await joined'
 prints 'sum 2|sum 2' mpiexec ./sum : sh -c 'setsid sh -c "sleep 1.2; exec ./sum" &'

@@ -72,7 +72,9 @@ static void note_exit(struct keeper *keeper, int rank, int status)
     process->wait_status = status;
     process->exited_at = clock_now();
     keeper->exited_ranks++;
-    if (!leftovers_may_include_heir(keeper->run, rank))
+    /* It stands until a census that begins after this exit. */
+    process->has_heir = leftovers_may_include_heir(keeper->run, rank);
+    if (!process->has_heir)
         end_rank(keeper, rank);
     if (process->has_ended || status)
         judge_exit(keeper, rank, status);
