@@ -199,19 +199,6 @@ static inline bool poll_between_scans(struct request_array array, int lane)
     return advanced;
 }
 
-/* The active request that stands for all in a wait, or NULL. One that the program completes by its
- * own means comes first, since a wait for that is never taken for a deadlock. */
-static struct request *awaited_of(struct request_array array)
-{
-    struct request *awaited = NULL;
-    for (int i = 0; i < array.count; i++) {
-        struct request *request = started(array.handles[i]);
-        if (request && (!awaited || request->class->is_external))
-            awaited = request;
-    }
-    return awaited;
-}
-
 /* These two return the index of a complete request. */
 static int await_complete(struct request_array array, const struct request *awaited)
 {
@@ -235,30 +222,45 @@ static int poll_for_complete(struct request_array array, const struct request *a
 }
 
 struct survey {
-    int complete;    /* an index, or MPI_UNDEFINED */
-    bool is_pending; /* none is complete, but some are active */
+    int complete; /* an index, or MPI_UNDEFINED */
+    /* Stands for the active requests in a wait, or is NULL. One that the program completes by its
+     * own means comes first, since a wait for that is never taken for a deadlock. */
+    const struct request *awaited;
 };
 
-/* For when none has been found complete. */
-static struct survey seek_complete(struct request_array array, bool block)
+/* Also checks the handles. Returns an error class. */
+static inline int survey_all(struct request_array array, struct survey *survey)
 {
-    struct request *awaited = awaited_of(array);
-    if (!awaited)
-        return (struct survey){MPI_UNDEFINED, false};
-    int index = block ? await_complete(array, awaited) : poll_for_complete(array, awaited);
-    return (struct survey){index, index == MPI_UNDEFINED};
+    *survey = (struct survey){MPI_UNDEFINED, NULL};
+    for (int i = 0; i < array.count; i++) {
+        const struct request *request = handle_object(array.handles[i], OBJECT_REQUEST);
+        if (unlikely(!request && array.handles[i] != MPI_REQUEST_NULL))
+            return refuse_handle(array, i);
+        enum request_state state = request ? request_state(request) : REQUEST_INACTIVE;
+        if (state == REQUEST_COMPLETE && survey->complete == MPI_UNDEFINED)
+            survey->complete = i;
+        else if (state == REQUEST_ACTIVE && (!survey->awaited || request->class->is_external))
+            survey->awaited = request;
+    }
+    return MPI_SUCCESS;
+}
+
+static inline bool is_pending(struct survey survey)
+{
+    return survey.complete == MPI_UNDEFINED && survey.awaited;
 }
 
 static int conclude_any(struct request_array array, bool block, int *index, int *flag,
                         MPI_Status *status)
 {
-    struct survey survey = {find_any(array, REQUEST_COMPLETE), false};
-    if (!is_long(array) || survey.complete == MPI_UNDEFINED)
-        TRY(check_handles(array));
+    struct survey survey = {
+        is_long(array) ? find_from_cursor(array, REQUEST_COMPLETE) : MPI_UNDEFINED, NULL};
     if (survey.complete == MPI_UNDEFINED)
-        survey = seek_complete(array, block);
+        TRY(survey_all(array, &survey));
+    if (is_pending(survey))
+        survey.complete = (block ? await_complete : poll_for_complete)(array, survey.awaited);
     *index = survey.complete;
-    *flag = !survey.is_pending;
+    *flag = !is_pending(survey);
     if (*index != MPI_UNDEFINED)
         return conclude_at(array, *index, request_at(array, *index), status);
     if (*flag)
@@ -269,18 +271,18 @@ static int conclude_any(struct request_array array, bool block, int *index, int 
 static int conclude_some(struct request_array array, bool block, int *outcount, int *indices,
                          MPI_Status *statuses)
 {
-    TRY(check_handles(array));
+    struct survey survey;
+    TRY(survey_all(array, &survey));
     /* Even if one is complete: a request that is always so must not starve the others. */
-    struct request *active = request_at(array, find_any(array, REQUEST_ACTIVE));
-    int lane = active ? request_lane(active) : 0;
-    progress_advance(lane);
-    if (active)
-        poll_between_scans(array, lane);
-    if (find_any(array, REQUEST_COMPLETE) == MPI_UNDEFINED) {
-        struct survey survey = seek_complete(array, block);
-        *outcount = survey.is_pending ? 0 : MPI_UNDEFINED;
-        if (survey.complete == MPI_UNDEFINED)
-            return MPI_SUCCESS;
+    int lane = survey.awaited ? request_lane(survey.awaited) : 0;
+    bool advanced = progress_advance(lane);
+    if (survey.awaited && (poll_between_scans(array, lane) || advanced))
+        survey.complete = find_any(array, REQUEST_COMPLETE);
+    if (is_pending(survey))
+        survey.complete = (block ? await_complete : poll_for_complete)(array, survey.awaited);
+    if (survey.complete == MPI_UNDEFINED) {
+        *outcount = survey.awaited ? 0 : MPI_UNDEFINED;
+        return MPI_SUCCESS;
     }
     int result = MPI_SUCCESS, found = 0;
     for (int i = 0; i < array.count; i++) {
