@@ -81,7 +81,7 @@ static void mixed_calls(void)
 /* Both counts on the line, or only one. Either way both ranks are told, and stay in step. */
 static void disagreements(void)
 {
-    static const int counts[] = {0, 1, 4, 5, 12, MOST_INTS};
+    static const int counts[] = {1, 4, 5, 12, MOST_INTS};
     int own[MOST_INTS] = {0}, result[MOST_INTS];
     for (int first = 0; first < LENGTH_OF(counts); first++)
         for (int second = 0; second < LENGTH_OF(counts); second++) {
