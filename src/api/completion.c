@@ -5,7 +5,7 @@
  * array is followed by polls that cost about as much, so that the next scan finds many complete. */
 #include "api/call.h"
 #include "api/status.h"
-#include "p2p/progress.h"
+#include "p2p/parking.h"
 
 #include <stdio.h>
 
@@ -199,18 +199,51 @@ static inline bool poll_between_scans(struct request_array array, int lane)
     return advanced;
 }
 
+<<<<<<< HEAD
+=======
+/* The active request that stands for all in a wait, or NULL. One that the program completes by its
+ * own means comes first, since a wait for that is never taken for a deadlock. */
+static struct request *awaited_of(struct request_array array)
+{
+    struct request *awaited = NULL;
+    for (int i = 0; i < array.count; i++) {
+        struct request *request = started(array.handles[i]);
+        if (request && (!awaited || request->class->is_external))
+            awaited = request;
+    }
+    return awaited;
+}
+
+struct array_wait {
+    struct wait wait;
+    struct request_array array;
+};
+
+static void watch_array(struct wait *wait, struct thread *sleeper)
+{
+    struct request_array array = CONTAINER_OF(wait, struct array_wait, wait)->array;
+    for (int i = 0; i < array.count; i++) {
+        struct request *request = started(array.handles[i]);
+        if (request && request != &request_already_complete)
+            request_set_sleeper(request, sleeper);
+    }
+}
+
+>>>>>>> eeec6db (Rebuild the core around one heap and one copy plan)
 /* These two return the index of a complete request. */
 static int await_complete(struct request_array array, const struct request *awaited)
 {
-    struct wait wait = wait_for_request(awaited);
-    for (;;) {
-        progress_wait(&wait);
-        if (poll_between_scans(array, wait.lane))
-            wait = wait_for_request(awaited);
-        int index = find_any(array, REQUEST_COMPLETE);
-        if (index != MPI_UNDEFINED)
-            return index;
-    }
+    struct array_wait whole = {wait_for_request(awaited), array};
+    struct wait *wait = &whole.wait;
+    wait->watch = watch_array;
+    int index;
+    do {
+        progress_wait(wait);
+        if (poll_between_scans(array, wait->lane))
+            wait->waiter = (struct waiter){0};
+    } while ((index = find_any(array, REQUEST_COMPLETE)) == MPI_UNDEFINED);
+    parking_end(wait);
+    return index;
 }
 
 /* Or MPI_UNDEFINED. */

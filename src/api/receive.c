@@ -1,7 +1,7 @@
 /* Receives and probes. */
 #include "api/message.h"
 #include "api/status.h"
-#include "p2p/leaf.h"
+#include "p2p/fast.h"
 #include "p2p/persistent.h"
 #include "p2p/progress.h"
 
@@ -23,7 +23,7 @@ ALWAYS_INLINE bool shortcut_irecv(void *buf, int64_t count, MPI_Datatype datatyp
     struct comm *found = message_plain_comm(source, tag, comm);
     if (unlikely(room <= 0 || !found || !request))
         return false;
-    struct request *started = leaf_receive(buf, room, found, source, tag, TRAFFIC_USER);
+    struct request *started = fast_start_receive(buf, room, found, source, tag, TRAFFIC_USER);
     if (likely(started))
         *request = handle_of(started);
     return started != NULL;
@@ -53,9 +53,7 @@ static int api_mprobe(int source, int tag, struct comm *comm, struct message **m
     struct route route;
     struct outcome outcome;
     TRY(message_route(INCOMING, source, tag, comm, &route));
-    struct wait wait = wait_for(WAIT_RECEIVE, comm, source, tag);
-    while (!p2p_probe(&route, &outcome, message))
-        progress_wait(&wait);
+    p2p_await_probe(&route, &outcome, message);
     status_fill(status, &outcome);
     return MPI_SUCCESS;
 }

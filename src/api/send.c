@@ -1,7 +1,7 @@
 /* Sends in every mode. A ready send is a standard one. */
 #include "api/message.h"
 #include "p2p/buffered.h"
-#include "p2p/leaf.h"
+#include "p2p/fast.h"
 #include "p2p/persistent.h"
 
 ALWAYS_INLINE int send_now(enum send_mode mode, const void *buf, int64_t count,
@@ -36,10 +36,10 @@ ALWAYS_INLINE bool shortcut_send(const void *buf, int64_t count, MPI_Datatype da
                                  int tag, MPI_Comm comm)
 {
     int64_t bytes = message_plain_bytes(buf, count, datatype);
-    if (bytes <= 0 || bytes > INLINE_BYTES)
+    if (bytes <= 0)
         return false;
     struct comm *found = message_plain_comm(dest, tag, comm);
-    return found && leaf_send(buf, bytes, found, dest, tag, TRAFFIC_USER);
+    return found && fast_send(buf, bytes, found, dest, tag, TRAFFIC_USER);
 }
 
 ALWAYS_INLINE int api_send(const void *buf, int64_t count, struct datatype *datatype, int dest,

@@ -5,7 +5,6 @@
 
 #include "api/check.h"
 #include "rma/direct.h"
-#include "rma/handover.h"
 
 /* The standard ABI keeps each kind's predefined handles in a range that starts with its null. */
 enum { TYPE_HANDLES = 256, OP_HANDLES = 32 };
@@ -59,7 +58,7 @@ ALWAYS_INLINE bool try_transfer(MPI_Win handle, int rank, MPI_Aint displacement,
     if (action == ACTION_KEEP)
         update_copy(buffer, target, bytes);
     else
-        handover_copy(target, buffer, bytes);
+        update_put(target, buffer, bytes);
     return true;
 }
 

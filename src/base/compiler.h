@@ -30,7 +30,10 @@
             return tried_error;                                                                    \
     } while (0)
 
-enum { CACHE_LINE = 64, KIB = 1024, MIB = KIB * KIB };
+enum { KIB = 1024, MIB = KIB * KIB };
+/* Processors fetch lines in pairs. Their prefetchers work within a small page, whatever the
+ * kernel's. */
+enum { CACHE_LINE = 64, LINE_PAIR = 2 * CACHE_LINE, SMALL_PAGE = 4 * KIB };
 
 static inline int64_t min64(int64_t a, int64_t b)
 {

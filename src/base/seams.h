@@ -16,6 +16,8 @@ void simulator_reduce(void *out, const void *left, const void *right, size_t byt
 void simulator_prefetch(const void *line, bool for_writing);
 void simulator_lock(const void *word);
 void simulator_doorbell(void);
+struct copy_profile;
+void simulator_profile(struct copy_profile *profile);
 
 #ifdef HEARTH_SIMULATED
 #define SEAM(call) (call, true)
@@ -23,9 +25,10 @@ void simulator_doorbell(void);
 #define SEAM(call) false
 #endif
 
-/* These two are true if the simulator has done the work: `if (seam_copy(...)) return;`. */
+/* These three are true if the simulator has done the work: `if (seam_copy(...)) return;`. */
 #define seam_copy(to, from, bytes, kind) SEAM(simulator_copy(to, from, bytes, kind))
 #define seam_prefetch_for_writing(line) SEAM(simulator_prefetch(line, true))
+#define seam_profile(profile) SEAM(simulator_profile(profile))
 
 /* Before a reduction kernel does its work. */
 #define seam_reduce(out, left, right, bytes) (void)SEAM(simulator_reduce(out, left, right, bytes))

@@ -7,6 +7,7 @@
 #define HEARTH_BASE_THREAD_H
 
 #include "base/compiler.h"
+#include "base/list.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -22,6 +23,10 @@ struct thread {
     unsigned idle_polls;   /* test calls that found nothing */
     int64_t helped_at;     /* when it last looked into other threads' lanes */
     int request_cursor;    /* see api/completion.c */
+
+    /* See p2p/parking.h. */
+    _Atomic uint32_t sleep_word;
+    struct list parked; /* `next` is NULL unless it is */
 
     struct wait_status *status; /* in shared memory, from its first long wait on */
 

@@ -66,7 +66,9 @@ void finding_post(struct finding *finding, const char *remedy, const char *fault
     if (!own_job->header->launcher_pid)
         tell_without_launcher(finding);
 
-    shared_address address = heap_require(own_job, sizeof *finding, NODE_ANY), none = 0;
+    shared_address address = heap_require(
+                       heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof *finding, NODE_ANY)),
+                   none = 0;
     *(struct finding *)job_at(own_job, address) = *finding;
     atomic_compare_exchange_strong_explicit(&own_job->header->finding, &none, address,
                                             memory_order_release, memory_order_relaxed);

@@ -6,7 +6,8 @@
 #include "object/comm_title.h"
 #include "p2p/engine.h"
 #include "p2p/inspector.h"
-#include "p2p/message.h"
+#include "p2p/rendezvous.h"
+#include "p2p/unexpected.h"
 #include "queues/work_queue.h"
 #include "shm/heap.h"
 
@@ -23,11 +24,12 @@ void messages_use_labels(const struct label *labels, int count)
     unused_labels.count = count;
 }
 
-static void attach_label(struct claim *claim, struct match_key envelope)
+static void attach_label(struct cursor *cursor, struct match_key envelope)
 {
-    if (!claim->label)
-        claim->label = heap_require(own_job, sizeof(struct label), NODE_ANY);
-    struct label *label = job_at(own_job, claim->label);
+    if (!cursor->label)
+        cursor->label = heap_require(
+            heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof(struct label), NODE_ANY));
+    struct label *label = job_at(own_job, cursor->label);
     if (context_traffic(envelope.context) == TRAFFIC_USER && unused_labels.count > 0) {
         *label = *unused_labels.next++;
         unused_labels.count--;
@@ -37,9 +39,9 @@ static void attach_label(struct claim *claim, struct match_key envelope)
 }
 
 /* NULL if the message is the library's own, or comes from a job that does not check. */
-static const struct label *label_on(const struct claim *claim, const struct peer *sender)
+static const struct label *label_on(const struct cursor *cursor, const struct peer *sender)
 {
-    const struct label *label = claim->label ? job_at(sender->job, claim->label) : NULL;
+    const struct label *label = cursor->label ? job_at(sender->job, cursor->label) : NULL;
     return label && *label->site.call ? label : NULL;
 }
 
@@ -88,9 +90,9 @@ static _Noreturn void report_mismatch(struct operation *receive, const struct pe
 
 /* A message that is too long is left to MPI_ERR_TRUNCATE, which the program may be handling. */
 static void compare_signatures(struct operation *receive, const struct peer *sender,
-                               const struct claim *claim)
+                               const struct cursor *cursor)
 {
-    const struct label *label = label_on(claim, sender);
+    const struct label *label = label_on(cursor, sender);
     if (!label || !site_in(receive->payload.type) || label->data.bytes > receive->payload.bytes)
         return;
     struct digest filled = digest_of(receive->payload.type, label->data.bytes);
@@ -108,7 +110,7 @@ void messages_start_checking(void)
 
 bool messages_is_standard_send(const struct operation *send)
 {
-    const struct label *label = label_on(send->transfer.claim, own_peer);
+    const struct label *label = label_on(send->transfer.cursor, own_peer);
     return label && !strcasestr(label->site.call, "ssend");
 }
 
@@ -121,7 +123,7 @@ struct leftovers {
 static void note_left(struct leftovers *left, const struct message *message)
 {
     const struct peer *sender = message->link->peer;
-    const struct label *label = label_on(job_at(sender->job, message->offer.claim), sender);
+    const struct label *label = label_on(job_at(sender->job, message->rts.cursor), sender);
     if (!label)
         return;
     struct match_key envelope = message->unexpected.entry.key;
@@ -137,7 +139,7 @@ static void search_lane(void *argument)
     struct list *order = &left->lane->unexpected.order;
     for (struct list *at = order->next; at != order; at = at->next) {
         struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
-        if (message->is_offer && !transfer_is_withdrawn(message->link, &message->offer))
+        if (message->kind == PACKET_RTS && !rendezvous_is_withdrawn(message->link, &message->rts))
             note_left(left, message);
     }
 }
@@ -147,7 +149,7 @@ static void search_matched(struct leftovers *left)
 {
     for (uintptr_t index = OBJECT_FIRST_INDEX; index < object_index_end(); index++) {
         const struct message *message = object_find(index, OBJECT_MESSAGE);
-        if (message && message->is_offer)
+        if (message && message->kind == PACKET_RTS)
             note_left(left, message);
     }
 }

@@ -74,7 +74,7 @@ bool pair_meet(struct run *run)
     while (!has_arrived(slots, other)) {
         if (unlikely(post_is_of(slots_post_of(slots, other), slots->step)))
             return meet_on_posts(run);
-        if (!run_spend_glance(run))
+        if (!spin_again(&run->glances))
             return false;
     }
     struct pair_value theirs = *value_of(slots, other);

@@ -32,9 +32,10 @@ static struct offer make_offer(const struct comm *comm)
     if (atomic_fetch_add_explicit(&boards_held, 1, memory_order_relaxed) <
         settings.coll_slots_limit) {
         int node = heap_node_between(own_peer, own_peer);
-        offer.address.board = heap_allocate_zeroed(own_job, sizeof(struct board), node);
+        offer.address.board =
+            heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof(struct board), node);
         offer.address.bulk_area =
-            heap_allocate(own_job, bulk_area_bytes(comm->rank, comm->size), node);
+            heap_allocate(own_job, HEAP_BUFFERS, bulk_area_bytes(comm->rank, comm->size), node);
     }
     return offer;
 }
@@ -131,7 +132,7 @@ void slots_leave(struct slots *slots)
 bool post_glance_at(struct run *run, const struct post *post)
 {
     uint64_t step = run->slots->step;
-    while (run_spend_glance(run))
+    while (spin_again(&run->glances))
         if (post_is_of(post, step))
             return true;
     return false;
@@ -275,19 +276,13 @@ const char *slots_read_common(struct slots *slots, int writer, int64_t bytes)
     return slots->bulk_areas[0] + start;
 }
 
+/* The member half-way round stands for all readers. */
 void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes)
 {
-    struct streaming *streaming = &slots->streaming;
-    streaming->bytes_until_probe -= bytes;
-    /* On crowded cores, many readers share the writer's cache wherever the others are. */
-    if (streaming->bytes_until_probe < 0 && !slots->crowded) {
-        const struct board *distant = slots->boards[(slots->rank + slots->size / 2) % slots->size];
-        streaming_probe(streaming, &distant->finished.value);
-    }
-    if (streaming_pays(streaming))
-        streaming_copy(room, from, bytes);
-    else
-        copy_near_bytes(room, from, bytes);
+    int member = (slots->rank + slots->size / 2) % slots->size;
+    enum distance distance =
+        distance_to(slots->group->members[member], &slots->boards[member]->finished, bytes);
+    copy_with(copy_plan_fill_kernel(bytes, distance, &settings), room, from, bytes);
 }
 
 bool slots_claim_again(struct run *run)

@@ -17,9 +17,8 @@
 
 #include "coll/leases.h"
 #include "coll/run.h"
-#include "copy/streaming.h"
 #include "p2p/progress.h"
-#include "wait/wait.h"
+#include "wait/spin.h"
 
 /* The algorithm that was selected for a call of this size. */
 struct choice {
@@ -51,7 +50,6 @@ struct slots {
     int laggard;             /* the member that was furthest behind at the last look */
     int common_writer;       /* the latest to post in the common stretch */
     struct choice choices[COLL_KINDS];
-    struct streaming streaming;
     struct hierarchy hierarchy;
     struct leases own_leases, common_leases;
 };
@@ -96,20 +94,6 @@ static inline char *post_payload(const struct post *post, const struct slots *sl
 static inline char *slots_payload_of(const struct slots *slots, int member)
 {
     return post_payload(slots_post_of(slots, member), slots, member);
-}
-
-/* Passes the time until the next look. Returns false if the run has no glance left. */
-static inline bool run_spend_glance(struct run *run)
-{
-    if (run->glances <= 0)
-        return false;
-    run->glances--;
-    progress_run_watcher(); /* a member may be late because it waits for this rank's mailbox */
-    if (wait_is_oversubscribed)
-        wait_be_polite();
-    else
-        cpu_relax();
-    return true;
 }
 
 /* Spends the run's glances until the post is ready. Returns false if they did not suffice. */
@@ -158,7 +142,7 @@ void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t
 /* Copies into claimed room. */
 ALWAYS_INLINE void slots_fill(struct slots *slots, char *room, const void *from, int64_t bytes)
 {
-    if (bytes < STREAMING_LEAST_BYTES)
+    if (bytes < LEAST_PLANNED_BYTES)
         copy_any_near(room, from, bytes);
     else
         slots_fill_large(slots, room, from, bytes);

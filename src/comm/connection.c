@@ -13,6 +13,7 @@
 #include "p2p/buffered.h"
 #include "p2p/request.h"
 #include "shm/abort.h"
+#include "shm/mapping.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -77,8 +78,7 @@ static void follow_if_failed(const struct job *job)
  * only to map segments, which late messages may still lie in. */
 static void close_file_of(struct job *job)
 {
-    uint32_t count = atomic_load_explicit(&job->header->segment_count, memory_order_acquire);
-    for (uint32_t segment = 0; segment < count; segment++)
+    for (uint64_t segment = 0, count = job_segment_count(job); segment < count; segment++)
         if (!job_try_map(job, segment))
             return;
     if (job->fd >= 0)
@@ -97,6 +97,7 @@ static void look_at_connections(void)
             connection->has_ended = true;
         }
         if (connection->has_ended && connection->memberships == 0) {
+            job_retire(connection->job);
             *link = connection->next;
             free(connection);
         } else {

@@ -29,6 +29,7 @@ int comm_free(struct comm *comm)
     if (comm->extensions[COMM_SEND_BUFFER])
         buffered_detach_all(comm);
     comm->is_freed = true;
+    p2p_abandon_messages(comm);
     comm_release(comm);
     return MPI_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "base/valgrind.h"
 #include "copy/copy.h"
+#include "copy/profile.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #include <unistd.h>
 
 enum { UNTRIED, WORKS, FAILS };
-enum { PAGE = 4 * KIB, SLOW_DISTANCES = 32, DETOUR_BYTES = 64 * KIB };
+enum { PAGE = SMALL_PAGE, CLIFF_BYTES = 32, BOUNCE_BYTES = 64 * KIB };
 
 /* Holds this process's name, for others to read and write back as a trial. That also shows that
  * its pid means the same process to them, which it does not across pid namespaces. */
@@ -50,27 +51,39 @@ bool cma_works(struct peer *peer)
     return verdict == WORKS;
 }
 
-static void skip_bytes(struct iovec **pieces, int *count, size_t bytes)
+static void skip_bytes(struct iovec **vectors, int *count, size_t bytes)
 {
-    for (; *count > 0 && bytes >= (*pieces)->iov_len; ++*pieces, --*count)
-        bytes -= (*pieces)->iov_len;
+    for (; *count > 0 && bytes >= (*vectors)->iov_len; ++*vectors, --*count)
+        bytes -= (*vectors)->iov_len;
     if (*count > 0) {
-        (*pieces)->iov_base = (char *)(*pieces)->iov_base + bytes;
-        (*pieces)->iov_len -= bytes;
+        (*vectors)->iov_base = (char *)(*vectors)->iov_base + bytes;
+        (*vectors)->iov_len -= bytes;
     }
+}
+
+/* Either process may change its user, stop being dumpable or end its main thread at any time. */
+static COLD int note_failure(struct peer *peer, int cause)
+{
+    if (cause != EFAULT && cause != ENOMEM)
+        atomic_store_explicit(&peer->cma_verdict, FAILS, memory_order_relaxed);
+    return cause;
 }
 
 int cma_copy_vectors(struct peer *peer, enum cma_direction direction, struct iovec *local,
                      int local_count, struct iovec *remote, int remote_count)
 {
     pid_t pid = atomic_load_explicit(&peer->record->pid, memory_order_relaxed);
+    int saved = errno;
     /* One call moves at most 2 GiB, and stops short at a bad page. */
     for (skip_bytes(&local, &local_count, 0); local_count > 0;) {
         ssize_t moved = direction == CMA_READ
                             ? process_vm_readv(pid, local, local_count, remote, remote_count, 0)
                             : process_vm_writev(pid, local, local_count, remote, remote_count, 0);
-        if (moved <= 0)
-            return moved < 0 ? errno : EFAULT;
+        if (moved <= 0) {
+            int cause = moved < 0 ? errno : EFAULT;
+            errno = saved;
+            return note_failure(peer, cause);
+        }
         skip_bytes(&local, &local_count, moved);
         skip_bytes(&remote, &remote_count, moved);
     }
@@ -84,26 +97,25 @@ static int copy_directly(struct peer *peer, enum cma_direction direction, void *
     return cma_copy_vectors(peer, direction, &here, 1, &there, 1);
 }
 
-/* On AMD's processors, the kernel's copy takes five times as long to a destination that lies just
- * past its source, modulo a page. Neighbours in malloc's heap often do. */
-static bool is_slow_distance(uint64_t to, uint64_t from)
+/* See rep_movsb_has_cliff. Neighbours in malloc's heap often lie like this. */
+static bool is_on_cliff(uint64_t to, uint64_t from)
 {
     uint64_t distance = (to - from) % PAGE;
-    return distance > 0 && distance < SLOW_DISTANCES;
+    return distance > 0 && distance < CLIFF_BYTES;
 }
 
-static int copy_by_detour(struct peer *peer, enum cma_direction direction, char *local,
-                          uint64_t remote, size_t bytes, char *detour)
+static int copy_by_bounce(struct peer *peer, enum cma_direction direction, char *local,
+                          uint64_t remote, size_t bytes, char *bounce)
 {
-    for (size_t done = 0; done < bytes; done += DETOUR_BYTES) {
-        size_t piece = min64(DETOUR_BYTES, bytes - done);
+    for (size_t done = 0; done < bytes; done += BOUNCE_BYTES) {
+        size_t part = min64(BOUNCE_BYTES, bytes - done);
         if (direction == CMA_WRITE)
-            copy_near_bytes(detour, local + done, piece);
-        int cause = copy_directly(peer, direction, detour, remote + done, piece);
+            copy_near_bytes(bounce, local + done, part);
+        int cause = copy_directly(peer, direction, bounce, remote + done, part);
         if (cause)
             return cause;
         if (direction == CMA_READ)
-            copy_near_bytes(local + done, detour, piece);
+            copy_near_bytes(local + done, bounce, part);
     }
     return 0;
 }
@@ -111,13 +123,15 @@ static int copy_by_detour(struct peer *peer, enum cma_direction direction, char 
 int cma_copy(struct peer *peer, enum cma_direction direction, void *local, uint64_t remote,
              size_t bytes)
 {
-    bool is_slow = direction == CMA_READ ? is_slow_distance((uintptr_t)local, remote)
-                                         : is_slow_distance(remote, (uintptr_t)local);
-    char *room = is_slow && bytes >= PAGE ? malloc(DETOUR_BYTES + PAGE) : NULL;
+    bool is_slow = direction == CMA_READ ? is_on_cliff((uintptr_t)local, remote)
+                                         : is_on_cliff(remote, (uintptr_t)local);
+    char *room = is_slow && bytes >= PAGE && copy_profile()->rep_movsb_has_cliff
+                     ? malloc(BOUNCE_BYTES + PAGE)
+                     : NULL;
     if (!room)
         return copy_directly(peer, direction, local, remote, bytes);
     char *half_a_page_off = room + (remote + PAGE / 2 - (uintptr_t)room) % PAGE;
-    int cause = copy_by_detour(peer, direction, local, remote, bytes, half_a_page_off);
+    int cause = copy_by_bounce(peer, direction, local, remote, bytes, half_a_page_off);
     free(room);
     return cause;
 }

@@ -1,14 +1,23 @@
 #include "copy/copy.h"
 
 #include "base/cpu.h"
-#include "base/seams.h"
-#include "copy/string_copy.h"
+#include "base/settings.h"
+#include "copy/profile.h"
+#include "copy/x86.h"
 
 /* 32 bytes at any alignment. The compiler makes it one AVX register, or two SSE or NEON ones. */
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
+/* In the order of the words of HEARTH_STRING_COPY. */
+enum { STRINGS_AUTO, STRINGS_YES, STRINGS_NO };
+
 enum order { STRAIGHT, SIDE_BY_SIDE, FETCHING_COLD, FETCHING_FAR };
-enum { STEP = 4 * sizeof(vector), PAGE = 4 * KIB, COLD_DISTANCE = PAGE / 2, FAR_DISTANCE = PAGE };
+enum {
+    STEP = 4 * sizeof(vector),
+    PAGE = SMALL_PAGE,
+    COLD_DISTANCE = PAGE / 2,
+    FAR_DISTANCE = PAGE
+};
 
 ALWAYS_INLINE void copy_step(char *to, const char *from)
 {
@@ -21,7 +30,7 @@ ALWAYS_INLINE void copy_step(char *to, const char *from)
 }
 
 /* The processor prefetches a few lines ahead in each page, and starts afresh in the next. Going
- * through several pages side by side so keeps more lines under way from another cache. A group's
+ * through several pages side by side keeps more lines under way from another cache. A group's
  * very last step is left to the caller, since `at` may lie a little way into the first page. */
 ALWAYS_INLINE size_t copy_pages(char *to, const char *from, size_t at, size_t bytes, size_t pages)
 {
@@ -37,7 +46,7 @@ ALWAYS_INLINE size_t copy_pages(char *to, const char *from, size_t at, size_t by
     return at;
 }
 
-/* Fetches past the end too, for the next piece, and asks that the lines displace nothing. */
+/* Fetches past the end too, for the next fragment, and asks that the lines displace nothing. */
 ALWAYS_INLINE size_t copy_fetching_cold(char *to, const char *from, size_t at, size_t bytes)
 {
     for (; at + STEP < bytes; at += STEP) {
@@ -99,17 +108,15 @@ __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char 
     copy_steps(to, from, bytes, order);
 }
 
-static void copy_straight(char *to, const char *from, size_t bytes)
+static bool uses_rep_movsb(size_t bytes)
 {
-    copy_with_avx2(to, from, bytes, STRAIGHT);
-}
-
-static bool strings_pay(size_t bytes)
-{
-    return bytes >= COPY_LARGE_BYTES && has_avx2 && string_copy_pays(copy_straight);
+    if (bytes < COPY_LARGE_BYTES || !has_avx2)
+        return false;
+    return settings.string_copy == STRINGS_AUTO ? copy_profile()->prefers_rep_movsb
+                                                : settings.string_copy == STRINGS_YES;
 }
 #else
-static bool strings_pay(size_t bytes)
+static bool uses_rep_movsb(size_t bytes)
 {
     (void)bytes;
     return false;
@@ -124,8 +131,8 @@ ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum order ord
         memcpy(to, from, STEP / 2);
         memcpy((char *)to + bytes - STEP / 2, (const char *)from + bytes - STEP / 2, STEP / 2);
 #ifdef __x86_64__
-    } else if ((order == STRAIGHT || order == SIDE_BY_SIDE) && strings_pay(bytes)) {
-        string_copy(to, from, bytes);
+    } else if ((order == STRAIGHT || order == SIDE_BY_SIDE) && uses_rep_movsb(bytes)) {
+        rep_movsb(to, from, bytes);
     } else if (has_avx2) {
         copy_with_avx2(to, from, bytes, order);
 #endif
@@ -146,28 +153,57 @@ void copy_near_bytes(void *to, const void *from, size_t bytes)
     copy(to, from, bytes, STRAIGHT);
 }
 
-/* Prefetching is known to win only on a processor with quick strings (Zen 5). */
-void copy_far_bytes(void *to, const void *from, size_t bytes)
+static void copy_far(char *to, const char *from, size_t bytes)
 {
-    copy(to, from, bytes, strings_pay(bytes) ? FETCHING_FAR : SIDE_BY_SIDE);
+    bool prefetches = bytes >= COPY_LARGE_BYTES && copy_profile()->prefetches_far_reads;
+    copy(to, from, bytes, prefetches ? FETCHING_FAR : SIDE_BY_SIDE);
 }
 
-void copy_cold_bytes(void *to, const void *from, size_t bytes)
+static void copy_cold(char *to, const char *from, size_t bytes)
 {
     size_t done = 0;
 #ifdef __x86_64__
-    if (has_avx2)
-        done = string_copy_cold_pages(to, from, bytes);
+    if (has_avx2 && settings.string_copy != STRINGS_NO &&
+        ((uintptr_t)to | (uintptr_t)from) % CACHE_LINE == 0) {
+        done = bytes / PAGE * PAGE;
+        rep_movs_cold_pages(to, from, done);
+    }
 #endif
-    copy((char *)to + done, (const char *)from + done, bytes - done, FETCHING_COLD);
+    copy(to + done, from + done, bytes - done, FETCHING_COLD);
 }
 
-bool copy_has_quick_strings(void)
+#ifdef __x86_64__
+static void copy_nontemporal(char *to, const char *from, size_t bytes)
 {
-    return strings_pay(COPY_LARGE_BYTES);
+    size_t head = -(uintptr_t)to % CACHE_LINE, lines = (bytes - head) / CACHE_LINE * CACHE_LINE;
+    copy_small(to, from, head);
+    if (!seam_copy(to + head, from + head, lines, SEAM_NON_TEMPORAL))
+        (has_avx2 ? nontemporal_with_avx2 : nontemporal_with_sse)(to + head, from + head, lines);
+    copy_small(to + head + lines, from + head + lines, bytes - head - lines);
+    _mm_sfence();
+}
+#endif
+
+void copy_specially(enum copy_kernel kernel, void *to, const void *from, size_t bytes)
+{
+    if (kernel == COPY_FAR)
+        copy_far(to, from, bytes);
+    else if (kernel == COPY_COLD)
+        copy_cold(to, from, bytes);
+#ifdef __x86_64__
+    else if (kernel == COPY_NONTEMPORAL && bytes >= PAGE && !asan_init)
+        copy_nontemporal(to, from, bytes);
+    else if (kernel == COPY_REP_MOVSB)
+        rep_movsb(to, from, bytes);
+#endif
+    else
+        copy_bytes(to, from, bytes);
 }
 
-size_t copy_best_shift(const void *from, size_t bytes)
+/* `rep movsb` is quickest between equal offsets. */
+size_t copy_best_shift(enum copy_kernel kernel, const void *from)
 {
-    return strings_pay(bytes) ? (uintptr_t)from % CACHE_LINE : 0;
+    return kernel != COPY_NONTEMPORAL && uses_rep_movsb(COPY_LARGE_BYTES)
+               ? (uintptr_t)from % CACHE_LINE
+               : 0;
 }

@@ -35,25 +35,32 @@ ALWAYS_INLINE void copy_small(void *to, const void *from, size_t bytes)
     }
 }
 
-/* Any size. The two ranges do not overlap. */
+/* Each gives the same result, for any size; the two ranges do not overlap. p2p/plan.c chooses. */
+enum copy_kernel {
+    COPY_NEAR,        /* the source is in a cache that this core shares */
+    COPY_FAR,         /* it is in a distant one */
+    COPY_COLD,        /* it is part of a buffer too large for the caches; best in whole lines */
+    COPY_NONTEMPORAL, /* stores past the caches; complete on return, so a release publishes them */
+    COPY_REP_MOVSB,   /* whatever the machine's profile says */
+};
+
+/* For a source that may be anywhere. */
 void copy_bytes(void *to, const void *from, size_t bytes);
-
-/* Quicker for a source in a cache that this core shares, as what it wrote itself probably is. */
 void copy_near_bytes(void *to, const void *from, size_t bytes);
+void copy_specially(enum copy_kernel kernel, void *to, const void *from, size_t bytes);
 
-/* Quicker for a source in a distant cache. */
-void copy_far_bytes(void *to, const void *from, size_t bytes);
+static inline void copy_with(enum copy_kernel kernel, void *to, const void *from, size_t bytes)
+{
+    if (likely(kernel == COPY_NEAR))
+        copy_near_bytes(to, from, bytes);
+    else
+        copy_specially(kernel, to, from, bytes);
+}
 
-/* Quicker for a piece of a buffer that is too large for the caches, above all in whole lines. */
-void copy_cold_bytes(void *to, const void *from, size_t bytes);
+/* How far into a cache line a copy of COPY_LARGE_BYTES or more best begins. */
+size_t copy_best_shift(enum copy_kernel kernel, const void *from);
 
-/* Whether large copies use the string instruction: see string_copy.h. */
-bool copy_has_quick_strings(void);
-
-/* How far into a cache line a copy of these bytes best begins: 0 for less than COPY_LARGE_BYTES. */
-size_t copy_best_shift(const void *from, size_t bytes);
-
-/* The first two, with no call if the copy is small. */
+/* The same as copy_bytes and copy_near_bytes, with no call if the copy is small. */
 ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
 {
     if (bytes <= COPY_SMALL_BYTES)

@@ -47,7 +47,7 @@ static shared_address buffer_address(const struct file *file)
 
 static void make_buffer(struct file *file)
 {
-    shared_address address = heap_allocate(file->home, buffer_bytes(file), NODE_ANY);
+    shared_address address = heap_allocate(file->home, HEAP_BUFFERS, buffer_bytes(file), NODE_ANY);
     if (!address)
         return;
     struct collective_buffer *buffer = job_at(file->home, address);

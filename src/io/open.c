@@ -100,7 +100,7 @@ static int open_first(struct file *file, struct announcement *announcement)
     if (error_number)
         return fault_of_system(error_number, "open", file->name);
     file->home = own_job;
-    file->shared_at = heap_allocate_zeroed(own_job, sizeof *file->shared, NODE_ANY);
+    file->shared_at = heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof *file->shared, NODE_ANY);
     if (!file->shared_at)
         return MPI_ERR_NO_MEM;
     file->shared = job_at(own_job, file->shared_at);

@@ -48,6 +48,7 @@ enum comm_extension_kind {
     COMM_SEND_BUFFER,
     COMM_PARTITIONED,
     COMM_CHECKS,
+    COMM_MESSAGES,
     COMM_EXTENSIONS,
 };
 

@@ -43,16 +43,21 @@ static void fence_other_threads(void)
             "start");
 }
 
+static void await_owner(const struct thread *owner, int flag_index)
+{
+    while (atomic_load_explicit(&owner->holds_biased_lock[flag_index], memory_order_acquire))
+        sched_yield();
+}
+
 static void revoke_bias(struct biased_lock *lock, int flag_index)
 {
     struct thread *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
-    if (!owner)
+    if (!owner || owner == this_thread.record) /* it was away only for a visitor */
         return;
     biased_lock_drop_bias(lock);
     if (atomic_load_explicit(&concurrency, memory_order_relaxed) == THREADS_CAN_BE_FENCED)
         fence_other_threads();
-    while (atomic_load_explicit(&owner->holds_biased_lock[flag_index], memory_order_acquire))
-        sched_yield();
+    await_owner(owner, flag_index);
     lock->streak_needed = min64(max64(FIRST_STREAK, 2 * lock->streak_needed), LONGEST_STREAK);
 }
 
@@ -78,5 +83,28 @@ void biased_lock_release_slow(struct biased_lock *lock)
     if (lock->streak >= lock->streak_needed &&
         atomic_load_explicit(&concurrency, memory_order_relaxed) != THREADS_CANNOT_BE_FENCED)
         atomic_store_explicit(&lock->owner, self, memory_order_relaxed);
+    futex_unlock(&lock->word);
+}
+
+bool biased_lock_borrow(struct biased_lock *lock, int flag_index, struct thread **owner)
+{
+    bool has_no_bias =
+        atomic_load_explicit(&concurrency, memory_order_relaxed) == THREADS_CANNOT_BE_FENCED;
+    if (!has_no_bias && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) != 0)
+        return false;
+    futex_lock(&lock->word);
+    *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
+    if (*owner) {
+        biased_lock_drop_bias(lock);
+        fence_other_threads();
+        await_owner(*owner, flag_index);
+    }
+    return true;
+}
+
+void biased_lock_give_back(struct biased_lock *lock, struct thread *owner)
+{
+    /* Pairs with the acquire in biased_lock_try_fast. */
+    atomic_store_explicit(&lock->owner, owner, memory_order_release);
     futex_unlock(&lock->word);
 }

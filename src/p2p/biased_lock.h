@@ -38,7 +38,7 @@ static inline bool biased_lock_try_fast(struct biased_lock *lock, int flag_index
 
 static inline void biased_lock_release_fast(int flag_index, struct thread *self)
 {
-    /* Pairs with the acquire in revoke_bias. */
+    /* Pairs with the acquire in await_owner. */
     atomic_store_explicit(&self->holds_biased_lock[flag_index], false, memory_order_release);
 }
 
@@ -52,5 +52,10 @@ static inline bool biased_lock_favours_another(const struct biased_lock *lock,
 void biased_lock_take_slow(struct biased_lock *lock, int flag_index);
 bool biased_lock_try_slow(struct biased_lock *lock, int flag_index);
 void biased_lock_release_slow(struct biased_lock *lock);
+
+/* For a rare visitor, whom the program need not expect: the owner has its bias back afterwards.
+ * False, with nothing taken, if the kernel cannot fence other threads. */
+bool biased_lock_borrow(struct biased_lock *lock, int flag_index, struct thread **owner);
+void biased_lock_give_back(struct biased_lock *lock, struct thread *owner);
 
 #endif

@@ -24,7 +24,8 @@ static bool is_free(const struct cell *cell)
 static struct cell *add_cell(struct cell_circle *circle, size_t bytes, int node)
 {
     struct cell *cell = memory_new(sizeof *cell);
-    cell->address = heap_require(own_job, cell_block_bytes(bytes), node);
+    cell->address =
+        heap_require(heap_allocate(own_job, HEAP_BUFFERS, cell_block_bytes(bytes), node));
     cell->bytes = job_at(own_job, cell->address);
     cell->next = circle->newest ? circle->newest->next : cell;
     if (circle->newest)
@@ -37,7 +38,8 @@ static void remove_oldest(struct cell_circle *circle, size_t bytes)
 {
     struct cell *cell = circle->newest->next;
     circle->newest->next = cell->next;
-    circle->count--;
+    if (--circle->count == 0)
+        circle->newest = NULL;
     heap_free(own_job, cell->address, cell_block_bytes(bytes));
     free(cell);
 }
@@ -72,7 +74,7 @@ static struct cell *reuse_cell(struct cell_circle *circle, size_t bytes)
 
 struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide)
 {
-    int node = outbox->memory.node < MAX_NODES ? outbox->memory.node : NODE_ANY;
+    int node = outbox->node < MAX_NODES ? outbox->node : NODE_ANY;
     struct cell_circle **circles = &pool->by_node[node - NODE_INTERLEAVED];
     if (unlikely(!*circles))
         *circles = memory_zeroed(CELL_SIZES, sizeof **circles);
@@ -83,7 +85,33 @@ struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t byt
     struct cell *cell = is_small(circle, bytes, wide) ? NULL : reuse_cell(circle, bytes);
     if (!cell)
         cell = add_cell(circle, bytes, node);
+    circle->was_used = true;
     cell->outbox = outbox;
     cell->free_after = outbox->ring.published + 1;
     return circle->newest = cell;
+}
+
+static void trim_circle(struct cell_circle *circle, size_t bytes, struct trim_report *report)
+{
+    for (uint32_t left = circle->count; left > 0; left--) {
+        struct cell *oldest = circle->newest->next;
+        if (is_free(oldest) || job_is_retired(oldest->outbox->receiver->job)) {
+            remove_oldest(circle, bytes);
+            report->has_freed = true;
+        } else {
+            circle->newest = oldest;
+        }
+    }
+}
+
+void cells_trim(struct cell_pool *pool, struct trim_report *report, bool all)
+{
+    for (size_t node = 0; node < LENGTH_OF(pool->by_node); node++)
+        for (int size = 0; pool->by_node[node] && size < CELL_SIZES; size++) {
+            struct cell_circle *circle = &pool->by_node[node][size];
+            if (all || !circle->was_used)
+                trim_circle(circle, cell_bytes(size), report);
+            circle->was_used = false;
+            report->held_bytes += (int64_t)(circle->count * cell_bytes(size));
+        }
 }

@@ -3,14 +3,16 @@
  *
  * The cell is only *lent*: a receiver copies a payload out before it consumes the slot. So the
  * ring's credit also returns the cell, and the sender reuses each size of cell in a circle, oldest
- * first. gifts.h has the cells that do not come back. */
+ * first. returned.h has the cells that change hands. */
 #ifndef HEARTH_P2P_CELLS_H
 #define HEARTH_P2P_CELLS_H
 
-#include "copy/copy.h"
+#include "p2p/plan.h"
 #include "shm/channel.h"
+#include "shm/trim.h"
 
-enum { CELL_SIZES = 11, LARGEST_CELL = CACHE_LINE << (CELL_SIZES - 1) };
+enum { CELL_SIZES = 9 };
+static_assert(LINE_PAIR << (CELL_SIZES - 1) == MOST_FRAGMENT, "the largest cell holds a fragment");
 
 struct cell {
     char *bytes;
@@ -22,7 +24,8 @@ struct cell {
 
 struct cell_circle {
     struct cell *newest;
-    size_t count;
+    uint32_t count;
+    bool was_used; /* since the last trim */
 };
 
 struct cell_pool {
@@ -32,12 +35,12 @@ struct cell_pool {
 /* Sizes are numbered from 0, and double. */
 static inline int cell_size_for(size_t bytes)
 {
-    return ceil_log2((bytes + CACHE_LINE - 1) / CACHE_LINE);
+    return ceil_log2((bytes + LINE_PAIR - 1) / LINE_PAIR);
 }
 
 static inline size_t cell_bytes(int size)
 {
-    return (size_t)CACHE_LINE << size;
+    return (size_t)LINE_PAIR << size;
 }
 
 /* A large cell has a line to spare, so that its payload may begin at copy_best_shift. */
@@ -49,5 +52,8 @@ static inline size_t cell_block_bytes(size_t bytes)
 /* A cell of at least `bytes` for the outbox's next message. In a `wide` circle, which suits a long
  * stream, a cell has left its reader's own cache before its turn, and so is quicker to write. */
 struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide);
+
+/* Frees the free cells of the sizes that have not been used since the last call, or of `all`. */
+void cells_trim(struct cell_pool *pool, struct trim_report *report, bool all);
 
 #endif

@@ -5,6 +5,8 @@
 #include "p2p/link.h"
 #include "p2p/progress.h"
 
+#define OUTCOME_PROC_NULL ((struct outcome){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG})
+
 static inline struct match_key route_envelope(const struct route *route)
 {
     return (struct match_key){route->comm->context + route->traffic, route->comm->rank, route->tag};
@@ -51,32 +53,14 @@ int receive_report(struct request *request);
 
 /* Under the lane's lock from here on. */
 
-extern const struct mail_handler receive_handler HIDDEN;
+extern const struct poll_handler receive_handler HIDDEN;
 
-/* Sends the OFFER for a send that is not eager. */
-void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
-                    struct match_key envelope);
-/* True if the offer was withdrawn before any receive took it. */
-bool transfer_withdraw(struct lane *lane, struct operation *send);
-
-/* A receiver first secures an offer, which fails if the sender has withdrawn it. */
-bool transfer_secure(struct link *link, const struct offer *offer);
-bool transfer_is_withdrawn(struct link *link, const struct offer *offer);
-/* The receive's outcome is filled in. The caller goes on to write and count the `carried` bytes. */
-void transfer_accept(struct lane *lane, struct link *link, struct operation *receive,
-                     const struct offer *offer, int64_t carried);
-
-/* Returns true if that completed the operation, which must then not be touched. */
-bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_t bytes);
-
-/* Handles a packet of a transfer that is under way. */
-void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet);
-/* For a lane whose `transfers_left_at` is set. Ask before handling packets, which can take long. */
-bool transfer_is_overdue(const struct lane *lane);
-/* Advances a few transfers, or all. Returns true if any moved. */
-bool transfer_advance(struct lane *lane, bool all, bool were_overdue);
+/* Gives a receive a message that has been taken out of the unexpected queue. */
+void receive_unexpected(struct lane *lane, struct operation *receive, struct message *message);
 
 /* These need no lock. */
+trimmer lanes_trim;
+
 extern _Atomic unsigned progress_task_count HIDDEN;
 
 static inline bool progress_has_tasks(void)
@@ -86,7 +70,7 @@ static inline bool progress_has_tasks(void)
 
 static inline bool lane_has_news(const struct lane *lane)
 {
-    return mailroom_has_news(&lane->mailroom) || counter_read(&lane->transfer_count);
+    return poll_set_has_news(&lane->poll_set) || counter_read(&lane->transfer_count);
 }
 
 #endif

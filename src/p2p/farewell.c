@@ -1,7 +1,7 @@
 #include "p2p/farewell.h"
 
-#include "p2p/engine.h"
-#include "p2p/message.h"
+#include "p2p/rendezvous.h"
+#include "p2p/unexpected.h"
 
 static _Atomic enum { ABSENT, DISCARDING, LEAVING } task_state;
 
@@ -10,14 +10,14 @@ struct search {
     struct message *found;
 };
 
-static void take_foreign_offer(void *argument)
+static void take_foreign_rts(void *argument)
 {
     struct search *search = argument;
     struct match_queue *unexpected = &search->lane->unexpected;
     for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next) {
         struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
-        if (message->is_offer && message->link->peer->job != own_job &&
-            transfer_secure(message->link, &message->offer)) {
+        if (message->kind == PACKET_RTS && message->link->peer->job != own_job &&
+            rendezvous_secure(message->link, &message->rts)) {
             match_remove(unexpected, &message->unexpected.entry);
             search->found = message;
             return;
@@ -26,10 +26,10 @@ static void take_foreign_offer(void *argument)
 }
 
 /* A receive with no room completes the send, and moves nothing. */
-static bool discard_offer(struct lane *lane)
+static bool discard_rts(struct lane *lane)
 {
     struct search search = {lane, NULL};
-    lane_run(lane, take_foreign_offer, &search);
+    lane_run(lane, take_foreign_rts, &search);
     if (!search.found)
         return false;
     search.found->owner = 0;
@@ -38,7 +38,7 @@ static bool discard_offer(struct lane *lane)
     return true;
 }
 
-static enum task_result discard_offers(struct task *task)
+static enum task_result discard_all_rts(struct task *task)
 {
     (void)task;
     if (atomic_load_explicit(&task_state, memory_order_relaxed) == LEAVING) {
@@ -48,13 +48,13 @@ static enum task_result discard_offers(struct task *task)
     bool has_discarded = false;
     for (unsigned open = atomic_load_explicit(&lanes_open, memory_order_acquire); open;
          open &= open - 1)
-        has_discarded |= discard_offer(&lanes[__builtin_ctz(open)]);
+        has_discarded |= discard_rts(&lanes[__builtin_ctz(open)]);
     return has_discarded ? TASK_ADVANCED : TASK_IDLE;
 }
 
 void farewell_begin(void)
 {
-    static struct task task = {.advance = discard_offers};
+    static struct task task = {.advance = discard_all_rts};
     if (!job_knows_others())
         return;
     atomic_store_explicit(&task_state, DISCARDING, memory_order_relaxed);
@@ -73,7 +73,7 @@ void farewell_end(void)
 
 static bool is_futile(const struct operation *operation)
 {
-    if (operation->stage != OPERATION_OFFERED)
+    if (operation->stage != OPERATION_AWAITS_CTS)
         return false;
     const struct peer *receiver = operation->transfer.link->peer;
     return receiver->job != own_job &&
@@ -85,7 +85,7 @@ static void withdraw_if_futile(void *argument)
     struct request *request = argument;
     struct operation *send = &request->operation;
     if (!request_is_complete(request) && is_futile(send) &&
-        transfer_withdraw(&lanes[send->lane], send))
+        rendezvous_withdraw(&lanes[send->lane], send))
         operation_complete(send);
 }
 

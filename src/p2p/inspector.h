@@ -3,15 +3,15 @@
 #ifndef HEARTH_P2P_INSPECTOR_H
 #define HEARTH_P2P_INSPECTOR_H
 
-#include "p2p/claim.h"
+#include "p2p/cursor.h"
 #include "p2p/operation.h"
 
 struct inspector {
-    /* May set the claim's `label`, which stays with the claim from one use to the next. */
-    void (*offering)(struct claim *claim, struct match_key envelope);
+    /* May set the cursor's `label`, which stays with the cursor from one use to the next. */
+    void (*sending)(struct cursor *cursor, struct match_key envelope);
     /* The receive's outcome is filled in, and the sender has not been told yet. */
     void (*matched)(struct operation *receive, const struct peer *sender,
-                    const struct claim *claim);
+                    const struct cursor *cursor);
 };
 
 /* NULL unless checking. Set before any message is sent. */

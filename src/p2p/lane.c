@@ -1,6 +1,7 @@
 #include "p2p/lane.h"
 
 #include "base/settings.h"
+#include "p2p/engine.h"
 
 #include <sched.h>
 
@@ -14,7 +15,11 @@ atomic_uint lanes_open;
 
 static void open_lane(struct lane *lane)
 {
-    mailroom_open(&lane->mailroom, lane->number);
+    /* After a context switch each polled ring costs a TLB miss, and a doorbell no line transfer. */
+    poll_set_open(&lane->poll_set, lane->number,
+                  wait_is_oversubscribed ? POLL_SET_STEADY : POLL_SET_MOST);
+    trim_add(lanes_trim);
+    match_queue_open(&lane->probes);
     match_queue_open(&lane->posted);
     match_queue_open(&lane->unexpected);
     list_init(&lane->transfers);
@@ -25,7 +30,7 @@ static void open_lane(struct lane *lane)
 /* The caller has taken the lock the slow way, as the first use of a lane always does. */
 static void run_and_release(struct lane *lane, void (*run)(void *), void *argument)
 {
-    if (unlikely(!lane->mailroom.doorbell))
+    if (unlikely(!lane->poll_set.doorbell))
         open_lane(lane);
     if (run)
         run(argument);

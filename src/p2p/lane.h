@@ -1,32 +1,42 @@
 /* A *lane* is one complete message engine: rings, matching queues and transfers, under one lock.
- * A communicator's context names its lane, so threads on different communicators seldom meet. */
+ * MPICH calls that a VCI. * A communicator's context names its lane, so threads on different
+ * communicators seldom meet. */
 #ifndef HEARTH_P2P_LANE_H
 #define HEARTH_P2P_LANE_H
 
 #include "p2p/biased_lock.h"
-#include "p2p/gifts.h"
 #include "p2p/p2p.h"
 #include "p2p/packet.h"
+#include "p2p/returned.h"
 #include "p2p/statistics.h"
 #include "queues/work_queue.h"
+#include "shm/poll_set.h"
+
+/* A message on a communicator that was freed longer ago than this many stays unread. */
+enum { FREED_CONTEXTS = 128 };
 
 struct lane {
-    _Alignas(4 * KIB) struct biased_lock lock;
+    _Alignas(SMALL_PAGE) struct biased_lock lock;
     int number;
+    int peers_awaited; /* to which a rendezvous send is under way */
     struct counter transfer_count;
-    struct mailroom mailroom;
     struct match_queue posted, unexpected;
-    struct list transfers;      /* those that this side can advance */
-    int64_t transfers_left_at;  /* when they were last advanced, or 0 */
-    size_t offers_before_purge; /* of the withdrawn ones among the unexpected */
-    struct counter bytes_moved[STATISTICS];
+    struct match_queue probes; /* of threads that are parked */
+    struct list transfers;     /* those that this side can advance */
+    int64_t transfers_left_at; /* when they were last advanced, or 0 */
+    size_t rts_before_purge;   /* of the withdrawn ones among the unexpected */
+    struct counter statistics[STATISTICS];
     struct message *spare_messages;
     size_t spare_message_count;
-    struct claim_handle *spare_claims;
+    uint64_t unexpected_at_tick; /* see lane_trim.c */
+    struct cursor_handle *spare_cursors;
+    struct link *links;
     char *scratch;
-    struct cell_pool cells;
     struct work_queue handed_off;
-    struct gift_pool gifts;
+    struct poll_set poll_set;
+    struct cell_pool cells;
+    struct returned_pool returned;
+    uint64_t freed_contexts[FREED_CONTEXTS];
 };
 
 static_assert(sizeof(struct lane) == (size_t)8 * KIB, "finding a lane by its number takes a shift");

@@ -1,33 +1,33 @@
-/* A *link* is what a lane keeps for one peer: the rings to and from it, and what is known of its
- * distance. That decides how payloads go into cells and come out. All under the lane's lock. */
+/* A *link* is what a lane keeps for one peer: the rings to and from it, and the counts that bound
+ * what is under way. All under the lane's lock. */
 #ifndef HEARTH_P2P_LINK_H
 #define HEARTH_P2P_LINK_H
 
-#include "copy/streaming.h"
-#include "p2p/forecast.h"
 #include "p2p/lane.h"
+#include "p2p/prefetch_hint.h"
 #include "wait/wait.h"
 
-enum { PIPELINE_DEPTH = 16, USUAL_PIECE = 32 * KIB };
-
 struct link {
-    struct outbox outbox; /* open once its `channel` is set, and likewise the inbox */
+    struct outbox outbox;
+    uint64_t charged, charge_limit; /* these and `refunded`: see budget.h */
     struct inbox inbox;
+    uint64_t refunded;
     struct peer *peer;
-    bool takes_gifts;
-    struct forecast forecast;
-    /* The ring positions of the latest DATA packets, to bound how many are under way. */
-    uint64_t data_positions[PIPELINE_DEPTH];
-    unsigned data_packets;
-    unsigned piped_receives; /* under way, through the peer's pipeline */
-    struct streaming streaming;
-    enum distance distance;   /* of what the peer wrote, when that was last timed */
-    bool fetched_since_offer; /* then the next offer is probably an answer */
-    int64_t bytes_until_timing;
+    struct prefetch_hint hint;
+    /* See pipeline.c. */
+    uint64_t last_fragment, fragment_bits;
+    int piped_receives;   /* under way, through the peer's pipeline */
+    int rendezvous_sends; /* under way */
+    bool returns_buffers; /* see returned.h */
+    /* See lane_trim.c. */
+    uint8_t idle_ticks;
+    uint32_t packets_at_tick;
+    struct link *next;
 };
 
 struct link *link_create(struct lane *lane, struct peer *peer);
 void link_open_outbox(struct lane *lane, struct link *link);
+struct inbox *link_open_inbox(struct poll_set *set, struct peer *sender, shared_address channel);
 
 static inline struct link *lane_link(struct lane *lane, struct peer *peer)
 {
@@ -35,111 +35,43 @@ static inline struct link *lane_link(struct lane *lane, struct peer *peer)
     return likely(link) ? link : link_create(lane, peer);
 }
 
-static inline struct outbox *link_outbox(struct lane *lane, struct link *link)
+/* The next packet to the peer, for the caller to fill in and send. */
+static inline struct packet *link_reserve(struct lane *lane, struct link *link)
 {
     if (unlikely(!link->outbox.channel))
         link_open_outbox(lane, link);
-    return &link->outbox;
+    return (struct packet *)ring_reserve(&link->outbox.ring);
 }
 
-static inline bool outbox_is_watched(const struct outbox *outbox)
+/* After publishing: true if the peer is awake and polls the ring, so that nothing more is due. */
+static inline bool link_is_watched(const struct link *link)
 {
-    return outbox_is_polled(outbox) && !peer_is_armed(outbox->receiver);
+    return outbox_is_polled(&link->outbox) && !peer_is_armed(link->outbox.receiver);
 }
 
-static inline void outbox_announce(struct outbox *outbox)
+/* Otherwise: rings its doorbell and wakes it, as needed. */
+void link_announce(struct link *link);
+
+static inline void link_send(struct link *link)
 {
-    outbox_ring_doorbell(outbox);
-    peer_wake(outbox->receiver);
+    outbox_publish(&link->outbox);
+    if (unlikely(!link_is_watched(link)))
+        link_announce(link);
 }
 
-/* Publishes the reserved slot, and makes sure that the receiver will notice. */
-static inline void outbox_send(struct outbox *outbox)
+/* The oldest packet from the peer, or NULL. The inbox is open. */
+static inline const struct packet *link_peek(const struct link *link)
 {
-    ring_publish(&outbox->ring);
-    if (unlikely(!outbox_is_watched(outbox)))
-        outbox_announce(outbox);
+    return (const struct packet *)ring_peek(&link->inbox.ring);
 }
 
-static inline struct packet *outbox_packet(struct outbox *outbox)
+static inline void link_consume(struct link *link, const struct packet *packet)
 {
-    return (struct packet *)ring_reserve(&outbox->ring);
+    ring_consume(&link->inbox.ring, (const struct ring_slot *)packet);
 }
 
-static inline const struct packet *inbox_packet(const struct inbox *inbox)
-{
-    return (const struct packet *)ring_peek(&inbox->ring);
-}
-
-static inline void inbox_consume(struct inbox *inbox, const struct packet *packet)
-{
-    ring_consume(&inbox->ring, (const struct ring_slot *)packet);
-}
-
-/* Where the payload of a packet from this link lies. */
-static inline const char *link_cell(const struct link *link, const struct packet *packet)
-{
-    return job_at(link->peer->job, packet->cell);
-}
-
-/* Call once the payload has been read from the packet's cell. */
-static inline void link_leave_cell(struct lane *lane, const struct link *link,
-                                   const struct packet *packet)
-{
-    if (packet->is_gift)
-        gift_keep(&lane->gifts, packet->cell, packet->carried);
-    else if (link->takes_gifts)
-        gift_note_loan(&lane->gifts, packet->carried);
-}
-
-/* Is done with an EAGER or OFFER packet, whose payload has been read. */
-static inline void link_consume_message(struct lane *lane, struct link *link,
-                                        const struct packet *packet)
-{
-    if (packet_has_cell(packet))
-        link_leave_cell(lane, link, packet);
-    inbox_consume(&link->inbox, packet);
-}
-
-/* Copies shared memory that the peer has written, in the way that suits its distance. */
-void link_fetch(struct link *link, void *to, const char *from, int64_t bytes);
-
-/* The same, to a range of a payload's stream. */
-void link_fetch_payload(struct link *link, const struct payload *payload, int64_t offset,
-                        const char *from, int64_t bytes);
-
-void link_unload_cell(struct lane *lane, struct link *link, const struct packet *packet, void *to);
-
-/* Copies out an eager packet's payload, and is done with the packet. */
-ALWAYS_INLINE void link_unload_eager(struct lane *lane, struct link *link,
-                                     const struct packet *packet, void *to, size_t bytes)
-{
-    if (likely(bytes <= INLINE_BYTES))
-        copy_small(to, packet->data, bytes);
-    else
-        link_unload_cell(lane, link, packet, to);
-    inbox_refund(&link->inbox, packet_charge(bytes));
-    inbox_consume(&link->inbox, packet);
-}
-
-/* Puts a range of the payload's stream in a cell, and notes that in the open outbox's next packet.
- * The receiver is polling that slot, so the packet's other fields are best stored after this. */
-void link_load_cell(struct lane *lane, struct link *link, const struct payload *payload,
-                    int64_t offset, int64_t bytes);
-
-/* The same in two steps, between which other packets may go. The first gives 0 if no gift suits. */
-shared_address link_fill_gift(struct lane *lane, const struct link *link,
-                              const struct payload *payload, int64_t offset, int64_t bytes);
-
-static inline void link_load_gift(struct link *link, shared_address gift, int64_t bytes)
-{
-    struct packet *packet = outbox_packet(&link->outbox);
-    packet->cell = gift;
-    packet->is_gift = true;
-    packet->carried = (uint16_t)bytes;
-}
-
-/* Whether streaming stores pay for the `bytes` that are about to go to the link's open outbox. */
-bool link_is_distant(struct link *link, int64_t bytes);
+/* The plan for a message to or from the peer. `line` is as for distance_to. */
+struct copy_plan link_plan(struct link *link, const struct payload *payload, unsigned traits,
+                           const void *line);
 
 #endif

@@ -3,55 +3,55 @@
  * An *eager* message is one packet, and its send is complete at once. Any other is a *rendezvous*:
  *
  *     sender                       receiver
- *       | -- OFFER (+ first bytes) --> |   matched like an eager message
- *       | <-------- ACCEPT ----------- |   says how much is wanted, and where
- *       | --------- DATA ------------> |   a piece of the stream, through a cell
- *       | <------- COPIED -----------> |   one side has copied a piece straight across
+ *       | --- RTS (+ first bytes) ---> |   request to send: matched like an eager message
+ *       | <---------- CTS ------------ |   clear to send: how much is wanted, and where
+ *       | --------- FRAGMENT --------> |   a range of the message, through a cell
+ *       | <-------- COPIED ----------> |   one end has copied a range straight across
  *       | <-------- RESEND ----------- |   the receiver tried to, and failed
  */
 #ifndef HEARTH_P2P_PACKET_H
 #define HEARTH_P2P_PACKET_H
 
+#include "p2p/plan.h"
 #include "queues/match.h"
 #include "queues/ring.h"
-#include "shm/segment.h"
 
 enum packet_kind {
     PACKET_EAGER,
-    PACKET_OFFER,
-    PACKET_ACCEPT,
-    PACKET_DATA,
+    PACKET_EAGER_ON_LOAN, /* beyond its sender's share of the budget: see budget.h */
+    PACKET_RTS,
+    PACKET_CTS,
+    PACKET_FRAGMENT,
     PACKET_COPIED,
     PACKET_RESEND,
+    PACKET_JUMP = RING_JUMP,
 };
 
-enum { INLINE_BYTES = 40 };
-
-/* How the other end can reach a buffer. Both are 0 if its bytes are not adjacent. */
+/* How the other end can reach a buffer. Both are 0 if it is not contiguous. */
 struct reach {
     uint64_t address;
     shared_address shared; /* in its owner's job, or 0 if it is private */
 };
 
-struct offer {
+struct rts {
     int64_t bytes;
-    shared_address claim; /* a struct claim in the sender's job */
+    shared_address cursor; /* a struct cursor in the sender's job */
     uint64_t ticket;
 };
 
-struct acceptance {
+struct cts {
     struct reach buffer;
     uint32_t request;
-    bool pulls; /* the receiver will copy by itself */
+    bool receiver_copies; /* which spares the sender the pipeline */
 };
 
 struct packet {
     _Alignas(CACHE_LINE) _Atomic uint32_t ring_mark;
     uint8_t kind;
-    bool is_gift;     /* if it has a cell */
+    bool cell_is_returned; /* and not lent: see returned.h */
     uint16_t carried; /* payload bytes: in `data` if they fit and it is eager, else in `cell` */
     union {
-        struct match_key envelope; /* EAGER and OFFER */
+        struct match_key envelope; /* up to PACKET_RTS */
         struct {
             uint32_t request; /* the index of the request at the packet's destination */
             int64_t offset;
@@ -62,36 +62,39 @@ struct packet {
         struct {
             union {
                 shared_address cell;
-                int64_t bytes; /* ACCEPT, COPIED and RESEND */
+                int64_t bytes; /* CTS, COPIED and RESEND */
             };
             union {
-                shared_address next_cell; /* EAGER in a lent cell: probably the next to be lent */
-                struct offer offer;
-                struct acceptance acceptance;
+                shared_address next_cell; /* eager, in a lent cell: probably the next to be lent */
+                struct rts rts;
+                struct cts cts;
             };
         };
     };
 };
 
 static_assert(sizeof(struct packet) == sizeof(struct ring_slot), "a packet fills one slot");
+static_assert(offsetof(struct packet, kind) == offsetof(struct ring_slot, kind),
+              "a jump is told by its kind");
 
-static inline void packet_seal_eager(struct packet *packet, struct match_key envelope, size_t bytes)
+static inline void packet_seal(struct packet *packet, enum packet_kind kind,
+                               struct match_key envelope, size_t carried)
 {
-    packet->kind = PACKET_EAGER;
-    packet->carried = (uint16_t)bytes;
+    packet->kind = kind;
+    packet->carried = (uint16_t)carried;
     packet->envelope = envelope;
 }
 
-/* For EAGER and OFFER. */
-static inline bool packet_has_cell(const struct packet *packet)
+/* Whether it begins a message, and so has an envelope. */
+static inline bool packet_is_message(const struct packet *packet)
 {
-    return packet->carried > (packet->kind == PACKET_OFFER ? 0 : INLINE_BYTES);
+    return packet->kind <= PACKET_RTS;
 }
 
-/* What a message costs its sender's budget: about what the receiver needs to keep it. */
-static inline uint64_t packet_charge(uint64_t carried)
+/* For a message. */
+static inline bool packet_has_cell(const struct packet *packet)
 {
-    return carried + 256;
+    return packet->carried > (packet->kind == PACKET_RTS ? 0 : INLINE_BYTES);
 }
 
 #endif

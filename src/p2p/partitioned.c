@@ -280,9 +280,9 @@ int partitioned_create_send(const struct payload *payload, int partitions,
 {
     shared_address address = 0;
     if (route->rank != MPI_PROC_NULL) {
-        address =
-            heap_allocate_zeroed(own_job, board_header_bytes(partitions) + payload->bytes,
-                                 heap_node_between(own_peer, route->comm->peers[route->rank]));
+        address = heap_allocate_zeroed(
+            own_job, HEAP_BUFFERS, board_header_bytes(partitions) + payload->bytes,
+            heap_node_between(own_peer, route->comm->peers[route->rank]));
         if (!address)
             return MPI_ERR_NO_MEM;
     }

@@ -8,7 +8,12 @@
 struct payload {
     void *base;
     int64_t bytes;
-    struct datatype *type; /* NULL if the bytes are adjacent, starting at `base` */
+    struct datatype *type; /* NULL if the bytes are contiguous, starting at `base` */
+};
+
+/* Of a payload's bytes, as they are when packed. */
+struct range {
+    int64_t offset, bytes;
 };
 
 static inline struct payload payload_of_bytes(const void *base, int64_t bytes)
@@ -21,12 +26,6 @@ static inline struct payload payload_of(const void *base, int64_t count, struct 
     if (likely(type->dense))
         return payload_of_bytes(address_plus(base, type->true_lb), count * type->size);
     return (struct payload){(void *)base, count * type->size, type};
-}
-
-/* Whether most of a payload has left its sender's caches by the time it is sent. */
-static inline bool payload_is_cold(const struct payload *payload)
-{
-    return payload->bytes >= INT64_C(4) * MIB;
 }
 
 /* A copy that stays usable if the program frees the datatype, until payload_release. */

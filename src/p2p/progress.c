@@ -1,8 +1,10 @@
 #include "p2p/progress.h"
 
 #include "base/clock.h"
-#include "p2p/engine.h"
+#include "p2p/parking.h"
+#include "p2p/rendezvous.h"
 #include "p2p/stall.h"
+#include "wait/spin.h"
 
 enum {
     IDLE_POLLS_PER_SWEEP = 64,
@@ -20,11 +22,10 @@ static atomic_bool tasks_running;
 static struct task *tasks;
 static atomic_uint external_task_count;
 
-_Atomic(progress_watcher *) progress_current_watcher;
 static atomic_bool has_threads;
 
 enum effort {
-    EFFORT_POLL,  /* the hot rings and the doorbell */
+    EFFORT_POLL,  /* the poll set and the doorbell */
     EFFORT_SWEEP, /* and one quiet ring */
     EFFORT_HELP,  /* and the same in other threads' lanes */
     EFFORT_ALL,   /* everything, as the caller is about to nap */
@@ -40,18 +41,20 @@ ALWAYS_INLINE void advance_locked(void *argument)
 {
     struct pass *pass = argument;
     struct lane *lane = pass->lane;
-    bool were_overdue = unlikely(lane->transfers_left_at) && transfer_is_overdue(lane);
-    mailroom_poll(&lane->mailroom, &receive_handler);
-    if (unlikely(pass->effort != EFFORT_POLL))
+    bool were_overdue = unlikely(lane->transfers_left_at) && transfers_are_overdue(lane);
+    poll_set_poll(&lane->poll_set, &receive_handler);
+    if (unlikely(pass->effort != EFFORT_POLL)) {
+        poll_set_count_polls(&lane->poll_set, IDLE_POLLS_PER_SWEEP);
         pass->advanced |=
-            mailroom_sweep(&lane->mailroom, &receive_handler, pass->effort == EFFORT_ALL);
+            poll_set_sweep(&lane->poll_set, &receive_handler, pass->effort == EFFORT_ALL);
+    }
     if (unlikely(counter_read(&lane->transfer_count)))
-        pass->advanced |= transfer_advance(lane, pass->effort == EFFORT_ALL, were_overdue);
+        pass->advanced |= transfers_advance(lane, pass->effort == EFFORT_ALL, were_overdue);
 }
 
 static inline bool advance_lane(struct lane *lane, enum effort effort, struct thread *self)
 {
-    struct pass pass = {lane, effort, mailroom_has_news(&lane->mailroom)};
+    struct pass pass = {lane, effort, poll_set_has_news(&lane->poll_set)};
     if (!pass.advanced && effort == EFFORT_POLL && !counter_read(&lane->transfer_count))
         return false;
     if (likely(biased_lock_try_fast(&lane->lock, lane->number, self))) {
@@ -91,11 +94,6 @@ void progress_add_task(struct task *task)
                                                   memory_order_release, memory_order_relaxed))
         continue;
     peer_wake(own_peer);
-}
-
-void progress_set_watcher(progress_watcher *watcher)
-{
-    atomic_store_explicit(&progress_current_watcher, watcher, memory_order_release);
 }
 
 /* `end` is the list's last link. Inserting each at that same place restores their order. */
@@ -148,7 +146,7 @@ static inline bool advance_all(int own_lane, enum effort effort, struct thread *
     bool advanced = advance_lanes(own_lane, effort, self);
     if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
         advanced |= run_tasks();
-    advanced |= progress_run_watcher();
+    advanced |= spin_do_duty();
     if (advanced && atomic_load_explicit(&has_threads, memory_order_relaxed))
         peer_wake(own_peer); /* what was completed may be a sleeping thread's */
     return advanced;
@@ -181,6 +179,9 @@ void progress_wait(struct wait *wait)
     /* Taking a transfer over is a matter of time, which brings no wake-up either. */
     waiter_idle(&wait->waiter, is_external || (effort == EFFORT_ALL && wait->waiter.naps == 0 &&
                                                counter_read(&lanes[wait->lane].transfer_count)));
+    if (unlikely(wait->waiter.armed_word) && effort != EFFORT_ALL && wait->watch &&
+        atomic_load_explicit(&has_threads, memory_order_relaxed))
+        parking_begin(wait);
 }
 
 bool progress_advance(int lane)
@@ -209,7 +210,7 @@ bool progress_poll(int lane)
         return true;
     if (unlikely(stall_question()))
         stall_note_poll(lane, atomic_load_explicit(&has_threads, memory_order_relaxed));
-    wait_be_polite();
+    wait_yield_if_wanted();
     return false;
 }
 

@@ -36,6 +36,10 @@ struct wait {
     int lane;                /* the lane to poll first and most */
     /* For WAIT_REQUESTS: one request that is still active. */
     const struct request *request;
+    /* For a wait that can park (parking.h): makes whatever would end it wake this thread, or none.
+     */
+    void (*watch)(struct wait *wait, struct thread *sleeper);
+    bool has_slept;
 };
 
 static inline struct wait wait_for(enum wait_kind kind, const struct comm *comm, int rank, int tag)
@@ -77,22 +81,6 @@ struct task {
 
 /* Tasks run in the order that they were added. */
 void progress_add_task(struct task *task);
-
-/* One standing job that is cheaper than a task: any number of threads call it at once, perhaps
- * holding a lane. It returns true if anything happened. NULL removes it, though calls may be under
- * way. */
-typedef bool progress_watcher(void);
-void progress_set_watcher(progress_watcher *watcher);
-
-extern _Atomic(progress_watcher *) progress_current_watcher HIDDEN;
-
-/* Also for a wait that spins outside the progress loop. */
-static inline bool progress_run_watcher(void)
-{
-    progress_watcher *watcher =
-        atomic_load_explicit(&progress_current_watcher, memory_order_acquire);
-    return unlikely(watcher) && watcher();
-}
 
 /* Call before starting a thread of the library's own that sends, receives or waits. */
 void progress_expect_threads(void);

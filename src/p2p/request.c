@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "p2p/farewell.h"
 #include "p2p/link.h"
-#include "p2p/progress.h"
+#include "p2p/parking.h"
 
 enum { REQUESTS_PER_BATCH = 32, FEW_ORPHANS = 16 };
 enum { FEW_SPARES = 2 * REQUESTS_PER_BATCH, MOST_SPARES = 16384 };
@@ -126,14 +126,21 @@ int request_cancel(struct request *request)
     return error;
 }
 
+static void watch_request(struct wait *wait, struct thread *sleeper)
+{
+    request_set_sleeper((struct request *)wait->request, sleeper);
+}
+
 void request_wait(struct request *request)
 {
     if (request_state(request) != REQUEST_ACTIVE)
         return;
     struct wait wait = wait_for_request(request);
+    wait.watch = watch_request;
     do
         progress_wait(&wait);
     while (request_state(request) == REQUEST_ACTIVE);
+    parking_end(&wait);
 }
 
 int request_report(struct request *request, struct outcome *outcome)
@@ -232,7 +239,7 @@ static bool is_depended_on(const struct request *request, bool unmatched_sends)
         operation->stage == OPERATION_POSTED)
         return false;
     const struct peer *other_end = operation->transfer.link->peer;
-    if (operation->stage == OPERATION_OFFERED && !unmatched_sends && other_end->job == own_job)
+    if (operation->stage == OPERATION_AWAITS_CTS && !unmatched_sends && other_end->job == own_job)
         return false;
     return atomic_load_explicit(&other_end->record->state, memory_order_relaxed) < RANK_FINALIZED;
 }

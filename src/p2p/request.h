@@ -9,6 +9,7 @@
 #include "base/object.h"
 #include "base/thread.h"
 #include "p2p/operation.h"
+#include "wait/wait.h"
 
 #include <mpi.h>
 
@@ -48,6 +49,7 @@ struct request {
     _Atomic int state_now; /* enum request_state */
     uint32_t owner;        /* the index of the object whose error handler serves it */
     const struct request_class *class;
+    _Atomic(struct thread *) sleeper; /* that is parked until it completes */
     struct outcome outcome;
     struct request *next;       /* among spares or orphans */
     void *state;                /* the class's own */
@@ -104,7 +106,16 @@ static inline bool request_is_complete(const struct request *request)
 /* Outside the progress loop, follow it with peer_wake(own_peer): another thread may be waiting. */
 static inline void request_complete(struct request *request)
 {
+    /* A thread that parks at this very moment is missed, and finds out after its first nap. */
+    struct thread *sleeper = atomic_load_explicit(&request->sleeper, memory_order_relaxed);
     atomic_store_explicit(&request->state_now, REQUEST_COMPLETE, memory_order_release);
+    if (unlikely(sleeper))
+        thread_wake(sleeper);
+}
+
+static inline void request_set_sleeper(struct request *request, struct thread *sleeper)
+{
+    atomic_store_explicit(&request->sleeper, sleeper, memory_order_relaxed);
 }
 
 /* These return an error class. */

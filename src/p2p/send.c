@@ -1,5 +1,6 @@
-#include "base/settings.h"
-#include "p2p/engine.h"
+/* Starting a send: by the fast path if it can, else as an eager message, else as a rendezvous. */
+#include "p2p/fast.h"
+#include "p2p/rendezvous.h"
 
 struct sending {
     const struct payload *payload;
@@ -8,29 +9,24 @@ struct sending {
     bool sent;
 };
 
-static inline struct link *link_for(struct lane *lane, const struct route *route)
-{
-    return lane_link(lane, route->comm->peers[route->rank]);
-}
-
-ALWAYS_INLINE void post_eager(void *argument)
+static void send_within_budget(void *argument)
 {
     struct sending *sending = argument;
-    struct lane *lane = lane_of(sending->route->comm);
-    struct link *link = link_for(lane, sending->route);
-    struct outbox *outbox = link_outbox(lane, link);
-    int64_t bytes = sending->payload->bytes;
-    if (unlikely(!outbox_charge(outbox, packet_charge(bytes))))
-        return;
-    struct packet *packet = outbox_packet(outbox);
-    if (bytes <= INLINE_BYTES)
-        payload_read(sending->payload, 0, packet->data, bytes);
-    else
-        link_load_cell(lane, link, sending->payload, 0, bytes);
-    packet_seal_eager(packet, route_envelope(sending->route), bytes);
-    outbox_send(outbox);
-    counter_add(&lane->bytes_moved[STATISTIC_EAGER_BYTES], bytes);
-    sending->sent = true;
+    const struct route *route = sending->route;
+    struct lane *lane = lane_of(route->comm);
+    struct link *link = lane_link(lane, route->comm->peers[route->rank]);
+    if (unlikely(!link->outbox.channel))
+        link_open_outbox(lane, link);
+    bool is_in_share = budget_charge(link, sending->payload->bytes);
+    sending->sent = is_in_share || budget_borrow(link, sending->payload->bytes);
+    if (sending->sent)
+        eager_send(lane, link, sending->payload, is_in_share ? PACKET_EAGER : PACKET_EAGER_ON_LOAN,
+                   route_envelope(route));
+}
+
+static inline bool may_be_eager(const struct payload *payload, enum send_mode mode)
+{
+    return mode == SEND_STANDARD && payload->bytes <= settings.eager_limit;
 }
 
 /* True if that was the whole send. */
@@ -39,27 +35,32 @@ ALWAYS_INLINE bool send_at_once(const struct payload *payload, const struct rout
 {
     if (unlikely(route->rank == MPI_PROC_NULL))
         return true;
-    if (mode != SEND_STANDARD || payload->bytes > settings.eager_limit)
+    if (!may_be_eager(payload, mode))
         return false;
+    if (likely(!payload->type && fast_send(payload->base, payload->bytes, route->comm, route->rank,
+                                           route->tag, route->traffic)))
+        return true;
     struct sending sending = {payload, route, NULL, false};
-    lane_run(lane_of(route->comm), post_eager, &sending);
+    lane_run(lane_of(route->comm), send_within_budget, &sending);
     return sending.sent;
 }
 
-static void post_offer(void *argument)
+static void send_rts(void *argument)
 {
-    struct sending *sending = argument;
-    struct lane *lane = lane_of(sending->route->comm);
-    transfer_offer(lane, link_for(lane, sending->route), sending->operation,
-                   route_envelope(sending->route));
+    const struct sending *sending = argument;
+    const struct route *route = sending->route;
+    struct lane *lane = lane_of(route->comm);
+    rendezvous_send_rts(lane, lane_link(lane, route->comm->peers[route->rank]), sending->operation,
+                        route_envelope(route));
 }
 
-static void start_rendezvous(struct request *request, const struct payload *payload,
-                             const struct route *route)
+static NOINLINE void start_rendezvous(struct request *request, const struct payload *payload,
+                                      const struct route *route, enum send_mode mode)
 {
     operation_begin(&request->operation, payload, route, true);
+    request->operation.is_over_budget = may_be_eager(payload, mode);
     struct sending sending = {payload, route, &request->operation, false};
-    lane_run(lane_of(route->comm), post_offer, &sending);
+    lane_run(lane_of(route->comm), send_rts, &sending);
 }
 
 void send_start(struct request *request, const struct payload *payload, const struct route *route,
@@ -68,14 +69,14 @@ void send_start(struct request *request, const struct payload *payload, const st
     if (send_at_once(payload, route, mode))
         request_complete(request);
     else
-        start_rendezvous(request, payload, route);
+        start_rendezvous(request, payload, route, mode);
 }
 
 static void withdraw(void *argument)
 {
     struct request *request = argument;
     struct operation *send = &request->operation;
-    if (request_is_complete(request) || !transfer_withdraw(&lanes[send->lane], send))
+    if (request_is_complete(request) || !rendezvous_withdraw(&lanes[send->lane], send))
         return;
     request->outcome.cancelled = true;
     operation_complete(send);
@@ -87,18 +88,13 @@ int send_cancel(struct request *request)
     return MPI_SUCCESS;
 }
 
-static NOINLINE struct request *create_rendezvous(const struct payload *payload,
-                                                  const struct route *route)
+struct request *p2p_start_send(const struct payload *payload, const struct route *route,
+                               enum send_mode mode)
 {
     static const struct request_class send_class = {.cancel = send_cancel, .is_operation = true};
+    if (likely(send_at_once(payload, route, mode)))
+        return &request_already_complete;
     struct request *request = request_create(&send_class, &route->comm->object);
-    start_rendezvous(request, payload, route);
+    start_rendezvous(request, payload, route, mode);
     return request;
-}
-
-struct request *p2p_start_any_send(const struct payload *payload, const struct route *route,
-                                   enum send_mode mode)
-{
-    return likely(send_at_once(payload, route, mode)) ? &request_already_complete
-                                                      : create_rendezvous(payload, route);
 }

@@ -19,7 +19,8 @@ enum {
 
 static struct wait_status *create_status(void)
 {
-    shared_address address = heap_allocate_zeroed(own_job, sizeof(struct wait_status), NODE_ANY);
+    shared_address address =
+        heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof(struct wait_status), NODE_ANY);
     struct wait_status *status = status_at_address(own_job, address);
     if (!status)
         return NULL;

@@ -3,12 +3,20 @@
 #include "p2p/lane.h"
 #include "wait/wait.h"
 
-static const struct counter *counter_in(const struct lane *lane, enum p2p_statistic which)
+static uint64_t statistic_in(const struct lane *lane, enum p2p_statistic which)
 {
-    if (which == STATISTIC_POSTED_DEPTH)
-        return &lane->posted.depth;
-    return which == STATISTIC_UNEXPECTED_DEPTH ? &lane->unexpected.depth
-                                               : &lane->bytes_moved[which];
+    switch (which) {
+    case STATISTIC_POSTED_DEPTH:
+        return counter_read(&lane->posted.depth);
+    case STATISTIC_UNEXPECTED_DEPTH:
+        return counter_read(&lane->unexpected.depth);
+    case STATISTIC_DOORBELLS:
+        return counter_read(&lane->poll_set.doorbells);
+    case STATISTIC_POLLED_RINGS:
+        return poll_set_count(&lane->poll_set);
+    default:
+        return counter_read(&lane->statistics[which]);
+    }
 }
 
 uint64_t p2p_statistic(enum p2p_statistic which)
@@ -19,6 +27,6 @@ uint64_t p2p_statistic(enum p2p_statistic which)
     uint64_t sum = 0;
     for (int lane = 0; lane < LANES; lane++)
         if (open >> lane & 1)
-            sum += counter_read(counter_in(&lanes[lane], which));
+            sum += statistic_in(&lanes[lane], which);
     return sum;
 }

@@ -7,12 +7,17 @@
 enum p2p_statistic {
     STATISTIC_POSTED_DEPTH,     /* receives that wait for a message */
     STATISTIC_UNEXPECTED_DEPTH, /* messages that wait for a receive */
-    /* Bytes that this process has moved, by the way that they took. */
+    /* Bytes that this process has moved, by protocol. */
     STATISTIC_EAGER_BYTES,
     STATISTIC_DIRECT_BYTES,
-    STATISTIC_SYSCALL_BYTES,
+    STATISTIC_CMA_BYTES,
     STATISTIC_PIPELINE_BYTES,
     STATISTIC_SLEEPS,
+    /* Of the bytes that it has put in cells. */
+    STATISTIC_RETURNED_BYTES,
+    STATISTIC_NONTEMPORAL_BYTES,
+    STATISTIC_DOORBELLS, /* that it has answered */
+    STATISTIC_POLLED_RINGS,
     STATISTICS,
 };
 

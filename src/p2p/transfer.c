@@ -1,196 +1,216 @@
-/* The conversation of a rendezvous, from its offer to its completion: see transfer.h. */
-#include "p2p/transfer.h"
+/* How one end of a rendezvous moves bytes: see rendezvous.h.
+ *
+ * The pipeline is usually fastest but needs both ends inside MPI. An end that finds the other
+ * stalled *takes over* with CMA. */
+#include "base/clock.h"
+#include "copy/cma.h"
+#include "p2p/rendezvous.h"
 
-#include "base/events.h"
-#include "base/settings.h"
-#include "p2p/inspector.h"
+enum {
+    /* Ends that both copy take a message in about this many ranges, so that they finish together.
+     */
+    RANGES_PER_MESSAGE = 8,
+    LARGEST_RANGE = MIB,
+    BYTES_PER_STALLED_NANOSECOND = 2,
+    LONG_ABSENCE = MILLISECOND,
+    /* So that many transfers, or a huge one, do not hold up everything else. */
+    TRANSFERS_PER_POLL = 16,
+    BYTES_PER_POLL = 8 * LARGEST_RANGE,
+};
 
-const struct inspector *rendezvous_inspector;
-
-/* The bytes that go with the offer: all of a small send, and otherwise a first piece if the rest is
- * likely to follow through the pipeline. That hides the round trip. */
-static int64_t bytes_to_carry(const struct payload *payload, struct reach buffer, int64_t piece)
+static char *map_remote(struct peer *peer, struct reach remote)
 {
-    if (payload->bytes <= settings.eager_limit)
-        return payload->bytes;
-    if (buffer.shared || settings.large_path == PATH_SYSCALL)
-        return 0;
-    int64_t most = min64(2 * settings.eager_limit, USUAL_PIECE);
-    if ((!payload->type || wait_is_oversubscribed) && payload->bytes <= most)
-        return payload->bytes;
-    return wait_is_oversubscribed ? 0 : pipeline_first_piece(payload, min64(piece, most));
+    if (peer == own_peer)
+        return (char *)(uintptr_t)remote.address;
+    return remote.shared && job_try_map(peer->job, address_segment(remote.shared))
+               ? job_at(peer->job, remote.shared)
+               : NULL;
 }
 
-/* An end that expects bytes has better uses for its time and its gifts than to work ahead. */
-static bool expects_bytes(const struct lane *lane, const struct link *link)
-{
-    return !match_is_empty(&lane->posted) || link->piped_receives > 0;
-}
-
-static int64_t choose_piece(struct link *link, const struct payload *payload, bool is_busy)
-{
-    bool is_answer = link->fetched_since_offer && !is_busy;
-    link->fetched_since_offer = false;
-    return pipeline_piece(payload, is_answer && link->distance != DISTANCE_FAR);
-}
-
-void transfer_offer(struct lane *lane, struct link *link, struct operation *send,
-                    struct match_key envelope)
-{
-    struct offer offer;
-    struct claim_handle *handle = claim_open(&lane->spare_claims, send->payload.bytes, &offer);
-    struct claim *claim = job_at(own_job, handle->address);
-    struct reach buffer = way_reach_of(&send->payload, send->payload.bytes);
-    struct outbox *outbox = link_outbox(lane, link);
-    /* From far away the receiver would read the buffer more slowly than this end can stream it. */
-    if (buffer.shared && link_is_distant(link, offer.bytes))
-        buffer.shared = 0;
-    bool is_busy = expects_bytes(lane, link);
-    int64_t piece = choose_piece(link, &send->payload, is_busy);
-    int64_t carried = bytes_to_carry(&send->payload, buffer, piece);
-    if (carried && !outbox_charge(outbox, packet_charge(carried)))
-        carried = 0;
-
-    claim->buffer = buffer;
-    claim->request = request_of(send)->object.index;
-    if (unlikely(rendezvous_inspector))
-        rendezvous_inspector->offering(claim, envelope);
-    send->stage = OPERATION_OFFERED;
-    send->transfer = (struct transfer){.link = link,
-                                       .claim = claim,
-                                       .own_claim = handle,
-                                       .ticket = offer.ticket,
-                                       .bytes_done = carried,
-                                       .piece_bytes = (uint16_t)piece};
-    list_init(&send->transfer.active);
-
-    struct packet *packet = outbox_packet(outbox);
-    if (carried)
-        link_load_cell(lane, link, &send->payload, 0, carried);
-    packet->kind = PACKET_OFFER;
-    packet->carried = (uint16_t)carried;
-    packet->envelope = envelope;
-    packet->offer = offer;
-    outbox_send(outbox);
-    counter_add(&lane->bytes_moved[STATISTIC_PIPELINE_BYTES], carried);
-    if (carried && carried < offer.bytes && !is_busy && link->peer != own_peer)
-        pipeline_fill_early(lane, send);
-}
-
-bool transfer_withdraw(struct lane *lane, struct operation *send)
-{
-    if (send->stage != OPERATION_OFFERED ||
-        !claim_settle(send->transfer.claim, send->transfer.ticket))
-        return false;
-    claim_close(&lane->spare_claims, send->transfer.own_claim);
-    pipeline_drop_early(lane, send);
-    return true;
-}
-
-static struct claim *claim_of(struct link *link, const struct offer *offer)
-{
-    return job_at(link->peer->job, offer->claim);
-}
-
-bool transfer_secure(struct link *link, const struct offer *offer)
-{
-    return claim_settle(claim_of(link, offer), offer->ticket);
-}
-
-bool transfer_is_withdrawn(struct link *link, const struct offer *offer)
-{
-    return claim_is_settled(claim_of(link, offer), offer->ticket);
-}
-
-bool transfer_count_bytes(struct lane *lane, struct operation *operation, int64_t bytes)
+void transfer_connect(struct operation *operation, struct reach remote, bool receiver_copies)
 {
     struct transfer *transfer = &operation->transfer;
-    transfer->bytes_done += bytes;
-    if (transfer->bytes_done < transfer->bytes)
+    const struct copy_plan *plan = &transfer->plan;
+    struct peer *peer = transfer->link->peer;
+    bool are_contiguous = remote.address && !operation->payload.type;
+    transfer->remote_address = remote.address;
+    transfer->remote_mapping = are_contiguous && plan->may_map ? map_remote(peer, remote) : NULL;
+    transfer->may_take_over =
+        are_contiguous && !transfer->remote_mapping && plan->may_use_cma && cma_works(peer);
+    if (transfer->remote_mapping)
+        transfer->protocol = PROTOCOL_DIRECT;
+    else if (transfer->may_take_over && plan->protocol == PROTOCOL_CMA &&
+             (!operation->is_send || plan->sender_uses_cma))
+        transfer->protocol = PROTOCOL_CMA;
+    else
+        transfer->protocol =
+            operation->is_send && !receiver_copies ? PROTOCOL_PIPELINE : PROTOCOL_NONE;
+}
+
+void transfer_activate(struct lane *lane, struct transfer *transfer)
+{
+    list_append(&lane->transfers, &transfer->active);
+    counter_add(&lane->transfer_count, 1);
+}
+
+void transfer_deactivate(struct lane *lane, struct transfer *transfer)
+{
+    if (list_is_empty(&transfer->active))
+        return;
+    list_remove(&transfer->active);
+    list_init(&transfer->active);
+    counter_add(&lane->transfer_count, -1);
+    if (list_is_empty(&lane->transfers))
+        lane->transfers_left_at = 0;
+}
+
+static void send_notice(struct lane *lane, struct transfer *transfer, enum packet_kind kind,
+                        struct range range)
+{
+    transfer_packet(lane, transfer, kind, range.offset)->bytes = range.bytes;
+    link_send(transfer->link);
+}
+
+static bool copy_across(struct lane *lane, struct operation *operation, struct range range)
+{
+    struct transfer *transfer = &operation->transfer;
+    char *local = address_plus(operation->payload.base, range.offset);
+    if (transfer->remote_mapping) {
+        char *remote = transfer->remote_mapping + range.offset;
+        if (operation->is_send)
+            copy_with(transfer->plan.fill_lent, remote, local, range.bytes);
+        else
+            copy_with(transfer->plan.empty, local, remote, range.bytes);
+    } else if (cma_copy(transfer->link->peer, operation->is_send ? CMA_WRITE : CMA_READ, local,
+                        transfer->remote_address + range.offset, range.bytes) != 0) {
         return false;
-    transfer_deactivate(lane, transfer);
-    transfer->link->piped_receives -= transfer->is_piped_receive;
-    if (transfer->own_claim)
-        claim_close(&lane->spare_claims, transfer->own_claim);
-    operation_complete(operation);
+    }
+    counter_add(
+        &lane->statistics[transfer->remote_mapping ? STATISTIC_DIRECT_BYTES : STATISTIC_CMA_BYTES],
+        range.bytes);
     return true;
 }
 
-void transfer_accept(struct lane *lane, struct link *link, struct operation *receive,
-                     const struct offer *offer, int64_t carried)
+/* Moves a range that this end has taken, and returns how many of its bytes it may count now. CMA
+ * refuses some memory that the program can use, such as a device's, and any of a process that has
+ * changed its user: then the pipeline serves. */
+static int64_t move_range(struct lane *lane, struct operation *operation, enum protocol protocol,
+                          struct range range)
 {
-    const struct outcome *outcome = &request_of(receive)->outcome;
-    struct claim *claim = claim_of(link, offer);
-    struct transfer *transfer = &receive->transfer;
-    if (unlikely(rendezvous_inspector))
-        rendezvous_inspector->matched(receive, link->peer, claim);
-    receive->stage = OPERATION_MATCHED;
-    *transfer = (struct transfer){.link = link,
-                                  .claim = claim,
-                                  .ticket = offer->ticket,
-                                  .bytes = outcome->bytes,
-                                  .remote_request = claim->request};
-    list_init(&transfer->active);
-    struct acceptance acceptance = {.request = request_of(receive)->object.index};
-    if (carried < transfer->bytes) {
-        claim_skip(claim, offer->ticket, carried);
-        way_choose(receive, claim->buffer, false);
-        acceptance.buffer = way_reach_of(&receive->payload, transfer->bytes);
-        acceptance.pulls = transfer->way != WAY_NONE;
-        transfer->is_piped_receive = !acceptance.pulls;
-        link->piped_receives += transfer->is_piped_receive;
-        if (acceptance.pulls || transfer->may_take_over)
-            transfer_activate(lane, transfer);
+    struct transfer *transfer = &operation->transfer;
+    if (protocol != PROTOCOL_PIPELINE) {
+        if (copy_across(lane, operation, range)) {
+            send_notice(lane, transfer, PACKET_COPIED, range);
+            return range.bytes;
+        }
+        transfer->may_take_over = false;
+        transfer->protocol = operation->is_send ? PROTOCOL_PIPELINE : PROTOCOL_NONE;
     }
-    event_raise(EVENT_RENDEZVOUS_MATCHED, outcome->source, outcome->tag, offer->bytes);
-
-    struct packet *packet = transfer_packet(lane, transfer, PACKET_ACCEPT, 0);
-    packet->bytes = transfer->bytes;
-    packet->acceptance = acceptance;
-    outbox_send(&link->outbox);
-}
-
-static void begin_sending(struct lane *lane, struct operation *send, const struct packet *packet)
-{
-    struct transfer *transfer = &send->transfer;
-    send->stage = OPERATION_MATCHED;
-    transfer->bytes = packet->bytes;
-    transfer->remote_request = packet->acceptance.request;
-    if (transfer_count_bytes(lane, send, pipeline_send_early(lane, send)))
-        return;
-    way_choose(send, packet->acceptance.buffer, packet->acceptance.pulls);
-    transfer_activate(lane, transfer);
-    if (transfer->way == WAY_PIPELINE)
-        way_advance(lane, send, false);
-}
-
-static void resend(struct lane *lane, struct operation *send, struct range range)
-{
-    if (send->transfer.way == WAY_NONE)
-        send->transfer.way = WAY_PIPELINE;
-    pipeline_send(lane, send, range);
-    transfer_count_bytes(lane, send, range.bytes);
-}
-
-void transfer_handle(struct lane *lane, struct link *link, const struct packet *packet)
-{
-    struct operation *operation =
-        &((struct request *)object_find(packet->request, OBJECT_REQUEST))->operation;
-    operation->transfer.stalled_since = 0;
-    switch (packet->kind) {
-    case PACKET_ACCEPT:
-        begin_sending(lane, operation, packet);
-        break;
-    case PACKET_DATA:
-        pipeline_receive(lane, link, operation, packet);
-        transfer_count_bytes(lane, operation, packet->carried);
-        if (packet->is_gift)
-            way_send_in_return(lane, link);
-        break;
-    case PACKET_COPIED:
-        transfer_count_bytes(lane, operation, packet->bytes);
-        break;
-    default:
-        resend(lane, operation, (struct range){packet->offset, packet->bytes});
+    if (!operation->is_send) {
+        send_notice(lane, transfer, PACKET_RESEND, range);
+        return 0;
     }
+    pipeline_send(lane, operation, range);
+    return range.bytes;
+}
+
+static bool has_stalled(struct transfer *transfer)
+{
+    int64_t now = clock_now();
+    if (!transfer->stalled_since)
+        transfer->stalled_since = now;
+    return now - transfer->stalled_since > (int64_t)transfer->plan.patience * MICROSECOND;
+}
+
+/* The protocol by which this end can move a range right now, if any. */
+static enum protocol protocol_now(struct transfer *transfer, bool is_overdue)
+{
+    if (is_overdue && transfer->may_take_over)
+        return PROTOCOL_CMA;
+    if (transfer->protocol == PROTOCOL_PIPELINE ? pipeline_room(transfer->link, &transfer->plan) > 0
+                                                : transfer->protocol != PROTOCOL_NONE) {
+        transfer->stalled_since = 0;
+        return transfer->protocol;
+    }
+    return transfer->may_take_over && has_stalled(transfer) ? PROTOCOL_CMA : PROTOCOL_NONE;
+}
+
+static int64_t bytes_to_take(const struct transfer *transfer, enum protocol protocol)
+{
+    int64_t fragment = transfer->plan.fragment_bytes;
+    if (protocol == PROTOCOL_PIPELINE)
+        return pipeline_room(transfer->link, &transfer->plan) * fragment;
+    if (wait_is_oversubscribed) /* the other end is probably not running */
+        return LARGEST_RANGE;
+    int64_t bytes = transfer->bytes / RANGES_PER_MESSAGE;
+    /* A long answer to a brief stall would stall the other end in turn. */
+    if (transfer->stalled_since)
+        bytes =
+            min64(bytes, (clock_now() - transfer->stalled_since) * BYTES_PER_STALLED_NANOSECOND);
+    return min64((int64_t)round_up(max64(bytes, 1), fragment), LARGEST_RANGE);
+}
+
+static struct range take_range(struct transfer *transfer, int64_t most)
+{
+    return cursor_take(transfer->cursor, transfer->ticket, transfer->bytes, most);
+}
+
+bool transfer_advance(struct lane *lane, struct operation *operation, bool is_overdue)
+{
+    struct transfer *transfer = &operation->transfer;
+    int64_t moved = 0;
+    for (enum protocol protocol; (moved < BYTES_PER_POLL || is_overdue) &&
+                                 (protocol = protocol_now(transfer, is_overdue));) {
+        struct range range = take_range(transfer, bytes_to_take(transfer, protocol));
+        if (range.bytes == 0) {
+            transfer_deactivate(lane, transfer);
+            break;
+        }
+        bool took_over = protocol != transfer->protocol && !is_overdue;
+        moved += range.bytes;
+        /* After taking over, look for news first: the other end may be back. */
+        if (rendezvous_count_bytes(lane, operation, move_range(lane, operation, protocol, range)) ||
+            took_over)
+            break;
+    }
+    return moved > 0;
+}
+
+void transfer_send_in_return(struct lane *lane, const struct link *link)
+{
+    struct list *item = lane->transfers.next;
+    for (int i = 0; i < TRANSFERS_PER_POLL && item != &lane->transfers; i++, item = item->next) {
+        struct operation *send = CONTAINER_OF(item, struct operation, transfer.active);
+        struct transfer *transfer = &send->transfer;
+        if (transfer->link != link || transfer->protocol != PROTOCOL_PIPELINE)
+            continue;
+        struct range range = take_range(transfer, transfer->plan.fragment_bytes);
+        if (range.bytes > 0) {
+            transfer->stalled_since = 0;
+            pipeline_send(lane, send, range);
+            rendezvous_count_bytes(lane, send, range.bytes);
+            return;
+        }
+    }
+}
+
+bool transfers_are_overdue(const struct lane *lane)
+{
+    return clock_now() - lane->transfers_left_at > LONG_ABSENCE;
+}
+
+bool transfers_advance(struct lane *lane, bool all, bool were_overdue)
+{
+    /* Those may all have ended since. */
+    bool moved = false, are_overdue = were_overdue && lane->transfers_left_at;
+    int64_t count = (int64_t)counter_read(&lane->transfer_count);
+    for (count = all ? count : min64(count, TRANSFERS_PER_POLL); count > 0; count--) {
+        struct list *first = lane->transfers.next;
+        list_remove(first);
+        list_append(&lane->transfers, first);
+        moved |= transfer_advance(lane, CONTAINER_OF(first, struct operation, transfer.active),
+                                  are_overdue);
+    }
+    lane->transfers_left_at = counter_read(&lane->transfer_count) ? clock_now() : 0;
+    return moved;
 }

@@ -2,7 +2,7 @@
 
 #include "object/comm_title.h"
 #include "p2p/engine.h"
-#include "p2p/message.h"
+#include "p2p/unexpected.h"
 
 #include <execinfo.h>
 #include <stdio.h>
@@ -144,12 +144,24 @@ static void describe_caller(bool has_threads, struct wait_description *descripti
         description->frames[i] = (uintptr_t)frames[i];
 }
 
+/* With no budget at all, as under --check, every send waits by design. */
+static void describe_budget(const struct wait *wait, struct wait_description *description)
+{
+    if (wait->request && wait->request->class->is_operation &&
+        wait->request->operation.is_over_budget && settings.eager_budget > 0)
+        snprintf(description->near_miss, sizeof description->near_miss,
+                 "the receiver's unread messages have used up HEARTH_EAGER_BUDGET; receive sooner, "
+                 "or raise it");
+}
+
 static void describe_aim(const struct wait *wait, struct wait_description *description)
 {
     describe_peer(wait, description);
     describe_place(wait, description);
     if (wait->kind == WAIT_RECEIVE && wait->comm && wait->rank < wait->comm->peer_count)
         describe_near_miss(wait, description);
+    if (wait->kind == WAIT_SEND)
+        describe_budget(wait, description);
 }
 
 void wait_describe(const struct wait *wait, bool has_threads, struct wait_description *description)

@@ -1,148 +1,75 @@
 #include "queues/ring.h"
 
-#include "base/memory.h"
+static_assert(sizeof(struct ring_slot) == CACHE_LINE, "a message costs one line");
 
-#include <stdlib.h>
-
-enum {
-    /* A busy ring gets a few blocks unasked, so that one look at the credit frees several. */
-    BUSY_BLOCKS = 4,
-    TURNS_PER_BUSY_BLOCK = 4,
-    KEPT_BLOCKS = 8, /* a ring that grew past this shrinks again as it is used */
-};
-
-/* The writer's private note of a block. */
-struct ring_block {
-    struct ring_block *next;
-    struct ring_slot *slots;
-    uint64_t address;
-    uint64_t free_after; /* this many messages have been consumed */
-};
-
-static size_t block_bytes(const struct ring_writer *writer)
+static void enter_block(struct ring_writer *writer, struct ring_slot *slots, uint32_t size)
 {
-    return (writer->block_slots + 1) * sizeof(struct ring_slot);
+    writer->slot = writer->first = slots;
+    writer->end = slots + size;
+    writer->stop = writer->end - 2;
+    writer->published_before = writer->published;
+    /* In a small block, that far ahead is where the reader is. */
+    writer->write_ahead = size >= 2 * RING_WRITE_AHEAD ? RING_WRITE_AHEAD : 0;
 }
 
-static uint64_t *link_after(struct ring_slot *last)
+void ring_writer_open(struct ring_writer *writer, const _Atomic uint64_t *credit,
+                      struct ring_slot *slots, uint32_t size)
 {
-    return (uint64_t *)(last + 1);
+    *writer = (struct ring_writer){.mark = RING_IN_BLOCK, .credit = credit};
+    enter_block(writer, slots, size);
 }
 
-static struct ring_block *create_block(struct ring_writer *writer)
+int64_t ring_pass_stop(struct ring_writer *writer)
 {
-    struct ring_block *block = memory_zeroed(1, sizeof *block);
-    block->address = writer->memory->allocate_zeroed(writer->memory, block_bytes(writer));
-    block->slots = writer->memory->at(writer->memory, block->address);
-    writer->block_count++;
-    return block;
+    int64_t size = writer->end - writer->first, published = (int64_t)writer->published;
+    if (writer->slot == writer->end)
+        writer->slot = writer->first;
+    ring_has_consumed(writer, max64(0, published - (size - 1) / 2));
+    int64_t oldest = max64((int64_t)writer->known_credit, (int64_t)writer->published_before);
+    int64_t free = size - (published - oldest);
+    writer->stop = writer->slot + max64(0, min64(free - 2, writer->end - writer->slot - 1));
+    return free;
 }
 
-static void remove_block_after(struct ring_writer *writer, struct ring_block *previous)
+void ring_jump(struct ring_writer *writer, struct ring_block block, struct ring_slot *slots)
 {
-    struct ring_block *block = previous->next;
-    previous->next = block->next;
-    writer->memory->free(writer->memory, block->address, block_bytes(writer));
-    writer->block_count--;
-    free(block);
-}
-
-static struct ring_slot *enter_block(struct ring_writer *writer, struct ring_block *block)
-{
-    writer->block = block;
-    writer->next_block = block->next->slots;
-    writer->last = block->slots + writer->block_slots - 1;
-    return block->slots;
-}
-
-uint64_t ring_writer_open(struct ring_writer *writer, struct ring_memory *memory,
-                          const _Atomic uint64_t *credit, uint32_t block_slots)
-{
-    *writer = (struct ring_writer){
-        .mark = RING_IN_BLOCK, .credit = credit, .memory = memory, .block_slots = block_slots};
-    struct ring_block *block = create_block(writer);
-    block->next = block;
-    writer->slot = enter_block(writer, block);
-    return block->address;
-}
-
-void ring_writer_close(struct ring_writer *writer)
-{
-    while (writer->block_count > 0)
-        remove_block_after(writer, writer->block);
-}
-
-static bool is_free(struct ring_writer *writer, const struct ring_block *block)
-{
-    return ring_has_consumed(writer, block->free_after);
-}
-
-static bool deserves_block(const struct ring_writer *writer)
-{
-    return writer->block_count < BUSY_BLOCKS && writer->published >= (uint64_t)writer->block_count *
-                                                                         writer->block_slots *
-                                                                         TURNS_PER_BUSY_BLOCK;
-}
-
-static struct ring_slot *turn_block(struct ring_writer *writer)
-{
-    struct ring_block *full = writer->block;
-    full->free_after = writer->published;
-    if (deserves_block(writer) || !is_free(writer, full->next)) {
-        struct ring_block *added = create_block(writer);
-        added->next = full->next;
-        full->next = added;
-    } else if (writer->block_count > KEPT_BLOCKS && is_free(writer, full->next->next)) {
-        remove_block_after(writer, full);
-    }
-    /* An unchanged link is left alone, so that it stays in the reader's cache. */
-    uint64_t *link = link_after(writer->last);
-    if (*link != full->next->address)
-        *link = full->next->address;
-    return enter_block(writer, full->next);
-}
-
-void ring_publish_at_block_end(struct ring_writer *writer)
-{
-    struct ring_slot *slot = writer->slot;
-    writer->published++;
-    writer->slot = turn_block(writer);
-    ring_set_mark(slot, writer->mark);
+    writer->slot->kind = RING_JUMP;
+    writer->slot->jump = block;
+    ring_set_mark(writer->slot, writer->mark);
     writer->mark += RING_MARK_STEP;
-    prefetch_for_writing(writer->slot + RING_WRITE_AHEAD - 1);
+    writer->published++;
+    enter_block(writer, slots, block.size);
 }
 
-static struct ring_slot *read_block(struct ring_reader *reader, uint64_t address)
+static void read_block(struct ring_reader *reader, struct ring_slot *slots, uint32_t size)
 {
-    struct ring_slot *slots = reader->memory->at(reader->memory, address);
-    reader->last = slots + reader->block_slots - 1;
-    return slots;
+    reader->first = slots;
+    reader->end = slots + size;
+    atomic_store_explicit(&reader->slot, slots, memory_order_relaxed);
 }
 
-void ring_reader_open(struct ring_reader *reader, struct ring_memory *memory,
-                      _Atomic uint64_t *credit, uint32_t block_slots, uint64_t first_block)
+void ring_reader_open(struct ring_reader *reader, _Atomic uint64_t *credit, struct ring_slot *slots,
+                      uint32_t size)
 {
     static struct ring_slot never_sent;
-    *reader = (struct ring_reader){.shuttle = &never_sent,
-                                   .mark = RING_IN_BLOCK,
-                                   .credit = credit,
-                                   .memory = memory,
-                                   .block_slots = block_slots};
-    atomic_init(&reader->slot, read_block(reader, first_block));
+    *reader = (struct ring_reader){.reply = &never_sent, .mark = RING_IN_BLOCK, .credit = credit};
+    read_block(reader, slots, size);
 }
 
-void ring_share_shuttle(struct ring_writer *writer, struct ring_reader *reader,
-                        struct ring_slot *shuttle, bool holds_it)
+void ring_follow_jump(struct ring_reader *reader, struct ring_slot *slots, uint32_t size)
 {
-    uint32_t out = RING_IN_BLOCK ^ RING_IN_SHUTTLE_OUT, back = RING_IN_BLOCK ^ RING_IN_SHUTTLE_BACK;
-    writer->shuttle = holds_it ? shuttle : NULL;
-    writer->shuttle_flip = holds_it ? out : back;
+    read_block(reader, slots, size);
+    ring_count_consumed(reader,
+                        atomic_load_explicit(&reader->mark, memory_order_relaxed) + RING_MARK_STEP);
+}
+
+void ring_share_reply_slot(struct ring_writer *writer, struct ring_reader *reader,
+                           struct ring_slot *reply, bool holds_it)
+{
+    uint32_t out = RING_IN_BLOCK ^ RING_IN_REPLY_OUT, back = RING_IN_BLOCK ^ RING_IN_REPLY_BACK;
+    writer->reply = holds_it ? reply : NULL;
+    writer->reply_flip = holds_it ? out : back;
     reader->answerer = writer;
-    atomic_store_explicit(&reader->shuttle_flip, holds_it ? back : out, memory_order_relaxed);
-    atomic_store_explicit(&reader->shuttle, shuttle, memory_order_relaxed);
-}
-
-struct ring_slot *ring_reader_turn_block(struct ring_reader *reader)
-{
-    return read_block(reader, *link_after(reader->last));
+    atomic_store_explicit(&reader->reply_flip, holds_it ? back : out, memory_order_relaxed);
+    atomic_store_explicit(&reader->reply, reply, memory_order_relaxed);
 }

@@ -4,24 +4,26 @@
  * shares the line with the message, so a message costs one line transfer. A slot never holds
  * anything but a message, so old contents cannot look like a mark.
  *
- * Slots come in *blocks*, linked in a circle:
+ * The slots form one *block*, which both ends go round. The reader stores its count of consumed
+ * messages, the *credit*, where the writer can see it. The writer looks at that only when it
+ * reaches its *stop*, the last slot that it knows to be free but one. That one is kept for a
+ * *jump*: a message that sends the reader on to another block.
  *
- *     +--> | slot | slot | slot | link |--> | slot | slot | slot | link |--+
- *     +--------------------------------------------------------------------+
+ *     +--> | slot | jump | slot | slot | --+      +--> | slot | slot | slot | slot | slot | ... --+
+ *     +--------------|---------------------+      +-------^---------------------------------------+
+ *                    +------------------------------------+
  *
- * The reader stores its count of consumed messages, the *credit*, where the writer can see it. The
- * writer looks only at the end of a block, and if the next block is still in use it splices in a
- * new one. So the ring is never full: a send needs no later call by its sender, and no message is
- * stuck behind another. The layer above bounds what may be in it. The link is written before the
- * block's last mark, and read before the credit that frees the block.
+ * So a ring can start tiny, grow with its traffic and shrink again, and it is never full: a send
+ * needs no later call by its sender. The layer above supplies the blocks, and bounds what is in
+ * them.
  *
- * Two rings in opposite directions may share one more slot, their *shuttle*. Whoever has read a
- * message in it *holds* it, and puts its next message there. A prompt answer so finds the line
+ * Two rings in opposite directions may share one more slot, their *reply slot*. Whoever has read a
+ * message in it *holds* it, and puts its next message there. A prompt answer then finds the line
  * still in its writer's cache, where any other slot must first be taken from the polling reader.
  *
- *     mark:   | slots of blocks used so far | shuttle trips so far, modulo 2 | where it is |
+ *     mark:   | slots of blocks used so far | uses of the reply slot, modulo 2 | where it is |
  *
- * The first two fields keep the messages in order, since a writer cannot use the shuttle twice
+ * The first two fields keep the messages in order, since a writer cannot use the reply slot twice
  * before its reader has. */
 #ifndef HEARTH_QUEUES_RING_H
 #define HEARTH_QUEUES_RING_H
@@ -33,71 +35,63 @@
 enum { RING_WRITE_AHEAD = 8, RING_BURST_AHEAD = 4 };
 
 /* The parts of a mark. It is never 0, which a new block is full of. */
-enum ring_place { RING_IN_SHUTTLE_OUT = 1, RING_IN_SHUTTLE_BACK = 2, RING_IN_BLOCK = 3 };
-enum { RING_MARK_TRIP = 4, RING_MARK_STEP = 8 };
+enum ring_place { RING_IN_REPLY_OUT = 1, RING_IN_REPLY_BACK = 2, RING_IN_BLOCK = 3 };
+enum { RING_MARK_REPLY = 4, RING_MARK_STEP = 8 };
+
+/* The one kind of message that is the ring's own. */
+enum { RING_JUMP = UINT8_MAX };
+
+/* The address is any number that means the same block to both ends. */
+struct ring_block {
+    uint64_t address;
+    uint32_t size; /* in slots; at least 3 */
+};
 
 struct ring_slot {
     _Alignas(CACHE_LINE) _Atomic uint32_t mark;
-    char message[CACHE_LINE - sizeof(uint32_t)];
-};
-
-/* Where blocks come from. An address is any number that means the same block to both ends. */
-struct ring_memory {
-    uint64_t (*allocate_zeroed)(struct ring_memory *memory, size_t bytes);
-    void (*free)(struct ring_memory *memory, uint64_t address, size_t bytes);
-    void *(*at)(struct ring_memory *memory, uint64_t address);
+    uint8_t kind;
+    union {
+        char message[CACHE_LINE - sizeof(uint64_t)];
+        struct ring_block jump;
+    };
 };
 
 struct ring_writer {
-    struct ring_slot *slot, *last; /* the next to fill, and the last of its block */
-    struct ring_slot *next_block;  /* probably: it only guides prefetching */
-    struct ring_slot *shuttle;     /* NULL unless this end holds it */
-    uint32_t mark;                 /* of the next message, if it goes in a block */
-    uint32_t shuttle_flip;         /* the bits that are different if it goes in the shuttle */
-    uint64_t published;
-    uint64_t known_credit;
+    struct ring_slot *slot, *stop; /* the next to fill */
+    struct ring_slot *first, *end; /* of the block */
+    struct ring_slot *reply;       /* NULL unless this end holds it */
+    uint32_t mark;                 /* of the next message, if it goes in the block */
+    uint16_t reply_flip;           /* the bits that are different if it goes in the reply slot */
+    uint16_t write_ahead;          /* in slots */
+    uint64_t published, known_credit;
+    uint64_t published_before; /* the block's first message */
     const _Atomic uint64_t *credit;
-    struct ring_block *block;
-    struct ring_memory *memory;
-    uint32_t block_slots, block_count;
 };
 
 /* Some fields are atomic only so that other threads may call ring_peek as a hint. */
 struct ring_reader {
-    _Atomic(struct ring_slot *) slot, shuttle;
-    _Atomic uint32_t mark, shuttle_flip; /* as the writer's */
+    _Atomic(struct ring_slot *) slot, reply;
+    _Atomic uint32_t mark, reply_flip; /* as the writer's */
     uint64_t consumed;
-    struct ring_slot *last;
+    struct ring_slot *first, *end;
     _Atomic uint64_t *credit;
-    struct ring_writer *answerer; /* this end of the opposite ring, if they share a shuttle */
-    struct ring_memory *memory;
-    uint32_t block_slots;
+    struct ring_writer *answerer; /* this end of the opposite ring, if they share a reply slot */
 };
 
-/* Returns the address of the first block, for the reader. `*credit` starts as 0. */
-uint64_t ring_writer_open(struct ring_writer *writer, struct ring_memory *memory,
-                          const _Atomic uint64_t *credit, uint32_t block_slots);
-void ring_writer_close(struct ring_writer *writer);
-void ring_reader_open(struct ring_reader *reader, struct ring_memory *memory,
-                      _Atomic uint64_t *credit, uint32_t block_slots, uint64_t first_block);
+/* Every block's marks start as 0, and so does the credit. */
+void ring_writer_open(struct ring_writer *writer, const _Atomic uint64_t *credit,
+                      struct ring_slot *slots, uint32_t size);
+void ring_reader_open(struct ring_reader *reader, _Atomic uint64_t *credit, struct ring_slot *slots,
+                      uint32_t size);
 
 /* Each side calls this once, for its ends of the two rings, and just one of them `holds_it`. The
- * shuttle starts as zeros. Once it is sent, the other side reads no further until it has called. */
-void ring_share_shuttle(struct ring_writer *writer, struct ring_reader *reader,
-                        struct ring_slot *shuttle, bool holds_it);
-
-void ring_publish_at_block_end(struct ring_writer *writer);
-struct ring_slot *ring_reader_turn_block(struct ring_reader *reader);
+ * slot starts as zeros. Once it is sent, the other side reads no further until it has called. */
+void ring_share_reply_slot(struct ring_writer *writer, struct ring_reader *reader,
+                           struct ring_slot *reply, bool holds_it);
 
 static inline struct ring_slot *ring_reserve(struct ring_writer *writer)
 {
-    return writer->shuttle ? writer->shuttle : writer->slot;
-}
-
-/* Whether publishing the next message will take a call. */
-static inline bool ring_is_at_block_end(const struct ring_writer *writer)
-{
-    return writer->slot == writer->last && !writer->shuttle;
+    return writer->reply ? writer->reply : writer->slot;
 }
 
 static inline void ring_set_mark(struct ring_slot *slot, uint32_t mark)
@@ -106,40 +100,53 @@ static inline void ring_set_mark(struct ring_slot *slot, uint32_t mark)
     atomic_store_explicit(&slot->mark, mark, memory_order_release);
 }
 
-static inline void ring_publish_in_shuttle(struct ring_writer *writer)
+static inline void ring_publish_reply(struct ring_writer *writer)
 {
-    ring_set_mark(writer->shuttle, writer->mark ^ writer->shuttle_flip);
-    writer->mark ^= RING_MARK_TRIP;
-    writer->shuttle = NULL;
+    ring_set_mark(writer->reply, writer->mark ^ writer->reply_flip);
+    writer->mark ^= RING_MARK_REPLY;
+    writer->reply = NULL;
     writer->published++;
 }
 
-static inline void ring_publish_within_block(struct ring_writer *writer)
+static inline void ring_publish_in_block(struct ring_writer *writer)
 {
-    struct ring_slot *ahead = writer->slot + RING_WRITE_AHEAD;
+    struct ring_slot *slot = writer->slot++, *ahead = slot + writer->write_ahead;
     uint32_t mark = writer->mark;
-    ring_set_mark(writer->slot++, mark);
+    ring_set_mark(slot, mark);
     writer->mark = mark + RING_MARK_STEP;
     writer->published++;
     /* Otherwise a burst would wait for each line in turn to leave the reader's cache. */
-    prefetch_for_writing(ahead <= writer->last ? ahead
-                                               : writer->next_block + (ahead - writer->last - 1));
+    prefetch_for_writing(ahead < writer->end ? ahead : writer->first + (ahead - writer->end));
+}
+
+/* Whether the writer must call ring_pass_stop after it has published the next message. */
+static inline bool ring_is_at_stop(const struct ring_writer *writer)
+{
+    return writer->slot == writer->stop && !writer->reply;
 }
 
 static inline void ring_publish(struct ring_writer *writer)
 {
-    if (writer->shuttle)
-        ring_publish_in_shuttle(writer);
-    else if (unlikely(ring_is_at_block_end(writer)))
-        ring_publish_at_block_end(writer);
+    if (writer->reply)
+        ring_publish_reply(writer);
     else
-        ring_publish_within_block(writer);
+        ring_publish_in_block(writer);
 }
+
+/* Sets the next stop. Returns at least how many slots are free; if that is less than 2, the writer
+ * must jump before its next message. */
+int64_t ring_pass_stop(struct ring_writer *writer);
+
+/* May come between any two messages. `slots` is where the writer sees the block. */
+void ring_jump(struct ring_writer *writer, struct ring_block block, struct ring_slot *slots);
+
+/* Consumes a message of kind RING_JUMP. The block that held it is then free. */
+void ring_follow_jump(struct ring_reader *reader, struct ring_slot *slots, uint32_t size);
 
 /* Whether the reader is done with the first `count` messages. Touches its line only if need be. */
 static inline bool ring_has_consumed(struct ring_writer *writer, uint64_t count)
 {
-    /* Pairs with the release in ring_consume. */
+    /* Pairs with the release in ring_count_consumed. */
     if (writer->known_credit < count)
         writer->known_credit = atomic_load_explicit(writer->credit, memory_order_acquire);
     return writer->known_credit >= count;
@@ -152,40 +159,39 @@ static inline const struct ring_slot *ring_peek(const struct ring_reader *reader
     uint32_t mark = atomic_load_explicit(&reader->mark, memory_order_relaxed);
     if (atomic_load_explicit(&slot->mark, memory_order_acquire) == mark)
         return slot;
-    slot = atomic_load_explicit(&reader->shuttle, memory_order_relaxed);
-    mark ^= atomic_load_explicit(&reader->shuttle_flip, memory_order_relaxed);
+    slot = atomic_load_explicit(&reader->reply, memory_order_relaxed);
+    mark ^= atomic_load_explicit(&reader->reply_flip, memory_order_relaxed);
     return atomic_load_explicit(&slot->mark, memory_order_acquire) == mark ? slot : NULL;
 }
 
-/* For a reader that will be busy with the oldest message while the next is written. */
-static inline void ring_read_ahead(const struct ring_reader *reader, const struct ring_slot *oldest)
+/* For a reader that will be busy with the oldest message while the one `ahead` is written. */
+static inline void ring_read_ahead(const struct ring_reader *reader, int ahead)
 {
     const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
-    if (slot == oldest && slot != reader->last)
-        __builtin_prefetch(slot + 1);
+    if (reader->end - slot > ahead)
+        __builtin_prefetch(slot + ahead);
 }
 
-/* For a reader in the middle of a burst. Near a block's end the guess is wrong, and harmless. */
-static inline void ring_read_burst_ahead(const struct ring_slot *oldest)
+static inline void ring_count_consumed(struct ring_reader *reader, uint32_t next_mark)
 {
-    __builtin_prefetch(address_plus(oldest, RING_BURST_AHEAD * sizeof *oldest));
+    atomic_store_explicit(&reader->mark, next_mark, memory_order_relaxed);
+    atomic_store_explicit(reader->credit, ++reader->consumed, memory_order_release);
 }
 
-/* `oldest` is what ring_peek gave. */
+/* `oldest` is what ring_peek gave, and no jump. */
 static inline void ring_consume(struct ring_reader *reader, const struct ring_slot *oldest)
 {
     struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
     uint32_t mark = atomic_load_explicit(&reader->mark, memory_order_relaxed);
     if (oldest == slot) {
-        slot = likely(slot != reader->last) ? slot + 1 : ring_reader_turn_block(reader);
+        slot = likely(slot + 1 != reader->end) ? slot + 1 : reader->first;
         atomic_store_explicit(&reader->slot, slot, memory_order_relaxed);
         mark += RING_MARK_STEP;
     } else {
-        reader->answerer->shuttle = (struct ring_slot *)oldest;
-        mark ^= RING_MARK_TRIP;
+        reader->answerer->reply = (struct ring_slot *)oldest;
+        mark ^= RING_MARK_REPLY;
     }
-    atomic_store_explicit(&reader->mark, mark, memory_order_relaxed);
-    atomic_store_explicit(reader->credit, ++reader->consumed, memory_order_release);
+    ring_count_consumed(reader, mark);
 }
 
 #endif

@@ -43,30 +43,33 @@ static COLD int explain_failed_copy(int rank, int cause)
                     "the origin's buffer or rank %d's window is not valid memory; keep both "
                     "allocated, and writable, while they are in use",
                     rank);
-    if (cause == ESRCH)
-        return fail(MPI_ERR_OTHER,
-                    "rank %d has ended; have it call MPI_Win_free, which waits for the others",
-                    rank);
     return fail(MPI_ERR_OTHER,
-                "the kernel no longer lets this process reach rank %d's memory (%s); set "
-                "HEARTH_CROSS_COPY=off",
-                rank, strerror(cause));
+                "rank %d has ended; have it call MPI_Win_free, which waits for the others", rank);
+}
+
+/* Whether the target must do what CMA has failed to. Its pid is gone when its main thread is. */
+static bool falls_to_target(const struct peer *peer, int cause)
+{
+    return cause && cause != EFAULT &&
+           (cause != ESRCH ||
+            atomic_load_explicit(&peer->record->state, memory_order_relaxed) == RANK_RUNNING);
 }
 
 static int run(struct batch *batch, struct commands commands)
 {
     struct mailbox *mailbox = batch->win->targets[batch->rank].mailbox;
     struct peer *peer = win_peer(batch->win, batch->rank);
-    if (!cma_works(peer)) {
-        offer_insist(mailbox, commands);
-        return 0;
+    if (cma_works(peer)) {
+        if (offer_commands(mailbox, peer, commands))
+            return 0;
+        int cause = commands_run_across(&commands, peer, batch->scratch);
+        /* A system call is no memory barrier, and a flush is followed by none. */
+        atomic_thread_fence(memory_order_seq_cst);
+        if (!falls_to_target(peer, cause))
+            return cause;
     }
-    if (offer_commands(mailbox, peer, commands))
-        return 0;
-    int cause = commands_run_across(commands, peer, batch->scratch);
-    /* A system call is no memory barrier, and a flush is followed by none. */
-    atomic_thread_fence(memory_order_seq_cst);
-    return cause;
+    offer_insist(mailbox, peer, commands);
+    return 0;
 }
 
 int batch_deliver(struct batch *batch)
@@ -132,16 +135,18 @@ static int run_unqueued(struct batch *batch, struct peer *peer, const struct err
     struct errand rest = errand_part(errand, done, errand->bytes);
     if (rest.bytes == 0)
         return 0;
-    return rest.result ? cma_copy(peer, CMA_READ, rest.result, rest.address, rest.bytes)
-                       : cma_copy(peer, CMA_WRITE, (void *)rest.operand, rest.address, rest.bytes);
+    int cause = rest.result
+                    ? cma_copy(peer, CMA_READ, rest.result, rest.address, rest.bytes)
+                    : cma_copy(peer, CMA_WRITE, (void *)rest.operand, rest.address, rest.bytes);
+    return falls_to_target(peer, cause) ? queue_in_steps(batch, errand, done) : cause;
 }
 
 static NOINLINE int add_large(struct batch *batch, const struct errand *errand)
 {
     struct peer *peer = win_peer(batch->win, batch->rank);
-    if (!cma_works(peer))
-        return queue_in_steps(batch, errand, 0);
     for (int64_t done = 0; done < errand->bytes; done += UNQUEUED_STEP) {
+        if (!cma_works(peer))
+            return queue_in_steps(batch, errand, done);
         struct errand part = errand_part(errand, done, UNQUEUED_STEP);
         TRY(run_unqueued(batch, peer, &part));
     }

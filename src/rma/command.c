@@ -1,7 +1,6 @@
 #include "rma/command.h"
 
 #include "copy/cma.h"
-#include "rma/handover.h"
 
 enum {
     STRETCH_COMMANDS = 256,
@@ -23,7 +22,7 @@ void command_run_here(const struct command *command, char *result)
 {
     void *target = (void *)(uintptr_t)command->address;
     if (command->result)
-        handover_copy(result, target, command->bytes);
+        update_put(result, target, command->bytes);
     if (command->action == ACTION_REPLACE)
         update_copy(target, command->operand, command->bytes);
     else if (command->action != ACTION_KEEP)
@@ -135,12 +134,12 @@ static void apply_and_plan_writes(struct stretch *stretch)
     }
 }
 
-int commands_run_across(struct commands commands, struct peer *target, char *scratch)
+int commands_run_across(struct commands *commands, struct peer *target, char *scratch)
 {
     struct stretch stretch;
     stretch.local.count = stretch.remote.count = 0;
-    for (; commands.first < commands.end; commands.first = stretch.commands.end) {
-        plan_reads(&stretch, commands, scratch);
+    for (; commands->first < commands->end; commands->first = stretch.commands.end) {
+        plan_reads(&stretch, *commands, scratch);
         TRY(move_pieces(&stretch, target, CMA_READ));
         apply_and_plan_writes(&stretch);
         TRY(move_pieces(&stretch, target, CMA_WRITE));

@@ -71,7 +71,7 @@ void commands_run_here(struct commands commands, char *results);
 void commands_take_results(struct commands commands, const char *results);
 
 /* In the origin: does both with system calls. `scratch` has COMMANDS_BYTES. Returns 0 or an errno
- * value. */
-int commands_run_across(struct commands commands, struct peer *target, char *scratch);
+ * value. If the kernel has refused a call, the commands that are left have had no effect. */
+int commands_run_across(struct commands *commands, struct peer *target, char *scratch);
 
 #endif

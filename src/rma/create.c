@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "comm/create.h"
-#include "copy/cma.h"
 #include "object/errhandler.h"
 #include "rma/hints.h"
 #include "rma/mailbox.h"
@@ -36,7 +35,6 @@ struct creation {
     struct offer *offers;
     struct memory_hints hints;
     bool is_contiguous; /* then all the memory is one block in rank 0's job */
-    bool needs_helpers;
 };
 
 static int own_node(void)
@@ -66,7 +64,8 @@ static int check_request(const struct win_request *request)
 
 static int allocate_block(struct block *block, size_t bytes, int node)
 {
-    *block = (struct block){own_job, heap_allocate_zeroed(own_job, bytes, node), bytes};
+    *block =
+        (struct block){own_job, heap_allocate_zeroed(own_job, HEAP_RECORDS, bytes, node), bytes};
     return block->address ? MPI_SUCCESS : MPI_ERR_NO_MEM;
 }
 
@@ -101,6 +100,7 @@ static int prepare(struct creation *creation, const struct win_request *request,
     if (is_private && win->size > 1) {
         TRY(mailbox_open_own(&offer->mailbox));
         win->own_mailbox = job_at(own_job, offer->mailbox);
+        mailbox_start_helper();
     }
     return MPI_SUCCESS;
 }
@@ -194,10 +194,7 @@ static int connect_target(struct creation *creation, int rank)
                                          .mailbox = mailbox,
                                          .base = offer->base,
                                          .bytes = offer->bytes};
-    if (mailbox) {
-        win->has_remote_targets = true;
-        creation->needs_helpers |= !cma_works(peer);
-    }
+    win->has_remote_targets |= mailbox != NULL;
     return MPI_SUCCESS;
 }
 
@@ -231,17 +228,13 @@ static int connect_all(struct creation *creation)
     return place_pages(creation);
 }
 
-/* Fails if any rank has an error, and makes `needs_helpers` the same on all. */
+/* Fails if any rank has an error. */
 static int agree(struct creation *creation, int error)
 {
-    int64_t size = creation->win->size;
-    int64_t worst[] = {error ? error * size + creation->win->rank : 0, creation->needs_helpers};
-    TRY(coll_allreduce(creation->comm, MPI_IN_PLACE, worst, LENGTH_OF(worst), MPI_INT64_T,
-                       MPI_MAX));
+    int64_t size = creation->win->size, worst = error ? error * size + creation->win->rank : 0;
+    TRY(coll_allreduce(creation->comm, MPI_IN_PLACE, &worst, 1, MPI_INT64_T, MPI_MAX));
     TRY(error);
-    creation->needs_helpers = worst[1];
-    return worst[0] ? failed_elsewhere((int)(worst[0] / size), (int)(worst[0] % size))
-                    : MPI_SUCCESS;
+    return worst ? failed_elsewhere((int)(worst / size), (int)(worst % size)) : MPI_SUCCESS;
 }
 
 static int build(struct creation *creation, const struct win_request *request)
@@ -252,8 +245,6 @@ static int build(struct creation *creation, const struct win_request *request)
     offer.error = prepare(creation, request, &offer);
     TRY(exchange_offers(creation, &offer));
     TRY(agree(creation, connect_all(creation)));
-    if (creation->needs_helpers)
-        TRY(agree(creation, win->own_mailbox ? mailbox_start_helper() : MPI_SUCCESS));
     return comm_duplicate_bare(creation->comm, &win->comm);
 }
 

@@ -1,7 +1,5 @@
 #include "rma/direct.h"
 
-#include "rma/handover.h"
-
 /* A large accumulate lets other origins in after this much. Dense elements divide it. */
 enum { BYTES_PER_HOLD = 128 * KIB };
 
@@ -86,7 +84,7 @@ void direct_run(const struct access *access)
     else if (access->has_result)
         copy_stream(&access->result, &access->target, access->bytes);
     else if (is_adjacent)
-        handover_copy(access->target.base, access->operand.base, access->bytes);
+        update_put(access->target.base, access->operand.base, access->bytes);
     else
         copy_stream(&access->target, &access->operand, access->bytes);
 }

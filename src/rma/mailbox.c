@@ -8,6 +8,7 @@
 #include "base/tsan.h"
 #include "base/valgrind.h"
 #include "shm/heap.h"
+#include "wait/spin.h"
 
 #define HELPER_NAP (INT64_C(3600) * SECOND)
 
@@ -93,7 +94,8 @@ static int make_own(void)
 {
     if (own_address)
         return MPI_SUCCESS;
-    own_address = heap_allocate(own_job, sizeof(struct mailbox), own_peer->record->place.node);
+    own_address =
+        heap_allocate(own_job, HEAP_RECORDS, sizeof(struct mailbox), own_peer->record->place.node);
     if (!own_address)
         return MPI_ERR_NO_MEM;
     /* Only the headers, so that the other pages stay untouched. */
@@ -108,7 +110,7 @@ static int make_own(void)
 static void count_users(int change)
 {
     int count = atomic_fetch_add_explicit(&users, change, memory_order_relaxed) + change;
-    progress_set_watcher(count > 0 ? mailbox_poll_own : NULL);
+    spin_set_duty(count > 0 ? mailbox_poll_own : NULL);
 }
 
 int mailbox_open_own(shared_address *address)
@@ -159,7 +161,7 @@ static void stop_helper(void)
     pthread_join(helper, NULL);
 }
 
-int mailbox_start_helper(void)
+void mailbox_start_helper(void)
 {
     int error = MPI_SUCCESS;
     pthread_mutex_lock(&mutex);
@@ -170,5 +172,4 @@ int mailbox_start_helper(void)
     else
         cleanup_add(stop_helper);
     pthread_mutex_unlock(&mutex);
-    return error;
 }

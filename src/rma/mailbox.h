@@ -18,7 +18,6 @@
 #include "rma/latch.h"
 
 enum {
-    LINE_PAIR = 2 * CACHE_LINE, /* processors fetch lines in pairs */
     /* Each half has room for an instalment (offer.h) with its command, clear of the first line. */
     MAILBOX_HALF = COMMANDS_BYTES / 2 + LINE_PAIR,
     BRIEF_BYTES = 40,
@@ -69,8 +68,9 @@ static inline bool mailbox_claim(struct mailbox *mailbox, uint64_t number)
 /* The progress loop serves the mailbox while it has been opened more often than closed. */
 int mailbox_open_own(shared_address *address);
 void mailbox_close_own(void);
-/* Starts the helper thread, unless it is running. The mailbox is open. Returns an error class. */
-int mailbox_start_helper(void);
+/* Starts the helper thread, unless it is running; CMA can stop working at any time. The mailbox is
+ * open. If no thread can be had, origins that lack CMA wait for this rank's next call. */
+void mailbox_start_helper(void);
 
 /* Any thread may call this. Returns true if there was news. */
 bool mailbox_poll_own(void);

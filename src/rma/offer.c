@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "base/valgrind.h"
-#include "rma/handover.h"
+#include "wait/spin.h"
 
 enum {
     SPINS_PER_CLOCK_READING = 32,
@@ -31,7 +31,7 @@ static size_t post_commands(struct mailbox *mailbox, struct commands commands)
     if (bytes <= COPY_SMALL_BYTES)
         copy_small(mailbox->commands, commands.first, bytes);
     else
-        handover_copy(mailbox->commands, commands.first, bytes);
+        update_put(mailbox->commands, commands.first, bytes);
     post(mailbox, 0, bytes, bytes <= BRIEF_BYTES && commands.first->bytes <= BRIEF_BYTES);
     memcheck_mark_initialised(mailbox->commands, BRIEF_BYTES); /* for a brief answer */
     return bytes;
@@ -55,16 +55,14 @@ static int64_t patience(void)
     return wait_is_oversubscribed ? 0 : settings.window_patience_microseconds * MICROSECOND;
 }
 
-/* Serves its own mailbox meanwhile, since the target may be waiting for just that. */
 static bool spin_for_answer(struct mailbox *mailbox, int64_t bytes)
 {
     for (int64_t deadline = 0;;) {
-        for (int spin = 0; spin < SPINS_PER_CLOCK_READING; spin++) {
-            if (is_answered(mailbox))
-                return true;
-            mailbox_poll_own();
-            cpu_relax();
-        }
+        int polls = SPINS_PER_CLOCK_READING;
+        while (!is_answered(mailbox) && spin_again(&polls))
+            continue;
+        if (is_answered(mailbox))
+            return true;
         int64_t now = clock_now();
         if (!deadline)
             deadline = now + patience() * (1 + bytes / BYTES_PER_PATIENCE);
@@ -122,12 +120,14 @@ bool offer_commands(struct mailbox *mailbox, struct peer *target, struct command
     return has_run;
 }
 
-void offer_insist(struct mailbox *mailbox, struct commands commands)
+void offer_insist(struct mailbox *mailbox, struct peer *target, struct commands commands)
 {
     latch_take(&mailbox->latch);
     post_commands(mailbox, commands);
-    if (!patience() || !spin_for_answer(mailbox, 0))
+    if (!patience() || !spin_for_answer(mailbox, 0)) {
         mailbox_ring(mailbox);
+        peer_wake(target); /* it has no helper thread if it could not start one */
+    }
     await_answer(mailbox);
     take_results(mailbox, commands);
     latch_release(&mailbox->latch);
@@ -138,8 +138,8 @@ struct instalment {
     uint16_t offset;      /* in the mailbox */
 };
 
-static struct instalment write_instalment(struct mailbox *mailbox, const struct errand *whole,
-                                          int64_t from)
+static struct instalment write_instalment(struct mailbox *mailbox, enum copy_kernel kernel,
+                                          const struct errand *whole, int64_t from)
 {
     /* The operand starts a line. */
     size_t operand = offsetof(struct mailbox, commands) + sizeof(struct command);
@@ -150,7 +150,7 @@ static struct instalment write_instalment(struct mailbox *mailbox, const struct 
     if (it.errand.bytes > 0)
         command_describe(command, &it.errand);
     if (it.errand.bytes > 0 && whole->update->action != ACTION_KEEP)
-        handover_copy(command->operand, it.errand.operand, it.errand.bytes);
+        copy_with(kernel, command->operand, it.errand.operand, it.errand.bytes);
     return it;
 }
 
@@ -165,10 +165,13 @@ int64_t offer_instalments(struct mailbox *mailbox, struct peer *target, const st
     if (!begin_offer(mailbox, target))
         return 0;
     int64_t done = 0;
-    struct instalment posted = write_instalment(mailbox, errand, 0);
+    enum copy_kernel kernel =
+        copy_plan_fill_kernel(errand->bytes, distance_to(target, NULL, errand->bytes), &settings);
+    struct instalment posted = write_instalment(mailbox, kernel, errand, 0);
     post_instalment(mailbox, &posted);
     while (done < errand->bytes) {
-        struct instalment next = write_instalment(mailbox, errand, done + posted.errand.bytes);
+        struct instalment next =
+            write_instalment(mailbox, kernel, errand, done + posted.errand.bytes);
         if (!is_accepted(mailbox, posted.errand.bytes))
             break;
         post_instalment(mailbox, &next);

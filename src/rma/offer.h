@@ -8,7 +8,7 @@
 bool offer_commands(struct mailbox *mailbox, struct peer *target, struct commands commands);
 
 /* Has a target with a helper thread run them. */
-void offer_insist(struct mailbox *mailbox, struct commands commands);
+void offer_insist(struct mailbox *mailbox, struct peer *target, struct commands commands);
 
 /* Has a polling target run one large errand in *instalments*. Only one is posted at a time, but
  * meanwhile the origin writes the next, or reads the last one's result, in the other half of the

@@ -105,7 +105,7 @@ static int make_room(struct member *own)
         return MPI_SUCCESS;
     uint64_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
     shared_address address =
-        heap_allocate(own_job, list_bytes(capacity), own_peer->record->place.node);
+        heap_allocate(own_job, HEAP_RECORDS, list_bytes(capacity), own_peer->record->place.node);
     if (!address)
         return fail(MPI_ERR_RMA_ATTACH, "there is no shared memory left to list another region; "
                                         "detach some, or attach fewer and larger ones");

@@ -1,5 +1,7 @@
 #include "rma/update.h"
 
+#include "p2p/plan.h"
+
 enum { ARRAY_BYTES = 2 * KIB };
 
 /* Kernels want arrays, which have the padding of pair types that a stream leaves out. */
@@ -99,4 +101,9 @@ void update_word_atomically(const struct update *update, void *target, const voi
     default:
         update_64_bits(update, target, operand, result);
     }
+}
+
+void update_put_large(void *to, const void *from, size_t bytes)
+{
+    copy_with(copy_plan_put_kernel((int64_t)bytes, copy_profile(), &settings), to, from, bytes);
 }

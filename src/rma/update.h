@@ -80,4 +80,15 @@ ALWAYS_INLINE void update_word(const struct update *update, void *target, const 
 void update_word_atomically(const struct update *update, void *target, const void *operand,
                             void *result);
 
+void update_put_large(void *to, const void *from, size_t bytes);
+
+/* Copies to memory that another process may or may not read soon. */
+ALWAYS_INLINE void update_put(void *to, const void *from, size_t bytes)
+{
+    if (likely(bytes < COPY_LARGE_BYTES))
+        update_copy(to, from, bytes);
+    else
+        update_put_large(to, from, bytes);
+}
+
 #endif

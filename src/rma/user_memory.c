@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "shm/heap.h"
+#include "shm/huge_pages.h"
+#include "shm/mapping.h"
 #include "topo/pages.h"
 
 #include <stdlib.h>
@@ -9,9 +11,11 @@
 
 enum {
     LARGEST_ALIGNMENT = 1024 * MIB,
-    /* The heap keeps the pages of smaller blocks, so moving them would mislay their next user. */
+    /* Smaller blocks serve again as they are, so moving them would mislay their next user. */
     LEAST_MOVED_BYTES = 256 * KIB,
 };
+
+static atomic_bool has_moved_pages;
 
 static int read_alignment(const char *text, int64_t *alignment)
 {
@@ -48,16 +52,10 @@ static int default_node(void)
     return has_several_nodes(own_job) ? pages_adopted_node(own_peer->record->place.node) : NODE_ANY;
 }
 
-static uint64_t offset_in_file(const struct job *job, shared_address address)
-{
-    uint64_t segment = address_segment(address);
-    return job->header->segments[segment].file_offset + address - (segment << ADDRESS_OFFSET_BITS);
-}
-
 static int place(struct job *job, shared_address address, size_t bytes,
                  const struct memory_policy *policy)
 {
-    return pages_place_in_file(policy, job->fd, offset_in_file(job, address), bytes);
+    return pages_place_in_file(policy, job->fd, job_offset_in_file(job, address), bytes);
 }
 
 static int reserve(struct user_memory *memory, enum user_memory_kind kind, size_t bytes,
@@ -65,8 +63,8 @@ static int reserve(struct user_memory *memory, enum user_memory_kind kind, size_
 {
     *memory = (struct user_memory){.block_bytes = bytes + (alignment > CACHE_LINE ? alignment : 0)};
     memory->block = kind == USER_MEMORY_RAW
-                        ? heap_allocate(own_job, memory->block_bytes, node)
-                        : heap_allocate_zeroed(own_job, memory->block_bytes, node);
+                        ? heap_allocate(own_job, HEAP_ALLOC_MEM, memory->block_bytes, node)
+                        : heap_allocate_zeroed(own_job, HEAP_WINDOWS, memory->block_bytes, node);
     if (!memory->block)
         return MPI_ERR_NO_MEM;
     uintptr_t base = (uintptr_t)job_at(own_job, memory->block);
@@ -90,24 +88,31 @@ static int allocate_with_policy(struct user_memory *memory, enum user_memory_kin
 int user_memory_allocate(struct user_memory *memory, enum user_memory_kind kind, size_t bytes,
                          const struct memory_hints *hints)
 {
-    if (kind == USER_MEMORY_JOINT) {
-        TRY(reserve(memory, kind, bytes, hints->alignment, NODE_ANY));
-        memory->has_policy = has_several_nodes(own_job);
-        return MPI_SUCCESS;
-    }
-    if (hints->has_policy)
+    bool is_joint = kind == USER_MEMORY_JOINT;
+    if (hints->has_policy && !is_joint)
         return allocate_with_policy(memory, kind, bytes, hints);
-    return reserve(memory, kind, bytes, hints->alignment, default_node());
+    TRY(reserve(memory, kind, bytes, hints->alignment, is_joint ? NODE_ANY : default_node()));
+    memory->has_policy = is_joint && has_several_nodes(own_job);
+    /* A huge page lies on one node, which may not be what a policy asks for. */
+    if (bytes >= HUGE_PAGE && !memory->has_policy)
+        memory->huge_watch = huge_watch_begin(job_at(own_job, memory->start), bytes);
+    return MPI_SUCCESS;
 }
 
 void user_memory_free(struct user_memory *memory)
 {
     if (!memory->block)
         return;
+    if (memory->huge_watch)
+        huge_watch_end(memory->huge_watch);
     if (memory->has_policy)
-        pages_reset_in_file(own_job->fd, offset_in_file(own_job, memory->block),
+        pages_reset_in_file(own_job->fd, job_offset_in_file(own_job, memory->block),
                             memory->block_bytes);
-    heap_free(own_job, memory->block, memory->block_bytes);
+    if (memory->block_bytes >= LEAST_MOVED_BYTES &&
+        atomic_load_explicit(&has_moved_pages, memory_order_relaxed))
+        heap_discard(own_job, memory->block, memory->block_bytes);
+    else
+        heap_free(own_job, memory->block, memory->block_bytes);
     *memory = (struct user_memory){0};
 }
 
@@ -131,5 +136,8 @@ int user_memory_place_existing(void *base, size_t bytes, const struct memory_hin
         return MPI_SUCCESS;
     if (!job_address_of(own_job, base, bytes))
         return pages_place_private(&hints->policy, base, bytes);
-    return bytes < LEAST_MOVED_BYTES ? MPI_SUCCESS : pages_move(&hints->policy, base, bytes);
+    if (bytes < LEAST_MOVED_BYTES)
+        return MPI_SUCCESS;
+    atomic_store_explicit(&has_moved_pages, true, memory_order_relaxed);
+    return pages_move(&hints->policy, base, bytes);
 }

@@ -27,10 +27,11 @@ struct user_memory {
     shared_address block;
     size_t block_bytes;
     bool has_policy; /* which must not outlive it */
+    struct huge_watch *huge_watch;
 };
 
 enum user_memory_kind {
-    USER_MEMORY_RAW,
+    USER_MEMORY_RAW, /* for MPI_Alloc_mem */
     USER_MEMORY_ZEROED,
     USER_MEMORY_JOINT, /* zeroed, for several ranks, which each place their part */
 };

@@ -39,7 +39,7 @@ static void create_profile(void)
 {
     size_t pairs = profile_has_pairs(own_job) ? own_job->header->size : 0;
     shared_address address = heap_allocate_zeroed(
-        own_job, sizeof(struct rank_profile) + pairs * sizeof(struct pair_tally),
+        own_job, HEAP_RECORDS, sizeof(struct rank_profile) + pairs * sizeof(struct pair_tally),
         heap_node_between(own_peer, own_peer));
     if (!address)
         return;

@@ -14,6 +14,7 @@
 #include "runtime/dynamic.h"
 #include "runtime/join.h"
 #include "runtime/profile.h"
+#include "shm/trim.h"
 
 enum world_state { WORLD_UNBORN, WORLD_OPEN, WORLD_FINALIZED };
 
@@ -39,6 +40,7 @@ static int start_library(void)
     main_thread = pthread_self();
     set_rank_state(RANK_RUNNING);
     wait_commentators.list_held_locks = held_locks_list;
+    trim_allow();
     profile_open();
     int error = settings.progress_thread ? progress_thread_start() : MPI_SUCCESS;
     if (error)
@@ -88,6 +90,7 @@ static void let_go(bool is_world)
         farewell_end();
         cleanup_run();
         profile_close();
+        trim_finish();
         set_rank_state(RANK_FINALIZED);
     }
     atomic_fetch_sub_explicit(&runtime_holders, 1, memory_order_relaxed);

@@ -27,12 +27,21 @@ const struct tool_item tool_counters[STATISTICS] = {
                                CATEGORY_TRANSFERS, MPI_T_PVAR_CLASS_AGGREGATE},
     [STATISTIC_DIRECT_BYTES] = {"direct_bytes", "Bytes copied between buffers in shared memory.",
                                 CATEGORY_TRANSFERS, MPI_T_PVAR_CLASS_AGGREGATE},
-    [STATISTIC_SYSCALL_BYTES] = {"syscall_bytes", "Bytes copied by cross-process system calls.",
-                                 CATEGORY_TRANSFERS, MPI_T_PVAR_CLASS_AGGREGATE},
+    [STATISTIC_CMA_BYTES] = {"syscall_bytes", "Bytes copied by cross-process system calls.",
+                             CATEGORY_TRANSFERS, MPI_T_PVAR_CLASS_AGGREGATE},
     [STATISTIC_PIPELINE_BYTES] = {"pipeline_bytes", "Bytes copied through the pipeline.",
                                   CATEGORY_TRANSFERS, MPI_T_PVAR_CLASS_AGGREGATE},
     [STATISTIC_SLEEPS] = {"sleeps", "Times that a waiting thread went to sleep.", CATEGORY_WAITING,
                           MPI_T_PVAR_CLASS_COUNTER},
+    [STATISTIC_RETURNED_BYTES] = {"returned_bytes",
+                                  "Bytes sent in a buffer that a message came in.",
+                                  CATEGORY_TRANSFERS, MPI_T_PVAR_CLASS_AGGREGATE},
+    [STATISTIC_NONTEMPORAL_BYTES] = {"nontemporal_bytes", "Bytes sent with non-temporal stores.",
+                                     CATEGORY_TRANSFERS, MPI_T_PVAR_CLASS_AGGREGATE},
+    [STATISTIC_DOORBELLS] = {"doorbells", "Times that a sender whose ring was not polled rang.",
+                             CATEGORY_WAITING, MPI_T_PVAR_CLASS_COUNTER},
+    [STATISTIC_POLLED_RINGS] = {"polled_rings", "Rings that each poll looks at.", CATEGORY_WAITING,
+                                MPI_T_PVAR_CLASS_LEVEL},
 };
 
 const struct tool_item tool_events[EVENT_KINDS] = {

@@ -1,208 +1,114 @@
 #include "shm/channel.h"
 
-#include "base/error.h"
-#include "base/seams.h"
 #include "base/settings.h"
 #include "base/valgrind.h"
 #include "shm/heap.h"
+#include "shm/trim.h"
 
-/* So that a rank with many equally busy neighbours does not keep changing its hot rings. */
-enum { RINGS_PER_REVIEW = 4 };
+enum {
+    /* At home the sender needs the credit for every second message, so a busy ring leaves. */
+    MESSAGES_AT_HOME = 2 * CHANNEL_HOME_SLOTS,
+    MOST_SLOTS = 1024, /* a longer queue takes a chain of blocks */
+};
 
-static struct channel_memory *memory_of(struct ring_memory *memory)
-{
-    return CONTAINER_OF(memory, struct channel_memory, ring);
-}
-
-static uint64_t allocate_block(struct ring_memory *memory, size_t bytes)
-{
-    return heap_require(memory_of(memory)->job, bytes, memory_of(memory)->node);
-}
-
-static void free_block(struct ring_memory *memory, uint64_t address, size_t bytes)
-{
-    heap_free(memory_of(memory)->job, address, bytes);
-}
-
-static void *block_at(struct ring_memory *memory, uint64_t address)
-{
-    return job_at(memory_of(memory)->job, address);
-}
-
-static struct channel_memory memory_in(struct job *job, int node)
-{
-    return (struct channel_memory){{allocate_block, free_block, block_at}, job, node};
-}
-
-/* Another job's memory may be unmapped while the inbox lives on. On crowded cores no answer is
- * prompt. Memcheck would take what comes back in the shuttle for the padding that left in it. */
-static bool wants_shuttle(const struct peer *peer)
-{
-    return peer->job == own_job && peer != own_peer && !under_memcheck();
-}
-
-void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, uint64_t budget,
-                 bool is_prompt)
+void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, bool expects_replies)
 {
     int node = heap_node_between(own_peer, receiver);
-    shared_address address = heap_require(receiver->job, sizeof(struct channel), node);
+    shared_address address = heap_require(
+        heap_allocate_zeroed(receiver->job, HEAP_RECORDS, sizeof(struct channel), node));
     struct channel *channel = job_at(receiver->job, address);
     *outbox = (struct outbox){.channel = channel,
                               .receiver = receiver,
-                              .charge_limit = budget,
-                              .budget = budget,
                               .address = address,
-                              .lane = lane,
-                              .memory = memory_in(receiver->job, node)};
+                              .lane = (int16_t)lane,
+                              .node = (int16_t)node};
     channel->sender = peer_name_of(own_peer);
-    channel->wants_shuttle = is_prompt && wants_shuttle(receiver);
-    channel->block_slots = settings.ring_slots;
-    channel->first_block = ring_writer_open(&outbox->ring, &outbox->memory.ring, &channel->credit,
-                                            channel->block_slots);
+    /* Another job's memory may go while the inbox lives on. Memcheck would take what comes back in
+     * the slot for the padding that left in it. */
+    channel->wants_reply_slot =
+        expects_replies && receiver->job == own_job && receiver != own_peer && !under_memcheck();
+    ring_writer_open(&outbox->ring, &channel->credit, channel->home, CHANNEL_HOME_SLOTS);
 }
 
-/* The lower rank sends the shuttle only once it has both channels. The higher one has then opened
- * its outbox, and so pairs up, at the latest, when it opens the inbox to read. */
+void inbox_open(struct inbox *inbox, shared_address address)
+{
+    struct channel *channel = inbox->channel = job_at(own_job, address);
+    channel->inbox = inbox;
+    inbox->address = address;
+    ring_reader_open(&inbox->ring, &channel->credit, channel->home, CHANNEL_HOME_SLOTS);
+}
+
+/* The lower rank sends the reply slot only once it has both channels. The higher one has then
+ * opened its outbox, and so pairs up, at the latest, when it opens the inbox to read. */
 void channels_pair_up(struct outbox *outbox, struct inbox *inbox)
 {
-    if (!outbox->channel || !inbox->channel || !outbox->channel->wants_shuttle ||
-        !inbox->channel->wants_shuttle)
+    if (!outbox->channel || !inbox->channel || !outbox->channel->wants_reply_slot ||
+        !inbox->channel->wants_reply_slot)
         return;
     bool is_lower = own_peer < outbox->receiver;
     struct channel *from_lower = is_lower ? outbox->channel : inbox->channel;
-    ring_share_shuttle(&outbox->ring, &inbox->ring, &from_lower->shuttle, is_lower);
+    ring_share_reply_slot(&outbox->ring, &inbox->ring, &from_lower->reply, is_lower);
 }
 
-static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel,
-                          shared_address address)
+static bool is_at_home(const struct outbox *outbox)
 {
-    uint32_t state = CHANNEL_QUIET;
-    /* Pairs with the release in make_quiet, after which next_rung is free to be written. */
-    if (atomic_load_explicit(&channel->state, memory_order_relaxed) != CHANNEL_QUIET ||
-        !atomic_compare_exchange_strong_explicit(&channel->state, &state, CHANNEL_RUNG,
-                                                 memory_order_acquire, memory_order_relaxed))
-        return;
-    seam_doorbell();
-    shared_address first = atomic_load_explicit(&doorbell->first, memory_order_relaxed);
-    /* Pairs with the acquire in mailroom_answer_doorbell. */
-    do
-        channel->next_rung = first;
-    while (!atomic_compare_exchange_weak_explicit(&doorbell->first, &first, address,
-                                                  memory_order_release, memory_order_relaxed));
+    return outbox->ring.first == outbox->channel->home;
 }
 
-void outbox_ring_doorbell(struct outbox *outbox)
+static void jump_to_new_block(struct outbox *outbox, int64_t size)
 {
-    atomic_thread_fence(memory_order_seq_cst); /* pairs with the fence in make_quiet */
-    ring_if_quiet(&outbox->receiver->record->doorbells[outbox->lane], outbox->channel,
-                  outbox->address);
+    struct job *job = outbox->receiver->job;
+    shared_address address = heap_require(
+        heap_allocate_zeroed(job, HEAP_BUFFERS, size * sizeof(struct ring_slot), outbox->node));
+    ring_jump(&outbox->ring, (struct ring_block){address, size}, job_at(job, address));
 }
 
-void mailroom_open(struct mailroom *mailroom, int lane)
+/* A ring doubles when it is half full, so that one look at the credit frees many slots. */
+void outbox_pass_stop(struct outbox *outbox)
 {
-    mailroom->doorbell = &own_peer->record->doorbells[lane];
-}
-
-static void adopt_channel(struct mailroom *mailroom, const struct mail_handler *handler,
-                          struct channel *channel, shared_address address)
-{
-    struct peer *sender;
-    int error = peer_find(channel->sender, &sender);
-    if (error)
-        die("cannot read a message from another job: %s", error_detail(error));
-    struct inbox *inbox = channel->inbox = handler->inbox_for(mailroom, sender);
-    inbox->channel = channel;
-    inbox->sender = sender;
-    inbox->address = address;
-    inbox->memory = memory_in(own_job, NODE_ANY);
-    ring_reader_open(&inbox->ring, &inbox->memory.ring, &channel->credit, channel->block_slots,
-                     channel->first_block);
-    channels_pair_up(handler->outbox_beside(inbox), inbox);
-    struct inbox *neighbour = mailroom->next_swept ? mailroom->next_swept : inbox;
-    inbox->next = mailroom->next_swept ? neighbour->next : inbox;
-    neighbour->next = inbox;
-    mailroom->next_swept = neighbour;
-}
-
-/* Nobody polls a quiet ring, so what is left in it goes back on the doorbell. */
-static void make_quiet(struct mailroom *mailroom, struct inbox *inbox)
-{
-    atomic_store_explicit(&inbox->channel->state, CHANNEL_QUIET, memory_order_release);
-    atomic_thread_fence(memory_order_seq_cst);
-    if (ring_peek(&inbox->ring))
-        ring_if_quiet(mailroom->doorbell, inbox->channel, inbox->address);
-}
-
-/* Looks at one hot ring, and evicts it if it has been idle since its last turn. Returns its place
- * if so, and otherwise -1. */
-static int review_hot_ring(struct mailroom *mailroom)
-{
-    int place = mailroom->next_reviewed = (mailroom->next_reviewed + 1) % MAILROOM_HOT;
-    struct inbox *inbox = mailroom_hot_inbox(mailroom, place);
-    if (inbox->consumed_at_review != inbox->ring.consumed) {
-        inbox->consumed_at_review = inbox->ring.consumed;
-        return -1;
+    struct ring_writer *ring = &outbox->ring;
+    int64_t free = ring_pass_stop(ring), size = ring->end - ring->first;
+    if (is_at_home(outbox)) {
+        if (free < 2 || ring->published - ring->published_before >= MESSAGES_AT_HOME)
+            jump_to_new_block(outbox, settings.ring_slots + 1);
+    } else if (free < 2 || (2 * free < size && size < MOST_SLOTS)) {
+        jump_to_new_block(outbox, min64(2 * size, MOST_SLOTS));
     }
-    make_quiet(mailroom, inbox);
-    mailroom->next_swept = inbox;
-    return place;
 }
 
-static bool make_hot(struct mailroom *mailroom, struct inbox *inbox)
+int64_t outbox_block_bytes(const struct outbox *outbox)
 {
-    int count = mailroom_hot_count(mailroom), place = count;
-    if (count == MAILROOM_HOT)
-        place = ++inbox->rings % RINGS_PER_REVIEW == 0 ? review_hot_ring(mailroom) : -1;
-    if (place < 0)
+    const struct ring_writer *ring = &outbox->ring;
+    return !outbox->channel || is_at_home(outbox) ? 0 : (char *)ring->end - (char *)ring->first;
+}
+
+int64_t inbox_block_bytes(const struct inbox *inbox)
+{
+    return inbox->block ? (char *)inbox->ring.end - (char *)inbox->ring.first : 0;
+}
+
+bool outbox_go_home(struct outbox *outbox)
+{
+    if (!outbox_block_bytes(outbox) || !ring_has_consumed(&outbox->ring, outbox->ring.published))
         return false;
-    atomic_store_explicit(&inbox->channel->state, CHANNEL_HOT, memory_order_relaxed);
-    atomic_store_explicit(&mailroom->hot[place], inbox, memory_order_release);
-    atomic_store_explicit(&mailroom->hot_count, count + (place == count), memory_order_release);
+    struct ring_slot *home = outbox->channel->home;
+    for (int i = 0; i < CHANNEL_HOME_SLOTS; i++)
+        atomic_store_explicit(&home[i].mark, 0, memory_order_relaxed);
+    ring_jump(&outbox->ring, (struct ring_block){0, CHANNEL_HOME_SLOTS}, home);
     return true;
 }
 
-/* Turns the doorbell's stack over, so that the sender who rang first is served first. */
-static shared_address oldest_first(shared_address newest)
+void inbox_follow_jump(struct inbox *inbox, const struct ring_slot *jump)
 {
-    shared_address first = 0;
-    while (newest) {
-        struct channel *channel = job_at(own_job, newest);
-        shared_address older = channel->next_rung;
-        channel->next_rung = first;
-        first = newest;
-        newest = older;
-    }
-    return first;
-}
-
-void mailroom_answer_doorbell(struct mailroom *mailroom, const struct mail_handler *handler)
-{
-    shared_address address =
-        oldest_first(atomic_exchange_explicit(&mailroom->doorbell->first, 0, memory_order_acquire));
-    while (address) {
-        struct channel *channel = job_at(own_job, address);
-        if (!channel->inbox)
-            adopt_channel(mailroom, handler, channel, address);
-        address = channel->next_rung;
-        handler->drain(mailroom, channel->inbox);
-        if (!make_hot(mailroom, channel->inbox))
-            make_quiet(mailroom, channel->inbox);
-    }
-}
-
-bool mailroom_sweep(struct mailroom *mailroom, const struct mail_handler *handler, bool all)
-{
-    struct inbox *first = mailroom->next_swept, *inbox = first;
-    bool found = false;
-    while (inbox) {
-        if (ring_peek(&inbox->ring)) {
-            handler->drain(mailroom, inbox);
-            ring_if_quiet(mailroom->doorbell, inbox->channel, inbox->address);
-            found = true;
-        }
-        inbox = mailroom->next_swept = inbox->next;
-        if (!all || inbox == first)
-            break;
-    }
-    return found;
+    struct ring_block next = jump->jump;
+    shared_address left = inbox->block;
+    int64_t left_bytes = inbox_block_bytes(inbox);
+    inbox->block = next.address;
+    ring_follow_jump(&inbox->ring,
+                     next.address ? job_at(own_job, next.address) : inbox->channel->home,
+                     next.size);
+    if (left)
+        heap_free(own_job, left, left_bytes);
+    if (inbox_block_bytes(inbox) > left_bytes)
+        trim_note_growth(inbox_block_bytes(inbox) - left_bytes);
 }

@@ -1,29 +1,31 @@
-/* Each NUMA node has an *arena*: the unused rest of its newest segment, and a list of free blocks
- * for each size class. Blocks are never split or merged, and segments never move or shrink, so a
- * mapping that another process made stays right for ever. The waste is address space only, since
- * untouched pages of the file take no memory and large free blocks give theirs back. */
+/* A rank keeps the blocks that it frees in a *bin* for their use, node and size class, and takes
+ * from there first. So a program's steady state touches no shared lock, and no fresh page. */
 #include "shm/heap.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/futex.h"
+#include "base/memory.h"
+#include "shm/arena.h"
 #include "shm/limits.h"
-#include "topo/id_set.h"
+#include "shm/trim.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <linux/mempolicy.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
-    SMALL_PAGE = 4 * KIB,
-    RETURNED_BYTES = 256 * KIB, /* free blocks of this size and up hold no pages */
-    OWN_SEGMENT_BYTES = 4 * MIB,
-    CHECKED_BYTES = 16 * MIB, /* from here on it is worth asking whether the memory exists */
-    ARENA_BYTES = 32 * MIB,
     CLASSES_PER_DOUBLING = 4,
-    LINEAR_CLASSES_BYTES = CLASSES_PER_DOUBLING * CACHE_LINE,
+    LINEAR_CLASSES_BYTES = CLASSES_PER_DOUBLING * LINE_PAIR,
+    /* As with glibc's malloc, anything larger goes back to the kernel when it is freed. */
+    CACHE_BYTES = 32 * MIB,
+    CLASSES = 68,
+    BATCH_BYTES = 64 * KIB,
+    MOST_BATCH_BLOCKS = 128,
+    /* From here on a block is zeroed by dropping its pages, and so takes no memory until used. */
+    SPARSE_BYTES = 256 * KIB,
+    IS_ZERO = 1, /* added to an address */
 };
 
 struct size_class {
@@ -33,165 +35,253 @@ struct size_class {
 
 static struct size_class class_of(uint64_t bytes)
 {
-    bytes = round_up(bytes ? bytes : 1, bytes > SMALL_PAGE ? SMALL_PAGE : CACHE_LINE);
+    bytes = round_up(bytes ? bytes : 1, bytes > HUGE_PAGE ? HUGE_PAGE : LINE_PAIR);
+    if (bytes > CACHE_BYTES)
+        return (struct size_class){CLASSES, bytes};
     if (bytes <= LINEAR_CLASSES_BYTES)
-        return (struct size_class){(int)(bytes / CACHE_LINE) - 1, bytes};
+        return (struct size_class){(int)(bytes / LINE_PAIR) - 1, bytes};
     int doublings = ceil_log2(bytes) - ceil_log2(LINEAR_CLASSES_BYTES);
-    uint64_t step = (uint64_t)CACHE_LINE << (doublings - 1), steps = round_up(bytes, step) / step;
+    int step_bits = ceil_log2(LINE_PAIR) + doublings - 1;
+    uint64_t steps = ((bytes - 1) >> step_bits) + 1;
     return (struct size_class){CLASSES_PER_DOUBLING * (doublings - 1) + (int)steps - 1,
-                               steps * step};
+                               steps << step_bits};
 }
 
-static struct heap_arena *arena_of(struct job *job, int node)
+static uint32_t batch_of(uint64_t block_bytes)
 {
-    return &job->header->arenas[node - NODE_INTERLEAVED];
+    return max64(1, min64(BATCH_BYTES / (int64_t)block_bytes, MOST_BATCH_BLOCKS));
 }
 
-/* The policy belongs to the file, so it holds whoever touches a page first. A failure only means
- * that the node does not exist here, as with a simulated topology. */
-static void place_pages(void *base, size_t bytes, int node)
+/* A stack. It has room for what this rank has itself taken from the arena, and one batch more: a
+ * rank that only frees a size, as the reader of a stream does, hands the blocks on. */
+struct bin {
+    shared_address *blocks;
+    uint32_t count, room;
+    uint32_t unneeded; /* this many at the bottom have stayed there since the last trim */
+    uint32_t block_bytes;
+    struct bin *next;
+};
+
+/* All under the lock, which is private to the process. */
+static _Atomic uint32_t cache_lock;
+static struct bin **bins_by_node[MAX_NODES + 2]; /* each by use and class, made on first use */
+static struct bin *all_bins;
+static int64_t cached_bytes;
+
+static void bin_add_room(struct bin *bin, uint32_t blocks)
 {
-    struct id_set nodes = {0};
-    if (node == NODE_INTERLEAVED) /* a kernel refuses nodes beyond those that it was built for */
-        syscall(SYS_get_mempolicy, NULL, &nodes, MAX_IDS, NULL, MPOL_F_MEMS_ALLOWED);
-    else
-        id_set_add(&nodes, node);
-    syscall(SYS_mbind, base, bytes, node == NODE_INTERLEAVED ? MPOL_INTERLEAVE : MPOL_PREFERRED,
-            &nodes, MAX_IDS, 0);
+    uint32_t room = min64(bin->room + blocks, CACHE_BYTES / bin->block_bytes + 1);
+    if (ceil_log2(room) > ceil_log2(bin->room) || !bin->blocks)
+        bin->blocks = memory_resize(bin->blocks, (size_t)1 << ceil_log2(room), sizeof *bin->blocks);
+    bin->room = room;
 }
 
-static shared_address add_segment(struct job *job, uint64_t bytes, int node)
+static COLD struct bin *bin_create(uint64_t block_bytes)
 {
-    struct job_header *header = job->header;
-    uint64_t segment = atomic_load_explicit(&header->segment_count, memory_order_relaxed);
-    if (segment == MAX_SEGMENTS) {
-        error_describe(MPI_ERR_NO_MEM,
-                       "the job has %d large shared blocks, which is the limit; "
-                       "allocate fewer and larger ones",
-                       MAX_SEGMENTS);
-        return 0;
+    struct bin *bin = memory_zeroed(1, sizeof *bin);
+    bin->block_bytes = block_bytes;
+    bin->next = all_bins;
+    bin_add_room(bin, batch_of(block_bytes));
+    return all_bins = bin;
+}
+
+static struct bin *bin_for(enum heap_use use, int node, struct size_class class)
+{
+    struct bin ***table = &bins_by_node[node - NODE_INTERLEAVED];
+    if (unlikely(!*table))
+        *table = memory_zeroed((size_t)HEAP_USES * CLASSES, sizeof(struct bin *));
+    struct bin **bin = &(*table)[use * CLASSES + class.index];
+    return likely(*bin) ? *bin : (*bin = bin_create(class.bytes));
+}
+
+static void bin_push(struct bin *bin, shared_address block)
+{
+    bin->blocks[bin->count++] = block;
+    cached_bytes += bin->block_bytes;
+}
+
+static shared_address bin_pop(struct bin *bin)
+{
+    bin->unneeded -= bin->unneeded == bin->count;
+    cached_bytes -= bin->block_bytes;
+    return bin->blocks[--bin->count];
+}
+
+/* Gives the oldest blocks to the arena, which takes no notice of IS_ZERO. */
+static void bin_flush(struct bin *bin, uint32_t count, bool are_idle)
+{
+    if (count == 0)
+        return;
+    arena_give(own_job, bin->blocks, count, bin->block_bytes, are_idle);
+    bin->count -= count;
+    bin->unneeded -= min64(count, bin->unneeded);
+    memmove(bin->blocks, bin->blocks + count, bin->count * sizeof *bin->blocks);
+    cached_bytes -= (int64_t)count * bin->block_bytes;
+    trim_note_growth((int64_t)count * bin->block_bytes);
+}
+
+static struct extent take_extent(struct job *job, enum heap_use use, int node, uint64_t bytes,
+                                 uint64_t most_blocks)
+{
+    int saved = errno;
+    struct extent extent = arena_take(job, use, node, bytes, most_blocks);
+    /* The pages of a large block that has no node follow whoever touches them first. */
+    if (extent.start && !extent.is_zero && bytes >= SPARSE_BYTES && node == NODE_ANY &&
+        job->header->node_count > 1) {
+        arena_clear(job, extent.start, extent.bytes);
+        extent.is_zero = true;
     }
-    if (bytes > header->file_bytes - header->file_used) {
-        error_describe(MPI_ERR_NO_MEM,
-                       "the job's shared memory is limited to %" PRIu64
-                       " MiB and is full; raise `ulimit -f`",
-                       header->file_bytes / MIB);
-        return 0;
-    }
-    header->segments[segment] = (struct segment_entry){header->file_used, bytes, node};
-    char *base = job_try_map(job, segment);
-    if (!base)
-        return 0;
-    if (node != NODE_ANY)
-        place_pages(base, bytes, node);
-    header->file_used += bytes;
-    atomic_store_explicit(&header->segment_count, segment + 1, memory_order_release);
-    return segment << ADDRESS_OFFSET_BITS;
+    if (use == HEAP_BUFFERS)
+        trim_note_growth((int64_t)extent.bytes);
+    errno = saved;
+    return extent;
 }
 
-static bool refill_arena(struct job *job, int node, uint64_t needed)
+static NOINLINE void bin_refill(struct bin *bin, enum heap_use use, int node)
 {
-    /* Under a tight file size limit, leave room for other arenas and blocks. */
-    uint64_t share = (job->header->file_bytes - job->header->file_used) / 2;
-    uint64_t bytes =
-        round_up(max64((int64_t)needed, min64(ARENA_BYTES, (int64_t)share)), LARGEST_PAGE);
-    shared_address start = add_segment(job, bytes, node);
-    if (start) {
-        arena_of(job, node)->unused = start;
-        arena_of(job, node)->unused_end = start + bytes;
-    }
-    return start != 0;
+    struct extent extent =
+        take_extent(own_job, use, node, bin->block_bytes, batch_of(bin->block_bytes));
+    bin_add_room(bin, extent.bytes / bin->block_bytes);
+    for (uint64_t end = extent.bytes; end > 0; end -= bin->block_bytes)
+        bin_push(bin, extent.start + end - bin->block_bytes + (extent.is_zero ? IS_ZERO : 0));
 }
 
-/* Lines come from the low end and pages from the high end, so that alignment leaves few gaps. */
-static shared_address carve(struct job *job, int node, uint64_t bytes)
+static shared_address take_cached(enum heap_use use, int node, struct size_class class)
 {
-    struct heap_arena *arena = arena_of(job, node);
-    uint64_t alignment = bytes >= RETURNED_BYTES ? LARGEST_PAGE : SMALL_PAGE;
-    if (arena->unused_end - arena->unused < bytes + alignment &&
-        !refill_arena(job, node, bytes + alignment))
-        return 0;
-    if (bytes >= SMALL_PAGE)
-        return arena->unused_end = (arena->unused_end - bytes) & ~(alignment - 1);
-    arena->unused += bytes;
-    return arena->unused - bytes;
-}
-
-static shared_address take_block(struct job *job, int node, struct size_class class, bool *is_zero)
-{
-    shared_address *first = &arena_of(job, node)->free_blocks[class.index], block = *first;
-    *is_zero = !block || class.bytes >= RETURNED_BYTES;
-    if (!block)
-        return class.bytes >= OWN_SEGMENT_BYTES ? add_segment(job, class.bytes, node)
-                                                : carve(job, node, class.bytes);
-    if (!job_try_map(job, address_segment(block)))
-        return 0;
-    shared_address *link = job_at(job, block);
-    *first = *link;
-    *link = 0;
+    futex_lock(&cache_lock);
+    struct bin *bin = bin_for(use, node, class);
+    if (unlikely(bin->count == 0))
+        bin_refill(bin, use, node);
+    shared_address block = bin->count ? bin_pop(bin) : 0;
+    futex_unlock(&cache_lock);
     return block;
 }
 
-static shared_address allocate(struct job *job, size_t bytes, int node, bool *is_zero)
+/* The program may reserve whatever malloc would give it, and a private mapping tells what that is.
+ * The library uses all that it asks for. */
+static COLD int check_memory(enum heap_use use, size_t bytes)
 {
-    int64_t available = bytes >= CHECKED_BYTES ? limits_free_memory() : INT64_MAX;
-    if (bytes > (uint64_t)available || bytes >> (ADDRESS_OFFSET_BITS - 1)) {
-        error_describe(MPI_ERR_NO_MEM,
-                       "%zu MiB were asked for, but the machine or its cgroup has "
-                       "only %" PRId64 " MiB free",
-                       bytes / MIB, available / MIB);
-        return 0;
+    if (use != HEAP_ALLOC_MEM) {
+        int64_t available = limits_free_memory();
+        if (bytes <= (uint64_t)available)
+            return MPI_SUCCESS;
+        return fail(MPI_ERR_NO_MEM,
+                    "%zu MiB were asked for, but the machine or its cgroup has only %" PRId64
+                    " MiB free",
+                    bytes / MIB, available / MIB);
     }
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        return fail(MPI_ERR_NO_MEM,
+                    "%zu MiB were asked for, which is more than the machine has or than "
+                    "`ulimit -v` leaves free; ask for less",
+                    bytes / MIB);
+    munmap(trial, bytes);
+    return MPI_SUCCESS;
+}
+
+static bool has_cache(const struct job *job, struct size_class class)
+{
+    return job == own_job && class.index < CLASSES && fork_depth() == 0;
+}
+
+/* With IS_ZERO added if it is. */
+static shared_address take_block(struct job *job, enum heap_use use, size_t bytes, int node)
+{
+    if (unlikely(bytes > CACHE_BYTES) && check_memory(use, bytes) != MPI_SUCCESS)
+        return 0;
     if (job->header->node_count <= 1 || node >= MAX_NODES)
         node = NODE_ANY;
-    futex_lock(&job->header->heap_lock);
-    shared_address block = take_block(job, node, class_of(bytes), is_zero);
-    futex_unlock(&job->header->heap_lock);
-    return block && job_try_map(job, address_segment(block)) ? block : 0;
+    struct size_class class = class_of(bytes);
+    if (likely(has_cache(job, class)))
+        return take_cached(use, node, class);
+    struct extent extent = take_extent(job, use, node, class.bytes, 1);
+    return extent.start + (extent.is_zero ? IS_ZERO : 0);
 }
 
-shared_address heap_allocate(struct job *job, size_t bytes, int node)
+shared_address heap_allocate(struct job *job, enum heap_use use, size_t bytes, int node)
 {
-    bool is_zero;
-    return allocate(job, bytes, node, &is_zero);
+    return take_block(job, use, bytes, node) & ~(shared_address)IS_ZERO;
 }
 
-shared_address heap_allocate_zeroed(struct job *job, size_t bytes, int node)
+static void clear_block(struct job *job, shared_address block, size_t bytes)
 {
-    bool is_zero;
-    shared_address block = allocate(job, bytes, node, &is_zero);
-    if (block && !is_zero)
+    int saved = errno;
+    arena_clear(job, block, bytes);
+    errno = saved;
+}
+
+shared_address heap_allocate_zeroed(struct job *job, enum heap_use use, size_t bytes, int node)
+{
+    shared_address block = take_block(job, use, bytes, node);
+    if (!block || block & IS_ZERO)
+        return block & ~(shared_address)IS_ZERO;
+    if (bytes < SPARSE_BYTES)
         memset(job_at(job, block), 0, bytes);
+    else
+        clear_block(job, block, bytes);
     return block;
 }
 
-shared_address heap_require(struct job *job, size_t bytes, int node)
+shared_address heap_require(shared_address block)
 {
-    shared_address block = heap_allocate_zeroed(job, bytes, node);
     if (!block)
         die("%s", error_detail(MPI_ERR_NO_MEM));
     return block;
 }
 
-/* Locked pages cannot be removed, and qemu-user only says that it has removed them. */
-static bool return_pages(uint64_t *block, size_t bytes)
+/* Blocks merge only in the arenas, so a full cache starts afresh. */
+static NOINLINE void make_room(struct bin *bin)
 {
-    *block = 1;
-    return madvise(block, bytes, MADV_REMOVE) == 0 && *block == 0;
+    if (bin->count == bin->room)
+        bin_flush(bin, min64(bin->count, batch_of(bin->block_bytes)), false);
+    if (cached_bytes + bin->block_bytes > CACHE_BYTES)
+        for (struct bin *any = all_bins; any; any = any->next)
+            bin_flush(any, any->count, false);
+}
+
+static void give_cached(shared_address block, struct size_class class)
+{
+    const struct segment_entry *entry = &own_job->header->segments[address_segment(block)];
+    futex_lock(&cache_lock);
+    struct bin *bin = bin_for(entry->use, entry->node, class);
+    if (unlikely(bin->count == bin->room || cached_bytes + bin->block_bytes > CACHE_BYTES))
+        make_room(bin);
+    bin_push(bin, block);
+    trim_note_held(cached_bytes);
+    futex_unlock(&cache_lock);
 }
 
 void heap_free(struct job *job, shared_address block, size_t bytes)
 {
     struct size_class class = class_of(bytes);
-    shared_address *link = job_at(job, block);
-    if (class.bytes >= RETURNED_BYTES && !return_pages(link, class.bytes))
-        memset(link, 0, class.bytes);
-    int node = job->header->segments[address_segment(block)].node;
-    futex_lock(&job->header->heap_lock);
-    shared_address *first = &arena_of(job, node)->free_blocks[class.index];
-    *link = *first;
-    *first = block;
-    futex_unlock(&job->header->heap_lock);
+    if (likely(has_cache(job, class)))
+        give_cached(block, class);
+    else if (class.index == CLASSES || (job != own_job && bytes >= SPARSE_BYTES))
+        heap_discard(job, block, bytes);
+    else if (fork_depth() == 0 && !job_is_retired(job))
+        arena_give(job, &block, 1, class.bytes, false);
+}
+
+void heap_discard(struct job *job, shared_address block, size_t bytes)
+{
+    if (fork_depth() > 0 || job_is_retired(job))
+        return;
+    bytes = class_of(bytes).bytes;
+    clear_block(job, block, bytes);
+    arena_give(job, &block, 1, bytes, true);
+}
+
+int64_t heap_trim_cache(bool all)
+{
+    futex_lock(&cache_lock);
+    for (struct bin *bin = all_bins; bin; bin = bin->next) {
+        bin_flush(bin, all ? bin->count : bin->unneeded, true);
+        bin->unneeded = bin->count;
+    }
+    int64_t kept = cached_bytes;
+    futex_unlock(&cache_lock);
+    return kept;
 }
 
 int heap_node_between(const struct peer *sender, const struct peer *receiver)

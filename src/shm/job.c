@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/tsan.h"
 #include "shm/limits.h"
+#include "shm/mapping.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -29,19 +29,6 @@ static struct job *open_jobs;
 static size_t header_bytes(int size)
 {
     return round_up(sizeof(struct job_header) + size * sizeof(struct rank_record), LARGEST_PAGE);
-}
-
-static void *map_range(int fd, uint64_t offset, size_t bytes)
-{
-    /* An ended job's file is closed. What is still sent there needs room, but has no reader. */
-    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-    void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, fd, (off_t)offset);
-    if (base != MAP_FAILED)
-        return base;
-    error_describe(
-        MPI_ERR_NO_MEM, "cannot map %zu KiB of shared memory: %s; %s", bytes / KIB, strerror(errno),
-        errno == ENOMEM ? "raise `ulimit -v`" : "do not close the library's file descriptors");
-    return NULL;
 }
 
 /* The caller holds jobs_lock. */
@@ -82,7 +69,8 @@ static void fill_header(struct job_header *header, uint64_t id, int size, uint64
     header->node_count = 1;
     /* A later job whose creator has the same pid starts somewhere else. */
     atomic_init(&header->next_context, id << (SERIAL_BITS - JOB_NONCE_BITS));
-    header->file_used = header->segments[0].bytes = header_bytes(size);
+    header->segments[0].bytes = header_bytes(size);
+    atomic_init(&header->file_used, header_bytes(size));
     atomic_init(&header->segment_count, 1);
     for (int rank = 0; rank < size; rank++)
         header->ranks[rank].place = (struct place){-1, -1, -1, -1, -1, -1};
@@ -92,7 +80,7 @@ int job_create(int size, struct job **job)
 {
     if (size < 1 || size > MAX_RANKS)
         return fail(MPI_ERR_ARG, "a job has 1 to %d ranks, not %d", MAX_RANKS, size);
-    uint64_t file_bytes = allowed_file_bytes(), least = header_bytes(size) + MIB;
+    uint64_t file_bytes = allowed_file_bytes(), least = header_bytes(size) + 2 * MIB;
     if (file_bytes < least)
         return fail(MPI_ERR_NO_MEM,
                     "the file size limit also bounds shared memory, and this job needs at least "
@@ -105,7 +93,7 @@ int job_create(int size, struct job **job)
     if (ftruncate(fd, (off_t)file_bytes) != 0)
         error_describe(MPI_ERR_NO_MEM, "cannot size shared memory: %s", strerror(errno));
     else
-        header = map_range(fd, 0, header_bytes(size));
+        header = mapping_create(fd, 0, header_bytes(size));
     if (!header) {
         close(fd);
         return MPI_ERR_NO_MEM;
@@ -120,7 +108,7 @@ int job_create(int size, struct job **job)
 /* The caller holds jobs_lock. */
 static int adopt(const struct job_file *file, struct job **job)
 {
-    struct job_header *header = map_range(file->fd, 0, header_bytes(file->size));
+    struct job_header *header = mapping_create(file->fd, 0, header_bytes(file->size));
     if (!header) {
         close(file->fd);
         return MPI_ERR_NO_MEM;
@@ -186,40 +174,6 @@ bool job_knows_others(void)
     return knows;
 }
 
-struct mapping {
-    char *base;
-    uint64_t bytes, segment;
-    struct mapping *next;
-};
-
-static void note_mapping(struct job *job, struct mapping made)
-{
-    struct mapping *mapping = memory_copy(&made, sizeof made);
-    /* Pairs with the acquire in job_address_of. */
-    while (!atomic_compare_exchange_weak_explicit(&job->mappings, &mapping->next, mapping,
-                                                  memory_order_release, memory_order_relaxed))
-        continue;
-}
-
-char *job_try_map(struct job *job, uint64_t segment)
-{
-    char *base = atomic_load_explicit(&job->mapped[segment], memory_order_acquire);
-    if (base)
-        return base;
-    const struct segment_entry *entry = &job->header->segments[segment];
-    char *fresh = map_range(job->fd, entry->file_offset, entry->bytes);
-    if (!fresh)
-        return NULL;
-    tsan_disregard_shared(fresh, entry->bytes);
-    if (atomic_compare_exchange_strong_explicit(&job->mapped[segment], &base, fresh,
-                                                memory_order_acq_rel, memory_order_acquire)) {
-        note_mapping(job, (struct mapping){fresh, entry->bytes, segment, NULL});
-        return fresh;
-    }
-    munmap(fresh, entry->bytes); /* another thread was first */
-    return base;
-}
-
 void job_close(struct job *job)
 {
     pthread_mutex_lock(&jobs_lock);
@@ -228,45 +182,20 @@ void job_close(struct job *job)
         link = &(*link)->next;
     *link = job->next;
     pthread_mutex_unlock(&jobs_lock);
-    struct mapping *mapping = atomic_load_explicit(&job->mappings, memory_order_acquire);
-    for (struct mapping *next; mapping; mapping = next) {
-        next = mapping->next;
-        munmap(mapping->base, mapping->bytes);
-        free(mapping);
-    }
+    job_unmap_segments(job);
     munmap(job->header, header_bytes(job->header->size));
     close(job->fd);
     free(job->peers);
     free(job);
 }
 
-char *job_map(struct job *job, uint64_t segment)
-{
-    char *base = job_try_map(job, segment);
-    if (!base)
-        die("%s", error_detail(MPI_ERR_NO_MEM));
-    return base;
-}
-
-shared_address job_address_of(struct job *job, const void *pointer, size_t bytes)
-{
-    const struct mapping *mapping = atomic_load_explicit(&job->mappings, memory_order_acquire);
-    for (; mapping; mapping = mapping->next) {
-        uint64_t offset = (uintptr_t)pointer - (uintptr_t)mapping->base;
-        if (offset < mapping->bytes && bytes <= mapping->bytes - offset)
-            return mapping->segment << ADDRESS_OFFSET_BITS | offset;
-    }
-    return 0;
-}
-
 void job_visit_mappings(void (*visit)(const void *start, size_t bytes))
 {
     pthread_mutex_lock(&jobs_lock);
-    for (struct job *job = open_jobs; job; job = job->next) {
-        const struct mapping *mapping = atomic_load_explicit(&job->mappings, memory_order_acquire);
-        for (; mapping; mapping = mapping->next)
-            visit(mapping->base, mapping->bytes);
-    }
+    for (struct job *job = open_jobs; job; job = job->next)
+        for (uint64_t segment = 1, count = job_segment_count(job); segment < count; segment++)
+            if (job_has_mapped(job, segment))
+                visit(job_map(job, segment), job->header->segments[segment].bytes);
     pthread_mutex_unlock(&jobs_lock);
 }
 

@@ -9,8 +9,10 @@
 struct peer {
     struct rank_record *record;
     struct job *job;
-    struct link *links[LANES]; /* made by p2p/ on first use, each under its lane's lock */
-    _Atomic int cma_verdict;   /* see copy/cma.c */
+    struct link *links[LANES];           /* made by p2p/ on first use, each under its lane's lock */
+    _Atomic int cma_verdict;             /* see copy/cma.c */
+    _Atomic uint8_t distance, far_votes; /* these and the next: see copy/distance.h */
+    _Atomic int64_t bytes_until_probe;
 };
 
 /* Names a peer to other processes: its job's id and its rank there. */
@@ -21,7 +23,10 @@ struct job {
     int fd;
     struct peer *peers; /* by rank in the job */
     struct job *next;
-    _Atomic(struct mapping *) mappings; /* the heap segments in `mapped`, as a list */
+    atomic_bool is_retired; /* this and the rest: see mapping.c */
+    _Atomic uint32_t mapping_lock;
+    _Atomic size_t user_mapping_count;
+    struct user_mapping *user_mappings;
     _Atomic(char *) mapped[MAX_SEGMENTS];
 };
 
@@ -54,22 +59,23 @@ char *job_try_map(struct job *job, uint64_t segment);
 /* Ends the job instead. */
 char *job_map(struct job *job, uint64_t segment);
 
-static inline uint64_t address_segment(shared_address address)
-{
-    return address >> ADDRESS_OFFSET_BITS;
-}
-
 static inline void *job_at(struct job *job, shared_address address)
 {
     uint64_t segment = address_segment(address);
     char *base = atomic_load_explicit(&job->mapped[segment], memory_order_acquire);
     if (unlikely(!base))
         base = job_map(job, segment);
-    return base + (address & ((UINT64_C(1) << ADDRESS_OFFSET_BITS) - 1));
+    return base + address_offset(address);
 }
 
-/* The shared address of these bytes if they all lie in the job's memory; otherwise 0. */
+/* The shared address of these bytes if they all lie in memory that the job has given the program;
+ * otherwise 0. Takes logarithmic time. */
 shared_address job_address_of(struct job *job, const void *pointer, size_t bytes);
+
+static inline bool job_is_retired(const struct job *job)
+{
+    return atomic_load_explicit(&job->is_retired, memory_order_relaxed);
+}
 
 /* Calls `visit` for each heap segment that this process has mapped, of any job. */
 void job_visit_mappings(void (*visit)(const void *start, size_t bytes));

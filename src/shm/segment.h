@@ -4,7 +4,7 @@
  * because one huge mapping would fail under `ulimit -v` and valgrind. Processes map segments at
  * different places, so shared data holds *shared addresses*, (segment, offset), and never pointers.
  *
- *     | segment 0: header, a record per rank | segment 1: heap | segment 2: one big block | ...
+ *     | segment 0: header, a record per rank | segment 1: heap | segment 2: heap | ...
  *
  * Any change to what is in shared memory needs a new SEGMENT_VERSION. */
 #ifndef HEARTH_SHM_SEGMENT_H
@@ -17,18 +17,28 @@
 #define SEGMENT_MAGIC UINT64_C(0x4d48545241454821)
 
 enum {
-    SEGMENT_VERSION = 5,
+    SEGMENT_VERSION = 6,
     MAX_RANKS = 16384,
-    MAX_SEGMENTS = 32768,
+    MAX_SEGMENTS = 16384,
     MAX_NODES = 64,
     LANES = 8,
     ADDRESS_OFFSET_BITS = 48,
-    HEAP_CLASSES = 168,
     LARGEST_PAGE = 64 * KIB, /* segments are multiples of it */
+    HUGE_PAGE = 2 * MIB,
 };
 
 /* 0 is the null address. Adding a number of bytes gives an address in the same block. */
 typedef uint64_t shared_address;
+
+static inline uint64_t address_segment(shared_address address)
+{
+    return address >> ADDRESS_OFFSET_BITS;
+}
+
+static inline uint64_t address_offset(shared_address address)
+{
+    return address & ((UINT64_C(1) << ADDRESS_OFFSET_BITS) - 1);
+}
 
 /* Where memory lies: a NUMA node's OS number, or one of these. */
 enum { NODE_ANY = -1, NODE_INTERLEAVED = -2 };
@@ -61,18 +71,43 @@ struct rank_record {
     _Atomic shared_address profile;  /* see profile.h */
     uint64_t identity_address;       /* see copy/cma.c */
 
+    /* Written by senders past their share, and by the rank: see p2p/budget.h. */
+    _Alignas(CACHE_LINE) _Atomic int64_t budget_lent;
+
     struct doorbell doorbells[LANES];
 };
 
-struct segment_entry {
-    uint64_t file_offset, bytes;
-    int32_t node;
+/* Each has segments of its own, so that what stays does not pin the pages of what comes and goes.
+ */
+enum heap_use {
+    HEAP_RECORDS,   /* small, and mostly for good */
+    HEAP_BUFFERS,   /* for data on its way */
+    HEAP_WINDOWS,   /* the program's */
+    HEAP_ALLOC_MEM, /* the program's, of which a forked child gets a copy */
+    HEAP_USES
 };
 
-/* The free blocks of one NUMA node: see heap.c. */
-struct heap_arena {
-    shared_address unused, unused_end;
-    shared_address free_blocks[HEAP_CLASSES];
+enum { HEAP_UNITS = 3 };
+
+/* These two are explained in arena.h. */
+struct segment_entry {
+    /* Written once. `capacity` is what it has for blocks. */
+    uint64_t file_offset, bytes, capacity;
+    int16_t node;
+    uint8_t use, unit;
+    /* Written under the arena's lock. */
+    uint32_t next;                     /* in the arena, or 0 */
+    uint32_t first_free, longest_free; /* in units; a lower and an upper bound */
+    atomic_bool has_free_pages;        /* that a purge should look at */
+    /* Written by whoever purges it. */
+    _Atomic uint8_t purges;
+    _Atomic uint32_t tick;
+};
+
+struct arena {
+    _Alignas(CACHE_LINE) _Atomic uint32_t lock;
+    uint32_t first_segment, last_segment;
+    int64_t capacity;
 };
 
 /* Whose node rings, cells and collective slots lie on. */
@@ -115,11 +150,12 @@ struct job_header {
     /* By CPU: the rank that last yielded there among other work. See wait/migration.c. */
     _Alignas(CACHE_LINE) _Atomic uint32_t yielders[YIELDER_PLACES];
 
-    /* All below is written under the heap lock. */
-    _Alignas(CACHE_LINE) _Atomic uint32_t heap_lock;
+    /* Written under this lock, by whoever adds a segment. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t segment_lock;
     _Atomic uint32_t segment_count;
-    uint64_t file_used;
-    struct heap_arena arenas[MAX_NODES + 2];
+    _Atomic uint64_t file_used;
+
+    struct arena arenas[MAX_NODES + 2][HEAP_USES][HEAP_UNITS];
     struct segment_entry segments[MAX_SEGMENTS];
 
     struct rank_record ranks[];

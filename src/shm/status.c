@@ -15,7 +15,9 @@ static bool is_idle_servant(const struct thread_view *thread)
     for (size_t i = 0; i < LENGTH_OF(servants); i++)
         if (strcmp(thread->name, servants[i]) == 0)
             return thread->state == 'S';
-    return strncmp(thread->name, "iou-wrk-", strlen("iou-wrk-")) == 0;
+    /* The trim thread works unasked, but only frees memory. */
+    return strcmp(thread->name, "hearth-trim") == 0 ||
+           strncmp(thread->name, "iou-wrk-", strlen("iou-wrk-")) == 0;
 }
 
 /* Where threads are meant to communicate, even a handler of SIGTERM may wake one to do so. */

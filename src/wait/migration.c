@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "shm/job.h"
 
+#include <errno.h>
 #include <sched.h>
 
 enum { TIME_BETWEEN_MOVES = 2 * MILLISECOND, RANK_BITS = 16 };
@@ -45,5 +46,8 @@ bool migration_after_yield(int cpu, int64_t now)
         now - atomic_load_explicit(&moved_at, memory_order_relaxed) < TIME_BETWEEN_MOVES)
         return false;
     atomic_store_explicit(&moved_at, now, memory_order_relaxed);
-    return leave_cpu(cpu);
+    int saved = errno;
+    bool has_left = leave_cpu(cpu);
+    errno = saved;
+    return has_left;
 }

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "wait/contention.h"
 #include "wait/migration.h"
+#include "wait/spin.h"
 
 #include <sched.h>
 
@@ -31,6 +32,7 @@ enum {
 bool wait_is_oversubscribed;
 void (*wait_observer)(int64_t since, int64_t now);
 _Atomic uint64_t wait_nap_count;
+_Atomic(spin_duty *) spin_current_duty;
 static struct contention contention;
 
 void wait_setup(void)
@@ -109,19 +111,27 @@ void waiter_arm(struct waiter *waiter)
     if (before & SLEEP_ARMED)
         atomic_fetch_sub_explicit(sleepers, 1, memory_order_relaxed);
     atomic_thread_fence(memory_order_seq_cst);
+    waiter->word = &own_peer->record->sleep_word;
     waiter->armed_word = before | SLEEP_ARMED;
     waiter->naps = 0;
+}
+
+void waiter_arm_thread(struct waiter *waiter, struct thread *self)
+{
+    waiter->word = &self->sleep_word;
+    waiter->armed_word =
+        atomic_fetch_or_explicit(waiter->word, SLEEP_ARMED, memory_order_acq_rel) | SLEEP_ARMED;
 }
 
 /* Returns false if a wake-up ended it. */
 static bool nap(struct waiter *waiter, bool brief)
 {
-    _Atomic uint32_t *word = &own_peer->record->sleep_word;
+    _Atomic uint32_t *word = waiter->word;
     atomic_fetch_add_explicit(&wait_nap_count, 1, memory_order_relaxed);
     futex_wait(word, waiter->armed_word,
                brief ? BRIEF_NAP : (int64_t)FIRST_NAP << min64(waiter->naps, NAP_DOUBLINGS));
     waiter->naps++;
-    /* Pairs with the release in peer_wake_armed. */
+    /* Pairs with the release in disarm. */
     return atomic_load_explicit(word, memory_order_acquire) == waiter->armed_word;
 }
 
@@ -160,7 +170,7 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
         idle(waiter, brief_naps);
 }
 
-void wait_be_polite(void)
+void wait_yield_if_wanted(void)
 {
     unsigned period = wait_is_oversubscribed               ? 1
                       : contention_is_present(&contention) ? CONTENDED_POLITE_POLLS
@@ -171,16 +181,31 @@ void wait_be_polite(void)
         yield();
 }
 
+/* True if the word was armed. Adding one clears that bit and counts the wake-up. */
+static bool disarm(_Atomic uint32_t *word)
+{
+    for (uint32_t seen = atomic_load_explicit(word, memory_order_relaxed); seen & SLEEP_ARMED;)
+        if (atomic_compare_exchange_weak_explicit(word, &seen, seen + 1, memory_order_release,
+                                                  memory_order_relaxed))
+            return true;
+    return false;
+}
+
 void peer_wake_armed(struct peer *peer)
 {
-    _Atomic uint32_t *word = &peer->record->sleep_word;
-    uint32_t seen = atomic_load_explicit(word, memory_order_relaxed);
-    /* Adding one clears the armed bit and counts the wake-up. */
-    while (seen & SLEEP_ARMED)
-        if (atomic_compare_exchange_weak_explicit(word, &seen, seen + 1, memory_order_release,
-                                                  memory_order_relaxed)) {
-            atomic_fetch_sub_explicit(&peer->job->header->sleepers, 1, memory_order_relaxed);
-            futex_wake_all(word);
-            return;
-        }
+    if (!disarm(&peer->record->sleep_word))
+        return;
+    atomic_fetch_sub_explicit(&peer->job->header->sleepers, 1, memory_order_relaxed);
+    futex_wake_all(&peer->record->sleep_word);
+}
+
+void thread_wake(struct thread *thread)
+{
+    if (disarm(&thread->sleep_word))
+        futex_wake_all(&thread->sleep_word);
+}
+
+void spin_set_duty(spin_duty *duty)
+{
+    atomic_store_explicit(&spin_current_duty, duty, memory_order_release);
 }

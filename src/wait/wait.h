@@ -11,6 +11,7 @@
 #ifndef HEARTH_WAIT_WAIT_H
 #define HEARTH_WAIT_WAIT_H
 
+#include "base/thread.h"
 #include "shm/job.h"
 
 enum { SLEEP_ARMED = 1 }; /* the other bits count wake-ups */
@@ -21,6 +22,7 @@ struct waiter {
     uint32_t armed_word; /* 0 until armed */
     uint32_t naps;       /* in a row that ended with no wake-up */
     int64_t began;
+    _Atomic uint32_t *word; /* that is armed */
 };
 
 /* True if the job's ranks outnumber the CPUs that they may use. */
@@ -40,9 +42,13 @@ extern void (*wait_observer)(int64_t since, int64_t now) HIDDEN;
 /* Skips the spinning and yielding, for a thread that should not compete with the program. */
 void waiter_arm(struct waiter *waiter);
 
+/* Arms the thread's own word instead of the rank's, so that only thread_wake ends its naps. */
+void waiter_arm_thread(struct waiter *waiter, struct thread *self);
+void thread_wake(struct thread *thread);
+
 /* For a poll that found nothing and returns to the program: gives the core away if others need it.
  */
-void wait_be_polite(void);
+void wait_yield_if_wanted(void);
 
 void peer_wake_armed(struct peer *peer);
 

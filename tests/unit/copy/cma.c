@@ -1,5 +1,6 @@
 #include "copy/cma.h"
 #include "base/error.h"
+#include "copy/profile.h"
 
 #include "unit.h"
 
@@ -30,6 +31,8 @@ UNIT_TEST(copies_exactly_its_range_at_every_small_distance)
     atomic_store_explicit(&self->record->pid, getpid(), memory_order_relaxed);
     if (cma_copy(self, CMA_WRITE, from, (uintptr_t)to, 1) != 0)
         skip();
+    copy_profile();
+    copy_machine.rep_movsb_has_cliff = true;
     for (size_t i = 0; i < sizeof from; i++)
         from[i] = (unsigned char)(i % 251 + 1);
     for (size_t distance = 0; distance < 40; distance++) {

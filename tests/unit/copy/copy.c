@@ -1,14 +1,15 @@
 #include "copy/copy.h"
 #include "base/settings.h"
-#include "copy/streaming.h"
+#include "copy/profile.h"
 
 #include "unit.h"
 
 enum { MARGIN = 256, MOST_BYTES = 44 * KIB, STRING_COPY_CHOICES = 3 };
 
-typedef void copier(void *to, const void *from, size_t bytes);
+/* Besides the kernels that have a name. */
+enum { ANY_SOURCE = COPY_REP_MOVSB + 1, KERNELS };
 
-static void check_at_many_alignments(copier *copy, size_t bytes)
+static void check_at_many_alignments(int kernel, size_t bytes)
 {
     static _Alignas(CACHE_LINE) unsigned char from[MOST_BYTES + MARGIN], to[sizeof from],
         wanted[sizeof from];
@@ -17,7 +18,10 @@ static void check_at_many_alignments(copier *copy, size_t bytes)
     for (size_t shift = 0; shift < 70; shift += 3) {
         memset(to, 0, bytes + MARGIN);
         memset(wanted, 0, bytes + MARGIN);
-        copy(to + shift, from + shift % 7, bytes);
+        if (kernel == ANY_SOURCE)
+            copy_bytes(to + shift, from + shift % 7, bytes);
+        else
+            copy_with(kernel, to + shift, from + shift % 7, bytes);
         memcpy(wanted + shift, from + shift % 7, bytes);
         assert_int_equal(memcmp(to, wanted, bytes + MARGIN), 0);
     }
@@ -26,23 +30,21 @@ static void check_at_many_alignments(copier *copy, size_t bytes)
 UNIT_TEST(copies_exactly_its_range_at_every_small_size)
 {
     for (size_t bytes = 0; bytes < 700; bytes++)
-        check_at_many_alignments(copy_bytes, bytes);
+        for (int kernel = 0; kernel < KERNELS; kernel++)
+            check_at_many_alignments(kernel, bytes);
 }
 
 UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
 {
     for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
-        for (size_t bytes = pages - 420; bytes < pages + 170; bytes += 13) {
+        for (size_t bytes = pages - 420; bytes < pages + 170; bytes += 13)
             for (int choice = 0; choice < STRING_COPY_CHOICES; choice++) {
                 settings.string_copy = choice;
-                check_at_many_alignments(copy_bytes, bytes);
-                check_at_many_alignments(copy_near_bytes, bytes);
-                check_at_many_alignments(copy_far_bytes, bytes);
-                check_at_many_alignments(copy_cold_bytes, bytes);
+                copy_profile();
+                copy_machine.prefetches_far_reads = choice % 2;
+                for (int kernel = 0; kernel < KERNELS; kernel++)
+                    check_at_many_alignments(kernel, bytes);
             }
-            if (bytes >= STREAMING_LEAST_BYTES)
-                check_at_many_alignments(streaming_copy, bytes);
-        }
 }
 
 UNIT_TEST(copies_whole_pages_and_whatever_is_left)
@@ -50,7 +52,7 @@ UNIT_TEST(copies_whole_pages_and_whatever_is_left)
     settings.string_copy = 0; /* the default, under which whole pages go as strings */
     for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
         for (size_t bytes = pages - 1; bytes <= pages + 1; bytes++)
-            check_at_many_alignments(copy_cold_bytes, bytes);
+            check_at_many_alignments(COPY_COLD, bytes);
 }
 
 int main(void)

@@ -70,7 +70,8 @@ UNIT_TEST(system_calls_keep_the_order_of_those_that_overlap)
     if (cma_copy(&self, CMA_READ, scratch, (uintptr_t)memory, 1) != 0)
         skip();
     for (int seed = 0; seed < 20; seed++) {
-        assert_int_equal(commands_run_across(make_commands(seed), &self, scratch), 0);
+        struct commands commands = make_commands(seed);
+        assert_int_equal(commands_run_across(&commands, &self, scratch), 0);
         check_outcome();
     }
 }

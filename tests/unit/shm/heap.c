@@ -1,5 +1,7 @@
 #include "shm/heap.h"
 #include "base/error.h"
+#include "shm/arena.h"
+#include "shm/mapping.h"
 
 #include "unit.h"
 
@@ -12,6 +14,7 @@
 static struct job *new_job(void)
 {
     struct job *job;
+    own_job = NULL;
     assert_int_equal(job_create(3, &job), MPI_SUCCESS);
     return job;
 }
@@ -37,12 +40,14 @@ static bool churn(struct job *job, uint64_t seed)
         }
         size_t bytes = unit_random(&seed, 2U << unit_random(&seed, step % 100 ? 19 : 23));
         blocks[i].bytes = bytes;
-        blocks[i].address = heap_allocate_zeroed(job, bytes, NODE_ANY);
+        blocks[i].address = heap_allocate_zeroed(job, HEAP_WINDOWS, bytes, NODE_ANY);
         unsigned char *block = job_at(job, blocks[i].address);
-        if (!blocks[i].address || (uintptr_t)block % (bytes >= 4096 ? 4096 : CACHE_LINE) != 0 ||
+        if (!blocks[i].address || (uintptr_t)block % (bytes >= 16 * KIB ? 4096 : LINE_PAIR) != 0 ||
             !is_filled(block, bytes, 0) || job_address_of(job, block, bytes) != blocks[i].address)
             return false;
         memset(block, mark, bytes);
+        if (step % 50 == 0)
+            arenas_purge(job, step + seed);
     }
     return true;
 }
@@ -53,10 +58,12 @@ UNIT_TEST(blocks_of_two_processes_never_overlap)
     pid_t child = fork();
     if (child == 0)
         _exit(!churn(job, 2));
+    own_job = job; /* so that one goes through a cache, and the other does not */
     assert_true(churn(job, 1));
     int status;
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);
+    heap_trim_cache(true);
 }
 
 static int64_t resident_bytes(const struct job *job)
@@ -75,23 +82,95 @@ static bool pages_can_be_removed(void)
     return madvise(page, LARGEST_PAGE, MADV_REMOVE) == 0 && *page == 0;
 }
 
-UNIT_TEST(large_blocks_give_their_pages_back_and_are_reused)
+static shared_address touched_block(struct job *job, size_t bytes)
 {
-    struct job *job = new_job();
-    shared_address block = heap_allocate(job, 8 * MIB, NODE_ANY);
-    memset(job_at(job, block), 1, 8 * MIB);
-    assert_true(resident_bytes(job) >= 8 * MIB);
+    shared_address block = heap_allocate(job, HEAP_WINDOWS, bytes, NODE_ANY);
+    memset(job_at(job, block), 1, bytes);
+    return block;
+}
+
+UNIT_TEST(freed_pages_go_back_after_a_tick_in_which_nobody_took_them)
+{
+    if (!pages_can_be_removed())
+        skip();
+    struct job *job = own_job = new_job();
+    shared_address block = touched_block(job, 8 * MIB);
     heap_free(job, block, 8 * MIB);
-    if (pages_can_be_removed()) /* not 0, as the header may take a huge page */
-        assert_true(resident_bytes(job) < 5 * MIB);
-    assert_int_equal(heap_allocate(job, 8 * MIB - 100, NODE_ANY), block);
+    assert_int_equal(heap_trim_cache(false), 8 * MIB);
+    assert_int_equal(heap_allocate(job, HEAP_WINDOWS, 8 * MIB - 100, NODE_ANY), block);
+    arena_give(job, &block, 1, 8 * MIB, false);
+    for (int again = 0; again < 2; again++) {
+        assert_true(arenas_purge(job, 1));
+        assert_true(resident_bytes(job) >= 8 * MIB);
+    }
+    assert_true(arenas_purge(job, 2));
+    assert_true(resident_bytes(job) < 5 * MIB); /* not 0, as the header may take a huge page */
+    assert_false(arenas_purge(job, 3));
+}
+
+UNIT_TEST(a_huge_block_goes_back_at_once)
+{
+    if (!pages_can_be_removed())
+        skip();
+    struct job *job = own_job = new_job();
+    heap_free(job, touched_block(job, 40 * MIB), 40 * MIB);
+    assert_true(resident_bytes(job) < 5 * MIB);
+}
+
+UNIT_TEST(freed_neighbours_merge_for_a_larger_block)
+{
+    enum { SMALL = 20 * KIB, COUNT = 64 };
+    struct job *job = new_job();
+    shared_address blocks[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] = touched_block(job, SMALL);
+    for (int i = 0; i < COUNT; i += 2)
+        heap_free(job, blocks[i], SMALL);
+    assert_true(heap_allocate(job, HEAP_WINDOWS, 2 * SMALL, NODE_ANY) >= blocks[COUNT - 1] + SMALL);
+    for (int i = 1; i < COUNT; i += 2)
+        heap_free(job, blocks[i], SMALL);
+    shared_address whole = heap_allocate_zeroed(job, HEAP_WINDOWS, COUNT * SMALL, NODE_ANY);
+    assert_int_equal(whole, blocks[0]);
+    assert_true(is_filled(job_at(job, whole), COUNT * SMALL, 0));
+}
+
+UNIT_TEST(a_steady_state_takes_no_shared_lock)
+{
+    struct job *job = own_job = new_job();
+    heap_free(job, touched_block(job, 300), 300);
+    heap_free(job, touched_block(job, MIB), MIB);
+    struct arena *arenas = job->header->arenas[NODE_ANY - NODE_INTERLEAVED][HEAP_WINDOWS];
+    for (int unit = 0; unit < HEAP_UNITS; unit++) /* taking one would now hang */
+        arenas[unit].lock = 1;
+    for (int i = 0; i < 1000; i++) {
+        size_t bytes = i % 2 ? 300 : MIB;
+        heap_free(job, heap_allocate(job, HEAP_WINDOWS, bytes, NODE_ANY), bytes);
+    }
+    for (int unit = 0; unit < HEAP_UNITS; unit++)
+        arenas[unit].lock = 0;
+    assert_true(heap_trim_cache(false) > MIB);
+    assert_int_equal(heap_trim_cache(false), 0);
+}
+
+UNIT_TEST(many_large_blocks_take_few_segments_and_are_all_found)
+{
+    enum { COUNT = 4096 };
+    static shared_address blocks[COUNT];
+    struct job *job = new_job();
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] = heap_allocate(job, HEAP_ALLOC_MEM, 4 * MIB, NODE_ANY);
+    assert_in_range(job_segment_count(job), 2, COUNT / 40);
+    for (int i = 0; i < COUNT; i++) {
+        assert_int_equal((uintptr_t)job_at(job, blocks[i]) % HUGE_PAGE, 0);
+        assert_int_equal(job_address_of(job, job_at(job, blocks[i] + i), 100), blocks[i] + i);
+    }
 }
 
 UNIT_TEST(more_than_the_machine_has_is_refused)
 {
     struct job *job = new_job();
-    assert_int_equal(heap_allocate(job, (size_t)1 << 46, NODE_ANY), 0);
-    assert_int_equal(heap_allocate(job, SIZE_MAX, NODE_ANY), 0);
+    assert_int_equal(heap_allocate(job, HEAP_WINDOWS, (size_t)1 << 46, NODE_ANY), 0);
+    assert_int_equal(heap_allocate(job, HEAP_WINDOWS, SIZE_MAX, NODE_ANY), 0);
     assert_non_null(strstr(error_detail(MPI_ERR_NO_MEM), "free"));
 }
 
@@ -99,19 +178,20 @@ UNIT_TEST(nodes_have_separate_pages)
 {
     struct job *job = new_job();
     job->header->node_count = 2;
-    shared_address first = heap_allocate(job, 64, 0), second = heap_allocate(job, 64, 1);
+    shared_address first = heap_allocate(job, HEAP_WINDOWS, 64, 0),
+                   second = heap_allocate(job, HEAP_WINDOWS, 64, 1);
     assert_int_not_equal(address_segment(first), address_segment(second));
     heap_free(job, first, 64);
-    assert_int_not_equal(heap_allocate(job, 64, 1), first);
-    assert_int_equal(heap_allocate(job, 64, 0), first);
+    assert_int_not_equal(heap_allocate(job, HEAP_WINDOWS, 64, 1), first);
+    assert_int_equal(heap_allocate(job, HEAP_WINDOWS, 64, 0), first);
 }
 
 UNIT_TEST(private_memory_has_no_shared_address)
 {
     struct job *job = new_job();
-    char *block = job_at(job, heap_allocate(job, 4 * MIB, NODE_ANY));
+    char *block = job_at(job, heap_allocate(job, HEAP_WINDOWS, 4 * MIB, NODE_ANY));
     assert_int_equal(job_address_of(job, &job, sizeof job), 0);
-    assert_int_equal(job_address_of(job, block + 1, 4 * MIB), 0);
+    assert_int_equal(job_address_of(job, block + 1, 64 * MIB), 0);
 }
 
 UNIT_TEST(another_layout_version_is_refused)
@@ -128,7 +208,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_of_two_processes_never_overlap),
-        cmocka_unit_test(large_blocks_give_their_pages_back_and_are_reused),
+        cmocka_unit_test(freed_pages_go_back_after_a_tick_in_which_nobody_took_them),
+        cmocka_unit_test(a_huge_block_goes_back_at_once),
+        cmocka_unit_test(freed_neighbours_merge_for_a_larger_block),
+        cmocka_unit_test(a_steady_state_takes_no_shared_lock),
+        cmocka_unit_test(many_large_blocks_take_few_segments_and_are_all_found),
         cmocka_unit_test(more_than_the_machine_has_is_refused),
         cmocka_unit_test(nodes_have_separate_pages),
         cmocka_unit_test(private_memory_has_no_shared_address),

@@ -1,0 +1,69 @@
+#include "p2p/cell_copy.h"
+
+#include "base/memory.h"
+
+enum { MOST_PREFETCHED_BYTES = 2 * SMALL_PAGE };
+
+/* Packing stores a few bytes at a time, which cannot be non-temporal. */
+static NOINLINE void pack_by_way_of_scratch(struct lane *lane, char *cell,
+                                            const struct payload *payload, struct range range)
+{
+    if (!lane->scratch)
+        lane->scratch = memory_aligned(MOST_FRAGMENT);
+    payload_read(payload, range.offset, lane->scratch, range.bytes);
+    copy_with(COPY_NONTEMPORAL, cell, lane->scratch, range.bytes);
+}
+
+/* Returns how far into the cell the bytes begin. */
+ALWAYS_INLINE size_t copy_in(struct lane *lane, char *cell, const struct payload *payload,
+                             struct range range, enum copy_kernel kernel)
+{
+    if (unlikely(payload->type)) {
+        if (kernel == COPY_NONTEMPORAL)
+            pack_by_way_of_scratch(lane, cell, payload, range);
+        else
+            payload_read(payload, range.offset, cell, range.bytes);
+        return 0;
+    }
+    const char *from = address_plus(payload->base, range.offset);
+    size_t shift = range.bytes >= COPY_LARGE_BYTES ? copy_best_shift(kernel, from) : 0;
+    copy_with(kernel, cell + shift, from, range.bytes);
+    return shift;
+}
+
+struct packet *cell_fill(struct lane *lane, struct link *link, const struct payload *payload,
+                         struct range range, const struct copy_plan *plan)
+{
+    struct packet *packet = link_reserve(lane, link);
+    /* A cold payload pushes everything out of the caches but the buffers that are arriving now. */
+    bool may_return = link->returns_buffers && (!plan->is_cold || link->piped_receives > 0);
+    shared_address returned = may_return ? returned_take(&lane->returned, range.bytes) : 0;
+    if (returned) {
+        returned += copy_in(lane, job_at(own_job, returned), payload, range, plan->fill_returned);
+        packet->cell = returned;
+        counter_add(&lane->statistics[STATISTIC_RETURNED_BYTES], range.bytes);
+    } else {
+        const struct cell *cell =
+            cell_take(&lane->cells, &link->outbox, range.bytes, plan->is_cold);
+        packet->cell = cell->address + copy_in(lane, cell->bytes, payload, range, plan->fill_lent);
+        packet->next_cell = cell->next->address;
+        if (plan->fill_lent == COPY_NONTEMPORAL)
+            counter_add(&lane->statistics[STATISTIC_NONTEMPORAL_BYTES], range.bytes);
+    }
+    packet->cell_is_returned = returned != 0;
+    packet->carried = (uint16_t)range.bytes;
+    return packet;
+}
+
+void cell_empty(const char *cell, const struct payload *payload, struct range range,
+                enum copy_kernel kernel)
+{
+    if (likely(!payload->type)) {
+        copy_with(kernel, address_plus(payload->base, range.offset), cell, range.bytes);
+        return;
+    }
+    /* Unpacking takes so many steps for each line that it would await the lines one by one. */
+    for (int64_t at = 0; at < min64(range.bytes, MOST_PREFETCHED_BYTES); at += CACHE_LINE)
+        __builtin_prefetch(cell + at, 0, 2);
+    payload_write(payload, range.offset, cell, range.bytes);
+}

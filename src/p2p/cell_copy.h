@@ -1,0 +1,31 @@
+/* Copying a range of a payload into a packet's cell, and out of it. All under the lane's lock. */
+#ifndef HEARTH_P2P_CELL_COPY_H
+#define HEARTH_P2P_CELL_COPY_H
+
+#include "p2p/link.h"
+
+/* Fills a cell, and notes it in the link's next packet, which it returns. The receiver is polling
+ * that slot, so the packet's other fields are best stored after this. */
+struct packet *cell_fill(struct lane *lane, struct link *link, const struct payload *payload,
+                         struct range range, const struct copy_plan *plan);
+
+static inline const char *cell_of(const struct link *link, const struct packet *packet)
+{
+    return job_at(link->peer->job, packet->cell);
+}
+
+/* Copies `range.bytes` from a cell to their place in the payload. */
+void cell_empty(const char *cell, const struct payload *payload, struct range range,
+                enum copy_kernel kernel);
+
+/* Call once the packet's cell has been read. */
+static inline void cell_release(struct lane *lane, const struct link *link,
+                                const struct packet *packet)
+{
+    if (packet->cell_is_returned)
+        returned_keep(&lane->returned, packet->cell, packet->carried);
+    else if (link->returns_buffers)
+        returned_note_lent(&lane->returned, packet->carried);
+}
+
+#endif

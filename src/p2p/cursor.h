@@ -1,0 +1,45 @@
+/* A *cursor* is how the two ends of a rendezvous agree who does what: one counter in shared memory
+ * that only ever grows.
+ *
+ *     ticket            announced. The receiver's step from here is the match, and the sender's a
+ *                       cancellation, so exactly one of them succeeds.
+ *     ticket + 1 + n    matched, and the first n bytes are spoken for.
+ *
+ * The next use of the cursor starts above all that, so a latecomer finds nothing to take. The
+ * counter only divides the work; the bytes themselves are ordered by the packets. */
+#ifndef HEARTH_P2P_CURSOR_H
+#define HEARTH_P2P_CURSOR_H
+
+#include "p2p/packet.h"
+#include "p2p/payload.h"
+
+struct cursor {
+    _Alignas(CACHE_LINE) _Atomic uint64_t counter;
+    /* Written by the sender before its RTS. */
+    struct reach buffer;
+    uint32_t request;
+    shared_address label; /* see inspector.h */
+};
+
+/* The sender's private note of a cursor. Cursors are recycled, and never put to another use. */
+struct cursor_handle {
+    shared_address address;
+    uint64_t next_ticket;
+    struct cursor_handle *next_spare;
+};
+
+/* Takes a spare cursor or makes one, and fills in the RTS for a message of `bytes`. */
+struct cursor_handle *cursor_open(struct cursor_handle **spares, int64_t bytes, struct rts *rts);
+void cursor_close(struct cursor_handle **spares, struct cursor_handle *handle);
+
+/* The match or the cancellation. False if the other came first. */
+bool cursor_settle(struct cursor *cursor, uint64_t ticket);
+bool cursor_is_settled(const struct cursor *cursor, uint64_t ticket);
+
+/* For the receiver, before its CTS: these bytes came with the RTS. */
+void cursor_skip(struct cursor *cursor, uint64_t ticket, int64_t carried);
+
+/* Up to `most` of the `total` bytes that nobody has spoken for; none if all are. */
+struct range cursor_take(struct cursor *cursor, uint64_t ticket, int64_t total, int64_t most);
+
+#endif

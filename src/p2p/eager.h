@@ -1,0 +1,30 @@
+/* Eager messages: one packet, with the payload in it or in a cell. All under the lane's lock. */
+#ifndef HEARTH_P2P_EAGER_H
+#define HEARTH_P2P_EAGER_H
+
+#include "p2p/budget.h"
+#include "p2p/cell_copy.h"
+
+/* The message has been charged to the budget, in the way that its kind says. */
+void eager_send(struct lane *lane, struct link *link, const struct payload *payload,
+                enum packet_kind kind, struct match_key envelope);
+
+/* Copies `bytes` from the cell of an eager packet or an RTS. */
+void eager_empty_cell(struct link *link, const struct packet *packet, const struct payload *payload,
+                      int64_t bytes);
+
+/* Copies all of a PACKET_EAGER to contiguous memory, and is done with the packet. */
+ALWAYS_INLINE void eager_receive(struct lane *lane, struct link *link, const struct packet *packet,
+                                 void *to, int64_t bytes)
+{
+    if (likely(bytes <= INLINE_BYTES)) {
+        copy_small(to, packet->data, bytes);
+    } else {
+        eager_empty_cell(link, packet, &(struct payload){to, bytes, NULL}, bytes);
+        cell_release(lane, link, packet);
+    }
+    budget_refund(link, bytes);
+    link_consume(link, packet);
+}
+
+#endif

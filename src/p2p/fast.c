@@ -1,0 +1,85 @@
+#include "p2p/fast.h"
+
+#include "wait/spin.h"
+
+enum { RECEIVE_POLLS = 128 };
+
+void fast_finish_send(struct link *link, const void *data, int64_t bytes, struct match_key envelope)
+{
+    int lane = link->outbox.lane;
+    eager_send(&lanes[lane], link, &(struct payload){(void *)data, bytes, NULL}, PACKET_EAGER,
+               envelope);
+    biased_lock_release_fast(lane, this_thread.record);
+}
+
+void fast_finish_announcing(struct link *link)
+{
+    link_announce(link);
+    biased_lock_release_fast(link->outbox.lane, this_thread.record);
+}
+
+/* The sender's next packet, if it comes before anything else needs attention. */
+ALWAYS_INLINE const struct packet *await_packet(struct lane *lane, struct link *link, int64_t room)
+{
+    int budget = wait_is_oversubscribed ? 0 : RECEIVE_POLLS, left = budget;
+    bool may_need_cell = room > INLINE_BYTES;
+    const struct packet *packet;
+    while (!(packet = link_peek(link))) {
+        if (may_need_cell)
+            prefetch_hint_follow(&link->hint, budget - left);
+        /* News may be the very packet, so look again. */
+        if (left == 0 || progress_has_tasks() || lane_has_news(lane) || !spin_again(&left)) {
+            packet = link_peek(link);
+            break;
+        }
+    }
+    if (packet && may_need_cell)
+        prefetch_hint_note_wait(&link->hint, budget - left);
+    lane->poll_set.polls_until_review -= budget - left + 1;
+    return packet;
+}
+
+/* With both queues empty, the head of the sender's ring is the next message that could match. */
+ALWAYS_INLINE const struct packet *await_match(struct lane *lane, struct link *link, int64_t room,
+                                               struct match_key pattern)
+{
+    if (unlikely(!link || !link->inbox.channel || !match_is_empty(&lane->posted) ||
+                 !match_is_empty(&lane->unexpected)))
+        return NULL;
+    poll_set_count_polls(&lane->poll_set, 0); /* a review is better made now than after the wait */
+    const struct packet *packet = await_packet(lane, link, room);
+    return likely(packet && packet->kind == PACKET_EAGER && packet->carried <= room &&
+                  match_fits(pattern, packet->envelope))
+               ? packet
+               : NULL;
+}
+
+static inline void foresee_next_cell(struct link *link, const struct packet *packet)
+{
+    if (packet->cell_is_returned)
+        prefetch_hint_note_returned(&link->hint, cell_of(link, packet), packet->carried);
+    else
+        prefetch_hint_note_lent(&link->hint, job_at(link->peer->job, packet->next_cell),
+                                packet->carried);
+}
+
+bool fast_receive(void *data, int64_t room, const struct route *route, struct outcome *outcome)
+{
+    int lane = context_lane(route->comm->context);
+    struct thread *self = fast_enter(lane);
+    if (unlikely(!self))
+        return false;
+    struct link *link = route->comm->peers[route->rank]->links[lane];
+    const struct packet *packet = await_match(&lanes[lane], link, room, route_pattern(route));
+    if (likely(packet)) {
+        int64_t bytes = packet->carried;
+        if (outcome)
+            *outcome = (struct outcome){
+                .source = route->rank, .tag = packet->envelope.tag, .bytes = bytes};
+        if (bytes > INLINE_BYTES)
+            foresee_next_cell(link, packet);
+        eager_receive(&lanes[lane], link, packet, data, bytes);
+    }
+    biased_lock_release_fast(lane, self);
+    return packet != NULL;
+}

@@ -1,0 +1,59 @@
+/* What the lanes give back at a tick of the trim thread: see shm/trim.h. The thread only frees
+ * memory. It matches nothing and completes nothing, so the program need not expect it. */
+#include "p2p/engine.h"
+#include "p2p/unexpected.h"
+
+/* A ring's reader is ready for it to go home for this long, since only its writer can send it. */
+enum { TICKS_OF_HOPE = 4 };
+
+static void trim_link(struct link *link, struct trim_report *report, bool all)
+{
+    uint32_t packets = (uint32_t)(link->outbox.ring.published + link->inbox.ring.consumed);
+    link->idle_ticks =
+        packets == link->packets_at_tick ? min64(link->idle_ticks + 1, TICKS_OF_HOPE) : 0;
+    if (job_is_retired(link->peer->job))
+        return;
+    if (link->idle_ticks > 0 || all)
+        report->has_freed |= outbox_go_home(&link->outbox);
+    const struct packet *packet = link->inbox.block ? link_peek(link) : NULL;
+    if (packet && packet->kind == PACKET_JUMP) {
+        inbox_follow_jump(&link->inbox, (const struct ring_slot *)packet);
+        report->has_freed = true;
+    }
+    link->packets_at_tick = (uint32_t)(link->outbox.ring.published + link->inbox.ring.consumed);
+    if (link->idle_ticks < TICKS_OF_HOPE)
+        report->held_bytes += outbox_block_bytes(&link->outbox) + inbox_block_bytes(&link->inbox);
+}
+
+static void trim_spare_messages(struct lane *lane, struct trim_report *report, bool all)
+{
+    if (all || lane->unexpected.next_sequence == lane->unexpected_at_tick)
+        while (lane->spare_messages) {
+            message_destroy(message_take_spare(lane));
+            report->has_freed = true;
+        }
+    lane->unexpected_at_tick = lane->unexpected.next_sequence;
+    report->held_bytes += (int64_t)(lane->spare_message_count * sizeof(struct message));
+}
+
+static void trim_lane(struct lane *lane, struct trim_report *report, bool all)
+{
+    cells_trim(&lane->cells, report, all);
+    returned_trim(&lane->returned, report, all);
+    trim_spare_messages(lane, report, all);
+    for (struct link *link = lane->links; link; link = link->next)
+        trim_link(link, report, all);
+}
+
+void lanes_trim(struct trim_report *report, bool all)
+{
+    for (unsigned open = atomic_load_explicit(&lanes_open, memory_order_acquire); open;
+         open &= open - 1) {
+        struct lane *lane = &lanes[__builtin_ctz(open)];
+        struct thread *owner;
+        if (!biased_lock_borrow(&lane->lock, lane->number, &owner))
+            return;
+        trim_lane(lane, report, all);
+        biased_lock_give_back(&lane->lock, owner);
+    }
+}

@@ -1,0 +1,68 @@
+/* The copy plan: how one message moves. It is a pure function of the message, the machine and the
+ * settings, and the only place that decides this. `hearth info` prints its table. */
+#ifndef HEARTH_P2P_PLAN_H
+#define HEARTH_P2P_PLAN_H
+
+#include "base/settings.h"
+#include "copy/copy.h"
+#include "copy/distance.h"
+#include "copy/profile.h"
+
+enum {
+    INLINE_BYTES = 40,        /* what a ring's slot has room for */
+    MOST_FRAGMENT = 32 * KIB, /* packets count their bytes in 16 bits */
+    MOST_PIPELINE_DEPTH = 32,
+    /* A shorter eager message needs no plan: all machines copy it with COPY_NEAR. */
+    LEAST_PLANNED_BYTES = SMALL_PAGE,
+    MANY_PEERS = 8,
+};
+
+enum protocol {
+    PROTOCOL_NONE,     /* for one end of a rendezvous: the other moves the bytes */
+    PROTOCOL_INLINE,   /* eager, in the ring's slot */
+    PROTOCOL_EAGER,    /* eager, in a cell */
+    PROTOCOL_PIPELINE, /* the sender fills cells with fragments while the receiver empties them */
+    PROTOCOL_DIRECT,   /* one copy, by each end that has the other's buffer mapped */
+    PROTOCOL_CMA,      /* one copy, by the kernel */
+};
+
+/* What is true of a message, as far as the end that makes the plan knows. */
+enum message_trait {
+    IS_CONTIGUOUS = 1 << 0,
+    IS_SHARED = 1 << 1, /* contiguous, and the sender's buffer is in the job's memory */
+    IS_NEAR = 1 << 2,
+    IS_FAR = 1 << 3,
+    IS_OVERSUBSCRIBED = 1 << 4,
+    IS_ONE_OF_MANY = 1 << 5, /* its sender has rendezvous under way with more than MANY_PEERS */
+    NEEDS_CTS = 1 << 6,      /* it is synchronous, or over the eager budget */
+};
+
+struct copy_plan {
+    uint16_t first_bytes; /* that go with the RTS, and so hide the round trip */
+    uint16_t fragment_bytes;
+    uint8_t protocol;                        /* where it is impossible, the pipeline serves */
+    uint8_t depth;                           /* fragments under way at once */
+    uint8_t two_way_depth;                   /* the same while fragments also come the other way */
+    uint8_t fill_lent, fill_returned, empty; /* the copy kernels: into each kind of cell, and out */
+    uint8_t patience; /* microseconds for which the other end may stall; then this one takes over */
+    bool is_cold : 1; /* most of the buffer has left its sender's caches */
+    bool may_use_cma : 1, sender_uses_cma : 1, may_map : 1;
+};
+
+struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy_profile *machine,
+                               const struct settings *chosen);
+
+static inline unsigned trait_of_distance(enum distance distance)
+{
+    return distance == DISTANCE_NEAR ? IS_NEAR : distance == DISTANCE_FAR ? IS_FAR : 0;
+}
+
+/* For collectives and windows: the kernel that writes shared memory which a peer will read next. */
+enum copy_kernel copy_plan_fill_kernel(int64_t bytes, enum distance distance,
+                                       const struct settings *chosen);
+
+/* The kernel that writes a buffer which its owner may or may not read soon. */
+enum copy_kernel copy_plan_put_kernel(int64_t bytes, const struct copy_profile *machine,
+                                      const struct settings *chosen);
+
+#endif

@@ -1,0 +1,216 @@
+#include "p2p/rendezvous.h"
+
+#include "base/events.h"
+#include "p2p/budget.h"
+#include "p2p/cell_copy.h"
+#include "p2p/inspector.h"
+
+const struct inspector *rendezvous_inspector;
+
+static struct reach reach_of(const struct payload *payload, int64_t bytes)
+{
+    if (payload->type || bytes == 0)
+        return (struct reach){0};
+    return (struct reach){(uintptr_t)payload->base, job_address_of(own_job, payload->base, bytes)};
+}
+
+static void count_send(struct lane *lane, struct link *link, int change)
+{
+    lane->peers_awaited -= link->rendezvous_sends > 0;
+    link->rendezvous_sends += change;
+    lane->peers_awaited += link->rendezvous_sends > 0;
+}
+
+static struct copy_plan plan_send(const struct lane *lane, struct link *link,
+                                  const struct payload *payload, struct reach buffer)
+{
+    bool is_shared = buffer.shared || (buffer.address && link->peer == own_peer);
+    unsigned traits = NEEDS_CTS | (is_shared ? IS_SHARED : 0) |
+                      (lane->peers_awaited > MANY_PEERS ? IS_ONE_OF_MANY : 0);
+    return link_plan(link, payload, traits, link->outbox.ring.credit);
+}
+
+/* A cold buffer's first fragment ends with a cache line, so that the others go in whole lines. */
+static int64_t charge_first_bytes(struct link *link, const struct payload *payload,
+                                  const struct copy_plan *plan)
+{
+    int64_t bytes = plan->first_bytes;
+    if (plan->is_cold && !payload->type)
+        bytes = max64(0, bytes - (int64_t)(((uintptr_t)payload->base + bytes) % CACHE_LINE));
+    return bytes && budget_charge(link, bytes) ? bytes : 0;
+}
+
+void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation *send,
+                         struct match_key envelope)
+{
+    const struct payload *payload = &send->payload;
+    struct packet *packet = link_reserve(lane, link);
+    struct reach buffer = reach_of(payload, payload->bytes);
+    count_send(lane, link, 1);
+    struct copy_plan plan = plan_send(lane, link, payload, buffer);
+    int64_t carried = charge_first_bytes(link, payload, &plan);
+
+    struct rts rts;
+    struct cursor_handle *handle = cursor_open(&lane->spare_cursors, payload->bytes, &rts);
+    struct cursor *cursor = job_at(own_job, handle->address);
+    cursor->buffer =
+        (struct reach){buffer.address, plan.protocol == PROTOCOL_DIRECT ? buffer.shared : 0};
+    cursor->request = request_of(send)->object.index;
+    if (unlikely(rendezvous_inspector))
+        rendezvous_inspector->sending(cursor, envelope);
+    send->stage = OPERATION_AWAITS_CTS;
+    send->transfer = (struct transfer){.link = link,
+                                       .cursor = cursor,
+                                       .own_cursor = handle,
+                                       .ticket = rts.ticket,
+                                       .bytes_done = carried,
+                                       .plan = plan};
+    list_init(&send->transfer.active);
+
+    if (carried)
+        cell_fill(lane, link, payload, (struct range){0, carried}, &plan);
+    packet_seal(packet, PACKET_RTS, envelope, carried);
+    packet->rts = rts;
+    link_send(link);
+    counter_add(&lane->statistics[STATISTIC_PIPELINE_BYTES], carried);
+}
+
+static void end_send(struct lane *lane, struct transfer *transfer)
+{
+    cursor_close(&lane->spare_cursors, transfer->own_cursor);
+    count_send(lane, transfer->link, -1);
+}
+
+bool rendezvous_withdraw(struct lane *lane, struct operation *send)
+{
+    if (send->stage != OPERATION_AWAITS_CTS ||
+        !cursor_settle(send->transfer.cursor, send->transfer.ticket))
+        return false;
+    end_send(lane, &send->transfer);
+    return true;
+}
+
+static struct cursor *cursor_of(struct link *link, const struct rts *rts)
+{
+    return job_at(link->peer->job, rts->cursor);
+}
+
+/* The sender has just written the cursor, so this is the moment to time a load of it. */
+bool rendezvous_secure(struct link *link, const struct rts *rts)
+{
+    struct cursor *cursor = cursor_of(link, rts);
+    distance_to(link->peer, cursor, rts->bytes);
+    return cursor_settle(cursor, rts->ticket);
+}
+
+bool rendezvous_is_withdrawn(struct link *link, const struct rts *rts)
+{
+    return cursor_is_settled(cursor_of(link, rts), rts->ticket);
+}
+
+bool rendezvous_count_bytes(struct lane *lane, struct operation *operation, int64_t bytes)
+{
+    struct transfer *transfer = &operation->transfer;
+    transfer->bytes_done += bytes;
+    if (transfer->bytes_done < transfer->bytes)
+        return false;
+    transfer_deactivate(lane, transfer);
+    transfer->link->piped_receives -= transfer->is_piped_receive;
+    if (transfer->own_cursor)
+        end_send(lane, transfer);
+    operation_complete(operation);
+    return true;
+}
+
+/* A sender that sent nothing with its RTS has its reasons, which the plan should know. */
+static struct copy_plan plan_receive(const struct operation *receive, int64_t carried)
+{
+    const struct transfer *transfer = &receive->transfer;
+    struct payload wanted = {receive->payload.base, transfer->bytes, receive->payload.type};
+    return link_plan(transfer->link, &wanted, NEEDS_CTS | (carried ? 0 : IS_ONE_OF_MANY), NULL);
+}
+
+static struct cts begin_receiving(struct lane *lane, struct operation *receive, int64_t carried)
+{
+    struct transfer *transfer = &receive->transfer;
+    cursor_skip(transfer->cursor, transfer->ticket, carried);
+    transfer->plan = plan_receive(receive, carried);
+    transfer_connect(receive, transfer->cursor->buffer, false);
+    transfer->is_piped_receive = transfer->protocol == PROTOCOL_NONE;
+    transfer->link->piped_receives += transfer->is_piped_receive;
+    if (!transfer->is_piped_receive || transfer->may_take_over)
+        transfer_activate(lane, transfer);
+    return (struct cts){.buffer = reach_of(&receive->payload, transfer->bytes),
+                        .receiver_copies = !transfer->is_piped_receive};
+}
+
+void rendezvous_send_cts(struct lane *lane, struct link *link, struct operation *receive,
+                         const struct rts *rts, int64_t carried)
+{
+    const struct outcome *outcome = &request_of(receive)->outcome;
+    struct cursor *cursor = cursor_of(link, rts);
+    struct transfer *transfer = &receive->transfer;
+    if (unlikely(rendezvous_inspector))
+        rendezvous_inspector->matched(receive, link->peer, cursor);
+    receive->stage = OPERATION_MATCHED;
+    *transfer = (struct transfer){.link = link,
+                                  .cursor = cursor,
+                                  .ticket = rts->ticket,
+                                  .bytes = outcome->bytes,
+                                  .remote_request = cursor->request};
+    list_init(&transfer->active);
+    struct cts cts =
+        carried < transfer->bytes ? begin_receiving(lane, receive, carried) : (struct cts){0};
+    cts.request = request_of(receive)->object.index;
+    event_raise(EVENT_RENDEZVOUS_MATCHED, outcome->source, outcome->tag, rts->bytes);
+
+    struct packet *packet = transfer_packet(lane, transfer, PACKET_CTS, 0);
+    packet->bytes = transfer->bytes;
+    packet->cts = cts;
+    link_send(link);
+}
+
+static void begin_sending(struct lane *lane, struct operation *send, const struct packet *packet)
+{
+    struct transfer *transfer = &send->transfer;
+    send->stage = OPERATION_MATCHED;
+    transfer->bytes = packet->bytes;
+    transfer->remote_request = packet->cts.request;
+    if (rendezvous_count_bytes(lane, send, 0))
+        return;
+    transfer_connect(send, packet->cts.buffer, packet->cts.receiver_copies);
+    transfer_activate(lane, transfer);
+    if (transfer->protocol == PROTOCOL_PIPELINE)
+        transfer_advance(lane, send, false);
+}
+
+static void resend(struct lane *lane, struct operation *send, struct range range)
+{
+    if (send->transfer.protocol == PROTOCOL_NONE)
+        send->transfer.protocol = PROTOCOL_PIPELINE;
+    pipeline_send(lane, send, range);
+    rendezvous_count_bytes(lane, send, range.bytes);
+}
+
+void rendezvous_handle(struct lane *lane, struct link *link, const struct packet *packet)
+{
+    struct operation *operation =
+        &((struct request *)object_find(packet->request, OBJECT_REQUEST))->operation;
+    operation->transfer.stalled_since = 0;
+    switch (packet->kind) {
+    case PACKET_CTS:
+        begin_sending(lane, operation, packet);
+        break;
+    case PACKET_FRAGMENT:
+        pipeline_receive(lane, link, operation, packet);
+        rendezvous_count_bytes(lane, operation, packet->carried);
+        if (packet->cell_is_returned)
+            transfer_send_in_return(lane, link);
+        break;
+    case PACKET_COPIED:
+        rendezvous_count_bytes(lane, operation, packet->bytes);
+        break;
+    default:
+        resend(lane, operation, (struct range){packet->offset, packet->bytes});
+    }
+}

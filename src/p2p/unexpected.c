@@ -1,0 +1,131 @@
+#include "p2p/unexpected.h"
+
+#include "base/memory.h"
+#include "p2p/eager.h"
+#include "p2p/rendezvous.h"
+#include "shm/heap.h"
+
+#include <stdlib.h>
+
+enum { FEW_RTS = 2 };
+
+static size_t record_bytes(int64_t carried)
+{
+    return sizeof(struct message) + max64(carried, MESSAGE_SMALL_DATA);
+}
+
+static struct message *message_create(struct lane *lane, int64_t carried)
+{
+    if (carried <= MESSAGE_SMALL_DATA && lane->spare_messages)
+        return message_take_spare(lane);
+    shared_address address = heap_require(
+        heap_allocate(own_job, HEAP_BUFFERS, record_bytes(carried), own_peer->record->place.node));
+    struct message *message = job_at(own_job, address);
+    message->address = address;
+    return message;
+}
+
+void message_destroy(struct message *message)
+{
+    heap_free(own_job, message->address, record_bytes(message->carried));
+}
+
+static void drop(struct lane *lane, struct message *message)
+{
+    match_remove(&lane->unexpected, &message->unexpected.entry);
+    budget_refund_kind(message->link, message->kind, message->carried);
+    message_free(lane, message);
+}
+
+/* An RTS on a freed communicator stays, since its sender is still waiting and reports name it. */
+static bool is_dead(struct lane *lane, const struct message *message)
+{
+    uint64_t context = message->unexpected.entry.key.context;
+    return message->kind == PACKET_RTS ? rendezvous_is_withdrawn(message->link, &message->rts)
+                                       : *lane_freed_context(lane, context) == context;
+}
+
+/* No receive will ever look for these, so they would stay for good. */
+static COLD void drop_dead(struct lane *lane)
+{
+    struct list *order = &lane->unexpected.order;
+    for (struct list *at = order->next, *next; at != order; at = next) {
+        struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        next = at->next;
+        if (is_dead(lane, message))
+            drop(lane, message);
+    }
+    lane->rts_before_purge = counter_read(&lane->unexpected.depth) + FEW_RTS;
+}
+
+void unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet)
+{
+    bool is_rts = packet->kind == PACKET_RTS;
+    if (unlikely(is_rts) && lane->rts_before_purge-- == 0)
+        drop_dead(lane);
+    struct message *message = message_create(lane, packet->carried);
+    if (is_rts)
+        message->rts = packet->rts;
+    if (packet_has_cell(packet)) {
+        copy_any(message->data, cell_of(link, packet), packet->carried);
+        cell_release(lane, link, packet);
+    } else {
+        memcpy(message->data, packet->data, INLINE_BYTES);
+    }
+    unexpected_enqueue(lane, link, message, packet);
+    link_consume(link, packet);
+    if (!is_rts && unlikely(is_dead(lane, message)))
+        drop(lane, message);
+}
+
+static bool is_available(struct message *message, bool take)
+{
+    if (message->kind != PACKET_RTS)
+        return true;
+    return take ? rendezvous_secure(message->link, &message->rts)
+                : !rendezvous_is_withdrawn(message->link, &message->rts);
+}
+
+struct message *unexpected_find(struct lane *lane, struct match_key pattern, bool take)
+{
+    for (struct unexpected_entry *found;
+         (found = match_find_unexpected(&lane->unexpected, pattern));) {
+        struct message *message = CONTAINER_OF(found, struct message, unexpected);
+        if (!is_available(message, take)) {
+            drop(lane, message);
+            continue;
+        }
+        if (take)
+            match_remove(&lane->unexpected, &found->entry);
+        return message;
+    }
+    return NULL;
+}
+
+struct freed_comm {
+    struct comm_extension extension;
+    uint64_t context;
+};
+
+static void note_freed(void *argument)
+{
+    uint64_t context = ((const struct freed_comm *)argument)->context;
+    struct lane *lane = &lanes[context_lane(context)];
+    *lane_freed_context(lane, context) = context;
+    if (match_find_unexpected(&lane->unexpected,
+                              (struct match_key){context, MPI_ANY_SOURCE, MPI_ANY_TAG}))
+        drop_dead(lane);
+}
+
+static void end_freed_comm(struct comm_extension *extension)
+{
+    struct freed_comm *freed = CONTAINER_OF(extension, struct freed_comm, extension);
+    lane_run(&lanes[context_lane(freed->context)], note_freed, freed);
+    free(freed);
+}
+
+void p2p_abandon_messages(struct comm *comm)
+{
+    struct freed_comm freed = {{end_freed_comm}, comm->context};
+    comm->extensions[COMM_MESSAGES] = memory_copy(&freed, sizeof freed);
+}

@@ -1,0 +1,102 @@
+/* Messages that have come before their receive. They are copied out of their ring, to the job's
+ * heap: unlike malloc's, that gives a burst's memory back. */
+#ifndef HEARTH_P2P_UNEXPECTED_H
+#define HEARTH_P2P_UNEXPECTED_H
+
+#include "base/events.h"
+#include "p2p/link.h"
+
+/* Messages with up to this much data are all of one size, and the lane keeps spares of them. */
+enum { MESSAGE_SMALL_DATA = 64, MESSAGE_MOST_SPARES = 8192 };
+
+/* A matched probe makes it an object of the program's. */
+struct message {
+    struct object object;
+    struct rts rts;
+    shared_address address;
+    uint32_t owner;
+    /* A small eager message touches nothing before this one's last node. */
+    struct unexpected_entry unexpected;
+    union {
+        struct link *link;
+        struct message *next_spare;
+    };
+    uint16_t carried;
+    uint8_t kind; /* of its packet */
+    _Alignas(uint64_t) char data[];
+};
+
+static inline int64_t message_bytes(const struct message *message)
+{
+    return message->kind == PACKET_RTS ? message->rts.bytes : message->carried;
+}
+
+/* All under the lane's lock. */
+
+void message_destroy(struct message *message);
+
+static inline struct message *message_take_spare(struct lane *lane)
+{
+    struct message *message = lane->spare_messages;
+    lane->spare_messages = message->next_spare;
+    lane->spare_message_count--;
+    return message;
+}
+
+static inline void message_free(struct lane *lane, struct message *message)
+{
+    if (message->carried > MESSAGE_SMALL_DATA || lane->spare_message_count == MESSAGE_MOST_SPARES) {
+        message_destroy(message);
+        return;
+    }
+    message->next_spare = lane->spare_messages;
+    lane->spare_messages = message;
+    lane->spare_message_count++;
+}
+
+/* The place where the lane would remember that the program has freed this context. */
+static inline uint64_t *lane_freed_context(struct lane *lane, uint64_t context)
+{
+    uint64_t number = context >> CONTEXT_NUMBER_SHIFT;
+    return &lane->freed_contexts[(number + number / FREED_CONTEXTS) % FREED_CONTEXTS];
+}
+
+/* Wakes the threads that are parked in a probe which the message fits. */
+void probes_wake(struct lane *lane, struct match_key envelope);
+
+/* The message already has the packet's data and RTS. */
+static inline void unexpected_enqueue(struct lane *lane, struct link *link, struct message *message,
+                                      const struct packet *packet)
+{
+    message->link = link;
+    message->carried = packet->carried;
+    message->kind = packet->kind;
+    match_keep(&lane->unexpected, &message->unexpected, packet->envelope);
+    if (unlikely(!match_is_empty(&lane->probes)))
+        probes_wake(lane, packet->envelope);
+    event_raise(EVENT_UNEXPECTED_MESSAGE, packet->envelope.source, packet->envelope.tag,
+                message_bytes(message));
+}
+
+void unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet);
+
+/* Copies the packet's message into the unexpected queue, and is done with the packet. */
+ALWAYS_INLINE void unexpected_add(struct lane *lane, struct link *link, const struct packet *packet)
+{
+    uint64_t context = packet->envelope.context;
+    if (packet->kind != PACKET_EAGER || packet_has_cell(packet) || !lane->spare_messages ||
+        *lane_freed_context(lane, context) == context) {
+        unexpected_add_any(lane, link, packet);
+        return;
+    }
+    struct message *message = message_take_spare(lane);
+    memcpy(message->data, packet->data, INLINE_BYTES);
+    unexpected_enqueue(lane, link, message, packet);
+    link_consume(link, packet);
+}
+
+/* The oldest message that fits, or NULL. With `take`, it leaves the queue and its sender can no
+ * longer cancel it. */
+struct message *unexpected_find(struct lane *lane, struct match_key pattern, bool take);
+
+#endif
