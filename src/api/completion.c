@@ -199,21 +199,6 @@ static inline bool poll_between_scans(struct request_array array, int lane)
     return advanced;
 }
 
-<<<<<<< HEAD
-=======
-/* The active request that stands for all in a wait, or NULL. One that the program completes by its
- * own means comes first, since a wait for that is never taken for a deadlock. */
-static struct request *awaited_of(struct request_array array)
-{
-    struct request *awaited = NULL;
-    for (int i = 0; i < array.count; i++) {
-        struct request *request = started(array.handles[i]);
-        if (request && (!awaited || request->class->is_external))
-            awaited = request;
-    }
-    return awaited;
-}
-
 struct array_wait {
     struct wait wait;
     struct request_array array;
@@ -229,7 +214,6 @@ static void watch_array(struct wait *wait, struct thread *sleeper)
     }
 }
 
->>>>>>> eeec6db (Rebuild the core around one heap and one copy plan)
 /* These two return the index of a complete request. */
 static int await_complete(struct request_array array, const struct request *awaited)
 {
