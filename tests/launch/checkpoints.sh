@@ -82,7 +82,11 @@ saves() {
 
 both='saved after 1|saved after 1'
 saves "$both" mpiexec ./saver 15 handler : ./saver 15 sigwait
-saves "$both" mpiexec -n 2 sh -c './saver 15 handler | sort | cat; echo the script went on'
+echo 'touch "$1$HEARTH_RANK"; exec "$1"' >filter
+start mpiexec -n 2 sh -c './saver 15 handler | sh filter sort | sh filter cat; echo the script went on'
+for file in {sort,cat}{0,1}; do eventually test -e "$file"; done
+kill -TERM "$launcher"
+saves_slowly "$both"
 saves "copied|copied|$both" mpiexec -n 2 sh -c 'trap "" TERM; ./saver 15 handler; sleep 0.6; echo copied'
 saves "$both" mpiexec -n 1 mpiexec -n 2 ./saver 15 handler
 saves 'saved alone' mpiexec ./saver 15 alone : ./saver 15 exit

@@ -38,7 +38,7 @@ launchers+=($!)
 mpiexec -n 2 sh -c '(./await go; ./sum) >>late 2>&1 &' 2>late.err &
 launchers+=($!)
 for name in relayed direct filed late; do
-    eventually grep -q 'waiting for .*await (pid' $name.err
+    eventually grep -qs 'waiting for .*await (pid' $name.err
 done
 touch go
 for launcher in "${launchers[@]}"; do
