@@ -44,13 +44,13 @@ static void destroy_machine(struct machine machine)
     free(machine.ranks);
 }
 
-/* A post is written, then read by all the others. */
+/* A flag is written, then read by all the others. */
 static int flat_step(int size)
 {
     return 1 + (size - 1);
 }
 
-/* A post that several merges use comes only once. */
+/* A flag that several merges use comes only once. */
 static int posts_merged(const struct team *team, int size)
 {
     bool *touched = memory_zeroed(size, sizeof *touched);
@@ -63,17 +63,19 @@ static int posts_merged(const struct team *team, int size)
     return count;
 }
 
-/* The longest way up a ladder, then the longest way down. On the way up a team's parts each add to
- * its counter. On the way down the carrier writes its result line, and the other parts read it. */
+/* The longest way up a ancestor chain, then the longest way down. On the way up a team's parts each
+ * add to its counter. On the way down the carrier writes its result line, and the other parts read
+ * it. */
 static int tree_meeting(struct machine machine, bool reduces)
 {
     int longest_up = 0, longest_down = 0;
     for (int rank = 0; rank < machine.size; rank++) {
         const struct hierarchy *hierarchy = &machine.ranks[rank];
-        const struct ladder *ladder = reduces ? &hierarchy->reduction_ladder : &hierarchy->ladder;
+        const struct ancestors *ancestors =
+            reduces ? &hierarchy->reduction_ancestors : &hierarchy->ancestors;
         int up = reduces, down = 0;
-        for (const struct team *team = ladder->teams; team < ladder->teams + ladder->height;
-             team++) {
+        for (const struct team *team = ancestors->teams;
+             team < ancestors->teams + ancestors->height; team++) {
             up += team->parts + (reduces ? posts_merged(team, machine.size) : 0);
             down += 1 + (team->parts - 1);
         }
@@ -83,7 +85,7 @@ static int tree_meeting(struct machine machine, bool reduces)
     return longest_up + longest_down;
 }
 
-/* Each post on the way is written, then read by all who are downstream of it. */
+/* Each publish on the way is written, then read by all who are downstream of it. */
 static int tree_bcast(struct machine machine)
 {
     int *readers = memory_zeroed(machine.size, sizeof *readers), of_root = 0, longest = 0;

@@ -5,15 +5,15 @@
 #include "coll/run.h"
 
 /* On messages: each fills in the run's schedule. */
-void direct_plan(struct run *run);
-void relayed_plan(struct run *run);
+void direct_plan(struct coll_run *run);
+void logarithmic_plan(struct coll_run *run);
 
 /* On slots. */
 algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_bcast, flat_scatter, flat_gather,
     flat_allgather, flat_alltoall;
 algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
-algorithm pair_meet, sliced_reduce, layered_reduce, ferried_move;
+algorithm pair_meet, rabenseifner_reduce, hierarchical_reduce, leader_based_move;
 
-enum { FERRIED_MOST_RANKS = 4096 }; /* beyond that a step may not hold a byte for each */
+enum { LEADER_BASED_MOST_RANKS = 4096 }; /* beyond that a step may not hold a byte for each */
 
 #endif

@@ -147,12 +147,12 @@ static inline bool rank_range_includes(struct rank_range range, int rank)
     return rank >= range.first && rank < range.first + range.count;
 }
 
-static inline bool collective_spreads(const struct collective *call)
+static inline bool collective_is_one_to_all(const struct collective *call)
 {
     return call->kind == COLL_BCAST || call->kind == COLL_SCATTER || call->kind == COLL_SCATTERV;
 }
 
-static inline bool collective_collects(const struct collective *call)
+static inline bool collective_is_all_to_one(const struct collective *call)
 {
     return call->kind == COLL_GATHER || call->kind == COLL_GATHERV;
 }
@@ -170,12 +170,14 @@ static inline struct rank_range collective_partners(const struct collective *cal
 /* Whom this rank receives from and sends to, in a kind that only moves data, bar neighbours. */
 static inline struct rank_range collective_sources(const struct collective *call)
 {
-    return collective_partners(call, collective_spreads(call), collective_collects(call));
+    return collective_partners(call, collective_is_one_to_all(call),
+                               collective_is_all_to_one(call));
 }
 
 static inline struct rank_range collective_destinations(const struct collective *call)
 {
-    return collective_partners(call, collective_collects(call), collective_spreads(call));
+    return collective_partners(call, collective_is_all_to_one(call),
+                               collective_is_one_to_all(call));
 }
 
 /* The element at which a rank's share of a reduction starts; rank `size` gives the end. */

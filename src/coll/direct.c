@@ -3,7 +3,7 @@
 #include "coll/algorithms.h"
 
 /* Where sizes vary most blocks are often empty, and both ends know which. */
-static bool needs_message(const struct run *run, int rank, struct payload block)
+static bool needs_message(const struct coll_run *run, int rank, struct payload block)
 {
     bool is_self = rank == run->comm->rank && !comm_is_inter(run->comm);
     bool sizes_vary = run->call->kind == COLL_GATHERV || run->call->kind == COLL_SCATTERV ||
@@ -12,12 +12,12 @@ static bool needs_message(const struct run *run, int rank, struct payload block)
 }
 
 /* Ranks start with different partners, so that they do not all press on the same one. */
-static int partner_in_turn(const struct run *run, struct rank_range partners, int turn)
+static int partner_in_turn(const struct coll_run *run, struct rank_range partners, int turn)
 {
     return partners.first + (run->comm->rank + turn) % partners.count;
 }
 
-static void plan_receives(struct run *run, struct rank_range sources)
+static void plan_receives(struct coll_run *run, struct rank_range sources)
 {
     for (int turn = sources.count; turn > 0; turn--) {
         int rank = partner_in_turn(run, sources, turn);
@@ -27,7 +27,7 @@ static void plan_receives(struct run *run, struct rank_range sources)
     }
 }
 
-static void plan_sends(struct run *run, struct rank_range destinations)
+static void plan_sends(struct coll_run *run, struct rank_range destinations)
 {
     for (int turn = 0; turn < destinations.count; turn++) {
         int rank = partner_in_turn(run, destinations, turn);
@@ -39,7 +39,7 @@ static void plan_sends(struct run *run, struct rank_range destinations)
 
 /* Pair by pair, so that one block's worth of extra memory is enough: in round r, ranks whose
  * numbers add up to r swap. */
-static void plan_alltoall_in_place(struct run *run)
+static void plan_alltoall_in_place(struct coll_run *run)
 {
     const struct blocks *blocks = &run->call->receive;
     int size = run->comm->size;
@@ -61,7 +61,7 @@ static void plan_alltoall_in_place(struct run *run)
 
 /* A rank that is a neighbour several times gets its blocks in order. On a grid, what was sent
  * towards the lower neighbour arrives from the upper one, which matters when they are the same. */
-static void plan_neighbours(struct run *run)
+static void plan_neighbours(struct coll_run *run)
 {
     const struct collective *call = run->call;
     for (int i = 0; i < call->source_count; i++) {
@@ -72,7 +72,7 @@ static void plan_neighbours(struct run *run)
         schedule_send(run, run->comm, call->destinations[i], block_at(&call->send, i));
 }
 
-static void plan_exchange(struct run *run)
+static void plan_exchange(struct coll_run *run)
 {
     const struct collective *call = run->call;
     struct rank_range sources = collective_sources(call);
@@ -83,7 +83,7 @@ static void plan_exchange(struct run *run)
         schedule_copy(run, block_at(&call->receive, own), block_at(&call->send, own));
 }
 
-void direct_plan(struct run *run)
+void direct_plan(struct coll_run *run)
 {
     enum collective_kind kind = run->call->kind;
     if (kind == COLL_NEIGHBOURS)

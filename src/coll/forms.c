@@ -9,24 +9,25 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* The news that a run waits for is often a single cache-line transfer away, and then a few glances
+/* The news that a run waits for is often a single cache-line transfer away, and then a few spins
  * at that line are quicker than a pass of the progress loop, or than setting up a request and a
- * task. On crowded cores it is often one turn of the other ranks away. A glance then gives the core
- * up, without touching the progress loop's pages, each of which costs a TLB miss after a switch. */
-enum { GLANCES_IF_BLOCKING = 64, GLANCES_AT_START = 8, GLANCES_IF_CROWDED = 1 };
+ * task. On oversubscribed cores it is often one turn of the other ranks away. A spin then gives the
+ * core up, without touching the progress loop's pages, each of which costs a TLB miss after a
+ * switch. */
+enum { SPINS_IF_BLOCKING = 64, SPINS_AT_START = 8, SPINS_IF_OVERSUBSCRIBED = 1 };
 
 /* A profile learns of idle time only from the progress loop. */
-static int glances_if_blocking(void)
+static int spins_if_blocking(void)
 {
     if (likely(!wait_is_oversubscribed))
-        return GLANCES_IF_BLOCKING;
+        return SPINS_IF_BLOCKING;
     bool is_profiled = atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed);
-    return is_profiled ? 0 : GLANCES_IF_CROWDED;
+    return is_profiled ? 0 : SPINS_IF_OVERSUBSCRIBED;
 }
 
-static int glances_at_start(void)
+static int spins_at_start(void)
 {
-    return wait_is_oversubscribed ? 0 : GLANCES_AT_START;
+    return wait_is_oversubscribed ? 0 : SPINS_AT_START;
 }
 
 /* Nonblocking runs that were started before their turn. They share one task, so that a pass of the
@@ -85,15 +86,15 @@ static void discard_if_owner(const struct collective *call)
         collective_discard(call);
 }
 
-/* The first run_advance, with a short cut for a run that has only one stage, on slots, and is like
+/* The first run_advance, with a fast path for a run that has only one stage, on slots, and is like
  * the one before. */
-ALWAYS_INLINE bool start_run(struct run *run, const struct collective *call)
+ALWAYS_INLINE bool start_run(struct coll_run *run, const struct collective *call)
 {
     if (unlikely(!run_has_turn(run) || settings.coll_sync_before | settings.coll_sync_after))
         return run_advance(run);
     struct slots *slots = run->sequence->slots;
     bool reduces = collective_reduces(call);
-    if (unlikely(!slots || (reduces && !reduction_begin_plain(&run->reduction, call))))
+    if (unlikely(!slots || (reduces && !reduction_begin_contiguous(&run->reduction, call))))
         return run_advance(run);
     run->advance = select_as_before(slots, call, reduces ? run->reduction.element : 0);
     if (unlikely(!run->advance))
@@ -110,7 +111,7 @@ ALWAYS_INLINE bool start_run(struct run *run, const struct collective *call)
 
 /* Blocking. */
 
-NOINLINE static void await_run(struct run *run)
+NOINLINE static void await_run(struct coll_run *run)
 {
     struct wait wait = wait_for(WAIT_COLLECTIVE, run->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
     do {
@@ -124,8 +125,8 @@ NOINLINE static void await_run(struct run *run)
 
 int collective_run(const struct collective *call)
 {
-    struct run run;
-    run_init(&run, call, &collectives_of(call->comm)->blocking, glances_if_blocking());
+    struct coll_run run;
+    run_init(&run, call, &collectives_of(call->comm)->blocking, spins_if_blocking());
     if (!start_run(&run, call))
         await_run(&run);
     discard_if_owner(call);
@@ -138,7 +139,7 @@ struct pending {
     struct task task;
     struct request *request;
     struct collective call;
-    struct run run;
+    struct coll_run run;
     struct pending *later; /* in the backlog */
 };
 
@@ -160,7 +161,7 @@ static enum task_result advance_pending(struct task *task)
 
 static void launch_pending(struct pending *pending)
 {
-    pending->run.glances = 0;
+    pending->run.spins = 0;
     pending->task = (struct task){.advance = advance_pending};
     progress_add_task(&pending->task);
 }
@@ -184,7 +185,7 @@ static enum task_result advance_backlog(struct task *task)
 
 static void join_backlog(struct backlog *backlog, struct pending *pending)
 {
-    pending->run.glances = 0;
+    pending->run.spins = 0;
     pending->later = NULL;
     pthread_mutex_lock(&backlog->lock);
     bool was_empty = !backlog->first;
@@ -228,7 +229,7 @@ struct request *collective_start(const struct collective *call)
     struct pending *pending = memory_new(sizeof *pending);
     pending->call = *call;
     run_init(&pending->run, &pending->call, &collectives_of(call->comm)->nonblocking,
-             glances_at_start());
+             spins_at_start());
     pending->run.tag |= TAG_NONBLOCKING;
     bool is_complete = start_run(&pending->run, &pending->call);
     if (is_complete && likely(!pending->run.error)) {
@@ -263,7 +264,7 @@ static int start_persistent(struct request *request)
 {
     struct persistent *persistent = request->state;
     struct pending *pending = &persistent->pending;
-    run_init(&pending->run, &pending->call, &persistent->sequence, glances_at_start());
+    run_init(&pending->run, &pending->call, &persistent->sequence, spins_at_start());
     pending->run.tag = TAG_PERSISTENT | persistent->number;
     if (start_run(&pending->run, &pending->call))
         complete_pending(pending);

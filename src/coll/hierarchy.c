@@ -118,15 +118,15 @@ static void list_merges(struct team *team, const struct chart *chart)
     free(merges);
 }
 
-static struct ladder ladder_of(const struct chart *chart, int rank)
+static struct ancestors ancestors_of(const struct chart *chart, int rank)
 {
-    struct ladder ladder = {0};
+    struct ancestors ancestors = {0};
     for (int level = 0; level < HIERARCHY_LEVELS; level++) {
         const int *leaders = leaders_at(chart, level), *below = leaders_at(chart, level - 1);
         struct team team = {.level = level, .leader = leaders[rank]};
         for (int i = 0; i < chart->size; i++) {
             if (leaders[i] != below[i])
-                ladder.levels |= 1U << level;
+                ancestors.levels |= 1U << level;
             if (leaders[i] != team.leader)
                 continue;
             team.size++;
@@ -134,9 +134,9 @@ static struct ladder ladder_of(const struct chart *chart, int rank)
             team.parts += below[i] == i;
         }
         if (team.parts > 1)
-            ladder.teams[ladder.height++] = team;
+            ancestors.teams[ancestors.height++] = team;
     }
-    return ladder;
+    return ancestors;
 }
 
 static void find_domains(struct hierarchy *hierarchy, const struct chart *chart, int rank)
@@ -164,12 +164,13 @@ static void find_domains(struct hierarchy *hierarchy, const struct chart *chart,
 
 static void find_upstream(struct hierarchy *hierarchy, int rank)
 {
-    const struct ladder *ladder = &hierarchy->ladder;
+    const struct ancestors *ancestors = &hierarchy->ancestors;
     int led = 0;
-    while (led < ladder->height - 1 && ladder->teams[led].leader == rank)
+    while (led < ancestors->height - 1 && ancestors->teams[led].leader == rank)
         led++;
     hierarchy->has_downstream = led > 0;
-    hierarchy->upstream = led < ladder->height - 1 ? ladder->teams[led].leader : UPSTREAM_ROOT;
+    hierarchy->upstream =
+        led < ancestors->height - 1 ? ancestors->teams[led].leader : UPSTREAM_ROOT;
 }
 
 void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, int size, int rank)
@@ -182,21 +183,21 @@ void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, in
     /* One large L3, or ranks that are not bound, would make the largest team too wide. */
     if (places && hierarchy->domain_count == 1)
         draw_by_rank(&chart, HIERARCHY_FAN_IN);
-    hierarchy->ladder = hierarchy->reduction_ladder = ladder_of(&chart, rank);
+    hierarchy->ancestors = hierarchy->reduction_ancestors = ancestors_of(&chart, rank);
     find_upstream(hierarchy, rank);
 
     if (!places || is_scattered(&chart)) {
         draw_by_rank(&chart, places ? HIERARCHY_FAN_IN : least_fan_in(size));
-        hierarchy->reduction_ladder = ladder_of(&chart, rank);
+        hierarchy->reduction_ancestors = ancestors_of(&chart, rank);
     }
-    for (int i = 0; i < hierarchy->reduction_ladder.height; i++)
-        list_merges(&hierarchy->reduction_ladder.teams[i], &chart);
+    for (int i = 0; i < hierarchy->reduction_ancestors.height; i++)
+        list_merges(&hierarchy->reduction_ancestors.teams[i], &chart);
     free(chart.leaders);
 }
 
 void hierarchy_destroy(struct hierarchy *hierarchy)
 {
-    for (int i = 0; i < hierarchy->reduction_ladder.height; i++)
-        free(hierarchy->reduction_ladder.teams[i].merges);
+    for (int i = 0; i < hierarchy->reduction_ancestors.height; i++)
+        free(hierarchy->reduction_ancestors.teams[i].merges);
     free(hierarchy->domain.members);
 }

@@ -1,8 +1,8 @@
 /* How the members of a communicator are grouped by the hardware that they share.
  *
  * *Teams* nest: up to eight ranks of one L3, the L3, the NUMA node, the package, everyone. A rank's
- * teams, smallest first, are its *ladder*. Its *domain* is those who share both its L3 and its
- * node.
+ * teams, smallest first, are its *ancestor chain*. Its *domain* is those who share both its L3 and
+ * its node.
  *
  * In a reduction, a team computes those nodes of the rank tree (see reduction.h) whose ranks all
  * lie in the team but not in one of its parts. A node's value replaces that of its last rank, so a
@@ -11,8 +11,8 @@
  *     L3s {0 1 2} and {3 4 5}:   the first merges 0>1, the second 4>5; everyone 2>3, 1>3, 3>5
  *
  * Any placement gives the same merges. A compact one has most of them done near their data. A
- * scattered one would leave them all to the largest team, so there reductions use a second ladder,
- * whose teams are 8, 64 and 512 consecutive ranks. */
+ * scattered one would leave them all to the largest team, so there reductions use a second ancestor
+ * chain, whose teams are 8, 64 and 512 consecutive ranks. */
 #ifndef HEARTH_COLL_HIERARCHY_H
 #define HEARTH_COLL_HIERARCHY_H
 
@@ -33,9 +33,9 @@ struct team {
 };
 
 /* Teams of only one part are left out. The last team is everyone. */
-struct ladder {
+struct ancestors {
     int height;
-    unsigned levels; /* a bit for each level that is in any member's ladder */
+    unsigned levels; /* a bit for each level that is in any member's ancestor chain */
     struct team teams[HIERARCHY_LEVELS];
 };
 
@@ -48,7 +48,7 @@ enum { UPSTREAM_ROOT = -1 };
 
 /* One rank's view. */
 struct hierarchy {
-    struct ladder ladder, reduction_ladder;
+    struct ancestors ancestors, reduction_ancestors;
     struct domain domain;
     int domain_count, smallest_domain, largest_domain;
     /* A broadcast goes from its root to the leaders of the largest team's parts, and from each

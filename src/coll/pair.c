@@ -1,10 +1,10 @@
 /* A barrier or a tiny allreduce between two members, who *meet* on one line.
  *
- * With a post each, a step waits for a line to be taken from its reader, and then for it to come
+ * With a flag each, a step waits for a line to be taken from its reader, and then for it to come
  * back. Here the second to arrive learns all that it needs from the one transfer that brings it the
  * line, and often begins the next step before the first has fetched it again.
  *
- * The two swap their places for values after each meeting, as in trade.h. */
+ * The two swap their places for values after each meeting, as in swap.h. */
 #include "base/valgrind.h"
 #include "coll/algorithms.h"
 #include "coll/slots.h"
@@ -13,7 +13,7 @@ enum phase { ARRIVING, AWAITING_OTHER };
 
 static struct pair_line *line_of(const struct slots *slots)
 {
-    return &slots->boards[0]->pair_line;
+    return &slots->controls[0]->pair_line;
 }
 
 static struct pair_value *value_of(const struct slots *slots, int member)
@@ -21,7 +21,7 @@ static struct pair_value *value_of(const struct slots *slots, int member)
     return &line_of(slots)->values[(member + slots->pair_meetings) % 2];
 }
 
-static void arrive(struct run *run)
+static void arrive(struct coll_run *run)
 {
     struct slots *slots = run->slots;
     struct pair_value *own = value_of(slots, slots->rank);
@@ -45,7 +45,7 @@ static bool has_arrived(const struct slots *slots, int member)
            slots->step;
 }
 
-static void combine(struct run *run, struct pair_value theirs)
+static void combine(struct coll_run *run, struct pair_value theirs)
 {
     const struct reduction *reduction = &run->reduction;
     _Alignas(CACHE_LINE) char values[2][CACHE_LINE]; /* aligned for a user's operation */
@@ -57,24 +57,24 @@ static void combine(struct run *run, struct pair_value theirs)
     reduction_combine(reduction, reduction->output, values[0], values[1], run->call->count);
 }
 
-/* The other member has a different idea of the call. Posting too lets both find that out. */
-COLD static bool meet_on_posts(struct run *run)
+/* The other member has a different idea of the call. Publishing too lets both find that out. */
+COLD static bool meet_on_flags(struct coll_run *run)
 {
     run->position = (struct position){0};
     run->advance = run->call->kind == COLL_BARRIER ? flat_barrier : flat_small_allreduce;
     return run->advance(run);
 }
 
-bool pair_meet(struct run *run)
+bool pair_meet(struct coll_run *run)
 {
     struct slots *slots = run->slots;
     int other = run->awaited = 1 - slots->rank;
     if (run->position.phase == ARRIVING)
         arrive(run);
     while (!has_arrived(slots, other)) {
-        if (unlikely(post_is_of(slots_post_of(slots, other), slots->step)))
-            return meet_on_posts(run);
-        if (!spin_again(&run->glances))
+        if (unlikely(flag_is_of(slots_flag_of(slots, other), slots->step)))
+            return meet_on_flags(run);
+        if (!spin_again(&run->spins))
             return false;
     }
     struct pair_value theirs = *value_of(slots, other);

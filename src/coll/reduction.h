@@ -29,7 +29,8 @@ void reduction_combine_staged(const struct reduction *reduction, char *out, cons
                               const char *right, int64_t count);
 
 /* The usual case. Returns false, having done nothing, unless a kernel can work on the buffers. */
-ALWAYS_INLINE bool reduction_begin_plain(struct reduction *reduction, const struct collective *call)
+ALWAYS_INLINE bool reduction_begin_contiguous(struct reduction *reduction,
+                                              const struct collective *call)
 {
     op_kernel *kernel =
         call->bytes && call->type->dense ? op_find_kernel(call->op, call->type) : NULL;
@@ -45,7 +46,7 @@ ALWAYS_INLINE bool reduction_begin_plain(struct reduction *reduction, const stru
 /* Returns false if there is no memory. */
 static inline bool reduction_begin(struct reduction *reduction, const struct collective *call)
 {
-    if (reduction_begin_plain(reduction, call))
+    if (reduction_begin_contiguous(reduction, call))
         return true;
     *reduction = (struct reduction){.call = call,
                                     .input = call->send.first.base,

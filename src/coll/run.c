@@ -27,7 +27,7 @@ static bool is_loose(enum collective_kind kind)
            kind != COLL_ALLTOALLV && kind != COLL_NEIGHBOURS && kind != COLL_ALLREDUCE;
 }
 
-COLD static unsigned synchronising_stages(struct run *run)
+COLD static unsigned synchronising_stages(struct coll_run *run)
 {
     if (!is_loose(run->asked->kind))
         return 0;
@@ -38,7 +38,7 @@ COLD static unsigned synchronising_stages(struct run *run)
 }
 
 /* Slots cost more to set up than a few small collectives do, and many communicators see no more. */
-NOINLINE static unsigned setup_stage(struct run *run)
+NOINLINE static unsigned setup_stage(struct coll_run *run)
 {
     struct sequence *sequence = run->sequence;
     enum slots_benefit benefit = select_slots_benefit(run->asked);
@@ -53,7 +53,7 @@ NOINLINE static unsigned setup_stage(struct run *run)
     return 0;
 }
 
-static unsigned plan_stages(struct run *run)
+static unsigned plan_stages(struct coll_run *run)
 {
     unsigned stages = STAGE_CALL;
     if (unlikely(!run->sequence->slots))
@@ -63,18 +63,18 @@ static unsigned plan_stages(struct run *run)
     return stages;
 }
 
-static bool give_up(struct run *run)
+static bool give_up(struct coll_run *run)
 {
     run_fail(run, MPI_ERR_NO_MEM, MPI_ANY_SOURCE);
     return true;
 }
 
-static unsigned current_stage(const struct run *run)
+static unsigned current_stage(const struct coll_run *run)
 {
     return run->stages & -run->stages;
 }
 
-NOINLINE static const struct collective *inserted_call(struct run *run)
+NOINLINE static const struct collective *inserted_call(struct coll_run *run)
 {
     static const struct collective barrier = {.kind = COLL_BARRIER};
     if (current_stage(run) != STAGE_SETUP)
@@ -84,7 +84,7 @@ NOINLINE static const struct collective *inserted_call(struct run *run)
     return &run->setup->allgather;
 }
 
-ALWAYS_INLINE void begin_stage(struct run *run)
+ALWAYS_INLINE void begin_stage(struct coll_run *run)
 {
     run->call = likely(current_stage(run) == STAGE_CALL) ? run->asked : inserted_call(run);
     run->slots = run->sequence->slots;
@@ -95,7 +95,7 @@ ALWAYS_INLINE void begin_stage(struct run *run)
 }
 
 /* Returns false if that was the last. */
-NOINLINE static bool begin_next_stage(struct run *run)
+NOINLINE static bool begin_next_stage(struct coll_run *run)
 {
     if (current_stage(run) == STAGE_SETUP) {
         run->tag &= ~TAG_SETUP;
@@ -108,7 +108,7 @@ NOINLINE static bool begin_next_stage(struct run *run)
     return run->stages != 0;
 }
 
-bool run_advance(struct run *run)
+bool run_advance(struct coll_run *run)
 {
     if (!run->advance) {
         if (!run_has_turn(run))
@@ -126,7 +126,7 @@ bool run_advance(struct run *run)
     return true;
 }
 
-int run_explain(const struct run *run)
+int run_explain(const struct coll_run *run)
 {
     if (run->error == MPI_ERR_NO_MEM)
         return fail(MPI_ERR_NO_MEM, "there is no memory for the collective's temporary buffers; "

@@ -6,8 +6,9 @@
  * A *sequence* is a series of runs that all members start in the same order: a communicator's
  * blocking collectives, its nonblocking ones, or the starts of one persistent request. Its runs
  * take tickets and execute one at a time. That cannot deadlock a correct program, since any
- * collective may synchronise, and it has two gifts: the run whose turn it is owns the sequence's
- * slots without a lock, and a tag can never be in use twice, however often the tickets wrap around.
+ * collective may synchronise, and it has two advantages: the run whose turn it is owns the
+ * sequence's slots without a lock, and a tag can never be in use twice, however often the tickets
+ * wrap around.
  */
 #ifndef HEARTH_COLL_RUN_H
 #define HEARTH_COLL_RUN_H
@@ -18,7 +19,7 @@
 /* A tag is a number, and these flags. */
 enum {
     TAG_NUMBERS = 1 << 27,
-    TAG_SETUP = 1 << 27, /* ranks that disagree about a size must not take data for an offer */
+    TAG_SETUP = 1 << 27, /* ranks that disagree about a size must not take data for an entry */
     TAG_PERSISTENT = 1 << 28,
     TAG_OWN_SIDE = 1 << 29, /* within one group, on behalf of an intercommunicator */
     TAG_NONBLOCKING = 1 << 30,
@@ -39,21 +40,21 @@ struct sequence {
 void sequence_init(struct sequence *sequence);
 void sequence_destroy(struct sequence *sequence);
 
-struct run;
+struct coll_run;
 
 /* Returns true once the run is complete. */
-typedef bool algorithm(struct run *run);
+typedef bool algorithm(struct coll_run *run);
 
 /* Where a slot algorithm has got to. Zero at the start. */
 struct position {
     int64_t done;  /* of each block or share: bytes, or elements in a reduction */
     int64_t total; /* likewise */
     int phase;     /* within a step */
-    int member;    /* the next whose post is needed */
+    int member;    /* the next whose flag is needed */
     int carried;   /* teams, in a meeting: see tree.c */
     union {
-        int hold_bytes;       /* see ferried.c */
-        unsigned layers_done; /* see layered.c */
+        int section_bytes;    /* see leader_based.c */
+        unsigned layers_done; /* see hierarchical.c */
     };
 };
 
@@ -65,7 +66,7 @@ enum {
     STAGE_BARRIER_AFTER = 1 << 3,
 };
 
-struct run {
+struct coll_run {
     struct comm *comm;
     struct sequence *sequence;
     const struct collective *asked;
@@ -83,14 +84,14 @@ struct run {
         struct position position;
     };
 
-    int glances; /* how many more times it may look at a post in vain before it returns */
+    int spins;   /* how many more times it may look at a flag in vain before it returns */
     bool moved;  /* set by an algorithm that gets something done */
     int awaited; /* the rank that it waits for, or MPI_ANY_SOURCE */
     int error, error_rank;
 };
 
-static inline void run_init(struct run *run, const struct collective *call,
-                            struct sequence *sequence, int glances)
+static inline void run_init(struct coll_run *run, const struct collective *call,
+                            struct sequence *sequence, int spins)
 {
     run->comm = call->comm;
     run->sequence = sequence;
@@ -98,28 +99,28 @@ static inline void run_init(struct run *run, const struct collective *call,
     run->ticket = sequence->next_ticket++;
     run->tag = (int)(run->ticket % TAG_NUMBERS);
     run->advance = NULL;
-    run->glances = glances;
+    run->spins = spins;
     run->moved = false;
     run->awaited = MPI_ANY_SOURCE;
     run->error = MPI_SUCCESS;
 }
 
-/* Does not wait, but for its glances. Returns true once the run is complete. */
-bool run_advance(struct run *run);
+/* Does not wait, but for its spins. Returns true once the run is complete. */
+bool run_advance(struct coll_run *run);
 
-static inline bool run_has_turn(const struct run *run)
+static inline bool run_has_turn(const struct coll_run *run)
 {
     /* Pairs with the release below, by the run before this one. */
     return atomic_load_explicit(&run->sequence->serving, memory_order_acquire) == run->ticket;
 }
 
-static inline void run_end_turn(const struct run *run)
+static inline void run_end_turn(const struct coll_run *run)
 {
     atomic_store_explicit(&run->sequence->serving, run->ticket + 1, memory_order_release);
 }
 
 /* Notes the first error. `rank` is the member whose data did not fit, or MPI_ANY_SOURCE. */
-static inline void run_fail(struct run *run, int error, int rank)
+static inline void run_fail(struct coll_run *run, int error, int rank)
 {
     if (!run->error) {
         run->error = error;
@@ -128,6 +129,6 @@ static inline void run_fail(struct run *run, int error, int rank)
 }
 
 /* Describes the run's error to this thread, and returns it. */
-COLD int run_explain(const struct run *run);
+COLD int run_explain(const struct coll_run *run);
 
 #endif

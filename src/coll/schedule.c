@@ -29,7 +29,7 @@ struct scratch {
 
 enum { FIRST_ROOM = 8 };
 
-static void add(struct run *run, struct action action)
+static void add(struct coll_run *run, struct action action)
 {
     struct schedule *schedule = &run->schedule;
     if (schedule->count == schedule->room) {
@@ -39,38 +39,38 @@ static void add(struct run *run, struct action action)
     schedule->actions[schedule->count++] = action;
 }
 
-void schedule_send(struct run *run, struct comm *comm, int rank, struct payload data)
+void schedule_send(struct coll_run *run, struct comm *comm, int rank, struct payload data)
 {
     add(run, (struct action){.kind = ACTION_SEND, .rank = rank, .comm = comm, .data = data});
 }
 
-void schedule_receive(struct run *run, struct comm *comm, int rank, struct payload data)
+void schedule_receive(struct coll_run *run, struct comm *comm, int rank, struct payload data)
 {
     add(run, (struct action){.kind = ACTION_RECEIVE, .rank = rank, .comm = comm, .data = data});
 }
 
-void schedule_relay(struct run *run, struct comm *comm, int rank, struct payload data)
+void schedule_relay(struct coll_run *run, struct comm *comm, int rank, struct payload data)
 {
     add(run, (struct action){.kind = ACTION_RELAY, .rank = rank, .comm = comm, .data = data});
 }
 
-void schedule_wait(struct run *run)
+void schedule_wait(struct coll_run *run)
 {
     add(run, (struct action){.kind = ACTION_WAIT});
 }
 
-void schedule_copy(struct run *run, struct payload to, struct payload from)
+void schedule_copy(struct coll_run *run, struct payload to, struct payload from)
 {
     add(run, (struct action){.kind = ACTION_COPY, .data = to, .from = from});
 }
 
-void schedule_combine(struct run *run, const void *left, void *inout)
+void schedule_combine(struct coll_run *run, const void *left, void *inout)
 {
     add(run,
         (struct action){.kind = ACTION_COMBINE, .data.base = inout, .from.base = (void *)left});
 }
 
-char *schedule_scratch(struct run *run, int64_t bytes)
+char *schedule_scratch(struct coll_run *run, int64_t bytes)
 {
     struct scratch *scratch = malloc(sizeof *scratch + bytes);
     if (!scratch) {
@@ -82,7 +82,7 @@ char *schedule_scratch(struct run *run, int64_t bytes)
     return (char *)scratch->memory;
 }
 
-static void begin_action(struct run *run, struct action *action)
+static void begin_action(struct coll_run *run, struct action *action)
 {
     int tag = action->comm == run->comm ? run->tag : run->tag | TAG_OWN_SIDE;
     struct route route = {action->comm, action->rank, tag, TRAFFIC_COLLECTIVE};
@@ -111,7 +111,7 @@ static void begin_action(struct run *run, struct action *action)
 }
 
 /* After an error the schedule still runs to its end, so that no partner is left waiting. */
-static void end_transfer(struct run *run, struct action *action)
+static void end_transfer(struct coll_run *run, struct action *action)
 {
     struct outcome outcome;
     int error = request_finish(&action->request, &outcome);
@@ -124,7 +124,7 @@ static void end_transfer(struct run *run, struct action *action)
         run_fail(run, error, action->rank);
 }
 
-static bool end_begun_actions(struct run *run)
+static bool end_begun_actions(struct coll_run *run)
 {
     struct schedule *schedule = &run->schedule;
     for (; schedule->ended < schedule->begun; schedule->ended++) {
@@ -141,7 +141,7 @@ static bool end_begun_actions(struct run *run)
     return true;
 }
 
-static bool carry_out(struct run *run)
+static bool carry_out(struct coll_run *run)
 {
     struct schedule *schedule = &run->schedule;
     for (; schedule->begun < schedule->count; schedule->begun++) {
@@ -154,7 +154,7 @@ static bool carry_out(struct run *run)
     return end_begun_actions(run);
 }
 
-bool schedule_advance(struct run *run)
+bool schedule_advance(struct coll_run *run)
 {
     struct schedule *schedule = &run->schedule;
     if (unlikely(schedule->lacks_memory))

@@ -7,7 +7,7 @@
 
 #include "p2p/p2p.h"
 
-struct run;
+struct coll_run;
 
 /* Zero at the start. */
 struct schedule {
@@ -20,20 +20,20 @@ struct schedule {
 };
 
 /* `comm` is the run's, or its own side of an intercommunicator. */
-void schedule_send(struct run *run, struct comm *comm, int rank, struct payload data);
-void schedule_receive(struct run *run, struct comm *comm, int rank, struct payload data);
+void schedule_send(struct coll_run *run, struct comm *comm, int rank, struct payload data);
+void schedule_receive(struct coll_run *run, struct comm *comm, int rank, struct payload data);
 /* Sends only as much of `data` as the latest receive brought. */
-void schedule_relay(struct run *run, struct comm *comm, int rank, struct payload data);
-void schedule_wait(struct run *run);
-void schedule_copy(struct run *run, struct payload to, struct payload from);
+void schedule_relay(struct coll_run *run, struct comm *comm, int rank, struct payload data);
+void schedule_wait(struct coll_run *run);
+void schedule_copy(struct coll_run *run, struct payload to, struct payload from);
 /* inout = left op inout, on the whole of the run's reduction. */
-void schedule_combine(struct run *run, const void *left, void *inout);
+void schedule_combine(struct coll_run *run, const void *left, void *inout);
 
 /* Memory that lasts as long as the schedule. If there is none, nothing of the schedule is carried
  * out, so a planner need not check. */
-char *schedule_scratch(struct run *run, int64_t bytes);
+char *schedule_scratch(struct coll_run *run, int64_t bytes);
 
 /* The `algorithm` of every schedule. */
-bool schedule_advance(struct run *run);
+bool schedule_advance(struct coll_run *run);
 
 #endif

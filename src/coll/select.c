@@ -6,7 +6,16 @@
 #include <limits.h>
 
 /* In the order of the words of HEARTH_COLL_ALGORITHM. */
-enum family { AUTOMATIC, DIRECT, RELAYED, FLAT, TREE, SLICED, LAYERED, FERRIED };
+enum family {
+    AUTOMATIC,
+    DIRECT,
+    LOGARITHMIC,
+    FLAT,
+    TREE,
+    RABENSEIFNER,
+    HIERARCHICAL,
+    LEADER_BASED
+};
 
 enum {
     BARRIER = 1 << COLL_BARRIER,
@@ -25,9 +34,9 @@ enum {
 
 /* Ranks are *spread* if they have cores of their own in several domains, and are many enough, in
  * all and in each domain, for a second step to pay. Otherwise they are *close*. */
-enum cores { ALWAYS, IF_ROOMY, IF_CROWDED, IF_SPREAD, IF_CLOSE };
+enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_CLOSE };
 enum { SPREAD_LEAST_RANKS = 17, SPREAD_LEAST_PER_DOMAIN = 2 };
-enum { PAIR = PAIR_BYTES, TINY = POST_INLINE_BYTES, ANY = INT_MAX };
+enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, ANY = INT_MAX };
 
 struct rule {
     unsigned kinds;
@@ -43,30 +52,30 @@ struct rule {
 /* clang-format off */
 static const struct rule rules[] = {
     /* kinds                     cores       ranks bytes     family */
-    {BARRIER | ALLREDUCE,        IF_ROOMY,   2,   PAIR,      FLAT,    pair_meet},
-    {BARRIER,                    IF_ROOMY,   16,  ANY,       FLAT,    flat_barrier},
+    {BARRIER | ALLREDUCE,        IF_DEDICATED,   2,   PAIR,      FLAT,    pair_meet},
+    {BARRIER,                    IF_DEDICATED,   16,  ANY,       FLAT,    flat_barrier},
     {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
 
-    {ALLREDUCE,                  IF_ROOMY,   16,  TINY,      FLAT,    flat_small_allreduce},
-    {ALLREDUCE,                  IF_ROOMY,   2,   ANY,       FLAT,    flat_reduce},
-    {ALLREDUCE,                  IF_ROOMY,   8,   KIB,       FLAT,    flat_reduce},
-    {ALLREDUCE,                  IF_ROOMY,   ANY, 2 * KIB,   TREE,    tree_allreduce},
-    {ALLREDUCE,                  IF_CROWDED, ANY, 16 * KIB,  TREE,    tree_allreduce},
-    {ALLREDUCE,                  IF_CROWDED, 32,  128 * KIB, TREE,    tree_allreduce},
+    {ALLREDUCE,                  IF_DEDICATED,   16,  TINY,      FLAT,    flat_small_allreduce},
+    {ALLREDUCE,                  IF_DEDICATED,   2,   ANY,       FLAT,    flat_reduce},
+    {ALLREDUCE,                  IF_DEDICATED,   8,   KIB,       FLAT,    flat_reduce},
+    {ALLREDUCE,                  IF_DEDICATED,   ANY, 2 * KIB,   TREE,    tree_allreduce},
+    {ALLREDUCE,                  IF_OVERSUBSCRIBED, ANY, 16 * KIB,  TREE,    tree_allreduce},
+    {ALLREDUCE,                  IF_OVERSUBSCRIBED, 32,  128 * KIB, TREE,    tree_allreduce},
     {REDUCE | SCANS,             IF_CLOSE,   128, 2 * KIB,   FLAT,    flat_reduce},
     {REDUCE | SCANS,             ALWAYS,     3,   ANY,       FLAT,    flat_reduce},
     {SCANS,                      ALWAYS,     8,   ANY,       FLAT,    flat_reduce},
-    {REDUCTIONS & ~SCANS,        IF_CLOSE,   128, ANY,       SLICED,  sliced_reduce},
+    {REDUCTIONS & ~SCANS,        IF_CLOSE,   128, ANY,       RABENSEIFNER,  rabenseifner_reduce},
     {ALLREDUCE | REDUCE_SCATTER, ALWAYS,     ANY, 8 * KIB,   TREE,    tree_allreduce},
     {REDUCE,                     ALWAYS,     ANY, 8 * KIB,   TREE,    tree_reduce},
-    {REDUCTIONS & ~SCANS,        IF_ROOMY,   ANY, ANY,       LAYERED, layered_reduce},
+    {REDUCTIONS & ~SCANS,        IF_DEDICATED,   ANY, ANY,       HIERARCHICAL, hierarchical_reduce},
     {ALLREDUCE | REDUCE_SCATTER, ALWAYS,     ANY, ANY,       TREE,    tree_allreduce},
     {REDUCE,                     ALWAYS,     ANY, ANY,       TREE,    tree_reduce},
 
     {BCAST,                      IF_SPREAD,  ANY, ANY,       TREE,    tree_bcast},
-    {SCATTER,                    IF_SPREAD,  ANY, 256 * KIB, FERRIED, ferried_move},
-    {GATHER | ALLGATHER,         IF_SPREAD,  ANY, KIB,       FERRIED, ferried_move},
-    {ALLTOALL,                   IF_SPREAD,  ANY, 32,        FERRIED, ferried_move},
+    {SCATTER,                    IF_SPREAD,  ANY, 256 * KIB, LEADER_BASED, leader_based_move},
+    {GATHER | ALLGATHER,         IF_SPREAD,  ANY, KIB,       LEADER_BASED, leader_based_move},
+    {ALLTOALL,                   IF_SPREAD,  ANY, 32,        LEADER_BASED, leader_based_move},
     {BCAST,                      ALWAYS,     ANY, ANY,       FLAT,    flat_bcast},
     {SCATTER,                    ALWAYS,     ANY, 256 * KIB, FLAT,    flat_scatter},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
@@ -76,9 +85,9 @@ static const struct rule rules[] = {
 
     /* Without slots: */
     {BCAST | ALLGATHER,          ALWAYS,     4,   ANY,       DIRECT,  NULL},
-    {ALLGATHER,                  ALWAYS,     ANY, 4 * KIB,   RELAYED, NULL},
-    {BARRIER | BCAST,            ALWAYS,     ANY, ANY,       RELAYED, NULL},
-    {REDUCTIONS,                 ALWAYS,     ANY, ANY,       RELAYED, NULL},
+    {ALLGATHER,                  ALWAYS,     ANY, 4 * KIB,   LOGARITHMIC, NULL},
+    {BARRIER | BCAST,            ALWAYS,     ANY, ANY,       LOGARITHMIC, NULL},
+    {REDUCTIONS,                 ALWAYS,     ANY, ANY,       LOGARITHMIC, NULL},
     {~(BARRIER | REDUCTIONS),    ALWAYS,     ANY, ANY,       DIRECT,  NULL},
 };
 /* clang-format on */
@@ -92,18 +101,18 @@ static bool is_spread(const struct slots *slots)
 
 static bool has_cores(const struct slots *slots, enum cores cores)
 {
-    bool crowded = slots && slots->crowded, spread = slots && is_spread(slots);
-    return cores == ALWAYS || cores == (crowded ? IF_CROWDED : IF_ROOMY) ||
+    bool oversubscribed = slots && slots->oversubscribed, spread = slots && is_spread(slots);
+    return cores == ALWAYS || cores == (oversubscribed ? IF_OVERSUBSCRIBED : IF_DEDICATED) ||
            cores == (spread ? IF_SPREAD : IF_CLOSE);
 }
 
-static bool suits(const struct rule *rule, const struct run *run)
+static bool suits(const struct rule *rule, const struct coll_run *run)
 {
     return has_cores(run->slots, rule->cores) && run->comm->size <= rule->most_ranks &&
            (rule->most_bytes == ANY || run->call->bytes <= rule->most_bytes);
 }
 
-static bool is_able(const struct rule *rule, const struct run *run)
+static bool is_able(const struct rule *rule, const struct coll_run *run)
 {
     const struct collective *call = run->call;
     if (!rule->on_slots)
@@ -114,13 +123,13 @@ static bool is_able(const struct rule *rule, const struct run *run)
     if (rule->on_slots == pair_meet)
         return run->comm->size == 2 && call->bytes <= PAIR;
     if (!collective_reduces(call))
-        return rule->family != FERRIED || run->comm->size <= FERRIED_MOST_RANKS;
+        return rule->family != LEADER_BASED || run->comm->size <= LEADER_BASED_MOST_RANKS;
     int64_t element = run->reduction.element;
     return element <= REDUCTION_TILE_BYTES && (rule->most_bytes != TINY || call->bytes <= TINY) &&
-           (rule->family != SLICED || element <= run->slots->room_per_member);
+           (rule->family != RABENSEIFNER || element <= run->slots->room_per_member);
 }
 
-COLD static const struct rule *forced_rule(const struct run *run)
+COLD static const struct rule *forced_rule(const struct coll_run *run)
 {
     for (const struct rule *rule = rules; rule < rules + LENGTH_OF(rules); rule++)
         if (rule->kinds & 1 << run->call->kind && rule->family == settings.coll_algorithm &&
@@ -129,7 +138,7 @@ COLD static const struct rule *forced_rule(const struct run *run)
     return NULL;
 }
 
-static const struct rule *choose_rule(const struct run *run)
+static const struct rule *choose_rule(const struct coll_run *run)
 {
     const struct rule *rule = unlikely(settings.coll_algorithm) ? forced_rule(run) : NULL;
     if (rule)
@@ -140,7 +149,7 @@ static const struct rule *choose_rule(const struct run *run)
     return rule;
 }
 
-algorithm *select_algorithm(struct run *run)
+algorithm *select_algorithm(struct coll_run *run)
 {
     const struct collective *call = run->call;
     int64_t element = collective_reduces(call) ? run->reduction.element : 0;
@@ -157,7 +166,7 @@ algorithm *select_algorithm(struct run *run)
     if (rule->family == DIRECT)
         direct_plan(run);
     else
-        relayed_plan(run);
+        logarithmic_plan(run);
     return schedule_advance;
 }
 
@@ -167,11 +176,11 @@ enum slots_benefit select_slots_benefit(const struct collective *call)
     int64_t forced = settings.coll_algorithm;
     int size = call->comm->size;
     if (size == 1 || comm_is_inter(call->comm) || 1 << call->kind & IRREGULAR || forced == DIRECT ||
-        forced == RELAYED)
+        forced == LOGARITHMIC)
         return SLOTS_USELESS;
     /* Messages between all pairs would cost a ring for each pair. */
     bool all_pairs = call->kind == COLL_ALLTOALL && size > MANY_PARTNERS;
     /* Programs give the receivers of a bcast or scatter room to spare, so sizes may differ. */
-    bool is_heavy = call->bytes >= HEAVY_BYTES && !collective_spreads(call);
+    bool is_heavy = call->bytes >= HEAVY_BYTES && !collective_is_one_to_all(call);
     return forced || all_pairs || is_heavy ? SLOTS_PAY_AT_ONCE : SLOTS_PAY_IN_TIME;
 }

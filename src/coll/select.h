@@ -6,7 +6,7 @@
 #include "coll/slots.h"
 
 /* Chooses for the run's current stage, and readies the run for it. */
-algorithm *select_algorithm(struct run *run);
+algorithm *select_algorithm(struct coll_run *run);
 
 /* The algorithm on slots that was chosen for the latest call of this kind, if that was like this
  * one; otherwise NULL. Programs repeat their calls, so it is tried before the table. */

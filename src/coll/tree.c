@@ -1,22 +1,22 @@
-/* The tree algorithms, which go up and down the ladders of hierarchy.h.
+/* The tree algorithms, which go up and down the ancestor chains of hierarchy.h.
  *
  * Members count themselves into their teams, and the last to arrive in a team *carries* it: it does
  * the team's merges and goes on to the next. Each then watches the result line of the first team
  * that it did not carry, and passes the result on to those that it did.
  *
  * Nobody waits on the way up, so each rank needs its core only twice, to arrive and to leave: the
- * least there can be on crowded cores. Otherwise the cost is an atomic addition and a read for each
- * level, on lines that only one team's parts share. */
+ * least there can be on oversubscribed cores. Otherwise the cost is an atomic addition and a read
+ * for each level, on lines that only one team's parts share. */
 #include "coll/tree.h"
 
 #include "coll/algorithms.h"
-#include "coll/pieces.h"
+#include "coll/chunks.h"
 
 enum phase { ARRIVING, AWAITING_RESULT };
 enum { LONG_INPUT_BYTES = 2 * KIB };
 
 /* No call has this size, so every reader of a note with it sees the disagreement. */
-#define NOTE_OF_DISAGREEMENT (UINT64_MAX << POST_LINE_BITS)
+#define NOTE_OF_DISAGREEMENT (UINT64_MAX << FLAG_LINE_BITS)
 
 static _Atomic uint32_t *arrivals_of(const struct slots *slots, const struct team *team)
 {
@@ -28,46 +28,46 @@ static bool carries(const struct slots *slots, const struct team *team)
     return team_count_in(team, arrivals_of(slots, team));
 }
 
-/* `top` is the result, for the rank that has carried every team. On crowded cores all watch the
- * largest team's line, since each carrier would need a turn on a core to pass the result on. */
-ALWAYS_INLINE const struct post *descend(struct run *run, const struct ladder *ladder,
-                                         const struct post *top)
+/* `top` is the result, for the rank that has carried every team. On oversubscribed cores all watch
+ * the largest team's line, since each carrier would need a turn on a core to pass the result on. */
+ALWAYS_INLINE const struct flag_line *
+descend(struct coll_run *run, const struct ancestors *ancestors, const struct flag_line *top)
 {
     struct slots *slots = run->slots;
-    int carried = run->position.carried, lowest = slots->crowded ? ladder->height - 1 : 0;
-    const struct post *result = top;
-    if (carried < ladder->height) {
-        result = &slots_meeting_of(slots, &ladder->teams[max64(carried, lowest)])->result;
+    int carried = run->position.carried, lowest = slots->oversubscribed ? ancestors->height - 1 : 0;
+    const struct flag_line *result = top;
+    if (carried < ancestors->height) {
+        result = &slots_meeting_of(slots, &ancestors->teams[max64(carried, lowest)])->result;
         run->awaited = MPI_ANY_SOURCE;
-        if (!post_is_ready(run, result))
+        if (!flag_is_ready(run, result))
             return NULL;
     }
     for (int i = carried - 1; i >= lowest; i--) {
         /* Everyone has arrived, and so has read what the line held before. */
-        struct post *copy = &slots_meeting_of(slots, &ladder->teams[i])->result;
+        struct flag_line *copy = &slots_meeting_of(slots, &ancestors->teams[i])->result;
         copy->note = result->note;
         memcpy(copy->data, result->data, sizeof copy->data);
-        post_publish(copy, slots->step);
+        flag_publish(copy, slots->step);
     }
     if (carried > lowest)
         group_wake(slots->group);
     return result;
 }
 
-bool tree_barrier(struct run *run)
+bool tree_barrier(struct coll_run *run)
 {
-    static const struct post empty;
-    const struct ladder *ladder = &run->slots->hierarchy.ladder;
+    static const struct flag_line empty;
+    const struct ancestors *ancestors = &run->slots->hierarchy.ancestors;
     if (run->position.phase == ARRIVING) {
         if (!slots_may_take_step(run))
             return false;
         int carried = 0;
-        while (carried < ladder->height && carries(run->slots, &ladder->teams[carried]))
+        while (carried < ancestors->height && carries(run->slots, &ancestors->teams[carried]))
             carried++;
         run->position.carried = carried;
         run->position.phase = AWAITING_RESULT;
     }
-    if (!descend(run, ladder, &empty))
+    if (!descend(run, ancestors, &empty))
         return false;
     slots_finish(run, true);
     return true;
@@ -75,25 +75,25 @@ bool tree_barrier(struct run *run)
 
 /* Reductions. The result is the last rank's value. */
 
-/* `input`, unless NULL, is this rank's value, which is not in its post. Returns NULL if the merges
+/* `input`, unless NULL, is this rank's value, which is not in its flag. Returns NULL if the merges
  * have used it. */
-static const char *merge_values(const struct run *run, const struct team *team, const char *input,
-                                int64_t count)
+static const char *merge_values(const struct coll_run *run, const struct team *team,
+                                const char *input, int64_t count)
 {
     const struct slots *slots = run->slots;
     for (int i = 0; i < team->merge_count; i++) {
         struct merge merge = team->merges[i];
-        struct post *left = slots_post_of(slots, merge.left);
-        struct post *right = slots_post_of(slots, merge.right);
-        if (post_total(left) != run->call->bytes || post_total(right) != run->call->bytes) {
+        struct flag_line *left = slots_flag_of(slots, merge.left);
+        struct flag_line *right = slots_flag_of(slots, merge.right);
+        if (flag_total(left) != run->call->bytes || flag_total(right) != run->call->bytes) {
             right->note = NOTE_OF_DISAGREEMENT;
             continue;
         }
-        char *value = post_payload(right, slots, merge.right);
+        char *value = flag_payload(right, slots, merge.right);
         bool is_left = input && merge.left == slots->rank;
         bool is_right = input && merge.right == slots->rank;
         reduction_combine(&run->reduction, value,
-                          is_left ? input : post_payload(left, slots, merge.left),
+                          is_left ? input : flag_payload(left, slots, merge.left),
                           is_right ? input : value, count);
         if (is_left || is_right)
             input = NULL;
@@ -108,91 +108,91 @@ static bool will_carry(const struct slots *slots, const struct team *team)
            (uint32_t)team->parts;
 }
 
-void tree_arrive(struct run *run, const char *input, int64_t count)
+void tree_arrive(struct coll_run *run, const char *input, int64_t count)
 {
     struct slots *slots = run->slots;
-    const struct ladder *ladder = &slots->hierarchy.reduction_ladder;
+    const struct ancestors *ancestors = &slots->hierarchy.reduction_ancestors;
     int64_t bytes = count * run->reduction.element;
-    char *room = post_payload(slots_write_note(slots, run->call->bytes), slots, slots->rank);
+    char *room = flag_payload(slots_write_note(slots, run->call->bytes), slots, slots->rank);
     int carried = 0;
     /* A rank that is sure to carry its first team need not copy a long input before merging it. */
-    if (bytes >= LONG_INPUT_BYTES && will_carry(slots, ladder->teams) &&
-        carries(slots, ladder->teams))
-        input = merge_values(run, &ladder->teams[carried++], input, count);
+    if (bytes >= LONG_INPUT_BYTES && will_carry(slots, ancestors->teams) &&
+        carries(slots, ancestors->teams))
+        input = merge_values(run, &ancestors->teams[carried++], input, count);
     if (input)
         copy_any_near(room, input, bytes);
-    while (carried < ladder->height && carries(slots, &ladder->teams[carried]))
-        merge_values(run, &ladder->teams[carried++], NULL, count);
+    while (carried < ancestors->height && carries(slots, &ancestors->teams[carried]))
+        merge_values(run, &ancestors->teams[carried++], NULL, count);
     run->position.carried = carried;
 }
 
-static const struct post *checked(struct run *run, const struct post *result)
+static const struct flag_line *checked(struct coll_run *run, const struct flag_line *result)
 {
-    if (result && unlikely(post_total(result) != run->call->bytes))
+    if (result && unlikely(flag_total(result) != run->call->bytes))
         run_fail(run, MPI_ERR_TRUNCATE, MPI_ANY_SOURCE);
     return result;
 }
 
-const struct post *tree_await(struct run *run)
+const struct flag_line *tree_await(struct coll_run *run)
 {
     const struct slots *slots = run->slots;
-    return checked(run, descend(run, &slots->hierarchy.reduction_ladder,
-                                slots_post_of(slots, slots->size - 1)));
+    return checked(run, descend(run, &slots->hierarchy.reduction_ancestors,
+                                slots_flag_of(slots, slots->size - 1)));
 }
 
-ALWAYS_INLINE bool contribute(struct run *run, int64_t offset, int64_t count)
+ALWAYS_INLINE bool contribute(struct coll_run *run, int64_t offset, int64_t count)
 {
-    if (!slots_claim(run, count * run->reduction.element))
+    if (!slots_reserve(run, count * run->reduction.element))
         return false;
     tree_arrive(run, address_plus(run->reduction.input, offset), count);
     run->position.phase = AWAITING_RESULT;
     return true;
 }
 
-ALWAYS_INLINE void deliver(struct run *run, const struct post *result, int64_t offset,
+ALWAYS_INLINE void deliver(struct coll_run *run, const struct flag_line *result, int64_t offset,
                            int64_t count)
 {
     if (likely(!run->error))
-        reduction_deliver(&run->reduction, post_payload(result, run->slots, run->slots->size - 1),
+        reduction_deliver(&run->reduction, flag_payload(result, run->slots, run->slots->size - 1),
                           offset, count);
 }
 
-ALWAYS_INLINE bool allreduce_step(struct run *run, int64_t offset, int64_t count)
+ALWAYS_INLINE bool allreduce_step(struct coll_run *run, int64_t offset, int64_t count)
 {
     if (run->position.phase == ARRIVING && !contribute(run, offset, count))
         return false;
-    const struct post *result = tree_await(run);
+    const struct flag_line *result = tree_await(run);
     if (!result)
         return false;
     deliver(run, result, offset, count);
     if (run->slots->rank != run->slots->size - 1)
-        slots_drop_claim(run->slots);
+        slots_unreserve(run->slots);
     slots_finish(run, true);
     return true;
 }
 
 /* Also a reduce-scatter, in which each rank keeps only its share. */
-bool tree_allreduce(struct run *run)
+bool tree_allreduce(struct coll_run *run)
 {
-    return slots_reduce_in_pieces(run, allreduce_step);
+    return slots_reduce_in_chunks(run, allreduce_step);
 }
 
-/* Only the root waits. The others may run ahead, so the result stays in this step's post. */
-ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
+/* Only the root waits. The others may run ahead, so the result stays in this step's flag. */
+ALWAYS_INLINE bool reduce_step(struct coll_run *run, int64_t offset, int64_t count)
 {
     struct slots *slots = run->slots;
-    struct post *result = slots_post_of(slots, slots->size - 1);
+    struct flag_line *result = slots_flag_of(slots, slots->size - 1);
     if (run->position.phase == ARRIVING) {
         if (!contribute(run, offset, count))
             return false;
-        if (run->position.carried == slots->hierarchy.reduction_ladder.height) {
-            post_publish(result, slots->step);
+        if (run->position.carried == slots->hierarchy.reduction_ancestors.height) {
+            flag_publish(result, slots->step);
             slots_wake(run, TO_ROOT);
         }
     }
     if (slots->rank == run->call->root) {
         run->awaited = MPI_ANY_SOURCE;
-        if (!post_is_ready(run, result))
+        if (!flag_is_ready(run, result))
             return false;
         deliver(run, checked(run, result), offset, count);
     }
@@ -200,46 +200,46 @@ ALWAYS_INLINE bool reduce_step(struct run *run, int64_t offset, int64_t count)
     return true;
 }
 
-bool tree_reduce(struct run *run)
+bool tree_reduce(struct coll_run *run)
 {
-    return slots_reduce_in_pieces(run, reduce_step);
+    return slots_reduce_in_chunks(run, reduce_step);
 }
 
-/* Broadcast. Leaders post each piece again, so it enters every package, node and L3 once. */
+/* Broadcast. Leaders publish each chunk again, so it enters every package, node and L3 once. */
 
-static bool receive_from_upstream(struct run *run, int64_t piece)
+static bool receive_from_upstream(struct coll_run *run, int64_t chunk)
 {
     struct slots *slots = run->slots;
     int root = run->call->root, upstream = slots->hierarchy.upstream;
     if (upstream == UPSTREAM_ROOT)
         upstream = root;
-    const struct post *post = slots_look_at(run, upstream);
-    if (!post)
+    const struct flag_line *flag = slots_look_at(run, upstream);
+    if (!flag)
         return false;
-    int64_t total = post_total(post);
-    const char *from = post_payload(post, slots, upstream);
+    int64_t total = flag_total(flag);
+    const char *from = flag_payload(flag, slots, upstream);
     if (slots->hierarchy.has_downstream) {
-        int64_t length = piece_length(run, piece, total);
-        char *room = slots_claim(run, length);
+        int64_t length = chunk_length(run, chunk, total);
+        char *room = slots_reserve(run, length);
         if (!room)
             return false;
         copy_any(room, from, length);
-        slots_post(run, total, TO_ANYONE);
+        slots_publish(run, total, TO_ANYONE);
     }
-    piece_deliver(run, piece, root, from, total);
+    chunk_deliver(run, chunk, root, from, total);
     return true;
 }
 
-static bool bcast_round(struct run *run, int64_t piece)
+static bool bcast_round(struct coll_run *run, int64_t chunk)
 {
     bool is_root = run->slots->rank == run->call->root;
-    if (!(is_root ? pieces_post(run, piece, TO_ANYONE) : receive_from_upstream(run, piece)))
+    if (!(is_root ? chunks_publish(run, chunk, TO_ANYONE) : receive_from_upstream(run, chunk)))
         return false;
     slots_finish(run, false);
     return true;
 }
 
-bool tree_bcast(struct run *run)
+bool tree_bcast(struct coll_run *run)
 {
-    return pieces_move(run, run->slots->piece_bytes, bcast_round);
+    return chunks_move(run, run->slots->chunk_bytes, bcast_round);
 }

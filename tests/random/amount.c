@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { INLINE_BYTES = 40, POST_INLINE_BYTES = 48 }; /* as in p2p/packet.h and coll/board.h */
+enum { INLINE_BYTES = 40, FLAG_INLINE_BYTES = 48 }; /* as in p2p/packet.h and coll/control.h */
 enum { SMALL_BYTES = 300 };
 
 /* A strand's allowance keeps it short: once that is spent, its messages are small. */
@@ -41,7 +41,7 @@ static size_t draw_threshold(void)
 {
     switch (below(PLAN, 8)) {
     case 0:
-        return one_in(PLAN, 2) ? INLINE_BYTES : POST_INLINE_BYTES;
+        return one_in(PLAN, 2) ? INLINE_BYTES : FLAG_INLINE_BYTES;
     case 1:
         return setting("HEARTH_EAGER_LIMIT", 16 * KIB);
     case 2:

@@ -1,5 +1,5 @@
 # Only the root finds this gather large enough to set up slots. It must not take the other rank's
-# data for the address of a board.
+# data for the address of a control block.
 . "$SOURCE/tests/script.bash"
 
 compile gather <<'END'

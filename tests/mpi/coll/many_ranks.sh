@@ -1,4 +1,4 @@
-# Beyond 256 ranks, steps shrink. First on crowded cores, then on a machine with a core for each.
+# Beyond 256 ranks, steps shrink. First on oversubscribed cores, then on a machine with a core for each.
 . "$SOURCE/tests/script.bash"
 
 export HEARTH_COLL_SLOTS_AFTER=0

@@ -154,7 +154,7 @@ static void run_trial(const struct trial *trial)
     layout_destroy(&wanted);
 }
 
-/* Counts lie around a post's 48 bytes, the eager limit and a step's 128 KiB. */
+/* Counts lie around a flag's 48 bytes, the eager limit and a step's 128 KiB. */
 static void run_trials(struct view view)
 {
     const int counts[] = {0, 1, 12, 13, 700, world_size <= 5 ? 70001 : 4500};

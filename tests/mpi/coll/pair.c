@@ -1,4 +1,4 @@
-/* Two ranks meet on one line for barriers and tiny allreduces, and on their posts for all else. */
+/* Two ranks meet on one line for barriers and tiny allreduces, and on their flags for all else. */
 /* ranks: 2 3 */
 /* settings: HEARTH_CROWDED=no HEARTH_COLL_SLOTS_AFTER=0 */
 /* settings: HEARTH_CROWDED=yes HEARTH_COLL_ALGORITHM=flat */

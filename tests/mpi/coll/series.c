@@ -90,7 +90,7 @@ static void drift_apart(void)
     }
 }
 
-/* Among many ranks there is time for only a small call of each kind, and one of several pieces. */
+/* Among many ranks there is time for only a small call of each kind, and one of several chunks. */
 static void call_each_twice(void)
 {
     for (enum kind kind = 0; kind < KINDS; kind++) {

@@ -42,8 +42,8 @@ static void check_arrivals(const struct place *places, int size, uint64_t *seed)
         struct hierarchy hierarchy;
         hierarchy_build(&hierarchy, places, size, order[n]);
         values[order[n]] = order[n];
-        const struct ladder *ladder = &hierarchy.reduction_ladder;
-        const struct team *team = ladder->teams, *end = team + ladder->height;
+        const struct ancestors *ancestors = &hierarchy.reduction_ancestors;
+        const struct team *team = ancestors->teams, *end = team + ancestors->height;
         for (; team < end && ++arrivals[team->leader][team->level] == team->parts; team++)
             for (int i = 0; i < team->merge_count; i++) {
                 struct merge merge = team->merges[i];
@@ -82,11 +82,11 @@ UNIT_TEST(teams_follow_the_hardware)
     struct hierarchy hierarchy;
     hierarchy_build(&hierarchy, places, MOST, 109);
     const int leaders[] = {104, 96, 64, 0}, parts[] = {8, 4, 2, 4};
-    assert_int_equal(hierarchy.ladder.height, 4);
+    assert_int_equal(hierarchy.ancestors.height, 4);
     for (int i = 0; i < 4; i++) {
-        assert_int_equal(hierarchy.ladder.teams[i].leader, leaders[i]);
-        assert_int_equal(hierarchy.ladder.teams[i].parts, parts[i]);
-        assert_int_equal(hierarchy.reduction_ladder.teams[i].merge_count, parts[i] - 1);
+        assert_int_equal(hierarchy.ancestors.teams[i].leader, leaders[i]);
+        assert_int_equal(hierarchy.ancestors.teams[i].parts, parts[i]);
+        assert_int_equal(hierarchy.reduction_ancestors.teams[i].merge_count, parts[i] - 1);
     }
     assert_int_equal(hierarchy.domain_count, 32);
     assert_int_equal(hierarchy.domain.size, 8);
@@ -108,8 +108,8 @@ UNIT_TEST(no_team_of_a_scattered_placement_has_many_merges)
     for (int rank = 0; rank < MOST; rank += 15) {
         struct hierarchy hierarchy;
         hierarchy_build(&hierarchy, places, MOST, rank);
-        for (int i = 0; i < hierarchy.reduction_ladder.height; i++)
-            assert_in_range(hierarchy.reduction_ladder.teams[i].merge_count, 1, 7);
+        for (int i = 0; i < hierarchy.reduction_ancestors.height; i++)
+            assert_in_range(hierarchy.reduction_ancestors.teams[i].merge_count, 1, 7);
         hierarchy_destroy(&hierarchy);
     }
 }

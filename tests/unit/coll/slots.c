@@ -1,11 +1,11 @@
-#include "coll/leases.h"
+#include "coll/allocator.h"
 
 #include "unit.h"
 
 UNIT_TEST(parts_of_a_step_fit_and_are_aligned)
 {
     for (int size = 2; size <= 4096; size++) {
-        int64_t room = board_room_per_member(size), step = board_step_bytes(size);
+        int64_t room = slots_room_per_member(size), step = slots_step_bytes(size);
         assert_in_range(room * size, step / 2, step);
         assert_int_equal(room % _Alignof(max_align_t), 0);
     }
@@ -18,26 +18,29 @@ UNIT_TEST(all_bulk_areas_of_a_thousand_ranks_need_few_page_tables)
 }
 
 /* Against a record of the latest step to hold each line. */
-UNIT_TEST(a_lease_names_every_step_that_still_holds_its_room)
+UNIT_TEST(a_allocation_names_every_step_that_still_holds_its_room)
 {
     enum { START = 8 * KIB, END = 24 * KIB };
     uint64_t holders[END / CACHE_LINE] = {0}, seed = 1, all_finished = 0;
-    struct leases leases;
-    leases_init(&leases, START, END);
+    struct slots_allocator allocator;
+    allocator_init(&allocator, START, END);
     for (uint64_t step = 1; step < 5000; step++) {
         if (step > all_finished + SLOTS_DEPTH || unit_random(&seed, 8) == 0)
             all_finished += step > all_finished + 1;
         if (unit_random(&seed, 3) == 0)
             continue;
         int64_t bytes = 1 + (int64_t)unit_random(&seed, 8 * KIB >> unit_random(&seed, 6));
-        struct lease lease = leases_find(&leases, step, all_finished, bytes);
-        assert_true(lease.start >= START && lease.end <= END && lease.end - lease.start >= bytes);
-        all_finished = lease.step > all_finished ? lease.step : all_finished;
-        for (uint32_t line = lease.start / CACHE_LINE; line < lease.end / CACHE_LINE; line++) {
+        struct slots_allocation allocation = allocator_find(&allocator, step, all_finished, bytes);
+        assert_true(allocation.start >= START && allocation.end <= END &&
+                    allocation.end - allocation.start >= bytes);
+        all_finished = allocation.step > all_finished ? allocation.step : all_finished;
+        for (uint32_t line = allocation.start / CACHE_LINE; line < allocation.end / CACHE_LINE;
+             line++) {
             assert_true(holders[line] <= all_finished);
             holders[line] = step;
         }
-        leases_add(&leases, (struct lease){step, lease.start, lease.end});
+        allocator_add(&allocator,
+                      (struct slots_allocation){step, allocation.start, allocation.end});
     }
 }
 
@@ -46,7 +49,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_of_a_step_fit_and_are_aligned),
         cmocka_unit_test(all_bulk_areas_of_a_thousand_ranks_need_few_page_tables),
-        cmocka_unit_test(a_lease_names_every_step_that_still_holds_its_room),
+        cmocka_unit_test(a_allocation_names_every_step_that_still_holds_its_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

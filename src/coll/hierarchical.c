@@ -1,9 +1,9 @@
-/* The layered algorithm, for large reductions among many domains. It does the merges of the tree
- * algorithm, a level at a time, but all ranks of a team work at once, each on its own slice of the
- * elements. Only one value leaves each L3, node and package, where the sliced algorithm would take
- * every rank's input across the machine.
+/* The hierarchical algorithm, for large reductions among many domains. It does the merges of the
+ * tree algorithm, a level at a time, but all ranks of a team work at once, each on its own slice of
+ * the elements. Only one value leaves each L3, node and package, where Rabenseifner's algorithm
+ * would take every rank's input across the machine.
  *
- * Each piece goes through these *layers*. Every layer is a step that starts with a meeting of all:
+ * Each chunk goes through these *layers*. Every layer is a step that starts with a meeting of all:
  *
  *     merge in L3s | merge in nodes | ... | merge among everyone | fetch | copy out
  *
@@ -15,7 +15,7 @@ enum phase { ARRIVING, AWAITING_ALL };
 enum { FETCH_LAYER = HIERARCHY_LEVELS, LAST_LAYER }; /* those before are the levels */
 
 /* Slices are whole cache lines if the elements allow it, since different ranks write them. */
-static struct piece slice_of(const struct run *run, int64_t count, int index, int slices)
+static struct piece slice_of(const struct coll_run *run, int64_t count, int index, int slices)
 {
     int64_t element = run->reduction.element, per_line = max64(1, CACHE_LINE / element);
     int64_t longest = (count + slices * per_line - 1) / (slices * per_line) * per_line;
@@ -23,7 +23,7 @@ static struct piece slice_of(const struct run *run, int64_t count, int index, in
     return (struct piece){first * element, min64(longest, count - first) * element};
 }
 
-static void merge_slice(const struct run *run, const struct team *team, int64_t count)
+static void merge_slice(const struct coll_run *run, const struct team *team, int64_t count)
 {
     struct piece slice = slice_of(run, count, team->index, team->size);
     for (int i = 0; slice.bytes > 0 && i < team->merge_count; i++) {
@@ -34,8 +34,8 @@ static void merge_slice(const struct run *run, const struct team *team, int64_t 
     }
 }
 
-/* The member in whose post this rank finds the result at the end. */
-static int holder_of_result(const struct run *run)
+/* The member in whose flag this rank finds the result at the end. */
+static int holder_of_result(const struct coll_run *run)
 {
     const struct domain *domain = &run->slots->hierarchy.domain;
     int last = run->slots->size - 1;
@@ -43,7 +43,7 @@ static int holder_of_result(const struct run *run)
     return fetches ? domain->members[0] : last;
 }
 
-static void fetch_slice(const struct run *run, int64_t count)
+static void fetch_slice(const struct coll_run *run, int64_t count)
 {
     const struct slots *slots = run->slots;
     const struct domain *domain = &slots->hierarchy.domain;
@@ -54,12 +54,12 @@ static void fetch_slice(const struct run *run, int64_t count)
                  slots_payload_of(slots, last) + slice.displacement, slice.bytes);
 }
 
-static void work_on_layer(const struct run *run, int layer, int64_t offset, int64_t count)
+static void work_on_layer(const struct coll_run *run, int layer, int64_t offset, int64_t count)
 {
-    const struct ladder *ladder = &run->slots->hierarchy.reduction_ladder;
-    for (int i = 0; i < ladder->height; i++)
-        if (ladder->teams[i].level == layer)
-            merge_slice(run, &ladder->teams[i], count);
+    const struct ancestors *ancestors = &run->slots->hierarchy.reduction_ancestors;
+    for (int i = 0; i < ancestors->height; i++)
+        if (ancestors->teams[i].level == layer)
+            merge_slice(run, &ancestors->teams[i], count);
     if (layer == FETCH_LAYER)
         fetch_slice(run, count);
     if (layer == LAST_LAYER)
@@ -67,15 +67,15 @@ static void work_on_layer(const struct run *run, int layer, int64_t offset, int6
                           offset, count);
 }
 
-/* The first layer posts the input, and later ones the same room again. */
-static bool arrive(struct run *run, int64_t offset, int64_t count)
+/* The first layer publishes the input, and later ones the same room again. */
+static bool arrive(struct coll_run *run, int64_t offset, int64_t count)
 {
     if (run->position.layers_done) {
-        if (!slots_claim_again(run))
+        if (!slots_reserve_again(run))
             return false;
     } else {
         int64_t bytes = count * run->reduction.element;
-        char *room = slots_claim_bulk(run, bytes);
+        char *room = slots_reserve_bulk(run, bytes);
         if (!room)
             return false;
         copy_any_near(room, address_plus(run->reduction.input, offset), bytes);
@@ -85,9 +85,9 @@ static bool arrive(struct run *run, int64_t offset, int64_t count)
     return true;
 }
 
-static bool reduce_piece(struct run *run, int64_t offset, int64_t count)
+static bool reduce_chunk(struct coll_run *run, int64_t offset, int64_t count)
 {
-    unsigned layers = run->slots->hierarchy.reduction_ladder.levels | 1U << LAST_LAYER |
+    unsigned layers = run->slots->hierarchy.reduction_ancestors.levels | 1U << LAST_LAYER |
                       (run->call->kind == COLL_ALLREDUCE ? 1U << FETCH_LAYER : 0);
     unsigned *done = &run->position.layers_done;
     while (*done != layers && !run->error) {
@@ -103,7 +103,7 @@ static bool reduce_piece(struct run *run, int64_t offset, int64_t count)
     return true;
 }
 
-bool layered_reduce(struct run *run)
+bool hierarchical_reduce(struct coll_run *run)
 {
-    return slots_reduce_in_pieces(run, reduce_piece);
+    return slots_reduce_in_chunks(run, reduce_chunk);
 }

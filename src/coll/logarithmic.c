@@ -1,15 +1,15 @@
-/* The relayed algorithms: messages pass from rank to rank, and the number of ranks that they have
- * reached doubles in each round. With n ranks that takes log n rounds and log n partners. */
+/* The logarithmic algorithms: messages pass from rank to rank, and the number of ranks that they
+ * have reached doubles in each round. With n ranks that takes log n rounds and log n partners. */
 #include "coll/algorithms.h"
 
 static const struct payload nothing;
 
-static struct comm *own_side(const struct run *run)
+static struct comm *own_side(const struct coll_run *run)
 {
     return comm_is_inter(run->comm) ? run->comm->local_comm : run->comm;
 }
 
-static void swap_with(struct run *run, struct comm *comm, int source, struct payload incoming,
+static void swap_with(struct coll_run *run, struct comm *comm, int source, struct payload incoming,
                       int destination, struct payload outgoing)
 {
     schedule_receive(run, comm, source, incoming);
@@ -18,7 +18,7 @@ static void swap_with(struct run *run, struct comm *comm, int source, struct pay
 }
 
 /* A binomial tree. From root 0 of 6 ranks:   0>4   then 0>2   then 0>1 2>3 4>5 */
-static void plan_bcast(struct run *run, struct comm *comm, int root, struct payload data)
+static void plan_bcast(struct coll_run *run, struct comm *comm, int root, struct payload data)
 {
     int size = comm->size, place = (comm->rank - root + size) % size;
     int reach = place ? place & -place : 1 << ceil_log2(size);
@@ -32,7 +32,7 @@ static void plan_bcast(struct run *run, struct comm *comm, int root, struct payl
 }
 
 /* Dissemination: after the round with distance d, a rank has word of the 2d - 1 ranks before it. */
-static void plan_barrier(struct run *run)
+static void plan_barrier(struct coll_run *run)
 {
     struct comm *comm = own_side(run);
     int rank = comm->rank, size = comm->size;
@@ -47,7 +47,7 @@ static void plan_barrier(struct run *run)
 }
 
 /* The bytes in `count` blocks, from a rank's on and around the ring of ranks. */
-static int64_t bytes_from(const struct run *run, int first, int count)
+static int64_t bytes_from(const struct coll_run *run, int first, int count)
 {
     int64_t bytes = 0;
     for (int i = 0; i < count; i++)
@@ -55,17 +55,17 @@ static int64_t bytes_from(const struct run *run, int first, int count)
     return bytes;
 }
 
-/* `packed` has the blocks from this rank's on. Adjacent ones go in one copy, which keeps the
+/* `packed` has the blocks from this rank's on. Contiguous ones go in one copy, which keeps the
  * schedule of a large communicator short. */
-static void plan_unpacking(struct run *run, const char *packed)
+static void plan_unpacking(struct coll_run *run, const char *packed)
 {
     const struct blocks *blocks = &run->call->receive;
-    bool are_adjacent =
+    bool are_contiguous =
         !blocks->list && !blocks->first.type && blocks->stride == blocks->first.bytes;
     int size = run->comm->size;
     for (int done = 0, count; done < size; done += count) {
         int first = (run->comm->rank + done) % size;
-        count = are_adjacent ? size - (int)max64(first, done) : 1;
+        count = are_contiguous ? size - (int)max64(first, done) : 1;
         struct payload to = block_at(blocks, first);
         to.bytes *= count;
         schedule_copy(run, to, payload_of_bytes(packed, to.bytes));
@@ -76,7 +76,7 @@ static void plan_unpacking(struct run *run, const char *packed)
 /* Bruck's algorithm. Each rank packs the blocks from its own on; rank 3 of 5 has
  *
  *     3   then 3 4   then 3 4 0 1   then 3 4 0 1 2 */
-static void plan_allgather(struct run *run)
+static void plan_allgather(struct coll_run *run)
 {
     const struct collective *call = run->call;
     int rank = run->comm->rank, size = run->comm->size;
@@ -94,13 +94,13 @@ static void plan_allgather(struct run *run)
     plan_unpacking(run, packed);
 }
 
-static struct payload whole(const struct run *run, const void *elements)
+static struct payload whole(const struct coll_run *run, const void *elements)
 {
     return payload_of_bytes(elements, run->call->bytes);
 }
 
 /* The rank tree, with each node computed by its first rank. Returns where rank 0 has the result. */
-static struct payload plan_reduce_to_first(struct run *run, struct comm *comm)
+static struct payload plan_reduce_to_first(struct coll_run *run, struct comm *comm)
 {
     const char *value = run->reduction.input;
     char *spares[2] = {NULL, NULL};
@@ -123,13 +123,13 @@ static struct payload plan_reduce_to_first(struct run *run, struct comm *comm)
     return whole(run, value);
 }
 
-static void plan_keep(struct run *run, struct payload result)
+static void plan_keep(struct coll_run *run, struct payload result)
 {
     if (result.base != run->reduction.output)
         schedule_copy(run, payload_of_bytes(run->reduction.output, result.bytes), result);
 }
 
-static void plan_reduce(struct run *run)
+static void plan_reduce(struct coll_run *run)
 {
     int root = run->call->root;
     bool is_root = comm_is_root(run->comm, root);
@@ -148,7 +148,7 @@ static void plan_reduce(struct run *run)
 }
 
 /* Returns where rank 0 has the result that its group is to get. */
-static struct payload plan_result_for_group(struct run *run)
+static struct payload plan_result_for_group(struct coll_run *run)
 {
     struct payload result = plan_reduce_to_first(run, own_side(run));
     if (!comm_is_inter(run->comm) || run->comm->rank != 0)
@@ -158,7 +158,7 @@ static struct payload plan_result_for_group(struct run *run)
     return theirs;
 }
 
-static void plan_allreduce(struct run *run)
+static void plan_allreduce(struct coll_run *run)
 {
     struct payload result = plan_result_for_group(run);
     if (run->comm->rank == 0)
@@ -166,14 +166,14 @@ static void plan_allreduce(struct run *run)
     plan_bcast(run, own_side(run), 0, whole(run, run->reduction.output));
 }
 
-static struct payload share_of(const struct run *run, struct payload result, int rank)
+static struct payload share_of(const struct coll_run *run, struct payload result, int rank)
 {
     int64_t element = run->call->type->size, start = collective_share_start(run->call, rank);
     return payload_of_bytes(address_plus(result.base, start * element),
                             (collective_share_start(run->call, rank + 1) - start) * element);
 }
 
-static void plan_reduce_scatter(struct run *run)
+static void plan_reduce_scatter(struct coll_run *run)
 {
     struct comm *comm = own_side(run);
     struct payload result = plan_result_for_group(run);
@@ -189,7 +189,7 @@ static void plan_reduce_scatter(struct run *run)
 
 /* Recursive doubling. Partners swap the totals of their halves, and the upper one puts the lower
  * half in front of its prefix. Rank 6 gets   6   then (4 5) 6   then ((0 1) (2 3)) ((4 5) 6) */
-static void plan_scan(struct run *run)
+static void plan_scan(struct coll_run *run)
 {
     struct comm *comm = run->comm;
     struct payload input = whole(run, run->reduction.input);
@@ -219,7 +219,7 @@ static void plan_scan(struct run *run)
     }
 }
 
-void relayed_plan(struct run *run)
+void logarithmic_plan(struct coll_run *run)
 {
     switch (run->call->kind) {
     case COLL_BARRIER:
