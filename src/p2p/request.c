@@ -241,7 +241,7 @@ static bool is_depended_on(const struct request *request, bool unmatched_sends)
     const struct peer *other_end = operation->transfer.link->peer;
     if (operation->stage == OPERATION_AWAITS_CTS && !unmatched_sends && other_end->job == own_job)
         return false;
-    return atomic_load_explicit(&other_end->record->state, memory_order_relaxed) < RANK_FINALIZED;
+    return atomic_load_explicit(&other_end->record->state, memory_order_acquire) < RANK_FINALIZED;
 }
 
 /* Only the finalising thread is left, so the list holds still. */
@@ -255,6 +255,9 @@ void request_drain_orphans(bool unmatched_sends)
         while (is_depended_on(request, unmatched_sends))
             progress_wait(&wait);
     }
+    /* A sender that has finalised may have left the rest of a message behind. */
+    while (orphans && progress_advance(0))
+        continue;
     request_reap_orphans();
 }
 
