@@ -35,8 +35,8 @@ FORTRAN_NAME := $(notdir $(firstword $(FC)))
 FORTRAN_OBJ := $(BUILD)/obj/fortran/$(or $(FORTRAN_NAME),none)
 FORTRAN_MODULES := hearth_mpi_shared mpi mpi_f08
 IS_GFORTRAN := $(if $(FC),$(findstring GNU Fortran,$(shell $(FC) --version 2>/dev/null)))
-FORTRAN_OBJECTS := $(addprefix $(FORTRAN_OBJ)/,$(FORTRAN_MODULES:=.o) $(if $(IS_GFORTRAN),,describe.o portable.o)) \
-    $(if $(IS_GFORTRAN),$(call objects,src/fortran/descriptors/gfortran.c))
+FORTRAN_OBJECTS := $(addprefix $(FORTRAN_OBJ)/,$(FORTRAN_MODULES:=.o) \
+    $(if $(IS_GFORTRAN),gfortran.o,describe.o portable.o))
 
 # make 4.2 runs `command` in a shell only if the line has a shell's syntax.
 FORTRAN_PROGRAM = $(shell command -v $(firstword $(FC)) 2>/dev/null)
@@ -56,6 +56,9 @@ $(FORTRAN_OBJ)/hearth_mpi_shared.o: $(addprefix $(FORTRAN_GEN)/,constants.inc ha
     handle_comparisons.inc)
 $(FORTRAN_OBJ)/mpi.o: $(FORTRAN_GEN)/mpi.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
 $(FORTRAN_OBJ)/mpi_f08.o: $(FORTRAN_GEN)/mpi_f08.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
+
+$(FORTRAN_OBJ)/gfortran.o: src/fortran/descriptors/gfortran.c | $(MPI_H)
+	$(call show,CC) $(COMPILE) -DSECTIONS_HAVE_OWN_SPAN="($$($(FC) -dumpversion | cut -d. -f1) <= 12)" -c $< -o $@
 
 $(FORTRAN_OBJ)/describe.o: src/fortran/descriptors/describe.f90 | $(FORTRAN_OBJ)/hearth_mpi_shared.o
 	$(call show,FC) $(COMPILE_FORTRAN)

@@ -1,6 +1,6 @@
 /* Reads the array descriptors of gfortran 8 and later, of whichever version built the program.
  *
- * They are wrong for polymorphic arguments. This is what versions 8 to 12 and 15 pass:
+ * They are wrong for polymorphic arguments. This is what versions 8 to 16 pass:
  *
  *     Argument             Its own descriptor                  The C descriptor (from 9)
  *     class(*) array       no size, but the span is right      no size
@@ -8,18 +8,31 @@
  *     class scalar         right                               the address of something else
  *     type(*) :: a(:)      until 11, no size and no span       until 11, no size and no strides
  *
- * Until 14 or so, the span of class(*) strings is 1. A class(t) array of a larger type looks just
- * like a pointer to the component of type t in an array of that type. */
+ * Until 12, the span of class(*) strings is 1. A class(t) array of a larger type looks just
+ * like a pointer to the component of type t in an array of that type.
+ *
+ * All versions leave the span unset in an array that is allocated by assigning it the result of an
+ * intrinsic, as in a = pack(...). From 12 the C descriptor's strides are made of that span. */
 #include "fortran/section.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Whether an unset span spoils only the C descriptor of a whole array, and not of its sections. */
+#ifndef SECTIONS_HAVE_OWN_SPAN
+#define SECTIONS_HAVE_OWN_SPAN false
+#endif
 
 #define WRONG_DESCRIPTOR "gfortran does not describe this class or type(*) buffer correctly; "
 
 /* gfortran's numbers for types, which until version 11 are also the low byte of a C type code. */
 enum { TYPE_UNSET = 0, TYPE_DERIVED = 5, TYPE_CLASS = 7, TYPE_VOID = 10, TYPE_ASSUMED = 11 };
 enum { C_TYPE_OTHER = -1, CLASS_SCALAR_BYTES = 16, UNLIMITED_SCALAR_BYTES = 24 };
+
+enum { LONGEST_UNCHECKED_STRIDE = 1 << 20 };
 
 struct own_descriptor {
     void *base;
@@ -44,6 +57,44 @@ struct c_descriptor {
     } dimensions[];
 };
 
+static bool is_mapped(uintptr_t address)
+{
+    int saved_errno = errno;
+    unsigned char is_resident;
+    bool mapped = mincore((void *)(address & -(uintptr_t)getpagesize()), 1, &is_resident) == 0 ||
+                  errno != ENOMEM;
+    errno = saved_errno;
+    return mapped;
+}
+
+/* An unset span is mostly 0 or an address. One that looks right cannot be told from a right one. */
+static bool has_possible_strides(const struct array *array)
+{
+    if (array_length(array) <= 1)
+        return true;
+    for (int d = 0; d < array->rank; d++) {
+        struct dimension dimension = array->dimensions[d];
+        size_t distance =
+            dimension.stride < 0 ? -(size_t)dimension.stride : (size_t)dimension.stride;
+        ptrdiff_t reach;
+        if (dimension.count == 1)
+            continue;
+        if (distance < array->element ||
+            __builtin_mul_overflow(dimension.count - 1, dimension.stride, &reach) ||
+            (distance > LONGEST_UNCHECKED_STRIDE && !is_mapped((uintptr_t)array->base + reach)))
+            return false;
+    }
+    return true;
+}
+
+static void read_dimensions(const struct own_descriptor *own, size_t span, struct array *array)
+{
+    for (int d = 0; d < own->rank; d++)
+        array->dimensions[d] =
+            (struct dimension){own->dimensions[d].upper - own->dimensions[d].lower + 1,
+                               (ptrdiff_t)(own->dimensions[d].stride * span)};
+}
+
 static void trust_only_span(struct array *array, const struct own_descriptor *own, size_t span)
 {
     struct section section;
@@ -66,15 +117,26 @@ void array_read(const void *descriptor, struct array *array)
     array_start(array, own->base, own->element, own->rank);
     if (own->rank == 0)
         return;
-    ptrdiff_t span = own->span ? own->span : (ptrdiff_t)own->element;
-    for (int d = 0; d < own->rank; d++)
-        array->dimensions[d] =
-            (struct dimension){own->dimensions[d].upper - own->dimensions[d].lower + 1,
-                               own->dimensions[d].stride * span};
+    size_t span = own->span ? (size_t)own->span : own->element;
+    read_dimensions(own, span, array);
     if (own->type == TYPE_VOID || own->type == TYPE_ASSUMED)
         trust_only_span(array, own, span);
-    else if (own->type == TYPE_DERIVED && (size_t)span > own->element)
+    else if (span == own->element)
+        return;
+    else if (own->span < (ptrdiff_t)own->element || !has_possible_strides(array))
+        read_dimensions(own, own->element, array);
+    else if (own->type == TYPE_DERIVED)
         array->other_element = span;
+}
+
+static void replace_unset_strides(struct array *array)
+{
+    if (SECTIONS_HAVE_OWN_SPAN)
+        array->rank = 0;
+    else
+        array->flaw =
+            "gfortran gives no strides for an array that was allocated by assigning it the "
+            "result of an intrinsic such as pack or reshape; use an allocate statement first";
 }
 
 static bool is_class_scalar(const struct c_descriptor *c, bool is_class)
@@ -103,5 +165,8 @@ void hearth_read_c_descriptor(const void *descriptor, struct array *array)
         array->other_element = labs(c->dimensions[0].stride);
         if (array->other_element == 0)
             array->flaw = WRONG_DESCRIPTOR "declare it as type(*), dimension(..)";
+    } else if (c->rank > 0 && c->dimensions[0].stride != (ptrdiff_t)c->element &&
+               !has_possible_strides(array)) {
+        replace_unset_strides(array);
     }
 }
