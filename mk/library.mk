@@ -35,7 +35,7 @@ replace_if_changed = > $@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 $(MPI_H): include/mpi.h.in $(API_TABLE) tools/generator/header.py | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).header $< $(replace_if_changed)
 
-$(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/detours.py \
+$(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/instrumented.py \
     tools/generator/checks.py tools/generator/watching.py | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).entries $< $(replace_if_changed)
 

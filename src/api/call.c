@@ -91,7 +91,7 @@ int call_refuse(const char *name, struct error_owner owner)
 
 static void refuse_all_calls(void)
 {
-    atomic_store_explicit(&profile_gate, GATE_CLOSED, memory_order_relaxed);
+    atomic_store_explicit(&entry_mode, ENTRY_CLOSED, memory_order_relaxed);
 }
 
 __attribute__((constructor)) static void prepare_for_fatal_exit(void)

@@ -2,8 +2,8 @@
 #ifndef HEARTH_API_CALL_H
 #define HEARTH_API_CALL_H
 
-#include "api/checking.h"
-#include "api/profile.h"
+#include "api/check_mode.h"
+#include "api/traffic.h"
 #include "api/watcher.h"
 #include "base/counts.h"
 #include "base/error.h"
@@ -86,16 +86,16 @@ struct error_owner {
 COLD int call_refuse(const char *name, struct error_owner owner);
 COLD int call_raise(const char *name, int error, struct error_owner owner);
 
-/* runtime/profile.h explains the gate, the detour and the pass. */
-#define DETOUR static COLD
+/* runtime/profile.h explains the entry mode and the instrumented entry. */
+#define INSTRUMENTED static COLD
 
-ALWAYS_INLINE bool call_needs_detour(void)
+ALWAYS_INLINE bool call_is_instrumented(void)
 {
-    if (likely(profile_gate_now() == GATE_PLAIN))
+    if (likely(entry_mode_now() == ENTRY_DIRECT))
         return false;
-    bool has_pass = this_thread.has_pass;
-    this_thread.has_pass = false;
-    return !has_pass;
+    bool is_reentering = this_thread.is_reentering;
+    this_thread.is_reentering = false;
+    return !is_reentering;
 }
 
 ALWAYS_INLINE void call_begin(const char *name)

@@ -7,8 +7,8 @@
 void observe_collective(const struct collective *call, bool blocks)
 {
     traffic_note_collective(call);
-    if (checking_is_on())
-        checking_collective(call, blocks);
+    if (check_mode_is_on())
+        check_mode_collective(call, blocks);
 }
 
 int skip_collective(const struct collective *call, struct form form)

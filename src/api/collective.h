@@ -4,7 +4,7 @@
 #ifndef HEARTH_API_COLLECTIVE_H
 #define HEARTH_API_COLLECTIVE_H
 
-#include "api/check.h"
+#include "api/arguments.h"
 #include "coll/collective.h"
 
 struct form {
@@ -38,7 +38,7 @@ COLD int skip_collective(const struct collective *call, struct form form);
 /* Every collective that a program calls passes through here, checked and described. */
 ALWAYS_INLINE int submit(const struct collective *call, struct form form)
 {
-    if (unlikely(profile_gate_now() != GATE_PLAIN))
+    if (unlikely(entry_mode_now() != ENTRY_DIRECT))
         observe_collective(call, form.kind != FORM_NONBLOCKING);
     if (unlikely(collective_is_empty(call)))
         return skip_collective(call, form);

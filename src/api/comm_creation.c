@@ -1,5 +1,5 @@
 /* Making and freeing communicators. */
-#include "api/comm_check.h"
+#include "api/comm_arguments.h"
 #include "comm/create.h"
 #include "comm/hints.h"
 #include "comm/inter.h"

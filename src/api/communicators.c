@@ -1,5 +1,5 @@
 /* Asking about communicators, naming them and giving them hints. */
-#include "api/comm_check.h"
+#include "api/comm_arguments.h"
 #include "comm/hints.h"
 #include "comm/split_type.h"
 

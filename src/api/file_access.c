@@ -1,5 +1,5 @@
 /* Reading and writing files. */
-#include "api/check.h"
+#include "api/arguments.h"
 #include "api/status.h"
 #include "io/access.h"
 

@@ -1,5 +1,5 @@
 /* Groups. */
-#include "api/comm_check.h"
+#include "api/comm_arguments.h"
 #include "base/memory.h"
 
 #include <stdlib.h>

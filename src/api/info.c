@@ -1,6 +1,6 @@
 /* Info objects. */
 #include "object/info.h"
-#include "api/comm_check.h"
+#include "api/comm_arguments.h"
 #include "base/fork.h"
 #include "runtime/environment.h"
 

@@ -2,7 +2,7 @@
 #ifndef HEARTH_API_MESSAGE_H
 #define HEARTH_API_MESSAGE_H
 
-#include "api/check.h"
+#include "api/arguments.h"
 #include "p2p/p2p.h"
 
 enum direction { OUTGOING, INCOMING };
@@ -39,14 +39,14 @@ ALWAYS_INLINE int message_payload(const struct data_names *names, const void *bu
     return MPI_SUCCESS;
 }
 
-/* For a short cut: the length of a message of adjacent bytes at `buf`; at most 0 for others. */
-ALWAYS_INLINE int64_t message_plain_bytes(const void *buf, int64_t count, MPI_Datatype handle)
+/* For a fast path: the length of a message of contiguous bytes at `buf`; at most 0 for others. */
+ALWAYS_INLINE int64_t message_contiguous_bytes(const void *buf, int64_t count, MPI_Datatype handle)
 {
-    return likely(is_address(buf)) ? plain_bytes(count, plain_size_by_object(handle)) : 0;
+    return likely(is_address(buf)) ? contiguous_bytes(count, contiguous_size_by_object(handle)) : 0;
 }
 
 /* Likewise: the communicator, if it is valid and neither rank nor tag is special or wrong. */
-ALWAYS_INLINE struct comm *message_plain_comm(int rank, int tag, MPI_Comm handle)
+ALWAYS_INLINE struct comm *message_fast_comm(int rank, int tag, MPI_Comm handle)
 {
     struct comm *comm = handle_object(handle, OBJECT_COMM);
     return likely(comm && (unsigned)rank < (unsigned)comm->peer_count && tag >= 0) ? comm : NULL;

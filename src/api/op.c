@@ -1,6 +1,6 @@
 /* Users' operations, and MPI_Reduce_local. */
 #include "datatype/op.h"
-#include "api/check.h"
+#include "api/arguments.h"
 
 static void invoke_with_int(void (*function)(void), const void *left, void *inout, int64_t count,
                             const struct datatype *type)

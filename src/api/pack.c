@@ -1,5 +1,5 @@
 /* MPI_Pack and its relatives. Packed data is the bare stream, with no header. */
-#include "api/check.h"
+#include "api/arguments.h"
 #include "datatype/external.h"
 
 #include <inttypes.h>

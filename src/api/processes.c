@@ -1,5 +1,5 @@
 /* Spawning jobs and connecting to them. */
-#include "api/comm_check.h"
+#include "api/comm_arguments.h"
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "comm/connection.h"

@@ -16,11 +16,11 @@ ALWAYS_INLINE int api_recv(void *buf, int64_t count, struct datatype *datatype, 
     return error;
 }
 
-ALWAYS_INLINE bool shortcut_irecv(void *buf, int64_t count, MPI_Datatype datatype, int source,
-                                  int tag, MPI_Comm comm, MPI_Request *request)
+ALWAYS_INLINE bool fast_path_irecv(void *buf, int64_t count, MPI_Datatype datatype, int source,
+                                   int tag, MPI_Comm comm, MPI_Request *request)
 {
-    int64_t room = message_plain_bytes(buf, count, datatype);
-    struct comm *found = message_plain_comm(source, tag, comm);
+    int64_t room = message_contiguous_bytes(buf, count, datatype);
+    struct comm *found = message_fast_comm(source, tag, comm);
     if (unlikely(room <= 0 || !found || !request))
         return false;
     struct request *started = fast_start_receive(buf, room, found, source, tag, TRAFFIC_USER);

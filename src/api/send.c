@@ -32,13 +32,13 @@ static int prepare_send(enum persistent_kind kind, const void *buf, int64_t coun
     return MPI_SUCCESS;
 }
 
-ALWAYS_INLINE bool shortcut_send(const void *buf, int64_t count, MPI_Datatype datatype, int dest,
-                                 int tag, MPI_Comm comm)
+ALWAYS_INLINE bool fast_path_send(const void *buf, int64_t count, MPI_Datatype datatype, int dest,
+                                  int tag, MPI_Comm comm)
 {
-    int64_t bytes = message_plain_bytes(buf, count, datatype);
+    int64_t bytes = message_contiguous_bytes(buf, count, datatype);
     if (bytes <= 0)
         return false;
-    struct comm *found = message_plain_comm(dest, tag, comm);
+    struct comm *found = message_fast_comm(dest, tag, comm);
     return found && fast_send(buf, bytes, found, dest, tag, TRAFFIC_USER);
 }
 
@@ -68,10 +68,10 @@ static int api_bsend(const void *buf, int64_t count, struct datatype *datatype, 
     return buffered_send(&message.payload, &message.route);
 }
 
-ALWAYS_INLINE bool shortcut_isend(const void *buf, int64_t count, MPI_Datatype datatype, int dest,
-                                  int tag, MPI_Comm comm, MPI_Request *request)
+ALWAYS_INLINE bool fast_path_isend(const void *buf, int64_t count, MPI_Datatype datatype, int dest,
+                                   int tag, MPI_Comm comm, MPI_Request *request)
 {
-    if (unlikely(!request) || !shortcut_send(buf, count, datatype, dest, tag, comm))
+    if (unlikely(!request) || !fast_path_send(buf, count, datatype, dest, tag, comm))
         return false;
     *request = handle_of(&request_already_complete);
     return true;

@@ -1,5 +1,5 @@
 /* Sessions and their process sets. */
-#include "api/comm_check.h"
+#include "api/comm_arguments.h"
 #include "comm/process_set.h"
 #include "object/errhandler.h"
 #include "object/info.h"

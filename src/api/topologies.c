@@ -1,5 +1,5 @@
 /* Cartesian, graph and distributed-graph topologies. Ranks are never reordered. */
-#include "api/comm_check.h"
+#include "api/comm_arguments.h"
 #include "base/memory.h"
 #include "comm/graph.h"
 #include "comm/grid.h"

@@ -9,7 +9,7 @@ static _Atomic(const struct call_watcher *) current;
 void HEARTH_watch_calls(const struct call_watcher *watcher)
 {
     atomic_store_explicit(&current, watcher, memory_order_relaxed);
-    profile_keep_detour(watcher);
+    profile_set_watched(watcher);
 }
 
 bool watcher_before(struct watched_call *call)

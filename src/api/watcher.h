@@ -3,7 +3,7 @@
 
 #include "api/watched_call.h"
 
-/* watch_before, with the watcher that is set now. The generated detours call it. */
+/* watch_before, with the watcher that is set now. The generated instrumented entries call it. */
 bool watcher_before(struct watched_call *call);
 
 #endif

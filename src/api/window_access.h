@@ -1,8 +1,8 @@
-/* What the checked entries of one-sided operations share. */
+/* What the slow path of one-sided operations share. */
 #ifndef HEARTH_API_WINDOW_ACCESS_H
 #define HEARTH_API_WINDOW_ACCESS_H
 
-#include "api/check.h"
+#include "api/arguments.h"
 #include "rma/access.h"
 #include "rma/batch.h"
 

@@ -1,6 +1,6 @@
 /* Accumulates, and the other atomic operations. */
 #include "api/window_access.h"
-#include "api/window_shortcuts.h"
+#include "api/window_fast.h"
 #include "rma/polling.h"
 
 static const struct data_names result_names = {"result_addr", "result_count", "result_datatype"};
@@ -95,10 +95,10 @@ static int api_accumulate(const void *origin_addr, int64_t origin_count,
     return access_window(&access, &target);
 }
 
-ALWAYS_INLINE bool shortcut_accumulate(const void *origin_addr, int64_t origin_count,
-                                       MPI_Datatype origin_datatype, int target_rank,
-                                       MPI_Aint target_disp, int64_t target_count,
-                                       MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
+ALWAYS_INLINE bool fast_path_accumulate(const void *origin_addr, int64_t origin_count,
+                                        MPI_Datatype origin_datatype, int target_rank,
+                                        MPI_Aint target_disp, int64_t target_count,
+                                        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            try_accumulate(win, target_rank, target_disp, target_count, target_datatype, op,
@@ -127,12 +127,12 @@ ALWAYS_INLINE bool try_fetch(const void *origin_addr, void *result_addr, int64_t
            try_accumulate(win, rank, displacement, count, datatype, op, origin_addr, result_addr);
 }
 
-ALWAYS_INLINE bool shortcut_get_accumulate(const void *origin_addr, int64_t origin_count,
-                                           MPI_Datatype origin_datatype, void *result_addr,
-                                           int64_t result_count, MPI_Datatype result_datatype,
-                                           int target_rank, MPI_Aint target_disp,
-                                           int64_t target_count, MPI_Datatype target_datatype,
-                                           MPI_Op op, MPI_Win win)
+ALWAYS_INLINE bool fast_path_get_accumulate(const void *origin_addr, int64_t origin_count,
+                                            MPI_Datatype origin_datatype, void *result_addr,
+                                            int64_t result_count, MPI_Datatype result_datatype,
+                                            int target_rank, MPI_Aint target_disp,
+                                            int64_t target_count, MPI_Datatype target_datatype,
+                                            MPI_Op op, MPI_Win win)
 {
     return ends_agree(result_addr, result_count, result_datatype, target_count, target_datatype) &&
            (op == MPI_NO_OP || ends_agree(origin_addr, origin_count, origin_datatype, target_count,
@@ -158,9 +158,9 @@ static int api_fetch_and_op(const void *origin_addr, void *result_addr, struct d
                             &(struct location){target_rank, target_disp, 1, datatype}, op);
 }
 
-ALWAYS_INLINE bool shortcut_fetch_and_op(const void *origin_addr, void *result_addr,
-                                         MPI_Datatype datatype, int target_rank,
-                                         MPI_Aint target_disp, MPI_Op op, MPI_Win win)
+ALWAYS_INLINE bool fast_path_fetch_and_op(const void *origin_addr, void *result_addr,
+                                          MPI_Datatype datatype, int target_rank,
+                                          MPI_Aint target_disp, MPI_Op op, MPI_Win win)
 {
     return try_fetch(origin_addr, result_addr, 1, datatype, target_rank, target_disp, op, win);
 }
@@ -210,9 +210,9 @@ static int api_compare_and_swap(const void *origin_addr, const void *compare_add
     return deliver(win, target_rank);
 }
 
-ALWAYS_INLINE bool shortcut_compare_and_swap(const void *origin_addr, const void *compare_addr,
-                                             void *result_addr, MPI_Datatype datatype,
-                                             int target_rank, MPI_Aint target_disp, MPI_Win win)
+ALWAYS_INLINE bool fast_path_compare_and_swap(const void *origin_addr, const void *compare_addr,
+                                              void *result_addr, MPI_Datatype datatype,
+                                              int target_rank, MPI_Aint target_disp, MPI_Win win)
 {
     const struct datatype *type = handle_object(datatype, OBJECT_DATATYPE);
     if (unlikely(type_number(datatype) >= TYPE_HANDLES || !type || !is_comparable(type) ||

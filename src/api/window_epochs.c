@@ -61,7 +61,7 @@ static int api_win_lock(int lock_type, int rank, int assertions, struct win *win
     return passive_lock(win, rank, RIGHT_UNCHECKED);
 }
 
-ALWAYS_INLINE bool shortcut_win_lock(int lock_type, int rank, int assertions, MPI_Win handle)
+ALWAYS_INLINE bool fast_path_win_lock(int lock_type, int rank, int assertions, MPI_Win handle)
 {
     struct win *win = handle_object(handle, OBJECT_WIN);
     if (unlikely(!win || assertions))
@@ -76,7 +76,7 @@ static int api_win_unlock(int rank, struct win *win)
     return passive_unlock(win, rank);
 }
 
-ALWAYS_INLINE bool shortcut_win_unlock(int rank, MPI_Win handle)
+ALWAYS_INLINE bool fast_path_win_unlock(int rank, MPI_Win handle)
 {
     struct win *win = handle_object(handle, OBJECT_WIN);
     return likely(win) && passive_try_unlock(win, rank);
@@ -98,7 +98,7 @@ static int api_win_flush(int rank, struct win *win)
     return passive_flush(win, rank, FLUSH_AT_TARGET);
 }
 
-ALWAYS_INLINE bool shortcut_win_flush(int rank, MPI_Win handle)
+ALWAYS_INLINE bool fast_path_win_flush(int rank, MPI_Win handle)
 {
     struct win *win = handle_object(handle, OBJECT_WIN);
     return likely(win) && passive_try_flush(win, rank, FLUSH_AT_TARGET);
@@ -115,7 +115,7 @@ static int api_win_flush_local(int rank, struct win *win)
     return passive_flush(win, rank, FLUSH_LOCAL);
 }
 
-ALWAYS_INLINE bool shortcut_win_flush_local(int rank, MPI_Win handle)
+ALWAYS_INLINE bool fast_path_win_flush_local(int rank, MPI_Win handle)
 {
     struct win *win = handle_object(handle, OBJECT_WIN);
     return likely(win) && passive_try_flush(win, rank, FLUSH_LOCAL);

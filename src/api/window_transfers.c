@@ -1,6 +1,6 @@
 /* Put and get. */
 #include "api/window_access.h"
-#include "api/window_shortcuts.h"
+#include "api/window_fast.h"
 #include "rma/polling.h"
 
 static int api_put(const void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
@@ -18,9 +18,10 @@ static int api_put(const void *origin_addr, int64_t origin_count, struct datatyp
     return access_window(&access, &target);
 }
 
-ALWAYS_INLINE bool shortcut_put(const void *origin_addr, int64_t origin_count,
-                                MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
-                                int64_t target_count, MPI_Datatype target_datatype, MPI_Win win)
+ALWAYS_INLINE bool fast_path_put(const void *origin_addr, int64_t origin_count,
+                                 MPI_Datatype origin_datatype, int target_rank,
+                                 MPI_Aint target_disp, int64_t target_count,
+                                 MPI_Datatype target_datatype, MPI_Win win)
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            try_transfer(win, target_rank, target_disp, target_count, target_datatype,
@@ -40,9 +41,10 @@ static int api_get(void *origin_addr, int64_t origin_count, struct datatype *ori
     return access_window(&access, &target);
 }
 
-ALWAYS_INLINE bool shortcut_get(void *origin_addr, int64_t origin_count,
-                                MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
-                                int64_t target_count, MPI_Datatype target_datatype, MPI_Win win)
+ALWAYS_INLINE bool fast_path_get(void *origin_addr, int64_t origin_count,
+                                 MPI_Datatype origin_datatype, int target_rank,
+                                 MPI_Aint target_disp, int64_t target_count,
+                                 MPI_Datatype target_datatype, MPI_Win win)
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            polling_try_count_call() &&
@@ -59,10 +61,10 @@ static int api_rput(const void *origin_addr, int64_t origin_count, struct dataty
     return complete_at_once(win, target_rank, request);
 }
 
-ALWAYS_INLINE bool shortcut_rput(const void *origin_addr, int64_t origin_count,
-                                 MPI_Datatype origin_datatype, int target_rank,
-                                 MPI_Aint target_disp, int64_t target_count,
-                                 MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+ALWAYS_INLINE bool fast_path_rput(const void *origin_addr, int64_t origin_count,
+                                  MPI_Datatype origin_datatype, int target_rank,
+                                  MPI_Aint target_disp, int64_t target_count,
+                                  MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            request &&
@@ -80,10 +82,10 @@ static int api_rget(void *origin_addr, int64_t origin_count, struct datatype *or
     return complete_at_once(win, target_rank, request);
 }
 
-ALWAYS_INLINE bool shortcut_rget(void *origin_addr, int64_t origin_count,
-                                 MPI_Datatype origin_datatype, int target_rank,
-                                 MPI_Aint target_disp, int64_t target_count,
-                                 MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+ALWAYS_INLINE bool fast_path_rget(void *origin_addr, int64_t origin_count,
+                                  MPI_Datatype origin_datatype, int target_rank,
+                                  MPI_Aint target_disp, int64_t target_count,
+                                  MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            request && polling_try_count_call() &&

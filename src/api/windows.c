@@ -1,6 +1,6 @@
 /* Making, describing and freeing windows. */
 #include "api/call.h"
-#include "api/window_shortcuts.h"
+#include "api/window_fast.h"
 #include "rma/hints.h"
 #include "rma/regions.h"
 
@@ -8,7 +8,7 @@
 
 static int create(struct comm *comm, const struct win_request *request, struct win **win)
 {
-    shortcuts_prepare();
+    window_fast_prepare();
     return win_create(comm, request, win);
 }
 

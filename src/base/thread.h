@@ -30,7 +30,7 @@ struct thread {
 
     struct wait_status *status; /* in shared memory, from its first long wait on */
 
-    /* While the job is profiled: see runtime/profile.h and api/profile.h. */
+    /* While the job is profiled: see runtime/profile.h and api/traffic.h. */
     int64_t profiled_time, profiled_wait, idled_until;
     struct traffic_plan *traffic_plan;
 
@@ -44,7 +44,7 @@ struct thread {
 struct thread_locals {
     const char *call; /* the MPI function that the thread entered last */
     struct thread *record;
-    bool has_pass; /* see runtime/profile.h */
+    bool is_reentering; /* see runtime/profile.h */
 };
 
 extern _Thread_local struct thread_locals this_thread HIDDEN

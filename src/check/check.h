@@ -1,7 +1,7 @@
 /* `mpiexec --check` finds what works by luck: see docs/checking.md.
  *
- * It hangs on the entry points' detours (api/checking.h), so it costs nothing while it is off. The
- * headers beside this one explain each check. */
+ * It hangs on the entry points' instrumented entries (api/check_mode.h), so it costs nothing while
+ * it is off. The headers beside this one explain each check. */
 #ifndef HEARTH_CHECK_CHECK_H
 #define HEARTH_CHECK_CHECK_H
 

@@ -58,7 +58,7 @@ struct datatype *messages_make_stand_in(struct datatype *type, const struct site
     recipe->types[0] = type;
     if (datatype_create(recipe, &stand_in) != MPI_SUCCESS)
         return NULL;
-    stand_in->dense = false;
+    stand_in->is_contiguous = false;
     datatype_commit(stand_in);
     return stand_in;
 }

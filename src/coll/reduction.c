@@ -23,7 +23,7 @@ static struct piece span_of(const struct datatype *type, int64_t count)
 static int64_t batch_of(const struct collective *call)
 {
     const struct datatype *type = call->type;
-    if (type->dense && type->true_lb % ALIGNMENT == 0)
+    if (type->is_contiguous && type->true_lb % ALIGNMENT == 0)
         return 0;
     if (type->extent == 0)
         return 1;

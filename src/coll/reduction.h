@@ -33,7 +33,7 @@ ALWAYS_INLINE bool reduction_begin_contiguous(struct reduction *reduction,
                                               const struct collective *call)
 {
     op_kernel *kernel =
-        call->bytes && call->type->dense ? op_find_kernel(call->op, call->type) : NULL;
+        call->bytes && call->type->is_contiguous ? op_find_kernel(call->op, call->type) : NULL;
     if (likely(kernel))
         *reduction = (struct reduction){.call = call,
                                         .input = call->send.first.base,

@@ -56,7 +56,8 @@ void datatype_set_shape(struct datatype *type, struct shape shape)
     type->extent = shape.ub - shape.lb;
     type->true_lb = shape.true_lb;
     type->true_extent = shape.true_ub - shape.true_lb;
-    type->dense = shape.size == 0 || (strip_is_run(&shape.strip) && type->extent == shape.size);
+    type->is_contiguous =
+        shape.size == 0 || (strip_is_run(&shape.strip) && type->extent == shape.size);
     type->stream = strip_tile(&shape.strip, type->extent);
 }
 

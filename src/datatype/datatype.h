@@ -49,9 +49,11 @@ struct datatype {
     struct object object;
     int64_t size; /* stream bytes in one element */
     int64_t lb, extent, true_lb, true_extent;
-    int64_t plain_size; /* `size` if it is committed, dense and starts at its base; otherwise 0 */
+    int64_t contiguous_size; /* `size` if it is committed, contiguous and starts at its base;
+                                otherwise 0 */
     bool committed;
-    bool dense; /* the stream of any number of elements is the memory from base + true_lb on */
+    bool is_contiguous; /* the stream of any number of elements is the memory from base + true_lb on
+                         */
     enum operand operand;
     /* The predefined type that all of it consists of (itself, if predefined), or NULL if mixed. */
     struct datatype *uniform;
@@ -89,7 +91,7 @@ static inline void datatype_commit(struct datatype *type)
 {
     if (type->committed)
         return;
-    type->plain_size = type->dense && type->true_lb == 0 ? type->size : 0;
+    type->contiguous_size = type->is_contiguous && type->true_lb == 0 ? type->size : 0;
     type->committed = true;
 }
 
@@ -126,7 +128,7 @@ void datatype_unpack(const struct datatype *type, void *base, int64_t offset, co
 void datatype_copy(void *to, const struct datatype *to_type, const void *from,
                    const struct datatype *from_type, int64_t bytes);
 
-/* A run of adjacent bytes, as a displacement from the base. */
+/* A run of contiguous bytes, as a displacement from the base. */
 struct piece {
     int64_t displacement, bytes;
 };

@@ -1,8 +1,8 @@
 /* Where a type's bytes lie, with the types forgotten.
  *
- * A *run* is adjacent bytes. A *strip* is equal *items* at a constant stride, and an item is either
- * a run or a *layout*: a list of further strips. A column of a matrix is one strip of runs; an
- * array of structs is one strip whose item is a layout.
+ * A *run* is contiguous bytes. A *strip* is equal *items* at a constant stride, and an item is
+ * either a run or a *layout*: a list of further strips. A column of a matrix is one strip of runs;
+ * an array of structs is one strip whose item is a layout.
  *
  *     strip { count 3, stride 24, bytes 12, inner }     xxxxxxxx....xxxx........xxxxxxxx....
  *         inner: run { 0, 8 bytes }, run { 12, 4 }      '------ item 0 --------''-- item 1

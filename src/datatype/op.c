@@ -106,7 +106,7 @@ static int64_t batch_for(const struct datatype *uniform)
 static void reduce_streams(op_kernel *kernel, const struct datatype *uniform, const char *left,
                            char *inout, int64_t bytes)
 {
-    if (uniform->dense) {
+    if (uniform->is_contiguous) {
         kernel(inout, left, inout, bytes / uniform->size);
         return;
     }
@@ -124,7 +124,7 @@ static void apply_packed(const struct op *op, const struct datatype *type, void 
     if (bytes == 0)
         return;
     op_kernel *kernel = op_find_kernel(op, type->uniform);
-    if (type->dense && type->uniform->dense) {
+    if (type->is_contiguous && type->uniform->is_contiguous) {
         char *inout = address_plus(base, type->true_lb + offset);
         kernel(inout, packed, inout, bytes / type->uniform->size);
         return;
@@ -141,7 +141,7 @@ static void apply_packed(const struct op *op, const struct datatype *type, void 
 static NOINLINE void apply_to_derived(const struct op *op, const struct datatype *type,
                                       const void *left, void *inout, int64_t bytes)
 {
-    if (type->dense) {
+    if (type->is_contiguous) {
         apply_packed(op, type, inout, 0, address_plus(left, type->true_lb), bytes);
         return;
     }

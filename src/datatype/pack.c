@@ -160,7 +160,7 @@ void datatype_pack(const struct datatype *type, const void *base, int64_t offset
 {
     if (bytes == 0)
         return;
-    if (type->dense)
+    if (type->is_contiguous)
         memmove(packed, address_plus(base, type->true_lb + offset), bytes);
     else
         move_stream(&(struct cursor){packed, PACK}, &type->stream, (char *)base, offset, bytes);
@@ -171,7 +171,7 @@ void datatype_unpack(const struct datatype *type, void *base, int64_t offset, co
 {
     if (bytes == 0)
         return;
-    if (type->dense)
+    if (type->is_contiguous)
         memmove(address_plus(base, type->true_lb + offset), packed, bytes);
     else
         move_stream(&(struct cursor){(char *)packed, UNPACK}, &type->stream, base, offset, bytes);
@@ -191,9 +191,9 @@ static NOINLINE void copy_through_buffer(void *to, const struct datatype *to_typ
 void datatype_copy(void *to, const struct datatype *to_type, const void *from,
                    const struct datatype *from_type, int64_t bytes)
 {
-    if (to_type->dense)
+    if (to_type->is_contiguous)
         datatype_pack(from_type, from, 0, address_plus(to, to_type->true_lb), bytes);
-    else if (from_type->dense)
+    else if (from_type->is_contiguous)
         datatype_unpack(to_type, to, 0, address_plus(from, from_type->true_lb), bytes);
     else
         copy_through_buffer(to, to_type, from, from_type, bytes);

@@ -75,7 +75,7 @@ int datatype_pieces(const struct datatype *type, int64_t offset, int64_t bytes,
                     struct piece *pieces, int room, int64_t *covered)
 {
     struct listing listing = {pieces, 0, room, 0};
-    if (bytes > 0 && type->dense)
+    if (bytes > 0 && type->is_contiguous)
         list_run(&listing, type->true_lb + offset, bytes);
     else if (bytes > 0)
         strip_walk((struct strip_range){&type->stream, 0, offset, bytes}, list_part, &listing);

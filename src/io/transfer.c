@@ -111,11 +111,12 @@ static void prepare_batches(struct file_transfer *transfer)
     batch->fd = transfer->file->fd;
     batch->is_write = transfer->is_write;
     batch->runs = &transfer->only_run;
-    if (transfer->is_write && !transfer->is_handed_over && transfer->file->view.tile->dense) {
+    if (transfer->is_write && !transfer->is_handed_over &&
+        transfer->file->view.tile->is_contiguous) {
         int64_t first = file_transfer_next_offset(transfer);
         file_expect_write(transfer->file, first, first + transfer->memory.bytes);
     }
-    if (!transfer->file->view.tile->dense)
+    if (!transfer->file->view.tile->is_contiguous)
         batch->runs =
             memory_new(min64(FILE_BATCH_RUNS, transfer->memory.bytes) * sizeof(struct file_run));
 }
@@ -194,7 +195,8 @@ static bool is_quick(struct file_transfer *transfer)
 {
     if (!file_transfer_remaining(transfer))
         return true;
-    return transfer->memory.bytes < LEAST_BACKGROUND_BYTES && transfer->file->view.tile->dense &&
+    return transfer->memory.bytes < LEAST_BACKGROUND_BYTES &&
+           transfer->file->view.tile->is_contiguous &&
            (transfer->is_write || (!transfer->memory.type && read_without_waiting(transfer)));
 }
 

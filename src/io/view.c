@@ -45,7 +45,7 @@ static int survey_view(struct view *view, bool is_writable)
     view->edge_bits =
         (uint64_t)(view->displacement | tile->extent) | strip_edge_bits(&tile->shape.strip);
     int64_t runs = strip_run_count(&tile->shape.strip);
-    view->mean_piece_bytes = tile->dense || !runs ? INT64_MAX : tile->size / runs;
+    view->mean_piece_bytes = tile->is_contiguous || !runs ? INT64_MAX : tile->size / runs;
     view->is_ascending = !datatype_overlaps_itself(tile) && tile->extent >= tile->true_extent;
     return MPI_SUCCESS;
 }
@@ -107,7 +107,7 @@ int view_locate(const struct view *view, int64_t etypes, int64_t bytes, int64_t 
 int view_pieces(const struct view *view, int64_t position, int64_t bytes, struct piece *pieces,
                 int room, int64_t *covered)
 {
-    if (view->tile->dense) {
+    if (view->tile->is_contiguous) {
         pieces[0] = (struct piece){view->displacement + view->tile->true_lb + position, bytes};
         *covered = bytes;
         return 1;

@@ -23,7 +23,7 @@ static inline struct payload payload_of_bytes(const void *base, int64_t bytes)
 
 static inline struct payload payload_of(const void *base, int64_t count, struct datatype *type)
 {
-    if (likely(type->dense))
+    if (likely(type->is_contiguous))
         return payload_of_bytes(address_plus(base, type->true_lb), count * type->size);
     return (struct payload){(void *)base, count * type->size, type};
 }

@@ -73,7 +73,7 @@ static int check_every_piece(const struct win *win, const struct location *locat
 {
     struct piece pieces[PIECES_AT_ONCE];
     int64_t bytes = location->count * location->type->size, covered;
-    if (location->type->dense)
+    if (location->type->is_contiguous)
         return check_attached(win, location->rank,
                               (uint64_t)location->displacement + location->type->true_lb, bytes);
     for (int64_t done = 0; done < bytes; done += covered) {

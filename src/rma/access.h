@@ -28,8 +28,8 @@ struct access {
 /* Any operation. Returns an error class; if the location or the epoch is wrong, nothing is done. */
 int access_window(struct access *access, const struct location *location);
 
-/* For short cuts: whether these adjacent bytes lie in the first `room` of the target's window, and
- * may be accessed at once. */
+/* For fast paths: whether these contiguous bytes lie in the first `room` of the target's window,
+ * and may be accessed at once. */
 ALWAYS_INLINE bool access_try_locate(struct win *win, const struct target *target, uint64_t room,
                                      MPI_Aint displacement, int64_t bytes, int64_t *offset)
 {
@@ -52,7 +52,8 @@ ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displa
                : NULL;
 }
 
-/* Streams that are not adjacent in memory go through buffers of this size, a *chunk* at a time. */
+/* Streams that are not contiguous in memory go through buffers of this size, a *chunk* at a time.
+ */
 enum { CHUNK_BYTES = 8 * KIB };
 
 /* The most of the access's stream, in whole elements, that fits in `room`. */

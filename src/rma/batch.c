@@ -12,7 +12,7 @@
 enum {
     /* From here on, an exchange of its own costs an operation less than a further copy. */
     UNQUEUED_BYTES = 16 * KIB,
-    /* What is done at a time, in either way. Dense elements divide both. */
+    /* What is done at a time, in either way. Contiguous elements divide both. */
     QUEUED_STEP = COMMANDS_BYTES - CACHE_LINE,
     UNQUEUED_STEP = 256 * KIB,
 };

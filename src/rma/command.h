@@ -1,4 +1,4 @@
-/* A *command* is an update of adjacent bytes of remote memory, in a form that any process can
+/* A *command* is an update of contiguous bytes of remote memory, in a form that any process can
  * read. Commands lie end to end, each followed by its operand, and run in that order. Their results
  * lie end to end likewise. */
 #ifndef HEARTH_RMA_COMMAND_H

@@ -1,6 +1,6 @@
 #include "rma/direct.h"
 
-/* A large accumulate lets other origins in after this much. Dense elements divide it. */
+/* A large accumulate lets other origins in after this much. Contiguous elements divide it. */
 enum { BYTES_PER_HOLD = 128 * KIB };
 
 static void copy_stream(const struct payload *to, const struct payload *from, int64_t bytes)
@@ -75,15 +75,15 @@ void direct_update(struct win *win, int rank, const struct update *update, char 
 void direct_run(const struct access *access)
 {
     const struct datatype *element = access->update.element;
-    bool is_adjacent = !access->target.type && !access->operand.type && !access->result.type;
-    if (element && element->dense && is_adjacent)
+    bool is_contiguous = !access->target.type && !access->operand.type && !access->result.type;
+    if (element && element->is_contiguous && is_contiguous)
         direct_update(access->win, access->rank, &access->update, access->target.base,
                       access->operand.base, access_result(access, 0, NULL), access->bytes);
     else if (element)
         accumulate_in_chunks(access);
     else if (access->has_result)
         copy_stream(&access->result, &access->target, access->bytes);
-    else if (is_adjacent)
+    else if (is_contiguous)
         update_put(access->target.base, access->operand.base, access->bytes);
     else
         copy_stream(&access->target, &access->operand, access->bytes);

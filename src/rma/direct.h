@@ -7,7 +7,7 @@
 
 void direct_run(const struct access *access);
 
-/* An atomic update of adjacent elements of a dense type. `result` may be NULL. */
+/* An atomic update of contiguous elements of a contiguous type. `result` may be NULL. */
 void direct_update(struct win *win, int rank, const struct update *update, char *target,
                    const char *operand, char *result, int64_t bytes);
 

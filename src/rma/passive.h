@@ -68,7 +68,7 @@ ALWAYS_INLINE void passive_fence(enum flush flush)
         atomic_thread_fence(memory_order_seq_cst);
 }
 
-/* These two are short cuts, which do nothing if they return false. */
+/* These two are fast paths, which do nothing if they return false. */
 ALWAYS_INLINE bool passive_try_unlock(struct win *win, int rank)
 {
     if (unlikely(!passive_is_locked(win, rank) || !passive_fence_suffices(win, rank)))

@@ -16,7 +16,7 @@ static inline void polling_count_call(const struct win *win)
         polling_make_progress(win);
 }
 
-/* The same for a short cut. False if it is time to poll, which is left to the long way. */
+/* The same for a fast path. False if it is time to poll, which is left to the slow path. */
 static inline bool polling_try_count_call(void)
 {
     return likely(--calls_until_poll >= 0);

@@ -5,7 +5,7 @@
 
 enum { PIECES_AT_ONCE = 64 };
 
-/* Queues a command for each run of adjacent bytes in a range of the target's stream. */
+/* Queues a command for each run of contiguous bytes in a range of the target's stream. */
 static int add_range(struct batch *batch, const struct update *update, const struct payload *target,
                      int64_t offset, int64_t bytes, const char *operand, char *result)
 {
@@ -51,7 +51,7 @@ static int update_padded_range(struct batch *batch, const struct access *access,
 
 static bool is_padded(const struct access *access)
 {
-    return access->update.element && !access->update.element->dense;
+    return access->update.element && !access->update.element->is_contiguous;
 }
 
 static NOINLINE int add_in_chunks(struct batch *batch, const struct access *access)

@@ -32,7 +32,7 @@ void update_apply(const struct update *update, void *target, const void *operand
         update_copy(target, operand, bytes);
         break;
     case ACTION_COMBINE:
-        if (likely(update->element->dense))
+        if (likely(update->element->is_contiguous))
             update->kernel(target, operand, target, bytes / update->element->size);
         else
             combine_through_arrays(update, target, operand, bytes);

@@ -21,8 +21,8 @@ enum {
     PAGES_INTERVAL_PER_COST = 100,
 };
 
-atomic_int profile_gate = GATE_CLOSED;
-static atomic_bool keeps_detour;
+atomic_int entry_mode = ENTRY_CLOSED;
+static atomic_bool is_watched;
 
 static _Atomic(struct rank_profile *) own;
 static tally sampled_at;
@@ -84,29 +84,30 @@ static int64_t wanted_until(void)
     return tally_read(&own_job->header->profile_until);
 }
 
-static void move_gate(int from, enum profile_gate to)
+static void move_mode(int from, enum entry_mode to)
 {
-    atomic_compare_exchange_strong_explicit(&profile_gate, &from, to, memory_order_seq_cst,
+    atomic_compare_exchange_strong_explicit(&entry_mode, &from, to, memory_order_seq_cst,
                                             memory_order_seq_cst);
 }
 
-/* The gate of a rank that is open and has no tool on. Each change of `keeps_detour` or to this gate
+/* The mode of a rank that is open and has no tool on. Each change of `is_watched` or to this mode
  * is followed by a look at the other, in one total order, so the last one leaves it right. */
-static void rest_gate(enum profile_gate from)
+static void rest_mode(enum entry_mode from)
 {
-    for (bool keeps = atomic_load_explicit(&keeps_detour, memory_order_seq_cst);; keeps = !keeps) {
-        enum profile_gate to = keeps ? GATE_KEPT : GATE_PLAIN;
-        move_gate(from, to);
-        if (atomic_load_explicit(&keeps_detour, memory_order_seq_cst) == keeps)
+    for (bool watched = atomic_load_explicit(&is_watched, memory_order_seq_cst);;
+         watched = !watched) {
+        enum entry_mode to = watched ? ENTRY_WATCHED : ENTRY_DIRECT;
+        move_mode(from, to);
+        if (atomic_load_explicit(&is_watched, memory_order_seq_cst) == watched)
             return;
         from = to;
     }
 }
 
-void profile_keep_detour(bool keeps)
+void profile_set_watched(bool watched)
 {
-    atomic_store_explicit(&keeps_detour, keeps, memory_order_seq_cst);
-    rest_gate(keeps ? GATE_PLAIN : GATE_KEPT);
+    atomic_store_explicit(&is_watched, watched, memory_order_seq_cst);
+    rest_mode(watched ? ENTRY_DIRECT : ENTRY_WATCHED);
 }
 
 /* Withdraws a request that has run out, so that waits stop reporting too. */
@@ -117,7 +118,7 @@ static bool is_still_wanted(int64_t now)
         return true;
     atomic_compare_exchange_strong_explicit(&own_job->header->profile_until, &until, 0,
                                             memory_order_relaxed, memory_order_relaxed);
-    rest_gate(GATE_PROFILED);
+    rest_mode(ENTRY_PROFILED);
     return false;
 }
 
@@ -160,9 +161,9 @@ static void observe_wait(int64_t since, int64_t now)
         this_thread.call && is_still_wanted(now) ? require_profile() : NULL;
     if (!profile)
         return;
-    enum profile_gate gate = profile_gate_now();
-    if (gate == GATE_PLAIN || gate == GATE_KEPT)
-        move_gate(gate, GATE_PROFILED);
+    enum entry_mode mode = entry_mode_now();
+    if (mode == ENTRY_DIRECT || mode == ENTRY_WATCHED)
+        move_mode(mode, ENTRY_PROFILED);
     thread_self()->profiled_wait += now - since;
     tally_add(&profile->waited, now - since);
     if (!sample_if_due(profile, now) || tally_read(&profile->entered_at))
@@ -174,13 +175,13 @@ static void observe_wait(int64_t since, int64_t now)
     }
 }
 
-static enum profile_gate first_gate(bool is_profiled)
+static enum entry_mode first_mode(bool is_profiled)
 {
     if (settings.check)
-        return GATE_CHECKED;
+        return ENTRY_CHECKED;
     if (debug_tools_are_present())
-        return GATE_DEBUGGED;
-    return is_profiled ? GATE_PROFILED : GATE_PLAIN;
+        return ENTRY_DEBUGGED;
+    return is_profiled ? ENTRY_PROFILED : ENTRY_DIRECT;
 }
 
 void profile_open(void)
@@ -189,13 +190,13 @@ void profile_open(void)
     struct rank_profile *profile = wanted_until() ? require_profile() : NULL;
     if (profile)
         tally_set(&profile->ended, 0);
-    atomic_store_explicit(&profile_gate, first_gate(profile), memory_order_relaxed);
-    rest_gate(GATE_PLAIN);
+    atomic_store_explicit(&entry_mode, first_mode(profile), memory_order_relaxed);
+    rest_mode(ENTRY_DIRECT);
 }
 
 void profile_close(void)
 {
-    atomic_store_explicit(&profile_gate, GATE_CLOSED, memory_order_relaxed);
+    atomic_store_explicit(&entry_mode, ENTRY_CLOSED, memory_order_relaxed);
     struct rank_profile *profile = profile_own();
     if (profile) {
         sample(profile, clock_now(), true);

@@ -1,37 +1,37 @@
 /* Counting a rank's calls, waits and traffic: see shm/profile.h for what is kept.
  *
- * An entry point loads one word, the *gate*. Unless that is GATE_PLAIN it takes its *detour*, which
- * refuses a call outside MPI, or else starts the clock, hands the thread a *pass*, and calls the
- * entry point again. So the plain way has no trace of profiling in it, nor of checking or of
- * debug_tools.h, which each hold the gate at a value of their own whether or not anyone profiles.
- */
+ * An entry point loads one word, the *entry mode*. Unless that is ENTRY_DIRECT it calls its
+ * *instrumented entry*, which refuses a call outside MPI, or else starts the clock, marks the
+ * thread as reentering, and calls the entry point again. So a direct call has no trace of profiling
+ * in it, nor of checking or of debug_tools.h, which each hold the mode at a value of their own
+ * whether or not anyone profiles. */
 #ifndef HEARTH_RUNTIME_PROFILE_H
 #define HEARTH_RUNTIME_PROFILE_H
 
 #include "base/thread.h"
 
-enum profile_gate {
-    GATE_PLAIN,
-    GATE_CLOSED,
-    GATE_PROFILED,
-    GATE_CHECKED,
-    GATE_DEBUGGED,
-    GATE_KEPT
+enum entry_mode {
+    ENTRY_DIRECT,
+    ENTRY_CLOSED,
+    ENTRY_PROFILED,
+    ENTRY_CHECKED,
+    ENTRY_DEBUGGED,
+    ENTRY_WATCHED
 };
 
-extern atomic_int profile_gate HIDDEN;
+extern atomic_int entry_mode HIDDEN;
 
-static inline enum profile_gate profile_gate_now(void)
+static inline enum entry_mode entry_mode_now(void)
 {
-    return atomic_load_explicit(&profile_gate, memory_order_relaxed);
+    return atomic_load_explicit(&entry_mode, memory_order_relaxed);
 }
 
 /* With the first holder of the library, and the last. */
 void profile_open(void);
 void profile_close(void);
 
-/* Makes calls take the detour for a reason of the caller's, or no longer. */
-void profile_keep_detour(bool keeps);
+/* While calls are watched (api/watched_call.h), they too take the instrumented entry. */
+void profile_set_watched(bool watched);
 
 /* One counted call. Calls that a callback makes inside it are not charged to it. */
 struct visit {

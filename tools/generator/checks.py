@@ -1,4 +1,4 @@
-"""What a detour does for `mpiexec --check`: see src/api/checking.h."""
+"""What an instrumented entry does for `mpiexec --check`: see src/api/check_mode.h."""
 from .table import Function
 
 # Collective over their first communicator, although they are not in the chapter of collectives.
@@ -18,24 +18,24 @@ def message_steps(names: set[str]) -> list[str]:
     steps = []
     if "dest" in names:
         count, datatype = first_of(names, "sendcount", "count"), first_of(names, "sendtype", "datatype")
-        steps.append(f"checking_send(api_check, dest, {count}, {datatype});")
+        steps.append(f"check_mode_send(api_check, dest, {count}, {datatype});")
     datatype = first_of(names, "recvtype", "datatype")
     if datatype and names & {"source", "message"}:
-        steps.append(f"{datatype} = checking_receive(api_check, {datatype});")
+        steps.append(f"{datatype} = check_mode_receive(api_check, {datatype});")
     return steps
 
 
 def collective_steps(names: set[str]) -> list[str]:
     sides = [f"{first_of(names, side + 'type', 'datatype', otherwise='MPI_DATATYPE_NULL')}, "
              f"{first_of(names, side + 'types', otherwise='NULL')}" for side in ("send", "recv")]
-    return [f"checking_note_types(api_check, {', '.join(sides)});"]
+    return [f"check_mode_note_types(api_check, {', '.join(sides)});"]
 
 
 def creation_steps(function: Function, names: set[str]) -> list[str]:
     comm = next(p.name for p in function.parameters if p.kind == "Comm")
     root = first_of(names, "root", "local_leader")
     blocks = "false" if "request" in names else "true"
-    return [f"checking_creation(api_check, {comm}, {'&' + root if root else 'NULL'}, {blocks});"]
+    return [f"check_mode_creation(api_check, {comm}, {'&' + root if root else 'NULL'}, {blocks});"]
 
 
 def requests_taken(function: Function) -> str:
@@ -49,7 +49,7 @@ def requests_taken(function: Function) -> str:
 def first_steps(function: Function) -> list[str]:
     names = {p.name for p in function.parameters}
     if function.name in ("Start", "Startall"):
-        return [f"checking_starts(api_check, {requests_taken(function)});"]
+        return [f"check_mode_starts(api_check, {requests_taken(function)});"]
     if function.name in CREATIONS:
         return creation_steps(function, names)
     if function.chapter == "collectives" and "comm" in names:
@@ -63,11 +63,11 @@ def check_steps(function: Function) -> tuple[list[str], list[str]]:
     makes_request = any(p.kind == "Request" and p.mode == "out" for p in function.parameters)
     if steps or makes_request:
         request = "api_error ? NULL : request" if makes_request else "NULL"
-        return (["struct checking *api_check = NULL;", "if (checking_is_on()) {",
-                 f'    api_check = checking_begin("{function.full_name(False)}");',
+        return (["struct checked_call *api_check = NULL;", "if (check_mode_is_on()) {",
+                 f'    api_check = check_mode_begin("{function.full_name(False)}");',
                  *(f"    {step}" for step in steps), "}"],
-                ["if (api_check)", f"    checking_end(api_check, {request});"])
+                ["if (api_check)", f"    check_mode_end(api_check, {request});"])
     if taken:
-        return (["if (checking_is_on())", f"    checking_hold({taken}, false);"],
-                ["if (checking_is_on())", f"    checking_hold({taken}, true);"])
+        return (["if (check_mode_is_on())", f"    check_mode_hold({taken}, false);"],
+                ["if (check_mode_is_on())", f"    check_mode_hold({taken}, true);"])
     return [], []

@@ -6,11 +6,11 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .detours import detour_body
+from .instrumented import instrumented_body
 from .table import HANDLES, TWO_WIDTHS, VOID_POINTERS, Function, Parameter, c_type, read_functions
 
 DEFINITION = re.compile(r"^(?:static|ALWAYS_INLINE) [^(=;]*\b(api_\w+)\(", re.MULTILINE)
-SHORTCUT = re.compile(r"^ALWAYS_INLINE bool (shortcut_\w+)\(", re.MULTILINE)
+FAST_PATH = re.compile(r"^ALWAYS_INLINE bool (fast_path_\w+)\(", re.MULTILINE)
 HAVE_ERROR_HANDLERS = ("Comm", "Win", "File", "Session")
 
 
@@ -101,7 +101,7 @@ def definition(head: str, body: list[str]) -> list[str]:
     return [head, "{", *(f"    {line}" for line in body), "}"]
 
 
-def checked_entry(function: Function, large: bool, target: str, head: str) -> list[str]:
+def slow_entry(function: Function, large: bool, target: str, head: str) -> list[str]:
     crossings = [cross(p, large) for p in function.parameters]
     if "tells_width" in function.flags:
         crossings.append(Crossing("bool large", "true" if large else "false"))
@@ -113,26 +113,26 @@ def checked_entry(function: Function, large: bool, target: str, head: str) -> li
     entry = [f"struct error_owner api_owner = {error_owner(function)};",
              f'call_begin("{name}");',
              f'return call_end("{name}", convert_{name}({arguments}), api_owner);']
-    detour: list[str] = []
+    instrumented: list[str] = []
     if "anytime" not in function.flags:
-        detour = definition(f"DETOUR {function.prototype(large, 'detour_MPI_')}",
-                            detour_body(function, large, error_owner(function)))
-        entry = ["if (call_needs_detour())", f"    return detour_{name}({arguments});", *entry]
+        instrumented = definition(f"INSTRUMENTED {function.prototype(large, 'instrumented_MPI_')}",
+                            instrumented_body(function, large, error_owner(function)))
+        entry = ["if (call_is_instrumented())", f"    return instrumented_{name}({arguments});", *entry]
     return [f"static int {target}({', '.join(c.declaration for c in crossings) or 'void'});",
             *definition(f"ALWAYS_INLINE {function.prototype(large, 'convert_MPI_')}", conversion),
-            *detour,
+            *instrumented,
             *definition(head, entry)]
 
 
-def shortcut_entry(function: Function, large: bool, target: str, shortcut: str) -> list[str]:
-    """The checked entry is a function apart, so that the short cut does not pay for its stack frame."""
+def fast_entry(function: Function, large: bool, target: str, fast_path: str) -> list[str]:
+    """The slow path is a function apart, so that the fast path does not pay for its stack frame."""
     name = function.full_name(large)
     arguments = ", ".join(p.name for p in function.parameters)
     entry = [f'call_begin("{name}");',
-             f"if (likely(profile_gate_now() == GATE_PLAIN && {shortcut}({arguments})))",
+             f"if (likely(entry_mode_now() == ENTRY_DIRECT && {fast_path}({arguments})))",
              "    return MPI_SUCCESS;",
-             f"return checked_{name}({arguments});"]
-    return [*checked_entry(function, large, target, f"static NOINLINE {function.prototype(large, 'checked_MPI_')}"),
+             f"return slow_{name}({arguments});"]
+    return [*slow_entry(function, large, target, f"static NOINLINE {function.prototype(large, 'slow_MPI_')}"),
             *definition(f"NOINLINE {function.prototype(large, 'hearth_')}", entry)]
 
 
@@ -141,26 +141,26 @@ def raw_entry(function: Function, large: bool, target: str) -> list[str]:
     return definition(function.prototype(large, "hearth_"), [call])
 
 
-def entry_of(function: Function, large: bool, target: str, shortcuts: list[str]) -> list[str]:
+def entry_of(function: Function, large: bool, target: str, fast_paths: list[str]) -> list[str]:
     if "raw" in function.flags:
         return raw_entry(function, large, target)
-    shortcut = f"shortcut_{function.name.lower()}"
-    if shortcut in shortcuts:
-        return shortcut_entry(function, large, target, shortcut)
-    return checked_entry(function, large, target, f"NOINLINE {function.prototype(large, 'hearth_')}")
+    fast_path = f"fast_path_{function.name.lower()}"
+    if fast_path in fast_paths:
+        return fast_entry(function, large, target, fast_path)
+    return slow_entry(function, large, target, f"NOINLINE {function.prototype(large, 'hearth_')}")
 
 
 def main() -> None:
     by_target = {f"api_{function.name.lower()}": function for function in read_functions()}
     source = Path(sys.argv[1]).read_text()
-    shortcuts = SHORTCUT.findall(source)
+    fast_paths = FAST_PATH.findall(source)
     print(f"/* Generated from the API table for {sys.argv[1]}. */")
     for target in dict.fromkeys(DEFINITION.findall(source)):
         if target not in by_target:
             raise SystemExit(f"{sys.argv[1]}: {target} is not in the API table; only entry points start with api_")
         function = by_target[target]
         for large in function.widths:
-            print("", f"{function.prototype(large, 'hearth_')};", *entry_of(function, large, target, shortcuts),
+            print("", f"{function.prototype(large, 'hearth_')};", *entry_of(function, large, target, fast_paths),
                   f"CALL_EXPORT({function.full_name(large, '')})", sep="\n")
 
 

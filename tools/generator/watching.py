@@ -41,7 +41,7 @@ def watch_fields(function: Function, arguments: dict[str, str]) -> str | None:
     return None
 
 
-def detour_steps(function: Function) -> tuple[list[str], list[str]]:
+def watch_steps(function: Function) -> tuple[list[str], list[str]]:
     """The statements before and after the call."""
     fields = watch_fields(function, {p.name: p.name for p in function.parameters})
     if not fields and function.chapter not in COMMUNICATING_CHAPTERS:

@@ -151,7 +151,7 @@ static void test_arguments(const struct window *w)
     MPI_Op_free(&op);
 }
 
-/* Short cuts come before the checks. Each call here is one argument away from taking one. */
+/* Fast paths come before the checks. Each call here is one argument away from taking one. */
 static void test_near_misses(const struct window *w)
 {
     MPI_Aint start = at(w, target, 0);

@@ -1,4 +1,4 @@
-/* Adjacent bytes, at the sizes where an operation changes its path. The target goes in and out of
+/* Contiguous bytes, at the sizes where an operation changes its path. The target goes in and out of
  * MPI meanwhile, so that a large operation is begun by one end and finished by the other. */
 /* ranks: 2 3 */
 /* settings: HEARTH_CROWDED=no HEARTH_WINDOW_PATIENCE_MICROSECONDS=1000 HEARTH_STREAMING=yes */

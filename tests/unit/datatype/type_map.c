@@ -97,9 +97,10 @@ static void check_bounds(struct sample *sample)
     }
     assert_int_equal(datatype_is_monotonic(model->type), ascending && model->true_lb >= 0);
     assert_int_equal(datatype_overlaps_itself(model->type), !disjoint);
-    bool dense = model->size == 0 || (disjoint && model->true_ub - model->true_lb == model->size &&
-                                      extent_of(model) == model->size);
-    assert_int_equal(model->type->dense, dense);
+    bool is_contiguous =
+        model->size == 0 || (disjoint && model->true_ub - model->true_lb == model->size &&
+                             extent_of(model) == model->size);
+    assert_int_equal(model->type->is_contiguous, is_contiguous);
 }
 
 static void check_pack(struct sample *sample)

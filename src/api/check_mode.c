@@ -1,4 +1,4 @@
-#include "api/checking.h"
+#include "api/check_mode.h"
 
 #include "api/call.h"
 #include "base/memory.h"
@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-struct checking {
+struct checked_call {
     struct label label; /* its site serves every kind of call */
     bool sends;
     struct label *start_labels;
@@ -16,12 +16,12 @@ struct checking {
     struct collective_extras extras;
 };
 
-static _Thread_local const struct checking *current_collective
+static _Thread_local const struct checked_call *current_collective
     __attribute__((tls_model("initial-exec")));
 
-struct checking *checking_begin(const char *name)
+struct checked_call *check_mode_begin(const char *name)
 {
-    struct checking *call = memory_zeroed(1, sizeof *call);
+    struct checked_call *call = memory_zeroed(1, sizeof *call);
     site_capture(&call->label.site, name);
     return call;
 }
@@ -39,7 +39,7 @@ static struct request *own_request(MPI_Request *handle)
     return request;
 }
 
-void checking_end(struct checking *call, MPI_Request *request)
+void check_mode_end(struct checked_call *call, MPI_Request *request)
 {
     const struct request *made = request ? own_request(request) : NULL;
     if (made)
@@ -51,7 +51,7 @@ void checking_end(struct checking *call, MPI_Request *request)
     free(call);
 }
 
-void checking_send(struct checking *call, int dest, int64_t count, MPI_Datatype type)
+void check_mode_send(struct checked_call *call, int dest, int64_t count, MPI_Datatype type)
 {
     const struct datatype *object = handle_object(type, OBJECT_DATATYPE);
     int64_t bytes;
@@ -63,7 +63,7 @@ void checking_send(struct checking *call, int dest, int64_t count, MPI_Datatype 
     messages_use_labels(&call->label, 1);
 }
 
-MPI_Datatype checking_receive(struct checking *call, MPI_Datatype type)
+MPI_Datatype check_mode_receive(struct checked_call *call, MPI_Datatype type)
 {
     struct datatype *object = handle_object(type, OBJECT_DATATYPE);
     if (object && object->committed && object->size > 0)
@@ -71,7 +71,7 @@ MPI_Datatype checking_receive(struct checking *call, MPI_Datatype type)
     return handle_or(call->stand_in, type);
 }
 
-void checking_starts(struct checking *call, int count, const MPI_Request *requests)
+void check_mode_starts(struct checked_call *call, int count, const MPI_Request *requests)
 {
     if (count <= 0 || !requests)
         return;
@@ -82,28 +82,28 @@ void checking_starts(struct checking *call, int count, const MPI_Request *reques
     messages_use_labels(call->start_labels, sends);
 }
 
-void checking_note_types(struct checking *call, MPI_Datatype send_type,
-                         const MPI_Datatype *send_list, MPI_Datatype receive_type,
-                         const MPI_Datatype *receive_list)
+void check_mode_note_types(struct checked_call *call, MPI_Datatype send_type,
+                           const MPI_Datatype *send_list, MPI_Datatype receive_type,
+                           const MPI_Datatype *receive_list)
 {
     call->extras = (struct collective_extras){
         &call->label.site, {send_type, send_list}, {receive_type, receive_list}};
     current_collective = call;
 }
 
-void checking_collective(const struct collective *collective, bool blocks)
+void check_mode_collective(const struct collective *collective, bool blocks)
 {
     collectives_check(collective, &current_collective->extras, blocks);
 }
 
-void checking_creation(struct checking *call, MPI_Comm comm, const int *root, bool blocks)
+void check_mode_creation(struct checked_call *call, MPI_Comm comm, const int *root, bool blocks)
 {
     struct comm *object = handle_object(comm, OBJECT_COMM);
     if (object && !(root && comm_is_inter(object))) /* those with a root refuse one */
         collectives_check_plain(object, &call->label.site, root ? *root : NO_ROOT, blocks);
 }
 
-void checking_hold(int count, const MPI_Request *requests, bool is_held)
+void check_mode_hold(int count, const MPI_Request *requests, bool is_held)
 {
     for (int i = 0; requests && i < count; i++)
         ledger_set_held((uintptr_t)requests[i], is_held);

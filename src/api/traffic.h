@@ -1,7 +1,7 @@
-/* Counting the data that calls move from rank to rank. The generated detours call these before the
- * arguments are checked, so they pass over what is not valid. */
-#ifndef HEARTH_API_PROFILE_H
-#define HEARTH_API_PROFILE_H
+/* Counting the data that calls move from rank to rank. The generated instrumented entries call
+ * these before the arguments are checked, so they pass over what is not valid. */
+#ifndef HEARTH_API_TRAFFIC_H
+#define HEARTH_API_TRAFFIC_H
 
 #include "runtime/profile.h"
 

@@ -1,4 +1,4 @@
-#include "api/check.h"
+#include "api/arguments.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "api/profile.h"
+#include "api/traffic.h"
 
 #include "api/call.h"
 #include "base/cleanup.h"

@@ -1,6 +1,6 @@
 /* Argument checks that several chapters share. Each returns an error class. */
-#ifndef HEARTH_API_CHECK_H
-#define HEARTH_API_CHECK_H
+#ifndef HEARTH_API_ARGUMENTS_H
+#define HEARTH_API_ARGUMENTS_H
 
 #include "api/call.h"
 #include "datatype/datatype.h"
@@ -24,15 +24,15 @@ static inline bool is_address(const void *buffer)
     return (uintptr_t)buffer >= NEVER_MAPPED_BYTES;
 }
 
-/* For short cuts: the size of a type whose stream is the memory at its buffer, or else 0. */
-ALWAYS_INLINE int64_t plain_size_by_object(MPI_Datatype handle)
+/* For fast paths: the size of a type whose stream is the memory at its buffer, or else 0. */
+ALWAYS_INLINE int64_t contiguous_size_by_object(MPI_Datatype handle)
 {
     const struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
-    return likely(type) ? type->plain_size : 0;
+    return likely(type) ? type->contiguous_size : 0;
 }
 
 /* The length of `count` elements of `size`, or at most 0 if either is invalid. */
-ALWAYS_INLINE int64_t plain_bytes(int64_t count, int64_t size)
+ALWAYS_INLINE int64_t contiguous_bytes(int64_t count, int64_t size)
 {
     int64_t bytes;
     return unlikely(__builtin_mul_overflow(count, size, &bytes)) ? 0 : bytes;

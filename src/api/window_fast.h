@@ -1,26 +1,26 @@
-/* What the short cuts of one-sided operations share. They serve adjacent bytes, and whatever they
- * cannot vouch for they leave to the checked entry, untouched. */
-#ifndef HEARTH_API_WINDOW_SHORTCUTS_H
-#define HEARTH_API_WINDOW_SHORTCUTS_H
+/* What the fast paths of one-sided operations share. They serve contiguous bytes, and whatever they
+ * cannot vouch for they leave to the slow path, untouched. */
+#ifndef HEARTH_API_WINDOW_FAST_H
+#define HEARTH_API_WINDOW_FAST_H
 
-#include "api/check.h"
+#include "api/arguments.h"
 #include "rma/direct.h"
 
 /* The standard ABI keeps each kind's predefined handles in a range that starts with its null. */
 enum { TYPE_HANDLES = 256, OP_HANDLES = 32 };
 
-/* What the checks would find out about predefined handles. Zero means "take the long way". */
+/* What the checks would find out about predefined handles. Zero means "take the slow path". */
 struct predefined_facts {
-    uint8_t sizes[TYPE_HANDLES], operands[TYPE_HANDLES]; /* of dense types */
+    uint8_t sizes[TYPE_HANDLES], operands[TYPE_HANDLES]; /* of contiguous types */
     op_kernel *kernels[OP_HANDLES][OPERAND_COUNT];
 };
 
 extern struct predefined_facts predefined_facts HIDDEN;
 
 /* Fills that in. Call it before making a window. */
-void shortcuts_prepare(void);
+void window_fast_prepare(void);
 
-/* Short cuts are for a buffer and a target that are described in the same way. */
+/* Fast paths are for a buffer and a target that are described in the same way. */
 ALWAYS_INLINE bool ends_agree(const void *buffer, int64_t count, MPI_Datatype type,
                               int64_t target_count, MPI_Datatype target_type)
 {
@@ -32,12 +32,12 @@ static inline uintptr_t type_number(MPI_Datatype type)
     return (uintptr_t)type - (uintptr_t)MPI_DATATYPE_NULL;
 }
 
-/* plain_size_by_object, but quicker for a predefined type. */
-ALWAYS_INLINE int64_t plain_size_of(MPI_Datatype handle)
+/* contiguous_size_by_object, but quicker for a predefined type. */
+ALWAYS_INLINE int64_t contiguous_size_of(MPI_Datatype handle)
 {
     if (likely(type_number(handle) < TYPE_HANDLES))
         return predefined_facts.sizes[type_number(handle)];
-    return plain_size_by_object(handle);
+    return contiguous_size_by_object(handle);
 }
 
 /* A *transfer* is a put or a get, as its action says. */
@@ -48,7 +48,7 @@ bool try_remote_transfer(void *buffer, enum action action, int64_t bytes, int ra
 ALWAYS_INLINE bool try_transfer(MPI_Win handle, int rank, MPI_Aint displacement, int64_t count,
                                 MPI_Datatype type, enum action action, void *buffer, bool may_queue)
 {
-    int64_t bytes = plain_bytes(count, plain_size_of(type));
+    int64_t bytes = contiguous_bytes(count, contiguous_size_of(type));
     struct win *win = likely(bytes > 0) ? handle_object(handle, OBJECT_WIN) : NULL;
     if (unlikely(!win))
         return false;
@@ -92,7 +92,7 @@ ALWAYS_INLINE bool try_update(MPI_Win win, int rank, MPI_Aint displacement, int6
     if (count == 1 && size == sizeof(uint32_t))
         return try_update_bytes(win, rank, displacement, sizeof(uint32_t), true, type, op, update,
                                 operand, result);
-    int64_t bytes = plain_bytes(count, size);
+    int64_t bytes = contiguous_bytes(count, size);
     return bytes > 0 && try_update_bytes(win, rank, displacement, bytes, false, type, op, update,
                                          operand, result);
 }

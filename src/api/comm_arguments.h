@@ -1,6 +1,6 @@
 /* Argument checks for the chapters that make communicators. Each returns an error class. */
-#ifndef HEARTH_API_COMM_CHECK_H
-#define HEARTH_API_COMM_CHECK_H
+#ifndef HEARTH_API_COMM_ARGUMENTS_H
+#define HEARTH_API_COMM_ARGUMENTS_H
 
 #include "api/call.h"
 #include "object/comm.h"

@@ -1,7 +1,7 @@
 """The way that a call takes when the library is closed, profiled or checked: see src/runtime/profile.h."""
 from .checks import check_steps
 from .table import Function
-from .watching import detour_steps
+from .watching import watch_steps
 
 
 def send_note(names: set[str]) -> str:
@@ -32,7 +32,7 @@ def traffic_notes(function: Function) -> list[str]:
             "Startall": ["traffic_note_starts(count, array_of_requests);"]}.get(function.name, [])
 
 
-def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
+def instrumented_body(function: Function, large: bool, error_owner: str) -> list[str]:
     name = function.full_name(large)
     arguments = ", ".join(p.name for p in function.parameters)
     before, after = traffic_notes(function), []
@@ -40,8 +40,8 @@ def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
         before.insert(0, "traffic_begin_plan();")
         after.append("traffic_end_plan(api_error ? NULL : request);")
     check_before, check_after = check_steps(function)
-    watch_before, watch_after = detour_steps(function)
-    return ["if (profile_gate_now() == GATE_CLOSED)",
+    watch_before, watch_after = watch_steps(function)
+    return ["if (entry_mode_now() == ENTRY_CLOSED)",
             f'    return call_refuse("{name}", {error_owner});',
             *watch_before,
             "static _Atomic(struct call_tally *) api_place;",
@@ -49,9 +49,9 @@ def detour_body(function: Function, large: bool, error_owner: str) -> list[str]:
             f'profile_enter(&api_visit, "{name}", &api_place);',
             *before,
             *check_before,
-            "this_thread.has_pass = true;",
+            "this_thread.is_reentering = true;",
             f"int api_error = {function.full_name(large, 'hearth_')}({arguments});",
-            "this_thread.has_pass = false;",
+            "this_thread.is_reentering = false;",
             *check_after,
             *after,
             "profile_leave(&api_visit);",

@@ -1,4 +1,4 @@
-#include "api/window_shortcuts.h"
+#include "api/window_fast.h"
 
 #include "rma/batch.h"
 
@@ -9,7 +9,7 @@ static void gather_facts(void)
     for (int i = 0; i < TYPE_HANDLES; i++) {
         const struct datatype *type =
             object_find((uintptr_t)MPI_DATATYPE_NULL + i, OBJECT_DATATYPE);
-        if (type && type->dense) {
+        if (type && type->is_contiguous) {
             predefined_facts.sizes[i] = type->size;
             predefined_facts.operands[i] = type->operand;
         }
@@ -21,7 +21,7 @@ static void gather_facts(void)
     }
 }
 
-void shortcuts_prepare(void)
+void window_fast_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, gather_facts);

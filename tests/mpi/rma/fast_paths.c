@@ -1,4 +1,4 @@
-/* A call whose two ends have the same count and datatype takes a short cut. It has the effect and
+/* A call whose two ends have the same count and datatype takes a fast path. It has the effect and
  * the error class of the same call with a duplicate of the datatype at the target, which cannot. */
 /* ranks: 1 3 */
 #include "check.h"
