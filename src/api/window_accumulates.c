@@ -64,7 +64,7 @@ static int fetch_in_general(struct win *win, const struct buffer *origin,
     if (unlikely(has_origin && access.operand.bytes < access.bytes)) {
         /* What the origin does not cover is only fetched. */
         struct access whole = {win,
-                               {ACTION_KEEP, .element = access.update.element},
+                               {UPDATE_NO_OP, .element = access.update.element},
                                access.bytes,
                                .result = access.result,
                                .has_result = true};
@@ -199,7 +199,7 @@ static int api_compare_and_swap(const void *origin_addr, const void *compare_add
     int64_t bytes = datatype->size;
     char operand[2 * LARGEST_INTEGER];
     make_swap_operand(operand, origin_addr, compare_addr, bytes);
-    struct update update = {ACTION_SWAP_IF_EQUAL, .element = datatype};
+    struct update update = {UPDATE_COMPARE_AND_SWAP, .element = datatype};
     struct access access = {win,
                             update,
                             bytes,
@@ -222,7 +222,7 @@ ALWAYS_INLINE bool fast_path_compare_and_swap(const void *origin_addr, const voi
     char operand[2 * LARGEST_INTEGER];
     make_swap_operand(operand, origin_addr, compare_addr, type->size);
     return try_update(win, target_rank, target_disp, 1, datatype, MPI_OP_NULL,
-                      (struct update){.action = ACTION_SWAP_IF_EQUAL}, operand, result_addr);
+                      (struct update){.action = UPDATE_COMPARE_AND_SWAP}, operand, result_addr);
 }
 
 static int api_raccumulate(const void *origin_addr, int64_t origin_count,

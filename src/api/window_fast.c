@@ -27,7 +27,7 @@ void window_fast_prepare(void)
     pthread_once(&once, gather_facts);
 }
 
-bool try_remote_transfer(void *buffer, enum action action, int64_t bytes, int rank,
+bool try_remote_transfer(void *buffer, enum update_action action, int64_t bytes, int rank,
                          MPI_Aint displacement, struct win *win)
 {
     if (!win_has_rank(win, rank) || !win->targets[rank].mailbox)
@@ -41,7 +41,7 @@ bool try_remote_transfer(void *buffer, enum action action, int64_t bytes, int ra
 void update_by_handles(const void *operand, void *result, MPI_Datatype type, int rank, char *target,
                        MPI_Op op, struct win *win, int64_t bytes)
 {
-    struct update update = {ACTION_SWAP_IF_EQUAL, .element = datatype_predefined(type)};
+    struct update update = {UPDATE_COMPARE_AND_SWAP, .element = datatype_predefined(type)};
     if (op != MPI_OP_NULL)
         update_from_op(&update, op_predefined(op), update.element);
     direct_update(win, rank, &update, target, operand, result, bytes);

@@ -41,12 +41,13 @@ ALWAYS_INLINE int64_t contiguous_size_of(MPI_Datatype handle)
 }
 
 /* A *transfer* is a put or a get, as its action says. */
-bool try_remote_transfer(void *buffer, enum action action, int64_t bytes, int rank,
+bool try_remote_transfer(void *buffer, enum update_action action, int64_t bytes, int rank,
                          MPI_Aint displacement, struct win *win);
 
 /* Unless `may_queue`, it is complete on return. */
 ALWAYS_INLINE bool try_transfer(MPI_Win handle, int rank, MPI_Aint displacement, int64_t count,
-                                MPI_Datatype type, enum action action, void *buffer, bool may_queue)
+                                MPI_Datatype type, enum update_action action, void *buffer,
+                                bool may_queue)
 {
     int64_t bytes = contiguous_bytes(count, contiguous_size_of(type));
     struct win *win = likely(bytes > 0) ? handle_object(handle, OBJECT_WIN) : NULL;
@@ -55,7 +56,7 @@ ALWAYS_INLINE bool try_transfer(MPI_Win handle, int rank, MPI_Aint displacement,
     char *target = access_try_direct(win, rank, displacement, bytes);
     if (unlikely(!target))
         return may_queue && try_remote_transfer(buffer, action, bytes, rank, displacement, win);
-    if (action == ACTION_KEEP)
+    if (action == UPDATE_NO_OP)
         update_copy(buffer, target, bytes);
     else
         update_put(target, buffer, bytes);
@@ -104,9 +105,9 @@ ALWAYS_INLINE bool try_accumulate(MPI_Win win, int rank, MPI_Aint displacement, 
     if (unlikely(op_number >= OP_HANDLES || type_number(type) >= TYPE_HANDLES))
         return false;
     struct update update = {
-        .action = op == MPI_NO_OP     ? ACTION_KEEP
-                  : op == MPI_REPLACE ? ACTION_REPLACE
-                                      : ACTION_COMBINE,
+        .action = op == MPI_NO_OP     ? UPDATE_NO_OP
+                  : op == MPI_REPLACE ? UPDATE_REPLACE
+                                      : UPDATE_COMBINE,
         .kernel =
             predefined_facts.kernels[op_number][predefined_facts.operands[type_number(type)]]};
     return likely(update.kernel) &&

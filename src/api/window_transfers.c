@@ -9,7 +9,7 @@ static int api_put(const void *origin_addr, int64_t origin_count, struct datatyp
 {
     struct buffer origin = {origin_addr, origin_count, origin_datatype};
     struct location target = {target_rank, target_disp, target_count, target_datatype};
-    struct access access = {.win = win, .update.action = ACTION_REPLACE};
+    struct access access = {.win = win, .update.action = UPDATE_REPLACE};
     int64_t room;
     TRY(check_buffer(&origin_names, origin, &access.operand));
     TRY(check_target(&target, &room));
@@ -25,7 +25,7 @@ ALWAYS_INLINE bool fast_path_put(const void *origin_addr, int64_t origin_count,
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            try_transfer(win, target_rank, target_disp, target_count, target_datatype,
-                        ACTION_REPLACE, (void *)origin_addr, true);
+                        UPDATE_REPLACE, (void *)origin_addr, true);
 }
 
 static int api_get(void *origin_addr, int64_t origin_count, struct datatype *origin_datatype,
@@ -34,7 +34,7 @@ static int api_get(void *origin_addr, int64_t origin_count, struct datatype *ori
 {
     struct buffer origin = {origin_addr, origin_count, origin_datatype};
     struct location target = {target_rank, target_disp, target_count, target_datatype};
-    struct access access = {.win = win, .update.action = ACTION_KEEP, .has_result = true};
+    struct access access = {.win = win, .update.action = UPDATE_NO_OP, .has_result = true};
     TRY(check_buffer(&origin_names, origin, &access.result));
     TRY(check_target(&target, &access.bytes));
     TRY(check_fits("target", access.bytes, "origin", access.result.bytes));
@@ -48,7 +48,7 @@ ALWAYS_INLINE bool fast_path_get(void *origin_addr, int64_t origin_count,
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            polling_try_count_call() &&
-           try_transfer(win, target_rank, target_disp, target_count, target_datatype, ACTION_KEEP,
+           try_transfer(win, target_rank, target_disp, target_count, target_datatype, UPDATE_NO_OP,
                         origin_addr, true);
 }
 
@@ -69,7 +69,7 @@ ALWAYS_INLINE bool fast_path_rput(const void *origin_addr, int64_t origin_count,
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            request &&
            try_transfer(win, target_rank, target_disp, target_count, target_datatype,
-                        ACTION_REPLACE, (void *)origin_addr, false) &&
+                        UPDATE_REPLACE, (void *)origin_addr, false) &&
            give_complete_request(request);
 }
 
@@ -89,7 +89,7 @@ ALWAYS_INLINE bool fast_path_rget(void *origin_addr, int64_t origin_count,
 {
     return ends_agree(origin_addr, origin_count, origin_datatype, target_count, target_datatype) &&
            request && polling_try_count_call() &&
-           try_transfer(win, target_rank, target_disp, target_count, target_datatype, ACTION_KEEP,
+           try_transfer(win, target_rank, target_disp, target_count, target_datatype, UPDATE_NO_OP,
                         origin_addr, false) &&
            give_complete_request(request);
 }

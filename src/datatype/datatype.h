@@ -129,14 +129,15 @@ void datatype_copy(void *to, const struct datatype *to_type, const void *from,
                    const struct datatype *from_type, int64_t bytes);
 
 /* A run of contiguous bytes, as a displacement from the base. */
-struct piece {
+struct datatype_fragment {
     int64_t displacement, bytes;
 };
 
 /* Lists where the stream range [offset, offset + bytes) lies, neighbours merged, until `room`
- * pieces are used. Returns the number of pieces, and in *covered the stream bytes that they hold.
+ * fragments are used. Returns the number of fragments, and in *covered the stream bytes that they
+ * hold.
  */
-int datatype_pieces(const struct datatype *type, int64_t offset, int64_t bytes,
-                    struct piece *pieces, int room, int64_t *covered);
+int datatype_fragments(const struct datatype *type, int64_t offset, int64_t bytes,
+                       struct datatype_fragment *fragments, int room, int64_t *covered);
 
 #endif

@@ -74,7 +74,7 @@ static bool plan_sieve(struct file_transfer *transfer)
 static void add_pieces(struct file_transfer *transfer, char *stream, int64_t bytes)
 {
     struct file_batch *batch = &transfer->batch;
-    struct piece pieces[FILE_BATCH_RUNS];
+    struct datatype_fragment pieces[FILE_BATCH_RUNS];
     while (transfer->batch_bytes < bytes && batch->count < FILE_BATCH_RUNS) {
         int64_t done = transfer->batch_bytes, covered;
         int room = FILE_BATCH_RUNS - batch->count;

@@ -38,8 +38,8 @@ int64_t view_bytes_before(const struct view *view, int64_t position, int64_t byt
 /* How many etypes begin before `offset`. */
 int64_t view_etypes_before(const struct view *view, int64_t offset);
 
-/* As datatype_pieces, with offsets for displacements. */
-int view_pieces(const struct view *view, int64_t position, int64_t bytes, struct piece *pieces,
-                int room, int64_t *covered);
+/* As datatype_fragments, with offsets for displacements. */
+int view_pieces(const struct view *view, int64_t position, int64_t bytes,
+                struct datatype_fragment *pieces, int room, int64_t *covered);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { PIECES_AT_ONCE = 64 };
+enum { CHECKED_FRAGMENTS = 64 };
 
 /* Wide enough that no displacement or extent can overflow it. */
 typedef __int128 wide;
@@ -69,20 +69,20 @@ static int check_attached(const struct win *win, int rank, uint64_t address, uin
 }
 
 /* A datatype may reach into several regions, and skip what lies between them. */
-static int check_every_piece(const struct win *win, const struct location *location)
+static int check_every_fragment(const struct win *win, const struct location *location)
 {
-    struct piece pieces[PIECES_AT_ONCE];
+    struct datatype_fragment fragments[CHECKED_FRAGMENTS];
     int64_t bytes = location->count * location->type->size, covered;
     if (location->type->is_contiguous)
         return check_attached(win, location->rank,
                               (uint64_t)location->displacement + location->type->true_lb, bytes);
     for (int64_t done = 0; done < bytes; done += covered) {
-        int count =
-            datatype_pieces(location->type, done, bytes - done, pieces, PIECES_AT_ONCE, &covered);
+        int count = datatype_fragments(location->type, done, bytes - done, fragments,
+                                       CHECKED_FRAGMENTS, &covered);
         for (int i = 0; i < count; i++)
             TRY(check_attached(win, location->rank,
-                               (uint64_t)location->displacement + pieces[i].displacement,
-                               pieces[i].bytes));
+                               (uint64_t)location->displacement + fragments[i].displacement,
+                               fragments[i].bytes));
     }
     return MPI_SUCCESS;
 }
@@ -97,7 +97,7 @@ static int locate_dynamic(struct win *win, const struct location *location, void
     *is_direct = rank == win->rank;
     if (!regions_find(win, rank, (uint64_t)span.from, &region) || span.from < region.base ||
         span.to > region.base + region.bytes)
-        return check_every_piece(win, location);
+        return check_every_fragment(win, location);
     if (*is_direct || !region.shared)
         return MPI_SUCCESS;
     struct job *job = win_peer(win, rank)->job;

@@ -54,7 +54,7 @@ ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displa
 
 /* Streams that are not contiguous in memory go through buffers of this size, a *chunk* at a time.
  */
-enum { CHUNK_BYTES = 8 * KIB };
+enum { ACCESS_CHUNK_BYTES = 8 * KIB };
 
 /* The most of the access's stream, in whole elements, that fits in `room`. */
 static inline int64_t access_step(const struct access *access, int64_t room)

@@ -4,7 +4,7 @@
 #include "base/settings.h"
 #include "copy/cma.h"
 #include "rma/gate.h"
-#include "rma/offer.h"
+#include "rma/mailbox_origin.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -60,7 +60,7 @@ static int run(struct batch *batch, struct commands commands)
     struct mailbox *mailbox = batch->win->targets[batch->rank].mailbox;
     struct peer *peer = win_peer(batch->win, batch->rank);
     if (cma_works(peer)) {
-        if (offer_commands(mailbox, peer, commands))
+        if (mailbox_try_commands(mailbox, peer, commands))
             return 0;
         int cause = commands_run_across(&commands, peer, batch->scratch);
         /* A system call is no memory barrier, and a flush is followed by none. */
@@ -68,7 +68,7 @@ static int run(struct batch *batch, struct commands commands)
         if (!falls_to_target(peer, cause))
             return cause;
     }
-    offer_insist(mailbox, peer, commands);
+    mailbox_run_commands(mailbox, peer, commands);
     return 0;
 }
 
@@ -86,76 +86,79 @@ int batch_deliver(struct batch *batch)
     return cause;
 }
 
-ALWAYS_INLINE bool has_room(const struct batch *batch, const struct errand *errand)
+ALWAYS_INLINE bool has_room(const struct batch *batch, const struct rma_operation *operation)
 {
-    return batch->commands_bytes + command_size(errand->update->action, errand->bytes) <=
+    return batch->commands_bytes + command_size(operation->update->action, operation->bytes) <=
                COMMANDS_BYTES &&
-           batch->results_bytes + (errand->result ? errand->bytes : 0) <= COMMANDS_BYTES;
+           batch->results_bytes + (operation->result ? operation->bytes : 0) <= COMMANDS_BYTES;
 }
 
-ALWAYS_INLINE void append(struct batch *batch, const struct errand *errand)
+ALWAYS_INLINE void append(struct batch *batch, const struct rma_operation *operation)
 {
-    enum action action = errand->update->action;
+    enum update_action action = operation->update->action;
     struct command *command = (void *)(batch->commands + batch->commands_bytes);
-    command_describe(command, errand);
-    batch->commands_bytes += command_size(action, errand->bytes);
-    batch->results_bytes += errand->result ? errand->bytes : 0;
-    batch->needs_gate |= errand->update->element != NULL;
-    if (action != ACTION_KEEP)
-        update_copy(command->operand, errand->operand, action_operand_bytes(action, errand->bytes));
+    command_describe(command, operation);
+    batch->commands_bytes += command_size(action, operation->bytes);
+    batch->results_bytes += operation->result ? operation->bytes : 0;
+    batch->needs_gate |= operation->update->element != NULL;
+    if (action != UPDATE_NO_OP)
+        update_copy(command->operand, operation->operand,
+                    update_operand_bytes(action, operation->bytes));
 }
 
-static int queue(struct batch *batch, const struct errand *errand)
+static int queue(struct batch *batch, const struct rma_operation *operation)
 {
-    if (unlikely(!has_room(batch, errand)))
+    if (unlikely(!has_room(batch, operation)))
         TRY(batch_deliver(batch));
-    append(batch, errand);
+    append(batch, operation);
     return 0;
 }
 
-static int queue_in_steps(struct batch *batch, const struct errand *errand, int64_t done)
+static int queue_in_steps(struct batch *batch, const struct rma_operation *operation, int64_t done)
 {
-    for (; done < errand->bytes; done += QUEUED_STEP) {
-        struct errand part = errand_part(errand, done, QUEUED_STEP);
+    for (; done < operation->bytes; done += QUEUED_STEP) {
+        struct rma_operation part = rma_operation_part(operation, done, QUEUED_STEP);
         TRY(queue(batch, &part));
     }
     return 0;
 }
 
 /* The target does what it can, and the origin the rest. */
-static int run_unqueued(struct batch *batch, struct peer *peer, const struct errand *errand)
+static int run_unqueued(struct batch *batch, struct peer *peer,
+                        const struct rma_operation *operation)
 {
     TRY(batch_deliver(batch));
-    struct gate *gate = errand->update->element ? gate_hold(batch->win, batch->rank) : NULL;
-    int64_t done = offer_instalments(batch->win->targets[batch->rank].mailbox, peer, errand);
+    struct gate *gate = operation->update->element ? gate_hold(batch->win, batch->rank) : NULL;
+    int64_t done = mailbox_try_chunks(batch->win->targets[batch->rank].mailbox, peer, operation);
     if (gate) {
         gate_release(gate);
-        return queue_in_steps(batch, errand, done);
+        return queue_in_steps(batch, operation, done);
     }
-    struct errand rest = errand_part(errand, done, errand->bytes);
+    struct rma_operation rest = rma_operation_part(operation, done, operation->bytes);
     if (rest.bytes == 0)
         return 0;
     int cause = rest.result
                     ? cma_copy(peer, CMA_READ, rest.result, rest.address, rest.bytes)
                     : cma_copy(peer, CMA_WRITE, (void *)rest.operand, rest.address, rest.bytes);
-    return falls_to_target(peer, cause) ? queue_in_steps(batch, errand, done) : cause;
+    return falls_to_target(peer, cause) ? queue_in_steps(batch, operation, done) : cause;
 }
 
-static NOINLINE int add_large(struct batch *batch, const struct errand *errand)
+static NOINLINE int add_large(struct batch *batch, const struct rma_operation *operation)
 {
     struct peer *peer = win_peer(batch->win, batch->rank);
-    for (int64_t done = 0; done < errand->bytes; done += UNQUEUED_STEP) {
+    for (int64_t done = 0; done < operation->bytes; done += UNQUEUED_STEP) {
         if (!cma_works(peer))
-            return queue_in_steps(batch, errand, done);
-        struct errand part = errand_part(errand, done, UNQUEUED_STEP);
+            return queue_in_steps(batch, operation, done);
+        struct rma_operation part = rma_operation_part(operation, done, UNQUEUED_STEP);
         TRY(run_unqueued(batch, peer, &part));
     }
     return 0;
 }
 
-int batch_add(struct batch *batch, const struct errand *errand)
+int batch_add(struct batch *batch, const struct rma_operation *operation)
 {
-    return likely(errand->bytes < UNQUEUED_BYTES) ? queue(batch, errand) : add_large(batch, errand);
+    return likely(operation->bytes < UNQUEUED_BYTES) ? queue(batch, operation)
+                                                     : add_large(batch, operation);
 }
 
 /* One thread's use of a batch. */
@@ -188,17 +191,18 @@ static void run_turn(void *argument)
 static inline void serve_others_and_release(struct batch *batch)
 {
     work_queue_run(&batch->handed_off);
-    latch_release(&batch->latch);
+    spinlock_release(&batch->lock);
 }
 
-/* The holder may leave without seeing the work, so the thread also keeps trying for the latch. */
+/* The holder may leave without seeing the work, so the thread also keeps trying for the spinlock.
+ */
 static void hand_off(struct turn *turn)
 {
     struct batch *batch = turn->batch;
     struct work work = {.run = run_turn, .argument = turn};
     work_queue_push(&batch->handed_off, &work);
     for (struct wait wait = brief_wait(); !work_is_done(&work);)
-        if (latch_try_if_free(&batch->latch))
+        if (spinlock_try_if_free(&batch->lock))
             serve_others_and_release(batch);
         else
             progress_wait(&wait);
@@ -209,7 +213,7 @@ static NOINLINE int take_contended_turn(struct turn turn)
     if (settings.thread_model == THREAD_MODEL_HANDOFF) {
         hand_off(&turn);
     } else {
-        latch_take_contended(&turn.batch->latch);
+        spinlock_take_contended(&turn.batch->lock);
         run_turn(&turn);
         serve_others_and_release(turn.batch);
     }
@@ -218,26 +222,27 @@ static NOINLINE int take_contended_turn(struct turn turn)
 
 ALWAYS_INLINE int take_turn(struct turn turn)
 {
-    if (unlikely(!latch_try(&turn.batch->latch)))
+    if (unlikely(!spinlock_try(&turn.batch->lock)))
         return take_contended_turn(turn);
     int cause = step_or_flush(&turn), rank = turn.batch->rank;
     serve_others_and_release(turn.batch);
     return cause ? explain_failed_copy(rank, cause) : MPI_SUCCESS;
 }
 
-bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum action action,
+bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update_action action,
                         char *buffer, int64_t bytes)
 {
     struct batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
-    if (unlikely(!batch || bytes >= UNQUEUED_BYTES || !latch_try(&batch->latch)))
+    if (unlikely(!batch || bytes >= UNQUEUED_BYTES || !spinlock_try(&batch->lock)))
         return false;
     struct update update = {.action = action};
-    struct errand errand = {&update, address, buffer, action == ACTION_KEEP ? buffer : NULL, bytes};
-    bool fits = batch->rank == rank && has_room(batch, &errand);
+    struct rma_operation operation = {&update, address, buffer,
+                                      action == UPDATE_NO_OP ? buffer : NULL, bytes};
+    bool fits = batch->rank == rank && has_room(batch, &operation);
     if (likely(fits))
-        append(batch, &errand);
-    /* Threads that have handed work off also try for the latch themselves. */
-    latch_release(&batch->latch);
+        append(batch, &operation);
+    /* Threads that have handed work off also try for the spinlock themselves. */
+    spinlock_release(&batch->lock);
     return fits;
 }
 

@@ -3,8 +3,8 @@
  * operations costs one exchange, and completing it needs none of its own.
  *
  * A window has a few batches, which targets share by rank. A thread that finds one in use waits for
- * its latch or, in the hand-off thread model, has the holder run its *step*. Latches are taken in
- * the order batch, gate, mailbox. */
+ * its spinlock or, in the hand-off thread model, has the holder run its *step*. Spinlocks are taken
+ * in the order batch, gate, mailbox. */
 #ifndef HEARTH_RMA_BATCH_H
 #define HEARTH_RMA_BATCH_H
 
@@ -13,7 +13,7 @@
 #include "rma/win.h"
 
 struct batch {
-    struct latch latch;
+    struct spinlock lock;
     struct work_queue handed_off;
     struct win *win;
     int rank;
@@ -27,12 +27,13 @@ struct batch {
  * batch_deliver return 0 or an errno value. */
 typedef int batch_step(struct batch *batch, const void *argument);
 
-/* The errand's operand is used at once, and its result is written by the delivery at the latest. */
-int batch_add(struct batch *batch, const struct errand *errand);
+/* The operation's operand is used at once, and its result is written by the delivery at the latest.
+ */
+int batch_add(struct batch *batch, const struct rma_operation *operation);
 int batch_deliver(struct batch *batch);
 
 /* Queues a small put or get, if that takes neither a wait nor a delivery. */
-bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum action action,
+bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update_action action,
                         char *buffer, int64_t bytes);
 
 /* Runs a step on the target's batch, after delivering what that held for another target. This and

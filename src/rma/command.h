@@ -20,10 +20,10 @@ struct command {
 /* The most that one list of commands may take, and the most that its results may. */
 enum { COMMANDS_BYTES = 64 * KIB };
 
-static inline size_t command_size(enum action action, int64_t bytes)
+static inline size_t command_size(enum update_action action, int64_t bytes)
 {
     return sizeof(struct command) +
-           round_up(action_operand_bytes(action, bytes), _Alignof(struct command));
+           round_up(update_operand_bytes(action, bytes), _Alignof(struct command));
 }
 
 static inline const struct command *command_next(const struct command *command)
@@ -32,7 +32,7 @@ static inline const struct command *command_next(const struct command *command)
 }
 
 /* What a command is made from. The bytes are whole elements, and `result` may be NULL. */
-struct errand {
+struct rma_operation {
     const struct update *update;
     uint64_t address;
     const char *operand;
@@ -40,21 +40,23 @@ struct errand {
     int64_t bytes;
 };
 
-/* At most `bytes` of an errand, from `offset` on. */
-static inline struct errand errand_part(const struct errand *errand, int64_t offset, int64_t bytes)
+/* At most `bytes` of an operation, from `offset` on. */
+static inline struct rma_operation rma_operation_part(const struct rma_operation *operation,
+                                                      int64_t offset, int64_t bytes)
 {
-    return (struct errand){
-        errand->update, errand->address + offset, address_plus(errand->operand, offset),
-        errand->result ? errand->result + offset : NULL, min64(bytes, errand->bytes - offset)};
+    return (struct rma_operation){operation->update, operation->address + offset,
+                                  address_plus(operation->operand, offset),
+                                  operation->result ? operation->result + offset : NULL,
+                                  min64(bytes, operation->bytes - offset)};
 }
 
 /* Writes all of a command but its operand. */
-static inline void command_describe(struct command *command, const struct errand *errand)
+static inline void command_describe(struct command *command, const struct rma_operation *operation)
 {
-    const struct update *update = errand->update;
-    *command =
-        (struct command){errand->address, errand->result, errand->bytes, .action = update->action};
-    if (update->action == ACTION_COMBINE) {
+    const struct update *update = operation->update;
+    *command = (struct command){operation->address, operation->result, operation->bytes,
+                                .action = update->action};
+    if (update->action == UPDATE_COMBINE) {
         command->op = update->op->object.index;
         command->element = update->element->object.index;
     }

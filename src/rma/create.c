@@ -1,4 +1,4 @@
-/* Making a window. Each rank prepares its own part and *offers* it to the others; then each
+/* Making a window. Each rank prepares its own part and describes it to the others; then each
  * connects to all the parts. A rank that fails at any step still takes part in the next collective,
  * so that all fail together and none hangs. */
 #include "rma/win.h"
@@ -20,7 +20,7 @@
 enum { UNCHECKED_BYTES = 16 * MIB };
 
 /* Its addresses are in the job of the rank that makes it. */
-struct offer {
+struct win_part {
     int64_t bytes, disp_unit;
     uint64_t base;
     shared_address memory; /* 0 if private */
@@ -32,7 +32,7 @@ struct offer {
 struct creation {
     struct comm *comm;
     struct win *win;
-    struct offer *offers;
+    struct win_part *parts;
     struct memory_hints hints;
     bool is_contiguous; /* then all the memory is one block in rank 0's job */
 };
@@ -79,27 +79,27 @@ static int allocate_memory(struct creation *creation, enum user_memory_kind kind
 }
 
 static int prepare(struct creation *creation, const struct win_request *request,
-                   struct offer *offer)
+                   struct win_part *part)
 {
     struct win *win = creation->win;
     TRY(check_request(request));
     TRY(memory_hints_read(win->hints, &creation->hints));
     TRY(allocate_block(&win->own_block, member_bytes(win->size), own_node()));
-    offer->member = win->own_block.address;
-    offer->has_policy = creation->hints.has_policy && creation->hints.policy.mode != MEMORY_DEFAULT;
-    offer->wants_contiguous =
+    part->member = win->own_block.address;
+    part->has_policy = creation->hints.has_policy && creation->hints.policy.mode != MEMORY_DEFAULT;
+    part->wants_contiguous =
         win->flavor == MPI_WIN_FLAVOR_SHARED && !info_get_bool(win->hints, HINT_APART, false);
     if (allocates(win))
-        return offer->wants_contiguous
+        return part->wants_contiguous
                    ? MPI_SUCCESS
-                   : allocate_memory(creation, USER_MEMORY_ZEROED, offer->bytes, &offer->memory);
+                   : allocate_memory(creation, USER_MEMORY_ZEROED, part->bytes, &part->memory);
 
-    if (offer->bytes > 0)
-        offer->memory = job_address_of(own_job, request->base, offer->bytes);
-    bool is_private = win->flavor == MPI_WIN_FLAVOR_DYNAMIC || (offer->bytes > 0 && !offer->memory);
+    if (part->bytes > 0)
+        part->memory = job_address_of(own_job, request->base, part->bytes);
+    bool is_private = win->flavor == MPI_WIN_FLAVOR_DYNAMIC || (part->bytes > 0 && !part->memory);
     if (is_private && win->size > 1) {
-        TRY(mailbox_open_own(&offer->mailbox));
-        win->own_mailbox = job_at(own_job, offer->mailbox);
+        TRY(mailbox_open_own(&part->mailbox));
+        win->own_mailbox = job_at(own_job, part->mailbox);
         mailbox_start_helper();
     }
     return MPI_SUCCESS;
@@ -111,15 +111,15 @@ static int failed_elsewhere(int error, int rank)
                 rank, error == MPI_ERR_NO_MEM ? " for lack of memory" : "");
 }
 
-static int exchange_offers(struct creation *creation, const struct offer *own)
+static int exchange_parts(struct creation *creation, const struct win_part *own)
 {
-    TRY(coll_allgather(creation->comm, own, creation->offers, sizeof *own));
+    TRY(coll_allgather(creation->comm, own, creation->parts, sizeof *own));
     TRY(own->error);
     for (int rank = 0; rank < creation->win->size; rank++) {
-        const struct offer *offer = &creation->offers[rank];
-        if (offer->error)
-            return failed_elsewhere(offer->error, rank);
-        creation->is_contiguous |= offer->wants_contiguous;
+        const struct win_part *part = &creation->parts[rank];
+        if (part->error)
+            return failed_elsewhere(part->error, rank);
+        creation->is_contiguous |= part->wants_contiguous;
     }
     return MPI_SUCCESS;
 }
@@ -129,7 +129,7 @@ static int check_total(const struct creation *creation, int64_t *total)
 {
     *total = 0;
     for (int rank = 0; rank < creation->win->size; rank++)
-        if (__builtin_add_overflow(*total, creation->offers[rank].bytes, total))
+        if (__builtin_add_overflow(*total, creation->parts[rank].bytes, total))
             *total = INT64_MAX;
     int64_t available = *total > UNCHECKED_BYTES ? limits_free_memory() : INT64_MAX;
     if (*total > available)
@@ -159,9 +159,9 @@ static int lay_out_contiguously(struct creation *creation)
     int error = win->rank == 0 ? allocate_contiguous(creation, &next) : MPI_SUCCESS;
     TRY(coll_bcast(creation->comm, &next, sizeof next, 0));
     for (int rank = 0; rank < win->size; rank++) {
-        win->memory.has_policy |= creation->offers[rank].has_policy;
-        creation->offers[rank].memory = next;
-        next += next ? creation->offers[rank].bytes : 0;
+        win->memory.has_policy |= creation->parts[rank].has_policy;
+        creation->parts[rank].memory = next;
+        next += next ? creation->parts[rank].bytes : 0;
     }
     return error;
 }
@@ -177,23 +177,23 @@ static int map(struct job *job, shared_address address, void **pointer)
 
 static int connect_target(struct creation *creation, int rank)
 {
-    const struct offer *offer = &creation->offers[rank];
+    const struct win_part *part = &creation->parts[rank];
     struct win *win = creation->win;
     struct peer *peer = creation->comm->peers[rank];
     struct job *memory_job = creation->comm->peers[creation->is_contiguous ? 0 : rank]->job;
     void *member, *memory, *mailbox;
-    TRY(map(peer->job, offer->member, &member));
-    TRY(map(memory_job, offer->memory, &memory));
-    TRY(map(peer->job, rank == win->rank ? 0 : offer->mailbox, &mailbox));
+    TRY(map(peer->job, part->member, &member));
+    TRY(map(memory_job, part->memory, &memory));
+    TRY(map(peer->job, rank == win->rank ? 0 : part->mailbox, &mailbox));
     if (rank == win->rank && !allocates(win))
         memory = win->base;
     win->targets[rank] = (struct target){.direct = memory,
-                                         .direct_bytes = memory ? offer->bytes : 0,
-                                         .disp_unit = offer->disp_unit,
+                                         .direct_bytes = memory ? part->bytes : 0,
+                                         .disp_unit = part->disp_unit,
                                          .member = member,
                                          .mailbox = mailbox,
-                                         .base = offer->base,
-                                         .bytes = offer->bytes};
+                                         .base = part->base,
+                                         .bytes = part->bytes};
     win->has_remote_targets |= mailbox != NULL;
     return MPI_SUCCESS;
 }
@@ -206,7 +206,7 @@ static int place_pages(const struct creation *creation)
         return user_memory_place_existing(win->base, win->bytes, &creation->hints);
     if (!creation->is_contiguous || !win->base)
         return MPI_SUCCESS;
-    return user_memory_place_part(creation->comm->peers[0]->job, creation->offers[win->rank].memory,
+    return user_memory_place_part(creation->comm->peers[0]->job, creation->parts[win->rank].memory,
                                   win->bytes, &creation->hints);
 }
 
@@ -223,7 +223,7 @@ static int connect_all(struct creation *creation)
     win->base = win->targets[win->rank].direct;
     win->own = win->targets[win->rank].member;
     win->first = win->targets[0].member;
-    win->first_block = (struct block){creation->comm->peers[0]->job, creation->offers[0].member,
+    win->first_block = (struct block){creation->comm->peers[0]->job, creation->parts[0].member,
                                       member_bytes(win->size)};
     return place_pages(creation);
 }
@@ -240,10 +240,10 @@ static int agree(struct creation *creation, int error)
 static int build(struct creation *creation, const struct win_request *request)
 {
     struct win *win = creation->win;
-    struct offer offer = {
+    struct win_part part = {
         .bytes = request->bytes, .disp_unit = request->disp_unit, .base = (uintptr_t)request->base};
-    offer.error = prepare(creation, request, &offer);
-    TRY(exchange_offers(creation, &offer));
+    part.error = prepare(creation, request, &part);
+    TRY(exchange_parts(creation, &part));
     TRY(agree(creation, connect_all(creation)));
     return comm_duplicate_bare(creation->comm, &win->comm);
 }
@@ -270,9 +270,9 @@ int win_create(struct comm *comm, const struct win_request *request, struct win 
                                   "intercommunicator first with MPI_Intercomm_merge");
     struct win *win = new_win(comm, request);
     struct creation creation = {
-        .comm = comm, .win = win, .offers = memory_new(comm->size * sizeof(struct offer))};
+        .comm = comm, .win = win, .parts = memory_new(comm->size * sizeof(struct win_part))};
     int error = build(&creation, request);
-    free(creation.offers);
+    free(creation.parts);
     if (error) {
         win_destroy(win);
         return error;

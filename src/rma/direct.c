@@ -23,17 +23,17 @@ static void update_range(const struct access *access, int64_t offset, int64_t by
         update_apply(&access->update, address_plus(target->base, offset), operand, result, bytes);
         return;
     }
-    _Alignas(CACHE_LINE) char chunk[CHUNK_BYTES];
+    _Alignas(CACHE_LINE) char chunk[ACCESS_CHUNK_BYTES];
     datatype_pack(target->type, target->base, offset, chunk, bytes);
     update_apply(&access->update, chunk, operand, result, bytes);
-    if (access->update.action != ACTION_KEEP)
+    if (access->update.action != UPDATE_NO_OP)
         datatype_unpack(target->type, target->base, offset, chunk, bytes);
 }
 
 static void accumulate_in_chunks(const struct access *access)
 {
-    _Alignas(CACHE_LINE) char operand_chunk[CHUNK_BYTES], result_chunk[CHUNK_BYTES];
-    int64_t step = access_step(access, CHUNK_BYTES);
+    _Alignas(CACHE_LINE) char operand_chunk[ACCESS_CHUNK_BYTES], result_chunk[ACCESS_CHUNK_BYTES];
+    int64_t step = access_step(access, ACCESS_CHUNK_BYTES);
     for (int64_t done = 0; done < access->bytes; done += step) {
         int64_t bytes = min64(step, access->bytes - done);
         const char *operand = access_operand(access, done, bytes, operand_chunk);

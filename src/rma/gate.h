@@ -5,7 +5,7 @@
  * hardware atomics, sharing no line but the word's own. The two never overlap:
  *
  *     passer:  say "passing"; see "open"; update; say "not passing"
- *     holder:  take the latch; say "closed"; see that nobody is passing; update
+ *     holder:  take the spinlock; say "closed"; see that nobody is passing; update
  *
  * Saying and seeing are sequentially consistent, so one of the two sees the other.
  *
@@ -50,31 +50,31 @@ void gate_close(const struct win *win, int rank);
 static inline struct gate *gate_hold(const struct win *win, int rank)
 {
     struct gate *gate = gate_of(win, rank);
-    latch_take(&gate->latch);
+    spinlock_take(&gate->lock);
     if (unlikely(atomic_load_explicit(&gate->is_open, memory_order_relaxed)))
         gate_close(win, rank);
     return gate;
 }
 
 /* Holds the gate if it is closed and free, and this origin was the last to update a word: there is
- * then nothing to count, and releasing the latch is enough. Otherwise gives NULL. */
+ * then nothing to count, and releasing the spinlock is enough. Otherwise gives NULL. */
 static inline struct gate *gate_try_hold_again(const struct win *win, int rank)
 {
     struct gate *gate = gate_of(win, rank);
     if (unlikely(atomic_load_explicit(&gate->is_open, memory_order_relaxed) ||
-                 !latch_try(&gate->latch)))
+                 !spinlock_try(&gate->lock)))
         return NULL;
     if (likely(gate->last_origin == win->rank &&
                !atomic_load_explicit(&gate->is_open, memory_order_relaxed)))
         return gate;
-    latch_release(&gate->latch);
+    spinlock_release(&gate->lock);
     return NULL;
 }
 
 static inline void gate_release(struct gate *gate)
 {
     gate->handovers = 0;
-    latch_release(&gate->latch);
+    spinlock_release(&gate->lock);
 }
 
 /* After an update that could have passed an open gate. */
@@ -86,7 +86,7 @@ static inline void gate_release_after_word(const struct win *win, struct gate *g
         if (++gate->handovers > GATE_LEAST_HANDOVERS + win->size)
             atomic_store_explicit(&gate->is_open, true, memory_order_release);
     }
-    latch_release(&gate->latch);
+    spinlock_release(&gate->lock);
 }
 
 #endif

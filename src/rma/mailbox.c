@@ -58,7 +58,7 @@ static void answer(struct mailbox *mailbox, uint64_t number)
 
 static void serve(struct mailbox *mailbox, uint64_t number)
 {
-    if (!mailbox_claim(mailbox, number)) {
+    if (!mailbox_take_ownership(mailbox, number)) {
         note_missed(mailbox, number);
         return;
     }

@@ -2,23 +2,24 @@
  * over, and works where those are denied.
  *
  * A process has one *mailbox*, however many windows and origins there are, so an idle poll is one
- * load. An origin takes its latch and *posts* commands under the next number. Then three parties
- * may *claim* that number, by a compare-and-swap that only one can win:
+ * load. An origin takes its spinlock and *posts* commands under the next number. Then three parties
+ * may take ownership of that number, by a compare-and-swap that only one can win:
  *
  *     a thread of the target that polls inside MPI   runs the commands, and *answers*
  *     the target's helper thread, once it is rung    the same
- *     the origin, when its patience has run out      takes them back, and uses system calls
+ *     the origin, after a timeout                    takes them back, and uses system calls
  *
  * So commands run exactly once, and never need the target's program to call MPI. The origin's side
- * is in offer.h. */
+ * is in mailbox_origin.h. */
 #ifndef HEARTH_RMA_MAILBOX_H
 #define HEARTH_RMA_MAILBOX_H
 
 #include "rma/command.h"
-#include "rma/latch.h"
+#include "rma/spinlock.h"
 
 enum {
-    /* Each half has room for an instalment (offer.h) with its command, clear of the first line. */
+    /* Each half has room for a chunk (mailbox_origin.h) with its command, clear of the first line.
+     */
     MAILBOX_HALF = COMMANDS_BYTES / 2 + LINE_PAIR,
     BRIEF_BYTES = 40,
     MAILBOX_BYTES = 2 * MAILBOX_HALF + LINE_PAIR,
@@ -26,19 +27,19 @@ enum {
 
 /* A *brief* exchange is one small command. It shares a line with its number, and the answer comes
  * back in that line, with the result in place of the command: a line that goes to and fro is faster
- * than one each way. Any other answer shares a line with the start of its results. The claim stays
- * in the target's cache. */
+ * than one each way. Any other answer shares a line with the start of its results. The word `owned`
+ * stays in the target's cache. */
 struct mailbox {
-    /* Written by the origin that holds the latch. */
-    _Alignas(LINE_PAIR) struct latch latch;
+    /* Written by the origin that holds the spinlock. */
+    _Alignas(LINE_PAIR) struct spinlock lock;
     bool last_was_brief;
     uint64_t last_number;
     uint32_t misses;
 
-    _Alignas(LINE_PAIR) _Atomic uint64_t claimed;
+    _Alignas(LINE_PAIR) _Atomic uint64_t owned;
     _Atomic uint32_t rings;
 
-    /* Written by the origin that holds the latch, and by the target to end a brief exchange. */
+    /* Written by the origin that holds the spinlock, and by the target to end a brief exchange. */
     _Alignas(LINE_PAIR) _Atomic uint64_t posted;
     _Atomic uint64_t answered_briefly;
     bool is_brief;
@@ -46,7 +47,7 @@ struct mailbox {
     uint32_t commands_bytes;
     char commands[MAILBOX_BYTES];
 
-    /* Written by the target. `missed` is the last number that it came too late to claim, which
+    /* Written by the target. `missed` is the last number that it came too late to own, which
      * tells origins that it is polling again. */
     _Alignas(LINE_PAIR) _Atomic uint64_t answered;
     _Atomic uint64_t missed;
@@ -58,10 +59,10 @@ _Static_assert(offsetof(struct mailbox, commands) + BRIEF_BYTES ==
                "a brief exchange has one line");
 _Static_assert(MAILBOX_HALF + LINE_PAIR <= UINT16_MAX, "offsets fit");
 
-static inline bool mailbox_claim(struct mailbox *mailbox, uint64_t number)
+static inline bool mailbox_take_ownership(struct mailbox *mailbox, uint64_t number)
 {
     uint64_t previous = number - 1;
-    return atomic_compare_exchange_strong_explicit(&mailbox->claimed, &previous, number,
+    return atomic_compare_exchange_strong_explicit(&mailbox->owned, &previous, number,
                                                    memory_order_relaxed, memory_order_relaxed);
 }
 

@@ -4,11 +4,11 @@
 #define HEARTH_RMA_MEMBER_H
 
 #include "base/ticket_lock.h"
-#include "rma/latch.h"
+#include "rma/spinlock.h"
 
-/* See gate.h. Written by the holder of the latch. */
+/* See gate.h. Written by the holder of the spinlock. */
 struct gate {
-    struct latch latch;
+    struct spinlock lock;
     atomic_bool is_open;
     int last_origin;
     int handovers; /* single elements since the last bulk update, each from a new origin */

@@ -1,12 +1,12 @@
 #include "rma/polling.h"
 
-/* On a crowded core, the calls between two polls cost about as much as handing it over. */
-enum { CALLS_PER_POLL = 128, CROWDED_CALLS_PER_POLL = 64 };
+/* On an oversubscribed core, the calls between two polls cost about as much as handing it over. */
+enum { CALLS_PER_POLL = 128, OVERSUBSCRIBED_CALLS_PER_POLL = 64 };
 
 _Thread_local int calls_until_poll __attribute__((tls_model("initial-exec")));
 
 void polling_make_progress(const struct win *win)
 {
-    calls_until_poll = wait_is_oversubscribed ? CROWDED_CALLS_PER_POLL : CALLS_PER_POLL;
+    calls_until_poll = wait_is_oversubscribed ? OVERSUBSCRIBED_CALLS_PER_POLL : CALLS_PER_POLL;
     progress_poll(context_lane(win->comm->context));
 }

@@ -3,7 +3,7 @@
 #include "rma/batch.h"
 #include "rma/gate.h"
 
-enum { PIECES_AT_ONCE = 64 };
+enum { QUEUED_FRAGMENTS = 64 };
 
 /* Queues a command for each run of contiguous bytes in a range of the target's stream. */
 static int add_range(struct batch *batch, const struct update *update, const struct payload *target,
@@ -11,15 +11,17 @@ static int add_range(struct batch *batch, const struct update *update, const str
 {
     uint64_t base = (uintptr_t)target->base;
     if (!target->type)
-        return batch_add(batch, &(struct errand){update, base + offset, operand, result, bytes});
-    struct piece pieces[PIECES_AT_ONCE];
+        return batch_add(batch,
+                         &(struct rma_operation){update, base + offset, operand, result, bytes});
+    struct datatype_fragment fragments[QUEUED_FRAGMENTS];
     for (int64_t done = 0, covered; done < bytes;) {
-        int count = datatype_pieces(target->type, offset + done, bytes - done, pieces,
-                                    PIECES_AT_ONCE, &covered);
-        for (int i = 0; i < count; done += pieces[i++].bytes)
-            TRY(batch_add(batch, &(struct errand){update, base + pieces[i].displacement,
-                                                  address_plus(operand, done),
-                                                  result ? result + done : NULL, pieces[i].bytes}));
+        int count = datatype_fragments(target->type, offset + done, bytes - done, fragments,
+                                       QUEUED_FRAGMENTS, &covered);
+        for (int i = 0; i < count; done += fragments[i++].bytes)
+            TRY(batch_add(batch, &(struct rma_operation){update, base + fragments[i].displacement,
+                                                         address_plus(operand, done),
+                                                         result ? result + done : NULL,
+                                                         fragments[i].bytes}));
     }
     return 0;
 }
@@ -27,12 +29,12 @@ static int add_range(struct batch *batch, const struct update *update, const str
 static int read_update_write(struct batch *batch, const struct access *access, int64_t offset,
                              int64_t bytes, const char *operand, char *result)
 {
-    static const struct update get = {.action = ACTION_KEEP}, put = {.action = ACTION_REPLACE};
-    _Alignas(CACHE_LINE) char chunk[CHUNK_BYTES];
+    static const struct update get = {.action = UPDATE_NO_OP}, put = {.action = UPDATE_REPLACE};
+    _Alignas(CACHE_LINE) char chunk[ACCESS_CHUNK_BYTES];
     TRY(add_range(batch, &get, &access->target, offset, bytes, NULL, chunk));
     TRY(batch_deliver(batch));
     update_apply(&access->update, chunk, operand, result, bytes);
-    if (access->update.action != ACTION_KEEP)
+    if (access->update.action != UPDATE_NO_OP)
         TRY(add_range(batch, &put, &access->target, offset, bytes, chunk, NULL));
     return batch_deliver(batch);
 }
@@ -56,8 +58,8 @@ static bool is_padded(const struct access *access)
 
 static NOINLINE int add_in_chunks(struct batch *batch, const struct access *access)
 {
-    _Alignas(CACHE_LINE) char operand_chunk[CHUNK_BYTES], result_chunk[CHUNK_BYTES];
-    int64_t step = access_step(access, CHUNK_BYTES);
+    _Alignas(CACHE_LINE) char operand_chunk[ACCESS_CHUNK_BYTES], result_chunk[ACCESS_CHUNK_BYTES];
+    int64_t step = access_step(access, ACCESS_CHUNK_BYTES);
     for (int64_t done = 0; done < access->bytes; done += step) {
         int64_t bytes = min64(step, access->bytes - done);
         const char *operand = access_operand(access, done, bytes, operand_chunk);

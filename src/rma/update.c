@@ -26,18 +26,18 @@ void update_apply(const struct update *update, void *target, const void *operand
     if (result)
         update_copy(result, target, bytes);
     switch (update->action) {
-    case ACTION_KEEP:
+    case UPDATE_NO_OP:
         break;
-    case ACTION_REPLACE:
+    case UPDATE_REPLACE:
         update_copy(target, operand, bytes);
         break;
-    case ACTION_COMBINE:
+    case UPDATE_COMBINE:
         if (likely(update->element->is_contiguous))
             update->kernel(target, operand, target, bytes / update->element->size);
         else
             combine_through_arrays(update, target, operand, bytes);
         break;
-    case ACTION_SWAP_IF_EQUAL:
+    case UPDATE_COMPARE_AND_SWAP:
         if (memcmp(target, (const char *)operand + bytes, bytes) == 0)
             update_copy(target, operand, bytes);
         break;
@@ -57,13 +57,13 @@ static bool is_integer_sum(const struct update *update)
     {                                                                                              \
         _Atomic(word) *target = address;                                                           \
         word given[2] = {0}, old, new;                                                             \
-        if (update->action != ACTION_KEEP)                                                         \
-            memcpy(given, operand, action_operand_bytes(update->action, sizeof old));              \
-        if (update->action == ACTION_KEEP) {                                                       \
+        if (update->action != UPDATE_NO_OP)                                                        \
+            memcpy(given, operand, update_operand_bytes(update->action, sizeof old));              \
+        if (update->action == UPDATE_NO_OP) {                                                      \
             old = atomic_load_explicit(target, memory_order_seq_cst);                              \
-        } else if (update->action == ACTION_REPLACE) {                                             \
+        } else if (update->action == UPDATE_REPLACE) {                                             \
             old = atomic_exchange_explicit(target, given[0], memory_order_seq_cst);                \
-        } else if (update->action == ACTION_SWAP_IF_EQUAL) {                                       \
+        } else if (update->action == UPDATE_COMPARE_AND_SWAP) {                                    \
             old = given[1];                                                                        \
             atomic_compare_exchange_strong_explicit(target, &old, given[0], memory_order_seq_cst,  \
                                                     memory_order_seq_cst);                         \

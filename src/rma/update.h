@@ -1,5 +1,5 @@
 /* Every one-sided operation is an *update* of the target's bytes: it may first copy them to a
- * *result*, and then acts on them with an *operand*. A put replaces; a get keeps. */
+ * *result*, and then acts on them with an *operand*. A put replaces; a get is a no-op. */
 #ifndef HEARTH_RMA_UPDATE_H
 #define HEARTH_RMA_UPDATE_H
 
@@ -8,33 +8,34 @@
 
 #include <mpi.h>
 
-enum action {
-    ACTION_KEEP,
-    ACTION_REPLACE,
-    ACTION_COMBINE,
-    ACTION_SWAP_IF_EQUAL, /* on one element; the operand is the new value, then the expected one */
+enum update_action {
+    UPDATE_NO_OP,
+    UPDATE_REPLACE,
+    UPDATE_COMBINE,
+    UPDATE_COMPARE_AND_SWAP, /* on one element; the operand is the new value, then the expected one
+                              */
 };
 
 struct update {
-    enum action action;
+    enum update_action action;
     const struct datatype *element; /* the predefined type; NULL unless the update is atomic */
-    const struct op *op;            /* for ACTION_COMBINE */
+    const struct op *op;            /* for UPDATE_COMBINE */
     op_kernel *kernel;              /* likewise */
 };
 
-static inline int64_t action_operand_bytes(enum action action, int64_t bytes)
+static inline int64_t update_operand_bytes(enum update_action action, int64_t bytes)
 {
-    return action == ACTION_KEEP ? 0 : action == ACTION_SWAP_IF_EQUAL ? 2 * bytes : bytes;
+    return action == UPDATE_NO_OP ? 0 : action == UPDATE_COMPARE_AND_SWAP ? 2 * bytes : bytes;
 }
 
 /* False if accumulates cannot use this operation on this predefined type. */
 static inline bool update_from_op(struct update *update, const struct op *op,
                                   const struct datatype *element)
 {
-    *update = (struct update){ACTION_COMBINE, element, op, op_find_kernel(op, element)};
+    *update = (struct update){UPDATE_COMBINE, element, op, op_find_kernel(op, element)};
     if (likely(!op->one_sided_only))
         return update->kernel != NULL;
-    update->action = op->object.index == (uintptr_t)MPI_REPLACE ? ACTION_REPLACE : ACTION_KEEP;
+    update->action = op->object.index == (uintptr_t)MPI_REPLACE ? UPDATE_REPLACE : UPDATE_NO_OP;
     return true;
 }
 
@@ -68,10 +69,10 @@ ALWAYS_INLINE void update_word(const struct update *update, void *target, const 
 {
     if (result)
         update_copy(result, target, bytes);
-    if (likely(update->action == ACTION_COMBINE))
+    if (likely(update->action == UPDATE_COMBINE))
         update->kernel(target, operand, target, 1);
-    else if (update->action == ACTION_REPLACE ||
-             (update->action == ACTION_SWAP_IF_EQUAL &&
+    else if (update->action == UPDATE_REPLACE ||
+             (update->action == UPDATE_COMPARE_AND_SWAP &&
               memcmp(target, (const char *)operand + bytes, bytes) == 0))
         update_copy(target, operand, bytes);
 }

@@ -5,7 +5,7 @@
  *
  *     access.h --+-- direct:  loads, stores and atomics (direct.c, gate.h)
  *                +-- remote:  commands (remote.c) queue in a batch (batch.c), which is run by the
- *                             target (offer.c, mailbox.c) or with system calls (command.c)
+ *                             target (mailbox_origin.c, mailbox.c) or with system calls (command.c)
  *
  * Locks and epochs (epoch.h) are words in each member's shared record (member.h). */
 #ifndef HEARTH_RMA_WIN_H

@@ -1,7 +1,7 @@
 /* The gate of one target: three origins each add 1 to a word twice, as a passer or as a holder.
  *
  * Mirrors gate_try_pass, gate_end_pass, gate_hold, gate_close, gate_try_hold_again, gate_release and
- * gate_release_after_word in rma/gate.[ch], and latch_take and latch_release in rma/latch.h. When a
+ * gate_release_after_word in rma/gate.[ch], and spinlock_take and spinlock_release in rma/spinlock.h. When a
  * gate opens is left to chance.
  *
  * Holds: a hardware atomic never overlaps a plain update, no update is lost, and nobody waits for
@@ -25,7 +25,7 @@
 
 byte total; /* only for the assertions */
 
-#define latch_take() d_step { may_update(LATCH, RELAXED) && !memory[LATCH]; memory[LATCH] = true }
+#define spinlock_take() d_step { may_update(LATCH, RELAXED) && !memory[LATCH]; memory[LATCH] = true }
 
 inline update_plainly()
 {
@@ -46,7 +46,7 @@ inline pass()
 
 inline hold()
 {
-    latch_take();
+    spinlock_take();
     if
     :: load(IS_OPEN) ->
         store(IS_OPEN, false, RELAXED);
@@ -68,7 +68,7 @@ inline hold()
 
 inline hold_again()
 {
-    latch_take();
+    spinlock_take();
     if
 #ifndef FAULT_NO_SECOND_LOOK
     :: load(IS_OPEN)

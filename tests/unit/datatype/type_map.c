@@ -153,18 +153,18 @@ static void check_copy(struct sample *from)
     sample_free(&to);
 }
 
-static void check_pieces(struct sample *sample)
+static void check_fragments(struct sample *sample)
 {
-    struct piece pieces[20];
+    struct datatype_fragment fragments[20];
     for (int64_t at = 0, covered; at < sample->all.size; at += covered) {
         int64_t asked = min64(between(1, 400), sample->all.size - at), next = at;
-        int room = (int)between(1, LENGTH_OF(pieces));
-        int length = datatype_pieces(sample->one.type, at, asked, pieces, room, &covered);
+        int room = (int)between(1, LENGTH_OF(fragments));
+        int length = datatype_fragments(sample->one.type, at, asked, fragments, room, &covered);
         assert_in_range(length, 1, room);
         assert_true(covered == asked || (covered < asked && length == room));
         for (int i = 0; i < length; i++) {
-            for (int64_t byte = 0; byte < pieces[i].bytes; byte++)
-                assert_int_equal(pieces[i].displacement + byte, sample->places[next++]);
+            for (int64_t byte = 0; byte < fragments[i].bytes; byte++)
+                assert_int_equal(fragments[i].displacement + byte, sample->places[next++]);
             assert_true(next == at + asked || sample->places[next] != sample->places[next - 1] + 1);
         }
         assert_int_equal(next, at + covered);
@@ -248,9 +248,9 @@ UNIT_TEST(copying_follows_both_types)
     for_each_sample(check_copy);
 }
 
-UNIT_TEST(pieces_cover_the_range_and_are_merged)
+UNIT_TEST(fragments_cover_the_range_and_are_merged)
 {
-    for_each_sample(check_pieces);
+    for_each_sample(check_fragments);
 }
 
 UNIT_TEST(elements_are_counted_and_walked)
@@ -297,7 +297,7 @@ int main(void)
         cmocka_unit_test(packing_resumes_at_any_byte),
         cmocka_unit_test(unpacking_writes_its_range_and_nothing_else),
         cmocka_unit_test(copying_follows_both_types),
-        cmocka_unit_test(pieces_cover_the_range_and_are_merged),
+        cmocka_unit_test(fragments_cover_the_range_and_are_merged),
         cmocka_unit_test(elements_are_counted_and_walked),
         cmocka_unit_test(external32_is_big_endian),
         cmocka_unit_test(a_representation_scales_strides_that_count_elements),

@@ -16,10 +16,10 @@ static char scratch[COMMANDS_BYTES];
 /* Writes a random command, and does the same to the model. */
 static size_t add_command(struct command *command, int number, uint64_t *seed)
 {
-    enum action action = unit_random(seed, ACTION_SWAP_IF_EQUAL + 1);
-    int count = action == ACTION_SWAP_IF_EQUAL ? 1 : 1 + (int)unit_random(seed, WIDEST);
+    enum update_action action = unit_random(seed, UPDATE_COMPARE_AND_SWAP + 1);
+    int count = action == UPDATE_COMPARE_AND_SWAP ? 1 : 1 + (int)unit_random(seed, WIDEST);
     int first = (int)unit_random(seed, CELLS - WIDEST), *operand = (int *)command->operand;
-    bool fetches = action == ACTION_KEEP || unit_random(seed, 2);
+    bool fetches = action == UPDATE_NO_OP || unit_random(seed, 2);
     *command = (struct command){(uintptr_t)&memory[first], fetches ? results[number] : NULL,
                                 count * sizeof(int),       action,
                                 (uintptr_t)MPI_SUM,        (uintptr_t)MPI_INT};
@@ -28,10 +28,10 @@ static size_t add_command(struct command *command, int number, uint64_t *seed)
     for (int i = 0; i < count; i++) {
         int *cell = &model[first + i];
         expected[number][i] = fetches ? *cell : 0;
-        if (action == ACTION_COMBINE)
+        if (action == UPDATE_COMBINE)
             *cell += operand[i];
-        else if (action == ACTION_REPLACE ||
-                 (action == ACTION_SWAP_IF_EQUAL && *cell == operand[1]))
+        else if (action == UPDATE_REPLACE ||
+                 (action == UPDATE_COMPARE_AND_SWAP && *cell == operand[1]))
             *cell = operand[i];
     }
     return command_size(action, command->bytes);

@@ -1,4 +1,4 @@
-#include "rma/offer.h"
+#include "rma/mailbox_origin.h"
 
 #include "base/clock.h"
 #include "base/settings.h"
@@ -8,9 +8,9 @@
 enum {
     SPINS_PER_CLOCK_READING = 32,
     MISSES_PER_WAKE = 8,
-    /* System calls are slower by the byte too, so each this much adds the patience once more. */
-    BYTES_PER_PATIENCE = 8 * KIB,
-    INSTALMENT_BYTES = COMMANDS_BYTES / 2,
+    /* System calls are slower by the byte too, so each this much adds the timeout once more. */
+    BYTES_PER_TIMEOUT = 8 * KIB,
+    MAILBOX_CHUNK_BYTES = COMMANDS_BYTES / 2,
 };
 
 static void post(struct mailbox *mailbox, uint16_t offset, uint32_t bytes, bool is_brief)
@@ -50,7 +50,7 @@ static void take_results(const struct mailbox *mailbox, struct commands commands
 }
 
 /* When ranks share cores, the target is most likely not running. */
-static int64_t patience(void)
+static int64_t timeout(void)
 {
     return wait_is_oversubscribed ? 0 : settings.window_patience_microseconds * MICROSECOND;
 }
@@ -65,7 +65,7 @@ static bool spin_for_answer(struct mailbox *mailbox, int64_t bytes)
             return true;
         int64_t now = clock_now();
         if (!deadline)
-            deadline = now + patience() * (1 + bytes / BYTES_PER_PATIENCE);
+            deadline = now + timeout() * (1 + bytes / BYTES_PER_TIMEOUT);
         if (now >= deadline)
             return false;
     }
@@ -83,7 +83,7 @@ static bool is_accepted(struct mailbox *mailbox, int64_t bytes)
 {
     if (spin_for_answer(mailbox, bytes))
         return true;
-    if (mailbox_claim(mailbox, mailbox->last_number))
+    if (mailbox_take_ownership(mailbox, mailbox->last_number))
         return false;
     await_answer(mailbox);
     return true;
@@ -96,90 +96,93 @@ static bool seems_attentive(struct mailbox *mailbox)
            atomic_load_explicit(&mailbox->missed, memory_order_relaxed) == mailbox->last_number;
 }
 
-/* Takes the latch if an offer is worth making. */
-static bool begin_offer(struct mailbox *mailbox, struct peer *target)
+/* Takes the spinlock if a request is worth posting. */
+static bool begin_request(struct mailbox *mailbox, struct peer *target)
 {
-    if (!patience() || !latch_try(&mailbox->latch))
+    if (!timeout() || !spinlock_try(&mailbox->lock))
         return false;
     if (likely(seems_attentive(mailbox)))
         return true;
     if (++mailbox->misses % MISSES_PER_WAKE == 0)
         peer_wake(target); /* it may be asleep inside MPI, and this much traffic is worth a wake */
-    latch_release(&mailbox->latch);
+    spinlock_release(&mailbox->lock);
     return false;
 }
 
-bool offer_commands(struct mailbox *mailbox, struct peer *target, struct commands commands)
+bool mailbox_try_commands(struct mailbox *mailbox, struct peer *target, struct commands commands)
 {
-    if (!begin_offer(mailbox, target))
+    if (!begin_request(mailbox, target))
         return false;
     bool has_run = is_accepted(mailbox, post_commands(mailbox, commands));
     if (has_run)
         take_results(mailbox, commands);
-    latch_release(&mailbox->latch);
+    spinlock_release(&mailbox->lock);
     return has_run;
 }
 
-void offer_insist(struct mailbox *mailbox, struct peer *target, struct commands commands)
+void mailbox_run_commands(struct mailbox *mailbox, struct peer *target, struct commands commands)
 {
-    latch_take(&mailbox->latch);
+    spinlock_take(&mailbox->lock);
     post_commands(mailbox, commands);
-    if (!patience() || !spin_for_answer(mailbox, 0)) {
+    if (!timeout() || !spin_for_answer(mailbox, 0)) {
         mailbox_ring(mailbox);
         peer_wake(target); /* it has no helper thread if it could not start one */
     }
     await_answer(mailbox);
     take_results(mailbox, commands);
-    latch_release(&mailbox->latch);
+    spinlock_release(&mailbox->lock);
 }
 
-struct instalment {
-    struct errand errand; /* of no bytes after the last */
-    uint16_t offset;      /* in the mailbox */
+struct mailbox_chunk {
+    struct rma_operation operation; /* of no bytes after the last */
+    uint16_t offset;                /* in the mailbox */
 };
 
-static struct instalment write_instalment(struct mailbox *mailbox, enum copy_kernel kernel,
-                                          const struct errand *whole, int64_t from)
+static struct mailbox_chunk write_chunk(struct mailbox *mailbox, enum copy_kernel kernel,
+                                        const struct rma_operation *whole, int64_t from)
 {
     /* The operand starts a line. */
     size_t operand = offsetof(struct mailbox, commands) + sizeof(struct command);
-    struct instalment it = {errand_part(whole, from, INSTALMENT_BYTES),
-                            LINE_PAIR - operand % LINE_PAIR +
-                                from / INSTALMENT_BYTES % 2 * MAILBOX_HALF};
+    struct mailbox_chunk it = {rma_operation_part(whole, from, MAILBOX_CHUNK_BYTES),
+                               LINE_PAIR - operand % LINE_PAIR +
+                                   from / MAILBOX_CHUNK_BYTES % 2 * MAILBOX_HALF};
     struct command *command = (void *)(mailbox->commands + it.offset);
-    if (it.errand.bytes > 0)
-        command_describe(command, &it.errand);
-    if (it.errand.bytes > 0 && whole->update->action != ACTION_KEEP)
-        copy_with(kernel, command->operand, it.errand.operand, it.errand.bytes);
+    if (it.operation.bytes > 0)
+        command_describe(command, &it.operation);
+    if (it.operation.bytes > 0 && whole->update->action != UPDATE_NO_OP)
+        copy_with(kernel, command->operand, it.operation.operand, it.operation.bytes);
     return it;
 }
 
-static void post_instalment(struct mailbox *mailbox, const struct instalment *it)
+static void post_chunk(struct mailbox *mailbox, const struct mailbox_chunk *it)
 {
-    if (it->errand.bytes > 0)
-        post(mailbox, it->offset, command_size(it->errand.update->action, it->errand.bytes), false);
+    if (it->operation.bytes > 0)
+        post(mailbox, it->offset, command_size(it->operation.update->action, it->operation.bytes),
+             false);
 }
 
-int64_t offer_instalments(struct mailbox *mailbox, struct peer *target, const struct errand *errand)
+int64_t mailbox_try_chunks(struct mailbox *mailbox, struct peer *target,
+                           const struct rma_operation *operation)
 {
-    if (!begin_offer(mailbox, target))
+    if (!begin_request(mailbox, target))
         return 0;
     int64_t done = 0;
-    enum copy_kernel kernel =
-        copy_plan_fill_kernel(errand->bytes, distance_to(target, NULL, errand->bytes), &settings);
-    struct instalment posted = write_instalment(mailbox, kernel, errand, 0);
-    post_instalment(mailbox, &posted);
-    while (done < errand->bytes) {
-        struct instalment next =
-            write_instalment(mailbox, kernel, errand, done + posted.errand.bytes);
-        if (!is_accepted(mailbox, posted.errand.bytes))
+    enum copy_kernel kernel = copy_plan_fill_kernel(
+        operation->bytes, distance_to(target, NULL, operation->bytes), &settings);
+    struct mailbox_chunk posted = write_chunk(mailbox, kernel, operation, 0);
+    post_chunk(mailbox, &posted);
+    while (done < operation->bytes) {
+        struct mailbox_chunk next =
+            write_chunk(mailbox, kernel, operation, done + posted.operation.bytes);
+        if (!is_accepted(mailbox, posted.operation.bytes))
             break;
-        post_instalment(mailbox, &next);
-        if (errand->result)
-            copy_bytes(posted.errand.result, mailbox->results + posted.offset, posted.errand.bytes);
-        done += posted.errand.bytes;
+        post_chunk(mailbox, &next);
+        if (operation->result)
+            copy_bytes(posted.operation.result, mailbox->results + posted.offset,
+                       posted.operation.bytes);
+        done += posted.operation.bytes;
         posted = next;
     }
-    latch_release(&mailbox->latch);
+    spinlock_release(&mailbox->lock);
     return done;
 }

@@ -2,7 +2,7 @@
 #include "datatype/datatype.h"
 
 struct listing {
-    struct piece *pieces;
+    struct datatype_fragment *fragments;
     int length, room;
     int64_t covered;
 };
@@ -12,11 +12,12 @@ static bool list_strip(struct listing *listing, const struct strip *strip, int64
 
 static bool list_run(struct listing *listing, int64_t displacement, int64_t bytes)
 {
-    struct piece *last = listing->length ? &listing->pieces[listing->length - 1] : NULL;
+    struct datatype_fragment *last =
+        listing->length ? &listing->fragments[listing->length - 1] : NULL;
     if (last && last->displacement + last->bytes == displacement)
         last->bytes += bytes;
     else if (listing->length < listing->room)
-        listing->pieces[listing->length++] = (struct piece){displacement, bytes};
+        listing->fragments[listing->length++] = (struct datatype_fragment){displacement, bytes};
     else
         return false;
     listing->covered += bytes;
@@ -71,10 +72,10 @@ static bool list_part(void *listing, const struct strip_range *part)
     return list_strip(listing, part->strip, part->base, part->offset, part->bytes);
 }
 
-int datatype_pieces(const struct datatype *type, int64_t offset, int64_t bytes,
-                    struct piece *pieces, int room, int64_t *covered)
+int datatype_fragments(const struct datatype *type, int64_t offset, int64_t bytes,
+                       struct datatype_fragment *fragments, int room, int64_t *covered)
 {
-    struct listing listing = {pieces, 0, room, 0};
+    struct listing listing = {fragments, 0, room, 0};
     if (bytes > 0 && type->is_contiguous)
         list_run(&listing, type->true_lb + offset, bytes);
     else if (bytes > 0)
