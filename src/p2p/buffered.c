@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "object/session.h"
-#include "p2p/farewell.h"
+#include "p2p/finalize_drain.h"
 #include "p2p/progress.h"
 
 #include <inttypes.h>
@@ -56,7 +56,7 @@ static bool is_idle(struct buffer *buffer)
 {
     pthread_mutex_lock(&lock);
     if (buffer->oldest)
-        farewell_drop_if_futile(buffer->oldest->send);
+        finalize_drain_drop_if_futile(buffer->oldest->send);
     reclaim(buffer, false);
     bool idle = !buffer->oldest && !buffer->flushes;
     pthread_mutex_unlock(&lock);

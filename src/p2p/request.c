@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/memory.h"
-#include "p2p/farewell.h"
+#include "p2p/finalize_drain.h"
 #include "p2p/link.h"
 #include "p2p/parking.h"
 
@@ -279,7 +279,7 @@ void request_drain_orphans_of(const struct object *owner)
 {
     for (struct request *taken = take_orphans_of(owner); taken;) {
         struct wait wait = wait_for(WAIT_SEND, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
-        while (!farewell_drop_if_futile(taken))
+        while (!finalize_drain_drop_if_futile(taken))
             progress_wait(&wait);
         pthread_mutex_lock(&lock);
         push(&orphans, pop(&taken));

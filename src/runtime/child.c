@@ -34,7 +34,7 @@ struct launcher {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct launcher *kept;
 static int kept_count, kept_room;
-static int keeper_pid; /* tells this process from a fork of it */
+static int parent_pid; /* tells this process from a fork of it */
 static int connected_failure;
 
 static bool describes_this_job(const char *variable)
@@ -164,7 +164,7 @@ void child_keep(int stand_in, int launcher_pid)
     if (kept_count == kept_room)
         make_room();
     kept[kept_count++] = launcher;
-    keeper_pid = getpid();
+    parent_pid = getpid();
     pthread_mutex_unlock(&lock);
 }
 
@@ -186,6 +186,6 @@ static void see_children_out(int own_status, void *unused)
  * and after all other destructors, such as the one that flushes Fortran's units. */
 __attribute__((destructor)) static void see_children_out_last(void)
 {
-    if (kept_count && keeper_pid == getpid())
+    if (kept_count && parent_pid == getpid())
         on_exit(see_children_out, NULL);
 }

@@ -45,7 +45,7 @@ void job_variable_claim(const struct job_variable *variable)
 }
 
 struct search {
-    int keeper; /* or 0 if it is not known */
+    int supervisor; /* or 0 if it is not known */
     struct door_answer *answer;
 };
 
@@ -54,7 +54,7 @@ static bool ask_door(uint64_t id, void *argument)
     struct search *search = argument;
     int file;
     struct door_answer *answer =
-        door_ask(id, search->keeper, (struct door_request){.wish = DOOR_IDENTIFY}, &file);
+        door_ask(id, search->supervisor, (struct door_request){.wish = DOOR_IDENTIFY}, &file);
     if (answer && answer->verdict != DOOR_STRANGER)
         search->answer = answer;
     else
@@ -63,13 +63,13 @@ static bool ask_door(uint64_t id, void *argument)
 }
 
 /* The nearest among the ancestors, or 0. Its parent is the launcher, which made the job. */
-static int find_keeper(int *launcher)
+static int find_supervisor(int *launcher)
 {
     /* In a pid namespace, /proc may count otherwise than getpid does. */
     char self[16] = "";
     int pid = readlink("/proc/self", self, sizeof self - 1) > 0 ? (int)strtol(self, NULL, 10) : 0;
     for (struct process_stat stat; pid > 0 && process_stat_read(pid, 0, &stat); pid = stat.parent)
-        if (strcmp(stat.name, KEEPER_NAME) == 0) {
+        if (strcmp(stat.name, SUPERVISOR_NAME) == 0) {
             *launcher = stat.parent;
             return pid;
         }
@@ -89,15 +89,15 @@ static void set_variables(char *variables)
 static int ask_launcher(void)
 {
     int launcher = 0;
-    struct search search = {find_keeper(&launcher), NULL};
-    if (search.keeper && !door_visit_those_of(launcher, ask_door, &search))
+    struct search search = {find_supervisor(&launcher), NULL};
+    if (search.supervisor && !door_visit_those_of(launcher, ask_door, &search))
         return fail(MPI_ERR_OTHER,
                     "mpiexec (process %d) started this process, but a wrapper has cleared the "
                     "environment and hides mpiexec; pass the HEARTH_ variables on, or set "
                     "HEARTH_JOB to nothing for a job of one rank",
                     launcher);
     /* A pid namespace hides the ancestors, but may have let the job's file in. */
-    if (!search.keeper && !job_file_visit_own(ask_door, &search))
+    if (!search.supervisor && !job_file_visit_own(ask_door, &search))
         return MPI_SUCCESS;
     int error = MPI_SUCCESS;
     if (search.answer->verdict == DOOR_GRANTED)

@@ -7,7 +7,7 @@
 #include "check/check.h"
 #include "coll/coll.h"
 #include "p2p/buffered.h"
-#include "p2p/farewell.h"
+#include "p2p/finalize_drain.h"
 #include "p2p/progress.h"
 #include "p2p/wait_words.h"
 #include "rma/held_locks.h"
@@ -83,11 +83,11 @@ static void let_go(bool is_world)
     if (atomic_load_explicit(&runtime_holders, memory_order_relaxed) == 1) {
         if (settings.check && !is_world)
             check_end_of_last_session();
-        farewell_begin();
+        finalize_drain_begin();
         detach_process_buffer();
         /* After the world's last barrier, its ranks match no more sends. */
         request_drain_orphans(!is_world);
-        farewell_end();
+        finalize_drain_end();
         cleanup_run();
         profile_close();
         trim_finish();

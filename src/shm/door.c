@@ -61,7 +61,7 @@ void door_reply(int caller, const struct door_answer *answer, int file)
     sendmsg(caller, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static int dial(uint64_t id, int keeper, struct ucred *owner)
+static int dial(uint64_t id, int supervisor, struct ucred *owner)
 {
     struct sockaddr_un address;
     socklen_t bytes = write_address(id, &address);
@@ -74,7 +74,7 @@ static int dial(uint64_t id, int keeper, struct ucred *owner)
     /* The pid is 0 if it lies outside the caller's namespace. */
     if (result == 0 &&
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, owner, &(socklen_t){sizeof *owner}) == 0 &&
-        (!keeper || !owner->pid || owner->pid == keeper))
+        (!supervisor || !owner->pid || owner->pid == supervisor))
         return fd;
     close(fd);
     return -1;
@@ -110,13 +110,14 @@ static void distrust(struct door_answer *answer, int *file)
              "its job; put sudo or the like before mpiexec, not after it");
 }
 
-struct door_answer *door_ask(uint64_t id, int keeper, struct door_request request, int *file)
+struct door_answer *door_ask(uint64_t id, int supervisor, struct door_request request, int *file)
 {
     struct door_answer *answer = memory_zeroed(1, sizeof *answer);
     struct ucred owner;
     request.version = SEGMENT_VERSION;
     *file = -1;
-    for (int tries = 0, fd; tries < MOST_TRIES && (fd = dial(id, keeper, &owner)) >= 0; tries++) {
+    for (int tries = 0, fd; tries < MOST_TRIES && (fd = dial(id, supervisor, &owner)) >= 0;
+         tries++) {
         send(fd, &request, sizeof request, MSG_NOSIGNAL);
         bool is_answered = hear_answer(fd, answer, file);
         close(fd);

@@ -10,7 +10,7 @@
 
 /* The name of the launcher's process that answers, and that all ranks descend from. It is its own,
  * so that `killall mpiexec` leaves it to clear up. */
-#define KEEPER_NAME "hearth-keeper"
+#define SUPERVISOR_NAME "hearth-keeper"
 
 enum door_wish {
     DOOR_IDENTIFY, /* the HEARTH_ variables of the rank that the caller was started for */
@@ -44,8 +44,9 @@ int door_listen(uint64_t id);
 void door_reply(int caller, const struct door_answer *answer, int file);
 
 /* NULL if nobody answers; otherwise the caller frees it. Sets *file to the descriptor that came
- * along, or -1. Unless `keeper` is 0, only that process is asked. Another user grants nothing. */
-struct door_answer *door_ask(uint64_t id, int keeper, struct door_request request, int *file);
+ * along, or -1. Unless `supervisor` is 0, only that process is asked. Another user grants nothing.
+ */
+struct door_answer *door_ask(uint64_t id, int supervisor, struct door_request request, int *file);
 
 /* Finds a door of a job that process `creator` made, by listing the machine's sockets: calls
  * `visit` for each until it returns true. */

@@ -39,7 +39,7 @@ MOMENTS = [
 ]
 SETTINGS = [{}, {}, {"HEARTH_CROSS_COPY": "0"}, {"HEARTH_PROGRESS_THREAD": "1"}]
 WRAPPERS = [[], [], [], ["sh", "-c", '"$@"; exit', "sh"]]
-TARGETS = ["rank", "rank", "rank", "mpiexec", "keeper"]
+TARGETS = ["rank", "rank", "rank", "mpiexec", "supervisor"]
 
 Process = namedtuple("Process", "pid parent name")
 
@@ -130,7 +130,7 @@ def role_of(process, everyone):
     parent = next((other for other in everyone if other.pid == process.parent), None)
     if not parent or (process.name == "mpiexec" and role_of(parent, everyone) == "rank"):
         return "mpiexec"
-    return "keeper" if role_of(parent, everyone) == "mpiexec" else "rank"
+    return "supervisor" if role_of(parent, everyone) == "mpiexec" else "rank"
 
 
 def kill_one(target, chance):

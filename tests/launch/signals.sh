@@ -6,7 +6,7 @@
 cat >family <<'END'
 #!/bin/sh
 trap '' TERM
-echo $PPID >keeper
+echo $PPID >supervisor
 sleep 100 &
 echo $! >>pids
 setsid sh -c 'echo $$ >>pids; exec sleep 100' &
@@ -37,7 +37,7 @@ for signal in TERM INT HUP KILL; do
 done
 
 start_family
-kill -KILL "$(<keeper)"
+kill -KILL "$(<supervisor)"
 ends_with 137
 contains err 'killed .*sleep \(pids'
 
@@ -47,7 +47,7 @@ kill -INT "$launcher"
 ends_with 143
 
 start_family setsid
-has_left_group() { [[ $(cut -d ' ' -f 5 "/proc/$(<keeper)/stat") != "$launcher" ]]; }
+has_left_group() { [[ $(cut -d ' ' -f 5 "/proc/$(<supervisor)/stat") != "$launcher" ]]; }
 eventually has_left_group
 kill -KILL -- "-$launcher"
 ends_with 137

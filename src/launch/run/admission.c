@@ -23,7 +23,7 @@ enum {
 struct caller {
     struct door_request request;
     bool is_same_user;
-    pid_t line[MOST_ANCESTORS]; /* itself, its parent, and so on up to a child of the keeper */
+    pid_t line[MOST_ANCESTORS]; /* itself, its parent, and so on up to a child of the supervisor */
     int line_length;            /* 0 if it is not this launcher's */
     struct door_answer answer;
     int file; /* to send along, or -1 */
@@ -37,10 +37,10 @@ static bool trace_line(const struct run *run, pid_t pid, struct caller *caller)
     for (int length = 0; pid > 1 && length < MOST_ANCESTORS; pid = stat.parent) {
         if (!process_stat_read(pid, 0, &stat))
             return false;
-        if (strcmp(stat.name, KEEPER_NAME) == 0) /* of a job that a rank has started */
+        if (strcmp(stat.name, SUPERVISOR_NAME) == 0) /* of a job that a rank has started */
             break;
         caller->line[length++] = pid;
-        if (stat.parent == run->keeper) {
+        if (stat.parent == run->supervisor) {
             caller->line_length = length;
             break;
         }
@@ -203,7 +203,7 @@ static void answer(struct run *run, const struct turn *turn, int fd)
         return;
     for (int traces = 0; traces < MOST_TRACES && !trace_line(run, peer.pid, &caller); traces++)
         continue;
-    caller.answer.verdict = decide(run, turn, &caller);
+    caller.answer.reason = decide(run, turn, &caller);
     door_reply(fd, &caller.answer, caller.file);
 }
 
@@ -218,6 +218,6 @@ void admission_serve(struct run *run)
             close(fd);
         }
         if (served == MOST_CALLERS)
-            kill(run->keeper, SIGCHLD);
+            kill(run->supervisor, SIGCHLD);
     }
 }

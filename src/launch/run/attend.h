@@ -1,16 +1,16 @@
-/* What the keeper knows, and how signals, exits and the crews' news change that. */
+/* What the supervisor knows, and how signals, exits and the spawn threads' news change that. */
 #ifndef HEARTH_LAUNCH_RUN_ATTEND_H
 #define HEARTH_LAUNCH_RUN_ATTEND_H
 
-#include "launch/run/verdict.h"
+#include "launch/run/exit_reason.h"
 
-struct keeper {
+struct supervisor {
     struct run *run;
-    struct verdict verdict;
+    struct exit_reason reason;
     sigset_t awaited;
     int exited_ranks, ended_ranks;
     bool has_children, has_started_all, has_left_group;
-    bool is_guard_dead;
+    bool is_front_dead;
     bool is_quiet;         /* the reader has gone, which needs no comment */
     uint64_t owed;         /* warnings for the ranks: a bit for each signal */
     bool is_in_a_hurry;    /* the user, or the timeout, wants the job gone */
@@ -28,13 +28,13 @@ struct keeper {
     int64_t patient_until; /* with a slow reader of a checkpoint's output; or 0 */
 };
 
-/* Waits for one event, or until the deadline, and brings the keeper up to date. */
-void attend(struct keeper *keeper, int64_t deadline);
-void attend_to_crews(struct keeper *keeper);
+/* Waits for one event, or until the deadline, and brings the supervisor up to date. */
+void attend(struct supervisor *supervisor, int64_t deadline);
+void attend_to_spawn_threads(struct supervisor *supervisor);
 /* After leftovers_find_heirs: ends the ranks that have none. */
-void attend_to_heirs(struct keeper *keeper);
+void attend_to_heirs(struct supervisor *supervisor);
 
 /* From here on the job's processes get no more time. */
-void keeper_lose_patience(struct keeper *keeper);
+void supervisor_lose_patience(struct supervisor *supervisor);
 
 #endif

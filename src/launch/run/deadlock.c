@@ -145,19 +145,19 @@ static uint64_t prove_all_stuck(const struct run *run)
     return hash;
 }
 
-static void add_text(struct verdict *verdict, const char *text)
+static void add_text(struct exit_reason *reason, const char *text)
 {
-    char *before = verdict->text;
-    verdict->text = text_format("%s%s", before, text);
+    char *before = reason->text;
+    reason->text = text_format("%s%s", before, text);
     free(before);
 }
 
-void deadlock_check(struct verdict *verdict, struct run *run)
+void deadlock_check(struct exit_reason *reason, struct run *run)
 {
     const struct finding *finding = finding_of_job(run->job);
     if (finding) {
-        verdict_give(verdict, true, STATUS_FAILED, "check failed: %s", finding->fault);
-        deadlock_add_report(verdict, run);
+        exit_reason_give(reason, true, STATUS_FAILED, "check failed: %s", finding->fault);
+        deadlock_add_report(reason, run);
     }
     if (finding || !settings.detect_deadlock)
         return;
@@ -172,21 +172,21 @@ void deadlock_check(struct verdict *verdict, struct run *run)
         take_baseline(run, threads);
         return;
     }
-    verdict_give(verdict, true, STATUS_FAILED,
-                 "deadlock: every rank waits, and none can ever go on");
-    deadlock_add_report(verdict, run);
+    exit_reason_give(reason, true, STATUS_FAILED,
+                     "deadlock: every rank waits, and none can ever go on");
+    deadlock_add_report(reason, run);
     if (!settings.check)
-        add_text(verdict, "  mpiexec --check may find an earlier mistake that led here.\n");
+        add_text(reason, "  mpiexec --check may find an earlier mistake that led here.\n");
 }
 
-void deadlock_add_report(struct verdict *verdict, const struct run *run)
+void deadlock_add_report(struct exit_reason *reason, const struct run *run)
 {
     char pid[16], *report;
     size_t bytes;
     snprintf(pid, sizeof pid, "%d", run->job->header->launcher_pid);
-    if (verdict->text &&
+    if (reason->text &&
         helper_ask((char *[]){"hearth", "status", pid, NULL}, &report, &bytes) == MPI_SUCCESS) {
-        add_text(verdict, report);
+        add_text(reason, report);
         free(report);
     }
 }

@@ -12,12 +12,12 @@
 #ifndef HEARTH_LAUNCH_RUN_DEADLOCK_H
 #define HEARTH_LAUNCH_RUN_DEADLOCK_H
 
-#include "launch/run/verdict.h"
+#include "launch/run/exit_reason.h"
 
-/* A check for the keeper's timer. It also ends a job in which --check has found something. */
-void deadlock_check(struct verdict *verdict, struct run *run);
+/* A check for the supervisor's timer. It also ends a job in which --check has found something. */
+void deadlock_check(struct exit_reason *reason, struct run *run);
 
-/* Adds to a verdict what each rank is doing. */
-void deadlock_add_report(struct verdict *verdict, const struct run *run);
+/* Adds to an exit reason what each rank is doing. */
+void deadlock_add_report(struct exit_reason *reason, const struct run *run);
 
 #endif

@@ -21,7 +21,7 @@ bool leftovers_may_include_heir(const struct run *run, int rank)
 
 static bool shares_session(const struct run *run, pid_t pid)
 {
-    return getsid(pid) == getsid(run->guard);
+    return getsid(pid) == getsid(run->front);
 }
 
 /* ANY_RANK if the variables are gone or hidden, as they are for a moment during an exec. */
@@ -106,9 +106,10 @@ char *leftovers_find_heirs(struct run *run)
 static bool holds_output(const struct run *run, pid_t pid, struct file_set *outputs)
 {
     struct file_set written = {0};
-    /* One that may not be looked at is under suspicion until the crews' pipes are closed. */
+    /* One that may not be looked at is under suspicion until the spawn threads' pipes are closed.
+     */
     bool holds = !inspect_written_files(pid, &written) &&
-                 atomic_load_explicit(&run->crews_relaying, memory_order_relaxed);
+                 atomic_load_explicit(&run->spawn_threads_relaying, memory_order_relaxed);
     for (int i = 0; i < written.count && !holds; i++)
         holds = file_set_has(outputs, written.items[i]);
     free(written.items);
@@ -123,7 +124,7 @@ void leftovers_choose_awaited(const struct run *run, struct census *census)
             file_set_add(&outputs, run->ranks[rank].outputs[i]);
     FOR_EACH_MEMBER (member, census) {
         member->is_chosen = member->is_rank || holds_output(run, member->pid, &outputs);
-        if (member_is_named(member, KEEPER_NAME) && member->parent &&
+        if (member_is_named(member, SUPERVISOR_NAME) && member->parent &&
             shares_session(run, member->parent->pid))
             member->parent->is_chosen = true;
     }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "launch/run/command.h"
-#include "launch/run/guard.h"
+#include "launch/run/front.h"
 #include "launch/run/output_files.h"
 #include "launch/run/profile_request.h"
 #include "launch/spawned.h"
@@ -22,7 +22,7 @@ static int create_job(struct run *run)
                     options->stdin_rank, run->size - 1);
     TRY(job_create(run->size, &run->job));
     struct job_header *header = run->job->header;
-    header->launcher_pid = run->guard;
+    header->launcher_pid = run->front;
     header->clock_origin = spawned_clock_origin();
     char locator[JOB_LOCATOR_BYTES];
     job_write_locator(run->job, locator);
@@ -83,7 +83,7 @@ int run_job(const struct options *options, const struct plan *plan)
         .commands = memory_zeroed(options->program_count, sizeof *run.commands),
         .ranks = memory_zeroed(plan->size, sizeof *run.ranks),
         .began = clock_now(),
-        .guard = getpid(),
+        .front = getpid(),
         .unstarted_rank = NO_RANK,
     };
     int error = create_job(&run);
@@ -91,7 +91,7 @@ int run_job(const struct options *options, const struct plan *plan)
         error = prepare_commands(&run);
     if (!error)
         error = output_files_create(options, run.size);
-    int status = error ? status_after_error(error) : guard_run(&run);
+    int status = error ? status_after_error(error) : front_run(&run);
     if (run.job) /* for a job that has spawned this one, and cannot wait for it */
         atomic_store_explicit(&run.job->header->exit_status, status + 1, memory_order_relaxed);
     for (int i = 0; i < options->program_count; i++)

@@ -1,19 +1,20 @@
 /* A running job, and the processes that run it.
  *
- *     guard             mpiexec as the user started it: passes signals on, returns the status
- *      |- witness       sleeps, and shows which signals were for the whole process group
- *      `- keeper        reaps ranks, decides when and why the job ends
- *          |- crew      a thread: starts up to 128 ranks and relays their output
+ *     front process          mpiexec as the user started it: passes signals on, returns the status
+ *      |- witness            sleeps, and shows which signals were for the whole process group
+ *      `- supervisor         reaps ranks, decides when and why the job ends
+ *          |- spawn thread   starts up to 128 ranks and relays their output
  *          |   |- rank
  *          |   `- rank
- *          `- crew ...
+ *          `- spawn thread ...
  *
- * Guard and keeper each adopt orphans, and kill all their descendants if the other dies. So nothing
- * outlives a SIGKILL, whatever wrappers, process groups and sessions lie between. Only a job that
- * has succeeded leaves anything running: see leftovers.h.
+ * Front process and supervisor each adopt orphans, and kill all their descendants if the other
+ * dies. So nothing outlives a SIGKILL, whatever wrappers, process groups and sessions lie between.
+ * Only a job that has succeeded leaves anything running: see leftovers.h.
  *
- * Ranks stay in the guard's process group, where they read the terminal and get its signals just as
- * a plain program does. Only crews write their output, so a slow reader never delays the keeper. */
+ * Ranks stay in the front process's process group, where they read the terminal and get its signals
+ * just as a plain program does. Only spawn threads write their output, so a slow reader never
+ * delays the supervisor. */
 #ifndef HEARTH_LAUNCH_RUN_RUN_H
 #define HEARTH_LAUNCH_RUN_RUN_H
 
@@ -40,11 +41,13 @@ struct command {
 struct rank_process {
     const struct command *command;
     _Atomic pid_t pid; /* the kernel sets it before the process runs */
-    /* Why it did not start. The keeper reads these after its exit, or after run.unstarted_rank. */
+    /* Why it did not start. The supervisor reads these after its exit, or after run.unstarted_rank.
+     */
     const char *failed_step;
     int failed_errno;
-    struct file_id outputs[2]; /* its stdout and stderr; run.crews_starting publishes them */
-    /* The keeper's. A rank may go on after this process has exited: see leftovers.h. */
+    struct file_id
+        outputs[2]; /* its stdout and stderr; run.spawn threads_starting publishes them */
+    /* The supervisor's. A rank may go on after this process has exited: see leftovers.h. */
     bool has_exited, has_heir, has_ended;
     int wait_status;
     int64_t exited_at;
@@ -61,7 +64,7 @@ struct run {
     struct rank_process *ranks;
     int64_t began;
     int64_t checkpoint_time; /* for ranks that catch a signal which ends the job */
-    pid_t guard, keeper;
+    pid_t front, supervisor;
     bool has_foreign_pids; /* some rank is in another pid namespace */
 
     /* The launcher changes these for itself, and ranks get them back. */
@@ -69,10 +72,10 @@ struct run {
     struct rlimit file_limit;
     bool has_raised_file_limit;
 
-    /* From the crews to the keeper. */
-    _Atomic int crews_starting, crews_relaying;
+    /* From the spawn threads to the supervisor. */
+    _Atomic int spawn_threads_starting, spawn_threads_relaying;
     _Atomic int unstarted_rank; /* NO_RANK unless one could not be given a process */
-    /* From the keeper to the crews. */
+    /* From the supervisor to the spawn threads. */
     _Atomic bool is_ending;   /* start no more ranks */
     _Atomic bool is_deserted; /* none that holds the output is left, so wait for no more output */
 };
@@ -80,10 +83,10 @@ struct run {
 /* Runs the job to its end, and returns the launcher's exit status. */
 int run_job(const struct options *options, const struct plan *plan);
 
-/* The keeper waits for signals alone. This one only makes it look around. */
+/* The supervisor waits for signals alone. This one only makes it look around. */
 #define SIGNAL_WAKE SIGRTMIN
-/* From the guard. Its value is a signal that the user sent, plus the flags, plus the witness's pid
- * times RELAY_WITNESS. */
+/* From the front process. Its value is a signal that the user sent, plus the flags, plus the
+ * witness's pid times RELAY_WITNESS. */
 #define SIGNAL_RELAY (SIGRTMIN + 1)
 enum {
     RELAY_FROM_TERMINAL = 128, /* which has sent it to the ranks too */
@@ -96,9 +99,9 @@ static inline bool signal_ends_job(int number)
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-static inline void run_wake_keeper(const struct run *run)
+static inline void run_wake_supervisor(const struct run *run)
 {
-    kill(run->keeper, SIGNAL_WAKE);
+    kill(run->supervisor, SIGNAL_WAKE);
 }
 
 static inline struct rank_record *run_record(const struct run *run, int rank)

@@ -41,7 +41,7 @@ void signals_pass_warning(const struct run *run, int number)
 static void spare_inner_jobs(struct census *census)
 {
     FOR_EACH_MEMBER (member, census)
-        if (member_is_named(member, KEEPER_NAME) || member_is_named(member, WITNESS_NAME) ||
+        if (member_is_named(member, SUPERVISOR_NAME) || member_is_named(member, WITNESS_NAME) ||
             (member->parent && !member->parent->is_chosen))
             member->is_chosen = false;
 }
@@ -104,7 +104,7 @@ struct stop signals_pass_stop(const struct run *run, int number, bool process_gr
     FOR_EACH_MEMBER (member, &stop.census)
         member->is_chosen =
             member->is_chosen &&
-            !(process_group_has_it && getpgid(member->pid) == getpgid(run->guard)) &&
+            !(process_group_has_it && getpgid(member->pid) == getpgid(run->front)) &&
             kill(member->pid, number) == 0;
     return stop;
 }

@@ -41,7 +41,7 @@ static const char *become_rank(const struct birth *birth)
     const struct run *run = birth->run;
     const struct command *command = run->ranks[birth->rank].command;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != run->keeper)
+    if (getppid() != run->supervisor)
         return "find the launcher";
     for (int fd = 0; fd < 3; fd++)
         if (birth->streams[fd] >= 0 && dup2(birth->streams[fd], fd) < 0)

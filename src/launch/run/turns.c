@@ -9,8 +9,8 @@
 
 static struct turn *first, **by_rank;
 
-/* The keeper waits for signals alone, so a caller at the door raises one that it looks around for.
- * Unlike SIGNAL_WAKE, this one cannot overflow a queue. */
+/* The supervisor waits for signals alone, so a caller at the door raises one that it looks around
+ * for. Unlike SIGNAL_WAKE, this one cannot overflow a queue. */
 static int open_door(const struct job *job)
 {
     int door = door_listen(job->header->id);

@@ -1,6 +1,7 @@
 /* A rank may be a script that runs several MPI programs, one after the other. The ranks' first
  * programs are one job, their second programs another, and so on: each is a *turn*, with shared
- * memory and a door of its own. run->job is the latest, so that is the one the keeper watches. */
+ * memory and a door of its own. run->job is the latest, so that is the one the supervisor watches.
+ */
 #ifndef HEARTH_LAUNCH_RUN_TURNS_H
 #define HEARTH_LAUNCH_RUN_TURNS_H
 
@@ -13,7 +14,7 @@ struct turn {
     struct turn *next;
 };
 
-/* In the keeper, before any rank starts. */
+/* In the supervisor, before any rank starts. */
 void turns_begin(struct run *run);
 
 /* The first turn stays in the list, since the ranks' variables name it. Others leave it once every

@@ -10,7 +10,7 @@
 
 enum { LOOKS = 10, LOOK_INTERVAL = 3 * MILLISECOND };
 
-static _Noreturn void sleep_in_group(pid_t guard)
+static _Noreturn void sleep_in_group(pid_t front)
 {
     sigset_t blocked;
     sigfillset(&blocked);
@@ -23,16 +23,16 @@ static _Noreturn void sleep_in_group(pid_t guard)
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     prctl(PR_SET_NAME, WITNESS_NAME);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    while (getppid() == guard)
+    while (getppid() == front)
         pause();
     _exit(0);
 }
 
 pid_t witness_start(void)
 {
-    pid_t guard = getpid(), witness = fork();
+    pid_t front = getpid(), witness = fork();
     if (witness == 0)
-        sleep_in_group(guard);
+        sleep_in_group(front);
     return witness > 0 ? witness : 0;
 }
 

@@ -1,8 +1,8 @@
 /* Tells a signal for mpiexec alone from one for its whole process group, as `timeout` and `kill %1`
  * send. The ranks have the latter already, and many programs take a second one as "stop now".
  *
- * The kernel does not say which it was. So the *witness*, a child of the guard, sleeps in the group
- * with every signal blocked, and whatever was sent to the group stays pending there. */
+ * The kernel does not say which it was. So the *witness*, a child of the front process, sleeps in
+ * the group with every signal blocked, and whatever was sent to the group stays pending there. */
 #ifndef HEARTH_LAUNCH_RUN_WITNESS_H
 #define HEARTH_LAUNCH_RUN_WITNESS_H
 

@@ -1,10 +1,10 @@
-#include "launch/run/guard.h"
+#include "launch/run/front.h"
 
 #include "base/clock.h"
 #include "launch/run/census.h"
 #include "launch/run/descendants.h"
-#include "launch/run/keeper.h"
 #include "launch/run/profile_request.h"
+#include "launch/run/supervisor.h"
 #include "launch/run/witness.h"
 
 #include <errno.h>
@@ -25,7 +25,7 @@ enum {
     ECHO_TIME = 150 * MILLISECOND,
 };
 
-struct guard {
+struct front {
     struct run *run;
     pid_t witness;
     int64_t asked_to_stop_at; /* or 0 */
@@ -51,58 +51,58 @@ static bool is_unwanted(int number, bool from_terminal)
     return action.sa_handler == SIG_IGN && (number == SIGHUP || from_terminal);
 }
 
-static bool is_repeat(struct guard *guard, bool from_terminal)
+static bool is_repeat(struct front *front, bool from_terminal)
 {
-    if (guard->asked_to_stop_at)
-        return (from_terminal && guard->was_asked_by_terminal) ||
-               clock_now() - guard->asked_to_stop_at >= ECHO_TIME;
-    guard->asked_to_stop_at = clock_now();
-    guard->was_asked_by_terminal = from_terminal;
+    if (front->asked_to_stop_at)
+        return (from_terminal && front->was_asked_by_terminal) ||
+               clock_now() - front->asked_to_stop_at >= ECHO_TIME;
+    front->asked_to_stop_at = clock_now();
+    front->was_asked_by_terminal = from_terminal;
     return false;
 }
 
-static void relay(struct guard *guard, int number, bool from_terminal)
+static void relay(struct front *front, int number, bool from_terminal)
 {
-    pid_t keeper = guard->run->keeper;
+    pid_t supervisor = front->run->supervisor;
     /* A hang-up goes to the session's leader alone. */
     bool ranks_have_it = from_terminal && number != SIGHUP;
-    union sigval value = {.sival_int = number + guard->witness * RELAY_WITNESS};
+    union sigval value = {.sival_int = number + front->witness * RELAY_WITNESS};
     if (ranks_have_it)
         value.sival_int += RELAY_FROM_TERMINAL;
-    if (signal_ends_job(number) && is_repeat(guard, ranks_have_it))
+    if (signal_ends_job(number) && is_repeat(front, ranks_have_it))
         value.sival_int += RELAY_IS_REPEAT;
     /* Beyond `ulimit -i` no value can be queued, but the job must still be stoppable. */
-    if (sigqueue(keeper, SIGNAL_RELAY, value) != 0 && signal_ends_job(number))
-        kill(keeper, SIGTERM);
+    if (sigqueue(supervisor, SIGNAL_RELAY, value) != 0 && signal_ends_job(number))
+        kill(supervisor, SIGTERM);
     if (number != SIGTSTP)
         return;
     /* The kernel drops SIGTSTP if there is no shell to resume the job, which suits Ctrl-Z. */
     raise_unblocked(from_terminal ? SIGTSTP : SIGSTOP);
-    relay(guard, SIGCONT, false);
+    relay(front, SIGCONT, false);
 }
 
-/* Returns the keeper's wait status. */
-static int wait_for_keeper(struct run *run, const sigset_t *awaited)
+/* Returns the supervisor's wait status. */
+static int wait_for_supervisor(struct run *run, const sigset_t *awaited)
 {
-    struct guard guard = {.run = run};
+    struct front front = {.run = run};
     const struct timespec *until_witness = &(struct timespec){.tv_nsec = WITNESS_DELAY};
     for (;;) {
         siginfo_t info;
         int number = sigtimedwait(awaited, &info, until_witness), status;
         if (number < 0 && errno == EAGAIN) {
-            guard.witness = witness_start();
+            front.witness = witness_start();
             until_witness = NULL;
         }
-        if (number == SIGCHLD && waitpid(run->keeper, &status, WNOHANG) == run->keeper) {
-            witness_dismiss(guard.witness);
+        if (number == SIGCHLD && waitpid(run->supervisor, &status, WNOHANG) == run->supervisor) {
+            witness_dismiss(front.witness);
             return status;
         }
         if (number > 0 && number != SIGCHLD && !is_unwanted(number, info.si_code == SI_KERNEL))
-            relay(&guard, number, info.si_code == SI_KERNEL);
+            relay(&front, number, info.si_code == SI_KERNEL);
     }
 }
 
-static void kill_what_is_left(const struct run *run, int keeper_signal)
+static void kill_what_is_left(const struct run *run, int supervisor_signal)
 {
     struct census census = census_take(run);
     FOR_EACH_MEMBER (member, &census)
@@ -115,7 +115,7 @@ static void kill_what_is_left(const struct run *run, int keeper_signal)
             continue;
     }
     complain("the launcher's second process was killed by signal %d (%s), and the ranks with it",
-             keeper_signal, strsignal(keeper_signal));
+             supervisor_signal, strsignal(supervisor_signal));
     if (names)
         complain("killed %s", names);
     free(names);
@@ -130,7 +130,7 @@ static sigset_t block_signals(struct run *run)
         sigaddset(&awaited, relayed_signals[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaddset(&awaited, number);
-    /* The keeper inherits the mask, and so sees SIGPIPE and SIGXFSZ as failed writes. */
+    /* The supervisor inherits the mask, and so sees SIGPIPE and SIGXFSZ as failed writes. */
     blocked = awaited;
     sigaddset(&blocked, SIGPIPE);
     sigprocmask(SIG_BLOCK, &blocked, &run->signal_mask);
@@ -138,18 +138,18 @@ static sigset_t block_signals(struct run *run)
     return awaited;
 }
 
-int guard_run(struct run *run)
+int front_run(struct run *run)
 {
     sigset_t awaited = block_signals(run);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    run->keeper = fork();
-    if (run->keeper == 0)
-        keeper_run(run);
-    if (run->keeper < 0) {
+    run->supervisor = fork();
+    if (run->supervisor == 0)
+        supervisor_run(run);
+    if (run->supervisor < 0) {
         complain("cannot start a process: %s; check `ulimit -u`", strerror(errno));
         return STATUS_FAILED;
     }
-    int status = wait_for_keeper(run, &awaited);
+    int status = wait_for_supervisor(run, &awaited);
     if (WIFEXITED(status))
         return profile_deliver(run, WEXITSTATUS(status));
     if (WTERMSIG(status) == SIGINT) {

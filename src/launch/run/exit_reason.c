@@ -1,4 +1,4 @@
-#include "launch/run/verdict.h"
+#include "launch/run/exit_reason.h"
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -19,34 +19,35 @@
 /* For a wrapper to pass on the status of a program that has died. */
 enum { WRAPPER_TIME = 200 * MILLISECOND };
 
-static void add_sentence(struct verdict *verdict, const char *format, va_list arguments)
+static void add_sentence(struct exit_reason *reason, const char *format, va_list arguments)
 {
-    char sentence[2 * KIB], *earlier = verdict->text;
+    char sentence[2 * KIB], *earlier = reason->text;
     vsnprintf(sentence, sizeof sentence, format, arguments);
     text_make_printable(sentence);
-    verdict->text =
+    reason->text =
         text_format("%s%s: %s\n", earlier ? earlier : "", program_invocation_short_name, sentence);
     free(earlier);
 }
 
-void verdict_give(struct verdict *verdict, bool ends_job, int status, const char *format, ...)
+void exit_reason_give(struct exit_reason *reason, bool ends_job, int status, const char *format,
+                      ...)
 {
-    if (verdict->ends_job || (verdict->status && !ends_job))
+    if (reason->ends_job || (reason->status && !ends_job))
         return;
-    verdict->ends_job = ends_job;
-    if (!verdict->status)
-        verdict->status = status;
+    reason->ends_job = ends_job;
+    if (!reason->status)
+        reason->status = status;
     va_list arguments;
     va_start(arguments, format);
-    add_sentence(verdict, format, arguments);
+    add_sentence(reason, format, arguments);
     va_end(arguments);
 }
 
-void verdict_note(struct verdict *verdict, const char *format, ...)
+void exit_reason_note(struct exit_reason *reason, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_sentence(verdict, format, arguments);
+    add_sentence(reason, format, arguments);
     va_end(arguments);
 }
 
@@ -69,21 +70,21 @@ static const char *remedy_for(int failure)
     }
 }
 
-void verdict_on_failed_start(struct verdict *verdict, struct run *run, int rank)
+void exit_reason_on_failed_start(struct exit_reason *reason, struct run *run, int rank)
 {
     const struct rank_process *process = &run->ranks[rank];
-    verdict_give(
-        verdict, true, process->failed_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+    exit_reason_give(
+        reason, true, process->failed_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
         "rank %d (%.200s) did not start: cannot %s: %s%s", rank, name_of(run, rank),
         process->failed_step, strerror(process->failed_errno), remedy_for(process->failed_errno));
 }
 
-static void give_for_abort(struct verdict *verdict, const struct run *run, int rank)
+static void give_for_abort(struct exit_reason *reason, const struct run *run, int rank)
 {
     int code = run_record(run, rank)->abort_code, status = (uint8_t)code;
-    verdict_give(verdict, true, code && !status ? STATUS_FAILED : status,
-                 "rank %d (%.200s) aborted the job with code %d, by MPI_Abort or a fatal error",
-                 rank, name_of(run, rank), code);
+    exit_reason_give(reason, true, code && !status ? STATUS_FAILED : status,
+                     "rank %d (%.200s) aborted the job with code %d, by MPI_Abort or a fatal error",
+                     rank, name_of(run, rank), code);
 }
 
 static const char *memory_note(void)
@@ -94,7 +95,7 @@ static const char *memory_note(void)
                : "";
 }
 
-void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wait_status)
+void exit_reason_on_exit(struct exit_reason *reason, struct run *run, int rank, int wait_status)
 {
     enum rank_state state = run_state(run, rank);
     /* After MPI_Finalize nobody waits for the rank, so the others may finish their work. */
@@ -103,32 +104,32 @@ void verdict_on_exit(struct verdict *verdict, struct run *run, int rank, int wai
     int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     int status = signal ? STATUS_SIGNALLED + signal : WEXITSTATUS(wait_status);
     const char *note =
-        status == STATUS_SIGNALLED + SIGKILL && !verdict->ends_job ? memory_note() : "";
+        status == STATUS_SIGNALLED + SIGKILL && !reason->ends_job ? memory_note() : "";
     char suspects[SUSPECTS_BYTES];
     if (!*note) {
         suspects_describe(status, state != RANK_LAUNCHED, suspects);
         note = suspects;
     }
     if (run->ranks[rank].failed_step)
-        verdict_on_failed_start(verdict, run, rank);
+        exit_reason_on_failed_start(reason, run, rank);
     else if (state == RANK_ABORTED)
-        give_for_abort(verdict, run, rank);
+        give_for_abort(reason, run, rank);
     else if (signal)
-        verdict_give(verdict, ends_job, status,
-                     "rank %d (%.200s) was killed by signal %d (SIG%s, %s)%s%s%s", rank,
-                     name_of(run, rank), signal, signal_abbreviation(signal), strsignal(signal),
-                     when, WCOREDUMP(wait_status) ? ", and dumped core" : "", note);
+        exit_reason_give(reason, ends_job, status,
+                         "rank %d (%.200s) was killed by signal %d (SIG%s, %s)%s%s%s", rank,
+                         name_of(run, rank), signal, signal_abbreviation(signal), strsignal(signal),
+                         when, WCOREDUMP(wait_status) ? ", and dumped core" : "", note);
     else if (state == RANK_RUNNING)
-        verdict_give(verdict, true, status ? status : STATUS_FAILED,
-                     "rank %d (%.200s) exited with status %d without calling MPI_Finalize%s", rank,
-                     name_of(run, rank), status, note);
+        exit_reason_give(reason, true, status ? status : STATUS_FAILED,
+                         "rank %d (%.200s) exited with status %d without calling MPI_Finalize%s",
+                         rank, name_of(run, rank), status, note);
     else if (status)
-        verdict_give(verdict, ends_job, status, "rank %d (%.200s) exited with status %d%s%s", rank,
-                     name_of(run, rank), status, when, note);
+        exit_reason_give(reason, ends_job, status, "rank %d (%.200s) exited with status %d%s%s",
+                         rank, name_of(run, rank), status, when, note);
 }
 
 /* Looks ever more rarely, since a job that does not use MPI would be searched for ever. */
-void verdict_check_foreign_mpi(struct verdict *verdict, struct run *run)
+void exit_reason_check_foreign_mpi(struct exit_reason *reason, struct run *run)
 {
     static int64_t next_look;
     int64_t now = clock_now();
@@ -139,10 +140,10 @@ void verdict_check_foreign_mpi(struct verdict *verdict, struct run *run)
     next_look = now + min64((now - run->began) / 4, 2 * (int64_t)SECOND);
     int error = abi_check_process(pid, run->ranks[0].command->environment.items);
     if (error)
-        verdict_give(verdict, true, STATUS_FAILED, "%s", error_detail(error));
+        exit_reason_give(reason, true, STATUS_FAILED, "%s", error_detail(error));
 }
 
-void verdict_check_absentees(struct verdict *verdict, struct run *run)
+void exit_reason_check_absentees(struct exit_reason *reason, struct run *run)
 {
     int absent = NO_RANK, present = NO_RANK;
     for (int rank = run->size; rank-- > 0;)
@@ -151,14 +152,15 @@ void verdict_check_absentees(struct verdict *verdict, struct run *run)
         else if (run->ranks[rank].has_ended)
             absent = rank;
     if (absent != NO_RANK && present != NO_RANK)
-        verdict_give(verdict, true, STATUS_FAILED,
-                     "rank %d (%.200s) exited without calling MPI_Init, which rank %d has called; "
-                     "%s",
-                     absent, name_of(run, absent), present,
-                     run->job == turns_first()->job
-                         ? "either all ranks of a job use MPI, or none does"
-                         : "all ranks must run equally many MPI programs, so unset HEARTH_JOB for "
-                           "one that runs alone");
+        exit_reason_give(
+            reason, true, STATUS_FAILED,
+            "rank %d (%.200s) exited without calling MPI_Init, which rank %d has called; "
+            "%s",
+            absent, name_of(run, absent), present,
+            run->job == turns_first()->job
+                ? "either all ranks of a job use MPI, or none does"
+                : "all ranks must run equally many MPI programs, so unset HEARTH_JOB for "
+                  "one that runs alone");
 }
 
 /* If not, the pid in a rank's record may be one from inside a container, which means nothing here.
@@ -188,12 +190,12 @@ static bool has_lost_program(const struct run *run, int rank)
            kill(pid, 0) != 0 && errno == ESRCH && run_state(run, rank) == RANK_RUNNING;
 }
 
-void verdict_check_wrapped_ranks(struct verdict *verdict, struct run *run)
+void exit_reason_check_wrapped_ranks(struct exit_reason *reason, struct run *run)
 {
-    for (int rank = 0; rank < run->size && !verdict->ends_job; rank++) {
+    for (int rank = 0; rank < run->size && !reason->ends_job; rank++) {
         struct rank_process *process = &run->ranks[rank];
         if (run_state(run, rank) == RANK_ABORTED) {
-            give_for_abort(verdict, run, rank);
+            give_for_abort(reason, run, rank);
         } else if (run->has_foreign_pids || !has_lost_program(run, rank)) {
             process->lost_since = 0;
         } else if (!process->lost_since) {
@@ -201,10 +203,10 @@ void verdict_check_wrapped_ranks(struct verdict *verdict, struct run *run)
         } else if (clock_now() - process->lost_since >= WRAPPER_TIME) {
             run->has_foreign_pids = !all_share_pid_namespace();
             if (!run->has_foreign_pids)
-                verdict_give(verdict, true, STATUS_FAILED,
-                             "rank %d's program, which %.200s started, died or exited without "
-                             "calling MPI_Finalize%s",
-                             rank, name_of(run, rank), memory_note());
+                exit_reason_give(reason, true, STATUS_FAILED,
+                                 "rank %d's program, which %.200s started, died or exited without "
+                                 "calling MPI_Finalize%s",
+                                 rank, name_of(run, rank), memory_note());
         }
     }
 }

@@ -1,4 +1,4 @@
-#include "launch/run/crew.h"
+#include "launch/run/spawn_thread.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -24,7 +24,7 @@ enum {
     IDLE_POLL_MILLISECONDS = 500,
 };
 
-struct crew {
+struct spawn_thread {
     struct run *run;
     int first_rank, end_rank;
     int null_input;
@@ -36,26 +36,26 @@ static void note_unstarted(struct run *run, int rank, const char *step)
 {
     run->ranks[rank].failed_step = step;
     run->ranks[rank].failed_errno = errno;
-    /* The keeper's acquire load sees the two fields. */
+    /* The supervisor's acquire load sees the two fields. */
     atomic_store_explicit(&run->unstarted_rank, rank, memory_order_release);
-    run_wake_keeper(run);
+    run_wake_supervisor(run);
 }
 
 /* Sets *fd to what a rank writes `target` to, or -1 for the launcher's own. */
-static bool connect_output(struct crew *crew, int rank, int target, int *fd)
+static bool connect_output(struct spawn_thread *spawn_thread, int rank, int target, int *fd)
 {
-    const struct options *options = crew->run->options;
+    const struct options *options = spawn_thread->run->options;
     const char *pattern = options->output_files[target - STDOUT_FILENO];
     if (pattern)
         return (*fd = output_file_open(pattern, rank)) >= 0;
-    if (crew->run->size == 1 && options->tag_style == TAG_NONE)
+    if (spawn_thread->run->size == 1 && options->tag_style == TAG_NONE)
         return true;
-    struct stream *stream = &crew->streams[crew->stream_count];
+    struct stream *stream = &spawn_thread->streams[spawn_thread->stream_count];
     *fd = stream_open(stream, target, output_is_terminal(target) && rank < MOST_TERMINALS);
     if (*fd < 0)
         return false;
     stream_set_tag(stream, options->tag_style, rank);
-    crew->stream_count++;
+    spawn_thread->stream_count++;
     return true;
 }
 
@@ -67,13 +67,14 @@ static bool uses_one_stream(const struct options *options)
             !options->output_files[0] && !options->output_files[1]);
 }
 
-static bool start_with_streams(struct crew *crew, int rank)
+static bool start_with_streams(struct spawn_thread *spawn_thread, int rank)
 {
-    struct run *run = crew->run;
+    struct run *run = spawn_thread->run;
     bool has_one_stream = uses_one_stream(run->options), has_started = false;
-    int input = rank == run->options->stdin_rank ? -1 : crew->null_input, out = -1, err = -1;
-    if (crew->null_input < 0 || !connect_output(crew, rank, STDOUT_FILENO, &out) ||
-        (!has_one_stream && !connect_output(crew, rank, STDERR_FILENO, &err)))
+    int input = rank == run->options->stdin_rank ? -1 : spawn_thread->null_input, out = -1,
+        err = -1;
+    if (spawn_thread->null_input < 0 || !connect_output(spawn_thread, rank, STDOUT_FILENO, &out) ||
+        (!has_one_stream && !connect_output(spawn_thread, rank, STDERR_FILENO, &err)))
         note_unstarted(run, rank, "connect its input and output");
     else if (!(has_started = start_rank(run, rank,
                                         (int[]){input, out, has_one_stream ? STDOUT_FILENO : err})))
@@ -87,25 +88,25 @@ static bool start_with_streams(struct crew *crew, int rank)
     return has_started;
 }
 
-/* The keeper needs no waking: a rank's exit or the end of the output will follow. */
+/* The supervisor needs no waking: a rank's exit or the end of the output will follow. */
 static void finish_starting(struct run *run)
 {
-    atomic_fetch_sub_explicit(&run->crews_starting, 1, memory_order_release);
+    atomic_fetch_sub_explicit(&run->spawn_threads_starting, 1, memory_order_release);
 }
 
 static void finish_relaying(struct run *run)
 {
-    if (atomic_fetch_sub_explicit(&run->crews_relaying, 1, memory_order_acq_rel) == 1)
-        run_wake_keeper(run);
+    if (atomic_fetch_sub_explicit(&run->spawn_threads_relaying, 1, memory_order_acq_rel) == 1)
+        run_wake_supervisor(run);
 }
 
 /* Waits for output and passes it on. False once all streams have ended and are written. */
-static bool relay_output(struct crew *crew)
+static bool relay_output(struct spawn_thread *spawn_thread)
 {
     struct pollfd polled[2 * MOST_RANKS];
     bool any_open = false, any_held = false;
-    for (int i = 0; i < crew->stream_count; i++) {
-        const struct stream *stream = &crew->streams[i];
+    for (int i = 0; i < spawn_thread->stream_count; i++) {
+        const struct stream *stream = &spawn_thread->streams[i];
         polled[i] = (struct pollfd){stream_has_room(stream) ? stream->fd : -1, POLLIN, 0};
         any_open |= stream->fd >= 0;
         any_held |= stream->held_bytes > 0;
@@ -113,13 +114,13 @@ static bool relay_output(struct crew *crew)
     if (!any_open && !any_held)
         return false;
     /* A stream can outlast the job's processes if one of them handed it to an outsider. */
-    bool is_deserted = atomic_load_explicit(&crew->run->is_deserted, memory_order_relaxed);
-    if (poll(polled, crew->stream_count,
+    bool is_deserted = atomic_load_explicit(&spawn_thread->run->is_deserted, memory_order_relaxed);
+    if (poll(polled, spawn_thread->stream_count,
              any_held || is_deserted ? HOLDING_POLL_MILLISECONDS : IDLE_POLL_MILLISECONDS) < 0)
         return true;
     int64_t now = clock_now();
-    for (int i = 0; i < crew->stream_count; i++) {
-        struct stream *stream = &crew->streams[i];
+    for (int i = 0; i < spawn_thread->stream_count; i++) {
+        struct stream *stream = &spawn_thread->streams[i];
         if (polled[i].revents & POLLIN)
             stream_read(stream, now);
         else if (polled[i].revents || (is_deserted && polled[i].fd >= 0))
@@ -132,8 +133,8 @@ static bool relay_output(struct crew *crew)
 /* Present under ThreadSanitizer, which takes equal descriptors in two tables for a race. */
 extern void __tsan_init(void) __attribute__((weak));
 
-/* Containers often deny the second call, and old kernels lack the first. Without either, crews
- * share a table, and a job too large for it is refused with the reason. */
+/* Containers often deny the second call, and old kernels lack the first. Without either, spawn
+ * threads share a table, and a job too large for it is refused with the reason. */
 static void take_own_descriptors(void)
 {
     enum { CLOSE_RANGE_CALL = 436, AND_UNSHARE = 2 };
@@ -141,21 +142,21 @@ static void take_own_descriptors(void)
         unshare(CLONE_FILES);
 }
 
-static void *crew_main(void *argument)
+static void *spawn_thread_main(void *argument)
 {
-    struct crew *crew = argument;
-    struct run *run = crew->run;
+    struct spawn_thread *spawn_thread = argument;
+    struct run *run = spawn_thread->run;
     take_own_descriptors();
-    crew->null_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    for (int rank = crew->first_rank; rank < crew->end_rank; rank++)
+    spawn_thread->null_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    for (int rank = spawn_thread->first_rank; rank < spawn_thread->end_rank; rank++)
         if (atomic_load_explicit(&run->is_ending, memory_order_relaxed) ||
-            !start_with_streams(crew, rank))
+            !start_with_streams(spawn_thread, rank))
             break;
     finish_starting(run);
-    for (bool has_told = false; relay_output(crew);)
+    for (bool has_told = false; relay_output(spawn_thread);)
         if (output_failure() && !has_told) {
             has_told = true;
-            run_wake_keeper(run);
+            run_wake_supervisor(run);
         }
     finish_relaying(run);
     /* A rank that has closed its output may still be running, and would die with this thread. */
@@ -164,7 +165,7 @@ static void *crew_main(void *argument)
     return NULL;
 }
 
-static int ranks_per_crew(struct run *run)
+static int ranks_per_spawn_thread(struct run *run)
 {
     getrlimit(RLIMIT_NOFILE, &run->file_limit);
     rlim_t limit = run->file_limit.rlim_cur, most = run->file_limit.rlim_max;
@@ -174,27 +175,29 @@ static int ranks_per_crew(struct run *run)
         limit = most;
     }
     int64_t affordable = ((int64_t)(limit < MIB ? limit : MIB) - SPARE_DESCRIPTORS) / 2;
-    /* A crew waits while each rank loads its program, so crews side by side start a job sooner. */
+    /* A spawn thread waits while each rank loads its program, so spawn threads side by side start a
+     * job sooner. */
     int64_t share = max64(FEWEST_RANKS, run->size / run->job->header->usable_cpus);
     return (int)max64(1, min64(min64(share, MOST_RANKS), affordable));
 }
 
-void crews_start(struct run *run)
+void spawn_threads_start(struct run *run)
 {
-    int each = ranks_per_crew(run), count = (run->size + each - 1) / each;
+    int each = ranks_per_spawn_thread(run), count = (run->size + each - 1) / each;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     mallopt(M_ARENA_MAX, 1); /* each further arena would reserve 64 MiB of address space */
     fcntl(run->job->fd, F_SETFD, 0);
-    atomic_init(&run->crews_starting, count);
-    atomic_init(&run->crews_relaying, count);
+    atomic_init(&run->spawn_threads_starting, count);
+    atomic_init(&run->spawn_threads_relaying, count);
     for (int first = 0; first < run->size; first += each) {
-        struct crew *crew = memory_zeroed(1, sizeof *crew + 2 * each * sizeof *crew->streams);
-        *crew = (struct crew){run, first, (int)min64(first + each, run->size),
-                              .streams = (struct stream *)(crew + 1)};
+        struct spawn_thread *spawn_thread =
+            memory_zeroed(1, sizeof *spawn_thread + 2 * each * sizeof *spawn_thread->streams);
+        *spawn_thread = (struct spawn_thread){run, first, (int)min64(first + each, run->size),
+                                              .streams = (struct stream *)(spawn_thread + 1)};
         pthread_t thread;
-        errno = pthread_create(&thread, &attributes, crew_main, crew);
+        errno = pthread_create(&thread, &attributes, spawn_thread_main, spawn_thread);
         if (errno) {
             note_unstarted(run, first, "create a thread for it");
             finish_starting(run);

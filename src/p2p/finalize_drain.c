@@ -1,4 +1,4 @@
-#include "p2p/farewell.h"
+#include "p2p/finalize_drain.h"
 
 #include "p2p/rendezvous.h"
 #include "p2p/unexpected.h"
@@ -52,7 +52,7 @@ static enum task_result discard_all_rts(struct task *task)
     return has_discarded ? TASK_ADVANCED : TASK_IDLE;
 }
 
-void farewell_begin(void)
+void finalize_drain_begin(void)
 {
     static struct task task = {.advance = discard_all_rts};
     if (!job_knows_others())
@@ -61,7 +61,7 @@ void farewell_begin(void)
     progress_add_task(&task);
 }
 
-void farewell_end(void)
+void finalize_drain_end(void)
 {
     if (atomic_load_explicit(&task_state, memory_order_relaxed) == ABSENT)
         return;
@@ -89,7 +89,7 @@ static void withdraw_if_futile(void *argument)
         operation_complete(send);
 }
 
-bool farewell_drop_if_futile(struct request *request)
+bool finalize_drain_drop_if_futile(struct request *request)
 {
     if (!request_is_complete(request) && request->class->is_operation)
         lane_run(&lanes[request->operation.lane], withdraw_if_futile, request);
