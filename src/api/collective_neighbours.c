@@ -2,9 +2,9 @@
 #include "api/collective.h"
 #include "comm/topology.h"
 
-enum sending { SAME_TO_ALL, BLOCK_TO_EACH };
+enum neighbour_sending { SAME_TO_ALL, BLOCK_TO_EACH };
 
-static int describe_neighbours(struct collective *call, enum sending sending,
+static int describe_neighbours(struct collective *call, enum neighbour_sending sending,
                                const struct side *send, const struct side *receive)
 {
     struct neighbours neighbours;
@@ -20,8 +20,8 @@ static int describe_neighbours(struct collective *call, enum sending sending,
     return neighbours.out_count > 0 ? describe_block(&send_names, send, &call->send) : MPI_SUCCESS;
 }
 
-static int exchange(enum sending sending, struct side send, struct side receive, struct comm *comm,
-                    struct form form)
+static int exchange(enum neighbour_sending sending, struct side send, struct side receive,
+                    struct comm *comm, struct form form)
 {
     struct collective call;
     collective_init(&call, COLL_NEIGHBOURS, comm);

@@ -238,7 +238,7 @@ static int poll_for_complete(struct request_array array, const struct request *a
     return advanced ? find_any(array, REQUEST_COMPLETE) : MPI_UNDEFINED;
 }
 
-struct survey {
+struct request_survey {
     int complete; /* an index, or MPI_UNDEFINED */
     /* Stands for the active requests in a wait, or is NULL. One that the program completes by its
      * own means comes first, since a wait for that is never taken for a deadlock. */
@@ -246,9 +246,9 @@ struct survey {
 };
 
 /* Also checks the handles. Returns an error class. */
-static inline int survey_all(struct request_array array, struct survey *survey)
+static inline int survey_all(struct request_array array, struct request_survey *survey)
 {
-    *survey = (struct survey){MPI_UNDEFINED, NULL};
+    *survey = (struct request_survey){MPI_UNDEFINED, NULL};
     for (int i = 0; i < array.count; i++) {
         const struct request *request = handle_object(array.handles[i], OBJECT_REQUEST);
         if (unlikely(!request && array.handles[i] != MPI_REQUEST_NULL))
@@ -262,7 +262,7 @@ static inline int survey_all(struct request_array array, struct survey *survey)
     return MPI_SUCCESS;
 }
 
-static inline bool is_pending(struct survey survey)
+static inline bool is_pending(struct request_survey survey)
 {
     return survey.complete == MPI_UNDEFINED && survey.awaited;
 }
@@ -270,7 +270,7 @@ static inline bool is_pending(struct survey survey)
 static int conclude_any(struct request_array array, bool block, int *index, int *flag,
                         MPI_Status *status)
 {
-    struct survey survey = {
+    struct request_survey survey = {
         is_long(array) ? find_from_cursor(array, REQUEST_COMPLETE) : MPI_UNDEFINED, NULL};
     if (survey.complete == MPI_UNDEFINED)
         TRY(survey_all(array, &survey));
@@ -288,7 +288,7 @@ static int conclude_any(struct request_array array, bool block, int *index, int 
 static int conclude_some(struct request_array array, bool block, int *outcount, int *indices,
                          MPI_Status *statuses)
 {
-    struct survey survey;
+    struct request_survey survey;
     TRY(survey_all(array, &survey));
     /* Even if one is complete: a request that is always so must not starve the others. */
     int lane = survey.awaited ? request_lane(survey.awaited) : 0;

@@ -5,13 +5,13 @@
 #include "api/arguments.h"
 #include "p2p/p2p.h"
 
-enum direction { OUTGOING, INCOMING };
+enum message_direction { OUTGOING, INCOMING };
 
-COLD void message_explain_tag(enum direction direction, int tag);
-COLD void message_explain_rank(enum direction direction, int rank, const struct comm *comm);
+COLD void message_explain_tag(enum message_direction direction, int tag);
+COLD void message_explain_rank(enum message_direction direction, int rank, const struct comm *comm);
 
-ALWAYS_INLINE int message_route(enum direction direction, int rank, int tag, struct comm *comm,
-                                struct route *route)
+ALWAYS_INLINE int message_route(enum message_direction direction, int rank, int tag,
+                                struct comm *comm, struct route *route)
 {
     *route = (struct route){comm, rank, tag, TRAFFIC_USER};
     if (unlikely(tag < 0) && (direction == OUTGOING || tag != MPI_ANY_TAG)) {
@@ -57,10 +57,10 @@ struct addressed {
     struct route route;
 };
 
-ALWAYS_INLINE int message_address_as(const struct data_names *names, enum direction direction,
-                                     const void *buf, int64_t count, struct datatype *type,
-                                     int rank, int tag, struct comm *comm,
-                                     struct addressed *message)
+ALWAYS_INLINE int message_address_as(const struct data_names *names,
+                                     enum message_direction direction, const void *buf,
+                                     int64_t count, struct datatype *type, int rank, int tag,
+                                     struct comm *comm, struct addressed *message)
 {
     /* Nothing is read or written at the edge of a grid, so programs pass any buffer there. */
     TRY(message_payload(names, buf, unlikely(rank == MPI_PROC_NULL) ? 0 : count, type,
@@ -68,7 +68,7 @@ ALWAYS_INLINE int message_address_as(const struct data_names *names, enum direct
     return message_route(direction, rank, tag, comm, &message->route);
 }
 
-ALWAYS_INLINE int message_address(enum direction direction, const void *buf, int64_t count,
+ALWAYS_INLINE int message_address(enum message_direction direction, const void *buf, int64_t count,
                                   struct datatype *type, int rank, int tag, struct comm *comm,
                                   struct addressed *message)
 {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-static int address_partitions(enum direction direction, const void *buf, int partitions,
+static int address_partitions(enum message_direction direction, const void *buf, int partitions,
                               MPI_Count count, struct datatype *datatype, int rank, int tag,
                               struct comm *comm, struct addressed *message)
 {

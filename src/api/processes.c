@@ -17,7 +17,7 @@ static int check_comm_and_root(const struct comm *comm, int root)
     return check_below(MPI_ERR_ROOT, "root", root, comm->size);
 }
 
-static int check_programs(int count, const struct program *programs, int *processes)
+static int check_programs(int count, const struct child_program *programs, int *processes)
 {
     int total = 0;
     for (int i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ __attribute__((weak)) int spawn_code_for_program(int error)
     return error;
 }
 
-static int spawn(int count, const struct program *programs, int root_error, int root,
+static int spawn(int count, const struct child_program *programs, int root_error, int root,
                  struct comm *comm, struct comm **intercomm, int *errcodes)
 {
     int processes = 0;
@@ -59,12 +59,12 @@ static int api_comm_spawn(const char *command, char *argv[], int maxprocs, struc
                           int array_of_errcodes[])
 {
     TRY(check_comm_and_root(comm, root));
-    struct program program = {command, argv, maxprocs, info};
+    struct child_program program = {command, argv, maxprocs, info};
     return spawn(1, &program, MPI_SUCCESS, root, comm, intercomm, array_of_errcodes);
 }
 
 static int list_programs(int count, char *commands[], char **argvs[], const int *maxprocs,
-                         const MPI_Info *infos, struct program **programs)
+                         const MPI_Info *infos, struct child_program **programs)
 {
     if (count < 1 || count > MAX_RANKS)
         return fail(MPI_ERR_ARG, "count is %d; it must be from 1 to %d", count, MAX_RANKS);
@@ -76,7 +76,8 @@ static int list_programs(int count, char *commands[], char **argvs[], const int 
         const struct info *info = handle_object(infos[i], OBJECT_INFO);
         if (!info && infos[i] != MPI_INFO_NULL)
             return call_bad_handle("an element of array_of_info", infos[i], OBJECT_INFO);
-        (*programs)[i] = (struct program){commands[i], argvs ? argvs[i] : NULL, maxprocs[i], info};
+        (*programs)[i] =
+            (struct child_program){commands[i], argvs ? argvs[i] : NULL, maxprocs[i], info};
     }
     return MPI_SUCCESS;
 }
@@ -87,7 +88,7 @@ static int api_comm_spawn_multiple(int count, char *array_of_commands[], char **
                                    int array_of_errcodes[])
 {
     TRY(check_comm_and_root(comm, root));
-    struct program *programs = NULL;
+    struct child_program *programs = NULL;
     int root_error = comm->rank != root
                          ? MPI_SUCCESS
                          : list_programs(count, array_of_commands, array_of_argv, array_of_maxprocs,

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TEXT_BYTES = 4096, WORD_BYTES = 80 };
+enum { CVAR_TEXT_BYTES = 4096, WORD_BYTES = 80 };
 
 FORK_SAFE_MUTEX(value_lock);
 
@@ -110,7 +110,7 @@ static int api_t_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_
     if (!handle)
         return MPI_T_ERR_INVALID;
     *handle = handle_at(cvar_index);
-    TOOL_TELL(count, setting_table[cvar_index].kind == SETTING_IS_TEXT ? TEXT_BYTES : 1);
+    TOOL_TELL(count, setting_table[cvar_index].kind == SETTING_IS_TEXT ? CVAR_TEXT_BYTES : 1);
     return MPI_SUCCESS;
 }
 
@@ -126,7 +126,7 @@ static void read_value(const struct setting *setting, void *buf)
 {
     if (setting->kind == SETTING_IS_TEXT) {
         const char *text = *(const char **)setting->value;
-        tool_tell_string(buf, &(int){TEXT_BYTES}, text ? text : "");
+        tool_tell_string(buf, &(int){CVAR_TEXT_BYTES}, text ? text : "");
     } else if (setting->choices) {
         *(int *)buf = (int)*(int64_t *)setting->value;
     } else {
@@ -151,7 +151,7 @@ static const char *spell_value(const struct setting *setting, const void *buf,
                                char word[WORD_BYTES])
 {
     if (setting->kind == SETTING_IS_TEXT)
-        return strnlen(buf, TEXT_BYTES) < TEXT_BYTES ? buf : NULL;
+        return strnlen(buf, CVAR_TEXT_BYTES) < CVAR_TEXT_BYTES ? buf : NULL;
     int64_t value = setting->choices ? *(const int *)buf : *(const MPI_Count *)buf;
     if (setting->choices && (value < 0 || value >= count_choices(setting)))
         return NULL;

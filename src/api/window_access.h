@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 /* A buffer of the origin's, as the program names it. */
-struct buffer {
+struct origin_buffer {
     const void *address;
     int64_t count;
     struct datatype *type;
@@ -17,7 +17,7 @@ struct buffer {
 
 static const struct data_names origin_names = {"origin_addr", "origin_count", "origin_datatype"};
 
-static inline int check_buffer(const struct data_names *names, struct buffer buffer,
+static inline int check_buffer(const struct data_names *names, struct origin_buffer buffer,
                                struct payload *payload)
 {
     TRY(check_data(names, buffer.address, buffer.count, buffer.type));
@@ -49,7 +49,7 @@ static inline int check_fits(const char *source, int64_t bytes, const char *dest
 }
 
 /* Delivers what an operation has queued. */
-static inline int deliver(struct win *win, int rank)
+static inline int window_deliver(struct win *win, int rank)
 {
     return rank != MPI_PROC_NULL && win->targets[rank].mailbox ? batch_flush(win, rank)
                                                                : MPI_SUCCESS;
@@ -58,7 +58,7 @@ static inline int deliver(struct win *win, int rank)
 /* A request-based operation is done before it returns. */
 static inline int complete_at_once(struct win *win, int rank, struct request **request)
 {
-    TRY(deliver(win, rank));
+    TRY(window_deliver(win, rank));
     *request = &request_already_complete;
     return MPI_SUCCESS;
 }

@@ -26,7 +26,8 @@ static int check_update(const struct op *op, const struct datatype *target_type,
 }
 
 /* Lets pass types that differ only in name, such as MPI_LONG and MPI_INT64_T. */
-static int check_same_element(const char *name, struct buffer buffer, const struct update *update)
+static int check_same_element(const char *name, struct origin_buffer buffer,
+                              const struct update *update)
 {
     const struct datatype *own = buffer.type->uniform, *wanted = update->element;
     if (likely(own == wanted) ||
@@ -39,8 +40,8 @@ static int check_same_element(const char *name, struct buffer buffer, const stru
 }
 
 /* Delivers at once, since a result is wanted. With MPI_NO_OP the origin means nothing. */
-static int fetch_in_general(struct win *win, const struct buffer *origin,
-                            const struct buffer *result, const struct location *target,
+static int fetch_in_general(struct win *win, const struct origin_buffer *origin,
+                            const struct origin_buffer *result, const struct location *target,
                             const struct op *op)
 {
     struct access access = {.win = win, .has_result = true};
@@ -72,7 +73,7 @@ static int fetch_in_general(struct win *win, const struct buffer *origin,
         access.bytes = access.operand.bytes;
     }
     TRY(access_window(&access, target));
-    return deliver(win, target->rank);
+    return window_deliver(win, target->rank);
 }
 
 static int api_accumulate(const void *origin_addr, int64_t origin_count,
@@ -80,7 +81,7 @@ static int api_accumulate(const void *origin_addr, int64_t origin_count,
                           int64_t target_count, struct datatype *target_datatype, struct op *op,
                           struct win *win)
 {
-    struct buffer origin = {origin_addr, origin_count, origin_datatype};
+    struct origin_buffer origin = {origin_addr, origin_count, origin_datatype};
     struct location target = {target_rank, target_disp, target_count, target_datatype};
     struct access access = {.win = win};
     int64_t room;
@@ -112,8 +113,8 @@ static int api_get_accumulate(const void *origin_addr, int64_t origin_count,
                               struct datatype *target_datatype, struct op *op, struct win *win)
 {
     return fetch_in_general(
-        win, &(struct buffer){origin_addr, origin_count, origin_datatype},
-        &(struct buffer){result_addr, result_count, result_datatype},
+        win, &(struct origin_buffer){origin_addr, origin_count, origin_datatype},
+        &(struct origin_buffer){result_addr, result_count, result_datatype},
         &(struct location){target_rank, target_disp, target_count, target_datatype}, op);
 }
 
@@ -153,8 +154,8 @@ static int api_fetch_and_op(const void *origin_addr, void *result_addr, struct d
                             int target_rank, MPI_Aint target_disp, struct op *op, struct win *win)
 {
     TRY(check_predefined(datatype));
-    return fetch_in_general(win, &(struct buffer){origin_addr, 1, datatype},
-                            &(struct buffer){result_addr, 1, datatype},
+    return fetch_in_general(win, &(struct origin_buffer){origin_addr, 1, datatype},
+                            &(struct origin_buffer){result_addr, 1, datatype},
                             &(struct location){target_rank, target_disp, 1, datatype}, op);
 }
 
@@ -207,7 +208,7 @@ static int api_compare_and_swap(const void *origin_addr, const void *compare_add
                             payload_of_bytes(result_addr, bytes),
                             .has_result = true};
     TRY(access_window(&access, &(struct location){target_rank, target_disp, 1, datatype}));
-    return deliver(win, target_rank);
+    return window_deliver(win, target_rank);
 }
 
 ALWAYS_INLINE bool fast_path_compare_and_swap(const void *origin_addr, const void *compare_addr,

@@ -32,7 +32,7 @@ bool try_remote_transfer(void *buffer, enum update_action action, int64_t bytes,
 {
     if (!win_has_rank(win, rank) || !win->targets[rank].mailbox)
         return false;
-    const struct target *target = &win->targets[rank];
+    const struct win_target *target = &win->targets[rank];
     int64_t offset;
     return access_try_locate(win, target, target->bytes, displacement, bytes, &offset) &&
            batch_try_transfer(win, rank, target->base + offset, action, buffer, bytes);

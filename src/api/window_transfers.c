@@ -7,7 +7,7 @@ static int api_put(const void *origin_addr, int64_t origin_count, struct datatyp
                    int target_rank, MPI_Aint target_disp, int64_t target_count,
                    struct datatype *target_datatype, struct win *win)
 {
-    struct buffer origin = {origin_addr, origin_count, origin_datatype};
+    struct origin_buffer origin = {origin_addr, origin_count, origin_datatype};
     struct location target = {target_rank, target_disp, target_count, target_datatype};
     struct access access = {.win = win, .update.action = UPDATE_REPLACE};
     int64_t room;
@@ -32,7 +32,7 @@ static int api_get(void *origin_addr, int64_t origin_count, struct datatype *ori
                    int target_rank, MPI_Aint target_disp, int64_t target_count,
                    struct datatype *target_datatype, struct win *win)
 {
-    struct buffer origin = {origin_addr, origin_count, origin_datatype};
+    struct origin_buffer origin = {origin_addr, origin_count, origin_datatype};
     struct location target = {target_rank, target_disp, target_count, target_datatype};
     struct access access = {.win = win, .update.action = UPDATE_NO_OP, .has_result = true};
     TRY(check_buffer(&origin_names, origin, &access.result));

@@ -24,8 +24,8 @@ static int api_win_create_dynamic(struct info *info, struct comm *comm, struct w
     return create(comm, &(struct win_request){MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info}, win);
 }
 
-static int allocate(const struct win_request *request, struct comm *comm, void **base,
-                    struct win **win)
+static int allocate_window(const struct win_request *request, struct comm *comm, void **base,
+                           struct win **win)
 {
     TRY(create(comm, request, win));
     *base = (*win)->base;
@@ -35,15 +35,17 @@ static int allocate(const struct win_request *request, struct comm *comm, void *
 static int api_win_allocate(MPI_Aint size, int64_t disp_unit, struct info *info, struct comm *comm,
                             void *baseptr, struct win **win)
 {
-    return allocate(&(struct win_request){MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info},
-                    comm, baseptr, win);
+    return allocate_window(
+        &(struct win_request){MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info}, comm, baseptr,
+        win);
 }
 
 static int api_win_allocate_shared(MPI_Aint size, int64_t disp_unit, struct info *info,
                                    struct comm *comm, void *baseptr, struct win **win)
 {
-    return allocate(&(struct win_request){MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info}, comm,
-                    baseptr, win);
+    return allocate_window(
+        &(struct win_request){MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info}, comm, baseptr,
+        win);
 }
 
 static int api_win_free(struct win **win)
@@ -71,7 +73,7 @@ static int api_win_shared_query(struct win *win, int rank, MPI_Aint *size, int64
         rank = first_rank_with_direct_memory(win);
     if (!win_has_rank(win, rank))
         return win_bad_rank(win, rank);
-    const struct target *target = &win->targets[rank];
+    const struct win_target *target = &win->targets[rank];
     *size = target->direct_bytes;
     *disp_unit = target->disp_unit;
     *(void **)baseptr = target->direct;

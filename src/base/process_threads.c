@@ -130,10 +130,10 @@ static bool is_in_private_memory(int pid, int task, uint64_t address)
 /* The file has the number of the call that the thread is blocked in, and then its arguments. */
 static bool waits_for_sibling(int pid, int task)
 {
-    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIMEOUT, WORDS };
+    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIMEOUT, THREAD_WORDS };
     char *text = read_text(path_of(pid, task, "syscall")), *at = text;
-    uint64_t words[WORDS] = {0};
-    for (int i = 0; text && i < WORDS; i++)
+    uint64_t words[THREAD_WORDS] = {0};
+    for (int i = 0; text && i < THREAD_WORDS; i++)
         words[i] = strtoull(at, &at, 0);
     free(text);
     int command = (int)words[OPERATION] & FUTEX_CMD_MASK;

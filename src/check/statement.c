@@ -83,8 +83,8 @@ static struct deed dealing(const struct pairing *pairing, bool sends, const stru
     return deed;
 }
 
-static void check_data(const struct pairing *pairing, bool sends, const struct digest *own,
-                       const struct digest *other)
+static void statement_check_data(const struct pairing *pairing, bool sends,
+                                 const struct digest *own, const struct digest *other)
 {
     if (!digests_match(own, other))
         report(pairing, dealing(pairing, sends, own, pairing->rank),
@@ -101,11 +101,11 @@ static void check_data(const struct pairing *pairing, bool sends, const struct d
 void pairing_check_sent(const struct pairing *pairing, const struct digest *sent,
                         const struct digest *expected_by_other)
 {
-    check_data(pairing, true, sent, expected_by_other);
+    statement_check_data(pairing, true, sent, expected_by_other);
 }
 
 void pairing_check_expected(const struct pairing *pairing, const struct digest *expected,
                             const struct digest *sent_by_other)
 {
-    check_data(pairing, false, expected, sent_by_other);
+    statement_check_data(pairing, false, expected, sent_by_other);
 }

@@ -15,17 +15,18 @@ enum phase { ARRIVING, AWAITING_ALL };
 enum { FETCH_LAYER = HIERARCHY_LEVELS, LAST_LAYER }; /* those before are the levels */
 
 /* Slices are whole cache lines if the elements allow it, since different ranks write them. */
-static struct piece slice_of(const struct coll_run *run, int64_t count, int index, int slices)
+static struct datatype_fragment slice_of(const struct coll_run *run, int64_t count, int index,
+                                         int slices)
 {
     int64_t element = run->reduction.element, per_line = max64(1, CACHE_LINE / element);
     int64_t longest = (count + slices * per_line - 1) / (slices * per_line) * per_line;
     int64_t first = min64(index * longest, count);
-    return (struct piece){first * element, min64(longest, count - first) * element};
+    return (struct datatype_fragment){first * element, min64(longest, count - first) * element};
 }
 
 static void merge_slice(const struct coll_run *run, const struct team *team, int64_t count)
 {
-    struct piece slice = slice_of(run, count, team->index, team->size);
+    struct datatype_fragment slice = slice_of(run, count, team->index, team->size);
     for (int i = 0; slice.bytes > 0 && i < team->merge_count; i++) {
         const char *left = slots_payload_of(run->slots, team->merges[i].left) + slice.displacement;
         char *right = slots_payload_of(run->slots, team->merges[i].right) + slice.displacement;
@@ -47,7 +48,7 @@ static void fetch_slice(const struct coll_run *run, int64_t count)
 {
     const struct slots *slots = run->slots;
     const struct domain *domain = &slots->hierarchy.domain;
-    struct piece slice = slice_of(run, count, domain->index, domain->size);
+    struct datatype_fragment slice = slice_of(run, count, domain->index, domain->size);
     int holder = holder_of_result(run), last = slots->size - 1;
     if (holder != last)
         copy_any(slots_payload_of(slots, holder) + slice.displacement,

@@ -20,12 +20,14 @@ struct round {
 };
 
 /* The part of a rank's share that this round takes, in bytes of the whole vector. */
-static struct piece chunk_of(const struct coll_run *run, const struct round *round, int rank)
+static struct datatype_fragment chunk_of(const struct coll_run *run, const struct round *round,
+                                         int rank)
 {
     int64_t start = collective_share_start(run->call, rank) + run->position.done;
     int64_t left = collective_share_start(run->call, rank + 1) - start;
     int64_t element = run->reduction.element;
-    return (struct piece){start * element, max64(0, min64(round->count, left)) * element};
+    return (struct datatype_fragment){start * element,
+                                      max64(0, min64(round->count, left)) * element};
 }
 
 /* The room that it reserves is for the result. */
@@ -39,7 +41,7 @@ static bool publish_inputs(struct coll_run *run, const struct round *round)
     /* A reduce-scatter in place may write its output over its own share. */
     bool needs_own_copy = is_scatter && run->reduction.input == run->reduction.output;
     for (int rank = 0; rank < slots->size; rank++) {
-        struct piece chunk = chunk_of(run, round, rank);
+        struct datatype_fragment chunk = chunk_of(run, round, rank);
         const char *input = address_plus(run->reduction.input, chunk.displacement);
         char *buffer = swap_buffer(slots, slots->rank, rank);
         if (rank != slots->rank || needs_own_copy)
@@ -83,7 +85,7 @@ static bool read_results(struct coll_run *run, const struct round *round)
         const struct flag_line *flag = slots_look_at(run, rank);
         if (!flag)
             return false;
-        struct piece chunk = chunk_of(run, round, rank);
+        struct datatype_fragment chunk = chunk_of(run, round, rank);
         copy_any(address_plus(run->reduction.output, chunk.displacement),
                  flag_payload(flag, slots, rank), chunk.bytes);
         run->moved = true;

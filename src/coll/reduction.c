@@ -12,12 +12,12 @@ struct staging {
 };
 
 /* Where `count` elements lie around their base, widened to aligned bounds. */
-static struct piece span_of(const struct datatype *type, int64_t count)
+static struct datatype_fragment span_of(const struct datatype *type, int64_t count)
 {
     int64_t reach = (count - 1) * type->extent;
     int64_t low = (type->true_lb + min64(reach, 0)) & -(int64_t)ALIGNMENT;
     int64_t high = type->true_lb + type->true_extent + max64(reach, 0);
-    return (struct piece){low, (int64_t)round_up(high - low, ALIGNMENT)};
+    return (struct datatype_fragment){low, (int64_t)round_up(high - low, ALIGNMENT)};
 }
 
 static int64_t batch_of(const struct collective *call)
@@ -40,7 +40,8 @@ bool reduction_begin_staging(struct reduction *reduction)
     const struct collective *call = reduction->call;
     const struct payload *input = &call->send.first, *output = &call->receive.first;
     int64_t batch = batch_of(call);
-    struct piece span = batch ? span_of(call->type, batch) : (struct piece){0, 0};
+    struct datatype_fragment span =
+        batch ? span_of(call->type, batch) : (struct datatype_fragment){0, 0};
     size_t header = round_up(sizeof(struct staging), ALIGNMENT);
     char *memory = malloc(header + 2 * span.bytes + packed_room(input) + packed_room(output));
     if (!memory)

@@ -10,14 +10,14 @@
 /* An int has at most this many divisors, and fewer prime factors than bits. */
 enum { MOST_DIVISORS = 1600, MOST_FACTORS = 32 };
 
-struct search {
+struct factor_search {
     int divisors[MOST_DIVISORS], divisor_count; /* ascending */
     int count;
     int trial[MOST_FACTORS], best[MOST_FACTORS];
     int best_spread;
 };
 
-static void list_divisors(struct search *search, int product)
+static void list_divisors(struct factor_search *search, int product)
 {
     int count = 0;
     for (int small = 1; small <= product / small; small++)
@@ -39,7 +39,7 @@ static int64_t bounded_power(int64_t base, int exponent)
 }
 
 /* Of two equally spread results, the better has the larger small factors. */
-static bool trial_is_better(const struct search *search)
+static bool trial_is_better(const struct factor_search *search)
 {
     int last = search->count - 1, spread = search->trial[0] - search->trial[last];
     if (spread != search->best_spread)
@@ -50,7 +50,7 @@ static bool trial_is_better(const struct search *search)
 }
 
 /* Tries each way to write `rest` as the factors from position `at` on, none above `limit`. */
-static void extend(struct search *search, int at, int rest, int limit)
+static void extend(struct factor_search *search, int at, int rest, int limit)
 {
     int left = search->count - at;
     if (left == 0 && trial_is_better(search)) {
@@ -73,7 +73,8 @@ static void extend(struct search *search, int at, int rest, int limit)
 
 void grid_factorise(int product, int count, int *factors)
 {
-    struct search search = {.count = (int)min64(count, MOST_FACTORS), .best_spread = INT_MAX};
+    struct factor_search search = {.count = (int)min64(count, MOST_FACTORS),
+                                   .best_spread = INT_MAX};
     list_divisors(&search, product);
     if (count > 0)
         extend(&search, 0, product, product);

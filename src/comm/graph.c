@@ -46,14 +46,14 @@ int graph_create_adjacent(struct comm *comm, struct edge_list in, struct edge_li
 }
 
 /* Tells a rank of one of its edges. */
-struct notice {
+struct graph_notice {
     int other_end, weight, is_outgoing;
 };
 
 /* Notices for, or from, each rank. Sizes and offsets are in bytes. */
 struct mail {
     int64_t *sizes, *offsets;
-    struct notice *notices;
+    struct graph_notice *notices;
     int64_t count;
 };
 
@@ -76,7 +76,7 @@ static void mail_make_room(struct mail *mail, int ranks)
 }
 
 /* Only counts, until there is room. */
-static void mail_add(struct mail *mail, int rank, struct notice notice)
+static void mail_add(struct mail *mail, int rank, struct graph_notice notice)
 {
     if (rank == MPI_PROC_NULL)
         return;
@@ -97,8 +97,8 @@ static void notify_both_ends(struct mail *mail, int source_count, const int *sou
     for (int i = 0, edge = 0; i < source_count; i++) {
         for (int end = edge + degrees[i]; edge < end; edge++) {
             int weight = targets.weights ? targets.weights[edge] : 0;
-            mail_add(mail, sources[i], (struct notice){targets.ranks[edge], weight, true});
-            mail_add(mail, targets.ranks[edge], (struct notice){sources[i], weight, false});
+            mail_add(mail, sources[i], (struct graph_notice){targets.ranks[edge], weight, true});
+            mail_add(mail, targets.ranks[edge], (struct graph_notice){sources[i], weight, false});
         }
     }
 }

@@ -192,11 +192,11 @@ int inter_from_groups(struct group *local, int leader, struct peer *remote_leade
 
 int inter_merge(struct comm *inter, bool high, struct comm **merged)
 {
-    struct offer {
+    struct inter_proposal {
         uint64_t context, is_high;
     } offers[2] = {0}, *own = &offers[0], *remote = &offers[1];
     if (inter->rank == 0) {
-        *own = (struct offer){context_new(), high};
+        *own = (struct inter_proposal){context_new(), high};
         TRY(setup_exchange(inter, 0, 0, own, sizeof *own, remote, sizeof *remote));
     }
     TRY(coll_bcast(inter->local_comm, offers, sizeof offers, 0));

@@ -74,7 +74,7 @@ void status_update_any(FOREIGN_Status *foreign, const MPI_Status *native)
                            cancelled != UNSET ? cancelled : foreign_status_cancelled(foreign));
 }
 
-int peer_count(FOREIGN_Comm comm)
+int glue_peer_count(FOREIGN_Comm comm)
 {
     const struct comm *object = handle_object(comm_to_native(comm), OBJECT_COMM);
     return object ? object->peer_count : 0;

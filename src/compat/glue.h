@@ -125,26 +125,26 @@ static inline void status_update(FOREIGN_Status *foreign, const MPI_Status *nati
 }
 
 /* Room for the native copy of an array: on the stack if it is short. */
-struct scratch {
+struct glue_scratch {
     void *heap;
     uint64_t stack[256];
 };
 
-static inline void *scratch_take(struct scratch *scratch, int64_t count, size_t size)
+static inline void *glue_scratch_take(struct glue_scratch *scratch, int64_t count, size_t size)
 {
     bool fits = count <= (int64_t)(sizeof scratch->stack / size);
     scratch->heap = fits ? NULL : memory_resize(NULL, count, size);
     return fits ? scratch->stack : scratch->heap;
 }
 
-static inline void scratch_drop(struct scratch *scratch)
+static inline void scratch_drop(struct glue_scratch *scratch)
 {
     if (unlikely(scratch->heap))
         free(scratch->heap);
 }
 
 /* The lengths of arrays that go by the communicator; 0 for a bad one, which the call reports. */
-int peer_count(FOREIGN_Comm comm);
+int glue_peer_count(FOREIGN_Comm comm);
 int neighbour_count(FOREIGN_Comm comm, bool outgoing);
 bool is_root(int root, FOREIGN_Comm comm);
 

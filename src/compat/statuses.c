@@ -21,7 +21,7 @@ FOREIGN_EXPORT(Status_get_error)
 static_assert(sizeof(FOREIGN_Status) == FOREIGN_F_STATUS_SIZE * sizeof(int),
               "C, mpif.h and mpi_f08 lay a status out alike");
 
-static int copy_status(const void *from, void *to)
+static int copy_foreign_status(const void *from, void *to)
 {
     if (!status_is_given(from) || !status_is_given(to))
         return glue_raise("MPI_Status_f2c or its kin", call_null_pointer("a status"));
@@ -30,8 +30,8 @@ static int copy_status(const void *from, void *to)
 }
 
 #define STATUS_CONVERSION(name)                                                                    \
-    FOREIGN_ALIAS(MPI_Status_##name, copy_status)                                                  \
-    FOREIGN_ALIAS(PMPI_Status_##name, copy_status)
+    FOREIGN_ALIAS(MPI_Status_##name, copy_foreign_status)                                          \
+    FOREIGN_ALIAS(PMPI_Status_##name, copy_foreign_status)
 
 STATUS_CONVERSION(c2f)
 STATUS_CONVERSION(f2c)

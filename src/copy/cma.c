@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum { UNTRIED, WORKS, FAILS };
-enum { PAGE = SMALL_PAGE, CLIFF_BYTES = 32, BOUNCE_BYTES = 64 * KIB };
+enum { CMA_PAGE = SMALL_PAGE, CLIFF_BYTES = 32, BOUNCE_BYTES = 64 * KIB };
 
 /* Holds this process's name, for others to read and write back as a trial. That also shows that
  * its pid means the same process to them, which it does not across pid namespaces. */
@@ -100,7 +100,7 @@ static int copy_directly(struct peer *peer, enum cma_direction direction, void *
 /* See rep_movsb_has_cliff. Neighbours in malloc's heap often lie like this. */
 static bool is_on_cliff(uint64_t to, uint64_t from)
 {
-    uint64_t distance = (to - from) % PAGE;
+    uint64_t distance = (to - from) % CMA_PAGE;
     return distance > 0 && distance < CLIFF_BYTES;
 }
 
@@ -125,12 +125,12 @@ int cma_copy(struct peer *peer, enum cma_direction direction, void *local, uint6
 {
     bool is_slow = direction == CMA_READ ? is_on_cliff((uintptr_t)local, remote)
                                          : is_on_cliff(remote, (uintptr_t)local);
-    char *room = is_slow && bytes >= PAGE && copy_profile()->rep_movsb_has_cliff
-                     ? malloc(BOUNCE_BYTES + PAGE)
+    char *room = is_slow && bytes >= CMA_PAGE && copy_profile()->rep_movsb_has_cliff
+                     ? malloc(BOUNCE_BYTES + CMA_PAGE)
                      : NULL;
     if (!room)
         return copy_directly(peer, direction, local, remote, bytes);
-    char *half_a_page_off = room + (remote + PAGE / 2 - (uintptr_t)room) % PAGE;
+    char *half_a_page_off = room + (remote + CMA_PAGE / 2 - (uintptr_t)room) % CMA_PAGE;
     int cause = copy_by_bounce(peer, direction, local, remote, bytes, half_a_page_off);
     free(room);
     return cause;

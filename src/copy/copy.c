@@ -11,7 +11,7 @@ typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 /* In the order of the words of HEARTH_STRING_COPY. */
 enum { STRINGS_AUTO, STRINGS_YES, STRINGS_NO };
 
-enum order { STRAIGHT, SIDE_BY_SIDE, FETCHING_COLD, FETCHING_FAR };
+enum copy_order { STRAIGHT, SIDE_BY_SIDE, FETCHING_COLD, FETCHING_FAR };
 enum {
     STEP = 4 * sizeof(vector),
     PAGE = SMALL_PAGE,
@@ -71,7 +71,7 @@ ALWAYS_INLINE size_t copy_fetching_far(char *to, const char *from, size_t at, si
 }
 
 /* At least STEP bytes. The first and last steps overlap the aligned ones between them. */
-ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum order order)
+ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum copy_order order)
 {
     if (seam_copy(to, from, bytes, SEAM_LOOP))
         return;
@@ -103,7 +103,7 @@ __attribute__((constructor)) static void choose_vectors(void)
 }
 
 __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char *from, size_t bytes,
-                                                           enum order order)
+                                                           enum copy_order order)
 {
     copy_steps(to, from, bytes, order);
 }
@@ -123,7 +123,7 @@ static bool uses_rep_movsb(size_t bytes)
 }
 #endif
 
-ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum order order)
+ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum copy_order order)
 {
     if (bytes <= COPY_SMALL_BYTES) {
         copy_small(to, from, bytes);

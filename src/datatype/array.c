@@ -63,17 +63,17 @@ int subarray_shape(const int64_t *numbers, const struct datatype *old, struct sh
 }
 
 /* One dimension of a distributed array. Every distribution is a cyclic one with some block. */
-struct axis {
+struct array_axis {
     int64_t length, distribution, argument, processes;
     bool by_default; /* the argument is no block size */
 };
 
-static int64_t even_share(struct axis axis)
+static int64_t even_share(struct array_axis axis)
 {
     return axis.length / axis.processes + (axis.length % axis.processes != 0);
 }
 
-static int check_axis(int d, struct axis axis)
+static int check_axis(int d, struct array_axis axis)
 {
     if (axis.length < 0 || axis.processes < 1)
         return fail(MPI_ERR_ARG,
@@ -96,7 +96,7 @@ static int check_axis(int d, struct axis axis)
     return MPI_SUCCESS;
 }
 
-static int64_t block_length(struct axis axis)
+static int64_t block_length(struct array_axis axis)
 {
     if (axis.distribution == MPI_DISTRIBUTE_NONE)
         return max64(axis.length, 1);
@@ -107,7 +107,7 @@ static int64_t block_length(struct axis axis)
 
 /* The part of a row that is dealt to the process at `place`: whole blocks, then perhaps a short
  * one. */
-static struct shape dealt_part(const struct shape *element, struct axis axis, int64_t place)
+static struct shape dealt_part(const struct shape *element, struct array_axis axis, int64_t place)
 {
     int64_t block = block_length(axis), blocks = axis.length / block;
     int64_t mine = blocks / axis.processes + (place < blocks % axis.processes);
@@ -124,13 +124,14 @@ static struct shape dealt_part(const struct shape *element, struct axis axis, in
 }
 
 /* numbers: size, rank, dimensions, four arrays, order */
-static struct axis axis_at(const int64_t *numbers, int d)
+static struct array_axis axis_at(const int64_t *numbers, int d)
 {
     const int64_t *at = numbers + 3 + d, dimensions = numbers[2];
     int64_t argument = at[2 * dimensions];
-    return (struct axis){at[0], at[dimensions],
-                         argument == DARG_LITERAL_DEFAULT ? MPI_DISTRIBUTE_DFLT_DARG : argument,
-                         at[3 * dimensions], argument == MPI_DISTRIBUTE_DFLT_DARG};
+    return (struct array_axis){at[0], at[dimensions],
+                               argument == DARG_LITERAL_DEFAULT ? MPI_DISTRIBUTE_DFLT_DARG
+                                                                : argument,
+                               at[3 * dimensions], argument == MPI_DISTRIBUTE_DFLT_DARG};
 }
 
 static int check_grid(const int64_t *numbers)
@@ -160,7 +161,7 @@ int darray_shape(const int64_t *numbers, const struct datatype *old, struct shap
     *shape = shape_share(&old->shape);
     int64_t done = 1; /* processes in the grid of the dimensions so far */
     for (int step = 0; step < dimensions && !shape->error; step++) {
-        struct axis axis = axis_at(numbers, dimension_at(step, dimensions, order));
+        struct array_axis axis = axis_at(numbers, dimension_at(step, dimensions, order));
         /* The grid of processes is in row-major order, whatever the array's order is. */
         int64_t rank_step = order == MPI_ORDER_C ? done : size / (done * axis.processes);
         advance(shape, dealt_part(shape, axis, rank / rank_step % axis.processes), axis.length);

@@ -52,8 +52,7 @@ struct datatype {
     int64_t contiguous_size; /* `size` if it is committed, contiguous and starts at its base;
                                 otherwise 0 */
     bool committed;
-    bool is_contiguous; /* the stream of any number of elements is the memory from base + true_lb on
-                         */
+    bool is_contiguous; /* any number of elements are the memory from base + true_lb on */
     enum operand operand;
     /* The predefined type that all of it consists of (itself, if predefined), or NULL if mixed. */
     struct datatype *uniform;

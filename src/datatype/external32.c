@@ -8,7 +8,7 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "conversion reverses the bytes");
 
-enum { BATCH_BYTES = 4 * KIB };
+enum { EXTERNAL32_BATCH_BYTES = 4 * KIB };
 
 ALWAYS_INLINE void reverse_each(char *to, const char *from, int64_t count, int width)
 {
@@ -151,15 +151,15 @@ static int decode(void *context, struct datatype *basic, int64_t count)
 
 static int64_t batch_at(const struct datatype *type, int64_t offset, int64_t end)
 {
-    if (end - offset <= BATCH_BYTES)
+    if (end - offset <= EXTERNAL32_BATCH_BYTES)
         return end - offset;
-    return signature_locate(type, IN_BYTES, offset + BATCH_BYTES).in[IN_BYTES] - offset;
+    return signature_locate(type, IN_BYTES, offset + EXTERNAL32_BATCH_BYTES).in[IN_BYTES] - offset;
 }
 
 int external32_pack(const struct datatype *type, const void *base, int64_t offset, void *external,
                     int64_t bytes)
 {
-    char native[BATCH_BYTES];
+    char native[EXTERNAL32_BATCH_BYTES];
     struct conversion at = {.external = external};
     for (int64_t end = offset + bytes, batch; offset < end; offset += batch) {
         batch = batch_at(type, offset, end);
@@ -173,7 +173,7 @@ int external32_pack(const struct datatype *type, const void *base, int64_t offse
 void external32_unpack(const struct datatype *type, void *base, int64_t offset,
                        const void *external, int64_t bytes)
 {
-    char native[BATCH_BYTES];
+    char native[EXTERNAL32_BATCH_BYTES];
     struct conversion at = {.external = (char *)external};
     for (int64_t end = offset + bytes, batch; offset < end; offset += batch) {
         batch = batch_at(type, offset, end);

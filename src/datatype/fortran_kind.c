@@ -27,10 +27,10 @@ static const struct kind {
 };
 
 /* Programs may ask again and again, and cannot free the answer, so each is made once. */
-static struct answer {
+static struct kind_answer {
     int combiner, precision, range;
     struct datatype *type;
-    struct answer *next;
+    struct kind_answer *next;
 } * answers;
 FORK_SAFE_MUTEX(lock);
 
@@ -42,7 +42,7 @@ static struct datatype *smallest_kind(int combiner, int precision, int range)
     return NULL;
 }
 
-static int make_type(struct answer *answer)
+static int make_type(struct kind_answer *answer)
 {
     if (answer->precision == MPI_UNDEFINED && answer->range == MPI_UNDEFINED)
         return fail(MPI_ERR_ARG, "neither a precision nor a range is given; pass at least one");
@@ -63,9 +63,9 @@ static int make_type(struct answer *answer)
     return MPI_SUCCESS;
 }
 
-static int find_or_make(struct answer wanted, struct datatype **type)
+static int find_or_make(struct kind_answer wanted, struct datatype **type)
 {
-    struct answer *answer = answers;
+    struct kind_answer *answer = answers;
     while (answer && (answer->combiner != wanted.combiner ||
                       answer->precision != wanted.precision || answer->range != wanted.range))
         answer = answer->next;
@@ -81,7 +81,7 @@ static int find_or_make(struct answer wanted, struct datatype **type)
 int datatype_of_fortran_kind(int combiner, int precision, int range, struct datatype **type)
 {
     pthread_mutex_lock(&lock);
-    int error = find_or_make((struct answer){combiner, precision, range, NULL, NULL}, type);
+    int error = find_or_make((struct kind_answer){combiner, precision, range, NULL, NULL}, type);
     pthread_mutex_unlock(&lock);
     return error;
 }

@@ -1,16 +1,16 @@
 /* Listing where a range of a stream lies. Each step returns false once the list is full. */
 #include "datatype/datatype.h"
 
-struct listing {
+struct fragment_listing {
     struct datatype_fragment *fragments;
     int length, room;
     int64_t covered;
 };
 
-static bool list_strip(struct listing *listing, const struct strip *strip, int64_t base,
+static bool list_strip(struct fragment_listing *listing, const struct strip *strip, int64_t base,
                        int64_t offset, int64_t bytes);
 
-static bool list_run(struct listing *listing, int64_t displacement, int64_t bytes)
+static bool list_run(struct fragment_listing *listing, int64_t displacement, int64_t bytes)
 {
     struct datatype_fragment *last =
         listing->length ? &listing->fragments[listing->length - 1] : NULL;
@@ -24,8 +24,8 @@ static bool list_run(struct listing *listing, int64_t displacement, int64_t byte
     return true;
 }
 
-static bool list_equal_runs(struct listing *listing, const struct layout *layout, int64_t base,
-                            int64_t offset, int64_t bytes)
+static bool list_equal_runs(struct fragment_listing *listing, const struct layout *layout,
+                            int64_t base, int64_t offset, int64_t bytes)
 {
     const int64_t *displacement = layout_displacements(layout) + offset / layout->run_bytes;
     for (offset %= layout->run_bytes; bytes > 0; displacement++, offset = 0) {
@@ -37,7 +37,7 @@ static bool list_equal_runs(struct listing *listing, const struct layout *layout
     return true;
 }
 
-static bool list_layout(struct listing *listing, const struct layout *layout, int64_t base,
+static bool list_layout(struct fragment_listing *listing, const struct layout *layout, int64_t base,
                         int64_t offset, int64_t bytes)
 {
     if (layout->run_bytes)
@@ -52,7 +52,7 @@ static bool list_layout(struct listing *listing, const struct layout *layout, in
     return true;
 }
 
-static bool list_strip(struct listing *listing, const struct strip *strip, int64_t base,
+static bool list_strip(struct fragment_listing *listing, const struct strip *strip, int64_t base,
                        int64_t offset, int64_t bytes)
 {
     int64_t index = offset < strip->bytes ? 0 : offset / strip->bytes;
@@ -75,7 +75,7 @@ static bool list_part(void *listing, const struct strip_range *part)
 int datatype_fragments(const struct datatype *type, int64_t offset, int64_t bytes,
                        struct datatype_fragment *fragments, int room, int64_t *covered)
 {
-    struct listing listing = {fragments, 0, room, 0};
+    struct fragment_listing listing = {fragments, 0, room, 0};
     if (bytes > 0 && type->is_contiguous)
         list_run(&listing, type->true_lb + offset, bytes);
     else if (bytes > 0)

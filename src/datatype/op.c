@@ -7,26 +7,26 @@
 
 #include <stdlib.h>
 
-#define NAMED(handle) handle, #handle
+#define NAMED_OP(handle) handle, #handle
 
 static const struct {
     MPI_Op handle;
     const char *name, *domain;
 } rows[OP_CODE_COUNT] = {
-    [OP_SUM] = {NAMED(MPI_SUM), "integer, real and complex"},
-    [OP_PROD] = {NAMED(MPI_PROD), "integer, real and complex"},
-    [OP_MIN] = {NAMED(MPI_MIN), "integer and real"},
-    [OP_MAX] = {NAMED(MPI_MAX), "integer and real"},
-    [OP_BAND] = {NAMED(MPI_BAND), "integer and byte"},
-    [OP_BOR] = {NAMED(MPI_BOR), "integer and byte"},
-    [OP_BXOR] = {NAMED(MPI_BXOR), "integer and byte"},
-    [OP_LAND] = {NAMED(MPI_LAND), "integer and logical"},
-    [OP_LOR] = {NAMED(MPI_LOR), "integer and logical"},
-    [OP_LXOR] = {NAMED(MPI_LXOR), "integer and logical"},
-    [OP_MINLOC] = {NAMED(MPI_MINLOC), "value-and-index pair"},
-    [OP_MAXLOC] = {NAMED(MPI_MAXLOC), "value-and-index pair"},
-    [OP_REPLACE] = {NAMED(MPI_REPLACE), "predefined"},
-    [OP_NO_OP] = {NAMED(MPI_NO_OP), "predefined"},
+    [OP_SUM] = {NAMED_OP(MPI_SUM), "integer, real and complex"},
+    [OP_PROD] = {NAMED_OP(MPI_PROD), "integer, real and complex"},
+    [OP_MIN] = {NAMED_OP(MPI_MIN), "integer and real"},
+    [OP_MAX] = {NAMED_OP(MPI_MAX), "integer and real"},
+    [OP_BAND] = {NAMED_OP(MPI_BAND), "integer and byte"},
+    [OP_BOR] = {NAMED_OP(MPI_BOR), "integer and byte"},
+    [OP_BXOR] = {NAMED_OP(MPI_BXOR), "integer and byte"},
+    [OP_LAND] = {NAMED_OP(MPI_LAND), "integer and logical"},
+    [OP_LOR] = {NAMED_OP(MPI_LOR), "integer and logical"},
+    [OP_LXOR] = {NAMED_OP(MPI_LXOR), "integer and logical"},
+    [OP_MINLOC] = {NAMED_OP(MPI_MINLOC), "value-and-index pair"},
+    [OP_MAXLOC] = {NAMED_OP(MPI_MAXLOC), "value-and-index pair"},
+    [OP_REPLACE] = {NAMED_OP(MPI_REPLACE), "predefined"},
+    [OP_NO_OP] = {NAMED_OP(MPI_NO_OP), "predefined"},
 };
 
 static struct op predefined[OP_CODE_COUNT];
@@ -95,11 +95,11 @@ int op_check_further(const struct op *op, const struct datatype *type)
 }
 
 /* A batch of the stream, and that batch as an array: no pair has more padding than data. */
-enum { BATCH_BYTES = 2 * KIB, ARRAY_BYTES = 2 * BATCH_BYTES };
+enum { OP_BATCH_BYTES = 2 * KIB, ARRAY_BYTES = 2 * OP_BATCH_BYTES };
 
 static int64_t batch_for(const struct datatype *uniform)
 {
-    return BATCH_BYTES - BATCH_BYTES % uniform->size;
+    return OP_BATCH_BYTES - OP_BATCH_BYTES % uniform->size;
 }
 
 /* inout = left op inout, on at most a batch of the streams of a predefined type. */
@@ -129,7 +129,7 @@ static void apply_packed(const struct op *op, const struct datatype *type, void 
         kernel(inout, packed, inout, bytes / type->uniform->size);
         return;
     }
-    char inout[BATCH_BYTES];
+    char inout[OP_BATCH_BYTES];
     for (int64_t done = 0, batch = batch_for(type->uniform); done < bytes; done += batch) {
         int64_t part = min64(batch, bytes - done);
         datatype_pack(type, base, offset + done, inout, part);
@@ -145,7 +145,7 @@ static NOINLINE void apply_to_derived(const struct op *op, const struct datatype
         apply_packed(op, type, inout, 0, address_plus(left, type->true_lb), bytes);
         return;
     }
-    char packed[BATCH_BYTES];
+    char packed[OP_BATCH_BYTES];
     for (int64_t done = 0, batch = batch_for(type->uniform); done < bytes; done += batch) {
         int64_t part = min64(batch, bytes - done);
         datatype_pack(type, left, done, packed, part);

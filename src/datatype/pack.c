@@ -6,21 +6,21 @@
 #include "datatype/datatype.h"
 #include "datatype/runs.h"
 
-enum direction { PACK, UNPACK };
+enum pack_direction { PACK, UNPACK };
 
 /* The stream bytes that are handled at a time, where they have to stay in the first-level cache. */
-enum { BATCH_BYTES = 4 * KIB };
+enum { PACK_BATCH_BYTES = 4 * KIB };
 
 /* The packed side of a move. */
-struct cursor {
+struct pack_cursor {
     char *packed;
-    enum direction direction;
+    enum pack_direction direction;
 };
 
-static void move_strip(struct cursor *cursor, const struct strip *strip, char *base, int64_t offset,
-                       int64_t bytes);
+static void move_strip(struct pack_cursor *cursor, const struct strip *strip, char *base,
+                       int64_t offset, int64_t bytes);
 
-ALWAYS_INLINE void move_run(struct cursor *cursor, char *memory, int64_t bytes)
+ALWAYS_INLINE void move_run(struct pack_cursor *cursor, char *memory, int64_t bytes)
 {
     char *packed = cursor->packed;
     cursor->packed += bytes;
@@ -28,7 +28,7 @@ ALWAYS_INLINE void move_run(struct cursor *cursor, char *memory, int64_t bytes)
              cursor->direction == PACK ? memory : packed, bytes);
 }
 
-static void move_strided(enum direction direction, char *packed, int64_t packed_stride,
+static void move_strided(enum pack_direction direction, char *packed, int64_t packed_stride,
                          char *memory, int64_t stride, int64_t count, int64_t bytes)
 {
     if (direction == PACK)
@@ -37,7 +37,7 @@ static void move_strided(enum direction direction, char *packed, int64_t packed_
         runs_copy_strided(memory, stride, packed, packed_stride, count, bytes);
 }
 
-static void move_equal_runs(struct cursor *cursor, const struct layout *layout, char *base,
+static void move_equal_runs(struct pack_cursor *cursor, const struct layout *layout, char *base,
                             int64_t offset, int64_t bytes)
 {
     int64_t run = layout->run_bytes, skipped = offset % run;
@@ -57,7 +57,7 @@ static void move_equal_runs(struct cursor *cursor, const struct layout *layout, 
         move_run(cursor, address_plus(base, displacements[whole]), tail);
 }
 
-static void move_entries(struct cursor *cursor, const struct layout *layout, char *base,
+static void move_entries(struct pack_cursor *cursor, const struct layout *layout, char *base,
                          int64_t offset, int64_t bytes)
 {
     const struct entry *entry = layout_find(layout, offset);
@@ -73,7 +73,7 @@ static void move_entries(struct cursor *cursor, const struct layout *layout, cha
 }
 
 /* A range that lies within the one item at `item`. */
-static void move_in_item(struct cursor *cursor, const struct strip *strip, char *item,
+static void move_in_item(struct pack_cursor *cursor, const struct strip *strip, char *item,
                          int64_t offset, int64_t bytes)
 {
     if (!strip->inner)
@@ -85,7 +85,7 @@ static void move_in_item(struct cursor *cursor, const struct strip *strip, char 
 }
 
 /* Takes each field of all the records in turn, so that every loop has one size of run. */
-static void move_records(struct cursor *cursor, const struct strip *strip, char *first,
+static void move_records(struct pack_cursor *cursor, const struct strip *strip, char *first,
                          int64_t count)
 {
     char *packed = cursor->packed;
@@ -99,7 +99,8 @@ static void move_records(struct cursor *cursor, const struct strip *strip, char 
     cursor->packed += count * strip->bytes;
 }
 
-static void move_items(struct cursor *cursor, const struct strip *strip, char *first, int64_t count)
+static void move_items(struct pack_cursor *cursor, const struct strip *strip, char *first,
+                       int64_t count)
 {
     enum { LEAST_BATCH = 4, BATCH_RECORDS = 64 };
     if (!strip->inner) {
@@ -107,8 +108,8 @@ static void move_items(struct cursor *cursor, const struct strip *strip, char *f
                      strip->bytes);
         cursor->packed += count * strip->bytes;
     } else if (strip->inner->is_record && count >= LEAST_BATCH &&
-               strip->bytes <= BATCH_BYTES / LEAST_BATCH) {
-        int64_t batch = min64(BATCH_BYTES / strip->bytes, BATCH_RECORDS);
+               strip->bytes <= PACK_BATCH_BYTES / LEAST_BATCH) {
+        int64_t batch = min64(PACK_BATCH_BYTES / strip->bytes, BATCH_RECORDS);
         for (int64_t i = 0; i < count; i += batch)
             move_records(cursor, strip, address_plus(first, i * strip->stride),
                          min64(batch, count - i));
@@ -118,8 +119,8 @@ static void move_items(struct cursor *cursor, const struct strip *strip, char *f
     }
 }
 
-static void move_strip(struct cursor *cursor, const struct strip *strip, char *base, int64_t offset,
-                       int64_t bytes)
+static void move_strip(struct pack_cursor *cursor, const struct strip *strip, char *base,
+                       int64_t offset, int64_t bytes)
 {
     char *item = address_plus(base, strip->displacement);
     if (offset >= strip->bytes) {
@@ -146,7 +147,7 @@ static bool move_part(void *cursor, const struct strip_range *part)
     return true;
 }
 
-static inline void move_stream(struct cursor *cursor, const struct strip *stream, char *base,
+static inline void move_stream(struct pack_cursor *cursor, const struct strip *stream, char *base,
                                int64_t offset, int64_t bytes)
 {
     if (unlikely(strip_is_deep(stream)))
@@ -163,7 +164,8 @@ void datatype_pack(const struct datatype *type, const void *base, int64_t offset
     if (type->is_contiguous)
         memmove(packed, address_plus(base, type->true_lb + offset), bytes);
     else
-        move_stream(&(struct cursor){packed, PACK}, &type->stream, (char *)base, offset, bytes);
+        move_stream(&(struct pack_cursor){packed, PACK}, &type->stream, (char *)base, offset,
+                    bytes);
 }
 
 void datatype_unpack(const struct datatype *type, void *base, int64_t offset, const void *packed,
@@ -174,15 +176,16 @@ void datatype_unpack(const struct datatype *type, void *base, int64_t offset, co
     if (type->is_contiguous)
         memmove(address_plus(base, type->true_lb + offset), packed, bytes);
     else
-        move_stream(&(struct cursor){(char *)packed, UNPACK}, &type->stream, base, offset, bytes);
+        move_stream(&(struct pack_cursor){(char *)packed, UNPACK}, &type->stream, base, offset,
+                    bytes);
 }
 
 static NOINLINE void copy_through_buffer(void *to, const struct datatype *to_type, const void *from,
                                          const struct datatype *from_type, int64_t bytes)
 {
-    char buffer[BATCH_BYTES];
-    for (int64_t offset = 0; offset < bytes; offset += BATCH_BYTES) {
-        int64_t part = min64(BATCH_BYTES, bytes - offset);
+    char buffer[PACK_BATCH_BYTES];
+    for (int64_t offset = 0; offset < bytes; offset += PACK_BATCH_BYTES) {
+        int64_t part = min64(PACK_BATCH_BYTES, bytes - offset);
         datatype_pack(from_type, from, offset, buffer, part);
         datatype_unpack(to_type, to, offset, buffer, part);
     }

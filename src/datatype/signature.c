@@ -93,14 +93,14 @@ int64_t signature_count_elements(const struct datatype *type, int64_t bytes)
 }
 
 /* What is left to walk of a type's stream: from `offset` within one of its terms on. */
-struct span {
+struct signature_span {
     const struct datatype *type;
     int64_t term, offset, bytes;
 };
 
-static struct span span_of(const struct datatype *type, int64_t offset, int64_t bytes)
+static struct signature_span span_of(const struct datatype *type, int64_t offset, int64_t bytes)
 {
-    return (struct span){type, 0, offset ? offset % type->size : 0, bytes};
+    return (struct signature_span){type, 0, offset ? offset % type->size : 0, bytes};
 }
 
 static int64_t term_bytes(const struct term *term)
@@ -109,11 +109,12 @@ static int64_t term_bytes(const struct term *term)
 }
 
 /* Takes from the front of a span a part that lies within one type further inside. */
-static struct span descend(struct span *span)
+static struct signature_span descend(struct signature_span *span)
 {
     const struct term_jump *jump = &span->type->jump;
     if (span->term == 0 && jump_covers(jump, IN_BYTES, span->offset, span->bytes)) {
-        struct span all = {jump->to, 0, span->offset - jump->start.in[IN_BYTES], span->bytes};
+        struct signature_span all = {jump->to, 0, span->offset - jump->start.in[IN_BYTES],
+                                     span->bytes};
         span->bytes = 0;
         return all;
     }
@@ -121,7 +122,7 @@ static struct span descend(struct span *span)
     while (span->offset >= term_bytes(&terms[span->term]))
         span->offset -= term_bytes(&terms[span->term++]);
     const struct term *term = &terms[span->term];
-    struct span head =
+    struct signature_span head =
         span_of(term->type, span->offset, min64(span->bytes, term_bytes(term) - span->offset));
     span->term = span->term + 1 < span->type->term_count ? span->term + 1 : 0;
     span->offset = 0;
@@ -134,11 +135,11 @@ int signature_walk(const struct datatype *type, int64_t offset, int64_t bytes,
 {
     if (bytes == 0)
         return MPI_SUCCESS;
-    struct span span = span_of(type, offset, bytes), *rests = NULL; /* innermost last */
+    struct signature_span span = span_of(type, offset, bytes), *rests = NULL; /* innermost last */
     int error;
     for (int64_t count = 0, room = 0;; span = rests[--count]) {
         while (!span.type->basic) {
-            struct span head = descend(&span);
+            struct signature_span head = descend(&span);
             if (span.bytes && count == room)
                 rests = memory_resize(rests, room = 2 * room + 8, sizeof *rests);
             if (span.bytes)

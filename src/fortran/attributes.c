@@ -51,8 +51,8 @@ static union value value_for(const struct key *key, MPI_Aint value)
     return key->is_narrow ? (union value){.narrow = (MPI_Fint)value} : (union value){.wide = value};
 }
 
-static int run_copy(MPI_Fint object, MPI_Fint keyval, const struct key *key, void *attribute,
-                    void **copy, int *flag)
+static int run_attribute_copy(MPI_Fint object, MPI_Fint keyval, const struct key *key,
+                              void *attribute, void **copy, int *flag)
 {
     MPI_Aint old = box_open(attribute);
     union value state = value_for(key, key->state), in = value_for(key, old), out = {0};
@@ -114,7 +114,7 @@ static void finish_set(int error, void *box, MPI_Fint *ierror)
 #define ATTRIBUTE_PROCEDURES(Handle, Kind, kind, KIND)                                             \
     static int kind##_copy(Handle object, int keyval, void *key, void *in, void *out, int *flag)   \
     {                                                                                              \
-        return run_copy(PMPI_##Kind##_c2f(object), keyval, key, in, out, flag);                    \
+        return run_attribute_copy(PMPI_##Kind##_c2f(object), keyval, key, in, out, flag);          \
     }                                                                                              \
                                                                                                    \
     static int kind##_delete(Handle object, int keyval, void *attribute, void *key)                \
@@ -158,13 +158,13 @@ ATTRIBUTE_PROCEDURES(MPI_Win, Win, win, WIN);
 
 /* The deprecated forms, with default integers */
 
-static void keyval_create(copy_procedure *on_copy, delete_procedure *on_delete, MPI_Fint *keyval,
-                          const MPI_Fint *state, MPI_Fint *ierror)
+static void fortran_keyval_create(copy_procedure *on_copy, delete_procedure *on_delete,
+                                  MPI_Fint *keyval, const MPI_Fint *state, MPI_Fint *ierror)
 {
     struct key *key = keep_key((struct key){on_copy, on_delete, *state, true});
     set_ierror(ierror, MPI_Keyval_create(comm_copy, comm_delete, keyval, key));
 }
-MPIF_NAMES(keyval_create, keyval_create, KEYVAL_CREATE);
+MPIF_NAMES(fortran_keyval_create, fortran_keyval_create, KEYVAL_CREATE);
 
 static void attr_put(const MPI_Fint *comm, const MPI_Fint *keyval, const MPI_Fint *value,
                      MPI_Fint *ierror)

@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-struct box {
+struct fortran_box {
     MPI_Aint value; /* first: C reads it through the attribute */
     int64_t users;
 };
@@ -14,7 +14,8 @@ static void *by_value, *by_address;
 
 static int compare_values(const void *one, const void *other)
 {
-    MPI_Aint a = ((const struct box *)one)->value, b = ((const struct box *)other)->value;
+    MPI_Aint a = ((const struct fortran_box *)one)->value,
+             b = ((const struct fortran_box *)other)->value;
     return (a > b) - (a < b);
 }
 
@@ -23,16 +24,18 @@ static int compare_addresses(const void *one, const void *other)
     return ((uintptr_t)one > (uintptr_t)other) - ((uintptr_t)one < (uintptr_t)other);
 }
 
-static struct box *find_box(const void *attribute)
+static struct fortran_box *find_box(const void *attribute)
 {
-    return tfind(attribute, &by_address, compare_addresses) ? (struct box *)attribute : NULL;
+    return tfind(attribute, &by_address, compare_addresses) ? (struct fortran_box *)attribute
+                                                            : NULL;
 }
 
 void *box_make(MPI_Aint value)
 {
     pthread_mutex_lock(&lock);
-    struct box **found = tfind(&(struct box){.value = value}, &by_value, compare_values);
-    struct box *box = found ? *found : allocate(sizeof *box);
+    struct fortran_box **found =
+        tfind(&(struct fortran_box){.value = value}, &by_value, compare_values);
+    struct fortran_box *box = found ? *found : allocate(sizeof *box);
     if (!found) {
         box->value = value;
         tsearch(box, &by_value, compare_values);
@@ -46,7 +49,7 @@ void *box_make(MPI_Aint value)
 MPI_Aint box_open(const void *attribute)
 {
     pthread_mutex_lock(&lock);
-    const struct box *box = find_box(attribute);
+    const struct fortran_box *box = find_box(attribute);
     MPI_Aint value = box ? box->value : (MPI_Aint)attribute;
     pthread_mutex_unlock(&lock);
     return value;
@@ -55,7 +58,7 @@ MPI_Aint box_open(const void *attribute)
 void *box_share(void *attribute)
 {
     pthread_mutex_lock(&lock);
-    struct box *box = find_box(attribute);
+    struct fortran_box *box = find_box(attribute);
     if (box)
         box->users++;
     pthread_mutex_unlock(&lock);
@@ -65,7 +68,7 @@ void *box_share(void *attribute)
 void box_release(void *attribute)
 {
     pthread_mutex_lock(&lock);
-    struct box *box = find_box(attribute);
+    struct fortran_box *box = find_box(attribute);
     if (box && --box->users == 0) {
         tdelete(box, &by_value, compare_values);
         tdelete(box, &by_address, compare_addresses);

@@ -1,9 +1,9 @@
 /* Procedures whose strings do not convert one for one: those that are told a length, and spawn. */
 #include "fortran/convert.h"
 
-static void info_get(const MPI_Fint *info, const char *key, const MPI_Fint *valuelen, char *value,
-                     MPI_Fint *flag, MPI_Fint *ierror, string_length key_length,
-                     string_length value_length)
+static void string_info_get(const MPI_Fint *info, const char *key, const MPI_Fint *valuelen,
+                            char *value, MPI_Fint *flag, MPI_Fint *ierror, string_length key_length,
+                            string_length value_length)
 {
     SCRATCH(scratch);
     int wanted = *valuelen < value_length ? *valuelen : value_length;
@@ -14,7 +14,7 @@ static void info_get(const MPI_Fint *info, const char *key, const MPI_Fint *valu
         string_c2f(c_value, value, value_length);
     set_ierror(ierror, error);
 }
-ALL_NAMES(info_get, info_get, INFO_GET);
+ALL_NAMES(string_info_get, string_info_get, INFO_GET);
 
 /* In C these lengths count the terminator. Zero, in both languages, only asks for the length. */
 static int room_f2c(MPI_Fint asked, string_length length)
@@ -59,7 +59,7 @@ static void session_get_nth_pset(const MPI_Fint *session, const MPI_Fint *info, 
 ALL_NAMES(session_get_nth_pset, session_get_nth_pset, SESSION_GET_NTH_PSET);
 
 /* Only the root's commands and arguments mean anything; the others' may not even end. */
-static bool is_root(MPI_Comm comm, int root)
+static bool spawn_is_root(MPI_Comm comm, int root)
 {
     int rank;
     return comm != MPI_COMM_NULL && PMPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank == root;
@@ -98,7 +98,7 @@ static void comm_spawn(const char *command, const char *argv, const MPI_Fint *ma
 {
     SCRATCH(scratch);
     MPI_Comm parents = PMPI_Comm_f2c(*comm), children = MPI_COMM_NULL;
-    bool at_root = is_root(parents, *root);
+    bool at_root = spawn_is_root(parents, *root);
     char **arguments = at_root && !is_argv_null(argv)
                            ? arguments_f2c(&scratch, argv, argv_length, argv_length)
                            : MPI_ARGV_NULL;
@@ -117,7 +117,7 @@ static void comm_spawn_multiple(const MPI_Fint *count, const char *commands, con
 {
     SCRATCH(scratch);
     MPI_Comm parents = PMPI_Comm_f2c(*comm), children = MPI_COMM_NULL;
-    int64_t known = is_root(parents, *root) ? *count : 0;
+    int64_t known = spawn_is_root(parents, *root) ? *count : 0;
     char **c_commands = scratch_take(&scratch, known, sizeof *c_commands);
     MPI_Info *c_infos = scratch_take(&scratch, known, sizeof *c_infos);
     char ***c_argvs = is_argvs_null(argvs) ? NULL : scratch_take(&scratch, known, sizeof *c_argvs);

@@ -71,13 +71,14 @@ static int create_operator(procedure *user_fn, int commute, bool large, MPI_Op *
                  : MPI_Op_create((MPI_User_function *)trampoline, commute, op);
 }
 
-static void op_create(procedure *user_fn, const MPI_Fint *commute, MPI_Fint *op, MPI_Fint *ierror)
+static void trampoline_op_create(procedure *user_fn, const MPI_Fint *commute, MPI_Fint *op,
+                                 MPI_Fint *ierror)
 {
     MPI_Op made = MPI_OP_NULL;
     set_ierror(ierror, create_operator(user_fn, *commute, false, &made));
     *op = PMPI_Op_c2f(made);
 }
-ALL_NAMES(op_create, op_create, OP_CREATE);
+ALL_NAMES(trampoline_op_create, trampoline_op_create, OP_CREATE);
 
 static void op_create_c(procedure *user_fn, const MPI_Fint *commute, MPI_Fint *op, MPI_Fint *ierror)
 {
@@ -89,7 +90,7 @@ F08_NAMES(op_create_c, op_create_c);
 
 /* Error handlers. Each kind of object has a quarter of the slots. */
 
-enum object_kind { FOR_COMM, FOR_FILE, FOR_WIN, FOR_SESSION, OBJECT_KINDS };
+enum trampoline_kind { FOR_COMM, FOR_FILE, FOR_WIN, FOR_SESSION, OBJECT_KINDS };
 enum { SLOTS_PER_KIND = SLOTS / OBJECT_KINDS };
 
 typedef void handler_procedure(MPI_Fint *object, MPI_Fint *code);
@@ -97,7 +98,7 @@ typedef void handler_trampoline(void *object, int *code, ...);
 
 static slot handlers[SLOTS];
 
-static MPI_Fint object_c2f(enum object_kind kind, const void *object)
+static MPI_Fint object_c2f(enum trampoline_kind kind, const void *object)
 {
     switch (kind) {
     case FOR_COMM:
@@ -127,7 +128,7 @@ __attribute__((noinline)) static void run_handler(const void *object, int *code,
 EACH_SLOT(DEFINE_HANDLER)
 static handler_trampoline *const handler_trampolines[SLOTS] = {EACH_SLOT(NAME_HANDLER)};
 
-static int create_handler(enum object_kind kind, procedure *handler, MPI_Errhandler *made)
+static int create_handler(enum trampoline_kind kind, procedure *handler, MPI_Errhandler *made)
 {
     int first = (int)kind * SLOTS_PER_KIND;
     int number = claim_slot(handlers + first, SLOTS_PER_KIND, handler);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { FEWEST_SLOTS = 8, MOST_SLOTS = 128, COARSEST_GRAIN = 4 * KIB };
+enum { FEWEST_SLOTS = 8, AGGREGATE_MOST_SLOTS = 128, COARSEST_GRAIN = 4 * KIB };
 
 /* A chunk's *stamp* counts all chunks of the file up to and including it, so none is ever reset.
  * Storing a stamp releases the slot's contents to whoever acquires that stamp. */
@@ -31,7 +31,7 @@ struct chunk {
 
 static int slot_count(const struct file *file)
 {
-    return (int)min64(max64(2 * file->comm->size, FEWEST_SLOTS), MOST_SLOTS);
+    return (int)min64(max64(2 * file->comm->size, FEWEST_SLOTS), AGGREGATE_MOST_SLOTS);
 }
 
 static size_t buffer_bytes(const struct file *file)
@@ -39,7 +39,7 @@ static size_t buffer_bytes(const struct file *file)
     return sizeof(struct collective_buffer) + slot_count(file) * sizeof(struct slot);
 }
 
-static shared_address buffer_address(const struct file *file)
+static shared_address aggregate_buffer_address(const struct file *file)
 {
     /* Pairs with the release in make_buffer. */
     return atomic_load_explicit(&file->shared->collective_buffer, memory_order_acquire);
@@ -59,24 +59,24 @@ static void make_buffer(struct file *file)
 
 bool aggregation_prepare(struct file *file)
 {
-    if (!buffer_address(file)) {
+    if (!aggregate_buffer_address(file)) {
         file_lock(file, true);
-        if (!buffer_address(file))
+        if (!aggregate_buffer_address(file))
             make_buffer(file);
         file_unlock(file, true);
     }
-    return buffer_address(file) != 0;
+    return aggregate_buffer_address(file) != 0;
 }
 
 void aggregation_release(struct file *file)
 {
-    if (buffer_address(file))
-        heap_free(file->home, buffer_address(file), buffer_bytes(file));
+    if (aggregate_buffer_address(file))
+        heap_free(file->home, aggregate_buffer_address(file), buffer_bytes(file));
 }
 
 static struct collective_buffer *buffer_of(const struct file *file)
 {
-    return job_at(file->home, buffer_address(file));
+    return job_at(file->home, aggregate_buffer_address(file));
 }
 
 static struct chunk chunk_at(const struct aggregation *aggregation, const struct file *file,

@@ -12,9 +12,9 @@
 
 /* struct io_uring differs between the two, so the header decides. RHEL 8 has the older. */
 #ifdef IORING_FEAT_EXT_ARG
-#define LIBRARY "liburing.so.2"
+#define URING_LIBRARY "liburing.so.2"
 #else
-#define LIBRARY "liburing.so.1"
+#define URING_LIBRARY "liburing.so.1"
 #endif
 
 enum {
@@ -31,13 +31,13 @@ static struct {
 } liburing;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
-static enum { UNTRIED, WORKING, BROKEN, UNAVAILABLE } state;
+static enum { URING_UNTRIED, WORKING, BROKEN, UNAVAILABLE } state;
 static struct io_uring ring;
 static int in_kernel;
 
 static bool load_liburing(void)
 {
-    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(URING_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return false;
     liburing.init = dlsym(library, "io_uring_queue_init_params");
@@ -79,7 +79,7 @@ static bool has_room_for(const struct file_batch *batch)
 {
     if (!settings.io_uring)
         return false;
-    if (state == UNTRIED)
+    if (state == URING_UNTRIED)
         state = open_ring() ? WORKING : UNAVAILABLE;
     return state == WORKING && in_kernel + batch->count <= URING_MOST_RUNS;
 }
@@ -95,7 +95,7 @@ static void prepare(struct file_run *run, bool is_background)
         io_uring_sqe_set_flags(entry, IOSQE_ASYNC);
 }
 
-static void submit(struct file_batch *batch, bool is_background)
+static void uring_submit_entry(struct file_batch *batch, bool is_background)
 {
     for (int i = 0; i < batch->count; i++)
         prepare(&batch->runs[i], is_background);
@@ -112,7 +112,7 @@ void uring_start(struct file_batch *batch)
 {
     pthread_mutex_lock(&lock);
     if (has_room_for(batch))
-        submit(batch, true);
+        uring_submit_entry(batch, true);
     pthread_mutex_unlock(&lock);
 }
 
@@ -136,7 +136,7 @@ void uring_run(struct file_batch *batch)
     if (pthread_mutex_trylock(&lock))
         return;
     if (has_room_for(batch))
-        submit(batch, false);
+        uring_submit_entry(batch, false);
     pthread_mutex_unlock(&lock);
     while (!uring_has_completed(batch))
         uring_nap();

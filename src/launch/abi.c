@@ -141,13 +141,13 @@ static int skip_wrappers(const struct invocation *invocation)
 }
 
 /* What the files named in a command show. */
-struct survey {
+struct abi_survey {
     const char *native, *embedding; /* the program that runs, if it is such a one */
     const char *foreign;            /* any word that is a program for another MPI */
 };
 
 static void survey_word(const struct invocation *invocation, const char *word, bool runs,
-                        struct survey *survey)
+                        struct abi_survey *survey)
 {
     char path[PATH_MAX];
     struct abi_program program;
@@ -162,9 +162,9 @@ static void survey_word(const struct invocation *invocation, const char *word, b
     abi_program_close(&program);
 }
 
-static struct survey survey_command(const struct invocation *invocation)
+static struct abi_survey survey_command(const struct invocation *invocation)
 {
-    struct survey survey = {0};
+    struct abi_survey survey = {0};
     int running = skip_wrappers(invocation);
     for (int i = running; invocation->argv[i] && i < running + WORDS_EXAMINED; i++)
         survey_word(invocation, invocation->argv[i], i == running, &survey);
@@ -233,7 +233,7 @@ int abi_choose(char *const argv[], char *const environment[], const char *folder
     enum abi abi = (enum abi)setting_in(environment, &settings.abi);
     if (abi == ABI_NONE)
         return MPI_SUCCESS;
-    struct survey survey =
+    struct abi_survey survey =
         survey_command(&(struct invocation){argv, environment, folder ? folder : "."});
     if (survey.embedding)
         return fail(MPI_ERR_OTHER,

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_SLOTS = 1000000 };
+enum { HOST_MOST_SLOTS = 1000000 };
 
 static bool is_own_address(const char *name)
 {
@@ -54,9 +54,9 @@ int host_check(const char *name)
 
 static int read_slots(const char *text, int *slots)
 {
-    if (!text_to_number(text, 1, MOST_SLOTS, slots))
+    if (!text_to_number(text, 1, HOST_MOST_SLOTS, slots))
         return fail(MPI_ERR_ARG, "'%.40s' is not a number of slots; give one from 1 to %d", text,
-                    MOST_SLOTS);
+                    HOST_MOST_SLOTS);
     return MPI_SUCCESS;
 }
 
@@ -75,7 +75,7 @@ static int read_host(char *word, int *slots)
 static void add_entry(struct hosts *hosts, int slots)
 {
     hosts->entries++;
-    hosts->slots = (int)min64(hosts->slots + slots, MOST_SLOTS);
+    hosts->slots = (int)min64(hosts->slots + slots, HOST_MOST_SLOTS);
 }
 
 int hosts_add_list(struct hosts *hosts, const char *list)

@@ -11,13 +11,13 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { FIRST_ROOM = 4 * KIB, LARGEST_FILE = 8 * MIB };
+enum { TEXT_FILE_FIRST_ROOM = 4 * KIB, LARGEST_TEXT_FILE = 8 * MIB };
 
 /* Stops one byte past the limit. Within it, `*text` has room for one byte more. */
 static size_t read_all(FILE *file, char **text)
 {
     size_t length = 0;
-    for (size_t room = FIRST_ROOM; length <= LARGEST_FILE; room *= 2) {
+    for (size_t room = TEXT_FILE_FIRST_ROOM; length <= LARGEST_TEXT_FILE; room *= 2) {
         *text = memory_resize(*text, room + 1, 1);
         length += fread(*text + length, 1, room + 1 - length, file);
         if (length <= room)
@@ -38,9 +38,9 @@ static int load(const char *kind, const char *path, char **text)
         return fail(MPI_ERR_ARG, "cannot read the %s %s: %s", kind, path, strerror(failure));
     if (memchr(*text, '\0', length))
         return fail(MPI_ERR_ARG, "the %s %s is binary or UTF-16; save it as UTF-8", kind, path);
-    if (length > LARGEST_FILE)
+    if (length > LARGEST_TEXT_FILE)
         return fail(MPI_ERR_ARG, "the %s %s is over the limit of %d MiB", kind, path,
-                    LARGEST_FILE / MIB);
+                    LARGEST_TEXT_FILE / MIB);
     (*text)[length] = '\0';
     return MPI_SUCCESS;
 }

@@ -19,7 +19,7 @@ struct copy {
     uint64_t number;
 };
 
-struct buffer {
+struct bsend_buffer {
     struct comm_extension extension;
     void *memory;
     int64_t capacity, used;
@@ -33,7 +33,7 @@ struct comm_extension *buffered_process_holder;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Frees the copies that have been sent: all of them, or those before the first that has not. */
-static void reclaim(struct buffer *buffer, bool all)
+static void reclaim(struct bsend_buffer *buffer, bool all)
 {
     struct copy **link = &buffer->oldest;
     for (struct copy *copy; (copy = *link);) {
@@ -52,7 +52,7 @@ static void reclaim(struct buffer *buffer, bool all)
     buffer->end = link;
 }
 
-static bool is_idle(struct buffer *buffer)
+static bool is_idle(struct bsend_buffer *buffer)
 {
     pthread_mutex_lock(&lock);
     if (buffer->oldest)
@@ -66,7 +66,7 @@ static bool is_idle(struct buffer *buffer)
 static void destroy(struct comm_extension *extension)
 {
     struct wait wait = wait_for(WAIT_SEND, NULL, MPI_ANY_SOURCE, MPI_ANY_TAG);
-    while (!is_idle((struct buffer *)extension))
+    while (!is_idle((struct bsend_buffer *)extension))
         progress_wait(&wait);
     free(extension);
 }
@@ -78,7 +78,7 @@ int buffered_attach(struct comm_extension **holder, void *memory, int64_t bytes)
     if (!memory && bytes > 0)
         return fail(MPI_ERR_BUFFER,
                     "buffer is a null pointer; pass memory or MPI_BUFFER_AUTOMATIC");
-    struct buffer *buffer = memory_zeroed(1, sizeof *buffer);
+    struct bsend_buffer *buffer = memory_zeroed(1, sizeof *buffer);
     buffer->extension.destroy = destroy;
     buffer->memory = memory;
     buffer->capacity = memory == MPI_BUFFER_AUTOMATIC ? INT64_MAX : bytes;
@@ -89,7 +89,7 @@ int buffered_attach(struct comm_extension **holder, void *memory, int64_t bytes)
 
 int buffered_detach(struct comm_extension **holder, void **memory, int64_t *bytes)
 {
-    struct buffer *buffer = (struct buffer *)*holder;
+    struct bsend_buffer *buffer = (struct bsend_buffer *)*holder;
     *memory = buffer ? buffer->memory : NULL;
     *bytes = buffer && buffer->memory != MPI_BUFFER_AUTOMATIC ? buffer->capacity : 0;
     *holder = NULL;
@@ -105,15 +105,15 @@ void buffered_detach_all(struct comm *comm)
     buffered_detach(&comm->extensions[COMM_SEND_BUFFER], &memory, &bytes);
 }
 
-static struct buffer *buffer_for(const struct comm *comm)
+static struct bsend_buffer *buffer_for(const struct comm *comm)
 {
     struct comm_extension *extension = comm->extensions[COMM_SEND_BUFFER];
     if (!extension && comm->session)
         extension = comm->session->send_buffer;
-    return (struct buffer *)(extension ? extension : buffered_process_holder);
+    return (struct bsend_buffer *)(extension ? extension : buffered_process_holder);
 }
 
-static bool reserve(struct buffer *buffer, int64_t bytes)
+static bool reserve(struct bsend_buffer *buffer, int64_t bytes)
 {
     pthread_mutex_lock(&lock);
     bool looks_at_all =
@@ -127,7 +127,7 @@ static bool reserve(struct buffer *buffer, int64_t bytes)
     return fits;
 }
 
-static int send_copy(struct buffer *buffer, const struct payload *payload,
+static int send_copy(struct bsend_buffer *buffer, const struct payload *payload,
                      const struct route *route)
 {
     struct payload data;
@@ -149,7 +149,7 @@ int buffered_send(const struct payload *payload, const struct route *route)
 {
     if (route->rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    struct buffer *buffer = buffer_for(route->comm);
+    struct bsend_buffer *buffer = buffer_for(route->comm);
     if (!buffer)
         return fail(MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
     /* Earlier messages may have been received without this process having heard of it yet. */
@@ -164,17 +164,17 @@ int buffered_send(const struct payload *payload, const struct route *route)
     return send_copy(buffer, payload, route);
 }
 
-struct flush {
+struct bsend_flush {
     struct task task;
     struct request *request;
-    struct buffer *buffer;
+    struct bsend_buffer *buffer;
     uint64_t copies;
 };
 
 static enum task_result advance_flush(struct task *task)
 {
-    struct flush *flush = CONTAINER_OF(task, struct flush, task);
-    struct buffer *buffer = flush->buffer;
+    struct bsend_flush *flush = CONTAINER_OF(task, struct bsend_flush, task);
+    struct bsend_buffer *buffer = flush->buffer;
     pthread_mutex_lock(&lock);
     reclaim(buffer, false);
     bool done = !buffer->oldest || buffer->oldest->number >= flush->copies;
@@ -196,13 +196,13 @@ static void explain_flush(const struct request *request, struct wait *wait)
 struct request *buffered_start_flush(struct comm_extension **holder, const struct object *owner)
 {
     static const struct request_class class = {.explain = explain_flush};
-    struct buffer *buffer = (struct buffer *)*holder;
+    struct bsend_buffer *buffer = (struct bsend_buffer *)*holder;
     if (!buffer)
         return &request_already_complete;
     struct request *request = request_create(&class, owner);
-    struct flush *flush = memory_new(sizeof *flush);
+    struct bsend_flush *flush = memory_new(sizeof *flush);
     pthread_mutex_lock(&lock);
-    *flush = (struct flush){{.advance = advance_flush}, request, buffer, buffer->copies_made};
+    *flush = (struct bsend_flush){{.advance = advance_flush}, request, buffer, buffer->copies_made};
     buffer->flushes++;
     pthread_mutex_unlock(&lock);
     progress_add_task(&flush->task);

@@ -6,7 +6,8 @@ enum { MOST_PREFETCHED_BYTES = 2 * SMALL_PAGE };
 
 /* Packing stores a few bytes at a time, which cannot be non-temporal. */
 static NOINLINE void pack_by_way_of_scratch(struct lane *lane, char *cell,
-                                            const struct payload *payload, struct range range)
+                                            const struct payload *payload,
+                                            struct payload_range range)
 {
     if (!lane->scratch)
         lane->scratch = memory_aligned(MOST_FRAGMENT);
@@ -16,7 +17,7 @@ static NOINLINE void pack_by_way_of_scratch(struct lane *lane, char *cell,
 
 /* Returns how far into the cell the bytes begin. */
 ALWAYS_INLINE size_t copy_in(struct lane *lane, char *cell, const struct payload *payload,
-                             struct range range, enum copy_kernel kernel)
+                             struct payload_range range, enum copy_kernel kernel)
 {
     if (unlikely(payload->type)) {
         if (kernel == COPY_NONTEMPORAL)
@@ -32,7 +33,7 @@ ALWAYS_INLINE size_t copy_in(struct lane *lane, char *cell, const struct payload
 }
 
 struct packet *cell_fill(struct lane *lane, struct link *link, const struct payload *payload,
-                         struct range range, const struct copy_plan *plan)
+                         struct payload_range range, const struct copy_plan *plan)
 {
     struct packet *packet = link_reserve(lane, link);
     /* A cold payload pushes everything out of the caches but the buffers that are arriving now. */
@@ -55,7 +56,7 @@ struct packet *cell_fill(struct lane *lane, struct link *link, const struct payl
     return packet;
 }
 
-void cell_empty(const char *cell, const struct payload *payload, struct range range,
+void cell_empty(const char *cell, const struct payload *payload, struct payload_range range,
                 enum copy_kernel kernel)
 {
     if (likely(!payload->type)) {

@@ -7,7 +7,7 @@
 /* Fills a cell, and notes it in the link's next packet, which it returns. The receiver is polling
  * that slot, so the packet's other fields are best stored after this. */
 struct packet *cell_fill(struct lane *lane, struct link *link, const struct payload *payload,
-                         struct range range, const struct copy_plan *plan);
+                         struct payload_range range, const struct copy_plan *plan);
 
 static inline const char *cell_of(const struct link *link, const struct packet *packet)
 {
@@ -15,7 +15,7 @@ static inline const char *cell_of(const struct link *link, const struct packet *
 }
 
 /* Copies `range.bytes` from a cell to their place in the payload. */
-void cell_empty(const char *cell, const struct payload *payload, struct range range,
+void cell_empty(const char *cell, const struct payload *payload, struct payload_range range,
                 enum copy_kernel kernel);
 
 /* Call once the packet's cell has been read. */

@@ -42,7 +42,8 @@ void cursor_skip(struct cursor *cursor, uint64_t ticket, int64_t carried)
     atomic_store_explicit(&cursor->counter, ticket + 1 + carried, memory_order_relaxed);
 }
 
-struct range cursor_take(struct cursor *cursor, uint64_t ticket, int64_t total, int64_t most)
+struct payload_range cursor_take(struct cursor *cursor, uint64_t ticket, int64_t total,
+                                 int64_t most)
 {
     uint64_t start = ticket + 1,
              seen = atomic_load_explicit(&cursor->counter, memory_order_relaxed);
@@ -50,7 +51,7 @@ struct range cursor_take(struct cursor *cursor, uint64_t ticket, int64_t total, 
         int64_t offset = (int64_t)(seen - start), bytes = min64(most, total - offset);
         if (atomic_compare_exchange_weak_explicit(&cursor->counter, &seen, seen + bytes,
                                                   memory_order_relaxed, memory_order_relaxed))
-            return (struct range){offset, bytes};
+            return (struct payload_range){offset, bytes};
     }
-    return (struct range){0};
+    return (struct payload_range){0};
 }

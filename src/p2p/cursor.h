@@ -40,6 +40,7 @@ bool cursor_is_settled(const struct cursor *cursor, uint64_t ticket);
 void cursor_skip(struct cursor *cursor, uint64_t ticket, int64_t carried);
 
 /* Up to `most` of the `total` bytes that nobody has spoken for; none if all are. */
-struct range cursor_take(struct cursor *cursor, uint64_t ticket, int64_t total, int64_t most);
+struct payload_range cursor_take(struct cursor *cursor, uint64_t ticket, int64_t total,
+                                 int64_t most);
 
 #endif

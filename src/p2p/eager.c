@@ -8,7 +8,7 @@ static const struct copy_plan small_plan = {.protocol = PROTOCOL_EAGER,
 void eager_send(struct lane *lane, struct link *link, const struct payload *payload,
                 enum packet_kind kind, struct match_key envelope)
 {
-    struct range all = {0, payload->bytes};
+    struct payload_range all = {0, payload->bytes};
     struct packet *packet;
     if (all.bytes <= INLINE_BYTES) {
         packet = link_reserve(lane, link);
@@ -30,5 +30,5 @@ void eager_empty_cell(struct link *link, const struct packet *packet, const stru
     enum copy_kernel kernel = small_plan.empty;
     if (bytes >= LEAST_PLANNED_BYTES)
         kernel = link_plan(link, &(struct payload){.bytes = bytes}, 0, NULL).empty;
-    cell_empty(cell_of(link, packet), payload, (struct range){0, bytes}, kernel);
+    cell_empty(cell_of(link, packet), payload, (struct payload_range){0, bytes}, kernel);
 }

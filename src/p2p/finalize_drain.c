@@ -5,14 +5,14 @@
 
 static _Atomic enum { ABSENT, DISCARDING, LEAVING } task_state;
 
-struct search {
+struct drain_search {
     struct lane *lane;
     struct message *found;
 };
 
 static void take_foreign_rts(void *argument)
 {
-    struct search *search = argument;
+    struct drain_search *search = argument;
     struct match_queue *unexpected = &search->lane->unexpected;
     for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next) {
         struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
@@ -28,7 +28,7 @@ static void take_foreign_rts(void *argument)
 /* A receive with no room completes the send, and moves nothing. */
 static bool discard_rts(struct lane *lane)
 {
-    struct search search = {lane, NULL};
+    struct drain_search search = {lane, NULL};
     lane_run(lane, take_foreign_rts, &search);
     if (!search.found)
         return false;

@@ -12,7 +12,7 @@ struct payload {
 };
 
 /* Of a payload's bytes, as they are when packed. */
-struct range {
+struct payload_range {
     int64_t offset, bytes;
 };
 

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-struct persistent {
+struct p2p_persistent {
     enum persistent_kind kind;
     struct payload payload;
     struct route route;
@@ -14,7 +14,7 @@ struct persistent {
 
 static int start(struct request *request)
 {
-    const struct persistent *persistent = request->state;
+    const struct p2p_persistent *persistent = request->state;
     const struct payload *payload = &persistent->payload;
     switch (persistent->kind) {
     case PERSISTENT_SEND:
@@ -41,7 +41,7 @@ static int cancel(struct request *request)
 
 static int destroy(struct request *request)
 {
-    struct persistent *persistent = request->state;
+    struct p2p_persistent *persistent = request->state;
     payload_release(&persistent->payload);
     comm_release(persistent->route.comm);
     free(persistent);
@@ -56,7 +56,7 @@ struct request *persistent_create(enum persistent_kind kind, const struct payloa
                                                .report = receive_report,
                                                .destroy = destroy,
                                                .is_operation = true};
-    struct persistent persistent = {kind, payload_retain(payload), *route};
+    struct p2p_persistent persistent = {kind, payload_retain(payload), *route};
     struct request *request = request_create_persistent(
         &class, &comm_retain(route->comm)->object, memory_copy(&persistent, sizeof persistent));
     request->operation.lane = context_lane(route->comm->context);

@@ -36,12 +36,12 @@ static void note_fragment(struct link *link)
     link->last_fragment = position;
 }
 
-void pipeline_send(struct lane *lane, struct operation *send, struct range range)
+void pipeline_send(struct lane *lane, struct operation *send, struct payload_range range)
 {
     struct transfer *transfer = &send->transfer;
     int64_t step = transfer->plan.fragment_bytes;
     for (int64_t at = range.offset, end = at + range.bytes; at < end; at += step) {
-        struct range fragment = {at, min64(step, end - at)};
+        struct payload_range fragment = {at, min64(step, end - at)};
         cell_fill(lane, transfer->link, &send->payload, fragment, &transfer->plan);
         transfer_packet(lane, transfer, PACKET_FRAGMENT, at);
         note_fragment(transfer->link);
@@ -55,6 +55,7 @@ void pipeline_receive(struct lane *lane, struct link *link, struct operation *re
 {
     ring_read_ahead(&link->inbox.ring, 1);
     cell_empty(cell_of(link, packet), &receive->payload,
-               (struct range){packet->offset, packet->carried}, receive->transfer.plan.empty);
+               (struct payload_range){packet->offset, packet->carried},
+               receive->transfer.plan.empty);
     cell_release(lane, link, packet);
 }

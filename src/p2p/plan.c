@@ -24,7 +24,7 @@ enum { PATIENCE = 150, NEAR_PATIENCE = 20 };
 enum first { NOTHING, A_FRAGMENT, EVERYTHING };
 enum depth { SHORT, FULL };
 
-struct rule {
+struct plan_rule {
     unsigned traits; /* that the message has, all of them */
     enum fits fits;
     enum protocol protocol;
@@ -36,7 +36,7 @@ struct rule {
  * its sender can push it. Many peers get little each, so that memory stays bounded. When ranks take
  * turns on the cores, a pipeline's ends are seldom both running. */
 /* clang-format off */
-static const struct rule rules[] = {
+static const struct plan_rule rules[] = {
     /* traits                                            fits            protocol           with the RTS */
     {NEEDS_CTS,                                          IN_EAGER_LIMIT, PROTOCOL_PIPELINE, EVERYTHING, FULL},
     {0,                                                  IN_SLOT,        PROTOCOL_INLINE,   NOTHING,    FULL},
@@ -65,9 +65,9 @@ static enum fits fits_of(int64_t bytes, int64_t fragment, const struct settings 
     return bytes <= fragment ? IN_FRAGMENT : ANY_SIZE;
 }
 
-static const struct rule *rule_for(unsigned traits, enum fits fits)
+static const struct plan_rule *rule_for(unsigned traits, enum fits fits)
 {
-    const struct rule *rule = rules;
+    const struct plan_rule *rule = rules;
     while (rule->traits & ~traits || fits > rule->fits)
         rule++;
     return rule;
@@ -140,7 +140,7 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
 {
     int64_t full = full_fragment(machine);
     enum fits fits = fits_of(bytes, full, chosen);
-    const struct rule *rule = rule_for(traits, fits);
+    const struct plan_rule *rule = rule_for(traits, fits);
     struct copy_plan plan = {.protocol = rule->protocol};
     choose_kernels(&plan, bytes, traits, machine, chosen);
     if (rule->protocol < PROTOCOL_PIPELINE)

@@ -99,14 +99,14 @@ uint32_t p2p_message_owner(const struct message *message)
     return message->owner;
 }
 
-struct receiving {
+struct matched_receiving {
     struct operation *operation;
     struct message *message;
 };
 
 static void receive_matched(void *argument)
 {
-    struct receiving *receiving = argument;
+    struct matched_receiving *receiving = argument;
     receive_unexpected(&lanes[receiving->operation->lane], receiving->operation,
                        receiving->message);
 }
@@ -127,6 +127,6 @@ struct request *p2p_start_matched_receive(const struct payload *payload, struct 
                                             .tag = envelope.tag};
     object_unregister(&message->object);
     lane_run(&lanes[request->operation.lane], receive_matched,
-             &(struct receiving){&request->operation, message});
+             &(struct matched_receiving){&request->operation, message});
     return request;
 }

@@ -68,7 +68,7 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
     list_init(&send->transfer.active);
 
     if (carried)
-        cell_fill(lane, link, payload, (struct range){0, carried}, &plan);
+        cell_fill(lane, link, payload, (struct payload_range){0, carried}, &plan);
     packet_seal(packet, PACKET_RTS, envelope, carried);
     packet->rts = rts;
     link_send(link);
@@ -184,7 +184,7 @@ static void begin_sending(struct lane *lane, struct operation *send, const struc
         transfer_advance(lane, send, false);
 }
 
-static void resend(struct lane *lane, struct operation *send, struct range range)
+static void resend(struct lane *lane, struct operation *send, struct payload_range range)
 {
     if (send->transfer.protocol == PROTOCOL_NONE)
         send->transfer.protocol = PROTOCOL_PIPELINE;
@@ -211,6 +211,6 @@ void rendezvous_handle(struct lane *lane, struct link *link, const struct packet
         rendezvous_count_bytes(lane, operation, packet->bytes);
         break;
     default:
-        resend(lane, operation, (struct range){packet->offset, packet->bytes});
+        resend(lane, operation, (struct payload_range){packet->offset, packet->bytes});
     }
 }

@@ -67,7 +67,7 @@ bool transfers_advance(struct lane *lane, bool all, bool were_overdue);
 int pipeline_room(struct link *link, const struct copy_plan *plan);
 
 /* These leave the counting of the bytes to their caller. */
-void pipeline_send(struct lane *lane, struct operation *send, struct range range);
+void pipeline_send(struct lane *lane, struct operation *send, struct payload_range range);
 void pipeline_receive(struct lane *lane, struct link *link, struct operation *receive,
                       const struct packet *packet);
 

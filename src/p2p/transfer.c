@@ -65,13 +65,13 @@ void transfer_deactivate(struct lane *lane, struct transfer *transfer)
 }
 
 static void send_notice(struct lane *lane, struct transfer *transfer, enum packet_kind kind,
-                        struct range range)
+                        struct payload_range range)
 {
     transfer_packet(lane, transfer, kind, range.offset)->bytes = range.bytes;
     link_send(transfer->link);
 }
 
-static bool copy_across(struct lane *lane, struct operation *operation, struct range range)
+static bool copy_across(struct lane *lane, struct operation *operation, struct payload_range range)
 {
     struct transfer *transfer = &operation->transfer;
     char *local = address_plus(operation->payload.base, range.offset);
@@ -95,7 +95,7 @@ static bool copy_across(struct lane *lane, struct operation *operation, struct r
  * refuses some memory that the program can use, such as a device's, and any of a process that has
  * changed its user: then the pipeline serves. */
 static int64_t move_range(struct lane *lane, struct operation *operation, enum protocol protocol,
-                          struct range range)
+                          struct payload_range range)
 {
     struct transfer *transfer = &operation->transfer;
     if (protocol != PROTOCOL_PIPELINE) {
@@ -150,7 +150,7 @@ static int64_t bytes_to_take(const struct transfer *transfer, enum protocol prot
     return min64((int64_t)round_up(max64(bytes, 1), fragment), LARGEST_RANGE);
 }
 
-static struct range take_range(struct transfer *transfer, int64_t most)
+static struct payload_range take_range(struct transfer *transfer, int64_t most)
 {
     return cursor_take(transfer->cursor, transfer->ticket, transfer->bytes, most);
 }
@@ -161,7 +161,7 @@ bool transfer_advance(struct lane *lane, struct operation *operation, bool is_ov
     int64_t moved = 0;
     for (enum protocol protocol; (moved < BYTES_PER_POLL || is_overdue) &&
                                  (protocol = protocol_now(transfer, is_overdue));) {
-        struct range range = take_range(transfer, bytes_to_take(transfer, protocol));
+        struct payload_range range = take_range(transfer, bytes_to_take(transfer, protocol));
         if (range.bytes == 0) {
             transfer_deactivate(lane, transfer);
             break;
@@ -184,7 +184,7 @@ void transfer_send_in_return(struct lane *lane, const struct link *link)
         struct transfer *transfer = &send->transfer;
         if (transfer->link != link || transfer->protocol != PROTOCOL_PIPELINE)
             continue;
-        struct range range = take_range(transfer, transfer->plan.fragment_bytes);
+        struct payload_range range = take_range(transfer, transfer->plan.fragment_bytes);
         if (range.bytes > 0) {
             transfer->stalled_since = 0;
             pipeline_send(lane, send, range);

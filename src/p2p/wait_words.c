@@ -86,7 +86,7 @@ static void describe_place(const struct wait *wait, struct wait_description *des
             (is_on_window(wait, description->call) ? window_title : comm_title)(wait->comm).text);
 }
 
-struct search {
+struct wait_search {
     const struct wait *wait;
     struct lane *lane;
     struct wait_description *description;
@@ -107,7 +107,7 @@ static const char *sole_difference(const struct wait *wait, const struct message
 
 static void find_near_miss(void *argument)
 {
-    const struct search *search = argument;
+    const struct wait_search *search = argument;
     struct list *order = &search->lane->unexpected.order, *at = order->next;
     for (int n = 0; at != order && n < MOST_MESSAGES_COMPARED; n++, at = at->next) {
         const struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
@@ -128,7 +128,7 @@ static void describe_near_miss(const struct wait *wait, struct wait_description 
     for (int lane = 0; lane < LANES && !*description->near_miss; lane++)
         if (open >> lane & 1)
             lane_run(&lanes[lane], find_near_miss,
-                     &(struct search){wait, &lanes[lane], description});
+                     &(struct wait_search){wait, &lanes[lane], description});
 }
 
 static void describe_caller(bool has_threads, struct wait_description *description)

@@ -15,17 +15,17 @@ enum { CHECKED_FRAGMENTS = 64 };
 typedef __int128 wide;
 
 /* The bytes [from, to) of a window hold the whole location, whose elements start at `start`. */
-struct span {
+struct access_span {
     wide start, from, to;
 };
 
-static struct span span_of(const struct location *location, int64_t disp_unit)
+static struct access_span span_of(const struct location *location, int64_t disp_unit)
 {
     const struct datatype *type = location->type;
     wide start = (wide)location->displacement * disp_unit, first = start + type->true_lb;
     wide reach = (wide)(location->count - 1) * type->extent;
-    return (struct span){start, first + (reach < 0 ? reach : 0),
-                         first + type->true_extent + (reach > 0 ? reach : 0)};
+    return (struct access_span){start, first + (reach < 0 ? reach : 0),
+                                first + type->true_extent + (reach > 0 ? reach : 0)};
 }
 
 static int64_t clamped(wide value)
@@ -36,8 +36,8 @@ static int64_t clamped(wide value)
 static int locate_fixed(const struct win *win, const struct location *location, void **base,
                         bool *is_direct)
 {
-    const struct target *target = &win->targets[location->rank];
-    struct span span = span_of(location, target->disp_unit);
+    const struct win_target *target = &win->targets[location->rank];
+    struct access_span span = span_of(location, target->disp_unit);
     if (unlikely(span.from < 0 || span.to > target->bytes))
         return fail(MPI_ERR_RMA_RANGE,
                     "the access covers bytes %" PRId64 " to %" PRId64 " of rank %d's window, which "
@@ -91,7 +91,7 @@ static int locate_dynamic(struct win *win, const struct location *location, void
                           bool *is_direct)
 {
     int rank = location->rank;
-    struct span span = span_of(location, 1);
+    struct access_span span = span_of(location, 1);
     struct region region;
     *base = (void *)location->displacement;
     *is_direct = rank == win->rank;

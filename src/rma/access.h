@@ -30,8 +30,9 @@ int access_window(struct access *access, const struct location *location);
 
 /* For fast paths: whether these contiguous bytes lie in the first `room` of the target's window,
  * and may be accessed at once. */
-ALWAYS_INLINE bool access_try_locate(struct win *win, const struct target *target, uint64_t room,
-                                     MPI_Aint displacement, int64_t bytes, int64_t *offset)
+ALWAYS_INLINE bool access_try_locate(struct win *win, const struct win_target *target,
+                                     uint64_t room, MPI_Aint displacement, int64_t bytes,
+                                     int64_t *offset)
 {
     /* A negative offset is a huge unsigned one. Once it is in range, the sum cannot wrap. */
     return likely(!__builtin_mul_overflow(displacement, target->disp_unit, offset)) &&
@@ -45,15 +46,14 @@ ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displa
 {
     if (unlikely(!win_has_rank(win, rank)))
         return NULL;
-    struct target *target = &win->targets[rank];
+    struct win_target *target = &win->targets[rank];
     int64_t offset;
     return access_try_locate(win, target, target->direct_bytes, displacement, bytes, &offset)
                ? target->direct + offset
                : NULL;
 }
 
-/* Streams that are not contiguous in memory go through buffers of this size, a *chunk* at a time.
- */
+/* Streams that are not contiguous go through buffers of this size, a *chunk* at a time. */
 enum { ACCESS_CHUNK_BYTES = 8 * KIB };
 
 /* The most of the access's stream, in whole elements, that fits in `room`. */

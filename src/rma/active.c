@@ -21,7 +21,8 @@ int active_fence(struct win *win, bool opens_epoch)
     return error;
 }
 
-static _Atomic uint64_t *notice_word(struct member *receiver, enum notice notice, int sender)
+static _Atomic uint64_t *notice_word(struct win_member *receiver, enum win_notice notice,
+                                     int sender)
 {
     return &receiver->notices[sender / RANKS_PER_NOTICE_WORD][notice];
 }
@@ -31,7 +32,7 @@ static uint64_t notice_bit(int sender)
     return UINT64_C(1) << sender % RANKS_PER_NOTICE_WORD;
 }
 
-static void notice_send(struct win *win, enum notice notice, int rank)
+static void notice_send(struct win *win, enum win_notice notice, int rank)
 {
     /* Pairs with the acquire in notice_has_come. */
     atomic_fetch_or_explicit(notice_word(win->targets[rank].member, notice, win->rank),
@@ -39,20 +40,20 @@ static void notice_send(struct win *win, enum notice notice, int rank)
     peer_wake(win_peer(win, rank));
 }
 
-static bool notice_has_come(struct win *win, enum notice notice, int rank)
+static bool notice_has_come(struct win *win, enum win_notice notice, int rank)
 {
     return atomic_load_explicit(notice_word(win->own, notice, rank), memory_order_acquire) &
            notice_bit(rank);
 }
 
-static void notice_await(struct win *win, enum notice notice, int rank)
+static void notice_await(struct win *win, enum win_notice notice, int rank)
 {
     struct wait wait = wait_for(WAIT_EPOCH, win->comm, rank, MPI_ANY_TAG);
     while (!notice_has_come(win, notice, rank))
         progress_wait(&wait);
 }
 
-static void notice_clear(struct win *win, enum notice notice, int rank)
+static void notice_clear(struct win *win, enum win_notice notice, int rank)
 {
     atomic_fetch_and_explicit(notice_word(win->own, notice, rank), ~notice_bit(rank),
                               memory_order_relaxed);

@@ -17,17 +17,17 @@ enum {
     UNQUEUED_STEP = 256 * KIB,
 };
 
-static _Atomic(struct batch *) *slot_of(struct win *win, int rank)
+static _Atomic(struct rma_batch *) *slot_of(struct win *win, int rank)
 {
     return &win->batches[(unsigned)rank % BATCHES_PER_WINDOW];
 }
 
-static COLD struct batch *make_batch(struct win *win, int rank)
+static COLD struct rma_batch *make_batch(struct win *win, int rank)
 {
-    struct batch *batch = aligned_alloc(CACHE_LINE, sizeof *batch), *first = NULL;
+    struct rma_batch *batch = aligned_alloc(CACHE_LINE, sizeof *batch), *first = NULL;
     if (!batch)
         die("no memory is left for a queue of one-sided operations");
-    memset(batch, 0, offsetof(struct batch, commands));
+    memset(batch, 0, offsetof(struct rma_batch, commands));
     batch->win = win;
     if (atomic_compare_exchange_strong_explicit(slot_of(win, rank), &first, batch,
                                                 memory_order_acq_rel, memory_order_acquire))
@@ -55,7 +55,7 @@ static bool falls_to_target(const struct peer *peer, int cause)
             atomic_load_explicit(&peer->record->state, memory_order_relaxed) == RANK_RUNNING);
 }
 
-static int run(struct batch *batch, struct commands commands)
+static int run(struct rma_batch *batch, struct rma_commands commands)
 {
     struct mailbox *mailbox = batch->win->targets[batch->rank].mailbox;
     struct peer *peer = win_peer(batch->win, batch->rank);
@@ -72,13 +72,13 @@ static int run(struct batch *batch, struct commands commands)
     return 0;
 }
 
-int batch_deliver(struct batch *batch)
+int batch_deliver(struct rma_batch *batch)
 {
     if (batch->commands_bytes == 0)
         return 0;
     const char *start = batch->commands, *end = start + batch->commands_bytes;
     struct gate *gate = batch->needs_gate ? gate_hold(batch->win, batch->rank) : NULL;
-    int cause = run(batch, (struct commands){(const void *)start, (const void *)end});
+    int cause = run(batch, (struct rma_commands){(const void *)start, (const void *)end});
     if (gate)
         gate_release(gate);
     batch->commands_bytes = batch->results_bytes = 0;
@@ -86,17 +86,17 @@ int batch_deliver(struct batch *batch)
     return cause;
 }
 
-ALWAYS_INLINE bool has_room(const struct batch *batch, const struct rma_operation *operation)
+ALWAYS_INLINE bool has_room(const struct rma_batch *batch, const struct rma_operation *operation)
 {
     return batch->commands_bytes + command_size(operation->update->action, operation->bytes) <=
                COMMANDS_BYTES &&
            batch->results_bytes + (operation->result ? operation->bytes : 0) <= COMMANDS_BYTES;
 }
 
-ALWAYS_INLINE void append(struct batch *batch, const struct rma_operation *operation)
+ALWAYS_INLINE void append(struct rma_batch *batch, const struct rma_operation *operation)
 {
     enum update_action action = operation->update->action;
-    struct command *command = (void *)(batch->commands + batch->commands_bytes);
+    struct rma_command *command = (void *)(batch->commands + batch->commands_bytes);
     command_describe(command, operation);
     batch->commands_bytes += command_size(action, operation->bytes);
     batch->results_bytes += operation->result ? operation->bytes : 0;
@@ -106,7 +106,7 @@ ALWAYS_INLINE void append(struct batch *batch, const struct rma_operation *opera
                     update_operand_bytes(action, operation->bytes));
 }
 
-static int queue(struct batch *batch, const struct rma_operation *operation)
+static int queue(struct rma_batch *batch, const struct rma_operation *operation)
 {
     if (unlikely(!has_room(batch, operation)))
         TRY(batch_deliver(batch));
@@ -114,7 +114,8 @@ static int queue(struct batch *batch, const struct rma_operation *operation)
     return 0;
 }
 
-static int queue_in_steps(struct batch *batch, const struct rma_operation *operation, int64_t done)
+static int queue_in_steps(struct rma_batch *batch, const struct rma_operation *operation,
+                          int64_t done)
 {
     for (; done < operation->bytes; done += QUEUED_STEP) {
         struct rma_operation part = rma_operation_part(operation, done, QUEUED_STEP);
@@ -124,7 +125,7 @@ static int queue_in_steps(struct batch *batch, const struct rma_operation *opera
 }
 
 /* The target does what it can, and the origin the rest. */
-static int run_unqueued(struct batch *batch, struct peer *peer,
+static int run_unqueued(struct rma_batch *batch, struct peer *peer,
                         const struct rma_operation *operation)
 {
     TRY(batch_deliver(batch));
@@ -143,7 +144,7 @@ static int run_unqueued(struct batch *batch, struct peer *peer,
     return falls_to_target(peer, cause) ? queue_in_steps(batch, operation, done) : cause;
 }
 
-static NOINLINE int add_large(struct batch *batch, const struct rma_operation *operation)
+static NOINLINE int add_large(struct rma_batch *batch, const struct rma_operation *operation)
 {
     struct peer *peer = win_peer(batch->win, batch->rank);
     for (int64_t done = 0; done < operation->bytes; done += UNQUEUED_STEP) {
@@ -155,24 +156,24 @@ static NOINLINE int add_large(struct batch *batch, const struct rma_operation *o
     return 0;
 }
 
-int batch_add(struct batch *batch, const struct rma_operation *operation)
+int batch_add(struct rma_batch *batch, const struct rma_operation *operation)
 {
     return likely(operation->bytes < UNQUEUED_BYTES) ? queue(batch, operation)
                                                      : add_large(batch, operation);
 }
 
 /* One thread's use of a batch. */
-struct turn {
-    struct batch *batch;
+struct batch_turn {
+    struct rma_batch *batch;
     int rank;         /* after a failure, the target that could not be reached */
     batch_step *step; /* NULL to flush */
     const void *argument;
     int cause;
 };
 
-ALWAYS_INLINE int step_or_flush(const struct turn *turn)
+ALWAYS_INLINE int step_or_flush(const struct batch_turn *turn)
 {
-    struct batch *batch = turn->batch;
+    struct rma_batch *batch = turn->batch;
     if (!turn->step)
         return turn->rank == MPI_ANY_SOURCE || turn->rank == batch->rank ? batch_deliver(batch) : 0;
     if (batch->rank != turn->rank)
@@ -183,12 +184,12 @@ ALWAYS_INLINE int step_or_flush(const struct turn *turn)
 
 static void run_turn(void *argument)
 {
-    struct turn *turn = argument;
+    struct batch_turn *turn = argument;
     turn->cause = step_or_flush(turn);
     turn->rank = turn->batch->rank;
 }
 
-static inline void serve_others_and_release(struct batch *batch)
+static inline void serve_others_and_release(struct rma_batch *batch)
 {
     work_queue_run(&batch->handed_off);
     spinlock_release(&batch->lock);
@@ -196,9 +197,9 @@ static inline void serve_others_and_release(struct batch *batch)
 
 /* The holder may leave without seeing the work, so the thread also keeps trying for the spinlock.
  */
-static void hand_off(struct turn *turn)
+static void hand_off(struct batch_turn *turn)
 {
-    struct batch *batch = turn->batch;
+    struct rma_batch *batch = turn->batch;
     struct work work = {.run = run_turn, .argument = turn};
     work_queue_push(&batch->handed_off, &work);
     for (struct wait wait = brief_wait(); !work_is_done(&work);)
@@ -208,7 +209,7 @@ static void hand_off(struct turn *turn)
             progress_wait(&wait);
 }
 
-static NOINLINE int take_contended_turn(struct turn turn)
+static NOINLINE int take_contended_turn(struct batch_turn turn)
 {
     if (settings.thread_model == THREAD_MODEL_HANDOFF) {
         hand_off(&turn);
@@ -220,7 +221,7 @@ static NOINLINE int take_contended_turn(struct turn turn)
     return turn.cause ? explain_failed_copy(turn.rank, turn.cause) : MPI_SUCCESS;
 }
 
-ALWAYS_INLINE int take_turn(struct turn turn)
+ALWAYS_INLINE int take_turn(struct batch_turn turn)
 {
     if (unlikely(!spinlock_try(&turn.batch->lock)))
         return take_contended_turn(turn);
@@ -232,7 +233,7 @@ ALWAYS_INLINE int take_turn(struct turn turn)
 bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update_action action,
                         char *buffer, int64_t bytes)
 {
-    struct batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
+    struct rma_batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
     if (unlikely(!batch || bytes >= UNQUEUED_BYTES || !spinlock_try(&batch->lock)))
         return false;
     struct update update = {.action = action};
@@ -248,16 +249,16 @@ bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update
 
 int batch_run_step(struct win *win, int rank, batch_step *step, const void *argument)
 {
-    struct batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
-    return take_turn((struct turn){likely(batch) ? batch : make_batch(win, rank), rank, step,
-                                   .argument = argument});
+    struct rma_batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
+    return take_turn((struct batch_turn){likely(batch) ? batch : make_batch(win, rank), rank, step,
+                                         .argument = argument});
 }
 
 /* Takes a turn even if the batch looks empty: another thread may be delivering it. */
-static inline int flush_slot(_Atomic(struct batch *) *slot, int rank)
+static inline int flush_slot(_Atomic(struct rma_batch *) *slot, int rank)
 {
-    struct batch *batch = atomic_load_explicit(slot, memory_order_acquire);
-    return batch ? take_turn((struct turn){.batch = batch, .rank = rank}) : MPI_SUCCESS;
+    struct rma_batch *batch = atomic_load_explicit(slot, memory_order_acquire);
+    return batch ? take_turn((struct batch_turn){.batch = batch, .rank = rank}) : MPI_SUCCESS;
 }
 
 int batch_flush(struct win *win, int rank)

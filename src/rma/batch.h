@@ -12,7 +12,7 @@
 #include "rma/command.h"
 #include "rma/win.h"
 
-struct batch {
+struct rma_batch {
     struct spinlock lock;
     struct work_queue handed_off;
     struct win *win;
@@ -25,12 +25,11 @@ struct batch {
 
 /* A step may run in any thread, and an error's description belongs to one. So a step, batch_add and
  * batch_deliver return 0 or an errno value. */
-typedef int batch_step(struct batch *batch, const void *argument);
+typedef int batch_step(struct rma_batch *batch, const void *argument);
 
-/* The operation's operand is used at once, and its result is written by the delivery at the latest.
- */
-int batch_add(struct batch *batch, const struct rma_operation *operation);
-int batch_deliver(struct batch *batch);
+/* The operand is used at once, and the result is written by the delivery at the latest. */
+int batch_add(struct rma_batch *batch, const struct rma_operation *operation);
+int batch_deliver(struct rma_batch *batch);
 
 /* Queues a small put or get, if that takes neither a wait nor a delivery. */
 bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update_action action,

@@ -9,7 +9,7 @@ enum {
     WIDEST_READ_GAP = 512,
 };
 
-static void apply(const struct command *command, void *target, void *result)
+static void apply(const struct rma_command *command, void *target, void *result)
 {
     struct update update = {.action = command->action};
     if (update.action == UPDATE_COMBINE)
@@ -18,7 +18,7 @@ static void apply(const struct command *command, void *target, void *result)
     update_apply(&update, target, command->operand, result, command->bytes);
 }
 
-void command_run_here(const struct command *command, char *result)
+void command_run_here(const struct rma_command *command, char *result)
 {
     void *target = (void *)(uintptr_t)command->address;
     if (command->result)
@@ -29,17 +29,17 @@ void command_run_here(const struct command *command, char *result)
         apply(command, target, NULL);
 }
 
-void commands_run_here(struct commands commands, char *results)
+void commands_run_here(struct rma_commands commands, char *results)
 {
-    for (const struct command *c = commands.first; c < commands.end; c = command_next(c)) {
+    for (const struct rma_command *c = commands.first; c < commands.end; c = command_next(c)) {
         command_run_here(c, results);
         results += c->result ? c->bytes : 0;
     }
 }
 
-void commands_take_results(struct commands commands, const char *results)
+void commands_take_results(struct rma_commands commands, const char *results)
 {
-    for (const struct command *c = commands.first; c < commands.end; c = command_next(c))
+    for (const struct rma_command *c = commands.first; c < commands.end; c = command_next(c))
         if (c->result) {
             update_copy(c->result, results, c->bytes);
             results += c->bytes;
@@ -65,7 +65,7 @@ static void io_vector_add(struct io_vector *vector, uintptr_t address, size_t by
 /* A *round* is commands whose reads may all come before their writes, and so takes two system
  * calls however long it is. */
 struct cma_round {
-    struct commands commands;
+    struct rma_commands commands;
     char *copies[ROUND_COMMANDS]; /* where each command's bytes are read to, or NULL */
     struct io_vector local, remote;
 };
@@ -79,7 +79,7 @@ static int move_vectors(struct cma_round *round, struct peer *target, enum cma_d
 }
 
 /* Gives NULL if the scratch space is full. */
-static char *plan_read(struct cma_round *round, const struct command *command, char *scratch)
+static char *plan_read(struct cma_round *round, const struct rma_command *command, char *scratch)
 {
     uintptr_t copy = round->local.count > 0 ? round->local.end : (uintptr_t)scratch;
     uint64_t gap = round->remote.count > 0 ? command->address - round->remote.end : 0;
@@ -92,10 +92,10 @@ static char *plan_read(struct cma_round *round, const struct command *command, c
 }
 
 /* Ends the round before a command that could read what an earlier one writes. */
-static void plan_reads(struct cma_round *round, struct commands commands, char *scratch)
+static void plan_reads(struct cma_round *round, struct rma_commands commands, char *scratch)
 {
     uint64_t written_from = UINT64_MAX, written_to = 0;
-    const struct command *c = commands.first;
+    const struct rma_command *c = commands.first;
     for (int i = 0; c < commands.end && i < ROUND_COMMANDS; c = command_next(c), i++) {
         uint64_t from = c->address, to = from + c->bytes;
         bool reads = c->action != UPDATE_REPLACE || c->result;
@@ -109,10 +109,10 @@ static void plan_reads(struct cma_round *round, struct commands commands, char *
             written_to = to > written_to ? to : written_to;
         }
     }
-    round->commands = (struct commands){commands.first, c};
+    round->commands = (struct rma_commands){commands.first, c};
 }
 
-static bool writes(const struct command *command, const char *old)
+static bool writes(const struct rma_command *command, const char *old)
 {
     if (old && command->action == UPDATE_COMPARE_AND_SWAP)
         return memcmp(old, command->operand + command->bytes, command->bytes) == 0;
@@ -123,7 +123,7 @@ static bool writes(const struct command *command, const char *old)
 static void apply_and_plan_writes(struct cma_round *round)
 {
     char **copy = round->copies;
-    for (const struct command *c = round->commands.first; c < round->commands.end;
+    for (const struct rma_command *c = round->commands.first; c < round->commands.end;
          c = command_next(c), copy++) {
         if (writes(c, *copy)) {
             io_vector_add(&round->local, (uintptr_t)(*copy ? *copy : c->operand), c->bytes);
@@ -134,7 +134,7 @@ static void apply_and_plan_writes(struct cma_round *round)
     }
 }
 
-int commands_run_across(struct commands *commands, struct peer *target, char *scratch)
+int commands_run_across(struct rma_commands *commands, struct peer *target, char *scratch)
 {
     struct cma_round round;
     round.local.count = round.remote.count = 0;

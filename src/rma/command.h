@@ -7,7 +7,7 @@
 #include "rma/update.h"
 #include "shm/job.h"
 
-struct command {
+struct rma_command {
     uint64_t address; /* in the target's address space */
     void *result;     /* in the origin's, or NULL */
     uint32_t bytes;
@@ -22,11 +22,11 @@ enum { COMMANDS_BYTES = 64 * KIB };
 
 static inline size_t command_size(enum update_action action, int64_t bytes)
 {
-    return sizeof(struct command) +
-           round_up(update_operand_bytes(action, bytes), _Alignof(struct command));
+    return sizeof(struct rma_command) +
+           round_up(update_operand_bytes(action, bytes), _Alignof(struct rma_command));
 }
 
-static inline const struct command *command_next(const struct command *command)
+static inline const struct rma_command *command_next(const struct rma_command *command)
 {
     return (const void *)((const char *)command + command_size(command->action, command->bytes));
 }
@@ -51,29 +51,30 @@ static inline struct rma_operation rma_operation_part(const struct rma_operation
 }
 
 /* Writes all of a command but its operand. */
-static inline void command_describe(struct command *command, const struct rma_operation *operation)
+static inline void command_describe(struct rma_command *command,
+                                    const struct rma_operation *operation)
 {
     const struct update *update = operation->update;
-    *command = (struct command){operation->address, operation->result, operation->bytes,
-                                .action = update->action};
+    *command = (struct rma_command){operation->address, operation->result, operation->bytes,
+                                    .action = update->action};
     if (update->action == UPDATE_COMBINE) {
         command->op = update->op->object.index;
         command->element = update->element->object.index;
     }
 }
 
-struct commands {
-    const struct command *first, *end;
+struct rma_commands {
+    const struct rma_command *first, *end;
 };
 
 /* In the target: runs the commands on this process's memory. */
-void command_run_here(const struct command *command, char *result);
-void commands_run_here(struct commands commands, char *results);
+void command_run_here(const struct rma_command *command, char *result);
+void commands_run_here(struct rma_commands commands, char *results);
 /* In the origin: hands out the results of that. */
-void commands_take_results(struct commands commands, const char *results);
+void commands_take_results(struct rma_commands commands, const char *results);
 
 /* In the origin: does both with system calls. `scratch` has COMMANDS_BYTES. Returns 0 or an errno
  * value. If the kernel has refused a call, the commands that are left have had no effect. */
-int commands_run_across(struct commands *commands, struct peer *target, char *scratch);
+int commands_run_across(struct rma_commands *commands, struct peer *target, char *scratch);
 
 #endif

@@ -17,7 +17,7 @@
 #include <stdlib.h>
 
 /* Asking how much memory is free costs more than making a small window. */
-enum { UNCHECKED_BYTES = 16 * MIB };
+enum { WIN_UNCHECKED_BYTES = 16 * MIB };
 
 /* Its addresses are in the job of the rank that makes it. */
 struct win_part {
@@ -131,7 +131,7 @@ static int check_total(const struct creation *creation, int64_t *total)
     for (int rank = 0; rank < creation->win->size; rank++)
         if (__builtin_add_overflow(*total, creation->parts[rank].bytes, total))
             *total = INT64_MAX;
-    int64_t available = *total > UNCHECKED_BYTES ? limits_free_memory() : INT64_MAX;
+    int64_t available = *total > WIN_UNCHECKED_BYTES ? limits_free_memory() : INT64_MAX;
     if (*total > available)
         return fail(MPI_ERR_NO_MEM,
                     "the window's parts add up to %" PRId64
@@ -187,13 +187,13 @@ static int connect_target(struct creation *creation, int rank)
     TRY(map(peer->job, rank == win->rank ? 0 : part->mailbox, &mailbox));
     if (rank == win->rank && !allocates(win))
         memory = win->base;
-    win->targets[rank] = (struct target){.direct = memory,
-                                         .direct_bytes = memory ? part->bytes : 0,
-                                         .disp_unit = part->disp_unit,
-                                         .member = member,
-                                         .mailbox = mailbox,
-                                         .base = part->base,
-                                         .bytes = part->bytes};
+    win->targets[rank] = (struct win_target){.direct = memory,
+                                             .direct_bytes = memory ? part->bytes : 0,
+                                             .disp_unit = part->disp_unit,
+                                             .member = member,
+                                             .mailbox = mailbox,
+                                             .base = part->base,
+                                             .bytes = part->bytes};
     win->has_remote_targets |= mailbox != NULL;
     return MPI_SUCCESS;
 }

@@ -6,7 +6,7 @@
 
 int epoch_admit(struct win *win, int rank)
 {
-    struct target *target = &win->targets[rank];
+    struct win_target *target = &win->targets[rank];
     if (likely(epoch_try_admit(win, target)))
         return MPI_SUCCESS;
     if (right_of(target) != RIGHT_NONE) {

@@ -27,18 +27,18 @@ static inline void epoch_set(struct win *win, enum epoch epoch)
 
 /* But the thread that sees a target's post tells the others by the right alone. So this acquires
  * what right_set releases. */
-static inline enum right right_of(const struct target *target)
+static inline enum right right_of(const struct win_target *target)
 {
     return atomic_load_explicit(&target->right, memory_order_acquire);
 }
 
-static inline void right_set(struct target *target, enum right right)
+static inline void right_set(struct win_target *target, enum right right)
 {
     atomic_store_explicit(&target->right, right, memory_order_release);
 }
 
 /* True if an operation on the target may go ahead at once. */
-static inline bool epoch_try_admit(struct win *win, const struct target *target)
+static inline bool epoch_try_admit(struct win *win, const struct win_target *target)
 {
     enum epoch epoch = epoch_of(win);
     if (likely(epoch >= EPOCH_FENCE_USED || right_of(target) >= RIGHT_POSTED))

@@ -36,10 +36,10 @@ static void note_missed(struct mailbox *mailbox, uint64_t number)
 /* The origin is reading the line all the while, so it is read once and written once. */
 static void answer_briefly(struct mailbox *mailbox, uint64_t number)
 {
-    _Alignas(struct command) char command[BRIEF_BYTES], result[BRIEF_BYTES];
+    _Alignas(struct rma_command) char command[BRIEF_BYTES], result[BRIEF_BYTES];
     memcpy(command, mailbox->commands, BRIEF_BYTES);
     command_run_here((const void *)command, result);
-    if (((const struct command *)command)->result)
+    if (((const struct rma_command *)command)->result)
         memcpy(mailbox->commands, result, BRIEF_BYTES);
     /* Pairs with the acquire in is_answered. */
     atomic_store_explicit(&mailbox->answered_briefly, number, memory_order_release);
@@ -50,7 +50,7 @@ static void answer(struct mailbox *mailbox, uint64_t number)
 {
     const char *start = mailbox->commands + mailbox->offset;
     commands_run_here(
-        (struct commands){(const void *)start, (const void *)(start + mailbox->commands_bytes)},
+        (struct rma_commands){(const void *)start, (const void *)(start + mailbox->commands_bytes)},
         mailbox->results + mailbox->offset);
     /* Pairs with the acquire in is_answered. */
     atomic_store_explicit(&mailbox->answered, number, memory_order_release);

@@ -18,8 +18,7 @@
 #include "rma/spinlock.h"
 
 enum {
-    /* Each half has room for a chunk (mailbox_origin.h) with its command, clear of the first line.
-     */
+    /* Each half has room for a chunk with its command, clear of the first line. */
     MAILBOX_HALF = COMMANDS_BYTES / 2 + LINE_PAIR,
     BRIEF_BYTES = 40,
     MAILBOX_BYTES = 2 * MAILBOX_HALF + LINE_PAIR,

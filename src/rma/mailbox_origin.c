@@ -24,9 +24,9 @@ static void post(struct mailbox *mailbox, uint16_t offset, uint32_t bytes, bool 
     mailbox->last_was_brief = is_brief;
 }
 
-static size_t post_commands(struct mailbox *mailbox, struct commands commands)
+static size_t post_commands(struct mailbox *mailbox, struct rma_commands commands)
 {
-    _Static_assert(BRIEF_BYTES < 2 * sizeof(struct command), "two commands are never brief");
+    _Static_assert(BRIEF_BYTES < 2 * sizeof(struct rma_command), "two commands are never brief");
     size_t bytes = (const char *)commands.end - (const char *)commands.first;
     if (bytes <= COPY_SMALL_BYTES)
         copy_small(mailbox->commands, commands.first, bytes);
@@ -44,7 +44,7 @@ static bool is_answered(struct mailbox *mailbox)
     return atomic_load_explicit(answer, memory_order_acquire) == mailbox->last_number;
 }
 
-static void take_results(const struct mailbox *mailbox, struct commands commands)
+static void take_results(const struct mailbox *mailbox, struct rma_commands commands)
 {
     commands_take_results(commands, mailbox->last_was_brief ? mailbox->commands : mailbox->results);
 }
@@ -109,7 +109,8 @@ static bool begin_request(struct mailbox *mailbox, struct peer *target)
     return false;
 }
 
-bool mailbox_try_commands(struct mailbox *mailbox, struct peer *target, struct commands commands)
+bool mailbox_try_commands(struct mailbox *mailbox, struct peer *target,
+                          struct rma_commands commands)
 {
     if (!begin_request(mailbox, target))
         return false;
@@ -120,7 +121,8 @@ bool mailbox_try_commands(struct mailbox *mailbox, struct peer *target, struct c
     return has_run;
 }
 
-void mailbox_run_commands(struct mailbox *mailbox, struct peer *target, struct commands commands)
+void mailbox_run_commands(struct mailbox *mailbox, struct peer *target,
+                          struct rma_commands commands)
 {
     spinlock_take(&mailbox->lock);
     post_commands(mailbox, commands);
@@ -142,11 +144,11 @@ static struct mailbox_chunk write_chunk(struct mailbox *mailbox, enum copy_kerne
                                         const struct rma_operation *whole, int64_t from)
 {
     /* The operand starts a line. */
-    size_t operand = offsetof(struct mailbox, commands) + sizeof(struct command);
+    size_t operand = offsetof(struct mailbox, commands) + sizeof(struct rma_command);
     struct mailbox_chunk it = {rma_operation_part(whole, from, MAILBOX_CHUNK_BYTES),
                                LINE_PAIR - operand % LINE_PAIR +
                                    from / MAILBOX_CHUNK_BYTES % 2 * MAILBOX_HALF};
-    struct command *command = (void *)(mailbox->commands + it.offset);
+    struct rma_command *command = (void *)(mailbox->commands + it.offset);
     if (it.operation.bytes > 0)
         command_describe(command, &it.operation);
     if (it.operation.bytes > 0 && whole->update->action != UPDATE_NO_OP)

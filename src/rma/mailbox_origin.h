@@ -5,10 +5,12 @@
 #include "rma/mailbox.h"
 
 /* Has a polling target run the commands. If this returns false, none of them has run. */
-bool mailbox_try_commands(struct mailbox *mailbox, struct peer *target, struct commands commands);
+bool mailbox_try_commands(struct mailbox *mailbox, struct peer *target,
+                          struct rma_commands commands);
 
 /* Has a target with a helper thread run them. */
-void mailbox_run_commands(struct mailbox *mailbox, struct peer *target, struct commands commands);
+void mailbox_run_commands(struct mailbox *mailbox, struct peer *target,
+                          struct rma_commands commands);
 
 /* Has a polling target run one large operation in chunks. Only one is posted at a time, but
  * meanwhile the origin writes the next, or reads the last one's result, in the other half of the

@@ -18,10 +18,10 @@ struct gate {
 enum lock_all_mode { LOCK_ALL_BY_FLAG, LOCK_ALL_DRAINING, LOCK_ALL_BY_TICKETS };
 
 /* Post and complete leave a *notice*: a bit for the sender, at the receiver. */
-enum notice { NOTICE_POSTED, NOTICE_COMPLETED, NOTICES };
+enum win_notice { NOTICE_POSTED, NOTICE_COMPLETED, NOTICES };
 enum { RANKS_PER_NOTICE_WORD = 64 };
 
-struct member {
+struct win_member {
     /* Written by origins. */
     _Alignas(CACHE_LINE) struct ticket_lock lock;
     _Alignas(CACHE_LINE) struct gate gate;
@@ -42,12 +42,12 @@ struct member {
     _Alignas(CACHE_LINE) _Atomic uint64_t notices[][NOTICES];
 };
 
-_Static_assert(sizeof(struct member) == 5 * CACHE_LINE, "a line for each kind of traffic");
+_Static_assert(sizeof(struct win_member) == 5 * CACHE_LINE, "a line for each kind of traffic");
 
 static inline size_t member_bytes(int ranks)
 {
     size_t words = round_up(ranks, RANKS_PER_NOTICE_WORD) / RANKS_PER_NOTICE_WORD;
-    return sizeof(struct member) + words * NOTICES * sizeof(uint64_t);
+    return sizeof(struct win_member) + words * NOTICES * sizeof(uint64_t);
 }
 
 #endif

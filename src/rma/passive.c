@@ -34,7 +34,7 @@ int passive_lock(struct win *win, int rank, enum right right)
     return passive_try_lock(win, rank, right) ? MPI_SUCCESS : cannot_lock(win, rank);
 }
 
-int passive_flush(struct win *win, int rank, enum flush flush)
+int passive_flush(struct win *win, int rank, enum passive_flush flush)
 {
     if (unlikely(!passive_may_flush(win, rank)))
         return not_locked(win, rank);
@@ -83,7 +83,7 @@ int passive_unlock_all(struct win *win)
     return error;
 }
 
-int passive_flush_all(struct win *win, enum flush flush)
+int passive_flush_all(struct win *win, enum passive_flush flush)
 {
     if (epoch_of(win) != EPOCH_LOCK_ALL && epoch_find_lock(win) == MPI_UNDEFINED)
         return fail(MPI_ERR_RMA_SYNC,

@@ -58,9 +58,9 @@ static inline bool passive_fence_suffices(const struct win *win, int rank)
 /* After a flush, no later load may overtake a put: two ranks that each put, flush and get must not
  * both miss the other's put. A local flush only has to end the gets, and need not wait for stores.
  */
-enum flush { FLUSH_LOCAL, FLUSH_AT_TARGET };
+enum passive_flush { FLUSH_LOCAL, FLUSH_AT_TARGET };
 
-ALWAYS_INLINE void passive_fence(enum flush flush)
+ALWAYS_INLINE void passive_fence(enum passive_flush flush)
 {
     if (flush == FLUSH_LOCAL)
         atomic_thread_fence(memory_order_acq_rel);
@@ -77,7 +77,7 @@ ALWAYS_INLINE bool passive_try_unlock(struct win *win, int rank)
     return true;
 }
 
-ALWAYS_INLINE bool passive_try_flush(struct win *win, int rank, enum flush flush)
+ALWAYS_INLINE bool passive_try_flush(struct win *win, int rank, enum passive_flush flush)
 {
     if (unlikely(!passive_may_flush(win, rank) || !passive_fence_suffices(win, rank)))
         return false;
@@ -87,10 +87,10 @@ ALWAYS_INLINE bool passive_try_flush(struct win *win, int rank, enum flush flush
 
 int passive_lock(struct win *win, int rank, enum right right);
 int passive_unlock(struct win *win, int rank);
-int passive_flush(struct win *win, int rank, enum flush flush);
+int passive_flush(struct win *win, int rank, enum passive_flush flush);
 int passive_lock_all(struct win *win, bool is_checked);
 int passive_unlock_all(struct win *win);
-int passive_flush_all(struct win *win, enum flush flush);
+int passive_flush_all(struct win *win, enum passive_flush flush);
 void passive_sync(struct win *win);
 
 #endif

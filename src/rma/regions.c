@@ -24,7 +24,7 @@ static size_t list_bytes(uint64_t capacity)
     return sizeof(struct list_of_regions) + capacity * sizeof(struct listed_region);
 }
 
-static struct list_of_regions *list_of(struct member *member, struct job *job)
+static struct list_of_regions *list_of(struct win_member *member, struct job *job)
 {
     /* Pairs with the release in make_room. */
     shared_address address = atomic_load_explicit(&member->regions, memory_order_acquire);
@@ -67,7 +67,7 @@ static uint64_t search(const struct list_of_regions *list, uint64_t address, str
     return low;
 }
 
-static bool try_search(struct member *member, struct job *job, uint64_t address,
+static bool try_search(struct win_member *member, struct job *job, uint64_t address,
                        struct region *last)
 {
     /* These pair with end_change and begin_change. */
@@ -86,19 +86,19 @@ bool regions_find(const struct win *win, int rank, uint64_t address, struct regi
     return address - found->base < found->bytes;
 }
 
-static void begin_change(struct member *own)
+static void begin_change(struct win_member *own)
 {
     atomic_fetch_add_explicit(&own->regions_version, 1, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
 }
 
-static void end_change(struct member *own, struct list_of_regions *list, uint64_t count)
+static void end_change(struct win_member *own, struct list_of_regions *list, uint64_t count)
 {
     atomic_store_explicit(&list->count, count, memory_order_relaxed);
     atomic_fetch_add_explicit(&own->regions_version, 1, memory_order_release);
 }
 
-static int make_room(struct member *own)
+static int make_room(struct win_member *own)
 {
     struct list_of_regions *old = list_of(own, own_job);
     if (old && count_of(old) < old->capacity)
@@ -119,7 +119,7 @@ static int make_room(struct member *own)
     return MPI_SUCCESS;
 }
 
-static int insert(struct member *own, struct region region)
+static int insert(struct win_member *own, struct region region)
 {
     TRY(make_room(own));
     struct list_of_regions *list = list_of(own, own_job);
@@ -138,7 +138,7 @@ static int insert(struct member *own, struct region region)
     return MPI_SUCCESS;
 }
 
-static bool erase(struct member *own, uint64_t base)
+static bool erase(struct win_member *own, uint64_t base)
 {
     struct list_of_regions *list = list_of(own, own_job);
     struct region region;

@@ -6,8 +6,9 @@
 enum { QUEUED_FRAGMENTS = 64 };
 
 /* Queues a command for each run of contiguous bytes in a range of the target's stream. */
-static int add_range(struct batch *batch, const struct update *update, const struct payload *target,
-                     int64_t offset, int64_t bytes, const char *operand, char *result)
+static int add_range(struct rma_batch *batch, const struct update *update,
+                     const struct payload *target, int64_t offset, int64_t bytes,
+                     const char *operand, char *result)
 {
     uint64_t base = (uintptr_t)target->base;
     if (!target->type)
@@ -26,7 +27,7 @@ static int add_range(struct batch *batch, const struct update *update, const str
     return 0;
 }
 
-static int read_update_write(struct batch *batch, const struct access *access, int64_t offset,
+static int read_update_write(struct rma_batch *batch, const struct access *access, int64_t offset,
                              int64_t bytes, const char *operand, char *result)
 {
     static const struct update get = {.action = UPDATE_NO_OP}, put = {.action = UPDATE_REPLACE};
@@ -41,7 +42,7 @@ static int read_update_write(struct batch *batch, const struct access *access, i
 
 /* An element with padding inside, such as MPI_SHORT_INT, does not fit in one command. So the origin
  * updates it, and holds the gate across the read and the write. */
-static int update_padded_range(struct batch *batch, const struct access *access, int64_t offset,
+static int update_padded_range(struct rma_batch *batch, const struct access *access, int64_t offset,
                                int64_t bytes, const char *operand, char *result)
 {
     TRY(batch_deliver(batch));
@@ -56,7 +57,7 @@ static bool is_padded(const struct access *access)
     return access->update.element && !access->update.element->is_contiguous;
 }
 
-static NOINLINE int add_in_chunks(struct batch *batch, const struct access *access)
+static NOINLINE int add_in_chunks(struct rma_batch *batch, const struct access *access)
 {
     _Alignas(CACHE_LINE) char operand_chunk[ACCESS_CHUNK_BYTES], result_chunk[ACCESS_CHUNK_BYTES];
     int64_t step = access_step(access, ACCESS_CHUNK_BYTES);
@@ -75,7 +76,7 @@ static NOINLINE int add_in_chunks(struct batch *batch, const struct access *acce
     return 0;
 }
 
-static int add(struct batch *batch, const void *argument)
+static int add(struct rma_batch *batch, const void *argument)
 {
     const struct access *access = argument;
     if (access->operand.type || access->result.type || is_padded(access))

@@ -2,15 +2,15 @@
 
 #include "p2p/plan.h"
 
-enum { ARRAY_BYTES = 2 * KIB };
+enum { UPDATE_ARRAY_BYTES = 2 * KIB };
 
 /* Kernels want arrays, which have the padding of pair types that a stream leaves out. */
 static NOINLINE void combine_through_arrays(const struct update *update, char *target,
                                             const char *operand, int64_t bytes)
 {
     const struct datatype *element = update->element;
-    _Alignas(CACHE_LINE) char left[ARRAY_BYTES], right[ARRAY_BYTES];
-    int64_t step = ARRAY_BYTES / element->extent * element->size;
+    _Alignas(CACHE_LINE) char left[UPDATE_ARRAY_BYTES], right[UPDATE_ARRAY_BYTES];
+    int64_t step = UPDATE_ARRAY_BYTES / element->extent * element->size;
     for (int64_t done = 0; done < bytes; done += step) {
         int64_t part = min64(step, bytes - done);
         datatype_unpack(element, left, 0, operand + done, part);

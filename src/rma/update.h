@@ -12,8 +12,7 @@ enum update_action {
     UPDATE_NO_OP,
     UPDATE_REPLACE,
     UPDATE_COMBINE,
-    UPDATE_COMPARE_AND_SWAP, /* on one element; the operand is the new value, then the expected one
-                              */
+    UPDATE_COMPARE_AND_SWAP, /* of one element; the operand is the new value, then the expected */
 };
 
 struct update {

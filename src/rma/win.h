@@ -40,12 +40,12 @@ enum right {
     RIGHT_EXCLUSIVE,
 };
 
-struct target {
+struct win_target {
     char *direct;
     int64_t direct_bytes; /* 0 if the memory is remote, or the window dynamic */
     int64_t disp_unit;
     _Atomic(enum right) right;
-    struct member *member;
+    struct win_member *member;
     struct mailbox *mailbox; /* NULL if all of its memory is direct */
     uint64_t base;           /* in the target's address space */
     int64_t bytes;
@@ -71,11 +71,11 @@ struct win {
     int rank, size;
     _Atomic(enum epoch) epoch;
     bool holds_all; /* under MPI_Win_lock_all, unless with MPI_MODE_NOCHECK */
-    struct member *own, *first;
+    struct win_member *own, *first;
     struct comm *comm; /* the window's own; it bears the window's name */
 
     bool has_remote_targets;
-    _Atomic(struct batch *) batches[BATCHES_PER_WINDOW];
+    _Atomic(struct rma_batch *) batches[BATCHES_PER_WINDOW];
 
     struct partners started, posted;
     bool is_exposed;
@@ -95,7 +95,7 @@ struct win {
     struct block first_block;    /* holds `first`, which is rank 0's */
     struct mailbox *own_mailbox; /* NULL unless others need it */
 
-    _Alignas(CACHE_LINE) struct target targets[];
+    _Alignas(CACHE_LINE) struct win_target targets[];
 };
 
 struct win_request {

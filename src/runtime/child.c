@@ -91,7 +91,7 @@ static int start_on_all_cpus(char **command, char **environment, int *pid)
     return failure;
 }
 
-int child_start(int count, const struct program *programs, const char *port, int *stand_in)
+int child_start(int count, const struct child_program *programs, const char *port, int *stand_in)
 {
     struct words command = {0}, environment = environment_for(port);
     int error = child_command_build(&command, count, programs);

@@ -8,7 +8,7 @@
 #include "object/info.h"
 
 /* One command of a spawn. */
-struct program {
+struct child_program {
     const char *command;
     char *const *arguments; /* without the command; ends in NULL, or is NULL */
     int processes;
@@ -17,7 +17,7 @@ struct program {
 
 /* The job's ranks find `port` in HEARTH_PARENT_PORT. Until the job has connected, a child of this
  * process stands in for its launcher: see launch/spawned.h. Returns an error class. */
-int child_start(int count, const struct program *programs, const char *port, int *stand_in);
+int child_start(int count, const struct child_program *programs, const char *port, int *stand_in);
 
 /* Never waits. The status is the launcher's exit status, or 0 if the program has collected that. */
 bool child_has_ended(int stand_in, int *status);

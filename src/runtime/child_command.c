@@ -102,7 +102,7 @@ static bool search_folders(const char *folders, const char *command, char path[P
     return false;
 }
 
-static bool find_program(const struct program *program, char path[PATH_MAX])
+static bool find_program(const struct child_program *program, char path[PATH_MAX])
 {
     const char *command = program->command, *folder = info_get(program->info, "wdir");
     if (command[0] == '/')
@@ -113,7 +113,7 @@ static bool find_program(const struct program *program, char path[PATH_MAX])
 }
 
 /* By its full path, since the job may start in another folder. */
-static int add_program_path(struct words *command, const struct program *program)
+static int add_program_path(struct words *command, const struct child_program *program)
 {
     char path[PATH_MAX], here[PATH_MAX];
     if (!find_program(program, path))
@@ -168,7 +168,7 @@ static int add_hints(struct words *command, const struct info *info)
     return add_variables(command, info_get(info, "env"));
 }
 
-static int add_program(struct words *command, const struct program *program)
+static int add_program(struct words *command, const struct child_program *program)
 {
     int argument_count = 0;
     while (program->arguments && program->arguments[argument_count])
@@ -185,7 +185,8 @@ static int add_program(struct words *command, const struct program *program)
 }
 
 /* The children's universe is their parent's, and has room for both jobs. */
-static void add_universe_size(struct words *command, int count, const struct program *programs)
+static void add_universe_size(struct words *command, int count,
+                              const struct child_program *programs)
 {
     int64_t running = own_job->header->size;
     for (int i = 0; i < count; i++)
@@ -194,7 +195,7 @@ static void add_universe_size(struct words *command, int count, const struct pro
     words_add(command, "%d", (int)max64(running, own_job->header->universe_size));
 }
 
-int child_command_build(struct words *command, int count, const struct program *programs)
+int child_command_build(struct words *command, int count, const struct child_program *programs)
 {
     TRY(add_launcher(command));
     words_add(command, "--spawned"); /* see launch/spawned.h */

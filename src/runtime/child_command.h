@@ -14,6 +14,6 @@ PRINTF_LIKE(2) void words_add(struct words *words, const char *format, ...);
 void words_free(struct words *words);
 
 /* Checks that the programs can be run. Returns an error class. */
-int child_command_build(struct words *command, int count, const struct program *programs);
+int child_command_build(struct words *command, int count, const struct child_program *programs);
 
 #endif

@@ -34,7 +34,7 @@ static int wait_for_children(const char *port, int stand_in, int *fd)
     }
 }
 
-static int start_children(int count, const struct program *programs, int *stand_in, int *fd)
+static int start_children(int count, const struct child_program *programs, int *stand_in, int *fd)
 {
     char port[SOCKET_NAME_BYTES];
     TRY(port_open(port));
@@ -56,7 +56,7 @@ static void let_children_explain(int stand_in)
     child_stop(stand_in);
 }
 
-int runtime_spawn(int count, const struct program *programs, int root_error, int root,
+int runtime_spawn(int count, const struct child_program *programs, int root_error, int root,
                   struct comm *comm, struct comm **inter)
 {
     int fd = -1, stand_in = 0;

@@ -8,7 +8,7 @@
 
 /* Collective over `comm`. The programs, and an error in the arguments that describe them, count at
  * the root only. */
-int runtime_spawn(int count, const struct program *programs, int root_error, int root,
+int runtime_spawn(int count, const struct child_program *programs, int root_error, int root,
                   struct comm *comm, struct comm **inter);
 
 /* For MPI_Init, once the world exists. Does nothing in a job that was not spawned. */

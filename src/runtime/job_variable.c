@@ -44,18 +44,18 @@ void job_variable_claim(const struct job_variable *variable)
     putenv(text);
 }
 
-struct search {
+struct job_search {
     int supervisor; /* or 0 if it is not known */
     struct door_answer *answer;
 };
 
 static bool ask_door(uint64_t id, void *argument)
 {
-    struct search *search = argument;
+    struct job_search *search = argument;
     int file;
     struct door_answer *answer =
         door_ask(id, search->supervisor, (struct door_request){.wish = DOOR_IDENTIFY}, &file);
-    if (answer && answer->verdict != DOOR_STRANGER)
+    if (answer && answer->decision != DOOR_STRANGER)
         search->answer = answer;
     else
         free(answer);
@@ -89,7 +89,7 @@ static void set_variables(char *variables)
 static int ask_launcher(void)
 {
     int launcher = 0;
-    struct search search = {find_supervisor(&launcher), NULL};
+    struct job_search search = {find_supervisor(&launcher), NULL};
     if (search.supervisor && !door_visit_those_of(launcher, ask_door, &search))
         return fail(MPI_ERR_OTHER,
                     "mpiexec (process %d) started this process, but a wrapper has cleared the "
@@ -100,9 +100,9 @@ static int ask_launcher(void)
     if (!search.supervisor && !job_file_visit_own(ask_door, &search))
         return MPI_SUCCESS;
     int error = MPI_SUCCESS;
-    if (search.answer->verdict == DOOR_GRANTED)
+    if (search.answer->decision == DOOR_GRANTED)
         set_variables(search.answer->text);
-    else if (search.answer->verdict == DOOR_REFUSED)
+    else if (search.answer->decision == DOOR_REFUSED)
         error = fail(MPI_ERR_OTHER, "%s", search.answer->text);
     free(search.answer);
     return error;

@@ -83,11 +83,11 @@ static int ask_for_next_job(uint64_t id, struct door_request request, int holder
     int fd, error = MPI_SUCCESS;
     struct door_answer *answer = door_ask(id, 0, request, &fd);
     file->fd = -1;
-    if (!answer || answer->verdict == DOOR_STRANGER)
+    if (!answer || answer->decision == DOOR_STRANGER)
         error = descends_from(holder) ? MPI_SUCCESS : rank_is_taken(holder, request.rank);
-    else if (answer->verdict == DOOR_REFUSED)
+    else if (answer->decision == DOOR_REFUSED)
         error = fail(MPI_ERR_OTHER, "%s", answer->text);
-    else if (answer->verdict == DOOR_GRANTED)
+    else if (answer->decision == DOOR_GRANTED)
         error = job_file_take(fd, file);
     if (answer && answer->is_later_program)
         forget_parents();

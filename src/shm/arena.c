@@ -19,7 +19,7 @@ enum page_age {
 
 /* An arena grows by a quarter at a time, within these bounds or by what its blocks need. The upper
  * bound keeps searches short, and mappings small enough for `ulimit -v`. */
-static const struct unit {
+static const struct arena_unit {
     uint64_t bytes, least_growth, most_growth;
 } units[HEAP_UNITS] = {
     {LINE_PAIR, 4 * MIB, 16 * MIB},
@@ -79,27 +79,27 @@ static struct segment segment_at(struct job *job, uint64_t number)
 }
 
 /* Of units. */
-struct span {
+struct arena_span {
     size_t start, end;
 };
 
-static struct span pages_under(const struct segment *segment, struct span span)
+static struct arena_span pages_under(const struct segment *segment, struct arena_span span)
 {
-    return (struct span){span.start / segment->units_per_page,
-                         (span.end - 1) / segment->units_per_page + 1};
+    return (struct arena_span){span.start / segment->units_per_page,
+                               (span.end - 1) / segment->units_per_page + 1};
 }
 
-static bool span_is_zero(const struct segment *segment, struct span span)
+static bool span_is_zero(const struct segment *segment, struct arena_span span)
 {
-    struct span pages = pages_under(segment, span);
+    struct arena_span pages = pages_under(segment, span);
     while (pages.start < pages.end && segment->ages[pages.start] == PAGE_ZERO)
         pages.start++;
     return pages.start == pages.end;
 }
 
-static void span_free(const struct segment *segment, struct span span, enum page_age age)
+static void span_free(const struct segment *segment, struct arena_span span, enum page_age age)
 {
-    struct span pages = pages_under(segment, span);
+    struct arena_span pages = pages_under(segment, span);
     struct segment_entry *entry = segment->entry;
     bitmap_fill(segment->taken, span.start, span.end, false);
     memset(segment->ages + pages.start, age, pages.end - pages.start);
@@ -108,7 +108,7 @@ static void span_free(const struct segment *segment, struct span span, enum page
 }
 
 /* The lowest free span that holds a block, cut to whole blocks; an empty one if there is none. */
-static struct span span_find(const struct segment *segment, size_t block, size_t most_blocks)
+static struct arena_span span_find(const struct segment *segment, size_t block, size_t most_blocks)
 {
     size_t count = segment->unit_count, longest = 0;
     size_t start = bitmap_find(segment->taken, segment->entry->first_free, count, false);
@@ -117,30 +117,30 @@ static struct span span_find(const struct segment *segment, size_t block, size_t
         size_t limit = min64((int64_t)count, (int64_t)(start + most_blocks * block));
         size_t length = bitmap_find(segment->taken, start, limit, true) - start;
         if (length >= block)
-            return (struct span){start, start + length / block * block};
+            return (struct arena_span){start, start + length / block * block};
         longest = max64((int64_t)longest, (int64_t)length);
         start = bitmap_find(segment->taken, start + length, count, false);
     }
     segment->entry->longest_free = (uint32_t)longest;
-    return (struct span){0};
+    return (struct arena_span){0};
 }
 
 /* What arena_take was asked for. */
-struct order {
+struct arena_order {
     struct job *job;
     enum heap_use use;
     int node, unit;
     uint64_t block_bytes, most_blocks;
 };
 
-static struct extent take_from_segment(const struct order *order, uint64_t number)
+static struct extent take_from_segment(const struct arena_order *order, uint64_t number)
 {
     size_t block = order->block_bytes / units[order->unit].bytes;
     if (order->job->header->segments[number].longest_free < block ||
         !job_try_map(order->job, number))
         return (struct extent){0};
     struct segment segment = segment_at(order->job, number);
-    struct span span = span_find(&segment, block, order->most_blocks);
+    struct arena_span span = span_find(&segment, block, order->most_blocks);
     if (span.start == span.end)
         return (struct extent){0};
     bitmap_fill(segment.taken, span.start, span.end, true);
@@ -149,7 +149,7 @@ static struct extent take_from_segment(const struct order *order, uint64_t numbe
                            span_is_zero(&segment, span)};
 }
 
-static struct extent take_from_arena(const struct order *order, const struct arena *arena)
+static struct extent take_from_arena(const struct arena_order *order, const struct arena *arena)
 {
     struct extent extent = {0};
     for (uint64_t number = arena->first_segment; number && !extent.start;
@@ -158,7 +158,7 @@ static struct extent take_from_arena(const struct order *order, const struct are
     return extent;
 }
 
-static uint64_t add_segment(const struct order *order, uint64_t wanted)
+static uint64_t add_segment(const struct arena_order *order, uint64_t wanted)
 {
     uint64_t capacity = round_up(wanted, max64(LARGEST_PAGE, (int64_t)units[order->unit].bytes));
     struct segment_entry entry = {.bytes = bytes_with_tables(capacity, order->unit),
@@ -170,9 +170,9 @@ static uint64_t add_segment(const struct order *order, uint64_t wanted)
     return job_add_segment(order->job, &entry);
 }
 
-static int64_t growth_for(const struct order *order, const struct arena *arena)
+static int64_t growth_for(const struct arena_order *order, const struct arena *arena)
 {
-    const struct unit *unit = &units[order->unit];
+    const struct arena_unit *unit = &units[order->unit];
     int64_t block = (int64_t)order->block_bytes;
     int64_t most = max64((int64_t)unit->most_growth, MOST_BLOCKS_PER_GROWTH * block);
     int64_t growth =
@@ -181,7 +181,7 @@ static int64_t growth_for(const struct order *order, const struct arena *arena)
     return max64(block, min64(growth, job_unused_bytes(order->job) / GROWTH_SHARE));
 }
 
-static struct extent grow_and_take(const struct order *order, struct arena *arena)
+static struct extent grow_and_take(const struct arena_order *order, struct arena *arena)
 {
     uint64_t growth = growth_for(order, arena), number = add_segment(order, growth);
     if (!number && growth > order->block_bytes)
@@ -195,7 +195,7 @@ static struct extent grow_and_take(const struct order *order, struct arena *aren
     return take_from_segment(order, number);
 }
 
-static struct extent take(const struct order *order, bool may_grow)
+static struct extent take(const struct arena_order *order, bool may_grow)
 {
     struct arena *arena = arena_at(order->job, order->use, order->node, order->unit);
     futex_lock(&arena->lock);
@@ -211,7 +211,7 @@ static void purge_use(struct job *job, enum heap_use use);
 struct extent arena_take(struct job *job, enum heap_use use, int node, uint64_t block_bytes,
                          uint64_t most_blocks)
 {
-    struct order order = {job, use, node, unit_for(block_bytes), block_bytes, most_blocks};
+    struct arena_order order = {job, use, node, unit_for(block_bytes), block_bytes, most_blocks};
     struct extent extent = take(&order, false);
     if (extent.start)
         return extent;
@@ -228,7 +228,7 @@ void arena_give(struct job *job, const shared_address *blocks, size_t count, uin
     for (size_t i = 0; i < count; i++) {
         struct segment segment = segment_at(job, address_segment(blocks[i]));
         size_t start = address_offset(blocks[i]) / segment.unit_bytes;
-        span_free(&segment, (struct span){start, start + block_bytes / segment.unit_bytes},
+        span_free(&segment, (struct arena_span){start, start + block_bytes / segment.unit_bytes},
                   are_idle ? PAGE_IDLE : PAGE_FREED);
         atomic_store_explicit(&segment.entry->has_free_pages, true, memory_order_relaxed);
     }
@@ -280,7 +280,7 @@ static bool age_page(const struct segment *segment, size_t page, enum page_age d
 /* The kernel takes its time, so the pages count as taken meanwhile and the lock is let go. */
 static void purge_pages(const struct segment *segment, size_t first, size_t end)
 {
-    struct span span = {first * segment->units_per_page, end * segment->units_per_page};
+    struct arena_span span = {first * segment->units_per_page, end * segment->units_per_page};
     bitmap_fill(segment->taken, span.start, span.end, true);
     futex_unlock(&segment->arena->lock);
     bool are_gone = remove_pages(segment->base + span.start * segment->unit_bytes,

@@ -17,7 +17,7 @@
 #define DOOR_PREFIX "hearth-door-"
 
 /* A launcher hangs up on a caller that is slow, and when it is short of descriptors. */
-enum { MOST_TRIES = 100, PAUSE_MILLISECONDS = 10 };
+enum { DOOR_MOST_TRIES = 100, PAUSE_MILLISECONDS = 10 };
 
 union room_for_file {
     struct cmsghdr header;
@@ -102,9 +102,9 @@ static void distrust(struct door_answer *answer, int *file)
     if (*file >= 0)
         close(*file);
     *file = -1;
-    if (answer->verdict == DOOR_ALONE || answer->verdict == DOOR_STRANGER)
+    if (answer->decision == DOOR_ALONE || answer->decision == DOOR_STRANGER)
         return;
-    answer->verdict = DOOR_REFUSED;
+    answer->decision = DOOR_REFUSED;
     snprintf(answer->text, sizeof answer->text,
              "mpiexec runs as another user than this process, which therefore cannot be a rank of "
              "its job; put sudo or the like before mpiexec, not after it");
@@ -116,7 +116,7 @@ struct door_answer *door_ask(uint64_t id, int supervisor, struct door_request re
     struct ucred owner;
     request.version = SEGMENT_VERSION;
     *file = -1;
-    for (int tries = 0, fd; tries < MOST_TRIES && (fd = dial(id, supervisor, &owner)) >= 0;
+    for (int tries = 0, fd; tries < DOOR_MOST_TRIES && (fd = dial(id, supervisor, &owner)) >= 0;
          tries++) {
         send(fd, &request, sizeof request, MSG_NOSIGNAL);
         bool is_answered = hear_answer(fd, answer, file);

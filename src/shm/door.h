@@ -24,7 +24,7 @@ struct door_request {
     int32_t has_inherited_file; /* which no child of an MPI process has */
 };
 
-enum door_verdict {
+enum door_decision {
     DOOR_GRANTED,
     DOOR_ALONE,    /* the caller is no rank, but a program that one has started */
     DOOR_STRANGER, /* this launcher did not start it */
@@ -32,7 +32,7 @@ enum door_verdict {
 };
 
 struct door_answer {
-    int32_t verdict;
+    int32_t decision;
     int32_t is_later_program;
     /* The reason for a refusal; or variables, each ending in a zero, and then an empty one. */
     char text[16 * KIB];
@@ -44,8 +44,8 @@ int door_listen(uint64_t id);
 void door_reply(int caller, const struct door_answer *answer, int file);
 
 /* NULL if nobody answers; otherwise the caller frees it. Sets *file to the descriptor that came
- * along, or -1. Unless `supervisor` is 0, only that process is asked. Another user grants nothing.
- */
+ * along, or -1. Unless `supervisor` is 0, only that process is asked. Another user grants
+ * nothing. */
 struct door_answer *door_ask(uint64_t id, int supervisor, struct door_request request, int *file);
 
 /* Finds a door of a job that process `creator` made, by listing the machine's sockets: calls

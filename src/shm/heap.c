@@ -21,7 +21,7 @@ enum {
     /* As with glibc's malloc, anything larger goes back to the kernel when it is freed. */
     CACHE_BYTES = 32 * MIB,
     CLASSES = 68,
-    BATCH_BYTES = 64 * KIB,
+    HEAP_BATCH_BYTES = 64 * KIB,
     MOST_BATCH_BLOCKS = 128,
     /* From here on a block is zeroed by dropping its pages, and so takes no memory until used. */
     SPARSE_BYTES = 256 * KIB,
@@ -49,7 +49,7 @@ static struct size_class class_of(uint64_t bytes)
 
 static uint32_t batch_of(uint64_t block_bytes)
 {
-    return max64(1, min64(BATCH_BYTES / (int64_t)block_bytes, MOST_BATCH_BLOCKS));
+    return max64(1, min64(HEAP_BATCH_BYTES / (int64_t)block_bytes, MOST_BATCH_BLOCKS));
 }
 
 /* A stack. It has room for what this rank has itself taken from the arena, and one batch more: a

@@ -148,9 +148,9 @@ static int open_at_door(uint64_t id, struct job_file *file)
 {
     int fd, error = NO_ANSWER;
     struct door_answer *answer = door_ask(id, 0, (struct door_request){.wish = DOOR_OPEN}, &fd);
-    if (answer && answer->verdict == DOOR_GRANTED)
+    if (answer && answer->decision == DOOR_GRANTED)
         error = job_file_take(fd, file);
-    else if (answer && answer->verdict == DOOR_REFUSED)
+    else if (answer && answer->decision == DOOR_REFUSED)
         error = fail(MPI_ERR_OTHER, "%s", answer->text);
     free(answer);
     return error;

@@ -11,7 +11,7 @@
 #include <errno.h>
 
 enum {
-    TICK = 125 * MILLISECOND,
+    TRIM_TICK = 125 * MILLISECOND,
     /* Another rank may take this many to follow: see outbox_go_home. */
     QUIET_TICKS = 2,
     JOB_KEEPS_BYTES = 32 * MIB,
@@ -67,8 +67,8 @@ static bool change_state(uint32_t from, uint32_t to)
 /* Returns the number of the tick, or 0 if the thread must end. */
 static int64_t await_tick(void)
 {
-    int64_t tick = clock_now() / TICK + 1;
-    for (int64_t left; (left = tick * TICK - clock_now()) > 0;) {
+    int64_t tick = clock_now() / TRIM_TICK + 1;
+    for (int64_t left; (left = tick * TRIM_TICK - clock_now()) > 0;) {
         uint32_t seen = atomic_load_explicit(&state, memory_order_relaxed);
         if (seen == FORBIDDEN)
             return 0;

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <sched.h>
 
-enum { TIME_BETWEEN_MOVES = 2 * MILLISECOND, RANK_BITS = 16 };
+enum { TIME_BETWEEN_MOVES = 2 * MILLISECOND, YIELDER_RANK_BITS = 16 };
 
 static _Atomic uint32_t *yielder_on(int cpu)
 {
@@ -15,7 +15,7 @@ static _Atomic uint32_t *yielder_on(int cpu)
 
 static uint32_t own_mark(int cpu)
 {
-    return (uint32_t)cpu << RANK_BITS | (uint32_t)(own_peer - own_job->peers);
+    return (uint32_t)cpu << YIELDER_RANK_BITS | (uint32_t)(own_peer - own_job->peers);
 }
 
 int migration_before_yield(void)
@@ -42,7 +42,7 @@ bool migration_after_yield(int cpu, int64_t now)
     static _Atomic int64_t moved_at;
     uint32_t own = own_mark(cpu),
              seen = atomic_load_explicit(yielder_on(cpu), memory_order_relaxed);
-    if (seen >= own || seen >> RANK_BITS != own >> RANK_BITS ||
+    if (seen >= own || seen >> YIELDER_RANK_BITS != own >> YIELDER_RANK_BITS ||
         now - atomic_load_explicit(&moved_at, memory_order_relaxed) < TIME_BETWEEN_MOVES)
         return false;
     atomic_store_explicit(&moved_at, now, memory_order_relaxed);

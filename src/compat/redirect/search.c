@@ -6,18 +6,18 @@
 
 #define OWN_NAME "/hearth/libredirect.so"
 
-static const struct abi {
+static const struct redirect_abi {
     const char *word, *folder, *library;
 } abis[] = {
     {"standard", "/", "libmpi_abi.so.1"},
     {"mpich", "/hearth/mpich/", "libmpi.so.12"},
     {"openmpi", "/hearth/openmpi/", "libmpi.so.40"},
 };
-static const struct abi *const abis_end = abis + sizeof abis / sizeof *abis;
+static const struct redirect_abi *const abis_end = abis + sizeof abis / sizeof *abis;
 
 /* Copies of what the environment said at the start: the program may change it later. */
 static struct text library_folder;
-static const struct abi *forced_abi;
+static const struct redirect_abi *forced_abi;
 
 /* The loader asks about libc before any of the program runs, so this is in time. */
 static void read_environment(void)
@@ -27,7 +27,7 @@ static void read_environment(void)
     while (end && start > list && start[-1] != ':')
         start--;
     text_add_part(&library_folder, start, end);
-    for (const struct abi *abi = abis; abi < abis_end; abi++)
+    for (const struct redirect_abi *abi = abis; abi < abis_end; abi++)
         if (bare_equal(process_variable("HEARTH_ABI="), abi->word))
             forced_abi = abi;
 }
@@ -72,7 +72,7 @@ static bool resolve(const char *path, struct text *target)
     return true;
 }
 
-static char *own_library(const struct abi *abi, const char *soname)
+static char *own_library(const struct redirect_abi *abi, const char *soname)
 {
     static struct text path;
     text_set(&path, library_folder.bytes);
@@ -117,7 +117,7 @@ static char *substitute(const char *sought, const char *soname, const struct lin
 {
     if (bare_equal(soname, "libmpi_cxx.so.40") && uses_cxx_bindings(seeker))
         return (char *)sought;
-    for (const struct abi *abi = abis; abi < abis_end; abi++) {
+    for (const struct redirect_abi *abi = abis; abi < abis_end; abi++) {
         char *own = own_library(abi, soname);
         if (own && forced_abi && abi != forced_abi)
             return refuse(soname, ", which has another ABI than the one chosen; use --abi ",

@@ -30,7 +30,7 @@ struct caller {
 };
 
 /* False if an ancestor has ended meanwhile, so that the line is another now. */
-static bool trace_line(const struct run *run, pid_t pid, struct caller *caller)
+static bool trace_line(const struct launch_run *run, pid_t pid, struct caller *caller)
 {
     struct process_stat stat;
     caller->line_length = 0;
@@ -48,13 +48,13 @@ static bool trace_line(const struct run *run, pid_t pid, struct caller *caller)
     return true;
 }
 
-static pid_t process_of(const struct run *run, int rank)
+static pid_t process_of(const struct launch_run *run, int rank)
 {
     return atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed);
 }
 
 /* NO_RANK for an orphan or a stranger. */
-static int rank_by_descent(const struct run *run, const struct caller *caller)
+static int rank_by_descent(const struct launch_run *run, const struct caller *caller)
 {
     for (int rank = 0; caller->line_length && rank < run->size; rank++)
         if (process_of(run, rank) == caller->line[caller->line_length - 1] &&
@@ -89,7 +89,7 @@ static bool descends_from_holder(const struct caller *caller, int rank)
 
 /* Most helpers know what they are from HEARTH_JOB. These got a copy made before MPI_Init. An orphan
  * without the job's file is one too, unless a script may have started it, as in a container. */
-static bool is_helper(const struct run *run, const struct caller *caller, int rank)
+static bool is_helper(const struct launch_run *run, const struct caller *caller, int rank)
 {
     bool is_orphan = caller->line_length && rank_by_descent(run, caller) == NO_RANK;
     bool may_be_next = holder_of(rank) != process_of(run, rank) && has_finalized(rank);
@@ -97,7 +97,7 @@ static bool is_helper(const struct run *run, const struct caller *caller, int ra
            (is_orphan && !caller->request.has_inherited_file && !may_be_next);
 }
 
-PRINTF_LIKE(2) static enum door_verdict refuse(struct caller *caller, const char *format, ...)
+PRINTF_LIKE(2) static enum door_decision refuse(struct caller *caller, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -106,7 +106,8 @@ PRINTF_LIKE(2) static enum door_verdict refuse(struct caller *caller, const char
     return DOOR_REFUSED;
 }
 
-static enum door_verdict give_variables(const struct run *run, struct caller *caller, int rank)
+static enum door_decision give_variables(const struct launch_run *run, struct caller *caller,
+                                         int rank)
 {
     char **variables = command_environment(run, rank), *text = caller->answer.text;
     size_t used = 0, room = sizeof caller->answer.text - 2;
@@ -119,7 +120,7 @@ static enum door_verdict give_variables(const struct run *run, struct caller *ca
                                         "variables are too long to restore; pass them on");
 }
 
-static bool has_any_rank_joined(const struct run *run)
+static bool has_any_rank_joined(const struct launch_run *run)
 {
     for (int rank = 0; rank < run->size; rank++)
         if (holder_of(rank))
@@ -127,7 +128,7 @@ static bool has_any_rank_joined(const struct run *run)
     return false;
 }
 
-static enum door_verdict identify(const struct run *run, struct caller *caller)
+static enum door_decision identify(const struct launch_run *run, struct caller *caller)
 {
     if (!caller->line_length)
         return DOOR_STRANGER;
@@ -145,7 +146,7 @@ static enum door_verdict identify(const struct run *run, struct caller *caller)
                           "set HEARTH_JOB to nothing for a job of one rank");
 }
 
-static enum door_verdict admit(struct run *run, struct caller *caller)
+static enum door_decision admit(struct launch_run *run, struct caller *caller)
 {
     int rank = caller->request.rank;
     if (rank < 0 || rank >= run->size)
@@ -168,7 +169,8 @@ static enum door_verdict admit(struct run *run, struct caller *caller)
     return DOOR_GRANTED;
 }
 
-static enum door_verdict decide(struct run *run, const struct turn *turn, struct caller *caller)
+static enum door_decision decide(struct launch_run *run, const struct run_turn *turn,
+                                 struct caller *caller)
 {
     if (!caller->is_same_user)
         return identify(run, caller);
@@ -193,7 +195,7 @@ static bool hear_request(int fd, struct door_request *request)
 }
 
 /* Another user is not waited for, and learns only whether it may run alone. */
-static void answer(struct run *run, const struct turn *turn, int fd)
+static void answer(struct launch_run *run, const struct run_turn *turn, int fd)
 {
     struct ucred peer;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0)
@@ -203,13 +205,13 @@ static void answer(struct run *run, const struct turn *turn, int fd)
         return;
     for (int traces = 0; traces < MOST_TRACES && !trace_line(run, peer.pid, &caller); traces++)
         continue;
-    caller.answer.reason = decide(run, turn, &caller);
+    caller.answer.decision = decide(run, turn, &caller);
     door_reply(fd, &caller.answer, caller.file);
 }
 
-void admission_serve(struct run *run)
+void admission_serve(struct launch_run *run)
 {
-    for (const struct turn *turn = turns_first(); turn; turn = turn->next) {
+    for (const struct run_turn *turn = turns_first(); turn; turn = turn->next) {
         int served = 0;
         for (int fd;
              served < MOST_CALLERS && (fd = accept4(turn->door, NULL, NULL, SOCK_CLOEXEC)) >= 0;

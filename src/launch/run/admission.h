@@ -13,6 +13,6 @@
 #include "launch/run/run.h"
 
 /* Answers those who are waiting. For the supervisor, whenever it wakes. */
-void admission_serve(struct run *run);
+void admission_serve(struct launch_run *run);
 
 #endif

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static int rank_with_process(const struct run *run, pid_t pid)
+static int rank_with_process(const struct launch_run *run, pid_t pid)
 {
     for (int rank = 0; rank < run->size; rank++)
         if (atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed) == pid &&
@@ -23,7 +23,7 @@ static int rank_with_process(const struct run *run, pid_t pid)
     return NO_RANK;
 }
 
-static int rank_with_heir(const struct run *run, pid_t pid)
+static int rank_with_heir(const struct launch_run *run, pid_t pid)
 {
     for (int rank = 0; rank < run->size; rank++)
         if (run_is_in_limbo(run, rank) &&
@@ -47,7 +47,7 @@ static void end_for_output(struct supervisor *supervisor, int failure)
 /* Ranks may exit in any way once they have saved their work, but a crash is still a failure. */
 static void judge_exit(struct supervisor *supervisor, int rank, int status)
 {
-    struct run *run = supervisor->run;
+    struct launch_run *run = supervisor->run;
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (run->size == 1 && number == SIGPIPE)
         end_for_output(supervisor, EPIPE); /* a lone rank writes its own output */
@@ -83,7 +83,7 @@ static void note_exit(struct supervisor *supervisor, int rank, int status)
 
 static void end_ranks_without_heir(struct supervisor *supervisor)
 {
-    struct run *run = supervisor->run;
+    struct launch_run *run = supervisor->run;
     for (int rank = 0; rank < run->size; rank++)
         if (run_is_in_limbo(run, rank) &&
             !(supervisor->has_children && run->ranks[rank].has_heir)) {
@@ -154,8 +154,7 @@ static void begin_stop(struct supervisor *supervisor, int number, bool group_has
                      "ending the job on signal %d (%s)", number, strsignal(number));
 }
 
-/* A sender that picks processes by their command line reaches witness and supervisor, but no rank.
- */
+/* A sender that picks processes by command line reaches witness and supervisor, but no rank. */
 static bool was_sent_to_group(const struct supervisor *supervisor, int number, pid_t witness)
 {
     sigset_t pending;
@@ -196,7 +195,7 @@ static void take_own_sigterm(struct supervisor *supervisor)
 
 void attend_to_spawn_threads(struct supervisor *supervisor)
 {
-    struct run *run = supervisor->run;
+    struct launch_run *run = supervisor->run;
     supervisor->has_started_all =
         !atomic_load_explicit(&run->spawn_threads_starting, memory_order_acquire);
     int rank = atomic_load_explicit(&run->unstarted_rank, memory_order_acquire);
@@ -209,7 +208,7 @@ void attend_to_spawn_threads(struct supervisor *supervisor)
 /* When a turn begins, a script that has exited may have left its next program running. */
 static void attend_to_callers(struct supervisor *supervisor)
 {
-    struct run *run = supervisor->run;
+    struct launch_run *run = supervisor->run;
     uint64_t turn = run->job->header->id;
     admission_serve(run);
     for (int rank = 0; run->job->header->id != turn && rank < run->size; rank++)

@@ -5,7 +5,7 @@
 #include "launch/run/exit_reason.h"
 
 struct supervisor {
-    struct run *run;
+    struct launch_run *run;
     struct exit_reason reason;
     sigset_t awaited;
     int exited_ranks, ended_ranks;

@@ -8,38 +8,40 @@
 
 enum { MOST_RANGES = 16, MOST_NAMES = 8, MOST_PIDS = 4 };
 
-bool member_refresh(struct member *member)
+bool member_refresh(struct census_member *member)
 {
     /* A process whose first thread has ended shows as a zombie too. */
     return process_stat_read(member->pid, 0, &member->stat) &&
            (member->stat.state != 'Z' || member->stat.thread_count > 1);
 }
 
-bool member_is_named(const struct member *member, const char *name)
+bool member_is_named(const struct census_member *member, const char *name)
 {
     return strcmp(member->stat.name, name) == 0;
 }
 
 static int by_pid(const void *left, const void *right)
 {
-    struct member *const *a = left, *const *b = right;
+    struct census_member *const *a = left, *const *b = right;
     return (*a)->pid - (*b)->pid;
 }
 
-struct member *census_find(const struct census *census, pid_t pid)
+struct census_member *census_find(const struct census *census, pid_t pid)
 {
-    const struct member *key = &(struct member){.pid = pid};
-    struct member **found = bsearch(&key, census->by_pid, census->count, sizeof(void *), by_pid);
+    const struct census_member *key = &(struct census_member){.pid = pid};
+    struct census_member **found =
+        bsearch(&key, census->by_pid, census->count, sizeof(void *), by_pid);
     return found ? *found : NULL;
 }
 
-struct member *census_program(const struct census *census, const struct run *run, int rank)
+struct census_member *census_program(const struct census *census, const struct launch_run *run,
+                                     int rank)
 {
     return census_find(census,
                        atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed));
 }
 
-static void give_rank(struct member *member, int rank)
+static void give_rank(struct census_member *member, int rank)
 {
     if (member) {
         member->rank = rank;
@@ -47,7 +49,7 @@ static void give_rank(struct member *member, int rank)
     }
 }
 
-static void trace_lineage(struct census *census, const struct run *run)
+static void trace_lineage(struct census *census, const struct launch_run *run)
 {
     for (int rank = 0; rank < run->size; rank++) {
         pid_t pid = atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed);
@@ -62,15 +64,15 @@ static void trace_lineage(struct census *census, const struct run *run)
     }
 }
 
-struct census census_take(const struct run *run)
+struct census census_take(const struct launch_run *run)
 {
     int count;
     pid_t *pids = descendants_list(&count);
     struct census census = {.members = memory_zeroed(count + 1, sizeof *census.members),
                             .by_pid = memory_zeroed(count + 1, sizeof(void *))};
     for (int i = 0; i < count; i++) {
-        struct member *member = &census.members[census.count];
-        *member = (struct member){.pid = pids[i], .rank = NO_RANK};
+        struct census_member *member = &census.members[census.count];
+        *member = (struct census_member){.pid = pids[i], .rank = NO_RANK};
         if (member_refresh(member))
             census.by_pid[census.count++] = member;
     }
@@ -119,7 +121,7 @@ static char *name_ranks(const struct census *census)
 }
 
 /* Names those of the others that are called as the first is, and takes them off the list. */
-static char *take_namesakes(const struct member **others, int *count)
+static char *take_namesakes(const struct census_member **others, int *count)
 {
     const char *name = others[0]->stat.name;
     char *pids = NULL;
@@ -139,7 +141,7 @@ static char *take_namesakes(const struct member **others, int *count)
 
 char *census_name_chosen(const struct census *census)
 {
-    const struct member **others = memory_zeroed(census->count + 1, sizeof(void *));
+    const struct census_member **others = memory_zeroed(census->count + 1, sizeof(void *));
     int count = 0;
     FOR_EACH_MEMBER (member, census)
         if (member->is_chosen && !member->is_rank)

@@ -45,7 +45,7 @@ static void set_variable(struct strings *environment, char *variable)
     strings_append(environment, variable);
 }
 
-static void set_own_variable(struct command *command, char *variable)
+static void set_own_variable(struct run_command *command, char *variable)
 {
     strings_append(&command->owned, variable);
     set_variable(&command->environment, variable);
@@ -57,7 +57,7 @@ static void set_default_variable(struct strings *environment, char *variable)
         strings_append(environment, variable);
 }
 
-static void make_environment(struct command *command, const struct run *run)
+static void make_environment(struct run_command *command, const struct launch_run *run)
 {
     struct strings *environment = &command->environment;
     while (environ && environ[environment->count])
@@ -85,7 +85,7 @@ static void make_environment(struct command *command, const struct run *run)
         set_default_variable(environment, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
 }
 
-char **command_environment(const struct run *run, int rank)
+char **command_environment(const struct launch_run *run, int rank)
 {
     enum { ADDED = LENGTH_OF(rank_variables) + 2, VARIABLE_BYTES = 48 };
     const struct strings *common = &run->ranks[rank].command->environment;
@@ -103,13 +103,13 @@ char **command_environment(const struct run *run, int rank)
 }
 
 /* What the search for a program has met so far. */
-struct search {
+struct command_search {
     const char *name;
     char *path;
     int obstacle; /* an errno value: why a file of that name would not do */
 };
 
-static void try_path(struct search *search, char *path)
+static void try_path(struct command_search *search, char *path)
 {
     struct stat file;
     if (stat(path, &file) == 0) {
@@ -122,14 +122,14 @@ static void try_path(struct search *search, char *path)
     free(path);
 }
 
-static void try_folder(struct search *search, const char *folder, int length)
+static void try_folder(struct command_search *search, const char *folder, int length)
 {
     if (!search->path)
         try_path(search,
                  text_format("%.*s/%s", length ? length : 1, length ? folder : ".", search->name));
 }
 
-static void try_folders(struct search *search, const char *folders)
+static void try_folders(struct command_search *search, const char *folders)
 {
     for (size_t length; folders && *folders; folders += length + (folders[length] == ':')) {
         length = strcspn(folders, ":");
@@ -137,10 +137,10 @@ static void try_folders(struct search *search, const char *folders)
     }
 }
 
-static int find_program(struct command *command)
+static int find_program(struct run_command *command)
 {
     const struct program *program = command->program;
-    struct search search = {.name = program->arguments.items[0]};
+    struct command_search search = {.name = program->arguments.items[0]};
     bool has_folder = strchr(search.name, '/');
     if (!has_folder) {
         const char *path = *find_variable(&command->environment, "PATH");
@@ -164,7 +164,7 @@ static int find_program(struct command *command)
                 search.name, has_folder ? "" : " on PATH or in the working folder");
 }
 
-static int prepare_directory(struct command *command)
+static int prepare_directory(struct run_command *command)
 {
     const char *directory = command->program->directory;
     char *inside = text_format("%s/.", directory);
@@ -179,7 +179,7 @@ static int prepare_directory(struct command *command)
 }
 
 /* The rank changes its folder before it runs the file. */
-static void make_path_absolute(struct command *command)
+static void make_path_absolute(struct run_command *command)
 {
     char *here = *command->path == '/' ? NULL : getcwd(NULL, 0), *relative = command->path;
     if (!here)
@@ -189,7 +189,7 @@ static void make_path_absolute(struct command *command)
     free(here);
 }
 
-static int choose_abi(struct command *command)
+static int choose_abi(struct run_command *command)
 {
     /* The program goes by its path here, since it may have been found where a shell would not look.
      */
@@ -205,7 +205,8 @@ static int choose_abi(struct command *command)
     return error;
 }
 
-int command_prepare(struct command *command, const struct program *program, const struct run *run)
+int command_prepare(struct run_command *command, const struct program *program,
+                    const struct launch_run *run)
 {
     command->program = program;
     make_environment(command, run);
@@ -217,7 +218,7 @@ int command_prepare(struct command *command, const struct program *program, cons
     return choose_abi(command);
 }
 
-void command_free(struct command *command)
+void command_free(struct run_command *command)
 {
     for (int i = 0; i < command->owned.count; i++)
         free(command->owned.items[i]);

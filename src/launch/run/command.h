@@ -5,10 +5,11 @@
 #include "launch/run/run.h"
 
 /* Fails with MPI_ERR_NO_SUCH_FILE or MPI_ERR_ACCESS if the program cannot be run. */
-int command_prepare(struct command *command, const struct program *program, const struct run *run);
-void command_free(struct command *command);
+int command_prepare(struct run_command *command, const struct program *program,
+                    const struct launch_run *run);
+void command_free(struct run_command *command);
 
 /* The whole environment of one rank, as one block for the caller to free. */
-char **command_environment(const struct run *run, int rank);
+char **command_environment(const struct launch_run *run, int rank);
 
 #endif

@@ -34,7 +34,7 @@ static uint64_t progress_of(const struct wait_status *status)
 }
 
 /* A wrapper that has ended may have left its program running, or about to start. */
-static bool is_gone(const struct run *run, int rank)
+static bool is_gone(const struct launch_run *run, int rank)
 {
     pid_t program = atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed);
     if (!run->ranks[rank].has_ended || !program)
@@ -45,7 +45,7 @@ static bool is_gone(const struct run *run, int rank)
            (kill(program, 0) != 0 && errno == ESRCH);
 }
 
-static int count_live_ranks(const struct run *run)
+static int count_live_ranks(const struct launch_run *run)
 {
     int live = 0;
     for (int rank = 0; rank < run->size; rank++)
@@ -53,7 +53,7 @@ static int count_live_ranks(const struct run *run)
     return live;
 }
 
-static void take_baseline(const struct run *run, uint64_t proven_threads)
+static void take_baseline(const struct launch_run *run, uint64_t proven_threads)
 {
     int count = 0, room = 0;
     baseline.first_sample = memory_resize(baseline.first_sample, run->size + 1, sizeof(int));
@@ -85,7 +85,7 @@ static bool is_stuck(const struct sample *sample)
            is_in_same_episode(sample);
 }
 
-static bool baseline_holds(const struct run *run)
+static bool baseline_holds(const struct launch_run *run)
 {
     if (baseline.job_id != run->job->header->id || baseline.live_ranks != count_live_ranks(run))
         return false;
@@ -114,7 +114,7 @@ static const struct wait_status *find_stuck_thread(int rank, int thread_id)
 }
 
 /* Adds the rank's threads to `hash`. False if one of them may yet do something. */
-static bool account_for_threads(const struct run *run, int rank, uint64_t *hash)
+static bool account_for_threads(const struct launch_run *run, int rank, uint64_t *hash)
 {
     const struct wait_status *stuck = find_stuck_thread(rank, 0);
     int pid = stuck ? status_find_process(run_record(run, rank), stuck) : -1, count;
@@ -133,7 +133,7 @@ static bool account_for_threads(const struct run *run, int rank, uint64_t *hash)
 }
 
 /* The hash of all threads if none can go on; otherwise 0. */
-static uint64_t prove_all_stuck(const struct run *run)
+static uint64_t prove_all_stuck(const struct launch_run *run)
 {
     for (int rank = 0; rank < run->size; rank++)
         if (!is_gone(run, rank) && !find_stuck_thread(rank, 0))
@@ -152,7 +152,7 @@ static void add_text(struct exit_reason *reason, const char *text)
     free(before);
 }
 
-void deadlock_check(struct exit_reason *reason, struct run *run)
+void deadlock_check(struct exit_reason *reason, struct launch_run *run)
 {
     const struct finding *finding = finding_of_job(run->job);
     if (finding) {
@@ -179,7 +179,7 @@ void deadlock_check(struct exit_reason *reason, struct run *run)
         add_text(reason, "  mpiexec --check may find an earlier mistake that led here.\n");
 }
 
-void deadlock_add_report(struct exit_reason *reason, const struct run *run)
+void deadlock_add_report(struct exit_reason *reason, const struct launch_run *run)
 {
     char pid[16], *report;
     size_t bytes;

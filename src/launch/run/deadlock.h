@@ -15,9 +15,9 @@
 #include "launch/run/exit_reason.h"
 
 /* A check for the supervisor's timer. It also ends a job in which --check has found something. */
-void deadlock_check(struct exit_reason *reason, struct run *run);
+void deadlock_check(struct exit_reason *reason, struct launch_run *run);
 
 /* Adds to an exit reason what each rank is doing. */
-void deadlock_add_report(struct exit_reason *reason, const struct run *run);
+void deadlock_add_report(struct exit_reason *reason, const struct launch_run *run);
 
 #endif

@@ -51,7 +51,7 @@ void exit_reason_note(struct exit_reason *reason, const char *format, ...)
     va_end(arguments);
 }
 
-static const char *name_of(const struct run *run, int rank)
+static const char *name_of(const struct launch_run *run, int rank)
 {
     return run->ranks[rank].command->program->arguments.items[0];
 }
@@ -70,7 +70,7 @@ static const char *remedy_for(int failure)
     }
 }
 
-void exit_reason_on_failed_start(struct exit_reason *reason, struct run *run, int rank)
+void exit_reason_on_failed_start(struct exit_reason *reason, struct launch_run *run, int rank)
 {
     const struct rank_process *process = &run->ranks[rank];
     exit_reason_give(
@@ -79,7 +79,7 @@ void exit_reason_on_failed_start(struct exit_reason *reason, struct run *run, in
         process->failed_step, strerror(process->failed_errno), remedy_for(process->failed_errno));
 }
 
-static void give_for_abort(struct exit_reason *reason, const struct run *run, int rank)
+static void give_for_abort(struct exit_reason *reason, const struct launch_run *run, int rank)
 {
     int code = run_record(run, rank)->abort_code, status = (uint8_t)code;
     exit_reason_give(reason, true, code && !status ? STATUS_FAILED : status,
@@ -95,7 +95,8 @@ static const char *memory_note(void)
                : "";
 }
 
-void exit_reason_on_exit(struct exit_reason *reason, struct run *run, int rank, int wait_status)
+void exit_reason_on_exit(struct exit_reason *reason, struct launch_run *run, int rank,
+                         int wait_status)
 {
     enum rank_state state = run_state(run, rank);
     /* After MPI_Finalize nobody waits for the rank, so the others may finish their work. */
@@ -129,7 +130,7 @@ void exit_reason_on_exit(struct exit_reason *reason, struct run *run, int rank, 
 }
 
 /* Looks ever more rarely, since a job that does not use MPI would be searched for ever. */
-void exit_reason_check_foreign_mpi(struct exit_reason *reason, struct run *run)
+void exit_reason_check_foreign_mpi(struct exit_reason *reason, struct launch_run *run)
 {
     static int64_t next_look;
     int64_t now = clock_now();
@@ -143,7 +144,7 @@ void exit_reason_check_foreign_mpi(struct exit_reason *reason, struct run *run)
         exit_reason_give(reason, true, STATUS_FAILED, "%s", error_detail(error));
 }
 
-void exit_reason_check_absentees(struct exit_reason *reason, struct run *run)
+void exit_reason_check_absentees(struct exit_reason *reason, struct launch_run *run)
 {
     int absent = NO_RANK, present = NO_RANK;
     for (int rank = run->size; rank-- > 0;)
@@ -181,7 +182,7 @@ static bool all_share_pid_namespace(void)
 }
 
 /* Whether the MPI program has gone in mid-run, while the wrapper that started it lives on. */
-static bool has_lost_program(const struct run *run, int rank)
+static bool has_lost_program(const struct launch_run *run, int rank)
 {
     if (run->ranks[rank].has_ended || run_state(run, rank) != RANK_RUNNING)
         return false;
@@ -190,7 +191,7 @@ static bool has_lost_program(const struct run *run, int rank)
            kill(pid, 0) != 0 && errno == ESRCH && run_state(run, rank) == RANK_RUNNING;
 }
 
-void exit_reason_check_wrapped_ranks(struct exit_reason *reason, struct run *run)
+void exit_reason_check_wrapped_ranks(struct exit_reason *reason, struct launch_run *run)
 {
     for (int rank = 0; rank < run->size && !reason->ends_job; rank++) {
         struct rank_process *process = &run->ranks[rank];

@@ -21,13 +21,14 @@ void exit_reason_give(struct exit_reason *reason, bool ends_job, int status, con
 PRINTF_LIKE(2) void exit_reason_note(struct exit_reason *reason, const char *format, ...);
 
 /* For a rank whose process has just ended with this wait status. */
-void exit_reason_on_exit(struct exit_reason *reason, struct run *run, int rank, int wait_status);
+void exit_reason_on_exit(struct exit_reason *reason, struct launch_run *run, int rank,
+                         int wait_status);
 /* For one that has a `failed_step`. */
-void exit_reason_on_failed_start(struct exit_reason *reason, struct run *run, int rank);
+void exit_reason_on_failed_start(struct exit_reason *reason, struct launch_run *run, int rank);
 
 /* Checks for the supervisor's timer. They find what no exit would bring to its notice. */
-void exit_reason_check_foreign_mpi(struct exit_reason *reason, struct run *run);
-void exit_reason_check_absentees(struct exit_reason *reason, struct run *run);
-void exit_reason_check_wrapped_ranks(struct exit_reason *reason, struct run *run);
+void exit_reason_check_foreign_mpi(struct exit_reason *reason, struct launch_run *run);
+void exit_reason_check_absentees(struct exit_reason *reason, struct launch_run *run);
+void exit_reason_check_wrapped_ranks(struct exit_reason *reason, struct launch_run *run);
 
 #endif

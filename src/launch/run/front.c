@@ -26,7 +26,7 @@ enum {
 };
 
 struct front {
-    struct run *run;
+    struct launch_run *run;
     pid_t witness;
     int64_t asked_to_stop_at; /* or 0 */
     bool was_asked_by_terminal;
@@ -82,7 +82,7 @@ static void relay(struct front *front, int number, bool from_terminal)
 }
 
 /* Returns the supervisor's wait status. */
-static int wait_for_supervisor(struct run *run, const sigset_t *awaited)
+static int wait_for_supervisor(struct launch_run *run, const sigset_t *awaited)
 {
     struct front front = {.run = run};
     const struct timespec *until_witness = &(struct timespec){.tv_nsec = WITNESS_DELAY};
@@ -102,7 +102,7 @@ static int wait_for_supervisor(struct run *run, const sigset_t *awaited)
     }
 }
 
-static void kill_what_is_left(const struct run *run, int supervisor_signal)
+static void kill_what_is_left(const struct launch_run *run, int supervisor_signal)
 {
     struct census census = census_take(run);
     FOR_EACH_MEMBER (member, &census)
@@ -121,7 +121,7 @@ static void kill_what_is_left(const struct run *run, int supervisor_signal)
     free(names);
 }
 
-static sigset_t block_signals(struct run *run)
+static sigset_t block_signals(struct launch_run *run)
 {
     sigset_t awaited, blocked;
     sigemptyset(&awaited);
@@ -138,7 +138,7 @@ static sigset_t block_signals(struct run *run)
     return awaited;
 }
 
-int front_run(struct run *run)
+int front_run(struct launch_run *run)
 {
     sigset_t awaited = block_signals(run);
     prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -6,6 +6,6 @@
 
 /* Starts the supervisor, and returns its exit status. After Ctrl-C it dies of SIGINT instead, which
  * is how a shell knows to leave its loop. */
-int front_run(struct run *run);
+int front_run(struct launch_run *run);
 
 #endif

@@ -10,7 +10,7 @@ enum { SETTLING_TIME = SECOND };
 
 enum { ANY_RANK = NO_RANK - 1 };
 
-bool leftovers_may_include_heir(const struct run *run, int rank)
+bool leftovers_may_include_heir(const struct launch_run *run, int rank)
 {
     enum rank_state state = run_state(run, rank);
     pid_t program = atomic_load_explicit(&run_record(run, rank)->pid, memory_order_relaxed);
@@ -19,13 +19,13 @@ bool leftovers_may_include_heir(const struct run *run, int rank)
            (state != RANK_FINALIZED || kill(program, 0) == 0);
 }
 
-static bool shares_session(const struct run *run, pid_t pid)
+static bool shares_session(const struct launch_run *run, pid_t pid)
 {
     return getsid(pid) == getsid(run->front);
 }
 
 /* ANY_RANK if the variables are gone or hidden, as they are for a moment during an exec. */
-static int rank_in_environment(const struct run *run, pid_t pid)
+static int rank_in_environment(const struct launch_run *run, pid_t pid)
 {
     char *job = inspect_variable(pid, "HEARTH_JOB="), *text = inspect_variable(pid, "HEARTH_RANK=");
     int rank = ANY_RANK;
@@ -37,7 +37,7 @@ static int rank_in_environment(const struct run *run, pid_t pid)
     return rank;
 }
 
-static bool is_any_rank_in_mpi(const struct run *run)
+static bool is_any_rank_in_mpi(const struct launch_run *run)
 {
     for (int rank = 0; rank < run->size; rank++)
         if (run_state(run, rank) != RANK_LAUNCHED)
@@ -47,14 +47,14 @@ static bool is_any_rank_in_mpi(const struct run *run)
 
 /* Whether an orphan that has the rank's environment can be its heir. A running rank counts, since
  * the pid in its record may be one from inside a container. */
-static bool can_inherit(const struct run *run, int rank, pid_t pid, bool job_uses_mpi)
+static bool can_inherit(const struct launch_run *run, int rank, pid_t pid, bool job_uses_mpi)
 {
     return run_is_in_limbo(run, rank) && run_state(run, rank) != RANK_FINALIZED &&
            (job_uses_mpi || clock_now() - run->ranks[rank].exited_at < SETTLING_TIME ||
             shares_session(run, pid) || inspect_has_mpi_library(pid));
 }
 
-static void offer_as_heir(struct run *run, struct member *orphan, bool job_uses_mpi)
+static void offer_as_heir(struct launch_run *run, struct census_member *orphan, bool job_uses_mpi)
 {
     int named = rank_in_environment(run, orphan->pid);
     int first = named == ANY_RANK ? 0 : named, end = named == ANY_RANK ? run->size : named + 1;
@@ -65,7 +65,7 @@ static void offer_as_heir(struct run *run, struct member *orphan, bool job_uses_
         }
 }
 
-static bool have_all_exited(const struct run *run)
+static bool have_all_exited(const struct launch_run *run)
 {
     for (int rank = 0; rank < run->size; rank++)
         if (!run->ranks[rank].has_exited)
@@ -74,7 +74,7 @@ static bool have_all_exited(const struct run *run)
 }
 
 /* Only ever sets `has_heir`. */
-static char *look_for_heirs(struct run *run)
+static char *look_for_heirs(struct launch_run *run)
 {
     struct census census = census_take(run);
     bool job_uses_mpi = is_any_rank_in_mpi(run);
@@ -90,7 +90,7 @@ static char *look_for_heirs(struct run *run)
 
 /* A census misses a process that forks and exits while it is taken, as a daemon does. So here and
  * below it takes two to show that there is none. */
-char *leftovers_find_heirs(struct run *run)
+char *leftovers_find_heirs(struct launch_run *run)
 {
     for (int rank = 0; rank < run->size; rank++)
         run->ranks[rank].has_heir = false;
@@ -103,11 +103,10 @@ char *leftovers_find_heirs(struct run *run)
     return names;
 }
 
-static bool holds_output(const struct run *run, pid_t pid, struct file_set *outputs)
+static bool holds_output(const struct launch_run *run, pid_t pid, struct file_set *outputs)
 {
     struct file_set written = {0};
-    /* One that may not be looked at is under suspicion until the spawn threads' pipes are closed.
-     */
+    /* One that may not be looked at is suspect until the spawn threads' pipes are closed. */
     bool holds = !inspect_written_files(pid, &written) &&
                  atomic_load_explicit(&run->spawn_threads_relaying, memory_order_relaxed);
     for (int i = 0; i < written.count && !holds; i++)
@@ -116,7 +115,7 @@ static bool holds_output(const struct run *run, pid_t pid, struct file_set *outp
     return holds;
 }
 
-void leftovers_choose_awaited(const struct run *run, struct census *census)
+void leftovers_choose_awaited(const struct launch_run *run, struct census *census)
 {
     struct file_set outputs = {0};
     for (int rank = 0; rank < run->size; rank++)
@@ -131,7 +130,7 @@ void leftovers_choose_awaited(const struct run *run, struct census *census)
     free(outputs.items);
 }
 
-static char *look_for_awaited(const struct run *run)
+static char *look_for_awaited(const struct launch_run *run)
 {
     struct census census = census_take(run);
     leftovers_choose_awaited(run, &census);
@@ -140,7 +139,7 @@ static char *look_for_awaited(const struct run *run)
     return names;
 }
 
-char *leftovers_find_awaited(const struct run *run)
+char *leftovers_find_awaited(const struct launch_run *run)
 {
     char *names = look_for_awaited(run);
     return names ? names : look_for_awaited(run);

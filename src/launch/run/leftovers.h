@@ -11,16 +11,16 @@
 #include "launch/run/census.h"
 
 /* For a rank whose process has just exited. Takes no census, so only `false` is certain. */
-bool leftovers_may_include_heir(const struct run *run, int rank);
+bool leftovers_may_include_heir(const struct launch_run *run, int rank);
 
 /* Sets `has_heir` for the ranks that have exited but not ended. Returns the names of the heirs that
  * hold the job up and are not yet MPI programs, or NULL. The caller frees them. */
-char *leftovers_find_heirs(struct run *run);
+char *leftovers_find_heirs(struct launch_run *run);
 
 /* Chooses the ranks, and the processes that hold the job's output or run a job of their own. */
-void leftovers_choose_awaited(const struct run *run, struct census *census);
+void leftovers_choose_awaited(const struct launch_run *run, struct census *census);
 
 /* The names of the processes that a job whose ranks have ended must wait for, or NULL. */
-char *leftovers_find_awaited(const struct run *run);
+char *leftovers_find_awaited(const struct launch_run *run);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-int profile_request(const struct run *run)
+int profile_request(const struct launch_run *run)
 {
     if (!run->options->profiles.count)
         return MPI_SUCCESS;
@@ -23,7 +23,7 @@ static void append_all(struct strings *words, const struct strings *more)
         strings_append(words, more->items[i]);
 }
 
-int profile_deliver(const struct run *run, int status)
+int profile_deliver(const struct launch_run *run, int status)
 {
     const struct options *options = run->options;
     if (!options->profiles.count)

@@ -5,9 +5,9 @@
 #include "launch/run/run.h"
 
 /* Before the ranks start. Returns an error class. */
-int profile_request(const struct run *run);
+int profile_request(const struct launch_run *run);
 
 /* After they have ended, however that was. Returns the status to exit with. */
-int profile_deliver(const struct run *run, int status);
+int profile_deliver(const struct launch_run *run, int status);
 
 #endif

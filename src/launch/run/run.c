@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int create_job(struct run *run)
+static int create_job(struct launch_run *run)
 {
     const struct options *options = run->options;
     if (options->stdin_rank >= run->size)
@@ -45,7 +45,7 @@ static int64_t checkpoint_time_in(char **environment)
 }
 
 /* The launcher watches and ends the job as a whole, so it is as patient as any program asks. */
-static void adopt_settings(struct run *run)
+static void adopt_settings(struct launch_run *run)
 {
     settings.grace_milliseconds = 0;
     settings.detect_deadlock = true;
@@ -60,7 +60,7 @@ static void adopt_settings(struct run *run)
     }
 }
 
-static int prepare_commands(struct run *run)
+static int prepare_commands(struct launch_run *run)
 {
     for (int i = 0, rank = 0; i < run->options->program_count; i++) {
         const struct program *program = &run->options->programs[i];
@@ -76,7 +76,7 @@ static int prepare_commands(struct run *run)
 
 int run_job(const struct options *options, const struct plan *plan)
 {
-    struct run run = {
+    struct launch_run run = {
         .options = options,
         .plan = plan,
         .size = plan->size,

@@ -30,7 +30,7 @@
 #include <unistd.h>
 
 /* A program of the command line, ready to be started. */
-struct command {
+struct run_command {
     const struct program *program;
     char *path;
     struct strings environment; /* without what differs from rank to rank */
@@ -39,10 +39,9 @@ struct command {
 
 /* The process that the launcher starts for a rank. It may be a wrapper around the MPI program. */
 struct rank_process {
-    const struct command *command;
+    const struct run_command *command;
     _Atomic pid_t pid; /* the kernel sets it before the process runs */
-    /* Why it did not start. The supervisor reads these after its exit, or after run.unstarted_rank.
-     */
+    /* Why it did not start. The supervisor reads these after its exit or run.unstarted_rank. */
     const char *failed_step;
     int failed_errno;
     struct file_id
@@ -54,13 +53,13 @@ struct rank_process {
     int64_t lost_since; /* when the program behind the wrapper was first missed, or 0 */
 };
 
-struct run {
+struct launch_run {
     const struct options *options;
     const struct plan *plan;
     struct job *job;    /* the latest: see turns.h */
     char *job_variable; /* the value of HEARTH_JOB, which names the first */
     int size;
-    struct command *commands;
+    struct run_command *commands;
     struct rank_process *ranks;
     int64_t began;
     int64_t checkpoint_time; /* for ranks that catch a signal which ends the job */
@@ -99,23 +98,23 @@ static inline bool signal_ends_job(int number)
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-static inline void run_wake_supervisor(const struct run *run)
+static inline void run_wake_supervisor(const struct launch_run *run)
 {
     kill(run->supervisor, SIGNAL_WAKE);
 }
 
-static inline struct rank_record *run_record(const struct run *run, int rank)
+static inline struct rank_record *run_record(const struct launch_run *run, int rank)
 {
     return &run->job->header->ranks[rank];
 }
 
-static inline enum rank_state run_state(const struct run *run, int rank)
+static inline enum rank_state run_state(const struct launch_run *run, int rank)
 {
     /* Pairs with the rank's release store, which follows its pid and abort code. */
     return atomic_load_explicit(&run_record(run, rank)->state, memory_order_acquire);
 }
 
-static inline bool run_is_in_limbo(const struct run *run, int rank)
+static inline bool run_is_in_limbo(const struct launch_run *run, int rank)
 {
     return run->ranks[rank].has_exited && !run->ranks[rank].has_ended;
 }

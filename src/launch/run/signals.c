@@ -11,12 +11,12 @@ static bool catches(pid_t pid, int number)
     return disposition.has_handler || (disposition.is_blocked && !disposition.is_ignored);
 }
 
-void signals_pass_warning(const struct run *run, int number)
+void signals_pass_warning(const struct launch_run *run, int number)
 {
     struct census census = census_take(run);
     pid_t *takers = memory_zeroed(run->size, sizeof *takers);
     for (int rank = 0; rank < run->size; rank++) {
-        const struct member *program = census_program(&census, run, rank);
+        const struct census_member *program = census_program(&census, run, rank);
         if (program && catches(program->pid, number))
             takers[rank] = program->pid;
     }
@@ -26,7 +26,7 @@ void signals_pass_warning(const struct run *run, int number)
             inspect_signal(member->pid, number).has_handler)
             takers[member->rank] = member->pid;
     for (int rank = 0; rank < run->size; rank++) {
-        const struct member *program = census_program(&census, run, rank);
+        const struct census_member *program = census_program(&census, run, rank);
         pid_t pid = takers[rank] || !program ? takers[rank] : program->pid;
         if (!pid && !run->ranks[rank].has_exited)
             pid = atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed);
@@ -70,10 +70,10 @@ static void spare_filters(struct stop *stop)
 }
 
 /* A wrapper such as unshare blocks the signal only to be rid of it. */
-static void exclude_blocking_wrappers(struct stop *stop, const struct run *run)
+static void exclude_blocking_wrappers(struct stop *stop, const struct launch_run *run)
 {
     FOR_EACH_MEMBER (member, &stop->census) {
-        const struct member *parent = member->parent;
+        const struct census_member *parent = member->parent;
         if (parent && parent->stat.thread_count == 1 &&
             !(parent->is_rank && parent == census_program(&stop->census, run, parent->rank)))
             stop->catches[parent - stop->census.members] =
@@ -89,7 +89,7 @@ static void include_wrappers(struct stop *stop)
             stop->catches[stop->census.members[i].parent - stop->census.members] = true;
 }
 
-struct stop signals_pass_stop(const struct run *run, int number, bool process_group_has_it)
+struct stop signals_pass_stop(const struct launch_run *run, int number, bool process_group_has_it)
 {
     struct stop stop = {.number = number, .census = census_take(run)};
     stop.catches = memory_zeroed(stop.census.count + 1, sizeof *stop.catches);
@@ -119,7 +119,7 @@ void stop_free(struct stop *stop)
  * both to have caught it at first, and simply to be alive without ignoring it. */
 static bool is_handling(struct stop *stop, int index)
 {
-    struct member *member = &stop->census.members[index];
+    struct census_member *member = &stop->census.members[index];
     if (!member_refresh(member))
         return false;
     struct disposition now = inspect_signal(member->pid, stop->number);

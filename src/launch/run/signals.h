@@ -6,7 +6,7 @@
 
 /* Gives a signal that only warns to whatever in each rank is ready for it, since a wrapper script
  * would die of it. If nothing is, the program takes the consequences. */
-void signals_pass_warning(const struct run *run, int number);
+void signals_pass_warning(const struct launch_run *run, int number);
 
 /* A signal that ends the job, and the processes that were there when it came. */
 struct stop {
@@ -18,7 +18,7 @@ struct stop {
 
 /* Gives the signal to every process once, but spares the filters on the output of one that catches
  * it. Those that got it from the launcher are chosen in the census. */
-struct stop signals_pass_stop(const struct run *run, int number, bool process_group_has_it);
+struct stop signals_pass_stop(const struct launch_run *run, int number, bool process_group_has_it);
 void stop_free(struct stop *stop);
 
 /* Whether a process is still busy with the signal: it has neither died of it nor ignored it. */

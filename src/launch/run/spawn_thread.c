@@ -19,20 +19,20 @@ enum {
     FEWEST_RANKS = 16, /* that are worth a thread of their own */
     SPARE_DESCRIPTORS = 32,
     MOST_TERMINALS = 256, /* the whole system has only a few thousand */
-    STACK_BYTES = 256 * KIB,
+    SPAWN_THREAD_STACK_BYTES = 256 * KIB,
     HOLDING_POLL_MILLISECONDS = 20,
     IDLE_POLL_MILLISECONDS = 500,
 };
 
 struct spawn_thread {
-    struct run *run;
+    struct launch_run *run;
     int first_rank, end_rank;
     int null_input;
     struct stream *streams;
     int stream_count;
 };
 
-static void note_unstarted(struct run *run, int rank, const char *step)
+static void note_unstarted(struct launch_run *run, int rank, const char *step)
 {
     run->ranks[rank].failed_step = step;
     run->ranks[rank].failed_errno = errno;
@@ -69,7 +69,7 @@ static bool uses_one_stream(const struct options *options)
 
 static bool start_with_streams(struct spawn_thread *spawn_thread, int rank)
 {
-    struct run *run = spawn_thread->run;
+    struct launch_run *run = spawn_thread->run;
     bool has_one_stream = uses_one_stream(run->options), has_started = false;
     int input = rank == run->options->stdin_rank ? -1 : spawn_thread->null_input, out = -1,
         err = -1;
@@ -89,12 +89,12 @@ static bool start_with_streams(struct spawn_thread *spawn_thread, int rank)
 }
 
 /* The supervisor needs no waking: a rank's exit or the end of the output will follow. */
-static void finish_starting(struct run *run)
+static void finish_starting(struct launch_run *run)
 {
     atomic_fetch_sub_explicit(&run->spawn_threads_starting, 1, memory_order_release);
 }
 
-static void finish_relaying(struct run *run)
+static void finish_relaying(struct launch_run *run)
 {
     if (atomic_fetch_sub_explicit(&run->spawn_threads_relaying, 1, memory_order_acq_rel) == 1)
         run_wake_supervisor(run);
@@ -145,7 +145,7 @@ static void take_own_descriptors(void)
 static void *spawn_thread_main(void *argument)
 {
     struct spawn_thread *spawn_thread = argument;
-    struct run *run = spawn_thread->run;
+    struct launch_run *run = spawn_thread->run;
     take_own_descriptors();
     spawn_thread->null_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
     for (int rank = spawn_thread->first_rank; rank < spawn_thread->end_rank; rank++)
@@ -165,7 +165,7 @@ static void *spawn_thread_main(void *argument)
     return NULL;
 }
 
-static int ranks_per_spawn_thread(struct run *run)
+static int ranks_per_spawn_thread(struct launch_run *run)
 {
     getrlimit(RLIMIT_NOFILE, &run->file_limit);
     rlim_t limit = run->file_limit.rlim_cur, most = run->file_limit.rlim_max;
@@ -181,12 +181,12 @@ static int ranks_per_spawn_thread(struct run *run)
     return (int)max64(1, min64(min64(share, MOST_RANKS), affordable));
 }
 
-void spawn_threads_start(struct run *run)
+void spawn_threads_start(struct launch_run *run)
 {
     int each = ranks_per_spawn_thread(run), count = (run->size + each - 1) / each;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, SPAWN_THREAD_STACK_BYTES);
     mallopt(M_ARENA_MAX, 1); /* each further arena would reserve 64 MiB of address space */
     fcntl(run->job->fd, F_SETFD, 0);
     atomic_init(&run->spawn_threads_starting, count);

@@ -8,6 +8,6 @@
 #include "launch/run/run.h"
 
 /* Returns at once. Spawn threads tell of their progress and failures through `run`. */
-void spawn_threads_start(struct run *run);
+void spawn_threads_start(struct launch_run *run);
 
 #endif

@@ -15,7 +15,7 @@
 enum { STACK_BYTES = 64 * KIB };
 
 struct birth {
-    const struct run *run;
+    const struct launch_run *run;
     int rank;
     const int *streams;
     char **environment;
@@ -38,8 +38,8 @@ static const char *take_place(const struct plan *plan, int rank)
 /* Returns only on failure, with the step that failed. */
 static const char *become_rank(const struct birth *birth)
 {
-    const struct run *run = birth->run;
-    const struct command *command = run->ranks[birth->rank].command;
+    const struct launch_run *run = birth->run;
+    const struct run_command *command = run->ranks[birth->rank].command;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != run->supervisor)
         return "find the launcher";
@@ -67,7 +67,7 @@ static int child_main(void *argument)
     return process->failed_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-bool start_rank(struct run *run, int rank, const int streams[3])
+bool start_rank(struct launch_run *run, int rank, const int streams[3])
 {
     struct rank_process *process = &run->ranks[rank];
     struct birth birth = {run, rank, streams, command_environment(run, rank)};

@@ -29,15 +29,14 @@ enum {
     /* Before the user is told what the launcher waits for. */
     CHECKPOINT_NOTICE_TIME = 300 * MILLISECOND,
     LEFTOVER_NOTICE_SECONDS = 3,
-    /* A census reads all of /proc, so the supervisor rests for this many times as long between two.
-     */
+    /* A census reads all of /proc, so the supervisor rests this many times as long after it. */
     CENSUS_REST = 20,
     /* For a slow reader, once the user has asked to stop. */
     DRAIN_TIME = 300 * MILLISECOND,
 };
 
 /* Run at every tick, until one of them ends the job. */
-static void (*const checks[])(struct exit_reason *, struct run *) = {
+static void (*const checks[])(struct exit_reason *, struct launch_run *) = {
     exit_reason_check_wrapped_ranks,
     exit_reason_check_absentees,
     exit_reason_check_foreign_mpi,
@@ -94,7 +93,7 @@ static void follow_heirs(struct supervisor *supervisor)
 
 static void watch_ranks(struct supervisor *supervisor)
 {
-    struct run *run = supervisor->run;
+    struct launch_run *run = supervisor->run;
     int64_t next_tick = clock_now() + FIRST_TICK;
     while (supervisor->ended_ranks < run->size && !supervisor->reason.ends_job &&
            !supervisor->is_front_dead) {
@@ -238,7 +237,7 @@ static void signal_all(struct supervisor *supervisor, int number, const char *de
 }
 
 /* This needs no /proc. */
-static void kill_ranks(const struct run *run)
+static void kill_ranks(const struct launch_run *run)
 {
     for (int rank = 0; rank < run->size; rank++) {
         pid_t pid = atomic_load_explicit(&run->ranks[rank].pid, memory_order_relaxed);
@@ -326,7 +325,7 @@ static _Noreturn void leave(const struct supervisor *supervisor)
                                                                  : supervisor->reason.status);
 }
 
-void supervisor_run(struct run *run)
+void supervisor_run(struct launch_run *run)
 {
     struct supervisor supervisor = {.run = run, .timeout_at = INT64_MAX};
     if (run->options->timeout > 0)

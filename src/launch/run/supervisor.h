@@ -5,6 +5,6 @@
 #include "launch/run/run.h"
 
 /* Exits with the job's status, or dies of SIGINT if that is what ended the job. */
-_Noreturn void supervisor_run(struct run *run);
+_Noreturn void supervisor_run(struct launch_run *run);
 
 #endif

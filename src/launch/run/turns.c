@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-static struct turn *first, **by_rank;
+static struct run_turn *first, **by_rank;
 
 /* The supervisor waits for signals alone, so a caller at the door raises one that it looks around
  * for. Unlike SIGNAL_WAKE, this one cannot overflow a queue. */
@@ -22,28 +22,29 @@ static int open_door(const struct job *job)
     return door;
 }
 
-static struct turn *new_turn(struct job *job)
+static struct run_turn *new_turn(struct job *job)
 {
-    return memory_copy(&(struct turn){.job = job, .door = open_door(job)}, sizeof(struct turn));
+    return memory_copy(&(struct run_turn){.job = job, .door = open_door(job)},
+                       sizeof(struct run_turn));
 }
 
-void turns_begin(struct run *run)
+void turns_begin(struct launch_run *run)
 {
     first = new_turn(run->job);
     by_rank = memory_zeroed(run->size, sizeof *by_rank);
 }
 
-struct turn *turns_first(void)
+struct run_turn *turns_first(void)
 {
     return first;
 }
 
-struct turn *turn_of_rank(int rank)
+struct run_turn *turn_of_rank(int rank)
 {
     return by_rank[rank] ? by_rank[rank] : first;
 }
 
-static int add_turn(struct run *run, struct turn *last)
+static int add_turn(struct launch_run *run, struct run_turn *last)
 {
     struct job *job;
     TRY(job_create(run->size, &job));
@@ -61,7 +62,7 @@ static int add_turn(struct run *run, struct turn *last)
 }
 
 /* Ranks pass turns in order, so this is the oldest but for the first. */
-static void remove_turn(struct turn *turn)
+static void remove_turn(struct run_turn *turn)
 {
     first->next = turn->next;
     if (turn->door >= 0)
@@ -70,9 +71,9 @@ static void remove_turn(struct turn *turn)
     free(turn);
 }
 
-int turns_advance(struct run *run, int rank)
+int turns_advance(struct launch_run *run, int rank)
 {
-    struct turn *turn = turn_of_rank(rank);
+    struct run_turn *turn = turn_of_rank(rank);
     if (!turn->next)
         TRY(add_turn(run, turn));
     by_rank[rank] = turn->next;

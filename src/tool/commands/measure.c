@@ -23,8 +23,8 @@ enum {
 };
 
 /* Threads that run one function, each on a CPU of its own, from the same moment. */
-struct team {
-    void (*work)(struct team *team, int member);
+struct measure_team {
+    void (*work)(struct measure_team *team, int member);
     int size;
     pthread_barrier_t barrier;
     int64_t best_time; /* member 0 writes it */
@@ -33,21 +33,21 @@ struct team {
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t line;
 };
 
-struct member {
-    struct team *team;
+struct measure_member {
+    struct measure_team *team;
     int index;
     pthread_t thread;
 };
 
 static void *member_main(void *argument)
 {
-    struct member *member = argument;
+    struct measure_member *member = argument;
     pthread_barrier_wait(&member->team->barrier);
     member->team->work(member->team, member->index);
     return NULL;
 }
 
-static void start_member(struct member *member, int cpu)
+static void start_member(struct measure_member *member, int cpu)
 {
     struct id_set one = {0};
     pthread_attr_t attributes;
@@ -60,14 +60,15 @@ static void start_member(struct member *member, int cpu)
     pthread_attr_destroy(&attributes);
 }
 
-static void run_team(struct team *team, const struct id_set *cpus)
+static void run_team(struct measure_team *team, const struct id_set *cpus)
 {
-    struct member *members = memory_zeroed(id_set_count(cpus), sizeof *members), *next = members;
+    struct measure_member *members = memory_zeroed(id_set_count(cpus), sizeof *members),
+                          *next = members;
     team->size = id_set_count(cpus);
     team->best_time = INT64_MAX;
     pthread_barrier_init(&team->barrier, NULL, team->size);
     FOR_EACH_ID (cpu, cpus) {
-        *next = (struct member){.team = team, .index = (int)(next - members)};
+        *next = (struct measure_member){.team = team, .index = (int)(next - members)};
         start_member(next++, cpu);
     }
     for (int i = 0; i < team->size; i++)
@@ -77,7 +78,7 @@ static void run_team(struct team *team, const struct id_set *cpus)
 }
 
 /* Member 0 makes the count odd, and member 1 makes it even. */
-static void bounce(struct team *team, int member)
+static void bounce(struct measure_team *team, int member)
 {
     uint64_t awaited = member;
     for (int try = 0; try < LATENCY_TRIES; try++) {
@@ -94,7 +95,7 @@ static void bounce(struct team *team, int member)
 
 double measure_latency(int cpu, int other_cpu)
 {
-    struct team team = {.work = bounce};
+    struct measure_team team = {.work = bounce};
     struct id_set cpus = {0};
     id_set_add(&cpus, cpu);
     id_set_add(&cpus, other_cpu);
@@ -103,7 +104,7 @@ double measure_latency(int cpu, int other_cpu)
 }
 
 /* One word of each cache line brings in the whole line. */
-static void read_share(struct team *team, int member)
+static void read_share(struct measure_team *team, int member)
 {
     const uint64_t *words = team->words + member * team->words_each;
     for (int try = 0; try < BANDWIDTH_TRIES; try++) {
@@ -136,9 +137,9 @@ int measure_bandwidth(const struct id_set *cpus, int node, double *gigabytes_per
     if (has_choice)
         numa_tonode_memory(memory, bytes, node);
     madvise(memory, bytes, MADV_HUGEPAGE);
-    struct team team = {.work = read_share,
-                        .words = memset(memory, 1, bytes),
-                        .words_each = each / sizeof(uint64_t)};
+    struct measure_team team = {.work = read_share,
+                                .words = memset(memory, 1, bytes),
+                                .words_each = each / sizeof(uint64_t)};
     run_team(&team, cpus);
     munmap(memory, bytes);
     *gigabytes_per_second = (double)bytes / (double)team.best_time;

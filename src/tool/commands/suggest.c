@@ -9,7 +9,8 @@
 
 #include <stdlib.h>
 
-static void write_rank_file(const struct survey *survey, const struct seat *seats, FILE *out)
+static void write_rank_file(const struct profile_survey *survey, const struct layout_seat *seats,
+                            FILE *out)
 {
     char list[ID_LIST_BYTES];
     for (int rank = 0; rank < survey->traffic.size; rank++) {
@@ -34,7 +35,8 @@ static void compare(const char *what, int64_t before, int64_t after, bool knows_
                 after < before ? "less" : "more");
 }
 
-static void summarise(const struct survey *survey, const struct seat *seats, FILE *out)
+static void summarise(const struct profile_survey *survey, const struct layout_seat *seats,
+                      FILE *out)
 {
     struct distances before = layout_distances(survey, NULL);
     struct distances after = layout_distances(survey, seats);
@@ -44,12 +46,12 @@ static void summarise(const struct survey *survey, const struct seat *seats, FIL
             after.bytes[ACROSS_NODES] + after.bytes[SAME_NODE], knows, out);
 }
 
-static int suggest(const struct survey *survey, const char *path)
+static int suggest(const struct profile_survey *survey, const char *path)
 {
     FILE *out = stdout;
     if (path)
         TRY(output_open(path, &out));
-    struct seat *seats = layout_choose(survey);
+    struct layout_seat *seats = layout_choose(survey);
     write_rank_file(survey, seats, out);
     int error = path ? output_close(path, out) : MPI_SUCCESS;
     fflush(stdout);
@@ -72,7 +74,7 @@ int hearth_suggest(char **words)
             profile = *words++;
     if (!profile)
         return hearth_refuse("suggest", NULL);
-    struct survey survey = {0};
+    struct profile_survey survey = {0};
     int error = survey_read(&survey, profile);
     if (!error)
         error = suggest(&survey, output);

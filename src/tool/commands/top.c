@@ -25,13 +25,13 @@ enum {
 };
 
 /* A rank's counters at one moment. */
-struct reading {
+struct top_reading {
     int64_t at, in_mpi, waited, calls, messages, bytes;
 };
 
-static struct reading read_counters(const struct rank_profile *profile)
+static struct top_reading read_counters(const struct rank_profile *profile)
 {
-    struct reading reading = {.at = clock_now()};
+    struct top_reading reading = {.at = clock_now()};
     if (!profile)
         return reading;
     for (int i = 0; i < profile_call_count(profile); i++) {
@@ -62,7 +62,7 @@ static const char *activity(const struct rank_record *record, const struct rank_
                                                             : "(computing)";
 }
 
-static void show_rank(struct job *job, int rank, struct reading before, struct reading now)
+static void show_rank(struct job *job, int rank, struct top_reading before, struct top_reading now)
 {
     const struct rank_record *record = &job->header->ranks[rank];
     const struct rank_profile *profile = profile_of_rank(job, rank);
@@ -87,7 +87,7 @@ static void show_rank(struct job *job, int rank, struct reading before, struct r
     putchar('\n');
 }
 
-static void show_job(struct job *job, struct reading *readings, bool redraws)
+static void show_job(struct job *job, struct top_reading *readings, bool redraws)
 {
     int size = job->header->size, shown = size;
     struct winsize window;
@@ -98,7 +98,7 @@ static void show_job(struct job *job, struct reading *readings, bool redraws)
     printf("%4s %7s %3s  %-22s %4s %4s %9s %9s %10s %6s %6s\n", "RANK", "PID", "CPU", "CALL", "MPI",
            "WAIT", "CALLS/s", "MSGS/s", "DATA/s", "POSTED", "UNEXP");
     for (int rank = 0; rank < size; rank++) {
-        struct reading now = read_counters(profile_of_rank(job, rank));
+        struct top_reading now = read_counters(profile_of_rank(job, rank));
         if (rank < shown)
             show_rank(job, rank, readings[rank], now);
         readings[rank] = now;
@@ -124,7 +124,7 @@ static void count_for(struct job *job, int64_t time)
 static int watch(struct job *job, int pid, int64_t interval, int count)
 {
     bool redraws = !count && isatty(STDOUT_FILENO);
-    struct reading *readings = memory_zeroed(job->header->size, sizeof *readings);
+    struct top_reading *readings = memory_zeroed(job->header->size, sizeof *readings);
     count_for(job, WAIT_SILENCE);
     for (int rank = 0; rank < job->header->size; rank++)
         readings[rank] = read_counters(profile_of_rank(job, rank));

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE = 400 * MILLISECOND, /* since the last answer */
+    ANSWER_TIMEOUT = 400 * MILLISECOND, /* since the last answer */
     OTHER_THREADS_TIME = 20 * MILLISECOND,
 };
 
@@ -62,12 +62,12 @@ static uint32_t ask(struct job *job)
     atomic_store_explicit(&job->header->question, question, memory_order_relaxed);
     for (int rank = 0; rank < job->header->size; rank++)
         peer_wake(&job->peers[rank]);
-    int64_t deadline = clock_now() + PATIENCE;
+    int64_t deadline = clock_now() + ANSWER_TIMEOUT;
     for (int silent = job->header->size; silent > 0 && clock_now() < deadline;) {
         usleep(OTHER_THREADS_TIME / MICROSECOND);
         int still_silent = count_silent_ranks(job, question);
         if (still_silent < silent)
-            deadline = clock_now() + PATIENCE;
+            deadline = clock_now() + ANSWER_TIMEOUT;
         silent = still_silent;
     }
     atomic_store_explicit(&job->header->question, 0, memory_order_relaxed);

@@ -25,8 +25,8 @@ static int cores_in_first_half(const struct core *cores, int count)
 }
 
 /* With no graph, the ranks are seated in the order given. */
-static void seat_ranks(const struct survey *survey, const struct graph *graph, int *ranks,
-                       int count, struct seat range, struct seat *seats)
+static void seat_ranks(const struct profile_survey *survey, const struct graph *graph, int *ranks,
+                       int count, struct layout_seat range, struct layout_seat *seats)
 {
     if (count == 0)
         return;
@@ -39,9 +39,9 @@ static void seat_ranks(const struct survey *survey, const struct graph *graph, i
     int first_count = (count * half + range.count / 2) / range.count;
     if (graph)
         partition_in_two(graph, ranks, count, first_count);
-    seat_ranks(survey, graph, ranks, first_count, (struct seat){range.first, half}, seats);
+    seat_ranks(survey, graph, ranks, first_count, (struct layout_seat){range.first, half}, seats);
     seat_ranks(survey, graph, ranks + first_count, count - first_count,
-               (struct seat){range.first + half, range.count - half}, seats);
+               (struct layout_seat){range.first + half, range.count - half}, seats);
 }
 
 static int compare_by_spot(const void *first, const void *second, void *spots)
@@ -53,15 +53,15 @@ static int compare_by_spot(const void *first, const void *second, void *spots)
     return at[a].l3 != at[b].l3 ? at[a].l3 - at[b].l3 : a - b;
 }
 
-static struct seat *seat_all(const struct survey *survey, const struct graph *graph)
+static struct layout_seat *seat_all(const struct profile_survey *survey, const struct graph *graph)
 {
     int size = survey->traffic.size;
     int *ranks = memory_zeroed(size, sizeof *ranks);
     for (int rank = 0; rank < size; rank++)
         ranks[rank] = rank;
     qsort_r(ranks, size, sizeof *ranks, compare_by_spot, survey->spots);
-    struct seat *seats = memory_zeroed(size, sizeof *seats);
-    seat_ranks(survey, graph, ranks, size, (struct seat){0, survey->core_count}, seats);
+    struct layout_seat *seats = memory_zeroed(size, sizeof *seats);
+    seat_ranks(survey, graph, ranks, size, (struct layout_seat){0, survey->core_count}, seats);
     free(ranks);
     return seats;
 }
@@ -74,20 +74,23 @@ static bool is_closer(struct distances a, struct distances b)
 }
 
 /* The search is a heuristic, so the layout that was profiled competes with it. */
-struct seat *layout_choose(const struct survey *survey)
+struct layout_seat *layout_choose(const struct profile_survey *survey)
 {
-    struct seat *present = seat_all(survey, NULL), *found = seat_all(survey, &survey->traffic);
+    struct layout_seat *present = seat_all(survey, NULL),
+                       *found = seat_all(survey, &survey->traffic);
     bool is_better = is_closer(layout_distances(survey, found), layout_distances(survey, present));
     free(is_better ? present : found);
     return is_better ? found : present;
 }
 
-static struct spot spot_of(const struct survey *survey, const struct seat *seats, int rank)
+static struct spot spot_of(const struct profile_survey *survey, const struct layout_seat *seats,
+                           int rank)
 {
     return seats ? survey->cores[seats[rank].first].spot : survey->spots[rank];
 }
 
-struct distances layout_distances(const struct survey *survey, const struct seat *seats)
+struct distances layout_distances(const struct profile_survey *survey,
+                                  const struct layout_seat *seats)
 {
     struct distances distances = {0};
     int size = survey->traffic.size;

@@ -15,7 +15,7 @@ struct core {
 };
 
 /* What a profile says. */
-struct survey {
+struct profile_survey {
     struct graph traffic; /* bytes, both ways together */
     struct spot *spots;   /* by rank */
     struct core *cores;   /* in the order of the topology */
@@ -23,22 +23,23 @@ struct survey {
 };
 
 /* A range of the survey's cores. */
-struct seat {
+struct layout_seat {
     int first, count;
 };
 
 /* Completes a survey that is all zeros. Returns an error class; survey_free follows either way. */
-int survey_read(struct survey *survey, const char *path);
-void survey_free(struct survey *survey);
+int survey_read(struct profile_survey *survey, const char *path);
+void survey_free(struct profile_survey *survey);
 
 /* By rank; the caller frees them. */
-struct seat *layout_choose(const struct survey *survey);
+struct layout_seat *layout_choose(const struct profile_survey *survey);
 
 struct distances {
     int64_t bytes[LOCALITIES];
 };
 
 /* With NULL for `seats`, as the ranks ran. */
-struct distances layout_distances(const struct survey *survey, const struct seat *seats);
+struct distances layout_distances(const struct profile_survey *survey,
+                                  const struct layout_seat *seats);
 
 #endif

@@ -34,7 +34,7 @@ static struct spot read_spot(const json_t *item)
     return (struct spot){read_index(item, "l3"), read_index(item, "numa")};
 }
 
-static int read_ranks(struct survey *survey, const json_t *ranks, struct id_set *allowed)
+static int read_ranks(struct profile_survey *survey, const json_t *ranks, struct id_set *allowed)
 {
     size_t size = json_array_size(ranks);
     if (size < 1 || size > PROFILE_MOST_RANKS)
@@ -53,7 +53,8 @@ static int read_ranks(struct survey *survey, const json_t *ranks, struct id_set 
     return MPI_SUCCESS;
 }
 
-static int read_cores(struct survey *survey, const json_t *cpus, const struct id_set *allowed)
+static int read_cores(struct profile_survey *survey, const json_t *cpus,
+                      const struct id_set *allowed)
 {
     struct id_set seen = {0};
     survey->cores = memory_zeroed(MAX_IDS, sizeof *survey->cores);
@@ -92,7 +93,7 @@ static int read_traffic(struct graph *graph, const json_t *pairs)
     return MPI_SUCCESS;
 }
 
-static int read_members(struct survey *survey, const json_t *document)
+static int read_members(struct profile_survey *survey, const json_t *document)
 {
     struct id_set allowed = {0};
     TRY(read_ranks(survey, json_object_get(document, "ranks"), &allowed));
@@ -101,7 +102,7 @@ static int read_members(struct survey *survey, const json_t *document)
     return read_traffic(&survey->traffic, json_object_get(document, "traffic"));
 }
 
-int survey_read(struct survey *survey, const char *path)
+int survey_read(struct profile_survey *survey, const char *path)
 {
     json_t *document;
     int error = document_read(path, DOCUMENT_PROFILE, &document);
@@ -112,7 +113,7 @@ int survey_read(struct survey *survey, const char *path)
     return error;
 }
 
-void survey_free(struct survey *survey)
+void survey_free(struct profile_survey *survey)
 {
     free(survey->traffic.weights);
     free(survey->spots);

@@ -10,19 +10,19 @@ enum { CELLS = 400, COMMANDS = 600, WIDEST = 4 };
 
 static int memory[CELLS], results[COMMANDS][WIDEST];
 static int model[CELLS], expected[COMMANDS][WIDEST];
-static _Alignas(struct command) char list[COMMANDS_BYTES];
+static _Alignas(struct rma_command) char list[COMMANDS_BYTES];
 static char scratch[COMMANDS_BYTES];
 
 /* Writes a random command, and does the same to the model. */
-static size_t add_command(struct command *command, int number, uint64_t *seed)
+static size_t add_command(struct rma_command *command, int number, uint64_t *seed)
 {
     enum update_action action = unit_random(seed, UPDATE_COMPARE_AND_SWAP + 1);
     int count = action == UPDATE_COMPARE_AND_SWAP ? 1 : 1 + (int)unit_random(seed, WIDEST);
     int first = (int)unit_random(seed, CELLS - WIDEST), *operand = (int *)command->operand;
     bool fetches = action == UPDATE_NO_OP || unit_random(seed, 2);
-    *command = (struct command){(uintptr_t)&memory[first], fetches ? results[number] : NULL,
-                                count * sizeof(int),       action,
-                                (uintptr_t)MPI_SUM,        (uintptr_t)MPI_INT};
+    *command = (struct rma_command){(uintptr_t)&memory[first], fetches ? results[number] : NULL,
+                                    count * sizeof(int),       action,
+                                    (uintptr_t)MPI_SUM,        (uintptr_t)MPI_INT};
     for (int i = 0; i < WIDEST; i++)
         operand[i] = (int)unit_random(seed, 3);
     for (int i = 0; i < count; i++) {
@@ -37,14 +37,14 @@ static size_t add_command(struct command *command, int number, uint64_t *seed)
     return command_size(action, command->bytes);
 }
 
-static struct commands make_commands(uint64_t seed)
+static struct rma_commands make_commands(uint64_t seed)
 {
     memset(results, 0, sizeof results);
     memset(expected, 0, sizeof expected);
     char *end = list;
     for (int number = 0; number < COMMANDS; number++)
         end += add_command((void *)end, number, &seed);
-    return (struct commands){(void *)list, (void *)end};
+    return (struct rma_commands){(void *)list, (void *)end};
 }
 
 static void check_outcome(void)
@@ -56,7 +56,7 @@ static void check_outcome(void)
 UNIT_TEST(a_target_runs_them_in_order)
 {
     for (int seed = 0; seed < 20; seed++) {
-        struct commands commands = make_commands(seed);
+        struct rma_commands commands = make_commands(seed);
         commands_run_here(commands, scratch);
         commands_take_results(commands, scratch);
         check_outcome();
@@ -70,7 +70,7 @@ UNIT_TEST(system_calls_keep_the_order_of_those_that_overlap)
     if (cma_copy(&self, CMA_READ, scratch, (uintptr_t)memory, 1) != 0)
         skip();
     for (int seed = 0; seed < 20; seed++) {
-        struct commands commands = make_commands(seed);
+        struct rma_commands commands = make_commands(seed);
         assert_int_equal(commands_run_across(&commands, &self, scratch), 0);
         check_outcome();
     }

@@ -19,8 +19,8 @@ FAMILY_OF_NAME = {"amode": "access_mode", "array_of_distribs": "distribution",
 LENGTHS = {
     r".*[Nn]eighbor_alltoallw.* sendtypes": "neighbour_count(comm, true)",
     r".*[Nn]eighbor_alltoallw.* recvtypes": "neighbour_count(comm, false)",
-    r".*lltoallw.* sendtypes": "sendbuf == FOREIGN_IN_PLACE ? 0 : peer_count(comm)",
-    r".*lltoallw.* recvtypes": "peer_count(comm)",
+    r".*lltoallw.* sendtypes": "sendbuf == FOREIGN_IN_PLACE ? 0 : glue_peer_count(comm)",
+    r".*lltoallw.* recvtypes": "glue_peer_count(comm)",
     r"Comm_spawn_multiple array_of_info": "is_root(root, comm) ? count : 0",
     r"Comm_spawn.* array_of_errcodes": "0",
     r"Dist_graph_create sources": "n",
@@ -97,8 +97,8 @@ def cross_array(function: Function, p: Parameter, family: str) -> Crossing:
         start = f"{native}[i] = {unset(p) if p.mode == 'out' else f'{family}_to_native({p.name}[i])'};"
         finish = f"if ({native}[i] != {unset(p)}) {p.name}[i] = {family}_to_foreign({native}[i]);"
     return Crossing(f"{is_given} ? {native} : NULL",
-                    [f"struct scratch {room};", f"int64_t {count} = {is_given} ? ({length}) : 0;",
-                     f"{c_type(p.kind)} *{native} = scratch_take(&{room}, {count}, sizeof({c_type(p.kind)}));",
+                    [f"struct glue_scratch {room};", f"int64_t {count} = {is_given} ? ({length}) : 0;",
+                     f"{c_type(p.kind)} *{native} = glue_scratch_take(&{room}, {count}, sizeof({c_type(p.kind)}));",
                      f"{each} {start}"],
                     [f"{each} {finish}"] * p.is_written + [f"scratch_drop(&{room});"])
 
