@@ -124,7 +124,7 @@ static bool differs_by_partner(const struct collective *call)
 static void describe_move(struct review *review, const struct collective *call,
                           struct collective_extras extras)
 {
-    if (call->in_place && collective_spreads(call))
+    if (call->in_place && collective_is_one_to_all(call))
         extras.receive = extras.send;
     else if (call->in_place)
         extras.send = extras.receive;
@@ -236,8 +236,8 @@ static void review_start(struct review *review, bool blocks)
 void collectives_check(const struct collective *call, const struct collective_extras *extras,
                        bool blocks)
 {
-    bool has_root =
-        collective_spreads(call) || collective_collects(call) || call->kind == COLL_REDUCE;
+    bool has_root = collective_is_one_to_all(call) || collective_is_all_to_one(call) ||
+                    call->kind == COLL_REDUCE;
     struct review *review =
         review_create(call->comm, extras->site, has_root ? call->root : NO_ROOT);
     if (!review)
