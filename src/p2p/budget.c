@@ -1,8 +1,10 @@
 #include "p2p/budget.h"
 
+/* A rank of another job also shares with the ranks of its own. */
 static int64_t share_at(const struct peer *receiver)
 {
-    return settings.eager_budget / max64(1, receiver->job->header->size - 1);
+    int guests = receiver->job == own_job ? 0 : own_job->header->size;
+    return settings.eager_budget / max64(1, receiver->job->header->size - 1 + guests);
 }
 
 bool budget_charge(struct link *link, uint64_t carried)

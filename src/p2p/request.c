@@ -225,7 +225,7 @@ int request_free(struct request *request)
     push(&orphans, request);
     bool are_many = ++orphan_count >= orphans_before_reaping;
     pthread_mutex_unlock(&lock);
-    if (are_many) {
+    if (are_many && !fork_depth()) { /* a child's progress would take the rank's messages */
         progress_advance(0);
         request_reap_orphans();
     }

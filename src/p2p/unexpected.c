@@ -112,8 +112,11 @@ static void note_freed(void *argument)
     uint64_t context = ((const struct freed_comm *)argument)->context;
     struct lane *lane = &lanes[context_lane(context)];
     *lane_freed_context(lane, context) = context;
-    if (match_find_unexpected(&lane->unexpected,
-                              (struct match_key){context, MPI_ANY_SOURCE, MPI_ANY_TAG}))
+    struct match_key any = {context, MPI_ANY_SOURCE, MPI_ANY_TAG};
+    struct message *oldest;
+    while ((oldest = unexpected_find(lane, any, false)) && oldest->kind != PACKET_RTS)
+        drop(lane, oldest);
+    if (oldest) /* an RTS that stays, and hides the rest from that search */
         drop_dead(lane);
 }
 

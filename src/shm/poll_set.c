@@ -85,7 +85,7 @@ static bool review_ring(struct poll_set *set, struct inbox *inbox, int64_t messa
 void poll_set_review(struct poll_set *set)
 {
     int count = poll_set_count(set), kept = 0;
-    int64_t messages = 0;
+    int64_t messages = set->turned_away;
     for (int i = 0; i < count; i++)
         messages += messages_since_review(poll_set_inbox(set, i));
     for (int i = 0; i < count; i++) {
@@ -95,14 +95,17 @@ void poll_set_review(struct poll_set *set)
             set_inbox(set, kept++, inbox);
     }
     set_count(set, kept);
+    set->turned_away = 0;
     set->polls_until_review = LOOKS_PER_DOORBELL;
 }
 
 static bool start_polling(struct poll_set *set, struct inbox *inbox)
 {
     int count = poll_set_count(set);
-    if (!inbox->is_polled && count == set->most)
+    if (!inbox->is_polled && count == set->most) {
+        set->turned_away++;
         return false;
+    }
     atomic_store_explicit(&inbox->channel->state, CHANNEL_POLLED, memory_order_relaxed);
     inbox->messages_missed = 0;
     if (!inbox->is_polled) {

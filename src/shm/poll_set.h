@@ -26,6 +26,7 @@ struct poll_set {
     atomic_int count;
     int most;
     int polls_until_review;
+    unsigned turned_away; /* doorbells since the last review, for which the set was too full */
     struct inbox *next_swept;
     struct counter doorbells; /* that have been answered */
     _Atomic(struct inbox *) inboxes[POLL_SET_MOST];

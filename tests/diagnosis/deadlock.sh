@@ -126,6 +126,8 @@ int main(int argc, char **argv)
         pthread_create(&thread, NULL, IS("parked") ? park : receive_in_thread, (void *)1);
         IS("parked") ? (void)receive_in_thread((void *)1) : (void)pthread_join(thread, NULL);
     }
+    while (IS("budget"))
+        MPI_Send(data, 1024, MPI_INT, next, 0, W);
     if (IS("start")) {
         MPI_Win_start(group, 0, win);
         MPI_Put(data, 1, MPI_INT, next, 0, 1, MPI_INT, win);
@@ -146,6 +148,7 @@ diagnosis ring 5 'ranks 0-4: MPI_Recv waits for a message from rank 1, rank 2, .
 diagnosis ring 1 'cycle: rank 0 -> 0'
 diagnosis ring 0 'MPI_Recv waits for a message from rank 0 with tag 3'
 diagnosis large 2 'MPI_Send waits for a receive by' 'cycle: rank 0 -> 1 -> 0'
+diagnosis budget 2 'MPI_Send waits for a receive by' 'have used up HEARTH_EAGER_BUDGET'
 diagnosis ssend 3 'MPI_Ssend .* on my\?comm'
 diagnosis tag 2 'near miss at rank 0: a message from rank 1 with tag 5 is waiting; only its tag differs'
 diagnosis comm 2 'only its communicator differs'

@@ -8,10 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BYTES = 1 << 20 };
+enum { BYTES = 1 << 20, UNEXPECTED = 5 };
 
 static char *shared, received[BYTES];
 static MPI_Comm comm;
+static MPI_Request receives[40];
 
 /* What destructors and exit handlers do, which a forked child inherits. */
 static void clean_up(void)
@@ -31,6 +32,13 @@ static void exit_at_once(void)
 static void exit_after_cleaning_up(void)
 {
     clean_up();
+    _exit(0);
+}
+
+static void exit_after_freeing_receives(void)
+{
+    for (int i = 0; i < LENGTH_OF(receives); i++)
+        MPI_Request_free(&receives[i]);
     _exit(0);
 }
 
@@ -54,6 +62,16 @@ static void fork_children(void)
     for (int i = 0; i <= world_size; i++)
         fork_and_expect(exit_after_cleaning_up, 0);
     fork_and_expect(crash, SIGKILL);
+}
+
+static void fork_with_messages_in_their_ring(void)
+{
+    for (int i = 0; i < LENGTH_OF(receives); i++) {
+        MPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &receives[i]);
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF);
+    }
+    fork_and_expect(exit_after_freeing_receives, 0);
+    MPI_Waitall(LENGTH_OF(receives), receives, MPI_STATUSES_IGNORE);
 }
 
 /* It lives until the rank has exited. */
@@ -86,6 +104,22 @@ static void run_commands(const char *program)
     count_lines("mpiexec -n 2", program, 2);
 }
 
+/* They lie in shared memory, where a child that frees the communicator must leave them. */
+static void keep_unexpected_messages(void)
+{
+    for (int i = 0; i < UNEXPECTED; i++)
+        MPI_Send(shared + i, 8, MPI_BYTE, world_rank, 1 + i, comm);
+    MPI_Probe(world_rank, UNEXPECTED, comm, MPI_STATUS_IGNORE);
+}
+
+static void receive_unexpected_messages(void)
+{
+    for (int i = UNEXPECTED; i-- > 0;) {
+        MPI_Recv(received, 8, MPI_BYTE, world_rank, 1 + i, comm, MPI_STATUS_IGNORE);
+        CHECK(memcmp(received, shared + i, 8) == 0);
+    }
+}
+
 static void check_collectives(void)
 {
     for (int bytes = 1; bytes <= BYTES; bytes *= 32) {
@@ -102,6 +136,7 @@ int main(int argc, char **argv)
         printf("%d\n", world_size);
         return test_finish();
     }
+    fork_with_messages_in_their_ring();
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     MPI_Alloc_mem(BYTES, MPI_INFO_NULL, &shared);
     pattern_fill(shared, BYTES, world_rank);
@@ -112,7 +147,9 @@ int main(int argc, char **argv)
     MPI_Request requests[2];
     int previous = (world_rank + world_size - 1) % world_size;
     MPI_Isend(shared, BYTES, MPI_BYTE, (world_rank + 1) % world_size, 0, comm, &requests[0]);
+    keep_unexpected_messages();
     fork_children();
+    receive_unexpected_messages();
     MPI_Irecv(received, BYTES, MPI_BYTE, previous, 0, comm, &requests[1]);
     fork_one_that_runs_on();
     run_commands(argv[0]);
