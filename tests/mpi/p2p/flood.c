@@ -1,20 +1,13 @@
 /* Small sends are buffered, even if their sender then stays away from MPI; a flood of them is not.
  */
 /* ranks: 3 */
-#include "check.h"
+#include "observe.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum { BYTES = 16384, BUFFERED = 200, FLOOD = 40000 };
 
 static char data[BYTES];
-
-static void await_file(const char *name)
-{
-    while (access(name, F_OK) != 0)
-        usleep(1000);
-}
 
 static void send_without_help(void)
 {
@@ -23,15 +16,15 @@ static void send_without_help(void)
         MPI_Send(data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
     }
     if (world_rank == 1) {
-        fclose(fopen("sent", "w"));
-        await_file("received");
+        raise_flag("sent");
+        await_flag("received");
     } else if (world_rank == 0) {
-        await_file("sent");
+        await_flag("sent");
         for (int i = 0; i < BUFFERED; i++) {
             MPI_Recv(data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
             CHECK(pattern_holds(data, BYTES, i));
         }
-        fclose(fopen("received", "w"));
+        raise_flag("received");
     }
 }
 

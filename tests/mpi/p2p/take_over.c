@@ -4,29 +4,12 @@
 /* settings: HEARTH_CROWDED=yes */
 /* settings: HEARTH_LARGE_PATH=syscall */
 /* settings: HEARTH_CROWDED=no HEARTH_STREAMING=yes HEARTH_STRING_COPY=yes HEARTH_CROSS_COPY=off */
-#include "check.h"
 #include "deny.h"
-
-#include <sys/uio.h>
-#include <unistd.h>
+#include "observe.h"
 
 enum { BYTES = 3 << 20 };
 
 static char private_data[BYTES], *data = private_data;
-
-static bool kernel_allows_cross_copy(void)
-{
-    struct {
-        pid_t pid;
-        void *address;
-    } mine = {getpid(), data}, theirs;
-    MPI_Sendrecv(&mine, sizeof mine, MPI_BYTE, !world_rank, 0, &theirs, sizeof theirs, MPI_BYTE,
-                 !world_rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    struct iovec here = {data, 1}, there = {theirs.address, 1};
-    int allows = process_vm_readv(theirs.pid, &here, 1, &there, 1, 0) == 1;
-    MPI_Allreduce(MPI_IN_PLACE, &allows, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    return allows;
-}
 
 static void transfer(int seed, int absent_rank)
 {
@@ -39,17 +22,17 @@ static void transfer(int seed, int absent_rank)
         MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         MPI_Irecv(data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
     }
-    while (world_rank == absent_rank && access(done, F_OK) != 0)
-        usleep(1000);
+    if (world_rank == absent_rank)
+        await_flag(done);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    fclose(fopen(done, "w"));
+    raise_flag(done);
     CHECK(pattern_holds(data, BYTES, seed));
 }
 
 int main(void)
 {
     test_start();
-    bool can_take_over = kernel_allows_cross_copy();
+    bool can_take_over = kernel_allows_cma();
     if (can_take_over && !getenv("HEARTH_CROSS_COPY")) {
         transfer(1, 0);
         transfer(2, 1);

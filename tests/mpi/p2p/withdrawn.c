@@ -1,17 +1,19 @@
 /* A cancelled send that no receive ever looks for does not stay with its receiver. */
 /* ranks: 1 */
-#include "check.h"
-#include "heap_use.h"
+#include "observe.h"
 
-enum { CANCELS = 200, BYTES = 100000 };
+enum { FEW = 16 };
 
-static void send_and_cancel(void)
+/* The probe takes the RTS out of its ring: before the cancellation, or after it. */
+static void send_and_cancel(int bytes, bool is_seen_first)
 {
-    static char data[BYTES];
+    static char data[100000];
     MPI_Request request;
     MPI_Status status;
     int flag;
-    MPI_Isend(data, BYTES, MPI_BYTE, 0, 1, MPI_COMM_SELF, &request);
+    MPI_Issend(data, bytes, MPI_BYTE, 0, 1, MPI_COMM_SELF, &request);
+    if (is_seen_first)
+        MPI_Iprobe(0, 2, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
     MPI_Cancel(&request);
     MPI_Wait(&request, &status);
     MPI_Test_cancelled(&status, &flag);
@@ -19,32 +21,21 @@ static void send_and_cancel(void)
     MPI_Iprobe(0, 2, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
 }
 
-static void few_large_sends(void)
+static void test_cancels(int count, int bytes, bool is_seen_first)
 {
-    send_and_cancel();
-    size_t before = heap_in_use();
-    for (int i = 0; i < CANCELS; i++)
-        send_and_cancel();
-    CHECK(heap_in_use() < before + 2 * (size_t)BYTES);
-}
-
-static void many_empty_sends(void)
-{
-    size_t before = heap_in_use();
-    for (int i = 0, found; i < 100000; i++) {
-        MPI_Request send;
-        MPI_Issend(NULL, 0, MPI_INT, 0, 3, MPI_COMM_WORLD, &send);
-        MPI_Iprobe(0, 4, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
-        MPI_Cancel(&send);
-        MPI_Wait(&send, MPI_STATUS_IGNORE);
-    }
-    CHECK(heap_in_use() < before + (size_t)8 * MIB);
+    int64_t before = job_bytes();
+    for (int i = 0; i < count; i++)
+        send_and_cancel(bytes, is_seen_first);
+    int64_t kept = counter("unexpected_queue_depth");
+    CHECK(kept > 0 && kept < FEW);
+    CHECK(job_bytes() < before + 2 * MIB);
 }
 
 int main(void)
 {
     test_start();
-    few_large_sends();
-    many_empty_sends();
+    test_cancels(1000, 10000, false);
+    test_cancels(1000, 100000, true);
+    test_cancels(100000, 0, true);
     return test_finish();
 }

@@ -1,0 +1,92 @@
+/* A burst's memory and page tables go back while the program sleeps, and its rings work afterwards.
+ * Where no thread can start, messages still arrive. */
+/* ranks: 2 */
+/* settings: HEARTH_PROGRESS_THREAD=on */
+#include "deny.h"
+#include "observe.h"
+
+enum { SHARE = 16 << 20 }; /* that each of two ranks may keep */
+
+static char data[16384];
+
+/* Returns the job's memory at the peak, when nothing has been received. */
+static int64_t burst(MPI_Comm comm, int bytes, int messages)
+{
+    for (int i = 0; i < messages; i++) {
+        memcpy(data, &i, sizeof i);
+        MPI_Send(data, bytes, MPI_BYTE, !world_rank, 0, comm);
+    }
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, !world_rank, 1, NULL, 0, MPI_BYTE, !world_rank, 1, comm,
+                 MPI_STATUS_IGNORE);
+    MPI_Barrier(comm);
+    int64_t peak = job_bytes();
+    MPI_Barrier(comm);
+    for (int i = 0; i < messages; i++) {
+        MPI_Recv(data, bytes, MPI_BYTE, !world_rank, 0, comm, MPI_STATUS_IGNORE);
+        CHECK(memcmp(data, &i, sizeof i) == 0);
+    }
+    return peak;
+}
+
+static int64_t page_table_bytes(void)
+{
+    return number_in("/proc/self/status", "VmPTE:") * KIB;
+}
+
+static void test_burst_goes_back(MPI_Comm comm, int bytes, int messages)
+{
+    CHECK(burst(comm, bytes, messages) > 4 * (int64_t)SHARE);
+    int64_t tables = page_table_bytes();
+    CHECK_SOON(job_bytes() < SHARE / 2);
+    CHECK_SOON(!has_trim_thread());
+    CHECK(page_table_bytes() < tables - 64 * KIB || getpagesize() > 4096 || IS_SANITIZED);
+}
+
+/* The last session's end stops the thread, and the next session may have it again. */
+static void in_session(void (*test)(MPI_Comm))
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_rank(comm, &world_rank);
+    test(comm);
+    MPI_Comm_disconnect(&comm);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
+    CHECK_SOON(!has_trim_thread());
+}
+
+static void small_messages(MPI_Comm comm)
+{
+    test_burst_goes_back(comm, 8, 200000);
+    burst(comm, sizeof data, 2500);
+}
+
+static void large_messages(MPI_Comm comm)
+{
+    test_burst_goes_back(comm, sizeof data, 2500);
+    test_burst_goes_back(comm, sizeof data, 2500);
+}
+
+static void without_threads(MPI_Comm comm)
+{
+    deny(SYS_clone);
+#ifdef SYS_clone3
+    deny(SYS_clone3);
+#endif
+    burst(comm, sizeof data, 2500);
+    burst(comm, sizeof data, 2500);
+    CHECK(!has_trim_thread());
+}
+
+int main(void)
+{
+    in_session(small_messages);
+    in_session(large_messages);
+    if (!getenv("HEARTH_PROGRESS_THREAD") && !IS_SANITIZED)
+        in_session(without_threads);
+    return 0;
+}
