@@ -1,8 +1,10 @@
 #include "coll/select.h"
 
+#include "base/error.h"
 #include "base/settings.h"
 #include "coll/algorithms.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 /* In the order of the words of HEARTH_COLL_ALGORITHM. */
@@ -149,6 +151,19 @@ static const struct rule *choose_rule(const struct coll_run *run)
     return rule;
 }
 
+COLD static void trace_choice(const struct coll_run *run, const struct rule *rule)
+{
+    static const char *const kinds[COLL_KINDS] = {
+        "barrier",  "bcast",     "gather",         "gatherv",   "scatter",
+        "scatterv", "allgather", "alltoall",       "alltoallv", "neighbours",
+        "reduce",   "allreduce", "reduce_scatter", "scan",      "exscan"};
+    static const char *const families[] = {"auto", "direct", "relayed", "flat",
+                                           "tree", "sliced", "layered", "ferried"};
+    if (run->comm->rank == 0 && run->call == run->asked)
+        warn("%s of %" PRId64 " bytes on %d ranks: %s", kinds[run->call->kind], run->call->bytes,
+             run->comm->size, families[rule->family]);
+}
+
 algorithm *select_algorithm(struct coll_run *run)
 {
     const struct collective *call = run->call;
@@ -158,6 +173,8 @@ algorithm *select_algorithm(struct coll_run *run)
     if (before)
         return before;
     const struct rule *rule = choose_rule(run);
+    if (unlikely(settings.coll_trace))
+        trace_choice(run, rule);
     if (rule->on_slots) {
         run->slots->choices[call->kind] = (struct choice){call->bytes, element, rule->on_slots};
         return rule->on_slots;

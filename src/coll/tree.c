@@ -10,7 +10,6 @@
 #include "coll/tree.h"
 
 #include "coll/algorithms.h"
-#include "coll/chunks.h"
 
 enum phase { ARRIVING, AWAITING_RESULT };
 enum { LONG_INPUT_BYTES = 2 * KIB };
@@ -203,43 +202,4 @@ ALWAYS_INLINE bool reduce_step(struct coll_run *run, int64_t offset, int64_t cou
 bool tree_reduce(struct coll_run *run)
 {
     return slots_reduce_in_chunks(run, reduce_step);
-}
-
-/* Broadcast. Leaders publish each chunk again, so it enters every package, node and L3 once. */
-
-static bool receive_from_upstream(struct coll_run *run, int64_t chunk)
-{
-    struct slots *slots = run->slots;
-    int root = run->call->root, upstream = slots->hierarchy.upstream;
-    if (upstream == UPSTREAM_ROOT)
-        upstream = root;
-    const struct flag_line *flag = slots_look_at(run, upstream);
-    if (!flag)
-        return false;
-    int64_t total = flag_total(flag);
-    const char *from = flag_payload(flag, slots, upstream);
-    if (slots->hierarchy.has_downstream) {
-        int64_t length = chunk_length(run, chunk, total);
-        char *room = slots_reserve(run, length);
-        if (!room)
-            return false;
-        copy_any(room, from, length);
-        slots_publish(run, total, TO_ANYONE);
-    }
-    chunk_deliver(run, chunk, root, from, total);
-    return true;
-}
-
-static bool bcast_round(struct coll_run *run, int64_t chunk)
-{
-    bool is_root = run->slots->rank == run->call->root;
-    if (!(is_root ? chunks_publish(run, chunk, TO_ANYONE) : receive_from_upstream(run, chunk)))
-        return false;
-    slots_finish(run, false);
-    return true;
-}
-
-bool tree_bcast(struct coll_run *run)
-{
-    return chunks_move(run, run->slots->chunk_bytes, bcast_round);
 }

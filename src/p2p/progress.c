@@ -20,6 +20,7 @@ _Atomic unsigned progress_task_count;
 static _Atomic(struct task *) added_tasks;
 static atomic_bool tasks_running;
 static struct task *tasks;
+static const struct wait *task_wait;
 static atomic_uint external_task_count;
 
 static atomic_bool has_threads;
@@ -127,11 +128,17 @@ static struct task **run_tasks_from(struct task **link, bool *advanced)
     return link;
 }
 
-static NOINLINE bool run_tasks(void)
+const struct wait *progress_task_wait(void)
+{
+    return task_wait;
+}
+
+static NOINLINE bool run_tasks(const struct wait *wait)
 {
     if (atomic_exchange_explicit(&tasks_running, true, memory_order_acquire))
         return false;
     bool advanced = false;
+    task_wait = wait;
     struct task **end = run_tasks_from(&tasks, &advanced);
     if (atomic_load_explicit(&added_tasks, memory_order_relaxed)) {
         append_added_tasks(end);
@@ -141,11 +148,12 @@ static NOINLINE bool run_tasks(void)
     return advanced;
 }
 
-static inline bool advance_all(int own_lane, enum effort effort, struct thread *self)
+static inline bool advance_all(int own_lane, enum effort effort, struct thread *self,
+                               const struct wait *wait)
 {
     bool advanced = advance_lanes(own_lane, effort, self);
     if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
-        advanced |= run_tasks();
+        advanced |= run_tasks(wait);
     advanced |= spin_do_duty();
     if (advanced && atomic_load_explicit(&has_threads, memory_order_relaxed))
         peer_wake(own_peer); /* what was completed may be a sleeping thread's */
@@ -168,7 +176,7 @@ void progress_wait(struct wait *wait)
         effort = EFFORT_ALL;
     else if (wait->waiter.yields % YIELDS_PER_HELP == YIELDS_PER_HELP - 1)
         effort = EFFORT_HELP;
-    if (advance_all(wait->lane, effort, self)) {
+    if (advance_all(wait->lane, effort, self, wait)) {
         wait->waiter = (struct waiter){0};
         return;
     }
@@ -187,7 +195,7 @@ void progress_wait(struct wait *wait)
 bool progress_advance(int lane)
 {
     struct thread *self = thread_self();
-    return advance_all(lane, routine_effort(self), self);
+    return advance_all(lane, routine_effort(self), self, NULL);
 }
 
 /* A thread that tests seldom may be the only one left to serve another's lane. */
@@ -200,7 +208,7 @@ static bool help_if_due(int lane)
     if (now - self->helped_at < HELP_INTERVAL)
         return false;
     self->helped_at = now;
-    return advance_all(lane, EFFORT_HELP, self);
+    return advance_all(lane, EFFORT_HELP, self, NULL);
 }
 
 bool progress_poll(int lane)

@@ -82,6 +82,9 @@ struct task {
 /* Tasks run in the order that they were added. */
 void progress_add_task(struct task *task);
 
+/* For a task: the wait that it is being run from, or NULL if the caller only polls. */
+const struct wait *progress_task_wait(void);
+
 /* Call before starting a thread of the library's own that sends, receives or waits. */
 void progress_expect_threads(void);
 
