@@ -10,6 +10,7 @@
 #include "p2p/unexpected.h"
 #include "queues/work_queue.h"
 #include "shm/heap.h"
+#include "wait/hand_off.h"
 
 #include <string.h>
 

@@ -2,10 +2,7 @@
 
 #include "base/settings.h"
 #include "p2p/engine.h"
-
-#include <sched.h>
-
-enum { HANDOFF_SPINS = 200 };
+#include "wait/hand_off.h"
 
 static_assert(LANES == 8 && (int)LANES <= (int)THREAD_BIASED_LOCKS,
               "each lane has a flag in each thread");
@@ -46,17 +43,9 @@ bool lane_try_run_contended(struct lane *lane, void (*run)(void *), void *argume
     return true;
 }
 
-/* The holder may leave without seeing the work, so the thread also keeps trying for the lock. */
-static void hand_off(struct lane *lane, void (*run)(void *), void *argument)
+static bool try_serve(void *lane)
 {
-    struct work work = {.run = run, .argument = argument};
-    work_queue_push(&lane->handed_off, &work);
-    for (unsigned tries = 0; !work_is_done(&work) && !lane_try_run_contended(lane, NULL, NULL);
-         tries++)
-        if (tries < HANDOFF_SPINS)
-            cpu_relax();
-        else
-            sched_yield();
+    return lane_try_run_contended(lane, NULL, NULL);
 }
 
 void lane_run_contended(struct lane *lane, void (*run)(void *), void *argument)
@@ -65,6 +54,6 @@ void lane_run_contended(struct lane *lane, void (*run)(void *), void *argument)
         biased_lock_take_slow(&lane->lock, lane->number);
         run_and_release(lane, run, argument);
     } else if (!lane_try_run_contended(lane, run, argument)) {
-        hand_off(lane, run, argument);
+        hand_off(&lane->handed_off, run, argument, try_serve, lane);
     }
 }

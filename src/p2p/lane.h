@@ -1,5 +1,5 @@
 /* A *lane* is one complete message engine: rings, matching queues and transfers, under one lock.
- * MPICH calls that a VCI. * A communicator's context names its lane, so threads on different
+ * MPICH calls that a VCI. A communicator's context names its lane, so threads on different
  * communicators seldom meet. */
 #ifndef HEARTH_P2P_LANE_H
 #define HEARTH_P2P_LANE_H

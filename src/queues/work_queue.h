@@ -9,9 +9,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* The values of HEARTH_THREAD_MODEL. */
-enum { THREAD_MODEL_DIRECT, THREAD_MODEL_HANDOFF };
-
 struct work {
     void (*run)(void *argument);
     void *argument;

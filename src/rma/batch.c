@@ -5,6 +5,7 @@
 #include "copy/cma.h"
 #include "rma/gate.h"
 #include "rma/mailbox_origin.h"
+#include "wait/hand_off.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -195,24 +196,19 @@ static inline void serve_others_and_release(struct rma_batch *batch)
     spinlock_release(&batch->lock);
 }
 
-/* The holder may leave without seeing the work, so the thread also keeps trying for the spinlock.
- */
-static void hand_off(struct batch_turn *turn)
+static bool try_serve(void *owner)
 {
-    struct rma_batch *batch = turn->batch;
-    struct work work = {.run = run_turn, .argument = turn};
-    work_queue_push(&batch->handed_off, &work);
-    for (struct wait wait = brief_wait(); !work_is_done(&work);)
-        if (spinlock_try_if_free(&batch->lock))
-            serve_others_and_release(batch);
-        else
-            progress_wait(&wait);
+    struct rma_batch *batch = owner;
+    if (!spinlock_try_if_free(&batch->lock))
+        return false;
+    serve_others_and_release(batch);
+    return true;
 }
 
 static NOINLINE int take_contended_turn(struct batch_turn turn)
 {
     if (settings.thread_model == THREAD_MODEL_HANDOFF) {
-        hand_off(&turn);
+        hand_off(&turn.batch->handed_off, run_turn, &turn, try_serve, turn.batch);
     } else {
         spinlock_take_contended(&turn.batch->lock);
         run_turn(&turn);

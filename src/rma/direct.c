@@ -3,18 +3,6 @@
 /* A large accumulate lets other origins in after this much. Contiguous elements divide it. */
 enum { BYTES_PER_HOLD = 128 * KIB };
 
-static void copy_stream(const struct payload *to, const struct payload *from, int64_t bytes)
-{
-    if (to->type && from->type)
-        datatype_copy(to->base, to->type, from->base, from->type, bytes);
-    else if (to->type)
-        datatype_unpack(to->type, to->base, 0, from->base, bytes);
-    else if (from->type)
-        datatype_pack(from->type, from->base, 0, to->base, bytes);
-    else
-        update_copy(to->base, from->base, bytes);
-}
-
 static void update_range(const struct access *access, int64_t offset, int64_t bytes,
                          const char *operand, char *result)
 {
@@ -81,10 +69,12 @@ void direct_run(const struct access *access)
                       access->operand.base, access_result(access, 0, NULL), access->bytes);
     else if (element)
         accumulate_in_chunks(access);
-    else if (access->has_result)
-        copy_stream(&access->result, &access->target, access->bytes);
+    else if (is_contiguous && access->has_result)
+        update_copy(access->result.base, access->target.base, access->bytes);
     else if (is_contiguous)
         update_put(access->target.base, access->operand.base, access->bytes);
+    else if (access->has_result)
+        payload_copy(&access->result, &access->target);
     else
-        copy_stream(&access->target, &access->operand, access->bytes);
+        payload_copy(&access->target, &access->operand);
 }
