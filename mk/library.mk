@@ -12,7 +12,7 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 sources_in = $(sort $(wildcard $(foreach folder,$1,src/$(folder)/*.c src/$(folder)/*/*.c)))
 
-CORE_OBJECTS := $(call objects,$(call sources_in,base queues topo shm wait copy datatype object p2p coll comm \
+CORE_OBJECTS := $(call objects,$(call sources_in,base queues topo shm observe wait copy datatype object p2p coll comm \
     rma io check runtime))
 API_SOURCES := $(call sources_in,api)
 API_OBJECTS := $(call objects,$(API_SOURCES))

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
-CORE = ["base", "queues", "topo", "shm", "wait", "copy", "datatype", "object", "p2p", "coll", "comm", "rma",
-        "io", "check", "runtime"]
+CORE = ["base", "queues", "topo", "shm", "observe", "wait", "copy", "datatype", "object", "p2p", "coll",
+        "comm", "rma", "io", "check", "runtime"]
 ALLOWED = {layer: CORE[:position + 1] for position, layer in enumerate(CORE)} | {
     "api": [*CORE, "api"],
     "compat": [*CORE, "api", "fortran", "compat"],

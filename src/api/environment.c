@@ -2,8 +2,8 @@
 #include "api/call.h"
 #include "base/clock.h"
 #include "base/version.h"
+#include "object/abort.h"
 #include "runtime/wtime.h"
-#include "shm/abort.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>

@@ -5,8 +5,8 @@
 #include "base/fork.h"
 #include "base/memory.h"
 #include "coll/collective.h"
+#include "observe/profile.h"
 #include "rma/win.h"
-#include "shm/profile.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "check/finding.h"
 
 #include "base/error.h"
-#include "shm/abort.h"
+#include "object/abort.h"
 #include "shm/heap.h"
 
 #include <execinfo.h>

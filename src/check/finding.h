@@ -2,7 +2,7 @@
 #ifndef HEARTH_CHECK_FINDING_H
 #define HEARTH_CHECK_FINDING_H
 
-#include "shm/finding.h"
+#include "observe/finding.h"
 
 /* The calling thread's stack, in the MPI call of this name. */
 void site_capture(struct site *site, const char *call);

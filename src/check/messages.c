@@ -4,8 +4,10 @@
 #include "check/finding.h"
 #include "datatype/recipe.h"
 #include "object/comm_title.h"
+#include "observe/hooks.h"
+#include "p2p/cursor.h"
 #include "p2p/engine.h"
-#include "p2p/inspector.h"
+#include "p2p/operation.h"
 #include "p2p/rendezvous.h"
 #include "p2p/unexpected.h"
 #include "queues/work_queue.h"
@@ -103,8 +105,8 @@ static void compare_signatures(struct operation *receive, const struct peer *sen
 
 void messages_start_checking(void)
 {
-    static const struct inspector inspector = {attach_label, compare_signatures};
-    rendezvous_inspector = &inspector;
+    hooks.rendezvous_sending = attach_label;
+    hooks.rendezvous_matched = compare_signatures;
     settings.eager_budget = 0;
     settings.thread_model = THREAD_MODEL_DIRECT; /* labels belong to the sending thread */
 }

@@ -10,8 +10,8 @@
 #define HEARTH_CHECK_MESSAGES_H
 
 #include "check/digest.h"
+#include "observe/finding.h"
 #include "p2p/operation.h"
-#include "shm/finding.h"
 
 struct label {
     struct site site; /* has no `call` if the message is the library's own */

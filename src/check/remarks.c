@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "check/flags.h"
 #include "check/messages.h"
+#include "observe/hooks.h"
 #include "p2p/wait_words.h"
 
 #include <string.h>
@@ -67,6 +68,6 @@ static void note_if_long(const struct wait *wait, bool has_just_begun)
 
 void remarks_start(void)
 {
-    wait_commentators.remark = remark_on_wait;
-    wait_commentators.nap_beyond_proof = note_if_long;
+    hooks.remark_on_wait = remark_on_wait;
+    hooks.nap_beyond_proof = note_if_long;
 }

@@ -4,7 +4,7 @@
 
 #include "check/digest.h"
 #include "object/comm.h"
-#include "shm/finding.h"
+#include "observe/finding.h"
 
 #include <limits.h>
 

@@ -9,10 +9,10 @@
 #include "base/thread.h"
 #include "comm/create.h"
 #include "comm/setup.h"
+#include "object/abort.h"
 #include "object/attribute.h"
 #include "p2p/buffered.h"
 #include "p2p/request.h"
-#include "shm/abort.h"
 #include "shm/mapping.h"
 
 #include <limits.h>

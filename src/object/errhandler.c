@@ -4,8 +4,8 @@
 #include "base/fork.h"
 #include "base/memory.h"
 #include "base/tsan.h"
+#include "object/abort.h"
 #include "object/error_code.h"
-#include "shm/abort.h"
 
 #include <pthread.h>
 #include <stdio.h>

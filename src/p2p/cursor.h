@@ -18,7 +18,7 @@ struct cursor {
     /* Written by the sender before its RTS. */
     struct reach buffer;
     uint32_t request;
-    shared_address label; /* see inspector.h */
+    shared_address label; /* see observe/hooks.h */
 };
 
 /* The sender's private note of a cursor. Cursors are recycled, and never put to another use. */

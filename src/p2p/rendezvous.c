@@ -1,11 +1,8 @@
 #include "p2p/rendezvous.h"
 
-#include "base/events.h"
+#include "observe/hooks.h"
 #include "p2p/budget.h"
 #include "p2p/cell_copy.h"
-#include "p2p/inspector.h"
-
-const struct inspector *rendezvous_inspector;
 
 static struct reach reach_of(const struct payload *payload, int64_t bytes)
 {
@@ -56,8 +53,8 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
     cursor->buffer =
         (struct reach){buffer.address, plan.protocol == PROTOCOL_DIRECT ? buffer.shared : 0};
     cursor->request = request_of(send)->object.index;
-    if (unlikely(rendezvous_inspector))
-        rendezvous_inspector->sending(cursor, envelope);
+    if (unlikely(hooks.rendezvous_sending))
+        hooks.rendezvous_sending(cursor, envelope);
     send->stage = OPERATION_AWAITS_CTS;
     send->transfer = (struct transfer){.link = link,
                                        .cursor = cursor,
@@ -150,8 +147,8 @@ void rendezvous_send_cts(struct lane *lane, struct link *link, struct operation 
     const struct outcome *outcome = &request_of(receive)->outcome;
     struct cursor *cursor = cursor_of(link, rts);
     struct transfer *transfer = &receive->transfer;
-    if (unlikely(rendezvous_inspector))
-        rendezvous_inspector->matched(receive, link->peer, cursor);
+    if (unlikely(hooks.rendezvous_matched))
+        hooks.rendezvous_matched(receive, link->peer, cursor);
     receive->stage = OPERATION_MATCHED;
     *transfer = (struct transfer){.link = link,
                                   .cursor = cursor,
@@ -162,7 +159,7 @@ void rendezvous_send_cts(struct lane *lane, struct link *link, struct operation 
     struct cts cts =
         carried < transfer->bytes ? begin_receiving(lane, receive, carried) : (struct cts){0};
     cts.request = request_of(receive)->object.index;
-    event_raise(EVENT_RENDEZVOUS_MATCHED, outcome->source, outcome->tag, rts->bytes);
+    hooks_raise_event(EVENT_RENDEZVOUS_MATCHED, outcome->source, outcome->tag, rts->bytes);
 
     struct packet *packet = transfer_packet(lane, transfer, PACKET_CTS, 0);
     packet->bytes = transfer->bytes;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/process_stat.h"
 #include "base/settings.h"
+#include "observe/hooks.h"
 #include "p2p/wait_words.h"
 #include "shm/heap.h"
 
@@ -140,6 +141,6 @@ void stall_note(const struct wait *wait, bool is_external, bool has_threads)
     count_round(status, naps == NAPS_BEFORE_EPISODE || is_external, has_threads);
     if (!is_external && !has_threads)
         look_for_lone_deadlock(wait, status);
-    if (is_programs && wait_commentators.nap_beyond_proof && (is_external || has_other_threads()))
-        wait_commentators.nap_beyond_proof(wait, naps == NAPS_BEFORE_EPISODE);
+    if (is_programs && hooks.nap_beyond_proof && (is_external || has_other_threads()))
+        hooks.nap_beyond_proof(wait, naps == NAPS_BEFORE_EPISODE);
 }

@@ -3,7 +3,7 @@
 #ifndef HEARTH_P2P_UNEXPECTED_H
 #define HEARTH_P2P_UNEXPECTED_H
 
-#include "base/events.h"
+#include "observe/hooks.h"
 #include "p2p/link.h"
 
 /* Messages with up to this much data are all of one size, and the lane keeps spares of them. */
@@ -74,8 +74,8 @@ static inline void unexpected_enqueue(struct lane *lane, struct link *link, stru
     match_keep(&lane->unexpected, &message->unexpected, packet->envelope);
     if (unlikely(!match_is_empty(&lane->probes)))
         probes_wake(lane, packet->envelope);
-    event_raise(EVENT_UNEXPECTED_MESSAGE, packet->envelope.source, packet->envelope.tag,
-                message_bytes(message));
+    hooks_raise_event(EVENT_UNEXPECTED_MESSAGE, packet->envelope.source, packet->envelope.tag,
+                      message_bytes(message));
 }
 
 void unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet);

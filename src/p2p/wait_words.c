@@ -1,6 +1,7 @@
 #include "p2p/wait_words.h"
 
 #include "object/comm_title.h"
+#include "observe/hooks.h"
 #include "p2p/engine.h"
 #include "p2p/unexpected.h"
 
@@ -9,8 +10,6 @@
 #include <string.h>
 
 enum { MOST_MESSAGES_COMPARED = 10000 };
-
-struct wait_commentators wait_commentators;
 
 /* Fills in the kind, communicator, rank and tag of a wait for a request. */
 static struct wait resolve(struct wait wait)
@@ -136,8 +135,8 @@ static void describe_caller(bool has_threads, struct wait_description *descripti
     *description = (struct wait_description){.tag = MPI_ANY_TAG, .awaited = STATUS_NOBODY};
     snprintf(description->call, sizeof description->call, "%s",
              this_thread.call ? this_thread.call : "MPI");
-    if (wait_commentators.list_held_locks && !has_threads)
-        wait_commentators.list_held_locks(description);
+    if (hooks.list_held_locks && !has_threads)
+        hooks.list_held_locks(description);
     void *frames[STATUS_FRAMES];
     description->frame_count = backtrace(frames, STATUS_FRAMES);
     for (int i = 0; i < description->frame_count; i++)
@@ -169,9 +168,9 @@ void wait_describe(const struct wait *wait, bool has_threads, struct wait_descri
     struct wait resolved = resolve(*wait);
     describe_caller(has_threads, description);
     describe_aim(&resolved, description);
-    if (wait_commentators.remark)
+    if (hooks.remark_on_wait)
         snprintf(description->remark, sizeof description->remark, "%s",
-                 wait_commentators.remark(&resolved, description->call));
+                 hooks.remark_on_wait(&resolved, description->call));
 }
 
 struct wait_sentence wait_sentence(const struct wait_description *description)

@@ -2,19 +2,8 @@
 #ifndef HEARTH_P2P_WAIT_WORDS_H
 #define HEARTH_P2P_WAIT_WORDS_H
 
+#include "observe/status.h"
 #include "p2p/progress.h"
-#include "shm/status.h"
-
-/* What higher layers add to a description. Each may be NULL. */
-struct wait_commentators {
-    /* The wait has its kind, rank and tag, even if it is for a request. */
-    const char *(*remark)(const struct wait *wait, const char *call);
-    void (*list_held_locks)(struct wait_description *description); /* only without threads */
-    /* Before each nap of a wait that deadlock detection may never be sure about. */
-    void (*nap_beyond_proof)(const struct wait *wait, bool has_just_begun);
-};
-
-extern struct wait_commentators wait_commentators HIDDEN;
 
 void wait_describe(const struct wait *wait, bool has_threads, struct wait_description *description);
 

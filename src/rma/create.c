@@ -11,7 +11,7 @@
 #include "rma/hints.h"
 #include "rma/mailbox.h"
 #include "shm/heap.h"
-#include "shm/limits.h"
+#include "topo/limits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

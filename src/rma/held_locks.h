@@ -2,7 +2,7 @@
 #ifndef HEARTH_RMA_HELD_LOCKS_H
 #define HEARTH_RMA_HELD_LOCKS_H
 
-#include "shm/status.h"
+#include "observe/status.h"
 
 /* No other thread may be making or freeing MPI objects. */
 void held_locks_list(struct wait_description *description);

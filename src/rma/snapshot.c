@@ -1,8 +1,8 @@
 #include "rma/snapshot.h"
 
 #include "base/memory.h"
-#include "shm/limits.h"
 #include "shm/mapping.h"
+#include "topo/limits.h"
 
 #include <errno.h>
 #include <stdlib.h>

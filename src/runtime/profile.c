@@ -3,11 +3,12 @@
 #include "base/clock.h"
 #include "base/fork.h"
 #include "base/settings.h"
+#include "observe/hooks.h"
+#include "observe/profile.h"
 #include "p2p/statistics.h"
 #include "runtime/debug_tools.h"
 #include "runtime/profile_pages.h"
 #include "shm/heap.h"
-#include "shm/profile.h"
 #include "wait/wait.h"
 
 #include <sched.h>
@@ -186,7 +187,7 @@ static enum entry_mode first_mode(bool is_profiled)
 
 void profile_open(void)
 {
-    wait_observer = observe_wait;
+    hooks.idled = observe_wait;
     struct rank_profile *profile = wanted_until() ? require_profile() : NULL;
     if (profile)
         tally_set(&profile->ended, 0);

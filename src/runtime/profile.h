@@ -1,4 +1,4 @@
-/* Counting a rank's calls, waits and traffic: see shm/profile.h for what is kept.
+/* Counting a rank's calls, waits and traffic: see observe/profile.h for what is kept.
  *
  * An entry point loads one word, the *entry mode*. Unless that is ENTRY_DIRECT it calls its
  * *instrumented entry*, which refuses a call outside MPI, or else starts the clock, marks the

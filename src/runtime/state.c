@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "check/check.h"
 #include "coll/coll.h"
+#include "observe/hooks.h"
 #include "p2p/buffered.h"
 #include "p2p/finalize_drain.h"
 #include "p2p/progress.h"
@@ -39,7 +40,7 @@ static int start_library(void)
     TRY(check_start());
     main_thread = pthread_self();
     set_rank_state(RANK_RUNNING);
-    wait_commentators.list_held_locks = held_locks_list;
+    hooks.list_held_locks = held_locks_list;
     trim_allow();
     profile_open();
     int error = settings.progress_thread ? progress_thread_start() : MPI_SUCCESS;

@@ -1,13 +1,13 @@
 /* The tool interface: whether it is open, and the catalogue of what a tool can see.
  *
  * Control variables are the rows of setting_table. Performance variables are the message engine's
- * statistics (tool_counters.h), and events are those of base/events.h (tool_events.h). The index
+ * statistics (tool_counters.h), and events are those of observe/events.h (tool_events.h). The index
  * that a tool uses is the position in the table or the enum. Functions that return int return
  * MPI_SUCCESS or an MPI_T_ERR_ code, which never goes to an error handler. */
 #ifndef HEARTH_RUNTIME_TOOL_H
 #define HEARTH_RUNTIME_TOOL_H
 
-#include "base/events.h"
+#include "observe/events.h"
 #include "p2p/statistics.h"
 
 /* These nest. The last close frees whatever the tool has not. */

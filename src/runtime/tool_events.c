@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "observe/hooks.h"
 #include "runtime/state.h"
 
 #include <pthread.h>
@@ -143,8 +144,8 @@ static void hear(enum event_kind kind, const struct event *event)
 static void count_subscriptions(enum event_kind kind, int change)
 {
     live_subscriptions[kind] += change;
-    /* Pairs with the acquire in event_raise. */
-    atomic_store_explicit(&event_listeners[kind], live_subscriptions[kind] ? hear : NULL,
+    /* Pairs with the acquire in hooks_raise_event. */
+    atomic_store_explicit(&hooks.event[kind], live_subscriptions[kind] ? hear : NULL,
                           memory_order_release);
 }
 

@@ -7,8 +7,8 @@
 #include "base/futex.h"
 #include "base/memory.h"
 #include "shm/arena.h"
-#include "shm/limits.h"
 #include "shm/trim.h"
+#include "topo/limits.h"
 
 #include <errno.h>
 #include <inttypes.h>

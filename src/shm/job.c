@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "shm/limits.h"
 #include "shm/mapping.h"
+#include "topo/limits.h"
 
 #include <errno.h>
 #include <inttypes.h>

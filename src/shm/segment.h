@@ -67,8 +67,8 @@ struct rank_record {
     _Atomic int32_t pid;
     _Atomic uint32_t state; /* enum rank_state; a new session turns FINALIZED back into RUNNING */
     int32_t abort_code;
-    _Atomic shared_address statuses; /* see status.h */
-    _Atomic shared_address profile;  /* see profile.h */
+    _Atomic shared_address statuses; /* see observe/status.h */
+    _Atomic shared_address profile;  /* see observe/profile.h */
     uint64_t identity_address;       /* see copy/cma.c */
 
     /* Written by senders past their share, and by the rank: see p2p/budget.h. */
@@ -135,7 +135,7 @@ struct job_header {
     int32_t node_count;   /* with 1, no memory policy is ever set */
     int32_t shm_placement, shm_node;
     uint64_t file_bytes;
-    _Atomic int64_t profile_until; /* a time, or 0; `hearth top` sets it later: see profile.h */
+    _Atomic int64_t profile_until; /* a time, or 0; `hearth top` sets it: see observe/profile.h */
     int64_t clock_origin;          /* of MPI_Wtime, on the machine's clock: see base/clock.h */
 
     /* Written by the launcher later on. */
@@ -143,8 +143,8 @@ struct job_header {
     _Atomic int32_t exit_status; /* the launcher's own plus 1, or 0 until it has one */
 
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
-    _Atomic uint32_t question;                      /* see status.h; 0 while nobody asks */
-    _Atomic shared_address finding;                 /* see finding.h; 0 until there is one */
+    _Atomic uint32_t question;                      /* see observe/status.h; 0 if none */
+    _Atomic shared_address finding;                 /* see observe/finding.h; 0 if none */
     _Atomic uint32_t check_flags;                   /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
     /* By CPU: the rank that last yielded there among other work. See wait/migration.c. */

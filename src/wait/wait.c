@@ -4,6 +4,7 @@
 #include "base/futex.h"
 #include "base/settings.h"
 #include "base/thread.h"
+#include "observe/hooks.h"
 #include "wait/contention.h"
 #include "wait/migration.h"
 #include "wait/spin.h"
@@ -30,7 +31,6 @@ enum {
 };
 
 bool wait_is_oversubscribed;
-void (*wait_observer)(int64_t since, int64_t now);
 _Atomic uint64_t wait_nap_count;
 _Atomic(spin_duty *) spin_current_duty;
 static struct contention contention;
@@ -159,7 +159,7 @@ static NOINLINE void idle_observed(struct waiter *waiter, bool brief_naps)
     int64_t since = goes_on ? self->idled_until : clock_now();
     idle(waiter, brief_naps);
     self->idled_until = clock_now();
-    wait_observer(since, self->idled_until);
+    hooks.idled(since, self->idled_until);
 }
 
 void waiter_idle(struct waiter *waiter, bool brief_naps)

@@ -36,9 +36,6 @@ void wait_setup(void);
  * wake-up, no nap is longer than a fraction of a millisecond. */
 void waiter_idle(struct waiter *waiter, bool brief_naps);
 
-/* While the job is profiled, it is told of each stretch of time that a thread has idled. */
-extern void (*wait_observer)(int64_t since, int64_t now) HIDDEN;
-
 /* Skips the spinning and yielding, for a thread that should not compete with the program. */
 void waiter_arm(struct waiter *waiter);
 

@@ -5,7 +5,7 @@
 #include "launch/place/cpu_list.h"
 #include "launch/place/mapping.h"
 #include "launch/place/rank_file.h"
-#include "shm/limits.h"
+#include "topo/limits.h"
 
 #include <stdlib.h>
 

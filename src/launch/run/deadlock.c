@@ -6,8 +6,8 @@
 #include "base/settings.h"
 #include "launch/helper.h"
 #include "launch/text.h"
-#include "shm/finding.h"
-#include "shm/status.h"
+#include "observe/finding.h"
+#include "observe/status.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* Tells when no rank can ever go on, from the status blocks that shm/status.h describes.
+/* Tells when no rank can ever go on, from the status blocks that observe/status.h describes.
  *
  * Take a *baseline* of every block. A thread is *stuck* if it is still in the same episode and has
  * since finished whole rounds, and so has seen all that was stored before the baseline. If every

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "launch/helper.h"
-#include "shm/profile.h"
+#include "observe/profile.h"
 
 #include <stdlib.h>
 

@@ -5,8 +5,8 @@
 #include "launch/place/show.h"
 #include "launch/status.h"
 #include "launch/text.h"
-#include "shm/limits.h"
 #include "tool/commands/kernel_features.h"
+#include "topo/limits.h"
 
 #include <mpi.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "shm/limits.h"
+#include "topo/limits.h"
 
 #include <errno.h>
 #include <numa.h>

@@ -1,5 +1,5 @@
 /* hearth profile LOCATOR STATUS FILE... -- COMMAND...: mpiexec runs it when a job has ended. */
-#include "shm/profile.h"
+#include "observe/profile.h"
 #include "base/error.h"
 #include "launch/status.h"
 #include "launch/text.h"

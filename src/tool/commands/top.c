@@ -5,7 +5,7 @@
 #include "base/process_stat.h"
 #include "launch/status.h"
 #include "launch/text.h"
-#include "shm/profile.h"
+#include "observe/profile.h"
 #include "tool/commands/commands.h"
 #include "tool/profile/units.h"
 

@@ -2,7 +2,7 @@
 #ifndef HEARTH_TOOL_DIAGNOSE_ANSWERS_H
 #define HEARTH_TOOL_DIAGNOSE_ANSWERS_H
 
-#include "shm/status.h"
+#include "observe/status.h"
 
 /* What one thread waits for, or what else its rank is doing. */
 struct answer {

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "launch/text.h"
-#include "shm/finding.h"
+#include "observe/finding.h"
 #include "tool/diagnose/answers.h"
 #include "tool/diagnose/source_line.h"
 

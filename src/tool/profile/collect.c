@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "shm/profile.h"
+#include "observe/profile.h"
 #include "tool/profile/locality.h"
 
 #include <stdlib.h>

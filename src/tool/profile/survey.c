@@ -1,7 +1,7 @@
 /* Reads from a profile what a layout needs. The file is the user's, so nothing in it is trusted. */
 #include "base/error.h"
 #include "base/memory.h"
-#include "shm/profile.h"
+#include "observe/profile.h"
 #include "tool/profile/document.h"
 #include "tool/profile/layout.h"
 

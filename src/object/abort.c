@@ -1,4 +1,4 @@
-#include "shm/abort.h"
+#include "object/abort.h"
 
 #include "base/fatal_exit.h"
 #include "shm/job.h"

@@ -2,8 +2,8 @@
  *
  * `mpiexec --profile` has ranks count from the start. `hearth top` asks a running job to count for
  * a while, and each rank notices that the next time it waits. Times are in nanoseconds. */
-#ifndef HEARTH_SHM_PROFILE_H
-#define HEARTH_SHM_PROFILE_H
+#ifndef HEARTH_OBSERVE_PROFILE_H
+#define HEARTH_OBSERVE_PROFILE_H
 
 #include "shm/job.h"
 #include "topo/id_set.h"

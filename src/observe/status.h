@@ -3,8 +3,8 @@
  * A *round* is one check of everything that could end the wait, followed by a nap. An *episode* is
  * a series of rounds with no wake-up between them. The thread only counts those. It describes the
  * wait when someone raises the job's `question`, so a healthy job never pays for that. */
-#ifndef HEARTH_SHM_STATUS_H
-#define HEARTH_SHM_STATUS_H
+#ifndef HEARTH_OBSERVE_STATUS_H
+#define HEARTH_OBSERVE_STATUS_H
 
 #include "base/process_threads.h"
 #include "shm/job.h"

@@ -1,5 +1,5 @@
-#ifndef HEARTH_SHM_ABORT_H
-#define HEARTH_SHM_ABORT_H
+#ifndef HEARTH_OBJECT_ABORT_H
+#define HEARTH_OBJECT_ABORT_H
 
 /* Ends the whole job: tells the launcher through the rank's record, flushes all output and exits
  * with `code`, or with 1 if that would wrongly look like success. Works before MPI_Init too. */

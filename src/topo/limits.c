@@ -1,4 +1,4 @@
-#include "shm/limits.h"
+#include "topo/limits.h"
 
 #include "base/compiler.h"
 

@@ -1,4 +1,4 @@
-#include "shm/status.h"
+#include "observe/status.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* What `mpiexec --check` has found. The first rank to find something posts it in the job's header
  * and stops, so that the launcher can still look up source lines before it ends the job. */
-#ifndef HEARTH_SHM_FINDING_H
-#define HEARTH_SHM_FINDING_H
+#ifndef HEARTH_OBSERVE_FINDING_H
+#define HEARTH_OBSERVE_FINDING_H
 
 #include "shm/job.h"
 

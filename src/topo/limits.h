@@ -1,6 +1,6 @@
 /* What the machine, the affinity mask and the cgroup leave to this process. */
-#ifndef HEARTH_SHM_LIMITS_H
-#define HEARTH_SHM_LIMITS_H
+#ifndef HEARTH_TOPO_LIMITS_H
+#define HEARTH_TOPO_LIMITS_H
 
 #include <stdint.h>
 

@@ -1,0 +1,3 @@
+#include "observe/hooks.h"
+
+struct hooks hooks;
