@@ -1,0 +1,1 @@
+"""What bench/simulate.py and bench/simulated.py share."""

@@ -1,0 +1,63 @@
+"""A cell of the table: one workload at one size, on one machine with some number of ranks."""
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from .report import Report, describe_stacks
+from .run import Job, Refusal, find_machine, simulate
+
+BY_CORE = "--map-by core --bind-to core"
+SUFFIXES = {"": 1, "K": 1 << 10, "M": 1 << 20}
+
+
+@dataclass(frozen=True)
+class Cell:
+    row: str  # WORKLOAD:SIZE
+    column: str  # MACHINE:RANKS
+    warm_up_calls: str = ""  # if not the workload's own number
+
+
+@dataclass
+class Result:
+    microseconds: float  # of one call
+    counts: dict[str, float]  # of one call, over all ranks
+    report: Report
+
+
+def data_lines(path: Path) -> list[list[str]]:
+    """The words of each line, without comments and empty lines."""
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise Refusal(f"cannot read {path}: {error.strerror}") from None
+    return [words for line in text.splitlines() if (words := line.partition("#")[0].split())]
+
+
+def job_for(cell: Cell, build: Path, placement: list[str]) -> Job:
+    row = re.fullmatch(r"(\w+):(\d+)([KM]?)", cell.row)
+    column = re.fullmatch(r"(.+):(\d+)", cell.column)
+    if not row or not column:
+        raise Refusal(f"write '{cell.row}' on '{cell.column}' like 'allreduce:4K' on 'epyc-2x64:128'")
+    arguments = [row[1], str(int(row[2]) * SUFFIXES[row[3]]), *cell.warm_up_calls.split()]
+    return Job(find_machine(column[1]), ["-n", column[2], *placement], build / "simulated/workloads", arguments)
+
+
+def measure(cell: Cell, build: Path, placement: list[str], sites: bool) -> Result:
+    outcome = simulate(build, job_for(cell, build, placement), sites=sites, captures=True)
+    figures = re.search(r"^(\d+\.\d+) (\d+)$", outcome.output, re.MULTILINE)
+    if outcome.status or not figures:
+        stacks = describe_stacks(outcome.report, build / "simulated/workloads")
+        raise Refusal("\n".join([f"{cell.row} on {cell.column} failed:", outcome.output.rstrip()[-2000:], *stacks]))
+    counts = {name: count / int(figures[2]) for name, count in outcome.report.counts.items()}
+    return Result(float(figures[1]), counts, outcome.report)
+
+
+def measure_all(cells: list[Cell], build: Path, placement: list[str], sites: bool = False) -> Iterator[Result]:
+    """Each cell is a job of its own, so that its figures do not depend on which others run."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        yield from pool.map(lambda cell: measure(cell, build, placement, sites), cells)
