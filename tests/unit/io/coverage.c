@@ -6,12 +6,12 @@ enum { BITS = 1000, ORIGIN = 4096 };
 
 static void mark_random_pieces(coverage_word *map, bool *model, int shift, uint64_t *seed)
 {
-    struct piece pieces[BITS];
+    struct datatype_fragment pieces[BITS];
     int count = 0, longest = 1 + (int)unit_random(seed, 200);
     for (int64_t bit = unit_random(seed, longest); bit < BITS;
          bit += unit_random(seed, 2 * longest)) {
         int64_t length = min64(1 + unit_random(seed, longest), BITS - bit);
-        pieces[count++] = (struct piece){ORIGIN + (bit << shift), length << shift};
+        pieces[count++] = (struct datatype_fragment){ORIGIN + (bit << shift), length << shift};
         while (length--)
             model[bit++] = true;
     }
