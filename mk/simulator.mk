@@ -26,7 +26,7 @@ $(SIMULATED)/libmpi.a: $(SIMULATED_OBJECTS)
 
 $(SIMULATED)/launcher: $(call simulated,$(call objects,bin/mpiexec.c bench/simulator/guest/launcher.c)) \
     $(LAUNCH_ARCHIVE) $(SIMULATED)/libmpi.a
-	$(call show,LD) $(SIMULATOR_CC) $(SIMULATED_LINK) -Wl,--wrap=guard_run,--wrap=machine_fetch $^ -o $@
+	$(call show,LD) $(SIMULATOR_CC) $(SIMULATED_LINK) -Wl,--wrap=front_run,--wrap=machine_fetch $^ -o $@
 
 HOST_SOURCES := $(wildcard $(addprefix bench/simulator/,model/*.c host/*.c libc/*.c))
 $(SIMULATED)/host: $(HOST_SOURCES) $(wildcard bench/simulator/*/*.h) src/base/seams.h

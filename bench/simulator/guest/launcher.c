@@ -9,9 +9,9 @@
 #include <sched.h>
 
 int __wrap_machine_fetch(struct machine *machine);
-int __wrap_guard_run(struct run *run);
+int __wrap_front_run(struct launch_run *run);
 
-static const struct run *running;
+static const struct launch_run *running;
 
 /* Only a static mpiexec needs another program to ask hwloc. */
 int __wrap_machine_fetch(struct machine *machine)
@@ -25,7 +25,7 @@ static bool is_inside_mpi(int rank)
     return state == RANK_RUNNING || state == RANK_ABORTED;
 }
 
-int __wrap_guard_run(struct run *run)
+int __wrap_front_run(struct launch_run *run)
 {
     if (run->options->program_count > 1)
         return status_after_error(
