@@ -164,7 +164,7 @@ static void fortran_keyval_create(copy_procedure *on_copy, delete_procedure *on_
     struct key *key = keep_key((struct key){on_copy, on_delete, *state, true});
     set_ierror(ierror, MPI_Keyval_create(comm_copy, comm_delete, keyval, key));
 }
-MPIF_NAMES(fortran_keyval_create, fortran_keyval_create, KEYVAL_CREATE);
+MPIF_NAMES(fortran_keyval_create, keyval_create, KEYVAL_CREATE);
 
 static void attr_put(const MPI_Fint *comm, const MPI_Fint *keyval, const MPI_Fint *value,
                      MPI_Fint *ierror)

@@ -14,7 +14,7 @@ static void string_info_get(const MPI_Fint *info, const char *key, const MPI_Fin
         string_c2f(c_value, value, value_length);
     set_ierror(ierror, error);
 }
-ALL_NAMES(string_info_get, string_info_get, INFO_GET);
+ALL_NAMES(string_info_get, info_get, INFO_GET);
 
 /* In C these lengths count the terminator. Zero, in both languages, only asks for the length. */
 static int room_f2c(MPI_Fint asked, string_length length)

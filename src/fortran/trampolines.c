@@ -78,7 +78,7 @@ static void trampoline_op_create(procedure *user_fn, const MPI_Fint *commute, MP
     set_ierror(ierror, create_operator(user_fn, *commute, false, &made));
     *op = PMPI_Op_c2f(made);
 }
-ALL_NAMES(trampoline_op_create, trampoline_op_create, OP_CREATE);
+ALL_NAMES(trampoline_op_create, op_create, OP_CREATE);
 
 static void op_create_c(procedure *user_fn, const MPI_Fint *commute, MPI_Fint *op, MPI_Fint *ierror)
 {
