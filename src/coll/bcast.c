@@ -1,6 +1,26 @@
 /* Broadcasts on slots. A step carries a chunk, and the steps form a pipeline. */
 #include "coll/algorithms.h"
 #include "coll/chunks.h"
+#include "coll/vote.h"
+
+/* As chunks_move, with a vote once the first step has told everyone the size. */
+ALWAYS_INLINE bool pipeline(struct coll_run *run, bool (*round)(struct coll_run *, int64_t chunk))
+{
+    struct position *position = &run->position;
+    int64_t chunk = run->slots->chunk_bytes;
+    if (unlikely(run->verdict == VERDICT_SLOTS))
+        position->done = max64(position->done, chunk);
+    do {
+        if (!round(run, chunk))
+            return false;
+        position->done += chunk;
+        if (unlikely(position->total > MOST_BYTES_WITHOUT_VOTE) && run->verdict == VERDICT_OPEN) {
+            run_call_vote(run);
+            return false;
+        }
+    } while (position->done < position->total);
+    return true;
+}
 
 /* Flat: all read from the root. Chunks that do not fit in a flag go to the common region. */
 
@@ -48,7 +68,7 @@ ALWAYS_INLINE bool flat_round(struct coll_run *run, int64_t chunk)
 
 bool flat_bcast(struct coll_run *run)
 {
-    if (!chunks_move(run, run->slots->chunk_bytes, flat_round))
+    if (!pipeline(run, flat_round))
         return false;
     if (run->position.total > FLAG_INLINE_BYTES)
         run->slots->common_writer = run->call->root;
@@ -91,5 +111,5 @@ static bool tree_round(struct coll_run *run, int64_t chunk)
 
 bool tree_bcast(struct coll_run *run)
 {
-    return chunks_move(run, run->slots->chunk_bytes, tree_round);
+    return pipeline(run, tree_round);
 }

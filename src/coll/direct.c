@@ -1,5 +1,8 @@
 /* The direct algorithm: each block travels as one message from its source to its destination, all
- * at once. One round, and a message per partner. It serves every kind that only moves data. */
+ * at once. One round, and a message per partner. It serves every kind that only moves data.
+ *
+ * A reduction takes two such rounds: each rank gets everyone's part of its own share of the
+ * elements, and sends out the result. So all ranks do the same amount of work, at the same time. */
 #include "coll/algorithms.h"
 
 /* Where sizes vary most blocks are often empty, and both ends know which. */
@@ -83,10 +86,61 @@ static void plan_exchange(struct coll_run *run)
         schedule_copy(run, block_at(&call->receive, own), block_at(&call->send, own));
 }
 
+static struct payload share_in(const struct coll_run *run, const char *vector, int rank)
+{
+    int64_t element = run->reduction.element, start = collective_share_start(run->call, rank);
+    return payload_of_bytes(address_plus(vector, start * element),
+                            (collective_share_start(run->call, rank + 1) - start) * element);
+}
+
+static void plan_reduce_share(struct coll_run *run, struct payload result)
+{
+    const char *input = run->reduction.input;
+    int own = run->comm->rank, size = run->comm->size;
+    const char **leaves = (const char **)schedule_scratch(run, size * (int64_t)sizeof *leaves);
+    for (int turn = 0; leaves && turn < size; turn++) {
+        int rank = (own + turn) % size;
+        struct payload share = share_in(run, input, rank), leaf = share;
+        if (rank != own || input == run->reduction.output)
+            leaf = payload_of_bytes(schedule_scratch(run, result.bytes), result.bytes);
+        leaves[rank] = leaf.base;
+        if (rank != own) {
+            schedule_receive(run, run->comm, rank, leaf);
+            schedule_send(run, run->comm, rank, share);
+        } else if (leaf.base != share.base) {
+            schedule_copy(run, leaf, share);
+        }
+    }
+    schedule_wait(run);
+    schedule_fold(run, result, leaves);
+}
+
+static void plan_reduction(struct coll_run *run)
+{
+    const struct collective *call = run->call;
+    int own = run->comm->rank, size = run->comm->size;
+    bool wants_all =
+        call->kind == COLL_ALLREDUCE || (call->kind == COLL_REDUCE && own == call->root);
+    struct payload result = share_in(run, run->reduction.output, own);
+    if (!wants_all)
+        result.base =
+            call->kind == COLL_REDUCE ? schedule_scratch(run, result.bytes) : run->reduction.output;
+    plan_reduce_share(run, result);
+    for (int turn = 1; turn < size; turn++) {
+        int rank = (own + turn) % size;
+        if (wants_all)
+            schedule_receive(run, run->comm, rank, share_in(run, run->reduction.output, rank));
+        if (call->kind == COLL_ALLREDUCE || (call->kind == COLL_REDUCE && rank == call->root))
+            schedule_send(run, run->comm, rank, result);
+    }
+}
+
 void direct_plan(struct coll_run *run)
 {
     enum collective_kind kind = run->call->kind;
-    if (kind == COLL_NEIGHBOURS)
+    if (collective_reduces(run->call))
+        plan_reduction(run);
+    else if (kind == COLL_NEIGHBOURS)
         plan_neighbours(run);
     else if (run->call->in_place && (kind == COLL_ALLTOALL || kind == COLL_ALLTOALLV))
         plan_alltoall_in_place(run);

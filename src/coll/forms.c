@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "coll/select.h"
+#include "coll/vote.h"
 #include "p2p/progress.h"
 
 #include <pthread.h>
@@ -143,6 +144,18 @@ struct pending {
     struct pending *later; /* in the backlog */
 };
 
+/* Returns true if that has completed it. */
+ALWAYS_INLINE bool start_pending(struct pending *pending)
+{
+    struct coll_run *run = &pending->run;
+    run->verdict = VERDICT_OPEN;
+    bool is_complete = unlikely(vote_comes_first(&pending->call)) ? run_advance(run)
+                                                                  : start_run(run, &pending->call);
+    run->spins = 0;
+    run->is_task = true;
+    return is_complete;
+}
+
 static void complete_pending(struct pending *pending)
 {
     pending->request->outcome.error = pending->run.error;
@@ -161,7 +174,6 @@ static enum task_result advance_pending(struct task *task)
 
 static void launch_pending(struct pending *pending)
 {
-    pending->run.spins = 0;
     pending->task = (struct task){.advance = advance_pending};
     progress_add_task(&pending->task);
 }
@@ -185,7 +197,6 @@ static enum task_result advance_backlog(struct task *task)
 
 static void join_backlog(struct backlog *backlog, struct pending *pending)
 {
-    pending->run.spins = 0;
     pending->later = NULL;
     pthread_mutex_lock(&backlog->lock);
     bool was_empty = !backlog->first;
@@ -231,7 +242,7 @@ struct request *collective_start(const struct collective *call)
     run_init(&pending->run, &pending->call, &collectives_of(call->comm)->nonblocking,
              spins_at_start());
     pending->run.tag |= TAG_NONBLOCKING;
-    bool is_complete = start_run(&pending->run, &pending->call);
+    bool is_complete = start_pending(pending);
     if (is_complete && likely(!pending->run.error)) {
         discard_if_owner(call);
         free(pending);
@@ -266,7 +277,7 @@ static int start_persistent(struct request *request)
     struct pending *pending = &persistent->pending;
     run_init(&pending->run, &pending->call, &persistent->sequence, spins_at_start());
     pending->run.tag = TAG_PERSISTENT | persistent->number;
-    if (start_run(&pending->run, &pending->call))
+    if (start_pending(pending))
         complete_pending(pending);
     else
         launch_pending(pending);
@@ -288,6 +299,11 @@ static const struct request_class persistent_class = {.start = start_persistent,
                                                       .report = report_pending,
                                                       .explain = explain_pending,
                                                       .destroy = destroy_persistent};
+
+bool request_is_collective(const struct request *request)
+{
+    return request->class == &nonblocking || request->class == &persistent_class;
+}
 
 int collective_prepare(const struct collective *call, struct request **request)
 {

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "coll/select.h"
 #include "coll/slots.h"
+#include "coll/vote.h"
 
 enum { CALLS_BETWEEN_SETUPS = 1000 };
 
@@ -60,6 +61,8 @@ static unsigned plan_stages(struct coll_run *run)
         stages |= setup_stage(run);
     if (unlikely(settings.coll_sync_before | settings.coll_sync_after))
         stages |= synchronising_stages(run);
+    if (run->verdict == VERDICT_OPEN && vote_comes_first(run->asked))
+        stages |= STAGE_VOTE;
     return stages;
 }
 
@@ -77,6 +80,8 @@ static unsigned current_stage(const struct coll_run *run)
 NOINLINE static const struct collective *inserted_call(struct coll_run *run)
 {
     static const struct collective barrier = {.kind = COLL_BARRIER};
+    if (current_stage(run) == STAGE_VOTE)
+        return vote_begin(run);
     if (current_stage(run) != STAGE_SETUP)
         return &barrier;
     run->tag |= TAG_SETUP;
@@ -86,12 +91,21 @@ NOINLINE static const struct collective *inserted_call(struct coll_run *run)
 
 ALWAYS_INLINE void begin_stage(struct coll_run *run)
 {
+    if (unlikely(current_stage(run) == STAGE_VOTE) && !run->sequence->slots)
+        run->stages -= STAGE_VOTE;
     run->call = likely(current_stage(run) == STAGE_CALL) ? run->asked : inserted_call(run);
-    run->slots = run->sequence->slots;
+    run->slots = unlikely(run->verdict == VERDICT_MESSAGES) ? NULL : run->sequence->slots;
     if (collective_reduces(run->call) && unlikely(!reduction_begin(&run->reduction, run->call)))
         run->advance = give_up;
     else
-        run->advance = select_algorithm(run);
+        run->advance =
+            unlikely(current_stage(run) == STAGE_VOTE) ? vote_cast : select_algorithm(run);
+}
+
+void run_call_vote(struct coll_run *run)
+{
+    run->stages |= STAGE_VOTE;
+    begin_stage(run);
 }
 
 /* Returns false if that was the last. */
@@ -102,6 +116,8 @@ NOINLINE static bool begin_next_stage(struct coll_run *run)
         run->sequence->slots = slots_finish_setup(run->setup, !run->error);
         run->sequence->calls_until_slots = -CALLS_BETWEEN_SETUPS;
     }
+    if (current_stage(run) == STAGE_VOTE)
+        vote_end(run);
     run->stages -= current_stage(run);
     if (run->stages)
         begin_stage(run);

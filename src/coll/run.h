@@ -58,13 +58,17 @@ struct position {
     };
 };
 
-/* A run has up to four *stages*, each a collective, in this order. */
+/* A run has up to five *stages*, each a collective, in this order. */
 enum {
     STAGE_SETUP = 1 << 0, /* the allgather that gives the sequence its slots */
     STAGE_BARRIER_BEFORE = 1 << 1,
-    STAGE_CALL = 1 << 2,
-    STAGE_BARRIER_AFTER = 1 << 3,
+    STAGE_VOTE = 1 << 2, /* see vote.h */
+    STAGE_CALL = 1 << 3,
+    STAGE_BARRIER_AFTER = 1 << 4,
 };
+
+/* Of a nonblocking run's vote. A blocking run has none. */
+enum verdict { VERDICT_NONE, VERDICT_OPEN, VERDICT_SLOTS, VERDICT_MESSAGES };
 
 struct coll_run {
     struct comm *comm;
@@ -78,15 +82,18 @@ struct coll_run {
     algorithm *advance;            /* NULL until its turn */
     struct slots *slots;
     struct slots_setup *setup;
+    struct vote *vote;
     struct reduction reduction;
     union {
         struct schedule schedule;
         struct position position;
     };
 
-    int spins;   /* how many more times it may look at a flag in vain before it returns */
-    bool moved;  /* set by an algorithm that gets something done */
-    int awaited; /* the rank that it waits for, or MPI_ANY_SOURCE */
+    int spins;       /* how many more times it may look at a flag in vain before it returns */
+    bool moved;      /* set by an algorithm that gets something done */
+    bool is_task;    /* the call that started it has returned */
+    uint8_t verdict; /* an enum verdict */
+    int awaited;     /* the rank that it waits for, or MPI_ANY_SOURCE */
     int error, error_rank;
 };
 
@@ -100,13 +107,20 @@ static inline void run_init(struct coll_run *run, const struct collective *call,
     run->tag = (int)(run->ticket % TAG_NUMBERS);
     run->advance = NULL;
     run->spins = spins;
-    run->moved = false;
+    run->moved = run->is_task = false;
+    run->verdict = VERDICT_NONE;
     run->awaited = MPI_ANY_SOURCE;
     run->error = MPI_SUCCESS;
 }
 
 /* Does not wait, but for its spins. Returns true once the run is complete. */
 bool run_advance(struct coll_run *run);
+
+/* For an algorithm, which must then return false. It starts again after the vote. */
+void run_call_vote(struct coll_run *run);
+
+/* Whether it is a nonblocking or persistent collective. */
+bool request_is_collective(const struct request *request);
 
 static inline bool run_has_turn(const struct coll_run *run)
 {

@@ -11,7 +11,8 @@ enum action_kind {
     ACTION_RECEIVE,
     ACTION_WAIT,
     ACTION_COPY,
-    ACTION_COMBINE
+    ACTION_COMBINE,
+    ACTION_FOLD,
 };
 
 struct action {
@@ -70,6 +71,11 @@ void schedule_combine(struct coll_run *run, const void *left, void *inout)
         (struct action){.kind = ACTION_COMBINE, .data.base = inout, .from.base = (void *)left});
 }
 
+void schedule_fold(struct coll_run *run, struct payload result, const char **leaves)
+{
+    add(run, (struct action){.kind = ACTION_FOLD, .data = result, .from.base = leaves});
+}
+
 char *schedule_scratch(struct coll_run *run, int64_t bytes)
 {
     struct scratch *scratch = malloc(sizeof *scratch + bytes);
@@ -104,6 +110,11 @@ static void begin_action(struct coll_run *run, struct action *action)
         if (!run->error) /* or else the operands may be undefined */
             reduction_combine(&run->reduction, action->data.base, action->from.base,
                               action->data.base, run->call->count);
+        break;
+    case ACTION_FOLD:
+        if (!run->error)
+            reduction_fold(&run->reduction, action->data.base, action->from.base, run->comm->size,
+                           action->data.bytes / run->reduction.element);
         break;
     case ACTION_WAIT:
         break;

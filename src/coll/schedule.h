@@ -28,6 +28,8 @@ void schedule_wait(struct coll_run *run);
 void schedule_copy(struct coll_run *run, struct payload to, struct payload from);
 /* inout = left op inout, on the whole of the run's reduction. */
 void schedule_combine(struct coll_run *run, const void *left, void *inout);
+/* Evaluates the rank tree over a leaf for each rank. The list must last as long as the schedule. */
+void schedule_fold(struct coll_run *run, struct payload result, const char **leaves);
 
 /* Memory that lasts as long as the schedule. If there is none, nothing of the schedule is carried
  * out, so a planner need not check. */

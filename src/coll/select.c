@@ -36,7 +36,7 @@ enum {
 
 /* Ranks are *spread* if they have cores of their own in several domains, and are many enough, in
  * all and in each domain, for a second step to pay. Otherwise they are *close*. */
-enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_CLOSE };
+enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_CLOSE, IF_NONBLOCKING };
 enum { SPREAD_LEAST_RANKS = 17, SPREAD_LEAST_PER_DOMAIN = 2 };
 enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, ANY = INT_MAX };
 
@@ -87,9 +87,11 @@ static const struct rule rules[] = {
 
     /* Without slots: */
     {BCAST | ALLGATHER,          ALWAYS,     4,   ANY,       DIRECT,  NULL},
+    {BCAST,                      IF_NONBLOCKING, 32, ANY,    DIRECT,  NULL},
     {ALLGATHER,                  ALWAYS,     ANY, 4 * KIB,   LOGARITHMIC, NULL},
-    {BARRIER | BCAST,            ALWAYS,     ANY, ANY,       LOGARITHMIC, NULL},
-    {REDUCTIONS,                 ALWAYS,     ANY, ANY,       LOGARITHMIC, NULL},
+    {REDUCTIONS & ~SCANS,        ALWAYS,     ANY, 256 * KIB, LOGARITHMIC, NULL},
+    {REDUCTIONS & ~SCANS,        ALWAYS,     ANY, ANY,       DIRECT,  NULL},
+    {BARRIER | BCAST | REDUCTIONS, ALWAYS,   ANY, ANY,       LOGARITHMIC, NULL},
     {~(BARRIER | REDUCTIONS),    ALWAYS,     ANY, ANY,       DIRECT,  NULL},
 };
 /* clang-format on */
@@ -101,8 +103,11 @@ static bool is_spread(const struct slots *slots)
            slots->size >= SPREAD_LEAST_PER_DOMAIN * domains;
 }
 
-static bool has_cores(const struct slots *slots, enum cores cores)
+static bool has_cores(const struct coll_run *run, enum cores cores)
 {
+    const struct slots *slots = run->slots;
+    if (cores == IF_NONBLOCKING)
+        return run->verdict != VERDICT_NONE;
     bool oversubscribed = slots && slots->oversubscribed, spread = slots && is_spread(slots);
     return cores == ALWAYS || cores == (oversubscribed ? IF_OVERSUBSCRIBED : IF_DEDICATED) ||
            cores == (spread ? IF_SPREAD : IF_CLOSE);
@@ -110,13 +115,16 @@ static bool has_cores(const struct slots *slots, enum cores cores)
 
 static bool suits(const struct rule *rule, const struct coll_run *run)
 {
-    return has_cores(run->slots, rule->cores) && run->comm->size <= rule->most_ranks &&
+    return has_cores(run, rule->cores) && run->comm->size <= rule->most_ranks &&
            (rule->most_bytes == ANY || run->call->bytes <= rule->most_bytes);
 }
 
 static bool is_able(const struct rule *rule, const struct coll_run *run)
 {
     const struct collective *call = run->call;
+    if (rule->family == DIRECT && collective_reduces(call))
+        return !comm_is_inter(run->comm) && call->bytes > 0 &&
+               run->reduction.element <= REDUCTION_TILE_BYTES;
     if (!rule->on_slots)
         return rule->family == DIRECT || !comm_is_inter(run->comm) ||
                !(1 << call->kind & (BCAST | ALLGATHER));

@@ -24,6 +24,7 @@ struct lane {
     struct match_queue probes; /* of threads that are parked */
     struct list transfers;     /* those that this side can advance */
     int64_t transfers_left_at; /* when they were last advanced, or 0 */
+    bool was_absent;           /* for a while, before that */
     size_t rts_before_purge;   /* of the withdrawn ones among the unexpected */
     struct counter statistics[STATISTICS];
     struct message *spare_messages;

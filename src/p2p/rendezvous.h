@@ -59,7 +59,7 @@ bool transfer_advance(struct lane *lane, struct operation *operation, bool is_ov
 void transfer_send_in_return(struct lane *lane, const struct link *link);
 
 /* For a lane whose `transfers_left_at` is set. Ask before handling packets, which can take long. */
-bool transfers_are_overdue(const struct lane *lane);
+bool transfers_are_overdue(struct lane *lane);
 /* Advances a few of the lane's transfers, or all. Returns true if any moved. */
 bool transfers_advance(struct lane *lane, bool all, bool were_overdue);
 

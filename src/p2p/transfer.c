@@ -12,7 +12,9 @@ enum {
     RANGES_PER_MESSAGE = 8,
     LARGEST_RANGE = MIB,
     BYTES_PER_STALLED_NANOSECOND = 2,
+    /* Two short ones in a row show a program that tests between pieces of its work. */
     LONG_ABSENCE = MILLISECOND,
+    SHORT_ABSENCE = 50 * MICROSECOND,
     /* So that many transfers, or a huge one, do not hold up everything else. */
     TRANSFERS_PER_POLL = 16,
     BYTES_PER_POLL = 8 * LARGEST_RANGE,
@@ -194,9 +196,12 @@ void transfer_send_in_return(struct lane *lane, const struct link *link)
     }
 }
 
-bool transfers_are_overdue(const struct lane *lane)
+bool transfers_are_overdue(struct lane *lane)
 {
-    return clock_now() - lane->transfers_left_at > LONG_ABSENCE;
+    int64_t absence = clock_now() - lane->transfers_left_at;
+    bool is_overdue = absence > (lane->was_absent ? SHORT_ABSENCE : LONG_ABSENCE);
+    lane->was_absent = absence > SHORT_ABSENCE;
+    return is_overdue;
 }
 
 bool transfers_advance(struct lane *lane, bool all, bool were_overdue)

@@ -2,6 +2,7 @@
  * algorithms and placements meet one reference, they also give each other's bits. */
 /* ranks: 1 2 3 5 8 17 */
 /* clang-format off */
+/* settings: HEARTH_COLL_ALGORITHM=direct */
 /* settings: HEARTH_COLL_ALGORITHM=relayed */
 /* settings: HEARTH_COLL_ALGORITHM=flat HEARTH_COLL_PIECE=1100 HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
 /* settings: HEARTH_COLL_ALGORITHM=tree HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
