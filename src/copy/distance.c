@@ -4,8 +4,9 @@
 #include "copy/profile.h"
 #include "wait/wait.h"
 
-/* The latest few measurements vote, since an interrupt can make any one of them look far. */
-enum { BYTES_BETWEEN_PROBES = 512 * KIB, VOTES = 3 };
+/* The latest few measurements vote, since an interrupt can make any one of them look far. One takes
+ * as long as copying some 10 KiB, so they come seldom while they agree. */
+enum { VOTES = 3, PAUSE_IN_DOUBT = 256 * KIB, PAUSE_IF_AGREED = 8 * MIB };
 
 static bool differ(int a, int b)
 {
@@ -60,6 +61,7 @@ static struct load_times time_own_loads(void)
 /* Unknown if the line was here already. */
 static enum distance measure(const void *line)
 {
+    time_load((const void *)((uintptr_t)line ^ SMALL_PAGE / 2)); /* or a TLB miss would count */
     int64_t from_peer = time_load(line);
     struct load_times own = time_own_loads();
     int64_t extra = from_peer - own.from_cache, extra_of_memory = own.from_memory - own.from_cache;
@@ -80,13 +82,15 @@ static enum distance measure(const void *line)
 
 #endif
 
-static void count_vote(struct peer *peer, bool is_far)
+/* Returns true if all votes were the same already. */
+static bool count_vote(struct peer *peer, bool is_far)
 {
-    int votes = atomic_load_explicit(&peer->far_votes, memory_order_relaxed) + (is_far ? 1 : -1);
-    votes = (int)max64(0, min64(votes, VOTES));
+    int before = atomic_load_explicit(&peer->far_votes, memory_order_relaxed);
+    int votes = (int)max64(0, min64(before + (is_far ? 1 : -1), VOTES));
     atomic_store_explicit(&peer->far_votes, votes, memory_order_relaxed);
     atomic_store_explicit(&peer->distance, 2 * votes > VOTES ? DISTANCE_FAR : DISTANCE_NEAR,
                           memory_order_relaxed);
+    return votes == before;
 }
 
 static enum distance known_distance(const struct peer *peer)
@@ -109,9 +113,8 @@ void distance_update(struct peer *peer, const void *line)
         atomic_store_explicit(&peer->distance, known, memory_order_relaxed);
     } else if (CAN_MEASURE && !wait_is_oversubscribed) {
         enum distance seen = line ? measure(line) : DISTANCE_UNKNOWN;
-        if (seen != DISTANCE_UNKNOWN)
-            count_vote(peer, seen == DISTANCE_FAR);
-        pause = seen == DISTANCE_UNKNOWN ? BYTES_BETWEEN_PROBES / 8 : BYTES_BETWEEN_PROBES;
+        bool agrees = seen != DISTANCE_UNKNOWN && count_vote(peer, seen == DISTANCE_FAR);
+        pause = agrees ? PAUSE_IF_AGREED : PAUSE_IN_DOUBT;
     }
     atomic_store_explicit(&peer->bytes_until_probe, pause, memory_order_relaxed);
 }

@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-enum { MOST_PREFETCHED_BYTES = 2 * SMALL_PAGE };
-
 /* Packing stores a few bytes at a time, which cannot be non-temporal. */
 static NOINLINE void pack_by_way_of_scratch(struct lane *lane, char *cell,
                                             const struct payload *payload,
@@ -51,20 +49,7 @@ struct packet *cell_fill(struct lane *lane, struct link *link, const struct payl
         if (plan->fill_lent == COPY_NONTEMPORAL)
             counter_add(&lane->statistics[STATISTIC_NONTEMPORAL_BYTES], range.bytes);
     }
-    packet->cell_is_returned = returned != 0;
+    packet->cell_note = (struct cell_note){returned != 0, plan->empty};
     packet->carried = (uint16_t)range.bytes;
     return packet;
-}
-
-void cell_empty(const char *cell, const struct payload *payload, struct payload_range range,
-                enum copy_kernel kernel)
-{
-    if (likely(!payload->type)) {
-        copy_with(kernel, address_plus(payload->base, range.offset), cell, range.bytes);
-        return;
-    }
-    /* Unpacking takes so many steps for each line that it would await the lines one by one. */
-    for (int64_t at = 0; at < min64(range.bytes, MOST_PREFETCHED_BYTES); at += CACHE_LINE)
-        __builtin_prefetch(cell + at, 0, 2);
-    payload_write(payload, range.offset, cell, range.bytes);
 }

@@ -14,15 +14,22 @@ static inline const char *cell_of(const struct link *link, const struct packet *
     return job_at(link->peer->job, packet->cell);
 }
 
-/* Copies `range.bytes` from a cell to their place in the payload. */
-void cell_empty(const char *cell, const struct payload *payload, struct payload_range range,
-                enum copy_kernel kernel);
+/* Copies the start of the packet's cell to a range of the payload. */
+static inline void cell_empty(const struct link *link, const struct packet *packet,
+                              const struct payload *payload, struct payload_range range)
+{
+    if (unlikely(payload->type))
+        payload_write(payload, range.offset, cell_of(link, packet), range.bytes);
+    else
+        copy_with(packet->cell_note.kernel, address_plus(payload->base, range.offset),
+                  cell_of(link, packet), range.bytes);
+}
 
 /* Call once the packet's cell has been read. */
 static inline void cell_release(struct lane *lane, const struct link *link,
                                 const struct packet *packet)
 {
-    if (packet->cell_is_returned)
+    if (packet->cell_note.is_returned)
         returned_keep(&lane->returned, packet->cell, packet->carried);
     else if (link->returns_buffers)
         returned_note_lent(&lane->returned, packet->carried);

@@ -17,6 +17,7 @@ struct cursor {
     _Alignas(CACHE_LINE) _Atomic uint64_t counter;
     /* Written by the sender before its RTS. */
     struct reach buffer;
+    struct copy_plan plan;
     uint32_t request;
     shared_address label; /* see observe/hooks.h */
 };

@@ -9,10 +9,6 @@
 void eager_send(struct lane *lane, struct link *link, const struct payload *payload,
                 enum packet_kind kind, struct match_key envelope);
 
-/* Copies `bytes` from the cell of an eager packet or an RTS. */
-void eager_empty_cell(struct link *link, const struct packet *packet, const struct payload *payload,
-                      int64_t bytes);
-
 /* Copies all of a PACKET_EAGER to contiguous memory, and is done with the packet. */
 ALWAYS_INLINE void eager_receive(struct lane *lane, struct link *link, const struct packet *packet,
                                  void *to, int64_t bytes)
@@ -20,7 +16,8 @@ ALWAYS_INLINE void eager_receive(struct lane *lane, struct link *link, const str
     if (likely(bytes <= INLINE_BYTES)) {
         copy_small(to, packet->data, bytes);
     } else {
-        eager_empty_cell(link, packet, &(struct payload){to, bytes, NULL}, bytes);
+        cell_empty(link, packet, &(struct payload){to, bytes, NULL},
+                   (struct payload_range){0, bytes});
         cell_release(lane, link, packet);
     }
     budget_refund(link, bytes);

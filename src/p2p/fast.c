@@ -56,7 +56,7 @@ ALWAYS_INLINE const struct packet *await_match(struct lane *lane, struct link *l
 
 static inline void foresee_next_cell(struct link *link, const struct packet *packet)
 {
-    if (packet->cell_is_returned)
+    if (packet->cell_note.is_returned)
         prefetch_hint_note_returned(&link->hint, cell_of(link, packet), packet->carried);
     else
         prefetch_hint_note_lent(&link->hint, job_at(link->peer->job, packet->next_cell),

@@ -31,12 +31,3 @@ void link_announce(struct link *link)
     outbox_ring_doorbell(&link->outbox);
     peer_wake(link->peer);
 }
-
-struct copy_plan link_plan(struct link *link, const struct payload *payload, unsigned traits,
-                           const void *line)
-{
-    traits |= trait_of_distance(distance_to(link->peer, line, payload->bytes));
-    traits |=
-        (payload->type ? 0 : IS_CONTIGUOUS) | (wait_is_oversubscribed ? IS_OVERSUBSCRIBED : 0);
-    return copy_plan_for(payload->bytes, traits, copy_profile(), &settings);
-}

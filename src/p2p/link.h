@@ -70,8 +70,15 @@ static inline void link_consume(struct link *link, const struct packet *packet)
     ring_consume(&link->inbox.ring, (const struct ring_slot *)packet);
 }
 
-/* The plan for a message to or from the peer. `line` is as for distance_to. */
-struct copy_plan link_plan(struct link *link, const struct payload *payload, unsigned traits,
-                           const void *line);
+/* The plan for a message to the peer, whose outbox is open. The peer has lately written its credit.
+ */
+static inline struct copy_plan link_plan(struct link *link, const struct payload *payload,
+                                         unsigned traits)
+{
+    traits |= trait_of_distance(distance_to(link->peer, link->outbox.ring.credit, payload->bytes));
+    traits |=
+        (payload->type ? 0 : IS_CONTIGUOUS) | (wait_is_oversubscribed ? IS_OVERSUBSCRIBED : 0);
+    return copy_plan_for(payload->bytes, traits, copy_profile(), &settings);
+}
 
 #endif

@@ -48,7 +48,10 @@ struct cts {
 struct packet {
     _Alignas(CACHE_LINE) _Atomic uint32_t ring_mark;
     uint8_t kind;
-    bool cell_is_returned; /* and not lent: see returned.h */
+    struct cell_note {
+        uint8_t is_returned : 1; /* and not lent: see returned.h */
+        uint8_t kernel : 7;      /* that empties it */
+    } cell_note;
     uint16_t carried; /* payload bytes: in `data` if they fit and it is eager, else in `cell` */
     union {
         struct match_key envelope; /* up to PACKET_RTS */

@@ -1,5 +1,5 @@
 /* The copy plan: how one message moves. It is a pure function of the message, the machine and the
- * settings, and the only place that decides this. `hearth info` prints its table. */
+ * settings. The sender calls it once, and both ends follow it. `hearth info` prints its table. */
 #ifndef HEARTH_P2P_PLAN_H
 #define HEARTH_P2P_PLAN_H
 
@@ -26,7 +26,7 @@ enum protocol {
     PROTOCOL_CMA,      /* one copy, by the kernel */
 };
 
-/* What is true of a message, as far as the end that makes the plan knows. */
+/* What is true of a message, as far as its sender knows. */
 enum message_trait {
     IS_CONTIGUOUS = 1 << 0,
     IS_SHARED = 1 << 1, /* contiguous, and the sender's buffer is in the job's memory */

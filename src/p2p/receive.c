@@ -65,7 +65,7 @@ static NOINLINE void deliver_any(struct lane *lane, struct link *link, const str
         match_remove(&lane->posted, &receive->posted.entry);
         int64_t bytes = begin_match(lane, link, receive, packet->envelope, rts, packet->carried);
         if (packet_has_cell(packet))
-            eager_empty_cell(link, packet, &receive->payload, bytes);
+            cell_empty(link, packet, &receive->payload, (struct payload_range){0, bytes});
         else
             payload_write(&receive->payload, 0, packet->data, bytes);
         end_match(lane, receive, packet->kind, packet->carried);
@@ -118,8 +118,6 @@ static void drain(struct poll_set *set, struct inbox *inbox)
         struct posted_entry *posted = match_find_posted(&lane->posted, packet->envelope);
         if (!posted && delivered)
             return;
-        if (delivered) /* not for unexpected messages, where the reader is on the writer's heels */
-            ring_read_ahead(&inbox->ring, RING_BURST_AHEAD);
         delivered = posted != NULL;
         if (posted)
             deliver(lane, link, packet, CONTAINER_OF(posted, struct operation, posted));

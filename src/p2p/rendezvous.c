@@ -24,7 +24,7 @@ static struct copy_plan plan_send(const struct lane *lane, struct link *link,
     bool is_shared = buffer.shared || (buffer.address && link->peer == own_peer);
     unsigned traits = NEEDS_CTS | (is_shared ? IS_SHARED : 0) |
                       (lane->peers_awaited > MANY_PEERS ? IS_ONE_OF_MANY : 0);
-    return link_plan(link, payload, traits, link->outbox.ring.credit);
+    return link_plan(link, payload, traits);
 }
 
 /* A cold buffer's first fragment ends with a cache line, so that the others go in whole lines. */
@@ -52,6 +52,7 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
     struct cursor *cursor = job_at(own_job, handle->address);
     cursor->buffer =
         (struct reach){buffer.address, plan.protocol == PROTOCOL_DIRECT ? buffer.shared : 0};
+    cursor->plan = plan;
     cursor->request = request_of(send)->object.index;
     if (unlikely(hooks.rendezvous_sending))
         hooks.rendezvous_sending(cursor, envelope);
@@ -92,12 +93,9 @@ static struct cursor *cursor_of(struct link *link, const struct rts *rts)
     return job_at(link->peer->job, rts->cursor);
 }
 
-/* The sender has just written the cursor, so this is the moment to time a load of it. */
 bool rendezvous_secure(struct link *link, const struct rts *rts)
 {
-    struct cursor *cursor = cursor_of(link, rts);
-    distance_to(link->peer, cursor, rts->bytes);
-    return cursor_settle(cursor, rts->ticket);
+    return cursor_settle(cursor_of(link, rts), rts->ticket);
 }
 
 bool rendezvous_is_withdrawn(struct link *link, const struct rts *rts)
@@ -119,19 +117,11 @@ bool rendezvous_count_bytes(struct lane *lane, struct operation *operation, int6
     return true;
 }
 
-/* A sender that sent nothing with its RTS has its reasons, which the plan should know. */
-static struct copy_plan plan_receive(const struct operation *receive, int64_t carried)
-{
-    const struct transfer *transfer = &receive->transfer;
-    struct payload wanted = {receive->payload.base, transfer->bytes, receive->payload.type};
-    return link_plan(transfer->link, &wanted, NEEDS_CTS | (carried ? 0 : IS_ONE_OF_MANY), NULL);
-}
-
 static struct cts begin_receiving(struct lane *lane, struct operation *receive, int64_t carried)
 {
     struct transfer *transfer = &receive->transfer;
     cursor_skip(transfer->cursor, transfer->ticket, carried);
-    transfer->plan = plan_receive(receive, carried);
+    transfer->plan = transfer->cursor->plan;
     transfer_connect(receive, transfer->cursor->buffer, false);
     transfer->is_piped_receive = transfer->protocol == PROTOCOL_NONE;
     transfer->link->piped_receives += transfer->is_piped_receive;
@@ -201,7 +191,7 @@ void rendezvous_handle(struct lane *lane, struct link *link, const struct packet
     case PACKET_FRAGMENT:
         pipeline_receive(lane, link, operation, packet);
         rendezvous_count_bytes(lane, operation, packet->carried);
-        if (packet->cell_is_returned)
+        if (packet->cell_note.is_returned)
             transfer_send_in_return(lane, link);
         break;
     case PACKET_COPIED:

@@ -32,7 +32,7 @@
 
 #include <stdatomic.h>
 
-enum { RING_WRITE_AHEAD = 8, RING_BURST_AHEAD = 4 };
+enum { RING_WRITE_AHEAD = 8 };
 
 /* The parts of a mark. It is never 0, which a new block is full of. */
 enum ring_place { RING_IN_REPLY_OUT = 1, RING_IN_REPLY_BACK = 2, RING_IN_BLOCK = 3 };
@@ -162,14 +162,6 @@ static inline const struct ring_slot *ring_peek(const struct ring_reader *reader
     slot = atomic_load_explicit(&reader->reply, memory_order_relaxed);
     mark ^= atomic_load_explicit(&reader->reply_flip, memory_order_relaxed);
     return atomic_load_explicit(&slot->mark, memory_order_acquire) == mark ? slot : NULL;
-}
-
-/* For a reader that will be busy with the oldest message while the one `ahead` is written. */
-static inline void ring_read_ahead(const struct ring_reader *reader, int ahead)
-{
-    const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
-    if (reader->end - slot > ahead)
-        __builtin_prefetch(slot + ahead);
 }
 
 static inline void ring_count_consumed(struct ring_reader *reader, uint32_t next_mark)
