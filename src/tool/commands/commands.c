@@ -16,7 +16,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"info", "", hearth_info,
      "Show the version, the machine, what the kernel allows, and the settings."},
-    {"probe", " [--cpu-set LIST] [--csv]", hearth_probe,
+    {"probe", " [--cpu-set LIST] [--csv | --machine-file]", hearth_probe,
      "Measure latency from core to core, and bandwidth from node to node."},
     {"status", " [PID]", hearth_status,
      "Show what each rank waits for, in the job of this mpiexec or rank, or in all of yours."},

@@ -26,6 +26,7 @@ enum {
 struct measure_team {
     void (*work)(struct measure_team *team, int member);
     int size;
+    bool swaps;
     pthread_barrier_t barrier;
     int64_t best_time; /* member 0 writes it */
     const uint64_t *words;
@@ -77,30 +78,50 @@ static void run_team(struct measure_team *team, const struct id_set *cpus)
     free(members);
 }
 
+static void pass_on(struct measure_team *team, uint64_t awaited)
+{
+    if (team->swaps) {
+        for (uint64_t seen = awaited; !atomic_compare_exchange_weak_explicit(
+                 &team->line, &seen, awaited + 1, memory_order_relaxed, memory_order_relaxed);)
+            seen = awaited;
+        return;
+    }
+    while (atomic_load_explicit(&team->line, memory_order_relaxed) != awaited)
+        continue;
+    atomic_store_explicit(&team->line, awaited + 1, memory_order_relaxed);
+}
+
 /* Member 0 makes the count odd, and member 1 makes it even. */
 static void bounce(struct measure_team *team, int member)
 {
     uint64_t awaited = member;
     for (int try = 0; try < LATENCY_TRIES; try++) {
         int64_t began = clock_now();
-        for (int trip = 0; trip < TRIPS; trip++, awaited += 2) {
-            while (atomic_load_explicit(&team->line, memory_order_relaxed) != awaited)
-                continue;
-            atomic_store_explicit(&team->line, awaited + 1, memory_order_relaxed);
-        }
+        for (int trip = 0; trip < TRIPS; trip++, awaited += 2)
+            pass_on(team, awaited);
         if (member == 0)
             team->best_time = min64(team->best_time, clock_now() - began);
     }
 }
 
-double measure_latency(int cpu, int other_cpu)
+static double time_bounces(int cpu, int other_cpu, bool swaps)
 {
-    struct measure_team team = {.work = bounce};
+    struct measure_team team = {.work = bounce, .swaps = swaps};
     struct id_set cpus = {0};
     id_set_add(&cpus, cpu);
     id_set_add(&cpus, other_cpu);
     run_team(&team, &cpus);
     return (double)team.best_time / (2 * TRIPS);
+}
+
+double measure_latency(int cpu, int other_cpu)
+{
+    return time_bounces(cpu, other_cpu, false);
+}
+
+double measure_handover(int cpu, int other_cpu)
+{
+    return time_bounces(cpu, other_cpu, true);
 }
 
 /* One word of each cache line brings in the whole line. */

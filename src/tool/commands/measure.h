@@ -1,5 +1,5 @@
-/* The two measurements of `hearth probe`. Each is the best of several tries, since other work only
- * ever makes one worse. */
+/* `hearth probe`'s measurements of several CPUs. Each is the best of several tries, since other
+ * work only ever makes one worse. */
 #ifndef HEARTH_TOOL_COMMANDS_MEASURE_H
 #define HEARTH_TOOL_COMMANDS_MEASURE_H
 
@@ -7,6 +7,9 @@
 
 /* Nanoseconds for a store on one CPU to be seen on the other: half a cache line's round trip. */
 double measure_latency(int cpu, int other_cpu);
+
+/* The same with compare-and-swap. That takes one transfer, where a store and a load take two. */
+double measure_handover(int cpu, int other_cpu);
 
 /* How fast these CPUs together read a node's memory, in 10^9 bytes a second. Returns an error
  * class. */

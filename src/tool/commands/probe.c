@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "launch/status.h"
+#include "tool/commands/machine_file.h"
 #include "tool/commands/measure.h"
 #include "topo/machine.h"
 
@@ -12,6 +13,8 @@
 
 /* A table for more would not fit a screen, so a larger machine is sampled. */
 enum { MOST_CORES_SHOWN = 32 };
+
+enum probe_form { FORM_TABLES, FORM_CSV, FORM_MACHINE_FILE };
 
 /* One CPU of each core, or of evenly spaced ones if there are more than `most`. */
 static struct id_set sample_cores(const struct machine *machine, const struct id_set *within,
@@ -90,8 +93,9 @@ static int probe_bandwidth(const struct machine *machine, bool as_csv)
     return MPI_SUCCESS;
 }
 
-static int probe(struct machine *machine, const char *cpu_list, bool as_csv)
+static int probe(struct machine *machine, const char *cpu_list, enum probe_form form)
 {
+    bool as_csv = form == FORM_CSV;
     TRY(hearth_read_machine(machine));
     if (machine->is_simulated)
         return fail(
@@ -105,6 +109,8 @@ static int probe(struct machine *machine, const char *cpu_list, bool as_csv)
                         ID_LIST(&machine->usable));
         machine->usable = cpus;
     }
+    if (form == FORM_MACHINE_FILE)
+        return machine_file_print(machine);
     if (as_csv)
         puts("measure,from,to,value");
     probe_latency(&cpus, as_csv);
@@ -116,18 +122,21 @@ static int probe(struct machine *machine, const char *cpu_list, bool as_csv)
 int hearth_probe(char **words)
 {
     const char *cpu_list = NULL;
-    bool as_csv = false;
+    enum probe_form form = FORM_TABLES;
     while (*words) {
         const char *value = hearth_take_option(&words, "--cpu-set");
+        const char *word = value ? NULL : *words++;
         if (value)
             cpu_list = value;
-        else if (strcmp(*words++, "--csv") == 0)
-            as_csv = true;
+        else if (strcmp(word, "--csv") == 0 && form != FORM_MACHINE_FILE)
+            form = FORM_CSV;
+        else if (strcmp(word, "--machine-file") == 0 && form != FORM_CSV)
+            form = FORM_MACHINE_FILE;
         else
-            return hearth_refuse("probe", words[-1]);
+            return hearth_refuse("probe", word);
     }
     struct machine machine = {0};
-    int error = probe(&machine, cpu_list, as_csv);
+    int error = probe(&machine, cpu_list, form);
     machine_free(&machine);
     return error ? status_after_error(error) : status_after_printing();
 }
