@@ -1,4 +1,5 @@
-"""Prints how a rank's costs grow with the job: start-up, memory, and instructions per call."""
+"""Prints how a rank's costs grow with the job: start-up, memory and instructions per call, and then
+the memory that all-pairs traffic leaves behind."""
 import argparse
 import re
 import shutil
@@ -11,6 +12,9 @@ from pathlib import Path
 
 TIMEOUT = ["--timeout", "600"]
 ROUNDS = "6"
+PATTERNS = {"once": "Isend, Irecv", "late": "Late receives", "rounds": "Many rounds",
+            "alltoallv": "Alltoallv", "alltoall": "Alltoall"}
+SIZES = {8: "8 B", 1024: "1 KiB", 16384: "16 KiB", 30000: "30 KB", 262144: "256 KiB"}
 
 
 def run(command: list[str]) -> str:
@@ -57,20 +61,46 @@ def print_row(mpiexec: str, program: str, ranks: int) -> None:
           f"| {poll:.0f} | {send:.0f} |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mpiexec")
-    parser.add_argument("program", help="bench/scale.c, compiled")
-    parser.add_argument("ranks", nargs="*", type=int, default=[8, 64, 256, 1024])
-    options = parser.parse_args()
-    if min(options.ranks) < 2:
-        parser.error("a job needs at least 2 ranks")
+def print_costs(mpiexec: str, program: str, rank_counts: list[int]) -> None:
     if not shutil.which("valgrind"):
         sys.exit("counting instructions needs valgrind; install it")
     print("| Ranks | Start to exit, ms | KiB per rank | Instructions per idle poll | Per send |")
     print("|--:|--:|--:|--:|--:|")
-    for ranks in options.ranks:
-        print_row(options.mpiexec, options.program, ranks)
+    for ranks in rank_counts:
+        print_row(mpiexec, program, ranks)
+    print()
+
+
+def memory_left(mpiexec: str, program: str, ranks: int, pattern: str, size: int) -> str:
+    output = run([mpiexec, *TIMEOUT, "-n", str(ranks), program, pattern, str(size)])
+    after = number_after("after", output)
+    return f"{after - number_after('before', output):,} ({after:,})"
+
+
+def print_memory(mpiexec: str, program: str, rank_counts: list[int]) -> None:
+    print("KiB per rank after all-pairs traffic and a second's rest: above a job that has only "
+          "initialised (and in total)\n")
+    print(f"| Ranks | Per pair | {' | '.join(PATTERNS.values())} |")
+    print("|--:" * (2 + len(PATTERNS)) + "|")
+    for ranks in rank_counts:
+        for size, label in SIZES.items():
+            cells = [memory_left(mpiexec, program, ranks, pattern, size) for pattern in PATTERNS]
+            print(f"| {ranks:,} | {label} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["costs", "memory"], help="print one of the tables")
+    parser.add_argument("mpiexec")
+    parser.add_argument("folder", help="with bench/scale.c and bench/all_pairs.c, compiled")
+    parser.add_argument("ranks", nargs="*", type=int)
+    options = parser.parse_args()
+    if any(ranks < 2 for ranks in options.ranks):
+        parser.error("a job needs at least 2 ranks")
+    if options.only != "memory":
+        print_costs(options.mpiexec, f"{options.folder}/scale", options.ranks or [8, 64, 256, 1024])
+    if options.only != "costs":
+        print_memory(options.mpiexec, f"{options.folder}/all_pairs", options.ranks or [256, 512])
 
 
 if __name__ == "__main__":
