@@ -328,6 +328,21 @@ void arenas_purge_all(struct job *job)
         purge_use(job, use);
 }
 
+/* Every removal visits each process that maps the segment, and the kernel makes one at a time. If
+ * more ranks joined in, they would queue to remove scraps instead of freeing what lies between. */
+static void purge_once(struct job *job, uint64_t number, uint32_t tick)
+{
+    enum { UNDER_WAY = 1 };
+    _Atomic uint32_t *last = &job->header->segments[number].tick;
+    uint32_t seen = atomic_load_explicit(last, memory_order_relaxed), done = tick << 1;
+    if (seen & UNDER_WAY || seen == done ||
+        !atomic_compare_exchange_strong_explicit(last, &seen, done | UNDER_WAY,
+                                                 memory_order_relaxed, memory_order_relaxed))
+        return;
+    purge_segment(job, number, PAGE_IDLE);
+    atomic_store_explicit(last, done, memory_order_relaxed);
+}
+
 bool arenas_purge(struct job *job, uint32_t tick)
 {
     bool has_free_pages = false;
@@ -335,9 +350,7 @@ bool arenas_purge(struct job *job, uint32_t tick)
         if (!may_purge(job, number))
             continue;
         has_free_pages = true;
-        if (atomic_exchange_explicit(&job->header->segments[number].tick, tick,
-                                     memory_order_relaxed) != tick)
-            purge_segment(job, number, PAGE_IDLE);
+        purge_once(job, number, tick);
     }
     return has_free_pages;
 }

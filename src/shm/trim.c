@@ -64,26 +64,26 @@ static bool change_state(uint32_t from, uint32_t to)
                                                    memory_order_relaxed);
 }
 
-/* Returns the number of the tick, or 0 if the thread must end. */
-static int64_t await_tick(void)
+/* False if the thread must end. */
+static bool await_tick(void)
 {
     int64_t tick = clock_now() / TRIM_TICK + 1;
     for (int64_t left; (left = tick * TRIM_TICK - clock_now()) > 0;) {
         uint32_t seen = atomic_load_explicit(&state, memory_order_relaxed);
         if (seen == FORBIDDEN)
-            return 0;
+            return false;
         futex_wait(&state, seen, left);
     }
-    return atomic_load_explicit(&state, memory_order_relaxed) == FORBIDDEN ? 0 : tick;
+    return atomic_load_explicit(&state, memory_order_relaxed) != FORBIDDEN;
 }
 
 static void *trim_until_quiet(void *unused)
 {
     int quiet_ticks = 0;
-    for (int64_t tick; (tick = await_tick());) {
+    while (await_tick()) {
         bool was_requested = change_state(REQUESTED, RUNNING);
         struct trim_report report = trim_rank(false);
-        bool is_purging = arenas_purge(own_job, (uint32_t)tick);
+        bool is_purging = arenas_purge(own_job, (uint32_t)(clock_now() / TRIM_TICK));
         bool is_quiet = !was_requested && !report.has_freed && !report.wants_ticks && !is_purging &&
                         report.held_bytes <= trim_share / 2;
         quiet_ticks = is_quiet ? quiet_ticks + 1 : 0;
