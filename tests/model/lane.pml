@@ -1,4 +1,4 @@
-/* A lane's lock, with its bias and its hand-off queue. The lock starts biased to thread 0.
+/* A lane's lock, with its bias, its borrowing and its hand-off queue. It starts biased to thread 1.
  *
  * Mirrors lane_run, lane_run_contended, lane_try_run_contended, run_and_release and hand_off in
  * p2p/lane.[ch], all of p2p/biased_lock.[ch] but the counting of streaks, and work_queue_push and
@@ -9,6 +9,11 @@
  * when its call returns, with its result visible; nobody touches an element after that; no thread
  * waits for ever. */
 /* variant: TWO_THREADS_RUN_TWICE */
+/* variant: THIRD_THREAD_BORROWS */
+
+#if defined(FAULT_RELAXED_GIVE_BACK) || defined(FAULT_BORROWER_DOES_NOT_WAIT)
+#define THIRD_THREAD_BORROWS
+#endif
 
 #ifdef TWO_THREADS_RUN_TWICE
 #define THREADS 2
@@ -42,6 +47,12 @@
 #define FLAG_ORDER RELEASE
 #endif
 
+#ifdef FAULT_RELAXED_GIVE_BACK
+#define GIVE_BACK_ORDER RELAXED
+#else
+#define GIVE_BACK_ORDER RELEASE
+#endif
+
 /* Only for the assertions. */
 byte holders, total, started[THREADS + 1], runs[THREADS + 1];
 bool is_queued[THREADS + 1];
@@ -59,18 +70,21 @@ inline run_operation(t)
 
 inline enter() { d_step { assert(holders == 0); holders++ } }
 
+inline drop_bias_and_fence()
+{
+    store(OWNER, 0, RELAXED);
+    fence();
+#ifndef FAULT_NO_MEMBARRIER
+    buffers[other - 1].count == 0
+#endif
+}
+
 inline revoke_bias()
 {
     other = load(OWNER);
     if
-    :: other ->
-        store(OWNER, 0, RELAXED);
-        fence();
-#ifndef FAULT_NO_MEMBARRIER
-        buffers[other - 1].count == 0;
-#endif
-        d_step { !load(FLAG(other)); other = 0 }
-    :: else
+    :: other && other != _pid -> drop_bias_and_fence(); d_step { !load(FLAG(other)); other = 0 }
+    :: else -> other = 0
     fi
 }
 
@@ -136,6 +150,24 @@ inline hand_off()
     fi
 }
 
+/* As the trim thread does. It leaves what was handed off to the threads that wait for it. */
+inline borrow()
+{
+    atomic { take_word(); started[_pid]++; other = load(OWNER) }
+    if
+    :: other ->
+        drop_bias_and_fence();
+#ifndef FAULT_BORROWER_DOES_NOT_WAIT
+        !load(FLAG(other))
+#endif
+    :: else
+    fi;
+    enter();
+    run_operation(_pid);
+    atomic { holders--; store(OWNER, other, GIVE_BACK_ORDER); other = 0 }
+    d_step { may_update(WORD, RELEASE); memory[WORD] = 0 }
+}
+
 active [THREADS] proctype thread()
 {
     byte other, work, rest;
@@ -144,6 +176,12 @@ active [THREADS] proctype thread()
     :: _pid == 1 -> d_step { memory[OWNER] = 1; started[0] = 1 }
     :: _pid != 1 && started[0]
     fi;
+#ifdef THIRD_THREAD_BORROWS
+    if
+    :: _pid == 3 -> borrow()
+    :: else
+    fi;
+#endif
     do
     :: started[_pid] == OPERATIONS -> break
     :: atomic { started[_pid] < OPERATIONS; started[_pid]++; store(FLAG(_pid), true, RELAXED) }

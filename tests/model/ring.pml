@@ -1,41 +1,32 @@
-/* The ring: wrap-around of blocks and of marks, growing, shrinking, credits and the budget.
+/* The ring: wrap-around of blocks and of marks, the stop, jumps, and going home.
  *
- * Mirrors ring_publish, ring_publish_at_block_end, turn_block, ring_has_consumed, ring_peek,
- * ring_consume and ring_reader_turn_block in queues/ring.[ch], and outbox_charge and inbox_refund in
- * shm/channel.h. The shuttle has a model of its own.
+ * Mirrors ring_publish_in_block, ring_is_at_stop, ring_pass_stop, ring_jump, ring_has_consumed,
+ * ring_peek, ring_consume and ring_follow_jump in queues/ring.[ch], and outbox_publish,
+ * outbox_pass_stop, outbox_go_home and inbox_follow_jump in shm/channel.[ch]. A ring that need not
+ * jump does so by chance. The reply slot has a model of its own.
  *
- * Holds: every message arrives once, whole and in order; the reader never touches a freed block;
- * no more than the budget is under way, and the ring stays within BLOCKS blocks. */
-/* variant: BURST */
+ * Holds: every message arrives once, whole and in order; neither end touches a freed block; there
+ * is always a slot for a jump. */
 
-/* The search can afford a long run or a deep backlog, and not both at once. */
-#if defined(BURST) || defined(FAULT_CREDIT_IGNORED)
-#define MESSAGES 8
-#define BUDGET 6
-#else
-#define MESSAGES 12
-#define BUDGET 2
-#endif
-#define SLOTS 2        /* in a block */
-#define BLOCKS 5       /* numbered from 1 */
-#define BUSY_BLOCKS 2
-#define KEPT_BLOCKS 2
-#define MARKS 11       /* for 2^29: more than the ring's slots, fewer than the messages */
+#define MESSAGES 7
+#define HOME 1
+#define BLOCKS 3 /* home, and two from the heap */
+#define size(b) (b == HOME -> 3 : 4)
+#define MARKS 5  /* for 2^29: more than a block's slots, fewer than the messages */
+#define JUMP 100 /* plus the block */
 
 #define CREDIT 1
-#define REFUNDED 2
-#define LINK(b) (3 + ((b) - 1) * (1 + 2 * SLOTS))
-#define MARK(b, s) (LINK(b) + 1 + 2 * (s))
+#define MARK(b, s) (2 + 2 * (4 * ((b) - 1) + (s)))
 #define BODY(b, s) (MARK(b, s) + 1)
-#define CELLS LINK(BLOCKS + 1)
+#define CELLS MARK(BLOCKS + 1, 0)
 #define THREADS 2
 #include "memory.inc"
 
-/* Without the shuttle, a mark is a count that wraps, and a constant. */
+/* Without the reply slot, a mark is a count that wraps, and a constant. */
 #ifdef FAULT_MARK_MAY_BE_ZERO
-#define ring_mark(n) ((n) % MARKS)
+#define mark_of(n) ((n) % MARKS)
 #else
-#define ring_mark(n) ((n) % MARKS + 128)
+#define mark_of(n) ((n) % MARKS + 128)
 #endif
 
 #ifdef FAULT_RELAXED_MARK
@@ -44,127 +35,117 @@
 #define MARK_ORDER RELEASE
 #endif
 
-bool is_allocated[BLOCKS + 1];
-byte consumed;
+#ifdef FAULT_NO_SLOT_KEPT_FOR_JUMP
+#define LEAST_FREE 1
+#else
+#define LEAST_FREE 2
+#endif
 
-/* The writer's own. */
-byte next[BLOCKS + 1], free_after[BLOCKS + 1], block_count, known_credit;
+#define min(a, b) ((a) < (b) -> (a) : (b))
+#define max(a, b) ((a) > (b) -> (a) : (b))
+
+bool is_taken[BLOCKS + 1]; /* from the heap */
 hidden byte i;
 
-inline ring_has_consumed(count, answer)
+inline publish(body)
 {
-    d_step {
-        known_credit = (known_credit < count -> load(CREDIT) : known_credit);
-        answer = known_credit >= count
+    atomic {
+        assert((block == HOME || is_taken[block]) && memory[BODY(block, slot)] == 0);
+        store(BODY(block, slot), body, RELAXED)
     }
+    atomic { store(MARK(block, slot), mark_of(published), MARK_ORDER); published++ }
 }
 
-inline add_block_after(previous)
+inline jump()
 {
-    d_step {
-        i = 1;
-        do
-        :: is_allocated[i] -> i++; assert(i <= BLOCKS)
-        :: else -> break
-        od;
-        is_allocated[i] = true;
-        next[i] = next[previous];
-        next[previous] = i;
-        block_count++
-    }
+    publish(JUMP + next);
+    d_step { block = next; next = 0; slot = 0; stop = size(block) - 2; before = published }
 }
 
-/* The block is zeroed here, for its next use. */
-inline remove_block_after(previous)
+inline pass_stop()
 {
     d_step {
-        is_allocated[next[previous]] = false;
-        for (i : LINK(next[previous]) .. LINK(next[previous] + 1) - 1) { memory[i] = 0 }
-        i = next[previous];
-        next[previous] = next[i];
-        next[i] = 0;
-        free_after[i] = 0;
-        block_count--
-    }
-}
-
-inline turn_block()
-{
-    free_after[block] = published;
-    if
-    :: block_count < BUSY_BLOCKS -> is_free = false /* deserves_block, sooner or later */
-    :: ring_has_consumed(free_after[next[block]], is_free)
+        slot = slot % size(block);
+        known = (known < published - (size(block) - 1) / 2 -> load(CREDIT) : known);
 #ifdef FAULT_CREDIT_IGNORED
-    :: block_count > 1 -> is_free = true
+        free = size(block);
+#else
+        free = size(block) - (published - max(known, before));
 #endif
-    fi;
+        stop = slot + max(0, min(free - LEAST_FREE, size(block) - slot - 1))
+    }
     if
-    :: !is_free -> add_block_after(block)
-    :: is_free && block_count > KEPT_BLOCKS ->
-        ring_has_consumed(free_after[next[next[block]]], is_free);
-        if
-        :: is_free -> remove_block_after(block)
-        :: else
-        fi
-    :: else
-    fi;
-    if
-    :: load(LINK(block)) != next[block] -> store(LINK(block), next[block], RELAXED)
-    :: else
+    :: d_step { free >= LEAST_FREE; free = 0 }
+    :: d_step { /* the real heap always has a block */
+            !is_taken[2] || !is_taken[3];
+            next = (is_taken[2] -> 3 : 2);
+            is_taken[next] = true;
+            free = 0
+        }
+        jump()
     fi
+}
+
+#ifdef FAULT_HOME_WHILE_READER_MAY_BE_THERE
+#define is_empty true
+#else
+#define is_empty (load(CREDIT) == published)
+#endif
+
+inline go_home()
+{
+#ifndef FAULT_HOME_NOT_CLEARED
+    atomic {
+        store(MARK(HOME, 0), 0, RELAXED);
+        store(MARK(HOME, 1), 0, RELAXED);
+        store(MARK(HOME, 2), 0, RELAXED)
+    }
+#endif
+    next = HOME;
+    jump()
 }
 
 active proctype writer()
 {
-    byte published, charge_limit = BUDGET, block = 1, slot;
-    bool is_free;
-    d_step { is_allocated[1] = true; next[1] = 1; block_count = 1 }
+    byte sent, published, known, before, block = HOME, slot, stop = 1, next, free;
     do
-    :: published == MESSAGES -> break
-    :: d_step { /* outbox_charge */
-            published < MESSAGES && published < BUDGET + load(REFUNDED);
-            charge_limit = (published < charge_limit -> charge_limit : BUDGET + load(REFUNDED));
-            published++;
-            assert(published <= charge_limit && published - consumed <= BUDGET)
-        }
-        store(BODY(block, slot), published, RELAXED);
+    :: sent == MESSAGES -> break
+    :: d_step { sent < MESSAGES; sent++ }
+        publish(sent);
         if
-        :: slot < SLOTS - 1 -> atomic { store(MARK(block, slot), ring_mark(published), MARK_ORDER); slot++ }
-        :: else ->
-#ifdef FAULT_MARK_BEFORE_LINK
-            store(MARK(block, slot), ring_mark(published), MARK_ORDER);
-            turn_block();
-#else
-            turn_block();
-            store(MARK(block, slot), ring_mark(published), MARK_ORDER);
-#endif
-            d_step {
-                block = next[block];
-                slot = 0;
-                is_free = false
-            }
+        :: d_step { slot != stop; slot++ }
+        :: d_step { slot == stop; slot++ } pass_stop()
         fi
+    :: d_step { sent < MESSAGES && block != HOME && is_empty; known = load(CREDIT) } go_home()
     od
 }
 
+/* It clears each body, so that the writer's assertion can tell a free slot. */
 active proctype reader()
 {
-    byte block = 1, slot;
+    byte received, consumed, block = HOME, slot, left;
     do
-    :: consumed == MESSAGES -> break
-    :: consumed < MESSAGES && load(MARK(block, slot)) == ring_mark(consumed + 1) ->
-        d_step {
+    :: received == MESSAGES -> break
+    :: d_step {
+            load(MARK(block, slot)) == mark_of(consumed);
+            i = memory[BODY(block, slot)];
+            memory[BODY(block, slot)] = 0;
             consumed++;
-            assert(is_allocated[block] && load(BODY(block, slot)) == consumed);
-            memory[BODY(block, slot)] = 0 /* only to spare the search some states */
+            if
+            :: i > JUMP -> left = block; block = i - JUMP; slot = 0
+            :: else -> received++; assert(i == received); slot = (slot + 1) % size(block)
+            fi;
+            assert(block == HOME || is_taken[block])
         }
-        store(REFUNDED, consumed, RELAXED);
-        d_step {
-            assert(is_allocated[block]);
-            block = (slot == SLOTS - 1 -> load(LINK(block)) : block);
-            slot = (slot + 1) % SLOTS;
-            assert(is_allocated[block])
+        store(CREDIT, consumed, RELEASE);
+        d_step { /* the block is zeroed here, for its next use */
+            if
+            :: left > HOME ->
+                is_taken[left] = false;
+                for (i : MARK(left, 0) .. BODY(left, 3)) { memory[i] = 0 }
+            :: else
+            fi;
+            left = 0
         }
-        store(CREDIT, consumed, RELEASE)
     od
 }

@@ -1,11 +1,11 @@
 /* Sleep and wake: two threads of one rank share its sleep word, and each has a waker.
  *
- * Mirrors idle, waiter_arm, nap, peer_wake, peer_wake_armed and job_has_sleepers in wait/wait.[ch],
- * inside the loop around progress_wait in p2p/progress.c.
+ * Mirrors idle, waiter_arm, nap, disarm, peer_wake, peer_wake_armed and job_has_sleepers in
+ * wait/wait.[ch], inside the loop around progress_wait in p2p/progress.c.
  *
  * A wake-up can be lost, as FAULT_NO_TIMEOUT shows. Holds: every wait ends; it needs a nap's timeout
  * only if the waker's store was still in its buffer when the waker found nobody armed; it never does
- * if the waker fences, as outbox_announce does; `sleepers` is not 0 while the word is armed. */
+ * if the waker fences, as link_announce does; `sleepers` is not 0 while the word is armed. */
 /* variant: WAKER_FENCES */
 
 #define WAITERS 2

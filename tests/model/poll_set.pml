@@ -1,18 +1,20 @@
-/* The doorbell: two senders, and a mailroom with one hot place. A ring is its count of messages.
+/* The poll set and its doorbell: two senders, and a set with one place. A ring is its count of
+ * messages. When a review comes, and whether it finds the ring idle, is left to chance.
  *
- * Mirrors outbox_send, outbox_is_watched, outbox_announce, ring_if_quiet, make_quiet, make_hot,
- * review_hot_ring, oldest_first, mailroom_poll, mailroom_answer_doorbell and mailroom_sweep in
- * shm/channel.[ch].
+ * Mirrors outbox_is_polled, outbox_ring_doorbell, ring_if_quiet, ring_if_left, make_quiet,
+ * review_ring, start_polling, oldest_first, poll_set_poll, poll_set_answer_doorbell and
+ * poll_set_sweep in shm/poll_set.[ch], and link_send in p2p/link.h.
  *
  * Holds: every message is drained; a channel is never on the doorbell twice; polling alone finds
- * every message, except one whose sender saw HOT and so did not fence. The sweep finds that one. */
+ * every message, except one whose sender saw POLLED, did not fence, and still had the store in its
+ * buffer a whole review later. The sweep finds that one. */
 
 #define SENDERS 2 /* their channels are numbered from 1 */
 #define MESSAGES 2
 
 #define QUIET 0
 #define RUNG 1
-#define HOT 2
+#define POLLED 2
 
 #define FIRST 1
 #define STATE(c) (1 + (c))
@@ -28,15 +30,15 @@
 #define PUSH_ORDER RELEASE
 #endif
 
-/* The mailroom's own. */
-byte consumed[SENDERS + 1], hot;
+/* The set's own. */
+byte consumed[SENDERS + 1], polled;
 bool is_adopted[SENDERS + 1];
 
 /* Only for the assertions. */
-bool is_on_doorbell[SENDERS + 1], last_was_unfenced[SENDERS + 1];
+bool is_on_doorbell[SENDERS + 1], last_was_unfenced[SENDERS + 1], was_overdue[SENDERS + 1];
 
 #define ring_peek(c) (load(PUBLISHED(c)) > consumed[c])
-#define has_news ((hot && ring_peek(hot)) || load(FIRST))
+#define has_news ((polled && ring_peek(polled)) || load(FIRST))
 #define sweep_finds(c) (is_adopted[c] && ring_peek(c))
 
 inline ring_if_quiet(c)
@@ -69,8 +71,8 @@ active [SENDERS] proctype sender()
     :: sent == MESSAGES -> break
     :: atomic { sent < MESSAGES; sent++; store(PUBLISHED(_pid), sent, RELEASE) }
         if
-        :: d_step { load(STATE(_pid)) == HOT; last_was_unfenced[_pid] = true }
-        :: d_step { load(STATE(_pid)) != HOT; last_was_unfenced[_pid] = false }
+        :: d_step { load(STATE(_pid)) == POLLED; last_was_unfenced[_pid] = true }
+        :: d_step { load(STATE(_pid)) != POLLED; last_was_unfenced[_pid] = false }
 #ifndef FAULT_SENDER_DOES_NOT_FENCE
             fence();
 #endif
@@ -88,29 +90,38 @@ inline drain(c)
     fi
 }
 
-inline make_quiet(c)
+inline ring_if_left(c)
 {
-    store(STATE(c), QUIET, RELEASE);
-#ifndef FAULT_RECEIVER_DOES_NOT_FENCE
-    fence();
-#endif
     if
     :: ring_peek(c) -> ring_if_quiet(c)
     :: else
     fi
 }
 
-/* Whether a review is due and finds the hot ring idle is left to chance. */
-inline make_hot_or_quiet(c)
+inline make_quiet(c)
+{
+    store(STATE(c), QUIET, RELEASE);
+#ifndef FAULT_RECEIVER_DOES_NOT_FENCE
+    fence();
+#endif
+    ring_if_left(c)
+}
+
+/* The second of a ring's two steps out of the set. */
+inline evict()
+{
+    d_step { fence(); channel = polled; polled = 0; was_overdue[channel] = buffers[channel - 1].count }
+#ifndef FAULT_NO_SECOND_LOOK
+    ring_if_left(channel);
+#endif
+    channel = 0
+}
+
+inline start_polling_or_make_quiet(c)
 {
     if
-    :: hot -> make_quiet(c)
-    :: true ->
-        if
-        :: hot -> make_quiet(hot)
-        :: else
-        fi;
-        atomic { store(STATE(c), HOT, RELAXED); hot = c }
+    :: polled && polled != c -> make_quiet(c)
+    :: else -> atomic { store(STATE(c), POLLED, RELAXED); polled = c; was_overdue[c] = false }
     fi
 }
 
@@ -132,7 +143,7 @@ inline answer_doorbell()
             rest = load(NEXT_RUNG(channel))
         }
         drain(channel);
-        make_hot_or_quiet(channel)
+        start_polling_or_make_quiet(channel)
     :: d_step { !rest; channel = 0 } break
     od
 }
@@ -140,7 +151,7 @@ inline answer_doorbell()
 inline poll()
 {
     if
-    :: hot && ring_peek(hot) -> drain(hot)
+    :: polled && ring_peek(polled) -> drain(polled)
     :: else
     fi;
     if
@@ -152,7 +163,10 @@ inline poll()
 inline sweep(c)
 {
     atomic { channel = c; drain(channel) }
-    ring_if_quiet(channel);
+    if
+    :: channel != polled -> fence(); ring_if_left(channel)
+    :: else
+    fi;
     channel = 0
 }
 
@@ -167,10 +181,12 @@ active proctype receiver()
     :: consumed[1] + consumed[2] < SENDERS * MESSAGES ->
         if
         :: has_news -> poll()
+        :: polled && load(STATE(polled)) == POLLED -> make_quiet(polled)
+        :: polled && load(STATE(polled)) != POLLED -> evict()
 #ifndef FAULT_NO_SWEEP_BEFORE_NAP
-        /* Nothing more will happen unless the mailroom sweeps. */
-        :: timeout && sweep_finds(1) -> assert(last_was_unfenced[1]); sweep(1)
-        :: timeout && sweep_finds(2) -> assert(last_was_unfenced[2]); sweep(2)
+        /* Nothing more will happen unless the receiver sweeps. */
+        :: timeout && sweep_finds(1) -> assert(last_was_unfenced[1] && was_overdue[1]); sweep(1)
+        :: timeout && sweep_finds(2) -> assert(last_was_unfenced[2] && was_overdue[2]); sweep(2)
 #endif
         fi
     od

@@ -1,10 +1,10 @@
-/* The claim of a rendezvous, used for three messages in turn. Each may be cancelled, truncated or
- * partly carried by its offer, and either end may take any piece. The rings are plain queues, and
+/* The cursor of a rendezvous, used for three messages in turn. Each may be cancelled, truncated or
+ * partly carried by its RTS, and either end may take any range. The rings are plain queues, and
  * one counter needs no store buffers.
  *
- * Mirrors all of p2p/claim.c, and the counting of bytes by transfer_offer, transfer_withdraw,
- * transfer_accept, resend and transfer_handle in p2p/transfer.c, and by way_advance and move_range
- * in p2p/way.c. claim_exactly either does nothing or is one of the choices of claim_range here.
+ * Mirrors cursor_open, cursor_settle, cursor_skip and cursor_take in p2p/cursor.c, and the counting
+ * of bytes by rendezvous_send_rts, rendezvous_withdraw, rendezvous_send_cts, resend and
+ * rendezvous_handle in p2p/rendezvous.c, and by transfer_advance and move_range in p2p/transfer.c.
  *
  * Holds: a message is matched or cancelled, never both; each byte moves once, while both ends'
  * operations are active; both ends complete, and no packet comes for one that has. */
@@ -12,9 +12,9 @@
 #define MESSAGES 3
 #define BYTES 3
 
-mtype = { OFFER, ACCEPT, MOVED, RESEND }; /* MOVED is DATA or COPIED */
+mtype = { RTS, CTS, MOVED, RESEND }; /* MOVED is FRAGMENT or COPIED */
 
-/* A kind, a message's number, and then: an offer's ticket and carried bytes, the accepted bytes, or
+/* A kind, a message's number, and then: an RTS's ticket and carried bytes, the wanted bytes, or
  * a range. */
 chan to_receiver = [MESSAGES + BYTES] of { mtype, byte, byte, byte };
 chan to_sender = [1 + BYTES] of { mtype, byte, byte, byte };
@@ -36,7 +36,7 @@ inline move(offset, bytes)
     }
 }
 
-inline claim_settle(outcome)
+inline cursor_settle(outcome)
 {
 #ifdef FAULT_SETTLE_NOT_ATOMIC
     outcome = counter == ticket;
@@ -48,11 +48,11 @@ inline claim_settle(outcome)
 }
 
 /* Only its last load or compare-and-swap has an effect, so it is one step. */
-#define has_unclaimed (counter > ticket && counter - (ticket + 1) < total)
-inline claim_range()
+#define has_untaken (counter > ticket && counter - (ticket + 1) < total)
+inline cursor_take()
 {
     atomic {
-        has_unclaimed;
+        has_untaken;
         offset = counter - (ticket + 1);
         select(bytes : 1 .. total - offset);
         counter = counter + bytes
@@ -63,7 +63,7 @@ active proctype sender()
 {
     byte message, next_ticket, ticket, total, done, offset, bytes;
     for (message : 1 .. MESSAGES) {
-        atomic { /* claim_open */
+        atomic { /* cursor_open */
             sending = message;
             ticket = next_ticket;
 #ifndef FAULT_TICKET_REUSED
@@ -72,20 +72,20 @@ active proctype sender()
             counter = ticket;
             select(done : 0 .. 1)
         }
-        to_receiver ! OFFER, message, ticket, done;
+        to_receiver ! RTS, message, ticket, done;
         if
-        :: claim_settle(is_cancelled[message])
+        :: cursor_settle(is_cancelled[message])
         :: skip
         fi;
         if
         :: is_cancelled[message]
         :: else ->
-            to_sender ? ACCEPT, eval(message), total, _;
+            to_sender ? CTS, eval(message), total, _;
             do
             :: done >= total -> break
             :: done < total ->
                 if
-                :: claim_range(); move(offset, bytes); to_receiver ! MOVED, message, offset, bytes
+                :: cursor_take(); move(offset, bytes); to_receiver ! MOVED, message, offset, bytes
                 :: to_sender ? RESEND, eval(message), offset, bytes;
                     move(offset, bytes);
                     to_receiver ! MOVED, message, offset, bytes
@@ -109,15 +109,15 @@ inline receive()
 #ifndef FAULT_CARRIED_BYTES_NOT_SKIPPED
     counter = (done < total -> ticket + 1 + done : counter);
 #endif
-    to_sender ! ACCEPT, message, total, 0;
+    to_sender ! CTS, message, total, 0;
     do
     :: done >= total -> break
     :: done < total ->
         if
-        :: claim_range();
+        :: cursor_take();
             if
             :: move(offset, bytes); to_sender ! MOVED, message, offset, bytes
-            :: to_sender ! RESEND, message, offset, bytes; bytes = 0 /* the system call failed */
+            :: to_sender ! RESEND, message, offset, bytes; bytes = 0 /* CMA failed */
             fi
         :: to_receiver ? MOVED, eval(message), offset, bytes
         fi;
@@ -130,8 +130,8 @@ active proctype receiver()
 {
     byte message, ticket, total, done, offset, bytes;
     for (message : 1 .. MESSAGES) {
-        to_receiver ? OFFER, eval(message), ticket, done;
-        claim_settle(is_matched[message]);
+        to_receiver ? RTS, eval(message), ticket, done;
+        cursor_settle(is_matched[message]);
         if
         :: is_matched[message] -> receive()
         :: else -> assert(is_cancelled[message])
