@@ -22,22 +22,34 @@ static void await_turn(const struct copy *copy, uint64_t lines, uintptr_t addres
     schedule(!copy->is_shared ? RUN_AHEAD : misses ? 0 : slack);
 }
 
+/* A read queues behind the writers, and sees all that the last one writes before the request has
+ * reached it. That time is part of the read's latency, so the clock goes back by it. Returns the
+ * time in the queue. */
+static ticks await_writers(const struct copy *copy, int index)
+{
+    struct core *core = &current->core;
+    ticks waited = copy->page->lines[index].queued_until - core->now;
+    if (waited <= 0)
+        return 0;
+    ticks hold = fabric_hold(fabric_latency_from_writer(&fabric, copy, index));
+    core_wait_until(core, core->now + waited);
+    spend(hold);
+    schedule(0);
+    spend(-hold);
+    return waited;
+}
+
 /* These three return how long the line took to come. */
 static ticks load(struct copy *copy, uintptr_t address, size_t bytes, bool is_atomic)
 {
     struct core *core = &current->core;
     int index = index_of(address);
     await_turn(copy, copy->held, address, is_atomic ? access_slack() : RUN_AHEAD);
-    /* It queues behind the writers, and sees what they write. */
-    ticks waited = copy->held & bit(index) ? 0 : copy->page->lines[index].queued_until - core->now;
-    if (waited > 0) {
-        core_wait_until(core, core->now + waited);
-        schedule(0);
-    }
+    ticks waited = copy->held & bit(index) ? 0 : await_writers(copy, index);
     uint64_t value = 0;
     if (bytes == sizeof value)
         memcpy(&value, (const void *)address, sizeof value);
-    return later(0, waited) + core_load(core, copy, index, memory_is_hosts(value) ? 0 : value);
+    return waited + core_load(core, copy, index, memory_is_hosts(value) ? 0 : value);
 }
 
 static ticks store(struct copy *copy, uintptr_t address)
@@ -55,7 +67,7 @@ static ticks update(struct copy *copy, uintptr_t address)
     ticks began = core->now;
     struct trip trip = core_begin_update(core, copy, index_of(address));
     schedule(copy->is_shared ? 0 : RUN_AHEAD);
-    core_end_update(core, copy, index_of(address), trip);
+    core_end_update(core, copy, index_of(address));
     return later(0, trip.arrival - began);
 }
 

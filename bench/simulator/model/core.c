@@ -92,7 +92,9 @@ void core_prepare_miss(struct core *core, uint64_t address)
 static ticks occupy_slot(struct core *core, struct copy *copy, int index, struct trip trip,
                          bool is_write)
 {
-    core->slots[core->next_slot] = (struct slot){&copy->page->lines[index], trip.arrival, is_write};
+    core->slots[core->next_slot] =
+        (struct slot){&copy->page->lines[index], trip.arrival,
+                      trip.arrival + fabric_hold(trip.latency), is_write};
     if (++core->next_slot == core->fabric->hardware.misses_in_flight)
         core->next_slot = 0;
     copy->complete_at = later(copy->complete_at, trip.arrival);
@@ -114,18 +116,35 @@ static ticks acquire(struct core *core, struct copy *copy, int index)
     return occupy_slot(core, copy, index, trip, true);
 }
 
-/* The latest request for a line that has not arrived, or NULL. */
+static const struct slot *latest_request(const struct core *core, const struct line *line)
+{
+    int slots = (int)core->fabric->hardware.misses_in_flight;
+    for (int age = 0, at = core->next_slot; age < slots; age++) {
+        at = (at ? at : slots) - 1;
+        if (core->slots[at].line == line)
+            return &core->slots[at];
+    }
+    return NULL;
+}
+
+/* The request for a line that has not arrived, or NULL. */
 static const struct slot *under_way(const struct core *core, const struct copy *copy, int index)
 {
     if (core->now >= copy->complete_at)
         return NULL;
-    int slots = (int)core->fabric->hardware.misses_in_flight;
-    for (int age = 0, at = core->next_slot; age < slots; age++) {
-        at = (at ? at : slots) - 1;
-        if (core->slots[at].line == &copy->page->lines[index])
-            return core->slots[at].arrival > core->now ? &core->slots[at] : NULL;
-    }
-    return NULL;
+    const struct slot *slot = latest_request(core, &copy->page->lines[index]);
+    return slot && slot->arrival > core->now ? slot : NULL;
+}
+
+/* A store does not stall its core, so it takes its line as soon as it joins the queue. Those ahead
+ * of it in the queue still have their turns. */
+static bool may_write(const struct core *core, const struct copy *copy, int index)
+{
+    if (copy->owned & bit(index))
+        return true;
+    const struct line *line = &copy->page->lines[index];
+    const struct slot *slot = line->queued_until > core->now ? latest_request(core, line) : NULL;
+    return slot && slot->is_write && core->now < slot->kept_until;
 }
 
 ticks core_load(struct core *core, struct copy *copy, int index, uint64_t value)
@@ -150,8 +169,7 @@ ticks core_store(struct core *core, struct copy *copy, int index)
 {
     core_catch_up(core);
     const struct slot *slot = under_way(core, copy, index);
-    /* Stores that queue for one line go in together, whoever has asked for it since. */
-    bool misses = !(copy->owned & bit(index)) && !(slot && slot->is_write);
+    bool misses = !may_write(core, copy, index);
     ticks began = core->now;
     ticks arrival = misses ? acquire(core, copy, index) : slot ? slot->arrival : began;
     ticks shown = later(arrival, later(core->loads.done, core->stores.done));
@@ -167,18 +185,18 @@ ticks core_store(struct core *core, struct copy *copy, int index)
 struct trip core_begin_update(struct core *core, struct copy *copy, int index)
 {
     core_finish_all(core);
-    if (copy->owned & bit(index))
+    if (may_write(core, copy, index))
         return (struct trip){0};
     struct trip trip = fabric_ask_to_write(core->fabric, copy, index, core->now);
-    core->counts[trip.source]++;
-    core_wait_until(core, trip.arrival - trip.latency / 2);
+    occupy_slot(core, copy, index, trip, true);
+    core_wait_until(core, trip.arrival - trip.latency + fabric_hold(trip.latency));
     return trip;
 }
 
-void core_end_update(struct core *core, struct copy *copy, int index, struct trip trip)
+void core_end_update(struct core *core, struct copy *copy, int index)
 {
-    const struct slot *prefetch = under_way(core, copy, index);
-    core_wait_until(core, prefetch ? later(prefetch->arrival, trip.arrival) : trip.arrival);
+    const struct slot *slot = under_way(core, copy, index);
+    core_wait_until(core, slot ? slot->arrival : 0);
     fabric_take(copy, index, (struct trip){.arrival = core->now});
     core->now += core->fabric->hardware.atomic;
     core->has_paused = false;

@@ -34,7 +34,7 @@ struct core {
     int next_slot;
     struct slot {
         const struct line *line;
-        ticks arrival;
+        ticks arrival, kept_until;
         bool is_write;
     } slots[MOST_IN_FLIGHT];
 };
@@ -63,7 +63,7 @@ void core_prefetch(struct core *core, struct copy *copy, int index, bool for_wri
  * owner still has it, and so can retry a compare-and-swap that has failed. The trip is all zeros if
  * the core owns the line. */
 struct trip core_begin_update(struct core *core, struct copy *copy, int index);
-void core_end_update(struct core *core, struct copy *copy, int index, struct trip trip);
+void core_end_update(struct core *core, struct copy *copy, int index);
 
 /* A kernel's lines are limited only by the slots. A load returns its arrival; the last of those
  * goes to core_end_stream. */

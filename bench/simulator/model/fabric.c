@@ -159,11 +159,19 @@ struct trip fabric_read(struct fabric *fabric, struct copy *copy, int index, tic
     return (struct trip){arrival, latency, source};
 }
 
-static enum count distance_between(const struct cache *one, const struct cache *other)
+static enum count distance_from_writer(const struct copy *copy, const struct line *line)
 {
+    const struct cache *one = copy->cache,
+                       *other = copy->page->copies[line->last_in_queue - 1]->cache;
     if (one->package != other->package)
         return COUNT_OTHER_PACKAGE;
     return one->l3 != other->l3 ? COUNT_SAME_PACKAGE : COUNT_SAME_L3;
+}
+
+ticks fabric_latency_from_writer(const struct fabric *fabric, const struct copy *copy, int index)
+{
+    const struct line *line = &copy->page->lines[index];
+    return line->last_in_queue ? latency_of(fabric, copy, distance_from_writer(copy, line)) : 0;
 }
 
 static struct trip join_queue(struct line *line, ticks ready, ticks latency, enum count source)
@@ -178,7 +186,7 @@ struct trip fabric_ask_to_write(struct fabric *fabric, struct copy *copy, int in
     struct line *line = &copy->page->lines[index];
     enum count source = farthest_source(fabric, copy, index);
     if (line->queued_until > now && line->last_in_queue)
-        source = distance_between(copy->cache, copy->page->copies[line->last_in_queue - 1]->cache);
+        source = distance_from_writer(copy, line);
     ticks wait = copy->held & bit(index) ? 0 : carry_to_core(fabric, copy, index, now);
     line->last_in_queue = copy->place;
     return join_queue(line, now + wait, latency_of(fabric, copy, source), source);

@@ -46,6 +46,12 @@ struct trip {
     enum count source;
 };
 
+/* A request takes half the latency to reach the line's holder, who can use the line until then. */
+static inline ticks fabric_hold(ticks latency)
+{
+    return latency / 2;
+}
+
 void fabric_open(struct fabric *fabric, const struct hardware *hardware);
 
 /* These take a private cache's copy. A read is of a line that the copy lacks, and gives it the line
@@ -54,6 +60,8 @@ void fabric_open(struct fabric *fabric, const struct hardware *hardware);
 struct trip fabric_read(struct fabric *fabric, struct copy *copy, int index, ticks now);
 struct trip fabric_ask_to_write(struct fabric *fabric, struct copy *copy, int index, ticks now);
 void fabric_take(struct copy *copy, int index, struct trip trip);
+/* The latency from the last core that has asked to write the line, or 0. */
+ticks fabric_latency_from_writer(const struct fabric *fabric, const struct copy *copy, int index);
 /* A non-temporal store, which leaves the line in memory alone. */
 struct trip fabric_write_to_memory(struct fabric *fabric, struct copy *copy, int index, ticks now);
 
