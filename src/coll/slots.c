@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/valgrind.h"
 #include "shm/heap.h"
+#include "shm/whereabouts.h"
 
 #include <stdlib.h>
 
@@ -26,7 +27,8 @@ static struct slots_entry create_own_entry(const struct comm *comm)
     /* Jobs that have connected may crowd the machine together though neither does alone. */
     bool oversubscribed = wait_is_oversubscribed ||
                           (comm->group->spans_jobs && comm->size > own_job->header->usable_cpus);
-    struct slots_entry entry = {.place = own_peer->record->place,
+    bool has_teams = comm->size > 2 && !oversubscribed;
+    struct slots_entry entry = {.place = has_teams ? whereabouts_look() : own_peer->record->place,
                                 .chunk_bytes = (uint32_t)settings.coll_piece,
                                 .oversubscribed = oversubscribed};
     if (atomic_fetch_add_explicit(&slots_held, 1, memory_order_relaxed) <

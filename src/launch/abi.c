@@ -171,6 +171,22 @@ static struct abi_survey survey_command(const struct invocation *invocation)
     return survey;
 }
 
+bool abi_needs_openmp(char *const argv[], char *const environment[], const char *folder)
+{
+    struct invocation invocation = {argv, environment, folder ? folder : "."};
+    bool needs = false;
+    for (int i = 0; argv[i] && i < WORDS_EXAMINED && !needs; i++) {
+        char path[PATH_MAX];
+        struct abi_program program;
+        if (*argv[i] == '-' || !find_program(&invocation, argv[i], path) ||
+            !abi_program_open(path, &program))
+            continue;
+        needs = program.needs_openmp;
+        abi_program_close(&program);
+    }
+    return needs;
+}
+
 /* Whether the command is `env` dropping the variable that the substitution depends on. */
 static bool drops_redirection(char *const argv[], const char *program)
 {

@@ -20,6 +20,9 @@ struct abi_variables {
 int abi_choose(char *const argv[], char *const environment[], const char *folder,
                struct abi_variables *variables);
 
+/* Whether the command's program, or one among its first arguments, is linked with OpenMP. */
+bool abi_needs_openmp(char *const argv[], char *const environment[], const char *folder);
+
 /* For a running rank that has not called MPI_Init: if it or one of its descendants has loaded
  * another MPI, describes that with fail() and returns an error class. */
 int abi_check_process(pid_t pid, char *const environment[]);

@@ -45,6 +45,9 @@ static void note_dependency(struct abi_program *program, int64_t tag, const char
     else if (!program->mpi_library &&
              (strstr(text, "libmpi") == text || strstr(text, "libhearth") == text))
         program->mpi_library = text;
+    else if (strstr(text, "libgomp") == text || strstr(text, "libomp") == text ||
+             strstr(text, "libiomp") == text || strstr(text, "libnvomp") == text)
+        program->needs_openmp = true;
 }
 
 static void read_dependencies(struct abi_program *program, const Elf64_Phdr *segments,

@@ -9,7 +9,7 @@
 struct abi_program {
     const char *bytes;
     size_t size;
-    bool is_static;
+    bool is_static, needs_openmp;
     const char *mpi_library; /* the first needed libmpi* or libhearth*, or NULL */
     const char *rpath, *runpath;
 };

@@ -8,6 +8,7 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,10 +42,37 @@ static bool is_own_name(const char *name)
     return length == strcspn(own, ".") && strncasecmp(name, own, length) == 0;
 }
 
+static bool is_own_host(const char *name)
+{
+    return text_is_one_of(name, "localhost|localhost.localdomain|::1|+n0") || is_own_name(name) ||
+           is_own_address(name);
+}
+
+/* Whether /etc/hosts has the name on a line with an address or a name of this machine. */
+static bool is_own_alias(const char *name)
+{
+    FILE *file = fopen("/etc/hosts", "re");
+    char *line = NULL, *rest;
+    bool found = false;
+    for (size_t room = 0; file && !found && getline(&line, &room, file) > 0;) {
+        line[strcspn(line, "#")] = '\0';
+        const char *address = strtok_r(line, " \t\r\n", &rest);
+        bool has_name = false, has_own = false;
+        for (const char *word; address && (word = strtok_r(NULL, " \t\r\n", &rest));) {
+            has_name |= strcasecmp(word, name) == 0;
+            has_own |= is_own_name(word);
+        }
+        found = has_name && (has_own || is_own_host(address));
+    }
+    free(line);
+    if (file)
+        fclose(file);
+    return found;
+}
+
 int host_check(const char *name)
 {
-    if (text_is_one_of(name, "localhost|localhost.localdomain|::1|+n0") || is_own_name(name) ||
-        is_own_address(name))
+    if (is_own_host(name) || is_own_alias(name))
         return MPI_SUCCESS;
     return fail(MPI_ERR_ARG,
                 "'%.80s' is not this machine, and Hearth runs on one machine only; use localhost, "

@@ -7,7 +7,7 @@ struct hosts {
     int slots; /* an entry that gives no number counts as one */
 };
 
-/* These return an error class. None looks a name up. */
+/* These return an error class. They read /etc/hosts, and ask no network. */
 int host_check(const char *name);
 /* "localhost:2,localhost" */
 int hosts_add_list(struct hosts *hosts, const char *list);

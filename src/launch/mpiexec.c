@@ -3,13 +3,18 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/version.h"
+#include "launch/abi.h"
+#include "launch/place/claims.h"
 #include "launch/place/machine_transfer.h"
 #include "launch/place/show.h"
 #include "launch/run/run.h"
 #include "launch/spawned.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Otherwise the next file to be opened would be taken for the missing stream. */
 static void open_standard_streams(void)
@@ -28,6 +33,15 @@ static void adopt_variable(const char *theirs, const char *ours)
         setenv(ours, value, false);
 }
 
+/* The count that an outer mpiexec has chosen was for its own ranks. */
+static void forget_chosen_threads(void)
+{
+    const char *threads = getenv("OMP_NUM_THREADS"), *chosen = getenv(CHOSEN_THREADS_VARIABLE);
+    if (threads && chosen && strcmp(threads, chosen) == 0)
+        unsetenv("OMP_NUM_THREADS");
+    unsetenv(CHOSEN_THREADS_VARIABLE);
+}
+
 /* Reports a bad setting here, once, and not from every rank. */
 static int load_settings(struct options *options)
 {
@@ -36,12 +50,10 @@ static int load_settings(struct options *options)
     adopt_variable("OMPI_MCA_coll_sync_barrier_before", "HEARTH_COLL_SYNC_BEFORE");
     adopt_variable("OMPI_MCA_coll_sync_barrier_after", "HEARTH_COLL_SYNC_AFTER");
     int error = settings_load(true);
-    request_note_environment(&options->placement);
     char **own = environ;
     for (int i = 0; i < options->program_count && !error; i++) {
         environ = options->programs[i].variables.items;
         error = settings_check(environ);
-        request_note_environment(&options->placement);
     }
     environ = own;
     const char *timeout = getenv("MPIEXEC_TIMEOUT");
@@ -51,15 +63,68 @@ static int load_settings(struct options *options)
     return error;
 }
 
-static int make_plan(struct plan *plan, const struct options *options)
+static void look_for_openmp(const struct options *options, struct placement_request *requests)
 {
-    int size = options_size(options);
-    bool is_shown = options->action != ACTION_RUN || options->reports_bindings;
-    if (is_shown || plan_needs_whole_machine(&options->placement, size))
-        TRY(machine_fetch(&plan->machine));
-    else
+    for (int i = 0; i < options->program_count; i++) {
+        const struct program *program = &options->programs[i];
+        if (!requests[i].threads.count && program->arguments.count)
+            requests[i].threads.is_openmp =
+                abi_needs_openmp(program->arguments.items, environ, program->directory);
+    }
+}
+
+static int plan_beside_other_jobs(struct plan *plan, const struct options *options,
+                                  const struct placement_request *requests)
+{
+    struct claims claims;
+    claims_begin(&claims);
+    plan->load = claims.others;
+    plan->first_cpu = sched_getcpu();
+    int error = plan_make(plan, requests, options->program_count);
+    claims_end(&claims, !error && options->action == ACTION_RUN ? &plan->load : &claims.others);
+    return error;
+}
+
+/* The plan is the one that a run would get, but reports name objects by hwloc's numbers. */
+static int replace_outline(struct machine *machine)
+{
+    machine_free(machine);
+    return machine_fetch(machine);
+}
+
+static int make_plan(struct plan *plan, const struct options *options,
+                     struct placement_request *requests)
+{
+    bool is_outline = !plan_needs_whole_machine(requests, options->program_count);
+    look_for_openmp(options, requests);
+    if (is_outline) {
         machine_read_nodes(&plan->machine);
-    return plan_make(plan, &options->placement, size);
+        machine_read_outline(&plan->machine);
+    } else {
+        TRY(machine_fetch(&plan->machine));
+    }
+    TRY(plan->machine.is_simulated ? plan_make(plan, requests, options->program_count)
+                                   : plan_beside_other_jobs(plan, options, requests));
+    if (options->action == ACTION_RUN && !options->reports_bindings)
+        return MPI_SUCCESS;
+    plan->inherited = memory_policy_current();
+    return is_outline ? replace_outline(&plan->machine) : MPI_SUCCESS;
+}
+
+static void show_warnings(const struct options *options, const struct strings *warnings)
+{
+    for (int i = 0; i < warnings->count && !options->is_quiet; i++)
+        complain("%s", warnings->items[i]);
+}
+
+static int report_pid(const char *path)
+{
+    int fd = !strcmp(path, "-")   ? dup(STDOUT_FILENO)
+             : !strcmp(path, "+") ? dup(STDERR_FILENO)
+                                  : open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    if (fd < 0 || dprintf(fd, "%d\n", getpid()) < 0 || close(fd) != 0)
+        return fail(MPI_ERR_ARG, "--report-pid: cannot write %.200s: %s", path, strerror(errno));
+    return MPI_SUCCESS;
 }
 
 static int carry_out(const struct options *options, const struct plan *plan)
@@ -73,7 +138,7 @@ static int carry_out(const struct options *options, const struct plan *plan)
     return status_after_printing();
 }
 
-static int act(struct options *options)
+static int act(struct options *options, bool is_spawned)
 {
     if (options->action == ACTION_HELP) {
         options_write_help(stdout);
@@ -84,9 +149,16 @@ static int act(struct options *options)
         return status_after_printing();
     }
     struct plan plan = {0};
+    forget_chosen_threads();
+    struct placement_request *requests = options_make_requests(options, is_spawned);
+    show_warnings(options, &options->warnings);
     int error = load_settings(options);
     if (!error)
-        error = make_plan(&plan, options);
+        error = make_plan(&plan, options, requests);
+    free(requests);
+    show_warnings(options, &plan.warnings);
+    if (!error && options->pid_file)
+        error = report_pid(options->pid_file);
     int status = error ? status_after_error(error) : carry_out(options, &plan);
     plan_free(&plan);
     return status;
@@ -95,8 +167,8 @@ static int act(struct options *options)
 int mpiexec(char **words)
 {
     static struct options options; /* the environment keeps some of its strings */
-    words = spawned_detach(words);
+    char **own_words = spawned_detach(words);
     open_standard_streams();
-    int error = options_parse(&options, words);
-    return error ? status_after_error(error) : act(&options);
+    int error = options_parse(&options, own_words);
+    return error ? status_after_error(error) : act(&options, own_words != words);
 }

@@ -17,6 +17,13 @@ void strings_append(struct strings *strings, char *text)
     strings->items[strings->count] = NULL;
 }
 
+void strings_free(struct strings *strings)
+{
+    for (int i = 0; i < strings->count; i++)
+        free(strings->items[i]);
+    free(strings->items);
+}
+
 char *text_format(const char *format, ...)
 {
     char *text;

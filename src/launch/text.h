@@ -11,6 +11,8 @@ struct strings {
 };
 
 void strings_append(struct strings *strings, char *text);
+/* For a list that does own its strings. */
+void strings_free(struct strings *strings);
 
 /* A new string; the caller frees it. */
 PRINTF_LIKE(1) char *text_format(const char *format, ...);

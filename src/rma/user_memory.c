@@ -35,7 +35,7 @@ int memory_hints_read(const struct info *info, struct memory_hints *hints)
     hints->has_policy = policy != NULL;
     if (policy) {
         TRY(memory_policy_parse(policy, &hints->policy));
-        TRY(memory_policy_resolve_here(&hints->policy));
+        TRY(pages_resolve_policy(&hints->policy));
     }
     return read_alignment(info_get(info, HINT_ALIGNMENT), &hints->alignment);
 }

@@ -8,6 +8,7 @@
 #include "runtime/job_variable.h"
 #include "runtime/wtime.h"
 #include "shm/door.h"
+#include "shm/whereabouts.h"
 #include "wait/wait.h"
 
 #include <fcntl.h>
@@ -186,6 +187,7 @@ int join_job(void)
     own_job = peer->job;
     error_set_rank(peer_rank_in_job(peer));
     fork_watch();
+    whereabouts_note_node();
     cma_setup();
     wait_setup();
     let_malloc_keep_memory();

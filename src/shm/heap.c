@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "shm/arena.h"
 #include "shm/trim.h"
+#include "shm/whereabouts.h"
 #include "topo/limits.h"
 
 #include <errno.h>
@@ -289,12 +290,12 @@ int heap_node_between(const struct peer *sender, const struct peer *receiver)
     const struct job_header *header = sender->job->header;
     switch (header->shm_placement) {
     case PLACE_AT_SENDER:
-        return sender->record->place.node;
+        return whereabouts_node(sender);
     case PLACE_INTERLEAVED:
         return NODE_INTERLEAVED;
     case PLACE_AT_NODE:
         return header->shm_node;
     default:
-        return receiver->record->place.node;
+        return whereabouts_node(receiver);
     }
 }

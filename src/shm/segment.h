@@ -17,7 +17,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x4d48545241454821)
 
 enum {
-    SEGMENT_VERSION = 6,
+    SEGMENT_VERSION = 7,
     MAX_RANKS = 16384,
     MAX_SEGMENTS = 16384,
     MAX_NODES = 64,
@@ -67,6 +67,7 @@ struct rank_record {
     _Atomic int32_t pid;
     _Atomic uint32_t state; /* enum rank_state; a new session turns FINALIZED back into RUNNING */
     int32_t abort_code;
+    _Atomic int32_t seen_node;       /* plus 1; or 0: see whereabouts.h */
     _Atomic shared_address statuses; /* see observe/status.h */
     _Atomic shared_address profile;  /* see observe/profile.h */
     uint64_t identity_address;       /* see copy/cma.c */

@@ -23,6 +23,7 @@ static void load_library(void)
     if (!is_loaded)
         return;
     hwloc.topology_set_components = dlsym(library, "hwloc_topology_set_components");
+    hwloc.memattr_get_value = dlsym(library, "hwloc_memattr_get_value");
     hwloc.cpukinds_get_by_cpuset = dlsym(library, "hwloc_cpukinds_get_by_cpuset");
     hwloc.cpukinds_get_info = dlsym(library, "hwloc_cpukinds_get_info");
 }

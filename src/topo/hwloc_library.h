@@ -24,12 +24,20 @@
     X(distances_get_by_depth)                                                                      \
     X(distances_release)
 
+/* struct hwloc_location, as far as it is used. */
+struct hwloc_initiator {
+    int type;
+    hwloc_cpuset_t cpus;
+};
+
 struct hwloc_functions {
 #define X(name) __typeof__(hwloc_##name) *(name);
     HWLOC_FUNCTIONS(X)
 #undef X
-    /* These are NULL in a library that is too old, and its header lacks them: 2.1, 2.4 and 2.4. */
+    /* These are NULL in a library that is too old, and its header lacks them: 2.1 to 2.4. */
     int (*topology_set_components)(hwloc_topology_t, unsigned long flags, const char *name);
+    int (*memattr_get_value)(hwloc_topology_t, unsigned attribute, hwloc_obj_t node,
+                             struct hwloc_initiator *, unsigned long flags, hwloc_uint64_t *value);
     int (*cpukinds_get_by_cpuset)(hwloc_topology_t, hwloc_const_bitmap_t, unsigned long flags);
     int (*cpukinds_get_info)(hwloc_topology_t, unsigned kind, hwloc_bitmap_t, int *efficiency,
                              unsigned *info_count, struct hwloc_info_s **, unsigned long flags);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { WORDS = MAX_IDS / IDS_PER_WORD };
@@ -34,6 +35,11 @@ bool id_set_includes(const struct id_set *set, const struct id_set *part)
     return true;
 }
 
+bool id_set_equals(const struct id_set *set, const struct id_set *other)
+{
+    return memcmp(set, other, sizeof *set) == 0;
+}
+
 void id_set_unite(struct id_set *set, const struct id_set *other)
 {
     for (int i = 0; i < WORDS; i++)
@@ -44,6 +50,12 @@ void id_set_intersect(struct id_set *set, const struct id_set *other)
 {
     for (int i = 0; i < WORDS; i++)
         set->words[i] &= other->words[i];
+}
+
+void id_set_subtract(struct id_set *set, const struct id_set *other)
+{
+    for (int i = 0; i < WORDS; i++)
+        set->words[i] &= ~other->words[i];
 }
 
 static const char *skip_spaces(const char *text)

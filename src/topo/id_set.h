@@ -30,8 +30,10 @@ static inline bool id_set_has(const struct id_set *set, int id)
 int id_set_next(const struct id_set *set, int id);
 int id_set_count(const struct id_set *set);
 bool id_set_includes(const struct id_set *set, const struct id_set *part);
+bool id_set_equals(const struct id_set *set, const struct id_set *other);
 void id_set_unite(struct id_set *set, const struct id_set *other);
 void id_set_intersect(struct id_set *set, const struct id_set *other);
+void id_set_subtract(struct id_set *set, const struct id_set *other);
 
 /* These give false unless there is a list with at least one member. */
 bool id_set_parse(struct id_set *set, const char *text);

@@ -77,6 +77,21 @@ struct id_set machine_widen(const struct machine *machine, enum level level,
     return wider;
 }
 
+struct id_set machine_slow_cpus(const struct machine *machine)
+{
+    struct id_set cpus = {0};
+    int64_t slowest = INT64_MAX, fastest = INT64_MIN;
+    for (int i = 0; i < machine->thread_count; i++) {
+        slowest = min64(slowest, machine->threads[i].speed);
+        fastest = max64(fastest, machine->threads[i].speed);
+    }
+    for (int i = 0; i < machine->thread_count && slowest < fastest; i++)
+        if (machine->threads[i].speed == slowest)
+            id_set_add(&cpus, machine->threads[i].cpu);
+    id_set_intersect(&cpus, &machine->usable);
+    return cpus;
+}
+
 int machine_count(const struct machine *machine, enum level level)
 {
     struct id_set objects = machine_objects_of(machine, level, &machine->usable);

@@ -24,8 +24,10 @@ struct hwthread {
 struct numa_node {
     int id;
     bool has_cpus;
-    int64_t bytes;  /* 0 if unknown */
-    int *distances; /* to each of machine.nodes; only their order means anything */
+    struct id_set near_cpus; /* those that it is local to; only hwloc tells */
+    int64_t bytes;           /* 0 if unknown */
+    int64_t bandwidth;       /* from those CPUs; only the order means anything; 0 if unknown */
+    int *distances;          /* to each of machine.nodes; only their order means anything */
 };
 
 struct machine {
@@ -42,6 +44,10 @@ int machine_read(struct machine *machine);
 /* Asks the kernel for the NUMA nodes alone, which takes microseconds. Threads are in the order of
  * their numbers, and every other object is -1. */
 void machine_read_nodes(struct machine *machine);
+
+/* After that, adds cores, L3s and packages, and sorts the threads. That takes tens of microseconds,
+ * and the objects' numbers only tell them apart. Speeds are read on a machine of one node alone. */
+void machine_read_outline(struct machine *machine);
 
 /* Asks the kernel for the node of each thread, even one that has no memory to give. */
 void machine_read_homes(struct machine *machine);
@@ -63,6 +69,8 @@ struct id_set machine_cpus_of(const struct machine *machine, enum level level, i
 /* The usable CPUs of every object of a level that has any of `cpus`, and those themselves. */
 struct id_set machine_widen(const struct machine *machine, enum level level,
                             const struct id_set *cpus);
+/* The usable CPUs of efficiency cores: the slowest kind, on a machine with several. */
+struct id_set machine_slow_cpus(const struct machine *machine);
 /* How many objects of a level have usable CPUs. */
 int machine_count(const struct machine *machine, enum level level);
 

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "topo/hwloc_library.h"
 
+#include <string.h>
+
 /* Guesses for when the firmware gives no distances, on the scale that it would use. */
 enum { SAME_NODE = 10, SAME_PACKAGE = 12, OTHER_PACKAGE = 20 };
 
@@ -76,6 +78,18 @@ static int distance(struct hwloc_distances_s *measured, hwloc_obj_t from, hwloc_
                : OTHER_PACKAGE;
 }
 
+/* A Xeon Phi's firmware gives no figures, but hwloc knows its fast memory by name. */
+static int64_t bandwidth_of(hwloc_topology_t topology, hwloc_obj_t node)
+{
+    enum { BANDWIDTH = 2, BY_CPUS = 1 }; /* HWLOC_MEMATTR_ID_, HWLOC_LOCATION_TYPE_CPUSET */
+    struct hwloc_initiator from = {BY_CPUS, node->cpuset};
+    hwloc_uint64_t value;
+    if (hwloc.memattr_get_value &&
+        hwloc.memattr_get_value(topology, BANDWIDTH, node, &from, 0, &value) == 0)
+        return (int64_t)value;
+    return node->subtype && (!strcmp(node->subtype, "MCDRAM") || !strcmp(node->subtype, "HBM"));
+}
+
 static int read_nodes(hwloc_topology_t topology, struct machine *machine)
 {
     enum { DEPTH = HWLOC_TYPE_DEPTH_NUMANODE };
@@ -96,8 +110,13 @@ static int read_nodes(hwloc_topology_t topology, struct machine *machine)
         for (hwloc_obj_t other = first; other; other = other->next_cousin)
             distances[other->logical_index] = distance(measured, node, other);
         int id = (int)node->os_index;
-        machine->nodes[machine->node_count++] = (struct numa_node){
-            id, id_set_has(&homes, id), (int64_t)node->attr->numanode.local_memory, distances};
+        machine->nodes[machine->node_count++] =
+            (struct numa_node){.id = id,
+                               .has_cpus = id_set_has(&homes, id),
+                               .near_cpus = hwloc_cpus_of(node),
+                               .bytes = (int64_t)node->attr->numanode.local_memory,
+                               .bandwidth = bandwidth_of(topology, node),
+                               .distances = distances};
     }
     if (measured)
         hwloc.distances_release(topology, measured);

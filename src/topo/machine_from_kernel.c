@@ -1,21 +1,23 @@
 #include "topo/machine.h"
 
 #include "base/memory.h"
+#include "topo/sysfs.h"
 
+#include <limits.h>
 #include <linux/mempolicy.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define NODES "/sys/devices/system/node"
+#define NODES "system/node"
 
 /* Containers may deny the system call, and a kernel without NUMA has neither it nor the file. */
 static struct id_set allowed_nodes(void)
 {
     struct id_set nodes = {0};
     if (syscall(SYS_get_mempolicy, NULL, &nodes, MAX_IDS, NULL, MPOL_F_MEMS_ALLOWED) != 0 &&
-        !id_set_read_file(&nodes, NODES "/has_memory"))
+        !sysfs_read_list(&nodes, NODES "/has_memory"))
         id_set_add(&nodes, 0);
     return nodes;
 }
@@ -24,8 +26,8 @@ static struct id_set allowed_nodes(void)
 static void read_distances(struct numa_node *node, const struct id_set *online,
                            const struct id_set *allowed)
 {
-    char path[64], word[16];
-    snprintf(path, sizeof path, NODES "/node%d/distance", node->id);
+    char path[PATH_MAX], word[16];
+    snprintf(path, sizeof path, "%s/" NODES "/node%d/distance", sysfs_devices, node->id);
     FILE *file = fopen(path, "re");
     if (!file)
         return;
@@ -38,10 +40,8 @@ static void read_distances(struct numa_node *node, const struct id_set *online,
 
 static void claim_threads(struct machine *machine, int node)
 {
-    char path[64];
     struct id_set cpus;
-    snprintf(path, sizeof path, NODES "/node%d/cpulist", node);
-    if (!id_set_read_file(&cpus, path))
+    if (!sysfs_read_list(&cpus, NODES "/node%d/cpulist", node))
         return;
     for (int i = 0; i < machine->thread_count; i++)
         if (id_set_has(&cpus, machine->threads[i].cpu))
@@ -53,7 +53,7 @@ static void claim_threads(struct machine *machine, int node)
 void machine_read_homes(struct machine *machine)
 {
     struct id_set online;
-    if (id_set_read_file(&online, NODES "/online"))
+    if (sysfs_read_list(&online, NODES "/online"))
         FOR_EACH_ID (node, &online)
             claim_threads(machine, node);
 }
@@ -71,7 +71,7 @@ void machine_read_nodes(struct machine *machine)
     FOR_EACH_ID (id, &allowed)
         machine->nodes[machine->node_count++] =
             (struct numa_node){.id = id, .distances = memory_zeroed(count, sizeof(int))};
-    if (count == 1 || !id_set_read_file(&online, NODES "/online"))
+    if (count == 1 || !sysfs_read_list(&online, NODES "/online"))
         return;
     machine_read_homes(machine);
     for (int i = 0; i < count; i++)

@@ -3,15 +3,24 @@
 #include "base/error.h"
 #include "topo/machine.h"
 
+#include <linux/mempolicy.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* MPOL_ modes that older headers lack. */
+enum { PREFERRED_MANY = 5, WEIGHTED_INTERLEAVE = 6, MODE_WITHOUT_FLAGS = 0xff };
+
 static const char *const names[] = {
-    [MEMORY_DEFAULT] = "default",       [MEMORY_LOCAL] = "local",
-    [MEMORY_INTERLEAVE] = "interleave", [MEMORY_BIND] = "bind",
-    [MEMORY_PREFERRED] = "preferred",   [MEMORY_REMOTE] = "remote",
+    [MEMORY_DEFAULT] = "default",
+    [MEMORY_LOCAL] = "local",
+    [MEMORY_INTERLEAVE] = "interleave",
+    [MEMORY_BIND] = "bind",
+    [MEMORY_PREFERRED] = "preferred",
+    [MEMORY_REMOTE] = "remote",
+    [MEMORY_HIGH_BANDWIDTH] = "high-bandwidth",
+    [MEMORY_HIGH_CAPACITY] = "high-capacity",
 };
 
 static bool nodes_suit(enum memory_mode mode, const struct id_set *nodes)
@@ -39,7 +48,7 @@ int memory_policy_parse(const char *text, struct memory_policy *policy)
     }
     return fail(MPI_ERR_ARG,
                 "'%.80s' is not a memory policy; use local, interleave, bind:NODES (such as "
-                "bind:0,2-3), preferred:NODE or remote",
+                "bind:0,2-3), preferred:NODE, remote, high-bandwidth or high-capacity",
                 text);
 }
 
@@ -83,6 +92,46 @@ static int resolve_remote(struct id_set *nodes, const struct machine *machine,
     return MPI_SUCCESS;
 }
 
+/* Of the nodes that are local to all of `cpus`. Between equals, the one with fewer CPUs is nearer.
+ */
+static int add_best_node(struct memory_policy *policy, const struct machine *machine,
+                         const struct id_set *cpus)
+{
+    const struct numa_node *best = NULL;
+    int64_t best_figure = -1;
+    int candidates = 0;
+    for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+         node++) {
+        int64_t figure = policy->mode == MEMORY_HIGH_BANDWIDTH ? node->bandwidth : node->bytes;
+        if (!id_set_includes(&node->near_cpus, cpus))
+            continue;
+        candidates++;
+        if (!best || figure > best_figure ||
+            (figure == best_figure &&
+             id_set_count(&node->near_cpus) < id_set_count(&best->near_cpus))) {
+            best = node;
+            best_figure = figure;
+        }
+    }
+    if (!best || (candidates > 1 && !best_figure))
+        return fail(MPI_ERR_ARG,
+                    "hwloc does not tell which memory beside CPUs %s is %s; choose with "
+                    "preferred:NODE from those that `hearth probe` measures",
+                    ID_LIST(cpus), names[policy->mode]);
+    id_set_add(&policy->nodes, best->id);
+    return MPI_SUCCESS;
+}
+
+static int resolve_tier(struct memory_policy *policy, const struct machine *machine,
+                        const struct id_set *home)
+{
+    FOR_EACH_ID (node, home) {
+        struct id_set cpus = machine_cpus_of(machine, LEVEL_NUMA, node);
+        TRY(add_best_node(policy, machine, &cpus));
+    }
+    return MPI_SUCCESS;
+}
+
 int memory_policy_resolve(struct memory_policy *policy, const struct machine *machine,
                           const struct id_set *home)
 {
@@ -96,23 +145,47 @@ int memory_policy_resolve(struct memory_policy *policy, const struct machine *ma
     }
     if (policy->mode == MEMORY_INTERLEAVE && !id_set_count(&policy->nodes))
         policy->nodes = all;
+    if (memory_policy_is_tier(policy))
+        return resolve_tier(policy, machine, home);
     return policy->mode == MEMORY_REMOTE ? resolve_remote(&policy->nodes, machine, home)
                                          : MPI_SUCCESS;
 }
 
-int memory_policy_resolve_here(struct memory_policy *policy)
+int memory_policy_kernel_mode(const struct memory_policy *policy)
 {
-    struct machine machine;
-    struct id_set home = {0};
-    unsigned node = 0;
-    syscall(SYS_getcpu, NULL, &node, NULL);
-    id_set_add(&home, (int)node);
-    machine_read_nodes(&machine);
-    int error = memory_policy_resolve(policy, &machine, &home);
-    if (machine.node_count == 1)
-        *policy = (struct memory_policy){0};
-    machine_free(&machine);
-    return error;
+    if (policy->mode == MEMORY_DEFAULT)
+        return MPOL_DEFAULT;
+    if (policy->mode == MEMORY_INTERLEAVE)
+        return MPOL_INTERLEAVE;
+    return policy->mode == MEMORY_BIND || policy->mode == MEMORY_REMOTE ? MPOL_BIND
+                                                                        : MPOL_PREFERRED;
+}
+
+struct memory_policy memory_policy_current(void)
+{
+    struct memory_policy policy = {0};
+    int mode = MPOL_DEFAULT;
+    syscall(SYS_get_mempolicy, &mode, &policy.nodes, MAX_IDS, NULL, 0);
+    mode &= MODE_WITHOUT_FLAGS;
+    if (mode == MPOL_BIND)
+        policy.mode = MEMORY_BIND;
+    else if (mode == MPOL_INTERLEAVE || mode == WEIGHTED_INTERLEAVE)
+        policy.mode = MEMORY_INTERLEAVE;
+    else if (mode != MPOL_DEFAULT)
+        policy.mode = id_set_count(&policy.nodes) ? MEMORY_PREFERRED : MEMORY_LOCAL;
+    return policy;
+}
+
+/* Before Linux 5.15 only one node can be preferred, and the kernel takes the first. */
+int memory_policy_adopt(const struct memory_policy *policy)
+{
+    if (policy->mode == MEMORY_LOCAL)
+        return (int)syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
+    if (memory_policy_is_tier(policy) && id_set_count(&policy->nodes) > 1 &&
+        syscall(SYS_set_mempolicy, PREFERRED_MANY, &policy->nodes, MAX_IDS) == 0)
+        return 0;
+    return (int)syscall(SYS_set_mempolicy, memory_policy_kernel_mode(policy), &policy->nodes,
+                        MAX_IDS);
 }
 
 void memory_policy_format(const struct memory_policy *policy, char *text, size_t room)

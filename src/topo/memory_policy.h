@@ -10,7 +10,9 @@ enum memory_mode {
     MEMORY_INTERLEAVE,
     MEMORY_BIND,
     MEMORY_PREFERRED,
-    MEMORY_REMOTE, /* the node farthest from the CPU */
+    MEMORY_REMOTE,         /* the node farthest from the CPU */
+    MEMORY_HIGH_BANDWIDTH, /* of the nodes beside the CPU, the fastest, while it has room */
+    MEMORY_HIGH_CAPACITY,  /* likewise the largest */
 };
 
 struct memory_policy {
@@ -18,7 +20,7 @@ struct memory_policy {
     struct id_set nodes; /* empty until resolved, except for bind and preferred */
 };
 
-/* Reads local, interleave, bind:NODES, preferred:NODE or remote. Fails with MPI_ERR_ARG. */
+/* Reads a value of --membind. Fails with MPI_ERR_ARG. */
 int memory_policy_parse(const char *text, struct memory_policy *policy);
 
 struct machine;
@@ -27,8 +29,21 @@ struct machine;
  * machine has no such node. */
 int memory_policy_resolve(struct memory_policy *policy, const struct machine *machine,
                           const struct id_set *home);
-/* The same, as seen from the calling thread's CPU. With one node, the result is MEMORY_DEFAULT. */
-int memory_policy_resolve_here(struct memory_policy *policy);
+
+/* Whether resolving it takes what only hwloc tells. */
+static inline bool memory_policy_is_tier(const struct memory_policy *policy)
+{
+    return policy->mode == MEMORY_HIGH_BANDWIDTH || policy->mode == MEMORY_HIGH_CAPACITY;
+}
+
+/* The kernel's MPOL_ mode for a resolved policy. */
+int memory_policy_kernel_mode(const struct memory_policy *policy);
+
+/* The calling thread's policy, which the programs that it runs inherit. These two make the system
+ * calls themselves, because mpiexec is static and cannot load libnuma. */
+struct memory_policy memory_policy_current(void);
+/* Returns 0, or -1 with errno set. Safe after vfork. */
+int memory_policy_adopt(const struct memory_policy *policy);
 
 /* Writes a resolved policy, such as "interleave:0-3". */
 void memory_policy_format(const struct memory_policy *policy, char *text, size_t room);

@@ -1,22 +1,63 @@
 #include "topo/pages.h"
 
 #include "base/error.h"
+#include "topo/machine.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/mempolicy.h>
+#include <numaif.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define LIBRARY "libnuma.so.1"
+
 enum { PAGES_PER_MOVE = 256 };
 
-static const int kernel_modes[] = {
-    [MEMORY_DEFAULT] = MPOL_DEFAULT,       [MEMORY_LOCAL] = MPOL_PREFERRED,
-    [MEMORY_INTERLEAVE] = MPOL_INTERLEAVE, [MEMORY_BIND] = MPOL_BIND,
-    [MEMORY_PREFERRED] = MPOL_PREFERRED,   [MEMORY_REMOTE] = MPOL_BIND,
-};
+/* Loaded on first use: linking it would add to the start of every rank. NULL if it is missing. */
+static struct {
+    __typeof__(mbind) *mbind;
+    __typeof__(move_pages) *move_pages;
+} libnuma;
+
+static void open_library(void)
+{
+    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return;
+    libnuma.mbind = dlsym(library, "mbind");
+    libnuma.move_pages = dlsym(library, "move_pages");
+}
+
+static int load_library(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_library);
+    if (!libnuma.mbind || !libnuma.move_pages)
+        return fail(MPI_ERR_OTHER, "cannot load " LIBRARY " to place memory; install libnuma");
+    return MPI_SUCCESS;
+}
+
+int pages_resolve_policy(struct memory_policy *policy)
+{
+    struct machine machine;
+    struct id_set home = {0};
+    unsigned node = 0;
+    syscall(SYS_getcpu, NULL, &node, NULL);
+    id_set_add(&home, (int)node);
+    if (memory_policy_is_tier(policy))
+        TRY(machine_read(&machine));
+    else
+        machine_read_nodes(&machine);
+    int error = memory_policy_resolve(policy, &machine, &home);
+    if (machine.node_count == 1)
+        *policy = (struct memory_policy){0};
+    machine_free(&machine);
+    return error;
+}
 
 struct range {
     uint64_t start;
@@ -38,16 +79,17 @@ static int refusal(int failure)
 
 static long set_policy(const struct memory_policy *policy, uint64_t address, size_t bytes)
 {
-    return syscall(SYS_mbind, address, bytes, kernel_modes[policy->mode], &policy->nodes, MAX_IDS,
-                   MPOL_MF_MOVE);
+    return libnuma.mbind((void *)(uintptr_t)address, bytes, memory_policy_kernel_mode(policy),
+                         policy->nodes.words, MAX_IDS, MPOL_MF_MOVE);
 }
 
 int pages_place_private(const struct memory_policy *policy, void *address, size_t bytes)
 {
     struct range range = whole_pages((uintptr_t)address, bytes);
-    if (policy->mode == MEMORY_DEFAULT || set_policy(policy, range.start, range.bytes) == 0)
+    if (policy->mode == MEMORY_DEFAULT)
         return MPI_SUCCESS;
-    return refusal(errno);
+    TRY(load_library());
+    return set_policy(policy, range.start, range.bytes) == 0 ? MPI_SUCCESS : refusal(errno);
 }
 
 /* Works through a mapping of its own, which has no note yet and, being inaccessible, merges with no
@@ -73,13 +115,15 @@ int pages_place_in_file(const struct memory_policy *policy, int fd, uint64_t off
 {
     if (policy->mode == MEMORY_DEFAULT)
         return MPI_SUCCESS;
+    TRY(load_library());
     int failure = replace_in_file(policy, fd, whole_pages(offset, bytes));
     return failure ? refusal(failure) : MPI_SUCCESS;
 }
 
 void pages_reset_in_file(int fd, uint64_t offset, size_t bytes)
 {
-    replace_in_file(&(struct memory_policy){0}, fd, whole_pages(offset, bytes));
+    if (load_library() == MPI_SUCCESS)
+        replace_in_file(&(struct memory_policy){0}, fd, whole_pages(offset, bytes));
 }
 
 static int next_in_circle(const struct id_set *nodes, int node)
@@ -103,23 +147,16 @@ int pages_move(const struct memory_policy *policy, void *address, size_t bytes)
             if (policy->mode == MEMORY_INTERLEAVE)
                 node = next_in_circle(&policy->nodes, node);
         }
-        if (syscall(SYS_move_pages, 0, count, pages, nodes, outcomes, MPOL_MF_MOVE) < 0)
+        TRY(load_library());
+        if (libnuma.move_pages(0, count, pages, nodes, outcomes, MPOL_MF_MOVE) < 0)
             return refusal(errno);
     }
     return MPI_SUCCESS;
 }
 
-int pages_adopt_policy(const struct memory_policy *policy)
-{
-    if (policy->mode == MEMORY_LOCAL)
-        return (int)syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
-    return (int)syscall(SYS_set_mempolicy, kernel_modes[policy->mode], &policy->nodes, MAX_IDS);
-}
-
 int pages_adopted_node(int home)
 {
-    struct id_set nodes = {0};
-    syscall(SYS_get_mempolicy, NULL, &nodes, MAX_IDS, NULL, 0);
+    struct id_set nodes = memory_policy_current().nodes;
     if (id_set_count(&nodes) > 1)
         return -1;
     return id_set_count(&nodes) ? id_set_next(&nodes, -1) : home;

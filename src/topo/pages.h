@@ -9,6 +9,10 @@
 
 #include "topo/memory_policy.h"
 
+/* Resolves a policy as seen from the calling thread's CPU. With one node, the result is
+ * MEMORY_DEFAULT. Returns an error class. */
+int pages_resolve_policy(struct memory_policy *policy);
+
 /* These three return an error class. */
 
 /* Private memory: sets the policy, and moves the pages that are already there. */
@@ -20,10 +24,6 @@ int pages_move(const struct memory_policy *policy, void *address, size_t bytes);
 
 /* Undoes pages_place_in_file, before the range is put to another use. */
 void pages_reset_in_file(int fd, uint64_t offset, size_t bytes);
-
-/* Makes the policy the calling thread's, and that of programs it runs. Returns 0, or -1 with errno
- * set. Makes one system call and nothing else, so it is safe after vfork. */
-int pages_adopt_policy(const struct memory_policy *policy);
 
 /* The node that the calling thread's policy names, -1 if it names several, and `home` if none. */
 int pages_adopted_node(int home);

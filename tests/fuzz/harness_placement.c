@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "launch/place/plan.h"
 
+#include <stdlib.h>
+
 enum { NODES = 4, CORES = 8, THREADS = 2 * CORES };
 
 /* Two packages of two nodes of two cores. One core and one other thread may not be used. */
@@ -36,14 +38,18 @@ static void check_plan(const struct plan *plan, int size)
     }
 }
 
-static int place(const struct options *options)
+static int place(struct options *options)
 {
     for (int i = 0; i < options->program_count; i++)
         assert(options->action != ACTION_RUN || options->programs[i].arguments.count > 0);
     struct plan plan = {.machine = made_up_machine()};
-    int error = plan_make(&plan, &options->placement, options_size(options));
+    struct placement_request *requests = options_make_requests(options, false);
+    int error = plan_make(&plan, requests, options->program_count), size = 0;
+    for (int i = 0; i < options->program_count; i++)
+        size += requests[i].size;
     if (!error)
-        check_plan(&plan, options_size(options));
+        check_plan(&plan, size);
+    free(requests);
     plan_free(&plan);
     return error;
 }

@@ -33,6 +33,28 @@ prints 'a|a|a' mpiexec --hostfile hosts echo a
 printf '\xef\xbb\xbf-genv A "x y"\r\n# two\r\n-N\t2 printenv \\\r\n A # why\r\n\r\n-NP 1 echo '"'#'" >config
 prints '#|x y|x y' mpiexec -configfile config
 
+printf -- '-x A=1 -x B=2\nbtl = self\n' >tune
+prints '1 2 3' mpiexec --tune tune --mca mca_base_env_list 'C=3;HOME' -n 1 sh -c 'echo $A $B $C'
+prints 'x:1,y gone' env A=1 BB=2 mpiexec --prepend-env 'A[:]' x --append-env 'A[,]' y --unset-env 'BB*' -n 1 \
+    sh -c 'echo $A ${BB-gone}'
+expect 0 mpiexec --timestamp --tag-output --report-pid pid -n 1 echo a
+contains out '^\[[A-Z].* [0-9:]{8} [0-9]{4}\] \[1,0\]<stdout>: a$'
+contains pid '^[0-9]+$'
+expect 0 mpiexec --output-directory kept -n 2 echo a
+same kept/1/rank.1/stdout a
+refuses 0 'ignoring -genvlist' mpiexec -genvlist A -n 1 true
+expect 0 mpiexec -q -genvlist A -n 1 true
+same err ''
+
+printf '127.0.0.1 localhost Master # worker\n192.0.2.1 worker\n' >aliases
+if unshare -rm mount --bind aliases /etc/hosts 2>/dev/null; then
+    with_aliases=(unshare -rm sh -c 'mount --bind aliases /etc/hosts && exec "$@"' -)
+    prints 'a|a' "${with_aliases[@]}" mpiexec -host master:2 echo a
+    refuses 2 'not this machine' "${with_aliases[@]}" mpiexec -host worker true
+else
+    leave_out "a hosts file of its own needs a mount namespace"
+fi
+
 expect 0 mpiexec --help
 contains out '--map-by'
 expect 0 mpiexec --version

@@ -27,13 +27,41 @@ else
     leave_out "--membind needs a kernel that allows NUMA memory policies"
 fi
 
+if command -v numactl >/dev/null && numactl --interleave=all true; then
+    expect 0 numactl --interleave=all mpiexec -n 1 --report-bindings true
+    contains err 'memory interleave:[-,0-9]+ \(inherited\)'
+fi
+
+# A job keeps off the cores that another is bound to. Jobs of other tests may hold some too.
+keeps_off() {
+    [[ $(OMP_NUM_THREADS=1 OMP_PLACES=threads mpiexec -n 1 sh -c "$mask") == "$1" ]]
+}
+if [[ $own == 0-1 && $(mpiexec echo | wc -l) == 2 ]]; then
+    echo 'rank 0=localhost cpus=0' >first
+    mpiexec --rankfile first sleep 60 &
+    eventually keeps_off 1
+    kill $!
+    wait $!
+fi
+
 refuses 2 HWLOC_XMLFILE env HWLOC_XMLFILE=absent.xml mpiexec -n 2 true
 
 export HWLOC_SYNTHETIC='package:2 [numa(memory=1073741824)] l3:1 core:2 pu:2(indexes=2*4:1*2)'
 prints "0,4 $own|2,6 $own" mpiexec -n 2 --map-by numa --bind-to core sh -c "echo \$HEARTH_CPUS \$($mask)"
 
-expect 0 mpiexec -n 1 --dry-run true : -n 1 -env OMP_NUM_THREADS 8 true
-contains out 'not bound'
+# OpenMP gets a rank's share of the CPUs, unless the user says otherwise, and each job decides anew.
+prints '2|2|2|2' mpiexec -n 4 printenv OMP_NUM_THREADS
+prints '2|2|2|2' mpiexec -n 4 -x OMP_NUM_THREADS= printenv OMP_NUM_THREADS
+prints '1|1|1|1' env OMP_NUM_THREADS=1 mpiexec -n 4 printenv OMP_NUM_THREADS
+prints 'unset|unset' mpiexec -n 2 mpiexec -n 1 sh -c 'echo ${OMP_NUM_THREADS-unset}'
+refuses 0 '12 threads on 8 CPUs' env OMP_NUM_THREADS=3 mpiexec -n 4 true
+if echo 'int omp_get_max_threads(void); int main(void) { return !omp_get_max_threads(); }' |
+    cc -fopenmp -x c - -o hybrid 2>/dev/null; then
+    expect 0 mpiexec -n 2 --dry-run=csv nice ./hybrid
+    contains out '^1,"2-3,6-7"'
+else
+    leave_out "the compiler has no OpenMP"
+fi
 
 expect 0 mpiexec -n 2 --map-by numa --bind-to core --membind remote --dry-run=csv touch ran
 same out 'rank,cpus,numa,l3,package,cores,membind
@@ -58,3 +86,6 @@ same out 'simulated machine, 4 usable cores, 8 hardware threads
         ranks | 2   | 1   |
               +-----+-----+'
 [[ ! -e ran ]] || fail "--dry-run ran the program"
+
+expect 0 env HWLOC_SYNTHETIC='package:2 [numa] [numa] core:1 pu:1' mpiexec -n 1 --dry-run
+[[ $(grep -A 1 -E '^ +numa 2' out) =~ numa\ 3,.*memory\ only$ ]] || fail "node 3 is not beside node 2: $(<out)"

@@ -66,3 +66,46 @@ int options_read_config_file(struct options *options, const char *path)
     options->is_in_config_file = false;
     return error;
 }
+
+static void close_up_equals_signs(char *line)
+{
+    for (char *sign = line; (sign = strchr(sign, '=')); sign++) {
+        char *after = sign + 1 + strspn(sign + 1, SPACES);
+        while (sign > line && strchr(SPACES, sign[-1]))
+            *--sign = '=';
+        memmove(sign + 1, after, strlen(after) + 1);
+    }
+}
+
+/* Either KEY = VALUE, or options such as -x and --mca. */
+static int read_tune_line(void *context, char *line)
+{
+    struct options *options = context;
+    close_up_equals_signs(line);
+    if (*line != '-' && strchr(line, '=')) {
+        line = options_own(options, memory_copy_string(line));
+        char *key = strsep(&line, "=");
+        return options_read_words(options, (char *[]){"--mca", key, line, NULL});
+    }
+    struct strings words = {0};
+    int programs = options->program_count;
+    int error = split_words(options_own(options, memory_copy_string(line)), &words);
+    if (!error && words.count)
+        error = options_read_words(options, words.items);
+    free(words.items);
+    if (!error && (options->program_count > programs || options_program(options)->arguments.count))
+        error = fail(MPI_ERR_ARG, "write each line like '-x NAME=VALUE' or 'KEY = VALUE'");
+    return error;
+}
+
+int options_read_tune_files(struct options *options, const char *paths)
+{
+    if (options->is_in_tune_file)
+        return fail(MPI_ERR_ARG, "one tune file cannot name another");
+    options->is_in_tune_file = true;
+    int error = MPI_SUCCESS;
+    for (char *rest = options_own(options, memory_copy_string(paths)); rest && !error;)
+        error = text_file_read("tune file", strsep(&rest, ","), read_tune_line, options);
+    options->is_in_tune_file = false;
+    return error;
+}

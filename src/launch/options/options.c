@@ -15,6 +15,32 @@ char *options_own(struct options *options, char *text)
     return text;
 }
 
+void options_warn(struct options *options, char *text)
+{
+    for (int i = 0; i < options->warnings.count; i++)
+        if (strcmp(options->warnings.items[i], text) == 0) {
+            free(text);
+            return;
+        }
+    strings_append(&options->warnings, text);
+}
+
+int options_not_followed(struct options *options, char **values)
+{
+    (void)options, (void)values;
+    return MPI_SUCCESS;
+}
+
+struct placement_request *options_placement(struct options *options)
+{
+    struct program *program = options_program(options);
+    if (options->program_count == 1)
+        return &options->placement;
+    if (!program->placement)
+        program->placement = memory_zeroed(1, sizeof *program->placement);
+    return program->placement;
+}
+
 /* Copies the first of `names` and steps over it. False at the end. */
 static bool take_name(const char **names, char name[LONGEST_NAME])
 {
@@ -40,6 +66,23 @@ static const struct option *find_with(const char *typed, int (*compare)(const ch
             if (compare(without_dashes(name), without_dashes(typed)) == 0)
                 return option;
     return NULL;
+}
+
+/* Open MPI 5 takes the start of a long name, if no other option has it. */
+static const struct option *find_by_start(const char *typed)
+{
+    enum { SHORTEST_START = 4 };
+    const char *start = without_dashes(typed);
+    const struct option *found = NULL;
+    char name[LONGEST_NAME];
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        for (const char *names = option->names; take_name(&names, name);)
+            if (strncmp(without_dashes(name), start, strlen(start)) == 0) {
+                if (found && found != option)
+                    return NULL;
+                found = option;
+            }
+    return strlen(start) >= SHORTEST_START ? found : NULL;
 }
 
 static int refuse_unknown(const char *typed)
@@ -87,7 +130,11 @@ static int read_option(struct options *options, char ***words)
     if (!option)
         option = find_with(typed, strcasecmp);
     if (!option)
+        option = find_by_start(typed);
+    if (!option)
         return refuse_unknown(typed);
+    if (option->apply == options_not_followed)
+        options_warn(options, text_format("ignoring %s, which Hearth does not have", typed));
     char *values[MOST_VALUES] = {equals ? equals + 1 : NULL};
     int error = take_values(option, words, values);
     if (!error && option->apply)
@@ -139,6 +186,9 @@ static int finish_programs(struct options *options)
     struct program *last = options_program(options);
     if (!last->arguments.count && !last->count && options->program_count > 1) {
         free(last->variables.items);
+        if (last->placement) /* as on a configuration file's last line */
+            request_inherit(&options->placement, last->placement);
+        free(last->placement);
         options->program_count--;
     } else if (!last->arguments.count && options->action == ACTION_RUN) {
         return fail(MPI_ERR_ARG, "there is no program to run; write, for example, "
@@ -164,26 +214,16 @@ int options_parse(struct options *options, char **words)
     return finish_programs(options);
 }
 
-int options_size(const struct options *options)
-{
-    int size = 0;
-    for (int i = 0; i < options->program_count; i++)
-        size += options->programs[i].count;
-    if (size || options->ranks_per_host)
-        return size ? size : options->ranks_per_host;
-    bool placement_decides = options->placement.ranks_per_object || options->placement.rank_file;
-    return placement_decides ? 0 : options->hosts.slots;
-}
-
 void options_free(struct options *options)
 {
     for (int i = 0; i < options->program_count; i++) {
         free(options->programs[i].arguments.items);
         free(options->programs[i].variables.items);
+        free(options->programs[i].placement);
     }
-    for (int i = 0; i < options->owned.count; i++)
-        free(options->owned.items[i]);
-    free(options->owned.items);
+    strings_free(&options->owned);
+    strings_free(&options->warnings);
+    free(options->parameters.items);
     free(options->profiles.items);
     free(options->variables.items);
     free(options->programs);

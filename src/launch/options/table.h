@@ -29,10 +29,20 @@ static inline struct program *options_program(struct options *options)
 /* Has options_free free the text, and returns it. */
 char *options_own(struct options *options, char *text);
 
+/* The request that a placement option goes to: the job's, or after a colon the program's. */
+struct placement_request *options_placement(struct options *options);
+
+/* Takes over the text, and keeps it unless it has it already. */
+void options_warn(struct options *options, char *text);
+/* The `apply` of an option that would change something here, but is not followed. */
+int options_not_followed(struct options *options, char **values);
+
 /* Reads options, programs and colons. Returns an error class. */
 int options_read_words(struct options *options, char **words);
 /* Ends the current section if it has a program. */
 void options_next_program(struct options *options);
 int options_read_config_file(struct options *options, const char *path);
+/* Open MPI's files of parameters and variables; `paths` are separated by commas. */
+int options_read_tune_files(struct options *options, const char *paths);
 
 #endif

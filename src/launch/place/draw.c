@@ -23,12 +23,16 @@ struct drawing {
     const struct plan *plan;
     FILE *out;
     enum level headings[HEADINGS]; /* outermost first */
-    bool *is_drawn;                /* by rank */
-    bool *is_chosen;               /* by rank: those for the next list */
+    bool has_kinds;                /* of core */
+    struct id_set slow_cpus;
+    struct id_set drawn_nodes;
+    bool *is_drawn;  /* by rank */
+    bool *is_chosen; /* by rank: those for the next list */
 };
 
 struct box {
     char cpus[CELL_BYTES], ranks[CELL_BYTES];
+    const char *kind;
     int width;
 };
 
@@ -56,7 +60,7 @@ static void end_heading(struct drawing *drawing, const struct id_set *cpus)
     char ranks[PAGE_WIDTH];
     for (int rank = 0; rank < drawing->plan->size; rank++) {
         drawing->is_chosen[rank] =
-            !drawing->is_drawn[rank] && !memcmp(plan_cpus(drawing->plan, rank), cpus, sizeof *cpus);
+            !drawing->is_drawn[rank] && id_set_equals(plan_cpus(drawing->plan, rank), cpus);
         drawing->is_drawn[rank] |= drawing->is_chosen[rank];
     }
     list_chosen(drawing, ranks, sizeof ranks);
@@ -74,6 +78,7 @@ static struct box make_box(struct drawing *drawing, int core)
         id_set_intersect(&shared, plan_cpus(drawing->plan, rank));
         drawing->is_chosen[rank] = !drawing->is_drawn[rank] && id_set_next(&shared, -1) >= 0;
     }
+    box.kind = id_set_includes(&drawing->slow_cpus, &cpus) ? "E" : "P";
     id_set_format(&cpus, box.cpus, sizeof box.cpus);
     list_chosen(drawing, box.ranks, sizeof box.ranks);
     box.width = (int)max64((int64_t)strlen(box.cpus), (int64_t)strlen(box.ranks));
@@ -83,17 +88,20 @@ static struct box make_box(struct drawing *drawing, int core)
 static void draw_row(const struct drawing *drawing, int indent, const struct box *boxes, int count)
 {
     static const char dashes[CELL_BYTES + 2] = "-------------------------";
-    static const char *const labels[] = {"", "cpus", "ranks", ""};
+    static const char *const labels[] = {"", "cpus", "kind", "ranks", ""};
     for (size_t line = 0; line < LENGTH_OF(labels); line++) {
         bool is_border = !*labels[line];
-        if (line == 2 && !drawing->plan->size)
+        if ((line == 2 && !drawing->has_kinds) || (line == 3 && !drawing->plan->size))
             continue;
         fprintf(drawing->out, "%*s%-6s%c", indent, "", labels[line], is_border ? '+' : '|');
         for (const struct box *box = boxes; box < boxes + count; box++)
             if (is_border)
                 fprintf(drawing->out, "%.*s+", box->width + 2, dashes);
             else
-                fprintf(drawing->out, " %-*s |", box->width, line == 1 ? box->cpus : box->ranks);
+                fprintf(drawing->out, " %-*s |", box->width,
+                        line == 1   ? box->cpus
+                        : line == 2 ? box->kind
+                                    : box->ranks);
         fputc('\n', drawing->out);
     }
 }
@@ -123,6 +131,39 @@ static void write_node_size(const struct drawing *drawing, int id)
             fprintf(drawing->out, ", %.1f GiB", (double)machine->nodes[i].bytes / MIB / KIB);
 }
 
+/* A node with no CPUs of its own goes under the innermost heading that has all its usable ones. */
+static bool lies_at(const struct drawing *drawing, int depth, const struct numa_node *node,
+                    const struct id_set *cpus)
+{
+    const struct machine *machine = &drawing->plan->machine;
+    struct id_set near = node->near_cpus;
+    id_set_intersect(&near, &machine->usable);
+    if (node->has_cpus || id_set_has(&drawing->drawn_nodes, node->id) || !id_set_count(&near) ||
+        !id_set_includes(cpus, &near))
+        return false;
+    for (int inner = depth + 1; inner < HEADINGS && drawing->headings[inner - 1] != LEVEL_NUMA;
+         inner++) {
+        struct id_set objects = machine_objects_of(machine, drawing->headings[inner], &near);
+        if (id_set_count(&objects) == 1)
+            return false;
+    }
+    return true;
+}
+
+static void draw_memory_nodes(struct drawing *drawing, int depth, int indent,
+                              const struct id_set *cpus)
+{
+    const struct machine *machine = &drawing->plan->machine;
+    for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+         node++)
+        if (lies_at(drawing, depth, node, cpus)) {
+            id_set_add(&drawing->drawn_nodes, node->id);
+            fprintf(drawing->out, "%*snuma %d", indent, "", node->id);
+            write_node_size(drawing, node->id);
+            fputs(", memory only\n", drawing->out);
+        }
+}
+
 static void draw_objects(struct drawing *drawing, int depth, int indent,
                          const struct id_set *within)
 {
@@ -140,6 +181,7 @@ static void draw_objects(struct drawing *drawing, int depth, int indent,
         if (level == LEVEL_NUMA)
             write_node_size(drawing, object);
         end_heading(drawing, &cpus);
+        draw_memory_nodes(drawing, depth, indent + 2, &cpus);
         draw_objects(drawing, depth + 1, indent + 2, &cpus);
     }
     struct id_set rest = machine_cpus_of(machine, level, -1);
@@ -166,6 +208,7 @@ static void draw_other_nodes(const struct drawing *drawing)
 {
     const struct machine *machine = &drawing->plan->machine;
     struct id_set drawn = machine_objects_of(machine, LEVEL_NUMA, &machine->usable);
+    id_set_unite(&drawn, &drawing->drawn_nodes);
     for (int i = 0; i < machine->node_count; i++)
         if (!id_set_has(&drawn, machine->nodes[i].id)) {
             fprintf(drawing->out, "  numa %d", machine->nodes[i].id);
@@ -184,26 +227,32 @@ static void draw_memory(struct drawing *drawing)
     for (int first = 0; first < plan->size; first++) {
         if (drawing->is_drawn[first])
             continue;
-        const struct id_set *nodes = &plan->memory[first].nodes;
+        const struct memory_policy *own = plan_memory(plan, first);
         for (int rank = 0; rank < plan->size; rank++) {
-            drawing->is_chosen[rank] = !memcmp(&plan->memory[rank].nodes, nodes, sizeof *nodes);
+            const struct memory_policy *other = plan_memory(plan, rank);
+            drawing->is_chosen[rank] =
+                other->mode == own->mode && id_set_equals(&other->nodes, &own->nodes);
             drawing->is_drawn[rank] |= drawing->is_chosen[rank];
         }
-        memory_policy_format(&plan->memory[first], policy, sizeof policy);
+        memory_policy_format(own, policy, sizeof policy);
         list_chosen(drawing, ranks, sizeof ranks);
-        fprintf(drawing->out, "memory %s: rank%s %s\n", policy, strpbrk(ranks, ",-") ? "s" : "",
-                ranks);
+        fprintf(drawing->out, "memory %s%s: rank%s %s\n", policy,
+                own == &plan->inherited && own->mode ? " (inherited)" : "",
+                strpbrk(ranks, ",-") ? "s" : "", ranks);
     }
 }
 
 void plan_draw(const struct plan *plan, FILE *out)
 {
     const struct machine *machine = &plan->machine;
-    struct drawing drawing = {plan,
-                              out,
-                              {LEVEL_PACKAGE, LEVEL_NUMA, LEVEL_L3},
-                              memory_zeroed(plan->size, sizeof(bool)),
-                              memory_zeroed(plan->size, sizeof(bool))};
+    struct drawing drawing = {.plan = plan,
+                              .out = out,
+                              .headings = {LEVEL_PACKAGE, LEVEL_NUMA, LEVEL_L3},
+                              .slow_cpus = machine_slow_cpus(machine),
+                              .is_drawn = memory_zeroed(plan->size, sizeof(bool)),
+                              .is_chosen = memory_zeroed(plan->size, sizeof(bool))};
+    for (int i = 0; i < machine->thread_count; i++)
+        drawing.has_kinds |= machine->threads[i].speed != machine->threads[0].speed;
     int cores = machine_count(machine, LEVEL_CORE), threads = id_set_count(&machine->usable);
     fprintf(out, "%smachine, %d usable core%s, %d hardware thread%s",
             machine->is_simulated ? "simulated " : "", cores, plural(cores), threads,
@@ -212,7 +261,7 @@ void plan_draw(const struct plan *plan, FILE *out)
     order_headings(&drawing);
     draw_objects(&drawing, 0, 2, &machine->usable);
     draw_other_nodes(&drawing);
-    if (plan->memory)
+    if (plan->memory || plan->inherited.mode != MEMORY_DEFAULT)
         draw_memory(&drawing);
     if (plan->size && !plan->cpus)
         fputs("Ranks are not bound: the kernel places them.\n", out);

@@ -27,7 +27,8 @@ struct seat {
 struct deal {
     const struct machine *machine;
     const struct placement_request *request;
-    struct target map, bind; /* with the defaults filled in */
+    const struct id_set *cpus; /* to deal from */
+    struct target map, bind;   /* with the defaults filled in */
     enum level unit_level;
     int units_per_rank;
     struct unit *units;
@@ -45,7 +46,7 @@ static void fill_in_defaults(struct deal *deal)
 {
     const struct placement_request *request = deal->request;
     deal->map = request->map.kind == TARGET_UNSAID ? request->bind : request->map;
-    deal->bind = request->bind;
+    deal->bind = request->bind.kind == TARGET_SHARE ? (struct target){0} : request->bind;
     deal->units_per_rank = (int)max64(1, request->cores_per_rank);
     bool by_threads = request->counts_hwthreads || is_level(deal->map, LEVEL_HWTHREAD) ||
                       is_level(deal->bind, LEVEL_HWTHREAD);
@@ -94,8 +95,7 @@ static void list_units(struct deal *deal)
         int id = thread->object[deal->unit_level];
         int object = deal->map.kind == TARGET_LEVEL ? thread->object[deal->map.level] : 0;
         int bound_to = spreads ? thread->object[deal->bind.level] : -1;
-        if (!id_set_has(&machine->usable, thread->cpu) || id < 0 || object < 0 ||
-            id_set_has(&listed, id))
+        if (!id_set_has(deal->cpus, thread->cpu) || id < 0 || object < 0 || id_set_has(&listed, id))
             continue;
         id_set_add(&listed, id);
         if (!piles_after[object])
@@ -122,9 +122,9 @@ static void make_piles(struct deal *deal)
 }
 
 static struct deal deal_begin(const struct machine *machine,
-                              const struct placement_request *request)
+                              const struct placement_request *request, const struct id_set *cpus)
 {
-    struct deal deal = {.machine = machine, .request = request};
+    struct deal deal = {.machine = machine, .request = request, .cpus = cpus};
     fill_in_defaults(&deal);
     list_units(&deal);
     make_piles(&deal);
@@ -139,7 +139,7 @@ static void deal_end(struct deal *deal)
 
 int mapping_capacity(const struct machine *machine, const struct placement_request *request)
 {
-    struct deal deal = deal_begin(machine, request);
+    struct deal deal = deal_begin(machine, request, &machine->usable);
     deal_end(&deal);
     return (int)max64(1, deal.capacity);
 }
@@ -195,7 +195,8 @@ static int check_room(const struct deal *deal, int size)
 
 static void deal_seats(struct deal *deal, struct seat *seats, int size)
 {
-    for (int rank = 0, next = 0; rank < size; rank++, next = (next + 1) % deal->pile_count) {
+    int step = deal->request->ranks_per_object ? 0 : 1;
+    for (int rank = 0, next = 0; rank < size; rank++, next = (next + step) % deal->pile_count) {
         int round = rank / deal->capacity + 1;
         if (rank % deal->capacity == 0)
             next = 0;
@@ -209,6 +210,12 @@ static int by_seat(const void *left, const void *right)
 {
     const struct seat *a = left, *b = right;
     return a->pile != b->pile ? a->pile - b->pile : a->nth - b->nth;
+}
+
+static int by_turn(const void *left, const void *right)
+{
+    const struct seat *a = left, *b = right;
+    return a->nth != b->nth ? a->nth - b->nth : a->pile - b->pile;
 }
 
 static struct id_set cpus_of_seat(const struct deal *deal, struct seat seat)
@@ -227,19 +234,40 @@ static void bind_ranks(struct deal *deal, struct plan *plan)
 {
     struct seat *seats = memory_zeroed(plan->size, sizeof *seats);
     deal_seats(deal, seats, plan->size);
-    if (deal->request->numbers_in_blocks)
+    if (deal->request->numbering == NUMBER_IN_BLOCKS)
         qsort(seats, plan->size, sizeof *seats, by_seat);
+    if (deal->request->numbering == NUMBER_ROUND_ROBIN)
+        qsort(seats, plan->size, sizeof *seats, by_turn);
     plan->cpus = memory_zeroed(plan->size, sizeof *plan->cpus);
     for (int rank = 0; rank < plan->size; rank++)
         plan->cpus[rank] = cpus_of_seat(deal, seats[rank]);
     free(seats);
 }
 
-int mapping_make(struct plan *plan, const struct placement_request *request)
+static bool has_room(const struct machine *machine, const struct placement_request *request,
+                     const struct id_set *cpus, int size)
 {
-    TRY(check_level_exists(&plan->machine, request->map));
-    TRY(check_level_exists(&plan->machine, request->bind));
-    struct deal deal = deal_begin(&plan->machine, request);
+    struct deal deal = deal_begin(machine, request, cpus);
+    bool fits = deal.capacity >= size && deal.unit_count >= size * deal.units_per_rank &&
+                check_room(&deal, size) == MPI_SUCCESS;
+    deal_end(&deal);
+    return fits;
+}
+
+int mapping_make(struct plan *plan, const struct placement_request *request,
+                 const struct id_set *free_cpus)
+{
+    const struct machine *machine = &plan->machine;
+    struct placement_request spanning = *request;
+    spanning.map.kind = TARGET_MACHINE;
+    if (request->may_span && !has_room(machine, request, &machine->usable, plan->size))
+        request = &spanning;
+    TRY(check_level_exists(machine, request->map));
+    TRY(check_level_exists(machine, request->bind));
+    if (!id_set_equals(free_cpus, &machine->usable) &&
+        !has_room(machine, request, free_cpus, plan->size))
+        free_cpus = &machine->usable;
+    struct deal deal = deal_begin(machine, request, free_cpus);
     int error = check_room(&deal, plan->size);
     if (!error && deal.bind.kind == TARGET_LEVEL)
         bind_ranks(&deal, plan);

@@ -16,8 +16,7 @@ static char *list_objects(const struct plan *plan, int rank, enum level level, c
 
 static char *describe_memory(const struct plan *plan, int rank, char *text)
 {
-    memory_policy_format(plan->memory ? &plan->memory[rank] : &(struct memory_policy){0}, text,
-                         ID_LIST_BYTES);
+    memory_policy_format(plan_memory(plan, rank), text, ID_LIST_BYTES);
     return text;
 }
 
@@ -54,6 +53,11 @@ void plan_report(const struct plan *plan, FILE *out)
         for (size_t i = 0; i < LENGTH_OF(columns); i++)
             if (*list_objects(plan, rank, columns[i].level, text))
                 fprintf(out, "; %s %s", columns[i].heading, text);
-        fprintf(out, "; memory %s\n", describe_memory(plan, rank, text));
+        fprintf(out, "; memory %s", describe_memory(plan, rank, text));
+        if (plan->inherited.mode != MEMORY_DEFAULT && plan_memory(plan, rank) == &plan->inherited)
+            fputs(" (inherited)", out);
+        if (plan->default_threads[rank])
+            fprintf(out, "; OMP_NUM_THREADS=%d", plan->default_threads[rank]);
+        fputc('\n', out);
     }
 }

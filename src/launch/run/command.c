@@ -20,6 +20,7 @@ static const char *const rank_variables[] = {"HEARTH_RANK",
 static const char *const size_variables[] = {"HEARTH_SIZE", "OMPI_COMM_WORLD_SIZE",
                                              "OMPI_COMM_WORLD_LOCAL_SIZE", "PMI_SIZE",
                                              "MPI_LOCALNRANKS"};
+static const char *const thread_variables[] = {"OMP_NUM_THREADS", CHOSEN_THREADS_VARIABLE};
 #define CPUS_VARIABLE "HEARTH_CPUS"
 
 /* Takes NAME or NAME=VALUE. Returns the end of the list if there is no such variable. */
@@ -77,6 +78,9 @@ static void make_environment(struct run_command *command, const struct launch_ru
     for (size_t i = 0; i < LENGTH_OF(rank_variables); i++)
         remove_variable(environment, rank_variables[i]);
     remove_variable(environment, CPUS_VARIABLE);
+    const char *threads = *find_variable(environment, thread_variables[0]);
+    if (threads && !strchr(threads, '=')[1])
+        remove_variable(environment, thread_variables[0]);
 
     /* What a rank holds in a buffer is lost if another rank's failure ends the job. MPI_Init sees
      * to C's stdout. */
@@ -87,7 +91,7 @@ static void make_environment(struct run_command *command, const struct launch_ru
 
 char **command_environment(const struct launch_run *run, int rank)
 {
-    enum { ADDED = LENGTH_OF(rank_variables) + 2, VARIABLE_BYTES = 48 };
+    enum { ADDED = LENGTH_OF(rank_variables) + 4, VARIABLE_BYTES = 48 };
     const struct strings *common = &run->ranks[rank].command->environment;
     size_t text_bytes = ADDED * VARIABLE_BYTES + (run->plan->cpus ? ID_LIST_BYTES : 0);
     char **items = memory_new((common->count + ADDED) * sizeof *items + text_bytes);
@@ -95,6 +99,10 @@ char **command_environment(const struct launch_run *run, int rank)
     char *text = (char *)(next + ADDED);
     for (size_t i = 0; i < LENGTH_OF(rank_variables); i++, text += VARIABLE_BYTES)
         snprintf(*next++ = text, VARIABLE_BYTES, "%s=%d", rank_variables[i], rank);
+    for (size_t i = 0; i < LENGTH_OF(thread_variables) && run->plan->default_threads[rank];
+         i++, text += VARIABLE_BYTES)
+        snprintf(*next++ = text, VARIABLE_BYTES, "%s=%d", thread_variables[i],
+                 run->plan->default_threads[rank]);
     if (run->plan->cpus)
         id_set_format(&run->plan->cpus[rank], stpcpy(*next++ = text, CPUS_VARIABLE "="),
                       ID_LIST_BYTES);

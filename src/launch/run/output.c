@@ -13,6 +13,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <termios.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -175,7 +176,10 @@ void stream_read(struct stream *stream, int64_t now)
 
 static void write_tagged(const struct stream *stream, size_t bytes, bool continues_line)
 {
-    char *tagged;
+    char *tagged, stamp[40] = "";
+    if (stream->is_stamped)
+        strftime(stamp, sizeof stamp, "[%a %b %e %T %Y] ",
+                 localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     size_t tagged_bytes;
     FILE *out = open_memstream(&tagged, &tagged_bytes);
     if (!out) {
@@ -186,7 +190,7 @@ static void write_tagged(const struct stream *stream, size_t bytes, bool continu
         const char *newline = memchr(line, '\n', end - line);
         next = newline ? newline + 1 : end;
         if (line > stream->held || !continues_line)
-            fputs(stream->tag, out);
+            fprintf(out, "%s%s", stamp, stream->tag);
         fwrite(line, 1, next - line, out);
     }
     fclose(out);
@@ -198,7 +202,7 @@ static void write_held(struct stream *stream, struct destination *destination, s
 {
     bool continues_line = destination->speaker == stream;
     write_all(stream->target, "\n", destination->speaker && !continues_line);
-    if (*stream->tag)
+    if (*stream->tag || stream->is_stamped)
         write_tagged(stream, bytes, continues_line);
     else
         write_all(stream->target, stream->held, bytes);

@@ -14,6 +14,7 @@ struct stream {
     int fd;     /* -1 once it has ended */
     int target; /* STDOUT_FILENO or STDERR_FILENO */
     char tag[32];
+    bool is_stamped; /* with the time, before the tag */
     char *held;
     size_t held_bytes;
     int64_t held_since; /* when the unfinished line at the end began */

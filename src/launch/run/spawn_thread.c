@@ -48,13 +48,14 @@ static bool connect_output(struct spawn_thread *spawn_thread, int rank, int targ
     const char *pattern = options->output_files[target - STDOUT_FILENO];
     if (pattern)
         return (*fd = output_file_open(pattern, rank)) >= 0;
-    if (spawn_thread->run->size == 1 && options->tag_style == TAG_NONE)
+    if (spawn_thread->run->size == 1 && options->tag_style == TAG_NONE && !options->stamps_output)
         return true;
     struct stream *stream = &spawn_thread->streams[spawn_thread->stream_count];
     *fd = stream_open(stream, target, output_is_terminal(target) && rank < MOST_TERMINALS);
     if (*fd < 0)
         return false;
     stream_set_tag(stream, options->tag_style, rank);
+    stream->is_stamped = options->stamps_output;
     spawn_thread->stream_count++;
     return true;
 }

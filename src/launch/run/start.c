@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "launch/run/command.h"
-#include "topo/pages.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -29,8 +28,8 @@ static const char *take_place(const struct plan *plan, int rank)
     if (plan->cpus && sched_setaffinity(0, sizeof *plan->cpus, (cpu_set_t *)&plan->cpus[rank]) != 0)
         return "bind it to its CPUs";
     /* With one node every policy is the same, and a container's refusal does not matter. */
-    if (plan->memory && pages_adopt_policy(&plan->memory[rank]) != 0 &&
-        plan->machine.node_count > 1)
+    if (plan->memory && plan->memory[rank].mode != MEMORY_DEFAULT &&
+        memory_policy_adopt(&plan->memory[rank]) != 0 && plan->machine.node_count > 1)
         return "set its memory policy";
     return NULL;
 }

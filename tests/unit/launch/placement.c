@@ -1,53 +1,9 @@
-/* Command lines, worked out on described machines. What a synthetic description cannot say (kinds
- * of core, a cgroup's CPUs) is set through hwloc and replayed from XML, as a recorded machine is.
- */
-#include "base/error.h"
-#include "launch/options/options.h"
-#include "launch/place/plan.h"
-
-#include "unit.h"
-
-#include <hwloc.h>
-#include <stdlib.h>
-#include <string.h>
+/* Command lines and variables, worked out on described machines. */
+#include "planning.h"
 
 /* Numbered as Linux does: core c has CPUs c and c + 8. */
 #define TWO_SOCKETS "package:2 [numa] l3:1 l2:4 core:1 pu:2(indexes=2*8:1*2)"
 #define EIGHT_NODES "package:2 numa:4 l3:2 core:2 pu:1"
-
-static void use_synthetic(const char *description)
-{
-    unsetenv("HWLOC_XMLFILE");
-    setenv("HWLOC_SYNTHETIC", description, true);
-}
-
-static void use_recording(const char *description, const char *allowed, const char *fast_cpus)
-{
-#if HWLOC_API_VERSION < 0x20400 /* which brought kinds of core */
-    (void)description, (void)allowed, (void)fast_cpus;
-    skip();
-#else
-    hwloc_topology_t topology;
-    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    unsetenv("HWLOC_SYNTHETIC");
-    unsetenv("HWLOC_XMLFILE");
-    hwloc_topology_init(&topology);
-    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-    assert_int_equal(hwloc_topology_set_synthetic(topology, description), 0);
-    hwloc_topology_load(topology);
-    hwloc_bitmap_list_sscanf(cpus, allowed);
-    assert_int_equal(hwloc_topology_allow(topology, cpus, NULL, HWLOC_ALLOW_FLAG_CUSTOM), 0);
-    if (fast_cpus) {
-        hwloc_cpukinds_register(topology, cpus, 0, 0, NULL, 0);
-        hwloc_bitmap_list_sscanf(cpus, fast_cpus);
-        hwloc_cpukinds_register(topology, cpus, 1, 0, NULL, 0);
-    }
-    assert_int_equal(hwloc_topology_export_xml(topology, "machine.xml", 0), 0);
-    hwloc_bitmap_free(cpus);
-    hwloc_topology_destroy(topology);
-    setenv("HWLOC_XMLFILE", "machine.xml", true);
-#endif
-}
 
 static void describe(const struct plan *plan, FILE *out)
 {
@@ -61,22 +17,44 @@ static void describe(const struct plan *plan, FILE *out)
     }
 }
 
-/* Each rank's CPUs and memory policy, or the refusal. */
+static char warnings[KIB];
+
+static void note_warnings(const struct strings *list)
+{
+    for (int i = 0; i < list->count; i++)
+        snprintf(warnings + strlen(warnings), sizeof warnings - strlen(warnings), "%s\n",
+                 list->items[i]);
+}
+
+/* Each rank's CPUs and memory policy, or the refusal. The line may start with variables. */
 static char *outcome(const char *command_line)
 {
     static char text[KIB];
     char line[KIB], *words[32] = {0}, *rest = line;
+    int variables = 0;
     snprintf(line, sizeof line, "%s program", command_line);
     for (int i = 0; rest; i++)
         words[i] = strsep(&rest, " ");
+    while (*words[variables] != '-' && strchr(words[variables], '='))
+        putenv(words[variables++]);
     struct options options;
     struct plan plan = {0};
-    int error = options_parse(&options, words);
-    request_note_environment(&options.placement);
+    int error = options_parse(&options, words + variables);
     if (!error)
         error = machine_read(&plan.machine);
-    if (!error)
-        error = plan_make(&plan, &options.placement, options_size(&options));
+    if (!error) {
+        struct placement_request *requests = options_make_requests(&options, false);
+        error = plan_make(&plan, requests, options.program_count);
+        free(requests);
+    }
+    *warnings = '\0';
+    note_warnings(&options.warnings);
+    note_warnings(&plan.warnings);
+    while (variables-- > 0) {
+        char name[80];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(words[variables], "="), words[variables]);
+        unsetenv(name);
+    }
     FILE *out = fmemopen(text, sizeof text, "w");
     if (error)
         fprintf(out, "refused: %s", error_detail(error));
@@ -88,7 +66,18 @@ static char *outcome(const char *command_line)
     return text;
 }
 
-#define PLACES(command_line, expected) assert_string_equal(outcome(command_line), expected)
+#define PLACES(command_line, expected)                                                             \
+    do {                                                                                           \
+        assert_string_equal(outcome(command_line), expected);                                      \
+        assert_string_equal(warnings, "");                                                         \
+    } while (0)
+
+#define WARNS(command_line, expected, warning)                                                     \
+    do {                                                                                           \
+        assert_string_equal(outcome(command_line), expected);                                      \
+        if (!strstr(warnings, warning))                                                            \
+            fail_msg("'%s' warned of '%s'", command_line, warnings);                               \
+    } while (0)
 
 #define REFUSES(command_line, reason)                                                              \
     do {                                                                                           \
@@ -121,7 +110,7 @@ UNIT_TEST(two_sockets_with_smt)
     PLACES("-n 2 --map-by core:pe=3", "0-2,8-10 3-5,11-13");
     PLACES("-n 2 -bind-to core:2", "0-1,8-9 2-3,10-11");
     PLACES("-n 2 --map-by slot:PE=3 --use-hwthread-cpus", "0-1,8 2,9-10");
-    PLACES("--map-by ppr:2:package --bind-to core", "0,8 4,12 1,9 5,13");
+    PLACES("--map-by ppr:2:package --bind-to core", "0,8 1,9 4,12 5,13");
     PLACES("--map-by ppr:1:numa:PE=2", "0-1,8-9 4-5,12-13");
     PLACES("--map-by numa:PE=4", "0-3,8-11 4-7,12-15");
     PLACES("--bind-to none", "free free free free free free free free");
@@ -167,19 +156,129 @@ UNIT_TEST(impossible_placements_say_what_there_is)
     REFUSES("-n 1", "HWLOC_SYNTHETIC");
 }
 
-UNIT_TEST(the_default_keeps_to_nodes_only_where_that_cannot_hurt)
+/* default.c has the rules for every size. */
+UNIT_TEST(the_default)
 {
-    use_synthetic(TWO_SOCKETS);
-    PLACES("-n 4", "0-3,8-11 0-3,8-11 4-7,12-15 4-7,12-15");
-    PLACES("-n 3", "free free free");
+    use_synthetic("package:2 numa:1 l3:2 core:4 pu:1");
     PLACES("-n 1", "free");
+    PLACES("-n 2", "0-3 0-3");
+    PLACES("-n 3", "0-3 4-7 8-15");
+    PLACES("-n 9", "0-3 0-3 0-3 4-7 4-7 8-11 8-11 12-15 12-15");
     PLACES("-n 2 --bind-to none", "free free");
-    PLACES("-n 2 --cpu-set 0-5", "0-5 0-5");
-    setenv("OMP_NUM_THREADS", "9", true);
-    PLACES("-n 2", "free free");
-    unsetenv("OMP_NUM_THREADS");
+    PLACES("--map-by ppr:2:node", "0-3 0-3");
+    PLACES("-n 2 --cpu-set 2-7", "4-7 4-7");
+    PLACES("OMP_NUM_THREADS=2 -n 2", "0-7 8-15");
+    PLACES("OMP_NUM_THREADS=5 -n 3", "0-4 5-9 10-15");
+    PLACES("MKL_NUM_THREADS=4 -n 2", "0-7 8-15");
+    PLACES("OMP_PLACES=cores -n 4", "0-3 4-7 8-11 12-15");
+    PLACES("OMP_PLACES=cores OMP_PROC_BIND=false -n 2", "0-3 0-3");
+    PLACES("-n 2 env OMP_NUM_THREADS=8", "0-7 8-15");
+    PLACES("-n 1 a : -n 3 -env OMP_NUM_THREADS 5", "0 1-5 6-10 11-15");
+    WARNS("OMP_NUM_THREADS=3,3 -n 2", "0-7 8-15", "18 threads on 16 CPUs");
+    WARNS("OMP_NUM_THREADS=2 -n 2 --bind-to core", "0 1", "slot:PE=2");
+    WARNS("OMP_PROC_BIND=true -n 2 --bind-to none", "free free", "several ranks");
     use_synthetic("package:1 core:4 pu:1");
     PLACES("-n 2", "free free");
+}
+
+UNIT_TEST(the_spellings_of_open_mpi)
+{
+    use_synthetic(TWO_SOCKETS);
+    PLACES("-n 3 -npersocket 2 --bind-to-core", "0,8 1,9 4,12");
+    PLACES("--ppr 2:socket --rank-by span --bind-to core", "0,8 4,12 1,9 5,13");
+    PLACES("-n 3 --map-by socket --rank-by slot --bind-to core", "0,8 4,12 1,9");
+    PLACES("-n 3 --map-by socket --rank-by core --bind-to core", "0,8 1,9 4,12");
+    PLACES("--map-by pe-list=5,1-2:ordered", "5,13 1,9 2,10");
+    PLACES("--map-by pe-list=1,5", "1,5,9,13 1,5,9,13");
+    PLACES("-n 2 --cpu-list 6,2 --bind-to cpu-list:ordered", "6,14 2,10");
+    PLACES("-n 2 --cpu-list 2-3 --use-hwthread-cpus --bind-to hwthread", "1 9");
+    REFUSES("--cpu-list 8", "core 8, but this job may use only 0-7");
+    REFUSES("-n 9 --nooversubscribe", "9 ranks on 8 cores");
+    REFUSES("--nolocal", "no machine");
+    PLACES("-n 2 --mca rmaps_base_mapping_policy socket:PE=1", "0,8 4,12");
+    PLACES("PRTE_MCA_hwloc_default_binding_policy=none -n 2", "free free");
+    PLACES("OMPI_MCA_hwloc_base_binding_policy=none -n 2 --bind-to core", "0,8 1,9");
+    PLACES("HYDRA_BINDING=core:2 HYDRA_MEMBIND=interleave -n 1", "0-1,8-9/interleave:0-1");
+    WARNS("HYDRA_BINDING=gpu -n 1", "free", "ignoring HYDRA_BINDING=gpu");
+    WARNS("-n 1 --mca rmaps_dist_device mlx5_0", "free", "rmaps_dist_device");
+    write_file("tune",
+               "# mine\nhwloc_base_binding_policy = core\n-x OMP_NUM_THREADS = 3 --mca btl self\n");
+    WARNS("-n 1 --tune tune", "0,8", "3 threads");
+    use_synthetic("package:1 core:4 pu:2");
+    WARNS("-n 2 --cpu-set 0-1 --bind-to core", "0-1 0-1", "--cpu-list");
+}
+
+UNIT_TEST(the_variables_of_intel_mpi)
+{
+    use_synthetic(TWO_SOCKETS);
+    PLACES("I_MPI_PIN=off I_MPI_PIN_DOMAIN=core -n 2", "free free");
+    PLACES("I_MPI_PIN_DOMAIN=core -n 4", "0,8 1,9 4,12 5,13");
+    PLACES("I_MPI_PIN_DOMAIN=core I_MPI_PIN_ORDER=scatter -n 3", "0,8 4,12 1,9");
+    PLACES("I_MPI_PIN_DOMAIN=4:compact I_MPI_PIN_ORDER=compact -n 2", "0-1,8-9 2-3,10-11");
+    PLACES("I_MPI_PIN_DOMAIN=omp OMP_NUM_THREADS=10 -n 1", "0-4,8-12");
+    PLACES("I_MPI_PIN_DOMAIN=auto -n 2", "0-3,8-11 4-7,12-15");
+    PLACES("I_MPI_PIN_DOMAIN=[0x5,300] -n 2", "0,2 8-9");
+    PLACES("I_MPI_PIN_PROCESSOR_LIST=6-7,1 -n 3", "6 7 1");
+    PLACES("I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=0,8 -n 1", "1-7,9-15");
+    PLACES("I_MPI_PERHOST=1", "free");
+    REFUSES("I_MPI_PIN_PROCESSOR_LIST=16 -n 1", "following I_MPI_PIN_PROCESSOR_LIST=16");
+    WARNS("I_MPI_PIN_DOMAIN=4:scatter -n 1", "free", "I_MPI_PIN_DOMAIN=4:scatter");
+    WARNS("I_MPI_PIN_CELL=unit -n 1", "free", "I_MPI_PIN_CELL");
+    WARNS("I_MPI_PIN_DOMAIN=socket -n 1 --bind-to core", "0,8", "the command line");
+}
+
+UNIT_TEST(each_program_has_its_own_placement)
+{
+    use_synthetic("package:2 numa:1 core:4 pu:1");
+    PLACES("--bind-to core -n 1 a : -n 2", "0 1 2");
+    PLACES("--bind-to core -n 1 a : -n 2 --map-by slot:PE=3", "0 1-3 4-6");
+    PLACES("-n 1 --cpu-set 6 a : -n 2 --cpu-set 1-2 --bind-to core", "6 1 2");
+    PLACES("-n 4 a : -n 4 --bind-to core", "4-7 4-7 4-7 4-7 0 1 2 3");
+    PLACES("-n 1 --bind-to none --membind bind:1 a : -n 1 --membind none b : -n 1",
+           "free/bind:1 free/default free/bind:1");
+    PLACES("-n 1 -env I_MPI_PIN_PROCESSOR_LIST 5 a : -n 1 -env I_MPI_PIN_PROCESSOR_LIST 3", "5 3");
+}
+
+UNIT_TEST(an_allocation_gives_the_defaults)
+{
+    use_synthetic("package:2 numa:1 core:2 pu:1");
+    PLACES("SLURM_JOB_ID=1 SLURM_NTASKS=2", "0-1 0-1");
+    PLACES("SLURM_JOB_ID=1 SLURM_TASKS_PER_NODE=2 SLURM_CPUS_PER_TASK=2", "0-1 2-3");
+    PLACES("SLURM_JOB_ID=1 SLURM_NTASKS=1 SLURM_CPUS_PER_TASK=4 -n 2", "0-1 0-1");
+    WARNS("SLURM_JOB_ID=1 SLURM_NNODES=2 SLURM_NTASKS=8", "0-1 0-1 2-3 2-3", "2 machines");
+    PLACES("PE_HOSTFILE=x NHOSTS=1 NSLOTS=3", "0-1 0-1 2-3");
+    write_file("nodes", "a\na\n");
+    PLACES("PBS_NODEFILE=nodes NCPUS=4", "0-1 2-3");
+    write_file("nodes", "a\na\nb\nc\n");
+    WARNS("PBS_NODEFILE=nodes -n 1", "free", "PBS has granted 3 machines");
+}
+
+/* Each package has plain memory and a small fast node, and a large slow one serves both. */
+UNIT_TEST(memory_tiers)
+{
+    use_synthetic("[numa(memory=900000000)] package:2 [numa(memory=80000000)] "
+                  "[numa(memory=10000000)] core:2 pu:1");
+    PLACES("-n 2 --map-by package --membind high-capacity",
+           "0-1/high-capacity:4 2-3/high-capacity:4");
+    REFUSES("-n 1 --membind high-bandwidth", "does not tell");
+#if HWLOC_API_VERSION >= 0x20300
+    hwloc_topology_t topology;
+    hwloc_topology_init(&topology);
+    hwloc_topology_load(topology);
+    for (hwloc_obj_t node = NULL;
+         (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));)
+        hwloc_memattr_set_value(
+            topology, HWLOC_MEMATTR_ID_BANDWIDTH, node,
+            &(struct hwloc_location){HWLOC_LOCATION_TYPE_CPUSET, {node->cpuset}}, 0,
+            node->os_index % 2 ? 500 : 100);
+    hwloc_topology_export_xml(topology, "machine.xml", 0);
+    hwloc_topology_destroy(topology);
+    unsetenv("HWLOC_SYNTHETIC");
+    setenv("HWLOC_XMLFILE", "machine.xml", true);
+    PLACES("-n 2 --map-by package --membind high-bandwidth",
+           "0-1/high-bandwidth:1 2-3/high-bandwidth:3");
+    PLACES("-n 1 --membind high-bandwidth", "free/high-bandwidth:1,3");
+#endif
 }
 
 UNIT_TEST(eight_nodes_with_two_caches_each)
@@ -201,14 +300,18 @@ UNIT_TEST(hybrid_cores)
     PLACES("-n 5 --map-by core", "2 3 0 1 4");
     PLACES("-n 2 --map-by l2cache", "2-3 0-1");
     PLACES("-n 1 --map-by package:PE=2", "2-3");
+    PLACES("--core-kind performance", "2-3 2-3");
+    PLACES("-n 3 --core-kind efficiency --bind-to core", "0 1 4");
+    PLACES("OMP_NUM_THREADS=1 OMP_PLACES=cores -n 2", "2 3");
+    use_synthetic(TWO_SOCKETS);
+    REFUSES("--core-kind efficiency", "no efficiency core");
 }
 
 UNIT_TEST(a_node_with_memory_only)
 {
     use_synthetic("[numa] package:2 [numa] core:2 pu:1");
     PLACES("-n 3 --map-by numa", "0-1 2-3 0-1");
-    PLACES("-n 2", "0-1 2-3");
-    PLACES("-n 2 --membind bind:2", "0-1/bind:2 2-3/bind:2");
+    PLACES("-n 3 --membind bind:2", "0-1/bind:2 0-1/bind:2 2-3/bind:2");
     PLACES("-n 2 --membind remote", "0-1/remote:1 2-3/remote:0");
     PLACES("-n 1 --cpu-set 0-1 --membind remote", "0-1/remote:1");
 }
@@ -218,7 +321,7 @@ UNIT_TEST(a_restricted_cpuset)
     use_recording("package:2 [numa] core:4 pu:1", "1-3,6", NULL);
     PLACES("--map-by core", "1 2 3 6");
     PLACES("-n 5 --map-by numa --bind-to core", "1 6 2 3 1");
-    PLACES("-n 2", "free free");
+    PLACES("-n 4", "1-3 1-3 1-3 6");
     REFUSES("-n 1 --cpu-set 0", "only 1-3,6");
 }
 
@@ -281,7 +384,12 @@ int main(void)
         cmocka_unit_test(two_sockets_with_smt),
         cmocka_unit_test(the_spellings_of_mpich),
         cmocka_unit_test(impossible_placements_say_what_there_is),
-        cmocka_unit_test(the_default_keeps_to_nodes_only_where_that_cannot_hurt),
+        cmocka_unit_test(the_default),
+        cmocka_unit_test(the_spellings_of_open_mpi),
+        cmocka_unit_test(the_variables_of_intel_mpi),
+        cmocka_unit_test(each_program_has_its_own_placement),
+        cmocka_unit_test(an_allocation_gives_the_defaults),
+        cmocka_unit_test(memory_tiers),
         cmocka_unit_test(eight_nodes_with_two_caches_each),
         cmocka_unit_test(hybrid_cores),
         cmocka_unit_test(a_node_with_memory_only),
@@ -289,6 +397,6 @@ int main(void)
         cmocka_unit_test(rank_files),
         cmocka_unit_test(random_requests_stay_inside_the_cpuset),
     };
-    unsetenv("OMP_NUM_THREADS");
+    clearenv();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 #include "topo/hardware.h"
 #include "topo/machine.h"
-#include "topo/memory_policy.h"
+#include "topo/pages.h"
 
 #include "base/settings.h"
 
@@ -57,9 +57,9 @@ UNIT_TEST(a_policy_needs_nodes_that_exist)
 {
     struct memory_policy policy;
     memory_policy_parse("bind:1000", &policy);
-    assert_int_equal(memory_policy_resolve_here(&policy), MPI_ERR_ARG);
+    assert_int_equal(pages_resolve_policy(&policy), MPI_ERR_ARG);
     memory_policy_parse("interleave", &policy);
-    assert_int_equal(memory_policy_resolve_here(&policy), MPI_SUCCESS);
+    assert_int_equal(pages_resolve_policy(&policy), MPI_SUCCESS);
 }
 
 UNIT_TEST(the_kernel_and_hwloc_agree_on_nodes)
