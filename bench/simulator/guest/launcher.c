@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "launch/run/command.h"
 #include "launch/run/run.h"
-#include "topo/pages.h"
 
 #include <sched.h>
 
@@ -33,7 +32,7 @@ int __wrap_front_run(struct launch_run *run)
     for (int rank = 0; rank < run->size; rank++) {
         sched_setaffinity(0, sizeof(struct id_set), (const cpu_set_t *)plan_cpus(run->plan, rank));
         if (run->plan->memory)
-            pages_adopt_policy(&run->plan->memory[rank]);
+            memory_policy_adopt(&run->plan->memory[rank]);
         simulator_start_rank(run->options->programs->arguments.items,
                              command_environment(run, rank));
     }
