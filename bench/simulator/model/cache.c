@@ -42,9 +42,10 @@ static struct copy *dequeue(struct cache *cache)
 /* False if it held the line already. */
 static bool hold(struct copy *copy, int index)
 {
-    copy->was_used = true;
-    if (copy->held & bit(index))
+    if (copy->held & bit(index)) {
+        copy->was_used = true;
         return false;
+    }
     copy->held |= bit(index);
     copy->cache->lines++;
     if (!copy->is_queued)

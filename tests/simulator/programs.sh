@@ -1,0 +1,97 @@
+# bench/simulate from the outside: what a program sees, and what the report says of it.
+. "$SOURCE/tests/script.bash"
+[[ -x $BUILD/simulated/host ]] || skip "run 'make test-simulated', which builds the simulator"
+
+simulate() {
+    local status=$1
+    shift
+    expect "$status" "$SOURCE/bench/simulate" --build "$BUILD" "$@"
+}
+
+# figure WORDS: the number before those words in the report.
+figure() {
+    sed -n "s/^ *\([0-9,.]*\) *$1\$/\1/p" err | tr -d ,
+}
+
+# within VALUE LEAST MOST
+within() {
+    awk "BEGIN { exit !($1 >= $2 && $1 <= $3) }" || fail "$1 is not between $2 and $3"
+}
+
+sample=$SOURCE/tests/simulator/sample.c
+epyc=(--machine epyc-2x64)
+
+# Each rank has its own variables, options, random numbers and lines of output.
+echo 'void simulator_align(void) {} void simulator_compute(void) {} void simulator_report(void) {}' >unused.c
+mpicc -I"$SOURCE/bench/simulator/guest" "$sample" unused.c -o real || fail "the sample does not compile"
+expect 3 mpiexec -n 3 -x WORD=given ./real own -s 5
+sort out >wanted
+simulate 3 "${epyc[@]}" -n 3 -x WORD=given "$sample" own -s 5
+sort out | cmp - wanted || fail "the simulated program printed other lines than the real one"
+contains out '^rank 2 of 3: given'
+
+# A planted fault: two ranks' flags on one line. The line that writes them comes first.
+line=$(grep -n 'planted fault' "$sample" | cut -d : -f 1)
+simulate 0 "${epyc[@]}" -n 2 --map-by l3cache --sites 1 "$sample" flags 8
+contains err "^[ 0-9,.]+ sample.c:$line\\b"
+shared=$(figure 'between L3s')
+cp err first
+UNRELATED=1 simulate 0 "${epyc[@]}" -n 2 --map-by l3cache --sites 1 "$sample" flags 8
+cmp err first || fail "two runs gave different figures"
+simulate 0 "${epyc[@]}" -n 2 --map-by l3cache "$sample" flags 128
+within "$shared" 1000 2000
+within "$(figure 'between L3s')" 0 20
+
+# The planner's placement decides the time: a hand-over is one transfer, of 26, 117 or 197 ns.
+for case in core:26 l3cache:117 package:197; do
+    simulate 0 "${epyc[@]}" -n 2 --map-by "${case%:*}" --bind-to core "$sample" handover
+    within "$(cat out)" "${case#*:}" "${case#*:} + 1"
+done
+
+# Two ranks on one CPU take turns, and 256 ranks fit.
+simulate 0 "${epyc[@]}" -n 2 --cpu-set 0 "$sample" compute
+within "$(cat out)" 20 22
+simulate 0 "${epyc[@]}" -n 256 "$sample" own
+contains out '^rank 255 of 256'
+
+# Skipping empty turns changes little, even where ranks spin, yield and sleep.
+simulate 0 "${epyc[@]}" -n 8 --bind-to core --exact "$sample" late
+exact=$(cat out)
+within "$(figure sleeps)" 7 1000
+simulate 0 "${epyc[@]}" -n 8 --bind-to core "$sample" late
+within "$(cat out)" "$exact * 0.9" "$exact * 1.1"
+
+# Failures end the job, and say where.
+simulate 1 "${epyc[@]}" -n 4 "$sample" deadlock
+contains err 'simulate: deadlock'
+contains err '^ranks 0 1 2 3: called from .*sample.c:'
+simulate 7 "${epyc[@]}" -n 4 "$sample" abort
+simulate 134 "${epyc[@]}" -n 2 "$sample" crash
+contains err 'rank 1 was killed by signal 6'
+simulate 1 "${epyc[@]}" -n 1 "$sample" thread
+contains err 'starts a thread'
+simulate 2 "${epyc[@]}" -n 257 "$sample"
+contains err 'at most 256 ranks'
+simulate 2 --machine none "$sample"
+contains err 'one of .*ryzen-16'
+simulate 2 "${epyc[@]}" --map-by nothing "$sample"
+contains err 'map-by'
+
+hearth probe --machine-file >here.machine || fail "the probe failed"
+simulate 0 --machine here.machine -n 2 "$sample" own
+
+# An instruction of these kinds would run on the host, and cost nothing.
+objdump -d "$BUILD/simulated/libmpi.a" >code || fail "cannot read the simulated library"
+lacks code '\s(v?movnt|pause|prefetch|rdtsc|clflush|[lms]fence|lock |rep movsb)' 'a kernel lacks its seam; see base/seams.h'
+
+# A gate can fail.
+echo 'allreduce:8 8 transfers 63' >gates
+expect 1 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" gates gates
+contains out '^BROKEN allreduce:8'
+
+# A table is compared with an earlier one.
+table=(python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --on ryzen-16:4 barrier gather:8)
+expect 0 "${table[@]}"
+awk '{ print $1, ($1 == "barrier:8" ? 4 * $2 : $2) }' out >baseline
+expect 0 "${table[@]}" --baseline baseline
+contains out 'geometric mean 2.00 of 2 rows, worst 1.00 \(gather:8\)'
