@@ -9,10 +9,12 @@
 #include "runtime/debug_tools.h"
 #include "runtime/profile_pages.h"
 #include "shm/heap.h"
+#include "topo/machine.h"
 #include "wait/wait.h"
 
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -36,6 +38,17 @@ struct rank_profile *profile_own(void)
     return atomic_load_explicit(&own, memory_order_acquire);
 }
 
+/* The launcher's plan tells more than the kernel on a simulated machine, and where OpenMP has
+ * pinned this thread to the first of the rank's CPUs. */
+static struct id_set allowed_cpus(void)
+{
+    struct id_set planned = {0};
+    bool is_bound = settings.cpus && id_set_parse(&planned, settings.cpus);
+    if (machine_is_described() || (is_bound && (getenv("OMP_PLACES") || getenv("OMP_PROC_BIND"))))
+        return planned;
+    return machine_inherited_cpus();
+}
+
 static void create_profile(void)
 {
     size_t pairs = profile_has_pairs(own_job) ? own_job->header->size : 0;
@@ -49,7 +62,7 @@ static void create_profile(void)
     tally_set(&profile->began, now);
     tally_set(&sampled_at, now);
     pages_due_at = now + FIRST_PAGES_INTERVAL;
-    sched_getaffinity(0, sizeof profile->allowed_cpus, (cpu_set_t *)&profile->allowed_cpus);
+    profile->allowed_cpus = allowed_cpus();
     atomic_store_explicit(&own_peer->record->profile, address, memory_order_release);
     atomic_store_explicit(&own, profile, memory_order_release);
 }

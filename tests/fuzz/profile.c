@@ -14,19 +14,18 @@ static int64_t total(struct distances distances)
     return bytes;
 }
 
-static void check_layout(const struct survey *survey)
+static void check_layout(const struct profile_survey *survey)
 {
-    struct seat *seats = layout_choose(survey);
-    for (const struct seat *seat = seats; seat < seats + survey->traffic.size; seat++)
-        assert(seat->first >= 0 && seat->count > 0 &&
-               seat->first + seat->count <= survey->core_count);
+    struct id_set *seats = layout_choose(survey);
+    for (const struct id_set *seat = seats; seat < seats + survey->traffic.size; seat++)
+        assert(id_set_count(seat) > 0 && id_set_next(seat, survey->core_count - 1) < 0);
     assert(total(layout_distances(survey, seats)) == total(layout_distances(survey, NULL)));
     free(seats);
 }
 
 int fuzz(char *text __attribute__((unused)))
 {
-    struct survey survey = {0};
+    struct profile_survey survey = {0};
     int error = survey_read(&survey, "input");
     if (!error)
         check_layout(&survey);

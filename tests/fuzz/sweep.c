@@ -21,6 +21,8 @@ int fuzz(char *text)
     struct sweep sweep;
     int error = sweep_parse(&sweep, lines_of(text));
     if (!error)
+        error = sweep_make_trials(&sweep);
+    if (!error)
         check_trials(&sweep);
     sweep_free(&sweep);
     return error;

@@ -10,6 +10,7 @@ contains out 'HEARTH_EAGER_LIMIT +1K \(default: 16K\)'
 expect 0 hearth info
 cpus=$(mpiexec -n 2 --bind-to hwthread --dry-run=csv | sed 1d | cut -d , -f 2 | paste -sd ,)
 expect 0 hearth probe --cpu-set "$cpus" --csv
+contains out '^memory_latency_ns,[0-9]+,[0-9]+,[1-9]'
 contains out '^bandwidth_gb_per_s,[0-9]+,[0-9]+,[0-9.]*[1-9]'
 [[ ${cpus%,*} == "${cpus#*,}" ]] || contains out "^latency_ns,$cpus,[0-9.]*[1-9]"
 

@@ -27,6 +27,12 @@ contains out '^cross-node traffic: .* 23.4 KiB with this file \([67][0-9]% less\
 expect 0 mpiexec --rankfile ranks --profile after.json ./stencil
 holds after.json <<<'assert d["bytes_by_locality"]["cross_node"] == 24000'
 
+# Ranks keep their numbers of cores, be they wider than an L3 or unlike each other.
+expect 0 mpiexec --profile mixed.json -n 34 --map-by core ./stencil : -n 2 --cpu-list 0-7 --map-by slot:PE=4 ./stencil
+expect 0 hearth suggest mixed.json
+[[ $(grep -c 'slot=[0-9]*$' out) == 34 && $(tail -n 2 out | cut -d = -f 3 | sort | xargs) == '0-3 4-7' ]] ||
+    fail "ranks have other numbers of cores: $(<out)"
+
 # Larger grids, from made-up profiles.
 python3 "$SOURCE/tests/profile/shuffled_grids.py" || fail "a layout is over 10% worse than blocks"
 

@@ -35,6 +35,37 @@ expect 0 hearth sweep -n 1 --vary $'TEXT=one\ntwo,\e[1m' --runs 1 -- true
 contains out 'TEXT=one two '
 contains out 'TEXT=\?\[1m'
 
+# The figure is best with 4 threads to a rank, and with one thread to a core.
+cat >rate <<'END'
+#!/bin/sh
+[ "$HEARTH_RANK" = 0 ] || exit 0
+echo >>calls
+[ "$HEARTH_SIZE" != 1 ] || exit 1
+threads=${OMP_NUM_THREADS-1}
+echo "rate: $((threads == 4 && HEARTH_SIZE == 2 ? 100 : 10 + threads))"
+END
+chmod +x rate
+expect 0 hearth sweep -q -n 4x1,2x4 --metric 'rate: (\d+)' --higher --runs 2 --warmup 1 --keep kept -o r.json -o r.csv -- ./rate
+contains out '^  1  -n 2 -x OMP_NUM_THREADS=4 +100 .* best$'
+contains r.csv ',11,11,11$'
+has_lines calls 6 || fail "a warm-up and two rounds made $(wc -l <calls) runs"
+holds r.json <<<'assert [(r["number"], r["metrics"]) for r in d["results"]] == [(2, [100, 100]), (1, [11, 11])]'
+same kept/2.2.out 'rate: 100'
+holds kept/1.1.json <<<'assert len(d["ranks"]) == 4'
+contains kept/commands.txt '^2: mpiexec -q -n 2 -x OMP_NUM_THREADS=4 ./rate$'
+expect 0 hearth sweep -q -n 4x1,2x4 --metric rate: --runs 1 -- ./rate
+contains out '^  1  -n 4 '
+refuses 1 'no number' hearth sweep -n 2 --metric speed --runs 1 -- ./rate
+
+expect 0 env HWLOC_SYNTHETIC='package:2 numa:1 l3:2 core:2 pu:2' OMP_NUM_THREADS=1 \
+    hearth sweep --auto --metric rate: --higher --runs 2 -o r.json -- ./rate "it's"
+[[ $(tail -n 1 out) == "mpiexec -n 2 -x OMP_NUM_THREADS=4 ./rate 'it'\\''s'" ]] || fail "the advice is: $(<out)"
+holds r.json <<'END'
+labels = " | ".join(r["label"] for r in d["results"])
+assert all(part in labels for part in ("-n 16 ", "=8", "slot:PE=1", "hwtcpus", "l3cache:PE=1", "interleave")), labels
+assert [len(r["metrics"]) for r in d["results"]].count(2) == 1 and d["results"][1]["verdict"] == "dropped early"
+END
+
 # The third run hangs, and the signal comes then.
 cat >app <<'END'
 #!/bin/sh
@@ -55,5 +86,7 @@ refuses 2 'empty value' hearth sweep --map-by core, -- true
 refuses 2 'map-by' hearth sweep --mapby core -- true
 refuses 2 'only options' hearth sweep ./app -- true
 refuses 2 'from 1 to 1000' hearth sweep --runs 0 -- true
+refuses 2 'write it like' hearth sweep --metric '(' -- true
+refuses 2 'add --metric' hearth sweep --higher -- true
 refuses 2 'names no format' hearth sweep -o r.txt -- true
 refuses 2 'over 1000 combinations' hearth sweep -n "$(seq -s , 40)" --vary "A=$(seq -s , 40)" -- true

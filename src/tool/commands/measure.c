@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "tool/commands/measure_core.h"
 #include "topo/limits.h"
 
 #include <errno.h>
@@ -29,7 +30,8 @@ struct measure_team {
     bool swaps;
     pthread_barrier_t barrier;
     int64_t best_time; /* member 0 writes it */
-    const uint64_t *words;
+    double load_latency;
+    uint64_t *words;
     size_t words_each;
     _Alignas(2 * CACHE_LINE) _Atomic uint64_t line;
 };
@@ -141,9 +143,9 @@ static void read_share(struct measure_team *team, int member)
     }
 }
 
-int measure_bandwidth(const struct id_set *cpus, int node, double *gigabytes_per_second)
+/* Maps memory on a node for a team's readers, and sets team->words and team->words_each. */
+static int map_on_node(struct measure_team *team, int readers, int node)
 {
-    int readers = id_set_count(cpus);
     bool has_choice = numa_available() >= 0 && numa_max_node() > 0;
     int64_t wanted = max64(LEAST_BYTES, (int64_t)readers * BYTES_PER_READER);
     int64_t room = limits_free_memory();
@@ -158,11 +160,36 @@ int measure_bandwidth(const struct id_set *cpus, int node, double *gigabytes_per
     if (has_choice)
         numa_tonode_memory(memory, bytes, node);
     madvise(memory, bytes, MADV_HUGEPAGE);
-    struct measure_team team = {.work = read_share,
-                                .words = memset(memory, 1, bytes),
-                                .words_each = each / sizeof(uint64_t)};
+    team->words = memset(memory, 1, bytes);
+    team->words_each = each / sizeof(uint64_t);
+    return MPI_SUCCESS;
+}
+
+int measure_bandwidth(const struct id_set *cpus, int node, double *gigabytes_per_second)
+{
+    struct measure_team team = {.work = read_share};
+    TRY(map_on_node(&team, id_set_count(cpus), node));
     run_team(&team, cpus);
-    munmap(memory, bytes);
+    size_t bytes = team.size * team.words_each * sizeof *team.words;
+    munmap(team.words, bytes);
     *gigabytes_per_second = (double)bytes / (double)team.best_time;
+    return MPI_SUCCESS;
+}
+
+static void chase_pointers(struct measure_team *team, int member)
+{
+    (void)member;
+    team->load_latency = measure_load_latency(team->words, team->words_each * sizeof *team->words);
+}
+
+int measure_memory_latency(const struct id_set *cpus, int node, double *nanoseconds)
+{
+    struct measure_team team = {.work = chase_pointers};
+    struct id_set first = {0};
+    id_set_add(&first, id_set_next(cpus, -1));
+    TRY(map_on_node(&team, 1, node));
+    run_team(&team, &first);
+    munmap(team.words, team.words_each * sizeof *team.words);
+    *nanoseconds = team.load_latency;
     return MPI_SUCCESS;
 }

@@ -15,4 +15,8 @@ double measure_handover(int cpu, int other_cpu);
  * class. */
 int measure_bandwidth(const struct id_set *cpus, int node, double *gigabytes_per_second);
 
+/* How long the first of these CPUs waits for a load from a node's memory. Returns an error class.
+ */
+int measure_memory_latency(const struct id_set *cpus, int node, double *nanoseconds);
+
 #endif

@@ -133,6 +133,12 @@ static int64_t follow_links(struct area area)
     return STEPS;
 }
 
+double measure_load_latency(void *start, size_t bytes)
+{
+    link_lines((struct area){start, bytes});
+    return time_each(follow_links, (struct area){start, bytes});
+}
+
 static void measure_reading(struct area area, double *latency, double *rate)
 {
     link_lines(area);

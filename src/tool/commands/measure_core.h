@@ -2,6 +2,8 @@
 #ifndef HEARTH_TOOL_COMMANDS_MEASURE_CORE_H
 #define HEARTH_TOOL_COMMANDS_MEASURE_CORE_H
 
+#include <stddef.h>
+
 /* Times are in nanoseconds, and rates in 10^9 bytes a second. */
 struct core_figures {
     double cycle, atomic, pause, clock_read, system_call, page_fault;
@@ -13,5 +15,8 @@ struct core_figures {
 
 /* Binds the caller to the CPU. Returns an error class. */
 int measure_core(int cpu, struct core_figures *figures);
+
+/* Nanoseconds for a load that depends on the last, in random order over this memory. */
+double measure_load_latency(void *start, size_t bytes);
 
 #endif

@@ -65,26 +65,35 @@ static void probe_latency(const struct id_set *cpus, bool as_csv)
     free(times);
 }
 
-static int probe_bandwidth(const struct machine *machine, bool as_csv)
+static const struct node_table {
+    const char *title, *csv_name;
+    int decimals;
+    int (*measure)(const struct id_set *cpus, int node, double *figure);
+} node_tables[] = {
+    {"\nBandwidth of a node's cores (rows) reading a node's memory (columns), in GB/s",
+     "bandwidth_gb_per_s", 1, measure_bandwidth},
+    {"\nLatency of a node's first core (rows) reading a node's memory (columns), in nanoseconds",
+     "memory_latency_ns", 0, measure_memory_latency},
+};
+
+static int probe_nodes(const struct machine *machine, const struct node_table *table, bool as_csv)
 {
     struct id_set homes = machine_objects_of(machine, LEVEL_NUMA, &machine->usable);
     struct id_set nodes = machine_node_ids(machine);
     if (!as_csv)
-        write_heading(
-            "\nBandwidth of a node's cores (rows) reading a node's memory (columns), in GB/s",
-            &nodes);
+        write_heading(table->title, &nodes);
     FOR_EACH_ID (home, &homes) {
         struct id_set cpus = machine_cpus_of(machine, LEVEL_NUMA, home);
         struct id_set readers = sample_cores(machine, &cpus, MAX_IDS);
         if (!as_csv)
             printf("%5d", home);
         FOR_EACH_ID (node, &nodes) {
-            double rate;
-            TRY(measure_bandwidth(&readers, node, &rate));
+            double figure;
+            TRY(table->measure(&readers, node, &figure));
             if (as_csv)
-                printf("bandwidth_gb_per_s,%d,%d,%.1f\n", home, node, rate);
+                printf("%s,%d,%d,%.1f\n", table->csv_name, home, node, figure);
             else
-                printf("%6.1f", rate);
+                printf("%6.*f", table->decimals, figure);
             fflush(stdout);
         }
         if (!as_csv)
@@ -116,7 +125,9 @@ static int probe(struct machine *machine, const char *cpu_list, enum probe_form 
     probe_latency(&cpus, as_csv);
     if (!cpu_list && id_set_count(&cpus) < machine_count(machine, LEVEL_CORE))
         puts("These are a sample of the cores; --cpu-set chooses others, and --csv measures all.");
-    return probe_bandwidth(machine, as_csv);
+    for (size_t i = 0; i < LENGTH_OF(node_tables); i++)
+        TRY(probe_nodes(machine, &node_tables[i], as_csv));
+    return MPI_SUCCESS;
 }
 
 int hearth_probe(char **words)

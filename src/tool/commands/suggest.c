@@ -9,14 +9,14 @@
 
 #include <stdlib.h>
 
-static void write_rank_file(const struct profile_survey *survey, const struct layout_seat *seats,
+static void write_rank_file(const struct profile_survey *survey, const struct id_set *seats,
                             FILE *out)
 {
     char list[ID_LIST_BYTES];
     for (int rank = 0; rank < survey->traffic.size; rank++) {
         struct id_set slots = {0};
-        for (int i = 0; i < seats[rank].count; i++)
-            id_set_add(&slots, survey->cores[seats[rank].first + i].number);
+        FOR_EACH_ID (position, &seats[rank])
+            id_set_add(&slots, survey->cores[position].number);
         fprintf(out, "rank %d=localhost slot=%s\n", rank, id_set_format(&slots, list, sizeof list));
     }
 }
@@ -35,8 +35,7 @@ static void compare(const char *what, int64_t before, int64_t after, bool knows_
                 after < before ? "less" : "more");
 }
 
-static void summarise(const struct profile_survey *survey, const struct layout_seat *seats,
-                      FILE *out)
+static void summarise(const struct profile_survey *survey, const struct id_set *seats, FILE *out)
 {
     struct distances before = layout_distances(survey, NULL);
     struct distances after = layout_distances(survey, seats);
@@ -51,7 +50,7 @@ static int suggest(const struct profile_survey *survey, const char *path)
     FILE *out = stdout;
     if (path)
         TRY(output_open(path, &out));
-    struct layout_seat *seats = layout_choose(survey);
+    struct id_set *seats = layout_choose(survey);
     write_rank_file(survey, seats, out);
     int error = path ? output_close(path, out) : MPI_SUCCESS;
     fflush(stdout);

@@ -121,24 +121,6 @@ static struct spot observed_spot(const struct machine *machine, const struct ran
     return spot;
 }
 
-/* On a simulated machine nothing is bound, so the plan stands in for the kernel. */
-static struct id_set planned_cpus(const struct machine *machine, struct place place)
-{
-    const int objects[LEVELS] = {[LEVEL_HWTHREAD] = place.hwthread,
-                                 [LEVEL_CORE] = place.core,
-                                 [LEVEL_L2] = place.l2,
-                                 [LEVEL_L3] = place.l3,
-                                 [LEVEL_NUMA] = place.node,
-                                 [LEVEL_PACKAGE] = place.package};
-    struct id_set cpus = machine->usable;
-    for (enum level level = 0; level < LEVELS; level++)
-        if (objects[level] >= 0) {
-            struct id_set within = machine_cpus_of(machine, level, objects[level]);
-            id_set_intersect(&cpus, &within);
-        }
-    return cpus;
-}
-
 static json_t *describe_rank(struct collection *collection, int number)
 {
     const struct machine *machine = collection->machine;
@@ -147,8 +129,9 @@ static json_t *describe_rank(struct collection *collection, int number)
     struct spot spot = collection->spots[number] = machine->is_simulated
                                                        ? (struct spot){place.l3, place.node}
                                                        : observed_spot(machine, profile);
-    struct id_set allowed =
-        machine->is_simulated ? planned_cpus(machine, place) : profile->allowed_cpus;
+    /* On a simulated machine, a rank that is not bound notes no CPUs. */
+    bool is_unbound = machine->is_simulated && !id_set_count(&profile->allowed_cpus);
+    struct id_set allowed = is_unbound ? machine->usable : profile->allowed_cpus;
     char list[ID_LIST_BYTES];
     json_t *rank = json_pack("{si sb so so ss so so}", "rank", number, "finalized",
                              tally_read(&profile->ended) != 0, "l3", index_or_null(spot.l3), "numa",

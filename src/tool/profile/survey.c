@@ -41,6 +41,7 @@ static int read_ranks(struct profile_survey *survey, const json_t *ranks, struct
         return fail(MPI_ERR_ARG, "\"ranks\" must list from 1 to %d ranks", PROFILE_MOST_RANKS);
     survey->traffic = (struct graph){(int)size, memory_zeroed(size * size, sizeof(int64_t))};
     survey->spots = memory_zeroed(size, sizeof *survey->spots);
+    survey->allowed = memory_zeroed(size, sizeof *survey->allowed);
     for (size_t i = 0; i < size; i++) {
         const json_t *rank = json_array_get(ranks, i);
         const char *list = json_string_value(json_object_get(rank, "allowed_cpus"));
@@ -48,28 +49,49 @@ static int read_ranks(struct profile_survey *survey, const json_t *ranks, struct
         if (!list || (*list && !id_set_parse(&cpus, list)))
             return refuse("ranks", i, "allowed_cpus");
         id_set_unite(allowed, &cpus);
+        survey->allowed[i] = cpus;
         survey->spots[i] = read_spot(rank);
     }
     return MPI_SUCCESS;
 }
 
+/* Turns each rank's CPUs into cores. A rank that never started is taken to have had them all. */
+static void find_allowed_cores(struct profile_survey *survey, const int *position_of_cpu)
+{
+    for (int rank = 0; rank < survey->traffic.size; rank++) {
+        struct id_set cores = {0};
+        FOR_EACH_ID (cpu, &survey->allowed[rank])
+            if (position_of_cpu[cpu] >= 0)
+                id_set_add(&cores, position_of_cpu[cpu]);
+        for (int core = id_set_count(&cores) ? 0 : survey->core_count; core-- > 0;)
+            id_set_add(&cores, core);
+        survey->allowed[rank] = cores;
+    }
+}
+
 static int read_cores(struct profile_survey *survey, const json_t *cpus,
                       const struct id_set *allowed)
 {
-    struct id_set seen = {0};
+    int position_of_cpu[MAX_IDS], position_of_core[MAX_IDS];
+    for (int id = 0; id < MAX_IDS; id++)
+        position_of_cpu[id] = position_of_core[id] = -1;
     survey->cores = memory_zeroed(MAX_IDS, sizeof *survey->cores);
     for (size_t i = 0; i < json_array_size(cpus); i++) {
         const json_t *cpu = json_array_get(cpus, i);
         struct core core = {read_index(cpu, "core"), read_index(cpu, "package"), read_spot(cpu)};
-        if (!id_set_has(allowed, read_index(cpu, "cpu")) || id_set_has(&seen, core.number))
+        if (!id_set_has(allowed, read_index(cpu, "cpu")))
             continue;
         if (core.number < 0)
             return refuse("cpus", i, "core");
-        id_set_add(&seen, core.number);
-        survey->cores[survey->core_count++] = core;
+        if (position_of_core[core.number] < 0) {
+            position_of_core[core.number] = survey->core_count;
+            survey->cores[survey->core_count++] = core;
+        }
+        position_of_cpu[read_index(cpu, "cpu")] = position_of_core[core.number];
     }
     if (!survey->core_count)
         return fail(MPI_ERR_ARG, "no rank ran on any CPU of \"machine\"");
+    find_allowed_cores(survey, position_of_cpu);
     return MPI_SUCCESS;
 }
 
@@ -117,5 +139,6 @@ void survey_free(struct profile_survey *survey)
 {
     free(survey->traffic.weights);
     free(survey->spots);
+    free(survey->allowed);
     free(survey->cores);
 }

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "launch/status.h"
+#include "tool/profile/document.h"
 #include "tool/sweep/sweep.h"
 
 #include <errno.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,11 +29,29 @@ struct runner {
     sigset_t awaited, inherited_mask;
     bool has_terminal;
     int64_t began;
+    int round; /* below 0 while warming up */
+    int done, done_in_round;
 };
 
-static void show_progress(const struct runner *runner, int done, const struct trial *trial)
+/* Where a run's results go. */
+struct run_files {
+    int output, errors;
+    char *profile; /* or NULL */
+};
+
+static int count_running(const struct sweep *sweep)
 {
-    int total = runner->sweep->rounds * runner->sweep->trial_count;
+    int count = 0;
+    for (int i = 0; i < sweep->trial_count; i++)
+        count += !sweep->trials[i].is_dropped;
+    return count;
+}
+
+static void show_progress(const struct runner *runner, const struct trial *trial)
+{
+    const struct sweep *sweep = runner->sweep;
+    int done = runner->done, running = count_running(sweep);
+    int total = done - runner->done_in_round + (sweep->rounds - runner->round) * running;
     char bar[BAR_WIDTH + 1] = "", left[32] = "";
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < done * BAR_WIDTH / total ? '#' : '.';
@@ -40,9 +60,10 @@ static void show_progress(const struct runner *runner, int done, const struct tr
                  (double)(clock_now() - runner->began) / SECOND / done * (total - done));
     if (runner->has_terminal)
         fprintf(stderr, CLEAR_LINE "[%s] %d/%d%s  %.28s", bar, done + 1, total, left, trial->label);
-    else if (done % runner->sweep->trial_count == 0)
-        fprintf(stderr, "[%s] round %d of %d%s\n", bar, done / runner->sweep->trial_count + 1,
-                runner->sweep->rounds, left);
+    else if (!runner->done_in_round && runner->round < 0)
+        fprintf(stderr, "[%s] warming up%s\n", bar, left);
+    else if (!runner->done_in_round)
+        fprintf(stderr, "[%s] round %d of %d%s\n", bar, runner->round + 1, sweep->rounds, left);
 }
 
 static void clear_progress(const struct runner *runner)
@@ -57,18 +78,21 @@ static void append_all(struct strings *words, char **more)
         strings_append(words, *more);
 }
 
-static int start(const struct runner *runner, const struct trial *trial, int errors, pid_t *pid)
+static int start(const struct runner *runner, const struct trial *trial,
+                 const struct run_files *files, pid_t *pid)
 {
     struct strings words = {0};
     strings_append(&words, LAUNCHER);
     append_all(&words, runner->sweep->common.items);
     append_all(&words, trial->words.items);
+    if (files->profile)
+        append_all(&words, (char *[]){"--profile", files->profile, NULL});
     append_all(&words, runner->sweep->command);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, files->errors, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, files->output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &runner->inherited_mask);
@@ -112,9 +136,9 @@ static char *describe_failure(int status, int errors)
     return text_format("status %d%s%s", status, *words ? ": " : "", words);
 }
 
-static void note_failure(const struct runner *runner, struct trial *trial, int status, int errors)
+/* Takes over the text. */
+static void note_failure(const struct runner *runner, struct trial *trial, char *failure)
 {
-    char *failure = describe_failure(status, errors);
     if (!trial->failure || strcmp(failure, trial->failure) != 0) {
         clear_progress(runner);
         complain("a run of '%s' failed with %s", trial->label, failure);
@@ -125,22 +149,109 @@ static void note_failure(const struct runner *runner, struct trial *trial, int s
         trial->failure = failure;
 }
 
+static void note_run(const struct runner *runner, struct trial *trial,
+                     const struct run_files *files, double seconds)
+{
+    const struct metric *metric = &runner->sweep->metric;
+    double *figure = trial->figures ? &trial->figures[trial->run_count] : NULL;
+    if (figure && !metric_find(metric, files->output, figure) &&
+        !metric_find(metric, files->errors, figure))
+        note_failure(runner, trial, text_format("no number in its output that --metric matches"));
+    else
+        trial->seconds[trial->run_count++] = seconds;
+}
+
+static char *kept_path(const struct runner *runner, const struct trial *trial, const char *ending)
+{
+    return text_format("%s/%d.%d.%s", runner->sweep->kept_folder, trial->number + 1,
+                       runner->round + 1, ending);
+}
+
+static int open_kept(const struct runner *runner, const struct trial *trial, const char *ending)
+{
+    char *path = kept_path(runner, trial, ending);
+    int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    free(path);
+    return fd;
+}
+
+static int open_files(const struct runner *runner, const struct trial *trial,
+                      struct run_files *files)
+{
+    if (runner->sweep->kept_folder && runner->round >= 0)
+        *files =
+            (struct run_files){open_kept(runner, trial, "out"), open_kept(runner, trial, "err"),
+                               kept_path(runner, trial, "json")};
+    else
+        *files = (struct run_files){trial->figures ? memfd_create("output", MFD_CLOEXEC)
+                                                   : open("/dev/null", O_WRONLY | O_CLOEXEC),
+                                    memfd_create("errors", MFD_CLOEXEC), NULL};
+    if (files->output < 0 || files->errors < 0)
+        return fail(MPI_ERR_OTHER, "cannot make a file for a run's output: %s%s", strerror(errno),
+                    error_remedy(errno));
+    return MPI_SUCCESS;
+}
+
 static int run_once(const struct runner *runner, struct trial *trial)
 {
-    int errors = memfd_create("errors", MFD_CLOEXEC);
-    if (errors < 0)
-        return fail(MPI_ERR_OTHER, "cannot make a file: %s; check `ulimit -n`", strerror(errno));
+    struct run_files files;
     pid_t pid;
+    int error = open_files(runner, trial, &files);
     int64_t began = clock_now();
-    int error = start(runner, trial, errors, &pid);
+    if (!error)
+        error = start(runner, trial, &files, &pid);
     int status = error ? 0 : await(runner, pid);
-    if (!error && !runner->sweep->stop_signal) {
+    if (!error && !runner->sweep->stop_signal && runner->round >= 0) {
         if (status)
-            note_failure(runner, trial, status, errors);
+            note_failure(runner, trial, describe_failure(status, files.errors));
         else
-            trial->seconds[trial->run_count++] = (double)(clock_now() - began) / SECOND;
+            note_run(runner, trial, &files, (double)(clock_now() - began) / SECOND);
     }
-    close(errors);
+    if (files.output >= 0)
+        close(files.output);
+    if (files.errors >= 0)
+        close(files.errors);
+    free(files.profile);
+    return error;
+}
+
+/* Each round starts one trial later, so that none is always first. */
+static int run_round(struct runner *runner)
+{
+    struct sweep *sweep = runner->sweep;
+    runner->done_in_round = 0;
+    for (int i = 0; i < sweep->trial_count && !sweep->stop_signal; i++) {
+        struct trial *trial = &sweep->trials[(i + max64(0, runner->round)) % sweep->trial_count];
+        if (trial->is_dropped)
+            continue;
+        show_progress(runner, trial);
+        TRY(run_once(runner, trial));
+        runner->done++;
+        runner->done_in_round++;
+    }
+    if (sweep->is_automatic && !sweep->stop_signal && runner->round >= 0 &&
+        runner->round + 1 < sweep->rounds)
+        sweep_drop_losers(sweep);
+    return MPI_SUCCESS;
+}
+
+/* The list tells which trial has which number. */
+static int make_kept_folder(const struct sweep *sweep)
+{
+    if (mkdir(sweep->kept_folder, 0777) != 0 && errno != EEXIST)
+        return fail(MPI_ERR_ARG, "--keep: cannot make the folder '%.200s': %s", sweep->kept_folder,
+                    strerror(errno));
+    char *path = text_format("%s/commands.txt", sweep->kept_folder);
+    FILE *out;
+    int error = output_open(path, &out);
+    for (int i = 0; i < sweep->trial_count && !error; i++) {
+        char *line = sweep_command_line(sweep, &sweep->trials[i]);
+        fprintf(out, "%d: %s\n", i + 1, line);
+        free(line);
+    }
+    if (!error)
+        error = output_close(path, out);
+    free(path);
     return error;
 }
 
@@ -171,13 +282,10 @@ int sweep_run(struct sweep *sweep)
         .sweep = sweep, .has_terminal = isatty(STDERR_FILENO), .began = clock_now()};
     find_launcher(runner.launcher);
     block_signals(&runner);
-    int error = MPI_SUCCESS, count = sweep->trial_count;
-    for (int done = 0; done < sweep->rounds * count && !error && !sweep->stop_signal; done++) {
-        /* Each round starts one trial later, so that none is always first. */
-        struct trial *trial = &sweep->trials[(done + done / count) % count];
-        show_progress(&runner, done, trial);
-        error = run_once(&runner, trial);
-    }
+    int error = sweep->kept_folder ? make_kept_folder(sweep) : MPI_SUCCESS;
+    for (runner.round = -sweep->warm_up_rounds;
+         runner.round < sweep->rounds && !error && !sweep->stop_signal; runner.round++)
+        error = run_round(&runner);
     clear_progress(&runner);
     return error;
 }

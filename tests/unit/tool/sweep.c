@@ -1,6 +1,8 @@
 #include "tool/sweep/sweep.h"
 #include "unit.h"
 
+#include <stdio.h>
+
 #define TRIAL(number_, ...)                                                                        \
     {                                                                                              \
         .number = (number_), .seconds = (double[]){__VA_ARGS__},                                   \
@@ -22,12 +24,51 @@ UNIT_TEST(ranks_by_median_and_knows_noise)
     for (size_t i = 0; i < LENGTH_OF(trials); i++) {
         assert_int_equal(trials[i].number, 4 - i);
         assert_int_equal(trials[i].standing, standings[i]);
-        assert_true(trials[i].median == medians[i]);
+        assert_true(trials[i].score.median == medians[i]);
     }
+}
+
+UNIT_TEST(drops_only_those_with_no_chance)
+{
+    struct trial first[] = {TRIAL(0, 14), TRIAL(1, 10), TRIAL(2, 16), {.failure_count = 1}};
+    struct trial later[] = {TRIAL(0, 10, 10.1), TRIAL(1, 10.2, 10.3), TRIAL(2, 11, 12),
+                            TRIAL(3, 10, 30)};
+    sweep_drop_losers(&(struct sweep){.trials = first, .trial_count = LENGTH_OF(first)});
+    sweep_drop_losers(&(struct sweep){.trials = later, .trial_count = LENGTH_OF(later)});
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(first[i].is_dropped, i >= 2);
+        assert_int_equal(later[i].is_dropped, i == 2);
+    }
+}
+
+static double figure_in(const char *pattern, const char *output)
+{
+    struct metric metric = {0};
+    double figure = -1;
+    FILE *file = tmpfile();
+    fputs(output, file);
+    fflush(file);
+    assert_int_equal(metric_compile(&metric, pattern), 0);
+    bool found = metric_find(&metric, fileno(file), &figure);
+    assert_int_equal(found, figure != -1);
+    metric_free(&metric);
+    fclose(file);
+    return figure;
+}
+
+UNIT_TEST(finds_the_figure)
+{
+    assert_true(figure_in("FOM *= *([0-9.]+)", "FOM = 1\nFOM = 2.5 (z/s) 7\nend\n") == 2.5);
+    assert_true(figure_in("L2 norm: [\\d.]+$", "L2 norm: 12.5\r\n") == 12.5);
+    assert_true(figure_in("Mop/s total", " Mop/s total = 0.15D+04") == 1500);
+    assert_true(figure_in("(\\S+) s", "took -.5e1 s") == -5);
+    assert_true(figure_in("time (.*)", "time unknown\n3\n") == -1);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(ranks_by_median_and_knows_noise)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(ranks_by_median_and_knows_noise),
+                                       cmocka_unit_test(drops_only_those_with_no_chance),
+                                       cmocka_unit_test(finds_the_figure)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,23 @@
+/* A figure that the program prints. */
+#ifndef HEARTH_TOOL_SWEEP_METRIC_H
+#define HEARTH_TOOL_SWEEP_METRIC_H
+
+#include <regex.h>
+#include <stdbool.h>
+
+struct metric {
+    const char *pattern; /* NULL if runs are ranked by their time */
+    regex_t compiled;
+    bool higher_is_better;
+};
+
+/* Takes an extended regular expression, in which \d may stand for a digit. Returns an error class.
+ */
+int metric_compile(struct metric *metric, const char *pattern);
+void metric_free(struct metric *metric);
+
+/* From the last line of the file that matches: the first number in the first group, or with no
+ * group the last number in the match, or else the first after it. False if there is none. */
+bool metric_find(const struct metric *metric, int fd, double *figure);
+
+#endif
