@@ -61,6 +61,28 @@ static int describe_listed_block(const struct data_names *names, const struct si
     return MPI_SUCCESS;
 }
 
+/* The fast path: one valid contiguous datatype. Returns false if a block needs a closer look. */
+static bool describe_contiguous_blocks(const struct side *side, int count, struct payload *list)
+{
+    struct datatype *type = side->type;
+    if (side->has_types || !side->buffer || side->buffer == MPI_IN_PLACE ||
+        !is_valid_data(side->buffer, 1, type) || !type->is_contiguous)
+        return false;
+    const struct counts counts = side->counts, displacements = side->displacements;
+    const char *base = address_plus(side->buffer, type->true_lb);
+    int64_t size = type->size, extent = type->extent;
+    for (int i = 0; i < count; i++) {
+        int64_t elements = counts_at(counts, i), bytes, offset;
+        if (elements < 0 || __builtin_mul_overflow(elements, size, &bytes) ||
+            __builtin_mul_overflow(counts_at(displacements, i), extent, &offset))
+            return false;
+        list[i] = payload_of_bytes(address_plus(base, offset), bytes);
+        if ((uintptr_t)list[i].base < NEVER_MAPPED_BYTES)
+            return false;
+    }
+    return true;
+}
+
 int blocks_from_list(const struct data_names *names, const struct side *side, int count,
                      struct blocks *blocks)
 {
@@ -70,7 +92,10 @@ int blocks_from_list(const struct data_names *names, const struct side *side, in
         return fail(MPI_ERR_ARG,
                     "an array that describes %s is a null pointer; it needs %d entries",
                     names->buffer, count);
-    blocks->list = memory_zeroed(count, sizeof *blocks->list);
+    blocks->list = memory_resize(NULL, count, sizeof *blocks->list);
+    if (describe_contiguous_blocks(side, count, blocks->list))
+        return MPI_SUCCESS;
+    memset(blocks->list, 0, count * sizeof *blocks->list);
     for (int i = 0; i < count; i++)
         TRY(describe_listed_block(names, side, i, &blocks->list[i]));
     return MPI_SUCCESS;

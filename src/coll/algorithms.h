@@ -6,11 +6,13 @@
 
 /* On messages: each fills in the run's schedule. */
 void direct_plan(struct coll_run *run);
+/* Of an alltoall in place, for the blocks that are longer than this. */
+void direct_plan_swaps(struct coll_run *run, int64_t longest_left_out);
 void logarithmic_plan(struct coll_run *run);
 
 /* On slots. */
 algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_bcast, flat_scatter, flat_gather,
-    flat_allgather, flat_alltoall;
+    flat_allgather, flat_alltoall, flat_irregular;
 algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
 algorithm pair_meet, rabenseifner_reduce, hierarchical_reduce, leader_based_move;
 

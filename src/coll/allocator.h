@@ -7,6 +7,9 @@
 
 #include "coll/control.h"
 
+/* Who reads a payload: one of these, or the rank with that number. */
+enum { FOR_ALL = -1, FOR_NEIGHBOURS = -2 };
+
 /* Offsets are in the bulk area. */
 struct slots_allocation {
     uint64_t step;
@@ -17,6 +20,7 @@ struct slots_allocator {
     uint32_t start, end; /* of the region */
     uint32_t next;       /* the end of the latest allocation */
     struct slots_allocation by_step[SLOTS_DEPTH];
+    int readers[SLOTS_DEPTH]; /* likewise */
 };
 
 static inline void allocator_init(struct slots_allocator *allocator, uint32_t start, uint32_t end)
@@ -34,7 +38,16 @@ static inline void allocator_add(struct slots_allocator *allocator,
                                  struct slots_allocation allocation)
 {
     *allocator_at(allocator, allocation.step) = allocation;
+    allocator->readers[allocation.step % SLOTS_DEPTH] = FOR_ALL;
     allocator->next = allocation.end;
+}
+
+/* These readers have all finished `step`. */
+static inline void allocator_free_for(struct slots_allocator *allocator, int readers, uint64_t step)
+{
+    for (int i = 0; i < SLOTS_DEPTH; i++)
+        if (allocator->readers[i] == readers && allocator->by_step[i].step <= step)
+            allocator->by_step[i].end = 0;
 }
 
 /* Allocations do not share pairs of lines, which processors fetch together. */

@@ -34,7 +34,8 @@ ALWAYS_INLINE bool chunks_publish(struct coll_run *run, int64_t chunk, enum audi
     const struct collective *call = run->call;
     int64_t total = call->send.first.bytes, length = chunk_length(run, chunk, total);
     int block_count = has_block_per_rank(call) ? run->slots->size : 1;
-    char *room = slots_reserve(run, block_count * length);
+    char *room =
+        slots_reserve_for(run, block_count * length, audience == TO_ROOT ? call->root : FOR_ALL);
     if (!room)
         return false;
     for (int i = 0; length > 0 && i < block_count; i++, room += length)

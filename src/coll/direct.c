@@ -42,18 +42,20 @@ static void plan_sends(struct coll_run *run, struct rank_range destinations)
 
 /* Pair by pair, so that one block's worth of extra memory is enough: in round r, ranks whose
  * numbers add up to r swap. */
-static void plan_alltoall_in_place(struct coll_run *run)
+void direct_plan_swaps(struct coll_run *run, int64_t longest_left_out)
 {
     const struct blocks *blocks = &run->call->receive;
     int size = run->comm->size;
     int64_t longest = 0;
     for (int rank = 0; rank < size; rank++)
         longest = max64(longest, block_at(blocks, rank).bytes);
+    if (longest <= longest_left_out)
+        return;
     char *saved = schedule_scratch(run, longest);
     for (int round = 0; round < size; round++) {
         int rank = (round - run->comm->rank + size) % size;
         struct payload block = block_at(blocks, rank), copy = payload_of_bytes(saved, block.bytes);
-        if (!needs_message(run, rank, block))
+        if (rank == run->comm->rank || block.bytes <= longest_left_out)
             continue;
         schedule_copy(run, copy, block);
         schedule_receive(run, run->comm, rank, block);
@@ -143,7 +145,7 @@ void direct_plan(struct coll_run *run)
     else if (kind == COLL_NEIGHBOURS)
         plan_neighbours(run);
     else if (run->call->in_place && (kind == COLL_ALLTOALL || kind == COLL_ALLTOALLV))
-        plan_alltoall_in_place(run);
+        direct_plan_swaps(run, 0);
     else
         plan_exchange(run);
 }

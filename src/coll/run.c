@@ -147,6 +147,12 @@ int run_explain(const struct coll_run *run)
     if (run->error == MPI_ERR_NO_MEM)
         return fail(MPI_ERR_NO_MEM, "there is no memory for the collective's temporary buffers; "
                                     "split the data over several calls");
+    if (run->error == MPI_ERR_TOPOLOGY)
+        return fail(
+            MPI_ERR_TOPOLOGY,
+            "rank %d is a source of this rank more often than this rank is its destination; "
+            "make the two lists of neighbours agree",
+            run->error_rank);
     if (run->error != MPI_ERR_TRUNCATE)
         return fail(run->error, "a transfer with rank %d failed; check both ranks' buffers",
                     run->error_rank);

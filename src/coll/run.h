@@ -84,10 +84,8 @@ struct coll_run {
     struct slots_setup *setup;
     struct vote *vote;
     struct reduction reduction;
-    union {
-        struct schedule schedule;
-        struct position position;
-    };
+    struct schedule schedule;
+    struct position position;
 
     int spins;       /* how many more times it may look at a flag in vain before it returns */
     bool moved;      /* set by an algorithm that gets something done */

@@ -152,7 +152,8 @@ static bool end_begun_actions(struct coll_run *run)
     return true;
 }
 
-static bool carry_out(struct coll_run *run)
+/* Returns false at a wait that is not over. */
+static bool begin_actions(struct coll_run *run)
 {
     struct schedule *schedule = &run->schedule;
     for (; schedule->begun < schedule->count; schedule->begun++) {
@@ -162,7 +163,12 @@ static bool carry_out(struct coll_run *run)
         begin_action(run, action);
         run->moved = true;
     }
-    return end_begun_actions(run);
+    return true;
+}
+
+void schedule_begin(struct coll_run *run)
+{
+    begin_actions(run);
 }
 
 bool schedule_advance(struct coll_run *run)
@@ -170,12 +176,13 @@ bool schedule_advance(struct coll_run *run)
     struct schedule *schedule = &run->schedule;
     if (unlikely(schedule->lacks_memory))
         run_fail(run, MPI_ERR_NO_MEM, MPI_ANY_SOURCE);
-    else if (!carry_out(run))
+    else if (!begin_actions(run) || !end_begun_actions(run))
         return false;
     free(schedule->actions);
     for (struct scratch *next; schedule->scratch; schedule->scratch = next) {
         next = schedule->scratch->next;
         free(schedule->scratch);
     }
+    *schedule = (struct schedule){0};
     return true;
 }

@@ -35,7 +35,10 @@ void schedule_fold(struct coll_run *run, struct payload result, const char **lea
  * out, so a planner need not check. */
 char *schedule_scratch(struct coll_run *run, int64_t bytes);
 
-/* The `algorithm` of every schedule. */
+/* Begins what has been planned so far. The planner may go on, but takes no more scratch memory. */
+void schedule_begin(struct coll_run *run);
+
+/* The `algorithm` of every schedule. It leaves a finished one empty. */
 bool schedule_advance(struct coll_run *run);
 
 #endif

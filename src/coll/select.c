@@ -84,6 +84,7 @@ static const struct rule rules[] = {
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
     {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
+    {IRREGULAR,                  ALWAYS,     ANY, ANY,       FLAT,    flat_irregular},
 
     /* Without slots: */
     {BCAST | ALLGATHER,          ALWAYS,     4,   ANY,       DIRECT,  NULL},
@@ -200,11 +201,11 @@ enum slots_benefit select_slots_benefit(const struct collective *call)
     enum { HEAVY_BYTES = 64 * KIB, MANY_PARTNERS = 16 };
     int64_t forced = settings.coll_algorithm;
     int size = call->comm->size;
-    if (size == 1 || comm_is_inter(call->comm) || 1 << call->kind & IRREGULAR || forced == DIRECT ||
-        forced == LOGARITHMIC)
+    if (size == 1 || comm_is_inter(call->comm) || forced == DIRECT || forced == LOGARITHMIC)
         return SLOTS_USELESS;
     /* Messages between all pairs would cost a ring for each pair. */
-    bool all_pairs = call->kind == COLL_ALLTOALL && size > MANY_PARTNERS;
+    bool all_pairs =
+        (call->kind == COLL_ALLTOALL || call->kind == COLL_ALLTOALLV) && size > MANY_PARTNERS;
     /* Programs give the receivers of a bcast or scatter room to spare, so sizes may differ. */
     bool is_heavy = call->bytes >= HEAVY_BYTES && !collective_is_one_to_all(call);
     return forced || all_pairs || is_heavy ? SLOTS_PAY_AT_ONCE : SLOTS_PAY_IN_TIME;

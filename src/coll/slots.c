@@ -125,6 +125,7 @@ void slots_leave(struct slots *slots)
     for (int i = 0; gone + 1 == slots->size && i < slots->size; i++)
         free_slots(slots->group->members[i]->job, slots->controls[i]->address, i, slots->size);
     atomic_fetch_sub_explicit(&slots_held, 1, memory_order_relaxed);
+    irregular_plan_destroy(&slots->irregular);
     hierarchy_destroy(&slots->hierarchy);
     group_release(slots->group);
     free(slots->bulk_areas);
@@ -264,6 +265,31 @@ char *slots_reserve_bulk(struct coll_run *run, int64_t bytes)
 {
     uint32_t offset = reserve_in(run, &run->slots->own_region, bytes);
     return offset ? run->slots->bulk_areas[run->slots->rank] + offset : NULL;
+}
+
+static uint64_t finished_by(const struct slots *slots, const int *ranks, int count)
+{
+    uint64_t least = slots->step - 1;
+    for (int i = 0; i < count; i++)
+        if (ranks[i] != MPI_PROC_NULL) /* pairs with the release in slots_finish */
+            least = min64((int64_t)least,
+                          (int64_t)atomic_load_explicit(&slots->controls[ranks[i]]->finished.value,
+                                                        memory_order_acquire));
+    return least;
+}
+
+char *slots_reserve_bulk_for(struct coll_run *run, int64_t bytes, int readers)
+{
+    struct slots *slots = run->slots;
+    const struct collective *call = run->call;
+    allocator_free_for(&slots->own_region, readers,
+                       readers == FOR_NEIGHBOURS
+                           ? finished_by(slots, call->destinations, call->destination_count)
+                           : finished_by(slots, &readers, 1));
+    char *room = slots_reserve_bulk(run, bytes);
+    if (room)
+        slots->own_region.readers[slots->step % SLOTS_DEPTH] = readers;
+    return room;
 }
 
 /* A new writer has just read the start of the region. For a long payload and few members, it is

@@ -18,6 +18,7 @@
 #define HEARTH_COLL_SLOTS_H
 
 #include "coll/allocator.h"
+#include "coll/irregular.h"
 #include "coll/run.h"
 #include "p2p/progress.h"
 #include "wait/spin.h"
@@ -53,6 +54,7 @@ struct slots {
     int common_writer;       /* the latest to publish in the common region */
     struct choice choices[COLL_KINDS];
     struct hierarchy hierarchy;
+    struct irregular_plan irregular;
     struct slots_allocator own_region, common_region;
 };
 
@@ -133,6 +135,18 @@ static inline char *slots_reserve_small(struct coll_run *run)
 static inline char *slots_reserve(struct coll_run *run, int64_t bytes)
 {
     return bytes > FLAG_INLINE_BYTES ? slots_reserve_bulk(run, bytes) : slots_reserve_small(run);
+}
+
+char *slots_reserve_bulk_for(struct coll_run *run, int64_t bytes, int readers);
+
+/* The same, given who will read it (see allocator.h). The room serves again once they have. */
+ALWAYS_INLINE char *slots_reserve_for(struct coll_run *run, int64_t bytes, int readers)
+{
+    /* Below this, fresh lines cost less than asking the readers. */
+    enum { LEAST_RECLAIMED_BYTES = KIB };
+    return readers == FOR_ALL || bytes < LEAST_RECLAIMED_BYTES
+               ? slots_reserve(run, bytes)
+               : slots_reserve_bulk_for(run, bytes, readers);
 }
 
 /* The common region is for steps in which one member publishes and all others read. Whoever

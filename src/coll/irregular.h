@@ -1,0 +1,35 @@
+/* What irregular.c keeps with a sequence's slots. */
+#ifndef HEARTH_COLL_IRREGULAR_H
+#define HEARTH_COLL_IRREGULAR_H
+
+#include "shm/segment.h"
+
+#include <stdlib.h>
+
+struct irregular_source {
+    int rank;
+    int block; /* of this rank's, that the data is for */
+    int entry; /* in the source's directory */
+};
+
+struct irregular_sources {
+    struct irregular_source *list; /* in the order of reading */
+    int count;
+};
+
+/* Zero at the start. */
+struct irregular_plan {
+    struct irregular_sources ranks;      /* of the latest call that is not among neighbours */
+    struct irregular_sources neighbours; /* for good, as a topology never changes */
+    int64_t payload_bytes;
+    bool is_kept;           /* for a persistent call's next start */
+    shared_address staging; /* the block from the heap, while the step lasts */
+};
+
+static inline void irregular_plan_destroy(struct irregular_plan *plan)
+{
+    free(plan->ranks.list);
+    free(plan->neighbours.list);
+}
+
+#endif
