@@ -24,11 +24,20 @@ static bool is_inside_mpi(int rank)
     return state == RANK_RUNNING || state == RANK_ABORTED;
 }
 
+static void warn_of_idle_options(const struct options *options)
+{
+    if (options->timeout > 0 || options->tag_style != TAG_NONE || options->output_files[0] ||
+        options->output_files[1] || options->profiles.count || options->stdin_rank != 0 ||
+        options->programs->directory)
+        warn("options for time limits, input, output, folders and profiles have no effect here");
+}
+
 int __wrap_front_run(struct launch_run *run)
 {
     if (run->options->program_count > 1)
         return status_after_error(
             fail(MPI_ERR_ARG, "a simulated job has one program; leave out the colon"));
+    warn_of_idle_options(run->options);
     for (int rank = 0; rank < run->size; rank++) {
         sched_setaffinity(0, sizeof(struct id_set), (const cpu_set_t *)plan_cpus(run->plan, rank));
         if (run->plan->memory)
