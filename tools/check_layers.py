@@ -13,8 +13,10 @@ ALLOWED = {layer: CORE[:position + 1] for position, layer in enumerate(CORE)} | 
     "launch": [*CORE[:CORE.index("copy") + 1], "launch"],
     "tool": [*CORE[:CORE.index("copy") + 1], "launch", "tool"],
 }
-# These include nothing of the project's, and need nothing of the library's.
-FREESTANDING = {"api/watched_call.h", "base/list.h"}
+EXCEPTIONS = {
+    "fortran": {"api/watched_call.h", "base/list.h"},  # these need nothing of the library's
+    "tool": {"p2p/plan.h"},  # a pure function, which `hearth info` prints
+}
 INCLUDE = re.compile(r'^#include "((\w+)/.*)"', re.MULTILINE)
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 MPI_CALL = re.compile(r"\bP?MPI_[A-Z][a-z]\w*(?<!_function)(?<!_function_c)\(")
@@ -26,7 +28,7 @@ def faults(path: Path) -> list[str]:
         return [f"{path}: the folder {layer} has no place in {Path(__file__).name}"]
     found = [f"{path}: {layer} may not include {other}" for header, other in INCLUDE.findall(text)
              if other in ALLOWED and other not in ALLOWED[layer]
-             and not (layer == "fortran" and header in FREESTANDING)]
+             and header not in EXCEPTIONS.get(layer, ())]
     if layer in CORE:
         found += [f"{path}: the core may not call {call})"
                   for call in MPI_CALL.findall(COMMENT_OR_STRING.sub("", text))]

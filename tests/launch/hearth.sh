@@ -7,6 +7,10 @@ contains out '6 usable cores'
 contains out 'nameless shared memory +yes'
 contains out 'HEARTH_EAGER_LIMIT +1K \(default: 16K\)'
 
+expect 0 env HEARTH_EAGER_LIMIT=5000 hearth info
+contains out 'contiguous, near  *0  inline'
+contains out ' 41  eager '
+contains out ' 5001  pipeline '
 expect 0 hearth info
 cpus=$(mpiexec -n 2 --bind-to hwthread --dry-run=csv | sed 1d | cut -d , -f 2 | paste -sd ,)
 expect 0 hearth probe --cpu-set "$cpus" --csv

@@ -5,6 +5,7 @@
 #include "launch/place/show.h"
 #include "launch/status.h"
 #include "launch/text.h"
+#include "tool/commands/copy_plan.h"
 #include "tool/commands/kernel_features.h"
 #include "topo/limits.h"
 
@@ -62,6 +63,7 @@ int hearth_info(char **words)
     plan_free(&empty);
     show_limits();
     show_features();
+    show_copy_plan();
     puts("\nSettings (docs/settings.md explains them)");
     for (int i = 0; i < setting_count; i++)
         show_setting(&setting_table[i]);
