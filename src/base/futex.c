@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
-#include "base/seams.h"
+#include "base/relax.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { UNLOCKED, LOCKED, LOCKED_WITH_SLEEPERS };
-enum { LOCK_SPINS = 100 };
+enum { SPIN_TIME = 2 * MICROSECOND, LONGEST_BACK_OFF = 2 * MICROSECOND };
 
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t nanoseconds)
 {
@@ -37,14 +37,29 @@ bool futex_try_lock(_Atomic uint32_t *word)
                                    word, &seen, LOCKED, memory_order_acquire, memory_order_relaxed);
 }
 
+/* Waiters look ever more seldom, or a crowd of them would keep the line from the holder. */
+static bool spin_for_lock(_Atomic uint32_t *word, int64_t nanoseconds)
+{
+    for (int left = relaxes_in(nanoseconds), pause = 1; left > 0; left -= pause) {
+        pause = (int)min64(2 * pause, relaxes_in(LONGEST_BACK_OFF));
+        for (int i = 0; i < pause; i++)
+            cpu_relax();
+        if (futex_try_lock(word))
+            return true;
+    }
+    return false;
+}
+
 void futex_lock(_Atomic uint32_t *word)
 {
+    futex_lock_after_spin(word, SPIN_TIME);
+}
+
+void futex_lock_after_spin(_Atomic uint32_t *word, int64_t nanoseconds)
+{
     seam_lock(word);
-    for (int spin = 0; spin < LOCK_SPINS; spin++) {
-        if (futex_try_lock(word))
-            return;
-        cpu_relax();
-    }
+    if (likely(futex_try_lock(word)) || spin_for_lock(word, nanoseconds))
+        return;
     while (atomic_exchange_explicit(word, LOCKED_WITH_SLEEPERS, memory_order_acquire) != UNLOCKED)
         futex_wait(word, LOCKED_WITH_SLEEPERS, SECOND);
 }

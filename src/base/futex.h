@@ -12,6 +12,7 @@ void futex_wake_all(_Atomic uint32_t *word);
 
 /* For short sections on cold paths. The word starts as 0. */
 void futex_lock(_Atomic uint32_t *word);
+void futex_lock_after_spin(_Atomic uint32_t *word, int64_t nanoseconds);
 bool futex_try_lock(_Atomic uint32_t *word);
 void futex_unlock(_Atomic uint32_t *word);
 

@@ -74,6 +74,7 @@ struct control_block {
     /* Written by any member. */
     struct meeting meetings[HIERARCHY_LEVELS]; /* of the teams that the owner leads */
     struct shared_word waiting;                /* for the owner to finish a step: see slots.c */
+    struct shared_word has_sleepers;           /* on rank 0's control block: see slots_wake_all */
     struct shared_word publications;           /* on rank 0's control block: see slots_wake */
     struct shared_word checkpoint; /* on rank 0's control block: the latest that all reached */
     struct pair_line pair_line;    /* on rank 0's control block */

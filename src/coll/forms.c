@@ -15,20 +15,21 @@
  * task. On oversubscribed cores it is often one turn of the other ranks away. A spin then gives the
  * core up, without touching the progress loop's pages, each of which costs a TLB miss after a
  * switch. */
-enum { SPINS_IF_BLOCKING = 64, SPINS_AT_START = 8, SPINS_IF_OVERSUBSCRIBED = 1 };
+enum { BLOCKING_SPIN_NANOSECONDS = 1600, STARTING_SPIN_NANOSECONDS = 200 };
+enum { SPINS_IF_OVERSUBSCRIBED = 1 };
 
 /* A profile learns of idle time only from the progress loop. */
 static int spins_if_blocking(void)
 {
     if (likely(!wait_is_oversubscribed))
-        return SPINS_IF_BLOCKING;
+        return relaxes_in(BLOCKING_SPIN_NANOSECONDS);
     bool is_profiled = atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed);
     return is_profiled ? 0 : SPINS_IF_OVERSUBSCRIBED;
 }
 
 static int spins_at_start(void)
 {
-    return wait_is_oversubscribed ? 0 : SPINS_AT_START;
+    return wait_is_oversubscribed ? 0 : relaxes_in(STARTING_SPIN_NANOSECONDS);
 }
 
 /* Nonblocking runs that were started before their turn. They share one task, so that a pass of the
@@ -121,6 +122,8 @@ NOINLINE static void await_run(struct coll_run *run)
         run->moved = false;
         wait.rank = run->awaited;
         progress_wait(&wait);
+        if (unlikely(wait.waiter.armed_word))
+            run_prepare_to_sleep(run);
     } while (!run_advance(run));
 }
 
@@ -162,11 +165,19 @@ static void complete_pending(struct pending *pending)
     request_complete(pending->request);
 }
 
+/* Whichever thread sleeps, and for whatever reason, this run's news must wake it. */
+static bool advance_in_background(struct coll_run *run)
+{
+    run->moved = false;
+    if (unlikely(peer_is_armed(own_peer)))
+        run_prepare_to_sleep(run);
+    return run_advance(run);
+}
+
 static enum task_result advance_pending(struct task *task)
 {
     struct pending *pending = CONTAINER_OF(task, struct pending, task);
-    pending->run.moved = false;
-    if (!run_advance(&pending->run))
+    if (!advance_in_background(&pending->run))
         return pending->run.moved ? TASK_ADVANCED : TASK_IDLE;
     complete_pending(pending);
     return TASK_FINISHED;
@@ -183,8 +194,7 @@ static enum task_result advance_backlog(struct task *task)
     struct backlog *backlog = CONTAINER_OF(task, struct backlog, task);
     enum task_result result = TASK_IDLE;
     for (struct pending *pending = backlog->first, *later; pending; pending = later) {
-        pending->run.moved = false;
-        if (!run_advance(&pending->run))
+        if (!advance_in_background(&pending->run))
             return pending->run.moved ? TASK_ADVANCED : result;
         pthread_mutex_lock(&backlog->lock);
         later = backlog->first = pending->later;

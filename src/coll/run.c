@@ -124,6 +124,12 @@ NOINLINE static bool begin_next_stage(struct coll_run *run)
     return run->stages != 0;
 }
 
+void run_prepare_to_sleep(const struct coll_run *run)
+{
+    if (run->advance && run->slots)
+        slots_note_sleeper(run->slots);
+}
+
 bool run_advance(struct coll_run *run)
 {
     if (!run->advance) {

@@ -120,6 +120,9 @@ void run_call_vote(struct coll_run *run);
 /* Whether it is a nonblocking or persistent collective. */
 bool request_is_collective(const struct request *request);
 
+/* Before the last run_advance of a thread that is about to sleep. */
+void run_prepare_to_sleep(const struct coll_run *run);
+
 static inline bool run_has_turn(const struct coll_run *run)
 {
     /* Pairs with the release below, by the run before this one. */

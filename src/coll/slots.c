@@ -88,9 +88,8 @@ static struct slots *create_slots(const struct comm *comm, const struct slots_en
         slots->bulk_areas[i] = job_at(comm->group->members[i]->job, entries[i].address.bulk_area);
         slots->oversubscribed |= entries[i].oversubscribed != 0;
     }
-    static const _Atomic uint32_t always = 1;
-    slots->sleepers =
-        slots->oversubscribed || comm->group->spans_jobs ? &always : &own_job->header->sleepers;
+    static const _Atomic uint64_t always = 1;
+    slots->sleepers = slots->oversubscribed ? &always : &slots->controls[0]->has_sleepers.value;
     slots->own = slots->controls[comm->rank];
     slots->own->address = entries[comm->rank].address;
     int64_t step = slots_step_bytes(comm->size);
@@ -143,6 +142,25 @@ bool flag_spin_on(struct coll_run *run, const struct flag_line *flag)
     return false;
 }
 
+/* Members with cores of their own say when they are about to sleep in a collective on these slots,
+ * so that a rank which sleeps for another reason costs the others nothing. */
+void slots_note_sleeper(const struct slots *slots)
+{
+    if (!slots_may_have_sleepers(slots))
+        atomic_store_explicit(&slots->controls[0]->has_sleepers.value, 1, memory_order_relaxed);
+    atomic_thread_fence(memory_order_seq_cst); /* as in waiter_arm */
+}
+
+/* A sleeper arms its word before it looks at the mark. So one that finds the mark still set is seen
+ * by whoever clears it. */
+void slots_wake_all(const struct slots *slots)
+{
+    if (slots->oversubscribed || (slots_may_have_sleepers(slots) &&
+                                  atomic_exchange_explicit(&slots->controls[0]->has_sleepers.value,
+                                                           0, memory_order_seq_cst)))
+        group_wake(slots->group);
+}
+
 /* If every flag woke every sleeper, a step on oversubscribed cores could cost a context switch for
  * each pair of members. So they count their flags, and the last one wakes the rest. A member
  * publishes again only after it has seen all flags of this step, so the count never reaches a
@@ -157,7 +175,7 @@ void slots_wake(const struct coll_run *run, enum audience audience)
     else if (audience == TO_ANYONE || !slots->oversubscribed ||
              (atomic_fetch_add_explicit(publications, 1, memory_order_acq_rel) + 1) % slots->size ==
                  0)
-        group_wake(slots->group);
+        slots_wake_all(slots);
 }
 
 /* A control block's `waiting` word is one of these, or the waiting member's rank plus one. A waiter
@@ -183,7 +201,7 @@ void slots_wake_waiting(const struct slots *slots)
         return;
     uint64_t who = atomic_exchange_explicit(waiting, NOBODY_WAITS, memory_order_acq_rel);
     if (who == SEVERAL_WAIT)
-        group_wake(slots->group);
+        slots_wake_all(slots);
     else
         peer_wake(slots->group->members[who - 1]);
 }
@@ -220,7 +238,7 @@ void slots_reach_checkpoint(const struct slots *slots)
             return;
     /* Pairs with the acquire below. */
     atomic_store_explicit(&slots->controls[0]->checkpoint.value, slots->step, memory_order_release);
-    group_wake(slots->group);
+    slots_wake_all(slots);
 }
 
 /* It waits for a checkpoint only if this rank has passed that itself. */

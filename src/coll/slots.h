@@ -38,8 +38,7 @@ struct slots {
     char **bulk_areas;
     const char **leaves; /* filled in by slots_collect */
     struct group *group;
-    /* Nonzero if a member may be asleep: the job's count of sleepers, where that tells. */
-    const _Atomic uint32_t *sleepers;
+    const _Atomic uint64_t *sleepers; /* nonzero if a member may be asleep */
     int rank, size;
     bool oversubscribed; /* agreed by all, unlike wait_is_oversubscribed */
     bool has_checkpoints, under_memcheck;
@@ -189,6 +188,8 @@ static inline struct flag_line *slots_write_note(struct slots *slots, int64_t to
 enum audience { TO_ANYONE, TO_ROOT, AMONG_ALL };
 
 void slots_wake(const struct coll_run *run, enum audience audience);
+void slots_wake_all(const struct slots *slots);
+void slots_note_sleeper(const struct slots *slots);
 void slots_wake_waiting(const struct slots *slots);
 
 static inline bool slots_may_have_sleepers(const struct slots *slots)

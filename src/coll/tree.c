@@ -49,7 +49,7 @@ descend(struct coll_run *run, const struct ancestors *ancestors, const struct fl
         flag_publish(copy, slots->step);
     }
     if (carried > lowest)
-        group_wake(slots->group);
+        slots_wake_all(slots);
     return result;
 }
 

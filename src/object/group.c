@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "object/session.h"
 #include "wait/wait.h"
+#include "wait/wake_many.h"
 
 #include <mpi.h>
 #include <stdlib.h>
@@ -100,8 +101,7 @@ void group_wake(const struct group *group)
 {
     if (likely(!group->spans_jobs && !job_has_sleepers(own_job)))
         return;
-    for (int rank = 0; rank < group->size; rank++)
-        peer_wake(group->members[rank]);
+    wake_many(group->members, group->size);
 }
 
 /* A hash table from a group's members to their ranks, at most half full. */

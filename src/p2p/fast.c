@@ -1,8 +1,9 @@
 #include "p2p/fast.h"
 
+#include "base/clock.h"
 #include "wait/spin.h"
 
-enum { RECEIVE_POLLS = 128 };
+enum { RECEIVE_SPIN_TIME = 3 * MICROSECOND };
 
 void fast_finish_send(struct link *link, const void *data, int64_t bytes, struct match_key envelope)
 {
@@ -21,7 +22,7 @@ void fast_finish_announcing(struct link *link)
 /* The sender's next packet, if it comes before anything else needs attention. */
 ALWAYS_INLINE const struct packet *await_packet(struct lane *lane, struct link *link, int64_t room)
 {
-    int budget = wait_is_oversubscribed ? 0 : RECEIVE_POLLS, left = budget;
+    int budget = wait_is_oversubscribed ? 0 : relaxes_in(RECEIVE_SPIN_TIME), left = budget;
     bool may_need_cell = room > INLINE_BYTES;
     const struct packet *packet;
     while (!(packet = link_peek(link))) {

@@ -174,7 +174,8 @@ void progress_wait(struct wait *wait)
     enum effort effort = routine_effort(self);
     if (unlikely(wait->waiter.armed_word))
         effort = EFFORT_ALL;
-    else if (wait->waiter.yields % YIELDS_PER_HELP == YIELDS_PER_HELP - 1)
+    else if (wait->waiter.yields % YIELDS_PER_HELP == YIELDS_PER_HELP - 1 ||
+             unlikely(wait->waiter.was_woken && !wait->waiter.polls))
         effort = EFFORT_HELP;
     if (advance_all(wait->lane, effort, self, wait)) {
         wait->waiter = (struct waiter){0};

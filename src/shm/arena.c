@@ -1,5 +1,6 @@
 #include "shm/arena.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/futex.h"
 #include "queues/bitmap.h"
@@ -27,7 +28,7 @@ static const struct arena_unit {
     {HUGE_PAGE, 16 * MIB, 256 * MIB},
 };
 
-enum { GROWTH_SHARE = 4, MOST_BLOCKS_PER_GROWTH = 8 };
+enum { GROWTH_SHARE = 4, MOST_BLOCKS_PER_GROWTH = 8, TIME_PER_TURN = 2 * MICROSECOND };
 
 static int unit_for(uint64_t block_bytes)
 {
@@ -40,6 +41,15 @@ static int unit_for(uint64_t block_bytes)
 static struct arena *arena_at(struct job *job, enum heap_use use, int node, int unit)
 {
     return &job->header->arenas[node - NODE_INTERLEAVED][use][unit];
+}
+
+/* Once ranks sleep on a lock, each turn costs a wake-up, and the queue only grows. So those with
+ * cores of their own spin for as long as all of them could need. */
+static void lock_arena(const struct job *job, struct arena *arena)
+{
+    const struct job_header *header = job->header;
+    int64_t turns = header->size <= header->usable_cpus ? header->size : 1;
+    futex_lock_after_spin(&arena->lock, turns * TIME_PER_TURN);
 }
 
 /* A mapped segment, in this process's terms. Here a "page" is at least one unit. */
@@ -198,7 +208,7 @@ static struct extent grow_and_take(const struct arena_order *order, struct arena
 static struct extent take(const struct arena_order *order, bool may_grow)
 {
     struct arena *arena = arena_at(order->job, order->use, order->node, order->unit);
-    futex_lock(&arena->lock);
+    lock_arena(order->job, arena);
     struct extent extent = take_from_arena(order, arena);
     if (!extent.start && (may_grow || !arena->capacity))
         extent = grow_and_take(order, arena);
@@ -224,7 +234,7 @@ void arena_give(struct job *job, const shared_address *blocks, size_t count, uin
                 bool are_idle)
 {
     struct arena *arena = segment_at(job, address_segment(blocks[0])).arena;
-    futex_lock(&arena->lock);
+    lock_arena(job, arena);
     for (size_t i = 0; i < count; i++) {
         struct segment segment = segment_at(job, address_segment(blocks[i]));
         size_t start = address_offset(blocks[i]) / segment.unit_bytes;

@@ -60,6 +60,7 @@ struct bin {
     uint32_t count, room;
     uint32_t unneeded; /* this many at the bottom have stayed there since the last trim */
     uint32_t block_bytes;
+    bool was_refilled;
     struct bin *next;
 };
 
@@ -138,10 +139,13 @@ static struct extent take_extent(struct job *job, enum heap_use use, int node, u
     return extent;
 }
 
+/* The first time it takes a single block. Where each rank has one, as for a communicator, they then
+ * lie side by side, and a rank that visits them all needs few pages. */
 static NOINLINE void bin_refill(struct bin *bin, enum heap_use use, int node)
 {
-    struct extent extent =
-        take_extent(own_job, use, node, bin->block_bytes, batch_of(bin->block_bytes));
+    uint32_t most_blocks = bin->was_refilled ? batch_of(bin->block_bytes) : 1;
+    struct extent extent = take_extent(own_job, use, node, bin->block_bytes, most_blocks);
+    bin->was_refilled = true;
     bin_add_room(bin, extent.bytes / bin->block_bytes);
     for (uint64_t end = extent.bytes; end > 0; end -= bin->block_bytes)
         bin_push(bin, extent.start + end - bin->block_bytes + (extent.is_zero ? IS_ZERO : 0));

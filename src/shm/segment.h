@@ -148,6 +148,7 @@ struct job_header {
     _Atomic shared_address finding;                 /* see observe/finding.h; 0 if none */
     _Atomic uint32_t check_flags;                   /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
+    _Alignas(CACHE_LINE) _Atomic uint64_t due_to_wake[MAX_RANKS / 64]; /* see wait/wake_many.h */
     /* By CPU: the rank that last yielded there among other work. See wait/migration.c. */
     _Alignas(CACHE_LINE) _Atomic uint32_t yielders[YIELDER_PLACES];
 

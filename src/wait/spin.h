@@ -1,12 +1,13 @@
 /* The bounded spin, for a fast path that expects its answer within a few cache-line transfers. When
  * the polls run out, the caller falls back on the progress loop or on doing the work itself.
  *
- *     for (int polls = BUDGET; !has_come() && spin_again(&polls);)
+ *     for (int polls = relaxes_in(NANOSECONDS); !has_come() && spin_again(&polls);)
  *         continue;
  */
 #ifndef HEARTH_WAIT_SPIN_H
 #define HEARTH_WAIT_SPIN_H
 
+#include "base/relax.h"
 #include "wait/wait.h"
 
 /* What a rank owes to others however it waits, since the one that it waits for may be waiting for

@@ -8,9 +8,11 @@
 #include "wait/contention.h"
 #include "wait/migration.h"
 #include "wait/spin.h"
+#include "wait/wake_many.h"
 
 #include <sched.h>
 
+/* In the order of the words of HEARTH_CROWDED. */
 enum { CROWDED_AUTO, CROWDED_YES, CROWDED_NO };
 
 enum {
@@ -18,16 +20,18 @@ enum {
     /* Beside other work, spin just long enough for a peer that is running to answer. */
     CONTENDED_SPIN_TIME = 4 * MICROSECOND,
     /* Waking a core that went idle takes tens of microseconds, so sleep only once that is small
-     * beside the time already waited. A crowded core should go idle soon, to attract work. */
+     * beside the time already waited. An oversubscribed one should go idle soon, to attract work.
+     */
     YIELD_TIME = 5 * MILLISECOND,
-    CROWDED_YIELD_TIME = 300 * MICROSECOND,
+    SHARED_CORE_YIELD_TIME = 300 * MICROSECOND,
     LEAST_YIELDS = 16,
+    YIELDS_AFTER_WAKING = 2,
     YIELDS_PER_OBSERVATION = 8,
     BRIEF_NAP = 200 * MICROSECOND,
     FIRST_NAP = 4 * MILLISECOND,
     NAP_DOUBLINGS = 6,
-    POLITE_POLLS = 256,
-    CONTENDED_POLITE_POLLS = 32,
+    POLLS_PER_YIELD = 256,
+    CONTENDED_POLLS_PER_YIELD = 32,
 };
 
 bool wait_is_oversubscribed;
@@ -40,23 +44,26 @@ void wait_setup(void)
     const struct job_header *header = own_job->header;
     wait_is_oversubscribed = settings.crowded == CROWDED_AUTO ? header->size > header->usable_cpus
                                                               : settings.crowded == CROWDED_YES;
+    if (!wait_is_oversubscribed && header->size > 1)
+        relax_calibrate();
     contention_setup(&contention, header->size, header->usable_cpus);
 }
 
 static void yield_and_observe(void)
 {
-    bool spreads = !wait_is_oversubscribed && contention_is_present(&contention);
-    int cpu = spreads ? migration_before_yield() : 0;
+    bool may_migrate = !wait_is_oversubscribed && contention_is_present(&contention);
+    int cpu = may_migrate ? migration_before_yield() : 0;
     int64_t before = clock_now();
     sched_yield();
     int64_t after = clock_now();
-    if (spreads)
+    if (may_migrate)
         migration_after_yield(cpu, after);
     contention_note_yield(&contention, before, after);
 }
 
-/* After a context switch the clock's pages are cold, and reading it adds a sixth to the cost. A
- * crowded job yields all the time, so it times only some yields, until one suggests a hog. */
+/* After a context switch the clock's pages are cold, and reading it adds a sixth to the cost. An
+ * oversubscribed job yields all the time, so it times only some, until one suggests CPU-bound work.
+ */
 static void yield(void)
 {
     static atomic_uint yields;
@@ -94,10 +101,13 @@ static bool may_yield(struct waiter *waiter)
 {
     if (contention_is_cpu_bound(&contention))
         return false;
+    /* A woken rank stays up briefly: more news often follows, and its waker need not wake twice. */
+    if (waiter->was_woken)
+        return ++waiter->yields <= YIELDS_AFTER_WAKING;
     if (++waiter->yields < LEAST_YIELDS)
         return true;
     return time_waited(waiter) < (wait_is_oversubscribed || contention_is_certain(&contention)
-                                      ? CROWDED_YIELD_TIME
+                                      ? SHARED_CORE_YIELD_TIME
                                       : YIELD_TIME);
 }
 
@@ -140,8 +150,9 @@ ALWAYS_INLINE void idle(struct waiter *waiter, bool brief_naps)
     if (waiter->armed_word) {
         if (nap(waiter, brief_naps))
             return;
-        /* Stay up briefly: more news often follows, and the waker need not wake twice. */
-        *waiter = (struct waiter){.yields = LEAST_YIELDS - 2, .began = waiter->began};
+        *waiter = (struct waiter){.was_woken = true};
+        if (!wait_is_oversubscribed)
+            wake_those_due();
     } else if (may_spin(waiter)) {
         cpu_relax();
     } else if (!may_yield(waiter)) {
@@ -173,10 +184,10 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
 void wait_yield_if_wanted(void)
 {
     unsigned period = wait_is_oversubscribed               ? 1
-                      : contention_is_present(&contention) ? CONTENDED_POLITE_POLLS
-                                                           : POLITE_POLLS;
+                      : contention_is_present(&contention) ? CONTENDED_POLLS_PER_YIELD
+                                                           : POLLS_PER_YIELD;
     if (contention_is_cpu_bound(&contention))
-        period = POLITE_POLLS;
+        period = POLLS_PER_YIELD;
     if (period == 1 || ++thread_self()->idle_polls % period == 0)
         yield();
 }

@@ -21,6 +21,7 @@ struct waiter {
     uint32_t polls, yields;
     uint32_t armed_word; /* 0 until armed */
     uint32_t naps;       /* in a row that ended with no wake-up */
+    bool was_woken;
     int64_t began;
     _Atomic uint32_t *word; /* that is armed */
 };
