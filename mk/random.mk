@@ -1,4 +1,4 @@
-# Random programs that check themselves against a model: see docs/evidence.md.
+# Random programs that check themselves against a model: see docs/testing.md.
 
 MINUTES ?= 30
 RANDOM_PROGRAMS := $(BUILD)/tests/random/programs

@@ -1,7 +1,7 @@
 # What the installation tests share.
 . "$SOURCE/tests/script.bash"
 
-# Where conda-forge's MPICH 5 is, if anywhere; docs/clusters.md says how to get it.
+# Where conda-forge's MPICH 5 is, if anywhere; docs/testing.md says how to get it.
 mpich=${MPI_PEERS:-$HOME/.cache/mpi-peers}/mpich
 
 needs_mpich() {
