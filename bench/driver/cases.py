@@ -49,7 +49,7 @@ class Plan:
 
     @property
     def rank_counts(self) -> list[int]:
-        """Up to one rank per core, and beyond that to show what crowding costs."""
+        """Up to one rank per core, and beyond that to show what oversubscription costs."""
         doubling = [2 ** power for power in range(1, 11) if 2 ** power <= max(2 * self.cores, 16)]
         return sorted(set(self.pick([2, 3, 4], [2, 4, 8, self.cores], [3, self.cores, *doubling])) - {1})
 

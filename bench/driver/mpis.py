@@ -1,6 +1,6 @@
 """The MPIs that take part: where each is found, and how it is built against and launched.
 
-Every peer is held to shared memory and loopback, and is told to yield when it is crowded.
+Every peer is held to shared memory and loopback, and is told to yield when it is oversubscribed.
 """
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Mpi:
     pinned: list[str] = field(default_factory=lambda: ["--bind-to", "core"])
     unpinned: list[str] = field(default_factory=lambda: ["--bind-to", "none"])
     settings: dict[str, str] = field(default_factory=dict)
-    crowded_settings: dict[str, str] = field(default_factory=dict)
+    yield_settings: dict[str, str] = field(default_factory=dict)
     only_group: str = ""
 
 
@@ -58,7 +58,7 @@ def open_mpi(compiler: list[str], launcher: str) -> list[Mpi]:
               pinned=["--map-by", "core", "--bind-to", "core"],
               settings={"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^tcp,openib,ofi,uct,usnic", "OMPI_MCA_osc": "^ucx",
                         "OMPI_MCA_oob_tcp_if_include": "lo", "PRTE_MCA_oob_tcp_if_include": "lo"},
-              crowded_settings={"OMPI_MCA_mpi_yield_when_idle": "1"})
+              yield_settings={"OMPI_MCA_mpi_yield_when_idle": "1"})
     ucx = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any",
            "UCX_TLS": "self,sm"}
     return [own, replace(own, name="openmpi-ucx", settings={**own.settings, **ucx})]
@@ -66,7 +66,7 @@ def open_mpi(compiler: list[str], launcher: str) -> list[Mpi]:
 
 def mpich(compiler: list[str], launcher: str) -> Mpi:
     return Mpi("mpich", compiler, [launcher, "-iface", "lo"], settings={"UCX_TLS": "self,sm"},
-               crowded_settings={"MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"})
+               yield_settings={"MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"})
 
 
 def intel_mpi(compiler: list[str], launcher: str, cpus: list[int]) -> Mpi:
@@ -76,7 +76,7 @@ def intel_mpi(compiler: list[str], launcher: str, cpus: list[int]) -> Mpi:
                unpinned=["-genv", "I_MPI_PIN", "0"],
                settings={"I_MPI_FABRICS": "shm", "I_MPI_ROOT": str(programs.parent),
                          "PATH": f"{programs}:{os.environ['PATH']}"},
-               crowded_settings={"I_MPI_THREAD_YIELD": "2", "I_MPI_SPIN_COUNT": "1"})
+               yield_settings={"I_MPI_THREAD_YIELD": "2", "I_MPI_SPIN_COUNT": "1"})
 
 
 def find_peers(root: Path, cpus: list[int]) -> list[Mpi]:

@@ -60,7 +60,7 @@ class Bench:
         if outcome.problem or not version:
             raise Unusable(outcome.problem or "its launcher did not start one job of 2 ranks")
         self.mpis.append(mpi)
-        settings = {**mpi.settings, **mpi.crowded_settings}
+        settings = {**mpi.settings, **mpi.yield_settings}
         self.results.mpis[mpi.name] = {"version": " ".join(version[1].split()),
                                        **{name: value for name, value in settings.items() if "/" not in value}}
 
@@ -90,10 +90,10 @@ class Bench:
             placement = mpi.pinned
         else:  # Hearth is left to its defaults, except that threads must be free to spread
             placement = [] if mpi.name == HEARTH and not first.threads else mpi.unpinned
-        is_crowded = any(case.ranks * max(case.threads, 1) > len(self.cpus) for case in batch)
+        is_oversubscribed = any(case.ranks * max(case.threads, 1) > len(self.cpus) for case in batch)
         try:
             return execute([*mpi.launcher, *placement, "-n", str(first.ranks), *self.program_for(mpi, batch)],
-                           {**mpi.settings, **(mpi.crowded_settings if is_crowded else {})},
+                           {**mpi.settings, **(mpi.yield_settings if is_oversubscribed else {})},
                            limit=self.plan.pick(60, 15, 60) + first.ranks / 4)
         except Unusable as error:
             return Outcome("", 0, str(error))

@@ -290,7 +290,7 @@ static int conclude_some(struct request_array array, bool block, int *outcount, 
 {
     struct request_survey survey;
     TRY(survey_all(array, &survey));
-    /* Even if one is complete: a request that is always so must not starve the others. */
+    /* Even if a request is complete: one that always is must not starve the others. */
     int lane = survey.awaited ? request_lane(survey.awaited) : 0;
     bool advanced = progress_advance(lane);
     if (survey.awaited && (poll_between_scans(array, lane) || advanced))

@@ -1,7 +1,7 @@
 /* Checking point-to-point messages.
  *
- * Every send is a rendezvous, so none is buffered, and each has a claim in shared memory. The
- * sender hangs a *label* on the claim, and the receiver reads it at the match. Messages so match
+ * Every send is a rendezvous, so none is buffered, and each has a cursor in shared memory. The
+ * sender hangs a *label* on the cursor, and the receiver reads it at the match. Messages thus match
  * exactly as they would unchecked, whatever the wildcards, probes and cancellations.
  *
  * A receive remembers its datatype only if that has gaps. So it is given a *stand-in*: a duplicate
@@ -27,7 +27,7 @@ void messages_use_labels(const struct label *labels, int count);
 /* A committed type with one reference, or NULL if none can be made. */
 struct datatype *messages_make_stand_in(struct datatype *type, const struct site *site);
 
-/* Whether an offered send is one that could have been buffered. */
+/* Whether the send behind an RTS is one that could have been buffered. */
 bool messages_is_standard_send(const struct operation *send);
 
 /* Once every rank has reached MPI_Finalize. */

@@ -38,7 +38,7 @@ ALWAYS_INLINE void copy_small(void *to, const void *from, size_t bytes)
 /* Each gives the same result, for any size; the two ranges do not overlap. p2p/plan.c chooses. */
 enum copy_kernel {
     COPY_NEAR,        /* the source is in a cache that this core shares */
-    COPY_FAR,         /* it is in a distant one */
+    COPY_FAR,         /* it is in a far one */
     COPY_COLD,        /* it is part of a buffer too large for the caches; best in whole lines */
     COPY_NONTEMPORAL, /* stores past the caches; complete on return, so a release publishes them */
     COPY_REP_MOVSB,   /* whatever the machine's profile says */

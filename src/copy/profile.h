@@ -18,7 +18,7 @@ struct copy_profile {
     /* Where it has none it is the quickest copy, since it need not fetch the lines that it writes.
      */
     bool prefers_rep_movsb;
-    /* AMD's Zen 5 reads a distant cache 8 to 15% quicker with prefetch instructions. */
+    /* AMD's Zen 5 reads a far cache 8 to 15% quicker with prefetch instructions. */
     bool prefetches_far_reads;
 };
 

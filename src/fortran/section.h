@@ -1,4 +1,4 @@
-/* Where the bytes of an array section lie. A section is a grid of runs of adjacent bytes:
+/* Where the bytes of an array section lie. A section is a grid of runs of contiguous bytes:
  *
  *     real(8) :: a(10, 6)      a(3:6, 1:6:2)      run = 32, one dimension {3 runs, 160 bytes apart}
  *

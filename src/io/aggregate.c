@@ -107,7 +107,7 @@ static void stamp_and_wake(_Atomic uint64_t *stamp, struct chunk chunk, const st
     group_wake(file->comm->group);
 }
 
-/* The largest unit, as a power of two, that no piece's edge cuts. */
+/* The largest unit, as a power of two, that no fragment's edge cuts. */
 static int grain_shift(const struct aggregation *aggregation)
 {
     return __builtin_ctzll(aggregation->edge_bits | COARSEST_GRAIN);

@@ -1,10 +1,10 @@
-/* Aggregation, or two-phase I/O, turns the small, interleaved pieces of several ranks into large
+/* Aggregation, or two-phase I/O, turns the small, interleaved fragments of several ranks into large
  * system calls.
  *
  * The range of the file is cut into *chunks*, which pass in order through the *collective buffer*,
  * a ring of slots in shared memory. Each chunk is *visited* by every participant, who copies its
- * own pieces, and *served* by one, its aggregator, who makes the system call. Writes visit and then
- * serve; reads the reverse.
+ * own fragments, and *served* by one, its aggregator, who makes the system call. Writes visit and
+ * then serve; reads the reverse.
  *
  *     rank 0   a a . . a a . .                 rank 0   visit 0, visit 1, visit 2, serve 1, ...
  *     rank 1   . . b b . . b .                 rank 1   visit 0, visit 1, serve 0, visit 2, ...
@@ -24,9 +24,9 @@ enum { FILE_CHUNK_BYTES = 256 * KIB };
  * rest. */
 struct aggregation {
     int64_t first, end; /* the range of the file */
-    uint64_t edge_bits; /* the OR of the offsets where anybody's pieces begin and end */
+    uint64_t edge_bits; /* the OR of the offsets where anybody's fragments begin and end */
     int participants;
-    bool is_dense;          /* the pieces have as many bytes as the range */
+    bool is_dense;          /* the fragments have as many bytes as the range */
     uint64_t chunks_before; /* those of the file's earlier aggregations */
 
     int64_t visited;

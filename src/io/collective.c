@@ -9,7 +9,7 @@
 enum {
     FEWEST_PIECES = 4,
     /* Ranks can read side by side, but the kernel lets only one at a time write a file. So the
-     * extra copy pays only for smaller pieces when reading. */
+     * extra copy pays only for smaller fragments when reading. */
     READ_PIECE_DIVISOR = 16,
 };
 

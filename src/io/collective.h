@@ -1,8 +1,8 @@
 /* A collective read or write, as a state machine that serves the blocking, split and nonblocking
  * forms alike.
  *
- * A rank whose pieces are large, or few, gains nothing from the others and moves its data at once.
- * The rest are *candidates*. All then exchange summaries, from which each draws the same
+ * A rank whose fragments are large, or few, gains nothing from the others and moves its data at
+ * once. The rest are *candidates*. All then exchange summaries, from which each draws the same
  * conclusion: that the candidates' data is aggregated, or that each moves its own. A second
  * exchange, needed only if there were candidates, tells everyone how that went. */
 #ifndef HEARTH_IO_COLLECTIVE_H

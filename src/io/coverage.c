@@ -13,7 +13,7 @@ static void set_bits(coverage_word *word, uint64_t bits)
 void coverage_mark(coverage_word *map, int shift, int64_t origin,
                    const struct datatype_fragment *pieces, int count)
 {
-    /* Small pieces share a word, and then share one atomic operation. */
+    /* Small fragments share a word, and then share one atomic operation. */
     uint64_t word = 0, gathered = 0;
     for (const struct datatype_fragment *piece = pieces; piece < pieces + count; piece++) {
         uint64_t bit = (uint64_t)(piece->displacement - origin) >> shift;

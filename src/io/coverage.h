@@ -7,8 +7,8 @@
 
 typedef _Atomic uint64_t coverage_word;
 
-/* Each bit stands for 2^shift bytes. Pieces ascend, and their edges, less `origin`, are multiples
- * of that. */
+/* Each bit stands for 2^shift bytes. Fragments ascend, and their edges, less `origin`, are
+ * multiples of that. */
 void coverage_mark(coverage_word *map, int shift, int64_t origin,
                    const struct datatype_fragment *pieces, int count);
 

@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 
 enum {
-    /* Reading this many more bytes takes as long as asking the kernel for one more piece. */
+    /* Reading this many more bytes takes as long as asking the kernel for one more fragment. */
     BYTES_PER_CALL = 4 * KIB,
     RELAY_BYTES = 16 * KIB,
     STAGING_BYTES = 256 * KIB, /* stays within the cache */
@@ -50,7 +50,7 @@ static bool reserve_staging(struct file_transfer *transfer, int64_t bytes)
     return transfer->staging != NULL;
 }
 
-/* Pieces that lie close together are read in one go, gaps and all. Writes never do this: another
+/* Fragments that lie close together are read in one go, gaps and all. Writes never do this: another
  * rank may be writing the gaps. */
 static bool plan_sieve(struct file_transfer *transfer)
 {

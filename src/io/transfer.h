@@ -21,7 +21,7 @@ struct file_transfer {
 
     struct file_batch batch;
     int64_t batch_bytes;  /* of the stream; 0 between batches */
-    int64_t sieve_offset; /* of the image that the batch reads, or -1 if it moves only pieces */
+    int64_t sieve_offset; /* of the image that the batch reads, or -1 if it moves only fragments */
     char *staging;
     int64_t staging_bytes;
     struct file_run only_run;

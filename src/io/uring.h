@@ -8,7 +8,7 @@
 
 #include "io/batch.h"
 
-enum { URING_MOST_RUNS = 16384 }; /* the size of the completion queue, which so never overflows */
+enum { URING_MOST_RUNS = 16384 }; /* the completion queue's size, so it never overflows */
 
 /* Only for the thread of background.h. */
 void uring_start(struct file_batch *batch);

@@ -17,7 +17,7 @@ struct view {
     struct datatype *tile; /* the filetype as it lies in the file */
     int64_t etype_bytes;
     int64_t mean_piece_bytes;
-    uint64_t edge_bits; /* the OR of the offsets where pieces begin and end */
+    uint64_t edge_bits; /* the OR of the offsets where fragments begin and end */
     bool is_ascending;  /* every byte of the stream lies after the one before it */
 };
 

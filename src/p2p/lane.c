@@ -24,7 +24,7 @@ static void open_lane(struct lane *lane)
     atomic_fetch_or_explicit(&lanes_open, 1U << lane->number, memory_order_release);
 }
 
-/* The caller has taken the lock the slow way, as the first use of a lane always does. */
+/* The caller has taken the lock by the slow path, as the first use of a lane always does. */
 static void run_and_release(struct lane *lane, void (*run)(void *), void *argument)
 {
     if (unlikely(!lane->poll_set.doorbell))

@@ -32,7 +32,7 @@ struct plan_rule {
     enum depth depth;
 };
 
-/* The first row that suits a message is taken. A receiver reads a distant buffer more slowly than
+/* The first row that suits a message is taken. A receiver reads a far buffer more slowly than
  * its sender can push it. Many peers get little each, so that memory stays bounded. When ranks take
  * turns on the cores, a pipeline's ends are seldom both running. */
 /* clang-format off */

@@ -165,12 +165,12 @@ static void windows(int bytes)
     access_window(win, allocated, 0, bytes);
 }
 
-/* The ranks' pieces of 8 bytes take turns in the file. */
+/* The ranks' fragments of 8 bytes take turns in the file. */
 static void files(int bytes)
 {
-    MPI_Datatype piece, spaced;
-    MPI_Type_contiguous(8, MPI_BYTE, &piece);
-    MPI_Type_create_resized(piece, 0, (MPI_Aint)8 * world_size, &spaced);
+    MPI_Datatype fragment, spaced;
+    MPI_Type_contiguous(8, MPI_BYTE, &fragment);
+    MPI_Type_create_resized(fragment, 0, (MPI_Aint)8 * world_size, &spaced);
     MPI_Type_commit(&spaced);
     MPI_File file;
     MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
@@ -186,7 +186,7 @@ static void files(int bytes)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK(pattern_holds(in, bytes, world_rank));
     MPI_File_close(&file);
-    MPI_Type_free(&piece);
+    MPI_Type_free(&fragment);
     MPI_Type_free(&spaced);
     free(out);
     free(in);

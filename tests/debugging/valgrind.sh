@@ -9,7 +9,7 @@ build bugs
 valgrind --tool=none ./bugs none 2>&1 | grep -q 'debuginfo reader' && skip "valgrind cannot read this build"
 
 HEARTH_COLL_SLOTS_AFTER=0 silent mpiexec -n 3 "${memcheck[@]}" ./paths
-# Beside a rank that is not under Valgrind, and that would rather copy across processes.
+# Beside a rank that is not under Valgrind, and that would rather use CMA.
 HEARTH_COLL_SLOTS_AFTER=0 HEARTH_CROWDED=no HEARTH_LARGE_PATH=syscall silent mpiexec -n 1 "${memcheck[@]}" ./paths : -n 1 ./paths
 
 # finds MISTAKE PATTERN

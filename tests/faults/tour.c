@@ -6,7 +6,13 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { LARGE = 1 << 20, SHARED = 20 << 20, PIECE = 64, PIECES = 512, STORM_MICROSECONDS = 60 };
+enum {
+    LARGE = 1 << 20,
+    SHARED = 20 << 20,
+    FRAGMENT = 64,
+    FRAGMENTS = 512,
+    STORM_MICROSECONDS = 60
+};
 
 static char sent[LARGE], received[LARGE];
 static volatile sig_atomic_t interruptions;
@@ -88,21 +94,21 @@ static void windows(void)
     use_window(window, memory);
 }
 
-/* The ranks' small pieces take turns in the file. */
+/* The ranks' small fragments take turns in the file. */
 static void interleave(MPI_File file)
 {
-    MPI_Datatype piece, turn;
-    MPI_Type_contiguous(PIECE, MPI_BYTE, &piece);
-    MPI_Type_create_resized(piece, 0, (MPI_Aint)PIECE * world_size, &turn);
+    MPI_Datatype fragment, turn;
+    MPI_Type_contiguous(FRAGMENT, MPI_BYTE, &fragment);
+    MPI_Type_create_resized(fragment, 0, (MPI_Aint)FRAGMENT * world_size, &turn);
     MPI_Type_commit(&turn);
-    MPI_File_set_view(file, (MPI_Offset)PIECE * world_rank, MPI_BYTE, turn, "native",
+    MPI_File_set_view(file, (MPI_Offset)FRAGMENT * world_rank, MPI_BYTE, turn, "native",
                       MPI_INFO_NULL);
-    MPI_File_write_all(file, sent, PIECE * PIECES, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_write_all(file, sent, FRAGMENT * FRAGMENTS, MPI_BYTE, MPI_STATUS_IGNORE);
     MPI_File_sync(file);
     memset(received, 0, LARGE);
-    MPI_File_read_at(file, 0, received, PIECE * PIECES, MPI_BYTE, MPI_STATUS_IGNORE);
-    CHECK(pattern_holds(received, (size_t)PIECE * PIECES, world_rank));
-    MPI_Type_free(&piece);
+    MPI_File_read_at(file, 0, received, FRAGMENT * FRAGMENTS, MPI_BYTE, MPI_STATUS_IGNORE);
+    CHECK(pattern_holds(received, (size_t)FRAGMENT * FRAGMENTS, world_rank));
+    MPI_Type_free(&fragment);
     MPI_Type_free(&turn);
 }
 

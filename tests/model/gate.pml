@@ -10,7 +10,7 @@
 #define THREADS 3
 #define UPDATES 2
 
-#define LATCH 1
+#define SPINLOCK 1
 #define IS_OPEN 2
 #define VALUE 3
 #define PASSING(origin) (4 + (origin))
@@ -25,7 +25,7 @@
 
 byte total; /* only for the assertions */
 
-#define spinlock_take() d_step { may_update(LATCH, RELAXED) && !memory[LATCH]; memory[LATCH] = true }
+#define spinlock_take() d_step { may_update(SPINLOCK, RELAXED) && !memory[SPINLOCK]; memory[SPINLOCK] = true }
 
 inline update_plainly()
 {
@@ -63,7 +63,7 @@ inline hold()
     :: store(IS_OPEN, true, OPENING_ORDER)
     :: skip
     fi;
-    atomic { store(LATCH, false, RELEASE); updates++ }
+    atomic { store(SPINLOCK, false, RELEASE); updates++ }
 }
 
 inline hold_again()
@@ -75,7 +75,7 @@ inline hold_again()
 #endif
     :: else -> update_plainly(); updates++
     fi;
-    store(LATCH, false, RELEASE)
+    store(SPINLOCK, false, RELEASE)
 }
 
 active [THREADS] proctype origin()

@@ -109,7 +109,7 @@ static inline int64_t resident_bytes(void *start, int64_t bytes)
     return resident * getpagesize();
 }
 
-/* Collective: whether every rank may use cross-process copy on the next. */
+/* Collective: whether every rank may use CMA on the next. */
 static inline bool kernel_allows_cma(void)
 {
     struct {

@@ -1,6 +1,6 @@
 /* usage: large away|present [spawn]
  * Sends a large message to rank 1, or to a spawned process, and prints by which path it went.
- * A sender that is away stays out of MPI meanwhile, so only a cross-process copy can move it. */
+ * A sender that is away stays out of MPI meanwhile, so only CMA can move it. */
 #include "nodes.h"
 
 enum { BYTES = 4 * MIB };

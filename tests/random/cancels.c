@@ -6,39 +6,39 @@
 enum { TAG = 1 };
 
 /* One message on the strand's `aside` communicator. */
-struct errand {
+struct delivery {
     int from, to;
     struct message message;
 };
 
-static struct errand draw_errand(void)
+static struct delivery draw_delivery(void)
 {
-    struct errand errand;
-    errand.from = (int)below(PLAN, world_size);
-    errand.to = (int)below(PLAN, world_size);
-    errand.message = (struct message){errand.from, TAG, .amount = amount_draw_any(1)};
-    errand.message.key = roll(PLAN);
-    return errand;
+    struct delivery delivery;
+    delivery.from = (int)below(PLAN, world_size);
+    delivery.to = (int)below(PLAN, world_size);
+    delivery.message = (struct message){delivery.from, TAG, .amount = amount_draw_any(1)};
+    delivery.message.key = roll(PLAN);
+    return delivery;
 }
 
-static struct pending *start_send(struct errand errand, enum mode mode)
+static struct pending *start_send(struct delivery delivery, enum mode mode)
 {
-    struct message message = errand.message;
+    struct message message = delivery.message;
     struct pending *send = pending_new(buffer_holding(message.amount, message.key), NULL);
-    call_start_send(send, mode, (struct address){errand.to, TAG, strand.aside});
+    call_start_send(send, mode, (struct address){delivery.to, TAG, strand.aside});
     return send;
 }
 
-static struct pending *start_receive(struct errand errand)
+static struct pending *start_receive(struct delivery delivery)
 {
-    struct pending *receive = pending_new(NULL, buffer_new(errand.message.amount));
-    call_start_receive(receive, (struct address){errand.from, TAG, strand.aside});
+    struct pending *receive = pending_new(NULL, buffer_new(delivery.message.amount));
+    call_start_receive(receive, (struct address){delivery.from, TAG, strand.aside});
     return receive;
 }
 
-static void finish_receive(struct pending *receive, struct errand errand)
+static void finish_receive(struct pending *receive, struct delivery delivery)
 {
-    pending_expect(receive, errand.message);
+    pending_expect(receive, delivery.message);
     pending_wait(receive);
 }
 
@@ -51,65 +51,66 @@ static bool cancel(struct pending *pending, MPI_Status *status)
 
 void step_cancel_send(void)
 {
-    struct errand errand = draw_errand();
+    struct delivery delivery = draw_delivery();
     bool is_posted = one_in(PLAN, 2), cancelled = false;
-    struct pending *receive = world_rank == errand.to && is_posted ? start_receive(errand) : NULL;
+    struct pending *receive =
+        world_rank == delivery.to && is_posted ? start_receive(delivery) : NULL;
     MPI_Status status;
-    if (world_rank == errand.from) {
-        struct pending *send = start_send(errand, one_in(OWN, 2) ? STANDARD : SYNCHRONOUS);
+    if (world_rank == delivery.from) {
+        struct pending *send = start_send(delivery, one_in(OWN, 2) ? STANDARD : SYNCHRONOUS);
         cancelled = cancel(send, &status);
         pending_retire(send, &status);
     }
-    cancelled = pass_note(errand.from, errand.to, cancelled);
-    if (world_rank == errand.to) {
+    cancelled = pass_note(delivery.from, delivery.to, cancelled);
+    if (world_rank == delivery.to) {
         struct dice own = strand.own; /* the outcome must not change the later steps */
-        receive = receive ? receive : start_receive(errand);
+        receive = receive ? receive : start_receive(delivery);
         if (cancelled) {
             expect_equal(strand.label, "the cancelled flag of a cancelled send's receive",
                          cancel(receive, &status), true);
             pending_retire(receive, &status);
         } else {
-            finish_receive(receive, errand);
+            finish_receive(receive, delivery);
         }
         strand.own = own;
     }
-    pass_note(errand.to, errand.from, 0); /* keeps the next errand from that receive */
+    pass_note(delivery.to, delivery.from, 0); /* keeps the next message from that receive */
 }
 
 void step_cancel_receive(void)
 {
-    struct errand errand = draw_errand();
-    if (world_rank == errand.from)
-        pending_keep(start_send(errand, mode_draw(OWN)), READY);
-    if (world_rank != errand.to)
+    struct delivery delivery = draw_delivery();
+    if (world_rank == delivery.from)
+        pending_keep(start_send(delivery, mode_draw(OWN)), READY);
+    if (world_rank != delivery.to)
         return;
-    struct pending *receive = start_receive(errand);
+    struct pending *receive = start_receive(delivery);
     MPI_Status status;
     bool cancelled = cancel(receive, &status);
     struct dice own = strand.own; /* the outcome must not change the later steps */
     if (!cancelled)
-        pending_expect(receive, errand.message);
+        pending_expect(receive, delivery.message);
     pending_retire(receive, &status);
     if (cancelled)
-        finish_receive(start_receive(errand), errand);
+        finish_receive(start_receive(delivery), delivery);
     strand.own = own;
 }
 
 void step_synchronous(void)
 {
-    struct errand errand = draw_errand();
-    struct pending *send = world_rank == errand.from ? start_send(errand, SYNCHRONOUS) : NULL;
-    pass_note(errand.from, errand.to, 0);
-    pass_note(errand.to, errand.from, 0);
+    struct delivery delivery = draw_delivery();
+    struct pending *send = world_rank == delivery.from ? start_send(delivery, SYNCHRONOUS) : NULL;
+    pass_note(delivery.from, delivery.to, 0);
+    pass_note(delivery.to, delivery.from, 0);
     if (send) {
         int done;
         MPI_Test(&send->request, &done, MPI_STATUS_IGNORE);
         expect_equal(strand.label, "whether it completed before its receive", done, false);
         pending_keep(send, READY);
     }
-    pass_note(errand.from, errand.to, 0);
-    if (world_rank == errand.to)
-        finish_receive(start_receive(errand), errand);
+    pass_note(delivery.from, delivery.to, 0);
+    if (world_rank == delivery.to)
+        finish_receive(start_receive(delivery), delivery);
 }
 
 /* Receives that other messages have to get past, and a probe that must find nothing. */

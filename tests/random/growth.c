@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum { LEAST_WARM_UP_LAPS = 8, MOST_STRETCHES = 4 };
-enum { LANES = 8, USUAL_PIECE = 32 * KIB, LARGE_PIECES_BYTES = 3 * MIB };
+enum { LANES = 8, USUAL_FRAGMENT = 32 * KIB, LARGE_FRAGMENTS_BYTES = 3 * MIB };
 enum { FILLING_WINDOW = 32, FILLING_ROUNDS = 3, FILLING_DEPTH = 2000 };
 
 enum figure {
@@ -148,15 +148,15 @@ static void deepen_queues(MPI_Comm comm, int source)
  */
 static void fill_pools(void)
 {
-    char *room = allocate(LARGE_PIECES_BYTES, 1);
+    char *room = allocate(LARGE_FRAGMENTS_BYTES, 1);
     for (int lane = 0; lane < LANES; lane++) {
         MPI_Comm comm;
         MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-        for (int bytes = 64; bytes <= USUAL_PIECE; bytes *= 2)
+        for (int bytes = 64; bytes <= USUAL_FRAGMENT; bytes *= 2)
             for (int round = 0; round < FILLING_ROUNDS; round++)
                 exchange_window(comm, room, bytes);
         for (int round = 0; round < FILLING_ROUNDS; round++)
-            pass_round_the_ring(comm, room, LARGE_PIECES_BYTES);
+            pass_round_the_ring(comm, room, LARGE_FRAGMENTS_BYTES);
         deepen_queues(comm, world_rank);
         deepen_queues(comm, MPI_ANY_SOURCE);
         MPI_Comm_free(&comm);

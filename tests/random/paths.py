@@ -17,9 +17,9 @@ TINY = {"HEARTH_RING_SLOTS": "2", "HEARTH_EAGER_BUDGET": "4096", "HEARTH_COLL_PI
 
 CHOICES = {
     "large messages": each_word_of("HEARTH_LARGE_PATH"),
-    "cross-process copy": [{}, {}, {"HEARTH_CROSS_COPY": "off"}],
-    "streaming stores": each_word_of("HEARTH_STREAMING"),
-    "string copies": each_word_of("HEARTH_STRING_COPY"),
+    "CMA": [{}, {}, {"HEARTH_CROSS_COPY": "off"}],
+    "non-temporal stores": each_word_of("HEARTH_STREAMING"),
+    "rep movsb": each_word_of("HEARTH_STRING_COPY"),
     "eager limit": [{}, {}, *({"HEARTH_EAGER_LIMIT": limit} for limit in ("0", "100", "32K"))],
     "room": [{}, {}, TINY, {"HEARTH_RING_SLOTS": "3", "HEARTH_EAGER_BUDGET": "256K"},
              {"HEARTH_RING_SLOTS": "200", "HEARTH_EAGER_BUDGET": "0", "HEARTH_COLL_PIECE": "5000"}],

@@ -27,12 +27,12 @@ static bool fits(struct address pattern, int source, int tag)
 static bool is_safe(const struct race *race, struct address pattern, const struct address earlier[],
                     size_t earlier_count)
 {
-    size_t fitting = 0, rivals = 0;
+    size_t fitting = 0, competitors = 0;
     for (size_t i = 0; i < race->count; i++)
         fitting += fits(pattern, race->messages[i].source, race->messages[i].tag);
     for (size_t i = 0; i < earlier_count; i++)
-        rivals += fits(pattern, earlier[i].rank, earlier[i].tag);
-    return fitting > rivals;
+        competitors += fits(pattern, earlier[i].rank, earlier[i].tag);
+    return fitting > competitors;
 }
 
 static struct address draw_pattern(const struct race *race, const struct address earlier[],

@@ -61,29 +61,29 @@ int simulated_memcmp(const void *left, const void *right, size_t bytes)
     return memcmp(left, right, bytes);
 }
 
-/* What is left of an array of pieces. */
-struct pieces {
+/* What is left of an array of fragments. */
+struct fragments {
     const struct iovec *next, *end;
     size_t used; /* of the next */
     struct process *owner;
 };
 
-static size_t bytes_at_hand(struct pieces *pieces)
+static size_t bytes_at_hand(struct fragments *fragments)
 {
-    for (; pieces->next < pieces->end; pieces->next++, pieces->used = 0)
-        if (pieces->used < pieces->next->iov_len)
-            return pieces->next->iov_len - pieces->used;
+    for (; fragments->next < fragments->end; fragments->next++, fragments->used = 0)
+        if (fragments->used < fragments->next->iov_len)
+            return fragments->next->iov_len - fragments->used;
     return 0;
 }
 
-static char *start_of(const struct pieces *pieces)
+static char *start_of(const struct fragments *fragments)
 {
-    return (char *)pieces->next->iov_base + pieces->used;
+    return (char *)fragments->next->iov_base + fragments->used;
 }
 
 /* The kernel pins each remote page, and copies with the string instruction. */
-static ssize_t copy_across(struct pieces *to, struct pieces *from, const struct pieces *remote,
-                           uintptr_t site)
+static ssize_t copy_across(struct fragments *to, struct fragments *from,
+                           const struct fragments *remote, uintptr_t site)
 {
     if (!remote->owner || remote->owner->has_ended)
         return refuse(ESRCH);
@@ -116,8 +116,8 @@ ssize_t simulated_process_vm_readv(pid_t pid, const struct iovec *local, unsigne
                                    const struct iovec *remote, unsigned long remote_count,
                                    unsigned long flags)
 {
-    struct pieces here = {local, local + local_count, 0, current};
-    struct pieces there = {remote, remote + remote_count, 0, process_with_pid(pid)};
+    struct fragments here = {local, local + local_count, 0, current};
+    struct fragments there = {remote, remote + remote_count, 0, process_with_pid(pid)};
     return flags ? refuse(EINVAL) : copy_across(&here, &there, &there, CALLER);
 }
 
@@ -125,7 +125,7 @@ ssize_t simulated_process_vm_writev(pid_t pid, const struct iovec *local, unsign
                                     const struct iovec *remote, unsigned long remote_count,
                                     unsigned long flags)
 {
-    struct pieces here = {local, local + local_count, 0, current};
-    struct pieces there = {remote, remote + remote_count, 0, process_with_pid(pid)};
+    struct fragments here = {local, local + local_count, 0, current};
+    struct fragments there = {remote, remote + remote_count, 0, process_with_pid(pid)};
     return flags ? refuse(EINVAL) : copy_across(&there, &here, &there, CALLER);
 }

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-enum { LIMIT = 1 << 24, PIECE = 64, PIECES = 64, BYTES = PIECE * PIECES };
+enum { LIMIT = 1 << 24, FRAGMENT = 64, FRAGMENTS = 64, BYTES = FRAGMENT * FRAGMENTS };
 
 static char data[BYTES];
 
@@ -38,18 +38,18 @@ int main(void)
 
     MPI_File_set_view(file, LIMIT - BYTES / 2, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
     write_across_the_limit(file);
-    MPI_Datatype piece, turn;
-    MPI_Type_contiguous(PIECE, MPI_BYTE, &piece);
-    MPI_Type_create_resized(piece, 0, (MPI_Aint)PIECE * (world_size + 1), &turn);
+    MPI_Datatype fragment, turn;
+    MPI_Type_contiguous(FRAGMENT, MPI_BYTE, &fragment);
+    MPI_Type_create_resized(fragment, 0, (MPI_Aint)FRAGMENT * (world_size + 1), &turn);
     MPI_Type_commit(&turn);
-    MPI_File_set_view(file, LIMIT - BYTES / 2 + PIECE * world_rank, MPI_BYTE, turn, "native",
+    MPI_File_set_view(file, LIMIT - BYTES / 2 + FRAGMENT * world_rank, MPI_BYTE, turn, "native",
                       MPI_INFO_NULL);
     write_across_the_limit(file);
 
     sigset_t mask;
     sigprocmask(SIG_BLOCK, NULL, &mask);
     CHECK(!sigismember(&mask, SIGXFSZ));
-    MPI_Type_free(&piece);
+    MPI_Type_free(&fragment);
     MPI_Type_free(&turn);
     MPI_File_close(&file);
     return test_finish();

@@ -165,7 +165,7 @@ static void overlapping_writers_leave_gaps(MPI_File file)
     free(zeros);
 }
 
-/* Interleaved pieces, 64 GiB apart, must not be visited chunk by chunk. */
+/* Interleaved fragments, 64 GiB apart, must not be visited chunk by chunk. */
 static void sparse_file(MPI_File file)
 {
     int out[8], in[8] = {0};

@@ -1,5 +1,6 @@
 /* Pairs of ranks take turns to send bursts of mixed sizes, and sometimes send at once. So every
- * kind of packet comes to travel in the pair's shuttle, before and behind packets in the ring. */
+ * kind of packet comes to travel in the pair's reply slot, before and behind packets in the ring.
+ */
 /* ranks: 2 3 11 */
 /* settings: HEARTH_CROWDED=no */
 /* settings: HEARTH_CROWDED=no HEARTH_RING_SLOTS=2 */

@@ -48,7 +48,7 @@ int main(void)
 {
     test_start();
     unsigned char *room = test_allocate(ROOM);
-    /* On the way back, the cells are gifts. */
+    /* On the way back, the cells are returned buffers. */
     for (int i = 0; i < 2 * LENGTH_OF(trips); i++)
         pass_along_the_ranks(room, trips[i / 2], i % 2 ? -1 : 1, world_size * i);
     free(room);

@@ -1,4 +1,4 @@
-/* Order and wildcards with deep queues, floods, and more senders than there are hot rings. */
+/* Order and wildcards with deep queues, floods, and more senders than a new poll set holds. */
 /* ranks: 1 3 13 */
 /* settings: HEARTH_RING_SLOTS=2 HEARTH_EAGER_BUDGET=20K */
 #include "check.h"
@@ -57,7 +57,7 @@ static void gather_numbers(void (*receive)(void))
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-/* The busy neighbours change from phase to phase, so rings turn hot and are evicted again. */
+/* The busy neighbours change from phase to phase, so rings join the poll set and leave it. */
 static void shift_in_phases(void)
 {
     for (int round = 0; round < 40 * world_size; round++) {

@@ -66,7 +66,7 @@ int main(void)
 {
     setenv("HEARTH_CROWDED", "yes", false);
     test_start();
-    /* When crowded, the set is then full of rings that will stay idle. */
+    /* When oversubscribed, the set is then full of rings that will stay idle. */
     swap_with(1, STEADY, 1);
     test_warming_up(world_size - 1, 1);
     test_shrinking();

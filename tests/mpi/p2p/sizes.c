@@ -58,7 +58,7 @@ static void truncate_to(unsigned char *out, unsigned char *in, int bytes, int ro
     check_received(in, room, &status);
 }
 
-/* Every second byte on one side, and adjacent bytes on the other, with room to spare. */
+/* Every second byte on one side, and contiguous bytes on the other, with room to spare. */
 static void pass_strided(unsigned char *out, unsigned char *in, int count, bool sender_strides)
 {
     MPI_Datatype spread;

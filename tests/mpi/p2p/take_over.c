@@ -1,4 +1,4 @@
-/* A large message moves while either end is away from MPI, if the kernel allows cross-process copy;
+/* A large message moves while either end is away from MPI, if the kernel allows CMA;
  * and it still moves when the kernel stops allowing that. */
 /* ranks: 2 */
 /* settings: HEARTH_CROWDED=yes */

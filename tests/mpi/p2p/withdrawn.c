@@ -26,8 +26,8 @@ static void test_cancels(int count, int bytes, bool is_seen_first)
     int64_t before = job_bytes();
     for (int i = 0; i < count; i++)
         send_and_cancel(bytes, is_seen_first);
-    int64_t kept = counter("unexpected_queue_depth");
-    CHECK(kept > 0 && kept < FEW);
+    int64_t unexpected = counter("unexpected_queue_depth");
+    CHECK(unexpected > 0 && unexpected < FEW);
     CHECK(job_bytes() < before + 2 * MIB);
 }
 

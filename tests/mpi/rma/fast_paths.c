@@ -70,11 +70,11 @@ static int compare_everywhere(struct arguments it, MPI_Datatype duplicate)
         for (int p = 0; p < LENGTH_OF(places); p++) {
             it.count = counts[c];
             it.displacement = places[p];
-            struct effect quick = effect_of(&it, it.type), slow = effect_of(&it, duplicate);
-            CHECK_EQUAL(quick.error_class, slow.error_class);
-            CHECK(memcmp(quick.window, slow.window, BYTES) == 0);
-            CHECK(memcmp(quick.result, slow.result, BYTES) == 0);
-            successes += it.count > 0 && quick.error_class == MPI_SUCCESS;
+            struct effect fast = effect_of(&it, it.type), slow = effect_of(&it, duplicate);
+            CHECK_EQUAL(fast.error_class, slow.error_class);
+            CHECK(memcmp(fast.window, slow.window, BYTES) == 0);
+            CHECK(memcmp(fast.result, slow.result, BYTES) == 0);
+            successes += it.count > 0 && fast.error_class == MPI_SUCCESS;
         }
     return successes;
 }

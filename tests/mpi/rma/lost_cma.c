@@ -1,4 +1,4 @@
-/* Windows and large messages go on when the kernel stops allowing cross-process copy, and each
+/* Windows and large messages go on when the kernel stops allowing CMA, and each
  * accumulate is applied exactly once. The target stays out of MPI meanwhile. */
 /* ranks: 3 */
 /* settings: CHANGE=dumpable */
@@ -32,7 +32,7 @@ static void use_window(void)
     MPI_Win_unlock(0, win);
 }
 
-/* Returns the bytes that this rank has moved by cross-process copy. */
+/* Returns the bytes that this rank has moved by CMA. */
 static int64_t pass_large_message(void)
 {
     int64_t before = counter("syscall_bytes");

@@ -4,7 +4,7 @@
 
 #include "unit.h"
 
-enum { MARGIN = 256, MOST_BYTES = 44 * KIB, STRING_COPY_CHOICES = 3 };
+enum { MARGIN = 256, MOST_BYTES = 44 * KIB, REP_MOVSB_CHOICES = 3 };
 
 /* Besides the kernels that have a name. */
 enum { ANY_SOURCE = COPY_REP_MOVSB + 1, KERNELS };
@@ -38,7 +38,7 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
 {
     for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
         for (size_t bytes = pages - 420; bytes < pages + 170; bytes += 13)
-            for (int choice = 0; choice < STRING_COPY_CHOICES; choice++) {
+            for (int choice = 0; choice < REP_MOVSB_CHOICES; choice++) {
                 settings.string_copy = choice;
                 copy_profile();
                 copy_machine.prefetches_far_reads = choice % 2;
@@ -49,7 +49,7 @@ UNIT_TEST(copies_exactly_its_range_around_each_number_of_pages)
 
 UNIT_TEST(copies_whole_pages_and_whatever_is_left)
 {
-    settings.string_copy = 0; /* the default, under which whole pages go as strings */
+    settings.string_copy = 0; /* the default, under which whole pages go by rep movsb */
     for (size_t pages = 4 * KIB; pages < MOST_BYTES; pages += 4 * KIB)
         for (size_t bytes = pages - 1; bytes <= pages + 1; bytes++)
             check_at_many_alignments(COPY_COLD, bytes);

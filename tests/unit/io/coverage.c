@@ -4,18 +4,18 @@
 
 enum { BITS = 1000, ORIGIN = 4096 };
 
-static void mark_random_pieces(coverage_word *map, bool *model, int shift, uint64_t *seed)
+static void mark_random_fragments(coverage_word *map, bool *model, int shift, uint64_t *seed)
 {
-    struct datatype_fragment pieces[BITS];
+    struct datatype_fragment fragments[BITS];
     int count = 0, longest = 1 + (int)unit_random(seed, 200);
     for (int64_t bit = unit_random(seed, longest); bit < BITS;
          bit += unit_random(seed, 2 * longest)) {
         int64_t length = min64(1 + unit_random(seed, longest), BITS - bit);
-        pieces[count++] = (struct datatype_fragment){ORIGIN + (bit << shift), length << shift};
+        fragments[count++] = (struct datatype_fragment){ORIGIN + (bit << shift), length << shift};
         while (length--)
             model[bit++] = true;
     }
-    coverage_mark(map, shift, ORIGIN, pieces, count);
+    coverage_mark(map, shift, ORIGIN, fragments, count);
 }
 
 UNIT_TEST(finds_what_was_marked)
@@ -25,7 +25,7 @@ UNIT_TEST(finds_what_was_marked)
     for (unsigned round = 0; round < 200; round++) {
         bool model[BITS] = {false};
         for (unsigned writer = 0; writer < round % 3; writer++)
-            mark_random_pieces(map, model, (int)round % 5, &seed);
+            mark_random_fragments(map, model, (int)round % 5, &seed);
         int64_t next[2] = {BITS, BITS};
         for (int64_t bit = BITS - 1; bit >= 0; bit--) {
             next[model[bit]] = bit;

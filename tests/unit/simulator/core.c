@@ -104,15 +104,15 @@ UNIT_TEST(an_update_waits_for_earlier_stores_and_then_for_its_line)
 
 UNIT_TEST(an_owner_keeps_the_line_until_the_next_request_reaches_it)
 {
-    struct core *rival = &world->cores[SAME_PACKAGE];
+    struct core *contender = &world->cores[SAME_PACKAGE];
     update(FIRST, 0);
-    struct trip trip = core_begin_update(rival, copy_in(SAME_PACKAGE, 0), 0);
-    assert_nanoseconds(trip.arrival, 120 + 100);
-    assert_nanoseconds(rival->now, 120 + 100 / 2);
+    struct trip trip = core_begin_update(contender, copy_in(SAME_PACKAGE, 0), 0);
+    assert_nanoseconds(trip.arcontender, 120 + 100);
+    assert_nanoseconds(contender->now, 120 + 100 / 2);
     update(FIRST, 0);
     assert_nanoseconds(first_core()->now, 120 + 5 + 5);
-    core_end_update(rival, copy_in(SAME_PACKAGE, 0), 0);
-    assert_nanoseconds(rival->now, 220 + 5);
+    core_end_update(contender, copy_in(SAME_PACKAGE, 0), 0);
+    assert_nanoseconds(contender->now, 220 + 5);
     assert_int_equal(copy_in(FIRST, 0)->held, 0);
 }
 

@@ -17,7 +17,8 @@ static void start(void)
     now = clock_now() + INT64_C(3600) * SECOND;
 }
 
-/* Like a crowded job, it times only every `period`th yield unless it suspects a hog. */
+/* Like an oversubscribed job, it times only every `period`th yield unless it suspects a CPU-bound
+ * thread. */
 static void take_turns(int64_t running, int64_t yielding, int period)
 {
     for (int turn = 1; turn <= TURNS; turn++) {
@@ -29,7 +30,7 @@ static void take_turns(int64_t running, int64_t yielding, int period)
     }
 }
 
-UNIT_TEST(slow_yields_show_rivals_and_quick_ones_forget_them)
+UNIT_TEST(slow_yields_show_contention_and_quick_ones_forget_it)
 {
     start();
     take_turns(MICROSECOND, 20 * MICROSECOND, 1);
@@ -39,7 +40,7 @@ UNIT_TEST(slow_yields_show_rivals_and_quick_ones_forget_them)
     assert_false(contention_is_present(&contention));
 }
 
-UNIT_TEST(interrupts_among_quick_yields_do_not_make_rivals_certain)
+UNIT_TEST(interrupts_among_quick_yields_do_not_make_contention_certain)
 {
     start();
     for (int interrupt = 0; interrupt < 5; interrupt++) {
@@ -51,7 +52,7 @@ UNIT_TEST(interrupts_among_quick_yields_do_not_make_rivals_certain)
     assert_true(contention_is_certain(&contention));
 }
 
-UNIT_TEST(a_rival_that_leaves_little_time_is_a_hog)
+UNIT_TEST(a_competitor_that_leaves_little_time_is_cpu_bound)
 {
     for (int period = 1; period <= 8; period++) {
         start();
@@ -60,7 +61,7 @@ UNIT_TEST(a_rival_that_leaves_little_time_is_a_hog)
     }
 }
 
-UNIT_TEST(a_rival_that_takes_equal_turns_is_no_hog)
+UNIT_TEST(a_competitor_that_takes_equal_turns_is_not_cpu_bound)
 {
     for (int period = 1; period <= 8; period++) {
         start();
@@ -73,10 +74,10 @@ UNIT_TEST(a_rival_that_takes_equal_turns_is_no_hog)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(slow_yields_show_rivals_and_quick_ones_forget_them),
-        cmocka_unit_test(interrupts_among_quick_yields_do_not_make_rivals_certain),
-        cmocka_unit_test(a_rival_that_leaves_little_time_is_a_hog),
-        cmocka_unit_test(a_rival_that_takes_equal_turns_is_no_hog),
+        cmocka_unit_test(slow_yields_show_contention_and_quick_ones_forget_it),
+        cmocka_unit_test(interrupts_among_quick_yields_do_not_make_contention_certain),
+        cmocka_unit_test(a_competitor_that_leaves_little_time_is_cpu_bound),
+        cmocka_unit_test(a_competitor_that_takes_equal_turns_is_not_cpu_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
