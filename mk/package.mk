@@ -50,7 +50,7 @@ PRODUCTS += $(COMMANDS:%=$(MAN)/%.1) $(COMMANDS:%=$(COMPLETIONS)/%)
 
 # The manual and the examples
 
-DOCUMENTS := $(addprefix $(BUILD)/share/doc/hearth/,$(wildcard README.md docs/*.md examples/*.*))
+DOCUMENTS := $(addprefix $(BUILD)/share/doc/hearth/,$(wildcard README.md CHANGELOG.md docs/*.md examples/*.*))
 
 $(DOCUMENTS): $(BUILD)/share/doc/hearth/%: %
 	@mkdir -p $(@D); cp $< $@
