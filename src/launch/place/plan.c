@@ -64,6 +64,9 @@ static int choose_cpus(struct plan *part, const struct placement_request *reques
     struct id_set free_cpus = load_cpus_up_to(taken, &part->machine, 0);
     if (request->bind.kind == TARGET_CPU_LIST)
         TRY(cpu_list_bind(part, request->cpu_list));
+    else if (request->bind.kind == TARGET_CORE_LIST && !request->core_list &&
+             id_set_count(&request->cpus))
+        TRY(cpu_list_bind(part, NULL));
     else if (request->bind.kind == TARGET_CORE_LIST && !request->core_list)
         return fail(MPI_ERR_ARG,
                     "--bind-to cpu-list:ordered needs the cores; add --cpu-list 0,2,4");

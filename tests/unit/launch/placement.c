@@ -192,6 +192,7 @@ UNIT_TEST(the_spellings_of_open_mpi)
     PLACES("--map-by pe-list=1,5", "1,5,9,13 1,5,9,13");
     PLACES("-n 2 --cpu-list 6,2 --bind-to cpu-list:ordered", "6,14 2,10");
     PLACES("-n 2 --cpu-list 2-3 --use-hwthread-cpus --bind-to hwthread", "1 9");
+    PLACES("-n 2 --cpu-set 2,6 --bind-to cpu-list:ordered", "2 6");
     REFUSES("--cpu-list 8", "core 8, but this job may use only 0-7");
     REFUSES("-n 9 --nooversubscribe", "9 ranks on 8 cores");
     REFUSES("--nolocal", "no machine");
