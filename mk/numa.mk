@@ -5,7 +5,9 @@ GUEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/numa/*.c))
 GUEST_KERNEL ?= $(GUEST)/vmlinuz
 
 $(BUILD)/tests/numa/%: tests/numa/%.c tests/numa/nodes.h tests/mpi/check.h $(MPI_H) | all
-	$(call show,CC) $(BUILD)/bin/mpicc -D_GNU_SOURCE -Itests/mpi $(WARNINGS) $(CFLAGS) $< -o $@
+	$(call show,CC) $(BUILD)/bin/mpicc -D_GNU_SOURCE -Itests/mpi $(WARNINGS) $(CFLAGS) $(OPENMP) $< -o $@
+
+$(BUILD)/tests/numa/threads: private OPENMP := -fopenmp
 
 $(GUEST)/vmlinuz:
 	$(call show,FETCH) tests/numa/fetch.bash linux-image-cloud-amd64 './boot/vmlinuz-*' $@

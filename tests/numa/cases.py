@@ -28,14 +28,18 @@ def cpus(options, expected, before="", **more):
     case(f"{before} mpiexec {options} cpus".strip(), f"cpus: {expected}", **more)
 
 
+def threads(variables, ranks, counts, expected, warning=""):
+    case(f"{variables} mpiexec -n {ranks} threads".strip(), f"{warning}threads: {counts}\ncpus: {expected}")
+
+
 def memory(launcher, rounds, **more):
     """Each round is a value of the info key, and the nodes that every kind of memory must then be on."""
     case(f"{launcher} memory {' '.join(key for key, _ in rounds)}".strip(),
          "\n".join(f"[^:]*: {nodes}" for _, nodes in rounds for kind in range(KINDS_OF_MEMORY)), **more)
 
 
-def rings(options, messages, collectives):
-    case(f"mpiexec -n 2 --map-by package --bind-to core {options} rings",
+def rings(options, messages, collectives, placement="--map-by package --bind-to core"):
+    case(f"mpiexec -n 2 {placement} {options} rings",
          f"small messages: {messages}\nmedium messages: {messages}\n"
          f"small collectives: {collectives}\nlarge collectives: {collectives}")
 
@@ -56,12 +60,23 @@ def profile_is_right(output):
 case("id -u; cat /proc/sys/kernel/yama/ptrace_scope /sys/devices/system/node/online", "1000\n1\n0-3")
 case("hearth info", r"(?s).*8 usable cores, 16 hardware threads.*numa 3.*NUMA memory policy +yes.*")
 case("hearth probe --cpu-set 4 --csv",
-     "measure,from,to,value" + "".join(f"\nbandwidth_gb_per_s,1,{node},[0-9.]+" for node in range(4)))
+     "measure,from,to,value" + "".join(f"\n{measure},1,{node},[0-9.]+"
+                                       for measure in ("bandwidth_gb_per_s", "memory_latency_ns") for node in range(4)))
 
 cpus("-n 4", "0-3 4-7 8-11 12-15")
 cpus("-n 8", "0-3 0-3 4-7 4-7 8-11 8-11 12-15 12-15")
-cpus("-n 3", "0-15 0-15 0-15")
-cpus("-n 4 -x OMP_NUM_THREADS=8", "0-15 0-15 0-15 0-15")
+cpus("-n 1", "0-15")
+cpus("-n 2", r"(0-3|4-7|8-11|12-15) \1")
+cpus("-n 3", "(0-3 4-7 8-15|0-7 8-11 12-15)")
+cpus("-n 5", "0-3 0-3 4-7 8-11 12-15")
+case("for job in 1 2 3 4; do mpiexec -n 2 sh -c 'echo $HEARTH_CPUS >>seen; "
+     "until [ $(wc -l <seen) = 8 ]; do sleep 1; done' & done; wait; sort -nu seen | xargs", "0-3 4-7 8-11 12-15")
+threads("", 2, "8 8", "0-7 8-15")
+threads("", 3, "4 4 4", "0-3 4-7 8-11")
+threads("OMP_PLACES=cores", 4, "4 4 4 4", "0-3 4-7 8-11 12-15")
+threads("OMP_PLACES=cores OMP_NUM_THREADS=1", 6, "1 1 1 1 1 1", "0-1 2-3 4-5 8-9 10-11 12-13")
+threads("OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2", 2, "2 2", "0-1,4-5 8-9,12-13")
+threads("OMP_NUM_THREADS=9", 2, "9 9", "0-7 8-15", warning=".*18 threads on 16 CPUs.*\n")
 cpus("-n 4 --bind-to none", "0-15 0-15 0-15 0-15")
 cpus("-n 2", "6-7 8-9", before="taskset -c 6-9")
 cpus("-n 3 --map-by hwthread", "0 1 2")
@@ -83,7 +98,7 @@ cpus("-n 1 --cpu-set 3,9-10", "3,9-10")
 cpus("-n 3 --cpu-set 3,9-10 --bind-to core", "3 9 10")
 cpus("--rankfile ranks", "14-15 8-11 1,6",
      before="printf 'rank %s=localhost %s\\n' 0 slot=7 1 slot=1:0-1 2 cpus=1,6 >ranks;")
-cpus("-n 2", "4-7 8-11", as_root=IN_CPUSET.format("4-11", "1-2"))
+cpus("-n 3", "4-7 4-7 8-11", as_root=IN_CPUSET.format("4-11", "1-2"))
 cpus("--map-by core", "2-3 4-5 12", as_root=IN_CPUSET.format("2-5,12", "1"))
 cpus("-n 2 --map-by numa", "2-3 4-5", as_root=IN_CPUSET.format("2-5,12", "1"))
 
@@ -91,13 +106,15 @@ TWO_RANKS = "mpiexec -n 2 --map-by package --bind-to core"  # on nodes 0 and 2
 memory("mpiexec -n 4", [("-", "0 1 2 3")])
 memory("mpiexec -n 4 --membind remote", [("-", "3 2 1 0")])
 for policy, nodes in (("local", "0 2"), ("interleave", "0-3 0-3"), ("interleave:1,3", "1,3 1,3"), ("bind:3", "3 3"),
-                      ("bind:1,3", "[13,]+ [13,]+"), ("preferred:1", "1 1"), ("remote", "3 1")):
+                      ("bind:1,3", "[13,]+ [13,]+"), ("preferred:1", "1 1"), ("remote", "3 1"),
+                      ("high-capacity", "0 2")):
     memory(f"{TWO_RANKS} --membind {policy}", [("-", nodes)])
 memory(TWO_RANKS, [("bind:3", "3 3"), ("-", "0 2"), ("remote", "3 1"), ("bind:3", "3 3"), ("interleave", "0-3 0-3"),
                    ("local", "0 2"), ("preferred:1", "1 1"), ("bind:1,3", "[13] [13]"), ("-", "0 2")])
 memory(f"{TWO_RANKS} --membind bind:1", [("local", "0 2"), ("-", "1 1")])
+memory(TWO_RANKS, [("high-bandwidth", "0 2")])
 memory("taskset -c 4", [("remote", "2"), ("-", "1")])
-memory("mpiexec -n 2 --membind interleave", [("-", "1-2 1-2"), ("remote", "2 1")],
+memory("mpiexec -n 2 --map-by numa --membind interleave", [("-", "1-2 1-2"), ("remote", "2 1")],
        as_root=IN_CPUSET.format("4-11", "1-2"))
 memory("mpiexec -n 1 --map-by numa", [("local", "1"), ("-", "1")], as_root=IN_CPUSET.format("0-3", "1-2"))
 case("mpiexec -n 1 --membind remote cpus", ".*all memory is remote.*", as_root=IN_CPUSET.format("0-3", "1-2"), status=2)
@@ -106,6 +123,7 @@ case("mpiexec -n 1 memory bind:4", "(?s).*there are only: 0-3.*", status=13)
 
 rings("", messages="2 0", collectives="0 2")
 rings("--shm-placement receiver --membind bind:1", messages="2 0", collectives="0 2")
+rings("sh -c 'taskset -c $((4 + 8 * HEARTH_RANK)) $0'", messages="3 1", collectives="1 3", placement="--bind-to none")
 rings("--shm-placement sender", messages="0 2", collectives="0 2")
 rings("--shm-placement interleave", messages="0-3 0-3", collectives="0-3 0-3")
 rings("--shm-placement node:3", messages="3 3", collectives="3 3")
