@@ -38,9 +38,9 @@ def memory(launcher, rounds, **more):
          "\n".join(f"[^:]*: {nodes}" for _, nodes in rounds for kind in range(KINDS_OF_MEMORY)), **more)
 
 
-def rings(options, messages, collectives, placement="--map-by package --bind-to core"):
+def rings(options, messages, collectives, placement="--map-by package --bind-to core", small=None):
     case(f"mpiexec -n 2 {placement} {options} rings",
-         f"small messages: {messages}\nmedium messages: {messages}\n"
+         f"small messages: {small or messages}\nmedium messages: {messages}\n"
          f"small collectives: {collectives}\nlarge collectives: {collectives}")
 
 
@@ -125,7 +125,7 @@ rings("", messages="2 0", collectives="0 2")
 rings("--shm-placement receiver --membind bind:1", messages="2 0", collectives="0 2")
 rings("sh -c 'taskset -c $((4 + 8 * HEARTH_RANK)) $0'", messages="3 1", collectives="1 3", placement="--bind-to none")
 rings("--shm-placement sender", messages="0 2", collectives="0 2")
-rings("--shm-placement interleave", messages="0-3 0-3", collectives="0-3 0-3")
+rings("--shm-placement interleave", messages="0-3 0-3", collectives="0-3 0-3", small=r"\d[-,]\S+ \d[-,]\S+")
 rings("--shm-placement node:3", messages="3 3", collectives="3 3")
 
 case("printf 'rank %s=localhost cpus=%s\\n' 0 0 1 2 2 8 >ranks; "

@@ -73,9 +73,19 @@ static uint64_t nodes_of_slots(int count, int words)
     return nodes;
 }
 
+/* A rank that is not bound tells its node in MPI_Init. A barrier would make the rings too early. */
+static void meet_outside_mpi(void)
+{
+    static const char *const files[] = {"started.0", "started.1"};
+    fclose(fopen(files[world_rank], "w"));
+    while (unlink(files[!world_rank]) != 0)
+        usleep(10000);
+}
+
 int main(void)
 {
     test_start();
+    meet_outside_mpi();
     report("small messages", nodes_of_messages(SMALL_MESSAGES, MARK_WORDS));
     report("medium messages", nodes_of_messages(8, 512));
     report("small collectives", nodes_of_slots(COMMUNICATORS, PAIR_WORDS + 1));
