@@ -16,6 +16,7 @@ enum page_age {
     PAGE_DIRTY, /* old data; it was in use at the last purge, so only a free can change that */
     PAGE_FREED, /* since the last purge */
     PAGE_IDLE,
+    PAGE_SPARED, /* once, as part of a scrap */
 };
 
 /* An arena grows by a quarter at a time, within these bounds or by what its blocks need. The upper
@@ -27,6 +28,10 @@ static const struct arena_unit {
     {SMALL_PAGE, 16 * MIB, 256 * MIB},
     {HUGE_PAGE, 16 * MIB, 256 * MIB},
 };
+
+/* Every removal visits each process that maps the segment. So a run of fewer bytes than this, a
+ * *scrap*, waits one purge for its neighbours to come free. */
+enum { SCRAP_BYTES = 256 * KIB };
 
 enum { GROWTH_SHARE = 4, MOST_BLOCKS_PER_GROWTH = 8, TIME_PER_TURN = 2 * MICROSECOND };
 
@@ -299,6 +304,16 @@ static void purge_pages(const struct segment *segment, size_t first, size_t end)
     span_free(segment, span, are_gone ? PAGE_ZERO : PAGE_DIRTY);
 }
 
+static bool spare_if_scrap(const struct segment *segment, size_t first, size_t end)
+{
+    if ((end - first) * segment->units_per_page * segment->unit_bytes >= SCRAP_BYTES ||
+        memchr(segment->ages + first, PAGE_SPARED, end - first))
+        return false;
+    memset(segment->ages + first, PAGE_SPARED, end - first);
+    atomic_store_explicit(&segment->entry->has_free_pages, true, memory_order_relaxed);
+    return true;
+}
+
 static void purge_segment(struct job *job, uint64_t number, enum page_age due)
 {
     struct segment segment = segment_at(job, number);
@@ -309,9 +324,10 @@ static void purge_segment(struct job *job, uint64_t number, enum page_age due)
     for (size_t first = 0, end; first < pages; first = end + 1) {
         for (end = first; end < pages && age_page(&segment, end, due);)
             end++;
-        if (end > first)
-            purge_pages(&segment, first, end);
-        has_purged |= end > first;
+        if (end == first || spare_if_scrap(&segment, first, end))
+            continue;
+        purge_pages(&segment, first, end);
+        has_purged = true;
     }
     futex_unlock(&segment.arena->lock);
     if (has_purged)
@@ -334,12 +350,14 @@ static void purge_use(struct job *job, enum heap_use use)
 
 void arenas_purge_all(struct job *job)
 {
-    for (int use = 0; use < HEAP_USES; use++)
+    for (int use = 0; use < HEAP_USES; use++) {
         purge_use(job, use);
+        purge_use(job, use); /* for the scraps */
+    }
 }
 
-/* Every removal visits each process that maps the segment, and the kernel makes one at a time. If
- * more ranks joined in, they would queue to remove scraps instead of freeing what lies between. */
+/* The kernel makes one removal at a time. If more ranks joined in, they would queue to remove
+ * scraps instead of freeing what lies between them. */
 static void purge_once(struct job *job, uint64_t number, uint32_t tick)
 {
     enum { UNDER_WAY = 1 };

@@ -54,7 +54,7 @@ struct inbox {
     struct inbox *next; /* in a circle of all its inboxes */
     uint32_t consumed_at_review;
     uint16_t messages_missed; /* that others have carried since this one's last */
-    bool is_polled;
+    bool is_polled, was_ever_polled;
 };
 
 /* With `expects_replies`, the two directions share a reply slot if the other end does too. */

@@ -133,8 +133,10 @@ static struct extent take_extent(struct job *job, enum heap_use use, int node, u
         arena_clear(job, extent.start, extent.bytes);
         extent.is_zero = true;
     }
-    if (use == HEAP_BUFFERS)
+    if (use == HEAP_BUFFERS) {
+        atomic_fetch_add_explicit(&job->header->buffer_misses, 1, memory_order_relaxed);
         trim_note_growth((int64_t)extent.bytes);
+    }
     errno = saved;
     return extent;
 }

@@ -109,7 +109,7 @@ static bool start_polling(struct poll_set *set, struct inbox *inbox)
     atomic_store_explicit(&inbox->channel->state, CHANNEL_POLLED, memory_order_relaxed);
     inbox->messages_missed = 0;
     if (!inbox->is_polled) {
-        inbox->is_polled = true;
+        inbox->is_polled = inbox->was_ever_polled = true;
         inbox->consumed_at_review = (uint32_t)inbox->ring.consumed - 1;
         set_inbox(set, count, inbox);
         set_count(set, count + 1);
@@ -166,7 +166,7 @@ bool poll_set_sweep(struct poll_set *set, const struct poll_handler *handler, bo
     struct inbox *first = set->next_swept, *inbox = first;
     bool found = false;
     while (inbox) {
-        if (ring_peek(&inbox->ring)) {
+        if ((!all || inbox->was_ever_polled) && ring_peek(&inbox->ring)) {
             handler->drain(set, inbox);
             if (!inbox->is_polled)
                 ring_if_left(set, inbox);

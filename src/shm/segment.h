@@ -157,6 +157,9 @@ struct job_header {
     _Atomic uint32_t segment_count;
     _Atomic uint64_t file_used;
 
+    /* Counts the times that a rank's cache lacked a buffer: see trim.h. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t buffer_misses;
+
     struct arena arenas[MAX_NODES + 2][HEAP_USES][HEAP_UNITS];
     struct segment_entry segments[MAX_SEGMENTS];
 

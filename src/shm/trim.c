@@ -14,6 +14,9 @@ enum {
     TRIM_TICK = 125 * MILLISECOND,
     /* Another rank may take this many to follow: see outbox_go_home. */
     QUIET_TICKS = 2,
+    TICKS_PER_SLOW_TICK = 8,
+    /* Page tables go when the purges are over, since a rank in traffic faults them all back in. */
+    MOST_TICKS_PER_DROP = 8 * TICKS_PER_SLOW_TICK,
     JOB_KEEPS_BYTES = 32 * MIB,
     RANK_KEEPS_BYTES = 128 * KIB,
     MOST_TRIMMERS = 4,
@@ -77,17 +80,35 @@ static bool await_tick(void)
     return atomic_load_explicit(&state, memory_order_relaxed) != FORBIDDEN;
 }
 
+static uint32_t current_tick(void)
+{
+    return (uint32_t)(clock_now() / TRIM_TICK);
+}
+
+static bool job_has_grown(void)
+{
+    static uint32_t seen;
+    uint32_t before = seen;
+    seen = atomic_load_explicit(&own_job->header->buffer_misses, memory_order_relaxed);
+    return seen != before;
+}
+
 static void *trim_until_quiet(void *unused)
 {
     int quiet_ticks = 0;
     while (await_tick()) {
+        uint32_t tick = current_tick();
+        bool has_grown = job_has_grown();
+        if (has_grown && tick % TICKS_PER_SLOW_TICK)
+            continue;
         bool was_requested = change_state(REQUESTED, RUNNING);
         struct trim_report report = trim_rank(false);
-        bool is_purging = arenas_purge(own_job, (uint32_t)(clock_now() / TRIM_TICK));
+        bool is_purging = arenas_purge(own_job, current_tick());
         bool is_quiet = !was_requested && !report.has_freed && !report.wants_ticks && !is_purging &&
-                        report.held_bytes <= trim_share / 2;
+                        !has_grown && report.held_bytes <= trim_share / 2;
         quiet_ticks = is_quiet ? quiet_ticks + 1 : 0;
-        job_drop_page_tables(own_job, quiet_ticks == 1);
+        if (!(is_purging || has_grown) || tick % MOST_TICKS_PER_DROP == 0)
+            job_drop_page_tables(own_job, quiet_ticks == 1);
         if (quiet_ticks <= QUIET_TICKS)
             continue;
         atomic_store_explicit(&growth, report.held_bytes, memory_order_relaxed);

@@ -5,7 +5,8 @@
  * likewise, and purges the arenas. It ends once the rank holds little and nothing more comes free.
  *
  * Ticks fall at the same moments in all ranks, so ranks that work in step lose that time only once.
- */
+ * While the job is still taking buffers, most ticks are skipped: what looks idle then often belongs
+ * to a rank that only waits for a core, and giving it back would slow the job further. */
 #ifndef HEARTH_SHM_TRIM_H
 #define HEARTH_SHM_TRIM_H
 

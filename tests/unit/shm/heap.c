@@ -108,6 +108,29 @@ UNIT_TEST(freed_pages_go_back_after_a_tick_in_which_nobody_took_them)
     assert_false(arenas_purge(job, 3));
 }
 
+UNIT_TEST(a_scrap_waits_one_tick_for_its_neighbours)
+{
+    if (!pages_can_be_removed())
+        skip();
+    struct job *job = new_job();
+    shared_address block = touched_block(job, LARGEST_PAGE);
+    arena_give(job, &block, 1, LARGEST_PAGE, true);
+    assert_true(arenas_purge(job, 1));
+    assert_true(is_filled(job_at(job, block), LARGEST_PAGE, 1));
+    assert_true(arenas_purge(job, 2));
+    assert_true(is_filled(job_at(job, block), LARGEST_PAGE, 0));
+}
+
+UNIT_TEST(nobody_joins_a_purge_that_is_under_way)
+{
+    struct job *job = new_job();
+    shared_address block = touched_block(job, MIB);
+    arena_give(job, &block, 1, MIB, true);
+    job->header->segments[address_segment(block)].tick = 1;
+    assert_true(arenas_purge(job, 7));
+    assert_true(is_filled(job_at(job, block), MIB, 1));
+}
+
 UNIT_TEST(a_huge_block_goes_back_at_once)
 {
     if (!pages_can_be_removed())
