@@ -2,8 +2,9 @@
  *
  * usage: all_pairs once|late|rounds|alltoallv|alltoall BYTES
  *
- * Prints the KiB per rank after MPI_Init and a barrier, and after the traffic and a second's rest.
- * The program's own buffers are unmapped by then. */
+ * Prints the KiB per rank after MPI_Init and a barrier, after the traffic and a second's rest, and
+ * once the library has stopped giving memory back. The program's own buffers are unmapped by then.
+ */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MANY_ROUNDS = 12, MOST_DESCRIPTORS = 1024 };
+enum { MANY_ROUNDS = 12, MOST_DESCRIPTORS = 1024, MOST_SECONDS = 30 };
 /* A buffer is this much memory, mapped over and over: 512 ranks would otherwise need 128 GiB for
  * 256 KiB a pair. Every byte of every message is the same, so blocks may overlap. */
 enum { REAL_BYTES = 2 << 20 };
@@ -115,7 +116,7 @@ static void make_traffic(const char *pattern)
 }
 
 /* 0 if the kernel does not give it. */
-static double kibibytes_in(const char *path, const char *label)
+static double number_in(const char *path, const char *label)
 {
     FILE *file = fopen(path, "r");
     double found = 0;
@@ -142,14 +143,12 @@ static double kibibytes_in_job_file(void)
 
 /* Pss leaves out the shared pages that no rank maps just now, so the job's file is counted whole.
  */
-static void report(const char *when, int rest_seconds)
+static void report(const char *when)
 {
-    MPI_Barrier(MPI_COMM_WORLD);
-    sleep(rest_seconds);
-    double used[] = {kibibytes_in("/proc/self/smaps_rollup", "Pss:") -
-                         kibibytes_in("/proc/self/smaps_rollup", "Pss_Shmem:"),
+    double used[] = {number_in("/proc/self/smaps_rollup", "Pss:") -
+                         number_in("/proc/self/smaps_rollup", "Pss_Shmem:"),
                      rank == 0 ? kibibytes_in_job_file() : 0,
-                     kibibytes_in("/proc/self/status", "VmPTE:")};
+                     number_in("/proc/self/status", "VmPTE:")};
     MPI_Allreduce(MPI_IN_PLACE, used, 3, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
         printf("%s %.0f (private %.0f, shared %.0f, page tables %.0f)\n", when,
@@ -164,8 +163,16 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     bytes = argc == 3 ? atoi(argv[2]) : 0;
     require(bytes > 0 && bytes <= REAL_BYTES, "give a pattern, and up to 2 MiB a pair");
-    report("before", 0);
+    double threads = number_in("/proc/self/status", "Threads:");
+    MPI_Barrier(MPI_COMM_WORLD);
+    report("before");
     make_traffic(argv[1]);
-    report("after", 1);
+    MPI_Barrier(MPI_COMM_WORLD);
+    sleep(1);
+    report("after");
+    for (int i = 0; i < MOST_SECONDS && number_in("/proc/self/status", "Threads:") > threads; i++)
+        sleep(1);
+    MPI_Barrier(MPI_COMM_WORLD);
+    report("settled");
     return MPI_Finalize();
 }

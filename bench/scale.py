@@ -73,13 +73,13 @@ def print_costs(mpiexec: str, program: str, rank_counts: list[int]) -> None:
 
 def memory_left(mpiexec: str, program: str, ranks: int, pattern: str, size: int) -> str:
     output = run([mpiexec, *TIMEOUT, "-n", str(ranks), program, pattern, str(size)])
-    after = number_after("after", output)
-    return f"{after - number_after('before', output):,} ({after:,})"
+    before, after, settled = (number_after(when, output) for when in ("before", "after", "settled"))
+    return f"{after - before:,} / {settled - before:,} ({settled:,})"
 
 
 def print_memory(mpiexec: str, program: str, rank_counts: list[int]) -> None:
-    print("KiB per rank after all-pairs traffic and a second's rest: above a job that has only "
-          "initialised (and in total)\n")
+    print("KiB per rank that all-pairs traffic leaves, above a job that has only initialised:\n"
+          "after a second's rest / once no more comes back (and then the whole process's)\n")
     print(f"| Ranks | Per pair | {' | '.join(PATTERNS.values())} |")
     print("|--:" * (2 + len(PATTERNS)) + "|")
     for ranks in rank_counts:

@@ -232,6 +232,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_of_two_processes_never_overlap),
         cmocka_unit_test(freed_pages_go_back_after_a_tick_in_which_nobody_took_them),
+        cmocka_unit_test(a_scrap_waits_one_tick_for_its_neighbours),
+        cmocka_unit_test(nobody_joins_a_purge_that_is_under_way),
         cmocka_unit_test(a_huge_block_goes_back_at_once),
         cmocka_unit_test(freed_neighbours_merge_for_a_larger_block),
         cmocka_unit_test(a_steady_state_takes_no_shared_lock),
