@@ -2,7 +2,8 @@
  */
 #include "fortran/box.h"
 
-#include <pthread.h>
+#include "fortran/lock.h"
+
 #include <search.h>
 #include <string.h>
 
@@ -25,6 +26,8 @@ struct key {
     MPI_Aint is_narrow; /* this wide so that memcmp meets no padding */
 };
 
+BINDING_MUTEX(lock);
+
 static int compare_keys(const void *one, const void *other)
 {
     return memcmp(one, other, sizeof(struct key));
@@ -33,7 +36,6 @@ static int compare_keys(const void *one, const void *other)
 /* MPI does not say when it is done with a key's state, so it stays, shared by all equal keys. */
 static struct key *keep_key(struct key key)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static void *keys;
     pthread_mutex_lock(&lock);
     struct key **found = tfind(&key, &keys, compare_keys);

@@ -1,6 +1,7 @@
 #include "fortran/box.h"
 
-#include <pthread.h>
+#include "fortran/lock.h"
+
 #include <search.h>
 #include <stdlib.h>
 
@@ -9,7 +10,7 @@ struct fortran_box {
     int64_t users;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+BINDING_MUTEX(lock);
 static void *by_value, *by_address;
 
 static int compare_values(const void *one, const void *other)

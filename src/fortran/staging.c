@@ -1,8 +1,8 @@
 #include "fortran/staging.h"
 
 #include "base/list.h"
+#include "fortran/lock.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* A handle as a watched call shows it, which in a foreign dialect is not the program's. */
@@ -30,7 +30,7 @@ _Atomic(const struct call_watcher *) staging_own_watcher;
 static const struct call_watcher watcher;
 static _Thread_local bool is_own_call;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
+BINDING_MUTEX(lock); /* guards all below */
 static size_t held_count;
 static uint64_t last_serial;
 static struct holding **buckets; /* a hash table by key; operations may share a complete request */
