@@ -18,6 +18,7 @@ enum {
     MOST_TRACES = 8,
     MOST_CALLERS = 64, /* between two looks at the job */
     REQUEST_MILLISECONDS = 200,
+    UNMAPPED_USER = 65534,
 };
 
 struct caller {
@@ -194,13 +195,21 @@ static bool hear_request(int fd, struct door_request *request)
            recv(fd, request, sizeof *request, MSG_DONTWAIT) > 0;
 }
 
+/* Inside a user namespace, all users that it does not map read as one, and the launcher's own may
+ * be among them. The right to send a signal tells them apart. */
+static bool is_same_user(const struct ucred *peer)
+{
+    return peer->uid == geteuid() &&
+           (peer->uid != UNMAPPED_USER || (peer->pid > 0 && kill(peer->pid, 0) == 0));
+}
+
 /* Another user is not waited for, and learns only whether it may run alone. */
 static void answer(struct launch_run *run, const struct run_turn *turn, int fd)
 {
     struct ucred peer;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0)
         return;
-    struct caller caller = {.is_same_user = peer.uid == geteuid(), .file = -1};
+    struct caller caller = {.is_same_user = is_same_user(&peer), .file = -1};
     if (caller.is_same_user && !hear_request(fd, &caller.request))
         return;
     for (int traces = 0; traces < MOST_TRACES && !trace_line(run, peer.pid, &caller); traces++)
