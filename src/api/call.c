@@ -80,8 +80,8 @@ int call_raise(const char *name, int error, struct error_owner owner)
 int call_refuse(const char *name, struct error_owner owner)
 {
     if (fatal_exit_has_begun()) {
-        /* A destructor that finalises may have streams to close afterwards. */
-        if (fatal_exit_is_mine() && strcasestr(name, "finalize"))
+        /* A destructor that finalises or frees may have streams to close afterwards. */
+        if (fatal_exit_is_mine() && (strcasestr(name, "finalize") || strcasestr(name, "free")))
             return MPI_SUCCESS;
         fatal_exit_again();
     }
@@ -96,5 +96,5 @@ static void refuse_all_calls(void)
 
 __attribute__((constructor)) static void prepare_for_fatal_exit(void)
 {
-    fatal_exit_close_library = refuse_all_calls;
+    fatal_exit_run_handlers(refuse_all_calls);
 }

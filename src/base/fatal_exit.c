@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -14,12 +15,19 @@
 
 enum { MOST_STALLS = 3, MOST_ATTEMPTS = 64 };
 
-void (*fatal_exit_close_library)(void);
+/* glibc's list of streams. */
+extern FILE *all_streams __asm__("_IO_list_all");
+extern void lock_stream_list(void) __asm__("_IO_list_lock");
+extern void unlock_stream_list(void) __asm__("_IO_list_unlock");
+/* Null without gfortran's library. A null `unit` means all. */
+extern void flush_fortran(const int *unit) __asm__("_gfortran_flush_i4") __attribute__((weak));
+
+static void (*close_library)(void);
 
 static atomic_long ending_thread;
 static int exit_code; /* these are that thread's */
 static void (*step_left)(int code);
-static volatile sig_atomic_t stalls, attempts;
+static volatile sig_atomic_t stalls, attempts, has_taken_last_step;
 
 bool fatal_exit_has_begun(void)
 {
@@ -36,11 +44,56 @@ static int exit_status(void)
     return exit_code != 0 && exit_code % 256 == 0 ? 1 : exit_code;
 }
 
-/* Libraries' destructors come after the program's exit handlers. */
-__attribute__((destructor)) static void take_last_step(void)
+/* fflush(NULL), and from glibc 2.38 fcloseall too, would wait for a thread that is reading. */
+static void flush_streams(void)
 {
-    if (fatal_exit_is_mine() && step_left)
+    lock_stream_list();
+    for (FILE *stream = all_streams; stream; stream = stream->_chain)
+        if (__fpending(stream))
+            fflush_unlocked(stream);
+    unlock_stream_list();
+}
+
+static void take_last_step(void)
+{
+    has_taken_last_step = true;
+    if (step_left)
         step_left(exit_code);
+}
+
+/* A handler may have called exit with a status of its own. */
+static void restore_status(int status, void *unused)
+{
+    (void)unused;
+    if (status != exit_status())
+        fatal_exit_again();
+}
+
+/* Libraries' destructors come after the program's exit handlers. */
+__attribute__((destructor)) static void finish_among_destructors(void)
+{
+    if (!fatal_exit_is_mine())
+        return;
+    flush_streams();
+    take_last_step();
+    on_exit(restore_status, NULL);
+}
+
+/* To glibc all libraries' destructors are one handler. To give up one of them, or to fail in one,
+ * skips the rest, including the one above and the one that writes out Fortran's units. */
+static void make_up_for_destructors(void)
+{
+    if (!fatal_exit_is_mine() || has_taken_last_step)
+        return;
+    if (flush_fortran)
+        flush_fortran(NULL);
+    finish_among_destructors();
+}
+
+void fatal_exit_run_handlers(void (*close)(void))
+{
+    close_library = close;
+    atexit(make_up_for_destructors);
 }
 
 static _Noreturn void exit_at_once(void)
@@ -103,10 +156,10 @@ void fatal_exit(int code, void (*last_step)(int code))
     exit_code = code;
     step_left = last_step;
     tsan_step_out();
-    fcloseall(); /* flushes, and unlike fflush does not wait for a thread that is blocked reading */
-    if (!fatal_exit_close_library)
+    flush_streams();
+    if (!close_library)
         exit_at_once();
-    fatal_exit_close_library();
+    close_library();
     catch_signals();
     if (!start_timer(thread))
         exit_at_once();

@@ -9,9 +9,9 @@
 
 #include <stdbool.h>
 
-/* Makes later MPI calls come to fatal_exit_again. Hearth's own programs leave it NULL, and run no
- * handlers. */
-extern void (*fatal_exit_close_library)(void);
+/* Call as the library is loaded; Hearth's own programs do not, and run no handlers. `close` must
+ * make later MPI calls come to fatal_exit_again. */
+void fatal_exit_run_handlers(void (*close)(void));
 
 /* Exits with `code`, or with 1 if that would wrongly look like success. `last_step` may be NULL. */
 _Noreturn void fatal_exit(int code, void (*last_step)(int code));

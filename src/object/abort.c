@@ -14,5 +14,8 @@ static void tell_launcher(int code)
 
 void job_abort(int code)
 {
+    /* The launcher reads this if an exit handler ends the process before it has been told. */
+    if (own_peer && !fatal_exit_has_begun())
+        own_peer->record->abort_code = code;
     fatal_exit(code, tell_launcher);
 }

@@ -19,3 +19,15 @@ for way in abort in-print in-write threads; do
 done
 keeps_last_words failure mpiexec -n 2 ./last_words error
 contains err MPI_ERR_RANK
+
+# A library whose destructor calls MPI: during an abort, and as a fatal error after MPI_Finalize.
+cat >solver.c <<'END'
+#include <mpi.h>
+__attribute__((destructor)) static void close_solver(void) { MPI_Barrier(MPI_COMM_WORLD); }
+END
+expect 0 mpicc -shared -fPIC solver.c -o libsolver.so
+build with_solver abort.f90 -fopenmp -Wl,--no-as-needed "$PWD/libsolver.so"
+keeps_last_words 3 mpiexec -n 2 ./with_solver abort
+contains err 'aborted the job with code 3'
+keeps_last_words failure mpiexec -n 1 ./with_solver finish
+contains err 'after MPI_Finalize'

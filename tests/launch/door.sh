@@ -20,6 +20,7 @@ except (BrokenPipeError, ConnectionResetError):  # answered without reading
 END
 version=$(sed -nE 's/.*SEGMENT_VERSION[ =]+([0-9]+).*/\1/p' "$SOURCE/src/shm/segment.h")
 
+trap 'touch asked' EXIT
 for wrapper in env 'unshare -U'; do
     rm -f job asked
     $wrapper mpiexec -n 1 --timeout 60 sh -c 'echo $HEARTH_JOB >job; until [ -e asked ]; do sleep 0.05; done' &

@@ -14,7 +14,6 @@ OVERRIDE(open);
 OVERRIDE(fopen);
 OVERRIDE(close);
 OVERRIDE(memfd_create);
-OVERRIDE(fcloseall);
 OVERRIDE(dlopen);
 OVERRIDE(dlsym);
 
@@ -60,11 +59,6 @@ int simulated_memfd_create(const char *name, unsigned flags)
 int simulated_close(int fd)
 {
     return fd == job_fd ? 0 : close(fd);
-}
-
-int simulated_fcloseall(void)
-{
-    return fflush(NULL);
 }
 
 /* io_uring would finish requests in the host's time, so that no two runs were alike. */

@@ -113,7 +113,7 @@ void exit_reason_on_exit(struct exit_reason *reason, struct launch_run *run, int
     }
     if (run->ranks[rank].failed_step)
         exit_reason_on_failed_start(reason, run, rank);
-    else if (state == RANK_ABORTED)
+    else if (state == RANK_ABORTED || run_record(run, rank)->abort_code)
         give_for_abort(reason, run, rank);
     else if (signal)
         exit_reason_give(reason, ends_job, status,
