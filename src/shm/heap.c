@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -53,11 +54,12 @@ static uint32_t batch_of(uint64_t block_bytes)
     return max64(1, min64(HEAP_BATCH_BYTES / (int64_t)block_bytes, MOST_BATCH_BLOCKS));
 }
 
-/* A stack. It has room for what this rank has itself taken from the arena, and one batch more: a
- * rank that only frees a size, as the reader of a stream does, hands the blocks on. */
+/* A stack. It may hold what this rank has itself taken from the arena, and one batch more: a rank
+ * that only frees a size, as the reader of a stream does, hands the blocks on. */
 struct bin {
     shared_address *blocks;
-    uint32_t count, room;
+    uint32_t count, capacity;
+    uint32_t limit;
     uint32_t unneeded; /* this many at the bottom have stayed there since the last trim */
     uint32_t block_bytes;
     bool was_refilled;
@@ -70,12 +72,10 @@ static struct bin **bins_by_node[MAX_NODES + 2]; /* each by use and class, made 
 static struct bin *all_bins;
 static int64_t cached_bytes;
 
-static void bin_add_room(struct bin *bin, uint32_t blocks)
+static void bin_change_limit(struct bin *bin, int64_t blocks)
 {
-    uint32_t room = min64(bin->room + blocks, CACHE_BYTES / bin->block_bytes + 1);
-    if (ceil_log2(room) > ceil_log2(bin->room) || !bin->blocks)
-        bin->blocks = memory_resize(bin->blocks, (size_t)1 << ceil_log2(room), sizeof *bin->blocks);
-    bin->room = room;
+    bin->limit = max64(batch_of(bin->block_bytes),
+                       min64(bin->limit + blocks, CACHE_BYTES / bin->block_bytes + 1));
 }
 
 static COLD struct bin *bin_create(uint64_t block_bytes)
@@ -83,7 +83,7 @@ static COLD struct bin *bin_create(uint64_t block_bytes)
     struct bin *bin = memory_zeroed(1, sizeof *bin);
     bin->block_bytes = block_bytes;
     bin->next = all_bins;
-    bin_add_room(bin, batch_of(block_bytes));
+    bin->limit = batch_of(block_bytes);
     return all_bins = bin;
 }
 
@@ -98,6 +98,10 @@ static struct bin *bin_for(enum heap_use use, int node, struct size_class class)
 
 static void bin_push(struct bin *bin, shared_address block)
 {
+    if (unlikely(bin->count == bin->capacity)) {
+        bin->capacity = 2 * bin->capacity + 1;
+        bin->blocks = memory_resize(bin->blocks, bin->capacity, sizeof *bin->blocks);
+    }
     bin->blocks[bin->count++] = block;
     cached_bytes += bin->block_bytes;
 }
@@ -116,8 +120,14 @@ static void bin_flush(struct bin *bin, uint32_t count, bool are_idle)
         return;
     arena_give(own_job, bin->blocks, count, bin->block_bytes, are_idle);
     bin->count -= count;
+    bin_change_limit(bin, -(int64_t)count);
     bin->unneeded -= min64(count, bin->unneeded);
     memmove(bin->blocks, bin->blocks + count, bin->count * sizeof *bin->blocks);
+    if (bin->count == 0 && are_idle) {
+        free(bin->blocks);
+        bin->blocks = NULL;
+        bin->capacity = 0;
+    }
     cached_bytes -= (int64_t)count * bin->block_bytes;
     trim_note_growth((int64_t)count * bin->block_bytes);
 }
@@ -148,7 +158,7 @@ static NOINLINE void bin_refill(struct bin *bin, enum heap_use use, int node)
     uint32_t most_blocks = bin->was_refilled ? batch_of(bin->block_bytes) : 1;
     struct extent extent = take_extent(own_job, use, node, bin->block_bytes, most_blocks);
     bin->was_refilled = true;
-    bin_add_room(bin, extent.bytes / bin->block_bytes);
+    bin_change_limit(bin, (int64_t)(extent.bytes / bin->block_bytes));
     for (uint64_t end = extent.bytes; end > 0; end -= bin->block_bytes)
         bin_push(bin, extent.start + end - bin->block_bytes + (extent.is_zero ? IS_ZERO : 0));
 }
@@ -240,7 +250,7 @@ shared_address heap_require(shared_address block)
 /* Blocks merge only in the arenas, so a full cache starts afresh. */
 static NOINLINE void make_room(struct bin *bin)
 {
-    if (bin->count == bin->room)
+    if (bin->count >= bin->limit)
         bin_flush(bin, min64(bin->count, batch_of(bin->block_bytes)), false);
     if (cached_bytes + bin->block_bytes > CACHE_BYTES)
         for (struct bin *any = all_bins; any; any = any->next)
@@ -252,7 +262,7 @@ static void give_cached(shared_address block, struct size_class class)
     const struct segment_entry *entry = &own_job->header->segments[address_segment(block)];
     futex_lock(&cache_lock);
     struct bin *bin = bin_for(entry->use, entry->node, class);
-    if (unlikely(bin->count == bin->room || cached_bytes + bin->block_bytes > CACHE_BYTES))
+    if (unlikely(bin->count >= bin->limit || cached_bytes + bin->block_bytes > CACHE_BYTES))
         make_room(bin);
     bin_push(bin, block);
     trim_note_held(cached_bytes);

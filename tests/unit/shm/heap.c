@@ -3,6 +3,7 @@
 #include "shm/arena.h"
 #include "shm/mapping.h"
 
+#include "../../mpi/heap_info.h"
 #include "unit.h"
 
 #include <string.h>
@@ -175,6 +176,20 @@ UNIT_TEST(a_steady_state_takes_no_shared_lock)
     assert_int_equal(heap_trim_cache(false), 0);
 }
 
+UNIT_TEST(a_rank_whose_blocks_others_free_keeps_no_list_of_them)
+{
+    struct job *job = own_job = new_job();
+    size_t before = 0;
+    for (int i = 0; i < 100000; i++) {
+        shared_address block = heap_allocate(job, HEAP_BUFFERS, LINE_PAIR, NODE_ANY);
+        arena_give(job, &block, 1, LINE_PAIR, false);
+        if (i == 1000)
+            before = mallinfo2().uordblks + mallinfo2().hblkhd;
+    }
+    assert_int_equal(mallinfo2().uordblks + mallinfo2().hblkhd, before);
+    heap_trim_cache(true);
+}
+
 UNIT_TEST(many_large_blocks_take_few_segments_and_are_all_found)
 {
     enum { COUNT = 4096 };
@@ -237,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_huge_block_goes_back_at_once),
         cmocka_unit_test(freed_neighbours_merge_for_a_larger_block),
         cmocka_unit_test(a_steady_state_takes_no_shared_lock),
+        cmocka_unit_test(a_rank_whose_blocks_others_free_keeps_no_list_of_them),
         cmocka_unit_test(many_large_blocks_take_few_segments_and_are_all_found),
         cmocka_unit_test(more_than_the_machine_has_is_refused),
         cmocka_unit_test(nodes_have_separate_pages),
