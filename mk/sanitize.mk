@@ -32,9 +32,10 @@ SAMPLE_TESTS := p2p/modes threads/seldom coll/synchronising comm/inter datatype/
 test-asan test-tsan: export TEST_FORBIDDEN := Sanitizer|runtime error:
 test-asan test-tsan test-valgrind: export TEST_TIMEOUT ?= 600
 
+# AddressSanitizer's own malloc hangs in a child that is forked beside a busy thread.
 test-asan: ## run the tests under AddressSanitizer, with leak checks, and UndefinedBehaviorSanitizer
 	+@$(call test_variant,asan,$(CC) $(ASAN_FLAGS),$(ASAN_TESTS)) \
-	    EXCEPT='$(EXCEPT) $(HUGE_TESTS) environment/resources'
+	    EXCEPT='$(EXCEPT) $(HUGE_TESTS) environment/resources threads/fork'
 
 test-tsan: export TSAN_OPTIONS := halt_on_error=1 atexit_sleep_ms=0
 # With more ranks mpiexec starts them from several threads, which the sanitizer takes for a forbidden fork.
