@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/process_stat.h"
 #include "comm/connection.h"
-#include "copy/cma.h"
 #include "runtime/child_command.h"
 #include "runtime/state.h"
 #include "topo/id_set.h"

@@ -42,7 +42,8 @@ serve() {
 
 serve
 if setpriv --euid 65534 true 2>/dev/null; then
-    expect 43 ./meet stranger "$PWD"
+    # The leak check at exit cannot inspect a process that has changed its user.
+    ASAN_OPTIONS=detect_leaks=0 expect 43 ./meet stranger "$PWD"
     contains err "is another user's"
 else
     leave_out "connecting as another user needs root"
