@@ -107,7 +107,7 @@ UNIT_TEST(an_owner_keeps_the_line_until_the_next_request_reaches_it)
     struct core *contender = &world->cores[SAME_PACKAGE];
     update(FIRST, 0);
     struct trip trip = core_begin_update(contender, copy_in(SAME_PACKAGE, 0), 0);
-    assert_nanoseconds(trip.arcontender, 120 + 100);
+    assert_nanoseconds(trip.arrival, 120 + 100);
     assert_nanoseconds(contender->now, 120 + 100 / 2);
     update(FIRST, 0);
     assert_nanoseconds(first_core()->now, 120 + 5 + 5);
