@@ -15,7 +15,9 @@ algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_bcast, flat_scat
     flat_allgather, flat_alltoall, flat_irregular;
 algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
 algorithm pair_meet, rabenseifner_reduce, hierarchical_reduce, leader_based_move;
+algorithm doubling_reduce, doubling_reduce_to_root, hierarchical_scan;
 
+enum { DOUBLING_MOST_BYTES = 2 * KIB };
 enum { LEADER_BASED_MOST_RANKS = 4096 }; /* beyond that a step may not hold a byte for each */
 
 #endif

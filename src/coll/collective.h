@@ -91,6 +91,11 @@ static inline bool collective_reduces(const struct collective *call)
     return call->kind >= COLL_REDUCE;
 }
 
+static inline bool collective_is_scan(const struct collective *call)
+{
+    return call->kind >= COLL_SCAN;
+}
+
 static inline bool comm_is_root(const struct comm *comm, int root)
 {
     return root == (comm_is_inter(comm) ? MPI_ROOT : comm->rank);

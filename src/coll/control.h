@@ -1,8 +1,8 @@
 /* The shared memory of slots.h. Every member has a *control block* and a *bulk area*:
  *
- *     control block:  | flag 0 | ... | flag 15 | finished | meetings | counters | pair line |
- *     flag line:      | step | total size, where the payload is | a payload of up to 48 bytes |
- *     bulk area:      | pair buffers (see swap.h) | own region | common region, on rank 0 only |
+ *     control block:  | flag 0 | ... | flag 15 | hops | finished | meetings | counters | pair line
+ * | flag line:      | step | total size, where the payload is | a payload of up to 48 bytes | bulk
+ * area:      | pair buffers (see swap.h) | own region | common region, on rank 0 only |
  *
  * A flag has a cache line to itself, so a small payload arrives with the news of it. Larger ones go
  * to the bulk area. That is a block of its own so that the control blocks lie close together: a
@@ -14,6 +14,7 @@
 
 enum {
     SLOTS_DEPTH = 16,
+    MOST_HOPS = 8,
     FLAG_INLINE_BYTES = 48,
     PAIR_BYTES = 16,
     FLAG_LINE_BITS = 16,
@@ -36,6 +37,9 @@ struct flag_line {
     uint64_t note;
     char data[FLAG_INLINE_BYTES];
 };
+
+/* No call has this size, so every reader of a note with it sees the disagreement. */
+#define NOTE_OF_DISAGREEMENT (UINT64_MAX << FLAG_LINE_BITS)
 
 /* These lie two lines apart because processors fetch lines in pairs. */
 struct shared_word {
@@ -69,7 +73,8 @@ struct slots_address {
 struct control_block {
     /* Written by the owner; in the tree algorithm also by whoever merges its value. */
     struct flag_line flags[SLOTS_DEPTH];
-    struct shared_word finished; /* written by the owner: its latest finished step */
+    struct flag_line hops[2][MOST_HOPS]; /* see hops.h */
+    struct shared_word finished;         /* written by the owner: its latest finished step */
 
     /* Written by any member. */
     struct meeting meetings[HIERARCHY_LEVELS]; /* of the teams that the owner leads */

@@ -125,8 +125,6 @@ static struct ancestors ancestors_of(const struct chart *chart, int rank)
         const int *leaders = leaders_at(chart, level), *below = leaders_at(chart, level - 1);
         struct team team = {.level = level, .leader = leaders[rank]};
         for (int i = 0; i < chart->size; i++) {
-            if (leaders[i] != below[i])
-                ancestors.levels |= 1U << level;
             if (leaders[i] != team.leader)
                 continue;
             team.size++;

@@ -35,7 +35,6 @@ struct team {
 /* Teams of only one part are left out. The last team is everyone. */
 struct ancestors {
     int height;
-    unsigned levels; /* a bit for each level that is in any member's ancestor chain */
     struct team teams[HIERARCHY_LEVELS];
 };
 

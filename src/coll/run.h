@@ -47,15 +47,12 @@ typedef bool algorithm(struct coll_run *run);
 
 /* Where a slot algorithm has got to. Zero at the start. */
 struct position {
-    int64_t done;  /* of each block or share: bytes, or elements in a reduction */
-    int64_t total; /* likewise */
-    int phase;     /* within a step */
-    int member;    /* the next whose flag is needed */
-    int carried;   /* teams, in a meeting: see tree.c */
-    union {
-        int section_bytes;    /* see leader_based.c */
-        unsigned layers_done; /* see hierarchical.c */
-    };
+    int64_t done;      /* of each block or share: bytes, or elements in a reduction */
+    int64_t total;     /* likewise */
+    int phase;         /* within a step */
+    int member;        /* the next whose flag is needed */
+    int carried;       /* teams, in a meeting: see tree.c */
+    int section_bytes; /* see leader_based.c */
 };
 
 /* A run has up to five *stages*, each a collective, in this order. */

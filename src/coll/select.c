@@ -16,7 +16,8 @@ enum family {
     TREE,
     RABENSEIFNER,
     HIERARCHICAL,
-    LEADER_BASED
+    LEADER_BASED,
+    DOUBLING
 };
 
 enum {
@@ -35,8 +36,8 @@ enum {
 };
 
 /* Ranks are *spread* if they have cores of their own in several domains, and are many enough, in
- * all and in each domain, for a second step to pay. Otherwise they are *close*. */
-enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_CLOSE, IF_NONBLOCKING };
+ * all and in each domain, for a second step to pay. */
+enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_NONBLOCKING };
 enum { SPREAD_LEAST_RANKS = 17, SPREAD_LEAST_PER_DOMAIN = 2 };
 enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, ANY = INT_MAX };
 
@@ -56,21 +57,26 @@ static const struct rule rules[] = {
     /* kinds                     cores       ranks bytes     family */
     {BARRIER | ALLREDUCE,        IF_DEDICATED,   2,   PAIR,      FLAT,    pair_meet},
     {BARRIER,                    IF_DEDICATED,   16,  ANY,       FLAT,    flat_barrier},
-    {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
-
     {ALLREDUCE,                  IF_DEDICATED,   16,  TINY,      FLAT,    flat_small_allreduce},
     {ALLREDUCE,                  IF_DEDICATED,   2,   ANY,       FLAT,    flat_reduce},
-    {ALLREDUCE,                  IF_DEDICATED,   8,   KIB,       FLAT,    flat_reduce},
-    {ALLREDUCE,                  IF_DEDICATED,   ANY, 2 * KIB,   TREE,    tree_allreduce},
+    {REDUCE | SCANS,             IF_DEDICATED,   16,  TINY,      FLAT,    flat_reduce},
+    {ALLREDUCE | REDUCE | SCANS, IF_DEDICATED,   8,   KIB,       FLAT,    flat_reduce},
+    {ALLREDUCE | REDUCE,         IF_DEDICATED,   4,   2 * KIB,   FLAT,    flat_reduce},
+    {REDUCE,                     ALWAYS,         3,   ANY,       FLAT,    flat_reduce},
+    {SCANS,                      ALWAYS,         4,   ANY,       FLAT,    flat_reduce},
+    {REDUCTIONS & ~SCANS,        IF_DEDICATED,   8,   ANY,       RABENSEIFNER, rabenseifner_reduce},
+    {REDUCE,                     IF_DEDICATED,   ANY, 512,       DOUBLING, doubling_reduce_to_root},
+    {BARRIER | REDUCTIONS,       IF_DEDICATED,   ANY, 512,       DOUBLING, doubling_reduce},
+    {REDUCTIONS & ~SCANS,        IF_DEDICATED,   ANY, ANY,       HIERARCHICAL, hierarchical_reduce},
+
+    {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
     {ALLREDUCE,                  IF_OVERSUBSCRIBED, ANY, 16 * KIB,  TREE,    tree_allreduce},
     {ALLREDUCE,                  IF_OVERSUBSCRIBED, 32,  128 * KIB, TREE,    tree_allreduce},
-    {REDUCE | SCANS,             IF_CLOSE,   128, 2 * KIB,   FLAT,    flat_reduce},
-    {REDUCE | SCANS,             ALWAYS,     3,   ANY,       FLAT,    flat_reduce},
-    {SCANS,                      ALWAYS,     8,   ANY,       FLAT,    flat_reduce},
-    {REDUCTIONS & ~SCANS,        IF_CLOSE,   128, ANY,       RABENSEIFNER,  rabenseifner_reduce},
-    {ALLREDUCE | REDUCE_SCATTER, ALWAYS,     ANY, 8 * KIB,   TREE,    tree_allreduce},
-    {REDUCE,                     ALWAYS,     ANY, 8 * KIB,   TREE,    tree_reduce},
-    {REDUCTIONS & ~SCANS,        IF_DEDICATED,   ANY, ANY,       HIERARCHICAL, hierarchical_reduce},
+    {REDUCE | SCANS,             IF_OVERSUBSCRIBED, 128, 2 * KIB,   FLAT,    flat_reduce},
+    {SCANS,                      IF_OVERSUBSCRIBED, 8,   ANY,       FLAT,    flat_reduce},
+    {SCANS,                      ALWAYS,     ANY, 512,       DOUBLING, doubling_reduce},
+    {SCANS,                      ALWAYS,     ANY, ANY,       HIERARCHICAL, hierarchical_scan},
+    {REDUCTIONS & ~SCANS,        ALWAYS,     128, ANY,       RABENSEIFNER,  rabenseifner_reduce},
     {ALLREDUCE | REDUCE_SCATTER, ALWAYS,     ANY, ANY,       TREE,    tree_allreduce},
     {REDUCE,                     ALWAYS,     ANY, ANY,       TREE,    tree_reduce},
 
@@ -111,7 +117,7 @@ static bool has_cores(const struct coll_run *run, enum cores cores)
         return run->verdict != VERDICT_NONE;
     bool oversubscribed = slots && slots->oversubscribed, spread = slots && is_spread(slots);
     return cores == ALWAYS || cores == (oversubscribed ? IF_OVERSUBSCRIBED : IF_DEDICATED) ||
-           cores == (spread ? IF_SPREAD : IF_CLOSE);
+           (cores == IF_SPREAD && spread);
 }
 
 static bool suits(const struct rule *rule, const struct coll_run *run)
@@ -133,6 +139,11 @@ static bool is_able(const struct rule *rule, const struct coll_run *run)
         return false;
     if (rule->on_slots == pair_meet)
         return run->comm->size == 2 && call->bytes <= PAIR;
+    if ((rule->family == DOUBLING || rule->family == HIERARCHICAL) &&
+        run->comm->size > LEVELS_MOST_RANKS)
+        return false;
+    if (rule->family == DOUBLING && call->bytes > DOUBLING_MOST_BYTES)
+        return false;
     if (!collective_reduces(call))
         return rule->family != LEADER_BASED || run->comm->size <= LEADER_BASED_MOST_RANKS;
     int64_t element = run->reduction.element;
@@ -166,8 +177,8 @@ COLD static void trace_choice(const struct coll_run *run, const struct rule *rul
         "barrier",  "bcast",     "gather",         "gatherv",   "scatter",
         "scatterv", "allgather", "alltoall",       "alltoallv", "neighbours",
         "reduce",   "allreduce", "reduce_scatter", "scan",      "exscan"};
-    static const char *const families[] = {"auto", "direct", "relayed", "flat",
-                                           "tree", "sliced", "layered", "ferried"};
+    static const char *const families[] = {"auto",   "direct",  "relayed", "flat",    "tree",
+                                           "sliced", "layered", "ferried", "doubling"};
     if (run->comm->rank == 0 && run->call == run->asked)
         warn("%s of %" PRId64 " bytes on %d ranks: %s", kinds[run->call->kind], run->call->bytes,
              run->comm->size, families[rule->family]);

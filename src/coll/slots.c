@@ -73,16 +73,17 @@ static void build_hierarchy(struct slots *slots, const struct slots_entry *entri
 static struct slots *create_slots(const struct comm *comm, const struct slots_entry *entries)
 {
     struct slots *slots = memory_aligned(sizeof *slots);
-    *slots = (struct slots){.step = 1,
-                            .controls = memory_zeroed(comm->size, sizeof *slots->controls),
-                            .leaves = memory_zeroed(comm->size, sizeof *slots->leaves),
-                            .bulk_areas = memory_zeroed(comm->size, sizeof *slots->bulk_areas),
-                            .group = group_retain(comm->group),
-                            .rank = comm->rank,
-                            .size = comm->size,
-                            .room_per_member = slots_room_per_member(comm->size),
-                            .under_memcheck = under_memcheck(),
-                            .has_checkpoints = comm->size >= CHECKPOINT_LEAST_RANKS};
+    *slots = (struct slots){
+        .step = 1,
+        .controls = memory_zeroed(comm->size, sizeof *slots->controls),
+        .leaves = memory_zeroed(max64(comm->size, MOST_SOURCES), sizeof *slots->leaves),
+        .bulk_areas = memory_zeroed(comm->size, sizeof *slots->bulk_areas),
+        .group = group_retain(comm->group),
+        .rank = comm->rank,
+        .size = comm->size,
+        .room_per_member = slots_room_per_member(comm->size),
+        .under_memcheck = under_memcheck(),
+        .has_checkpoints = comm->size >= CHECKPOINT_LEAST_RANKS};
     for (int i = 0; i < comm->size; i++) {
         slots->controls[i] = job_at(comm->group->members[i]->job, entries[i].address.control);
         slots->bulk_areas[i] = job_at(comm->group->members[i]->job, entries[i].address.bulk_area);
@@ -126,6 +127,9 @@ void slots_leave(struct slots *slots)
     atomic_fetch_sub_explicit(&slots_held, 1, memory_order_relaxed);
     irregular_plan_destroy(&slots->irregular);
     hierarchy_destroy(&slots->hierarchy);
+    free(slots->doubling_plan);
+    slicing_plan_destroy(slots->slicing_plan);
+    free(slots->everyone);
     group_release(slots->group);
     free(slots->bulk_areas);
     free(slots->leaves);

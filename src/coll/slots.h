@@ -19,6 +19,7 @@
 
 #include "coll/allocator.h"
 #include "coll/irregular.h"
+#include "coll/levels.h"
 #include "coll/run.h"
 #include "p2p/progress.h"
 #include "wait/spin.h"
@@ -44,6 +45,7 @@ struct slots {
     bool has_checkpoints, under_memcheck;
     uint32_t swaps;         /* see swap.h */
     uint32_t pair_meetings; /* see pair.c */
+    uint32_t hopped_steps;  /* see hops.h */
     uint32_t reserved_line; /* for this step's note */
     /* How much of one block to publish in a step. Small chunks fill a pipeline sooner; where all
      * ranks publish and read in lockstep, they only add waits. */
@@ -54,6 +56,10 @@ struct slots {
     struct choice choices[COLL_KINDS];
     struct hierarchy hierarchy;
     struct irregular_plan irregular;
+    /* Each is made when it is first needed. */
+    struct doubling_plan *doubling_plan;
+    struct slicing_plan *slicing_plan;
+    int *everyone; /* the ranks in order */
     struct slots_allocator own_region, common_region;
 };
 
@@ -282,23 +288,29 @@ static inline int64_t slots_paired_bytes(const struct slots *slots)
     return (slots->own_region.end - slots->own_region.start) / 3 & -2 * CACHE_LINE;
 }
 
-/* Takes a reduction through one step for each chunk of its elements. `step` returns true when it
- * has finished one, of `count` elements from `offset` bytes on. */
-ALWAYS_INLINE bool slots_reduce_in_chunks(struct coll_run *run,
-                                          bool (*step)(struct coll_run *, int64_t offset,
-                                                       int64_t count))
+/* Returns true when it has finished a step, on `count` elements from `offset` bytes on. */
+typedef bool reduction_step(struct coll_run *run, int64_t offset, int64_t count);
+
+/* Takes a reduction through one step for each chunk of its elements. */
+ALWAYS_INLINE bool slots_reduce_in_chunks_of(struct coll_run *run, int64_t most_bytes,
+                                             reduction_step *step)
 {
     const struct collective *call = run->call;
     int64_t element = run->reduction.element, *done = &run->position.done;
     int64_t count = call->bytes ? call->count : 0, chunk = count;
-    if (unlikely(call->bytes > run->slots->lockstep_chunk_bytes))
-        chunk = max64(1, run->slots->lockstep_chunk_bytes / element);
+    if (unlikely(call->bytes > most_bytes))
+        chunk = max64(1, most_bytes / element);
     do {
         if (!step(run, *done * element, min64(chunk, count - *done)))
             return false;
         *done += chunk;
     } while (unlikely(*done < count) && !run->error);
     return true;
+}
+
+ALWAYS_INLINE bool slots_reduce_in_chunks(struct coll_run *run, reduction_step *step)
+{
+    return slots_reduce_in_chunks_of(run, run->slots->lockstep_chunk_bytes, step);
 }
 
 #endif

@@ -7,15 +7,11 @@
  * Nobody waits on the way up, so each rank needs its core only twice, to arrive and to leave: the
  * least there can be on oversubscribed cores. Otherwise the cost is an atomic addition and a read
  * for each level, on lines that only one team's parts share. */
-#include "coll/tree.h"
-
 #include "coll/algorithms.h"
+#include "coll/slots.h"
 
 enum phase { ARRIVING, AWAITING_RESULT };
 enum { LONG_INPUT_BYTES = 2 * KIB };
-
-/* No call has this size, so every reader of a note with it sees the disagreement. */
-#define NOTE_OF_DISAGREEMENT (UINT64_MAX << FLAG_LINE_BITS)
 
 static _Atomic uint32_t *arrivals_of(const struct slots *slots, const struct team *team)
 {
@@ -107,7 +103,9 @@ static bool will_carry(const struct slots *slots, const struct team *team)
            (uint32_t)team->parts;
 }
 
-void tree_arrive(struct coll_run *run, const char *input, int64_t count)
+/* For a rank that has reserved room in this step: puts `count` elements of input there, and counts
+ * the rank into its teams. */
+static void arrive(struct coll_run *run, const char *input, int64_t count)
 {
     struct slots *slots = run->slots;
     const struct ancestors *ancestors = &slots->hierarchy.reduction_ancestors;
@@ -132,7 +130,8 @@ static const struct flag_line *checked(struct coll_run *run, const struct flag_l
     return result;
 }
 
-const struct flag_line *tree_await(struct coll_run *run)
+/* The last rank's flag or a copy of it, once everyone has arrived; until then NULL. */
+static const struct flag_line *await_result(struct coll_run *run)
 {
     const struct slots *slots = run->slots;
     return checked(run, descend(run, &slots->hierarchy.reduction_ancestors,
@@ -143,7 +142,7 @@ ALWAYS_INLINE bool contribute(struct coll_run *run, int64_t offset, int64_t coun
 {
     if (!slots_reserve(run, count * run->reduction.element))
         return false;
-    tree_arrive(run, address_plus(run->reduction.input, offset), count);
+    arrive(run, address_plus(run->reduction.input, offset), count);
     run->position.phase = AWAITING_RESULT;
     return true;
 }
@@ -160,7 +159,7 @@ ALWAYS_INLINE bool allreduce_step(struct coll_run *run, int64_t offset, int64_t 
 {
     if (run->position.phase == ARRIVING && !contribute(run, offset, count))
         return false;
-    const struct flag_line *result = tree_await(run);
+    const struct flag_line *result = await_result(run);
     if (!result)
         return false;
     deliver(run, result, offset, count);

@@ -31,6 +31,7 @@ CHOICES = {
     "progress thread": [{}, {}, {"HEARTH_PROGRESS_THREAD": "on"}],
     "mailboxes": [{}, *({"HEARTH_WINDOW_PATIENCE_MICROSECONDS": time} for time in ("0", "200"))],
     "machine": [{}, {"HWLOC_SYNTHETIC": "package:2 numa:2 l3:2 core:8 pu:1"},
+                {"HWLOC_SYNTHETIC": "package:2 numa:1 l3:8 core:4 pu:1"},
                 {"HWLOC_SYNTHETIC": "package:4 numa:1 l3:8 core:2 pu:1"}],
 }
 

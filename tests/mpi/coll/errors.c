@@ -5,6 +5,7 @@
 /* settings: HEARTH_COLL_ALGORITHM=sliced */
 /* settings: HEARTH_COLL_ALGORITHM=layered */
 /* settings: HEARTH_COLL_ALGORITHM=ferried */
+/* settings: HEARTH_COLL_ALGORITHM=doubling */
 #include "forms.h"
 
 #define WORLD MPI_COMM_WORLD

@@ -4,6 +4,7 @@
 /* clang-format off */
 /* settings: HEARTH_COLL_ALGORITHM=tree HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
 /* settings: HEARTH_COLL_ALGORITHM=ferried */
+/* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
 /* clang-format on */
 #include "check.h"
 
