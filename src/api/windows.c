@@ -58,7 +58,7 @@ static int api_win_free(struct win **win)
 static int first_rank_with_direct_memory(const struct win *win)
 {
     for (int rank = 0; rank < win->size; rank++)
-        if (win->targets[rank].direct_bytes > 0)
+        if (!win->targets[rank].mailbox && win->targets[rank].bytes > 0)
             return rank;
     return 0;
 }
@@ -73,10 +73,11 @@ static int api_win_shared_query(struct win *win, int rank, MPI_Aint *size, int64
         rank = first_rank_with_direct_memory(win);
     if (!win_has_rank(win, rank))
         return win_bad_rank(win, rank);
+    TRY(win_map_target(win, rank));
     const struct win_target *target = &win->targets[rank];
-    *size = target->direct_bytes;
+    *size = target_direct_bytes(target);
     *disp_unit = target->disp_unit;
-    *(void **)baseptr = target->direct;
+    *(void **)baseptr = target_direct(target);
     return MPI_SUCCESS;
 }
 

@@ -34,14 +34,36 @@ static inline bool ticket_is_granted(struct ticket_lock *lock, uint64_t ticket, 
     return exclusive ? releases == ticket : (uint32_t)releases == (uint32_t)ticket;
 }
 
-/* Returns true if somebody may be waiting for this release. */
-static inline bool ticket_release(struct ticket_lock *lock, bool exclusive)
+/* The exclusive requests, or releases, that a ticket or a count includes. */
+static inline uint32_t ticket_writers(uint64_t count)
+{
+    return (uint32_t)count;
+}
+
+/* How many exclusive requests before this ticket have yet to be released. */
+static inline uint32_t ticket_writers_ahead(struct ticket_lock *lock, uint64_t ticket)
+{
+    return ticket_writers(ticket - atomic_load_explicit(&lock->releases, memory_order_seq_cst));
+}
+
+/* False only if every exclusive request made before the call has been released. */
+static inline bool ticket_has_writers(struct ticket_lock *lock)
+{
+    return ticket_writers_ahead(lock, atomic_load_explicit(&lock->requests, memory_order_seq_cst));
+}
+
+/* Returns the new count of releases. */
+static inline uint64_t ticket_release(struct ticket_lock *lock, bool exclusive)
 {
     uint64_t step = ticket_step(exclusive);
-    uint64_t releases =
-        atomic_fetch_add_explicit(&lock->releases, step, memory_order_seq_cst) + step;
+    return atomic_fetch_add_explicit(&lock->releases, step, memory_order_seq_cst) + step;
+}
+
+/* Whether somebody may be waiting for the release that gave this count. */
+static inline bool ticket_is_awaited(struct ticket_lock *lock, uint64_t releases, bool exclusive)
+{
     uint64_t requests = atomic_load_explicit(&lock->requests, memory_order_seq_cst);
-    return exclusive ? requests != releases : (uint32_t)requests != (uint32_t)releases;
+    return exclusive ? requests != releases : ticket_writers(requests) != ticket_writers(releases);
 }
 
 #endif

@@ -41,7 +41,8 @@ void file_lock(struct file *file, bool exclusive)
 
 void file_unlock(struct file *file, bool exclusive)
 {
-    if (ticket_release(&file->shared->lock, exclusive))
+    struct ticket_lock *lock = &file->shared->lock;
+    if (ticket_is_awaited(lock, ticket_release(lock, exclusive), exclusive))
         group_wake(file->comm->group);
 }
 

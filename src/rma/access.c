@@ -33,7 +33,7 @@ static int64_t clamped(wide value)
     return value > INT64_MAX ? INT64_MAX : value < INT64_MIN ? INT64_MIN : (int64_t)value;
 }
 
-static int locate_fixed(const struct win *win, const struct location *location, void **base,
+static int locate_fixed(struct win *win, const struct location *location, void **base,
                         bool *is_direct)
 {
     const struct win_target *target = &win->targets[location->rank];
@@ -45,8 +45,9 @@ static int locate_fixed(const struct win *win, const struct location *location, 
                     "%" PRId64 " bytes",
                     clamped(span.from), clamped(span.to - 1), location->rank, target->bytes,
                     target->disp_unit);
+    TRY(win_map_target(win, location->rank));
     *is_direct = !target->mailbox;
-    *base = address_plus(*is_direct ? target->direct : (char *)(uintptr_t)target->base,
+    *base = address_plus(*is_direct ? target_direct(target) : (char *)(uintptr_t)target->base,
                          (int64_t)span.start);
     return MPI_SUCCESS;
 }

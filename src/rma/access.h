@@ -48,8 +48,8 @@ ALWAYS_INLINE char *access_try_direct(struct win *win, int rank, MPI_Aint displa
         return NULL;
     struct win_target *target = &win->targets[rank];
     int64_t offset;
-    return access_try_locate(win, target, target->direct_bytes, displacement, bytes, &offset)
-               ? target->direct + offset
+    return access_try_locate(win, target, target_direct_bytes(target), displacement, bytes, &offset)
+               ? target_direct(target) + offset
                : NULL;
 }
 

@@ -11,6 +11,7 @@
 #include "rma/hints.h"
 #include "rma/mailbox.h"
 #include "shm/heap.h"
+#include "shm/mapping.h"
 #include "topo/limits.h"
 
 #include <inttypes.h>
@@ -62,13 +63,6 @@ static int check_request(const struct win_request *request)
     return MPI_SUCCESS;
 }
 
-static int allocate_block(struct block *block, size_t bytes, int node)
-{
-    *block =
-        (struct block){own_job, heap_allocate_zeroed(own_job, HEAP_RECORDS, bytes, node), bytes};
-    return block->address ? MPI_SUCCESS : MPI_ERR_NO_MEM;
-}
-
 static int allocate_memory(struct creation *creation, enum user_memory_kind kind, int64_t bytes,
                            shared_address *start)
 {
@@ -84,8 +78,10 @@ static int prepare(struct creation *creation, const struct win_request *request,
     struct win *win = creation->win;
     TRY(check_request(request));
     TRY(memory_hints_read(win->hints, &creation->hints));
-    TRY(allocate_block(&win->own_block, member_bytes(win->size), own_node()));
-    part->member = win->own_block.address;
+    part->member = win->own_address =
+        heap_allocate_zeroed(own_job, HEAP_RECORDS, member_bytes(win->size), own_node());
+    if (!part->member)
+        return MPI_ERR_NO_MEM;
     part->has_policy = creation->hints.has_policy && creation->hints.policy.mode != MEMORY_DEFAULT;
     part->wants_contiguous =
         win->flavor == MPI_WIN_FLAVOR_SHARED && !info_get_bool(win->hints, HINT_APART, false);
@@ -175,27 +171,38 @@ static int map(struct job *job, shared_address address, void **pointer)
     return MPI_SUCCESS;
 }
 
+/* Another rank's block is left to win_map_target, unless that would take no system call. */
+static int connect_memory(const struct creation *creation, int rank)
+{
+    struct win *win = creation->win;
+    struct job *job = creation->comm->peers[creation->is_contiguous ? 0 : rank]->job;
+    shared_address address = creation->parts[rank].memory;
+    void *memory = NULL;
+    if (rank == win->rank && !allocates(win))
+        memory = win->base;
+    else if (rank == win->rank || creation->is_contiguous ||
+             job_has_mapped(job, address_segment(address)))
+        TRY(map(job, address, &memory));
+    if (memory)
+        target_set_direct(&win->targets[rank], memory);
+    return MPI_SUCCESS;
+}
+
 static int connect_target(struct creation *creation, int rank)
 {
     const struct win_part *part = &creation->parts[rank];
     struct win *win = creation->win;
-    struct peer *peer = creation->comm->peers[rank];
-    struct job *memory_job = creation->comm->peers[creation->is_contiguous ? 0 : rank]->job;
-    void *member, *memory, *mailbox;
-    TRY(map(peer->job, part->member, &member));
-    TRY(map(memory_job, part->memory, &memory));
-    TRY(map(peer->job, rank == win->rank ? 0 : part->mailbox, &mailbox));
-    if (rank == win->rank && !allocates(win))
-        memory = win->base;
-    win->targets[rank] = (struct win_target){.direct = memory,
-                                             .direct_bytes = memory ? part->bytes : 0,
-                                             .disp_unit = part->disp_unit,
+    struct job *job = creation->comm->peers[rank]->job;
+    void *member, *mailbox;
+    TRY(map(job, part->member, &member));
+    TRY(map(job, rank == win->rank ? 0 : part->mailbox, &mailbox));
+    win->targets[rank] = (struct win_target){.disp_unit = part->disp_unit,
                                              .member = member,
                                              .mailbox = mailbox,
-                                             .base = part->base,
+                                             .base = part->memory ? part->memory : part->base,
                                              .bytes = part->bytes};
     win->has_remote_targets |= mailbox != NULL;
-    return MPI_SUCCESS;
+    return connect_memory(creation, rank);
 }
 
 /* A part that this rank allocated by itself is in place already. */
@@ -220,11 +227,9 @@ static int connect_all(struct creation *creation)
         TRY(check_total(creation, &total));
     for (int rank = 0; rank < win->size; rank++)
         TRY(connect_target(creation, rank));
-    win->base = win->targets[win->rank].direct;
+    win->base = target_direct(&win->targets[win->rank]);
     win->own = win->targets[win->rank].member;
     win->first = win->targets[0].member;
-    win->first_block = (struct block){creation->comm->peers[0]->job, creation->parts[0].member,
-                                      member_bytes(win->size)};
     return place_pages(creation);
 }
 

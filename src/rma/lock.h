@@ -6,8 +6,8 @@
 
 static inline bool lock_flags_are_drained(const struct win *win)
 {
-    /* Pairs with the release in drain_flags. */
-    return atomic_load_explicit(&win->first->lock_all_mode, memory_order_acquire) ==
+    /* Pairs with the release in drain_flags, and is ordered after the ticket. */
+    return atomic_load_explicit(&win->first->lock_all_mode, memory_order_seq_cst) ==
            LOCK_ALL_BY_TICKETS;
 }
 
@@ -22,10 +22,14 @@ static inline void lock_acquire(struct win *win, int rank, bool exclusive)
         lock_await(win, rank, ticket, exclusive);
 }
 
+void lock_hand_over(struct win *win, int rank, uint64_t releases, bool exclusive);
+
 static inline void lock_release(struct win *win, int rank, bool exclusive)
 {
-    if (unlikely(ticket_release(&win->targets[rank].member->lock, exclusive)))
-        group_wake(win->comm->group);
+    struct ticket_lock *lock = &win->targets[rank].member->lock;
+    uint64_t releases = ticket_release(lock, exclusive);
+    if (unlikely(ticket_is_awaited(lock, releases, exclusive)))
+        lock_hand_over(win, rank, releases, exclusive);
 }
 
 void lock_acquire_all(struct win *win);

@@ -15,7 +15,12 @@ struct gate {
 };
 
 /* How MPI_Win_lock_all locks: see lock.c. */
-enum lock_all_mode { LOCK_ALL_BY_FLAG, LOCK_ALL_DRAINING, LOCK_ALL_BY_TICKETS };
+enum lock_all_mode {
+    LOCK_ALL_BY_FLAG,
+    LOCK_ALL_DRAINING,
+    LOCK_ALL_BY_TICKETS,
+    LOCK_ALL_PROBING, /* plus the rank that probes */
+};
 
 /* Post and complete leave a *notice*: a bit for the sender, at the receiver. */
 enum win_notice { NOTICE_POSTED, NOTICE_COMPLETED, NOTICES };
@@ -25,24 +30,29 @@ struct win_member {
     /* Written by origins. */
     _Alignas(CACHE_LINE) struct ticket_lock lock;
     _Alignas(CACHE_LINE) struct gate gate;
+    _Alignas(CACHE_LINE) _Atomic uint32_t turn; /* of any target's lock: see lock.c */
 
     /* Written by the member as an origin, and seldom read by others. */
     _Alignas(CACHE_LINE) atomic_bool holds_all;
-    atomic_int passing; /* one more than the rank whose open gate it is in, or 0 */
+    atomic_int passing;          /* one more than the rank whose open gate it is in, or 0 */
+    _Atomic uint64_t lock_waits; /* which locks its threads wait for: see lock.c */
 
     /* Written by the member, and read by origins: see regions.c. */
     _Alignas(CACHE_LINE) _Atomic uint64_t regions_version;
     _Atomic shared_address regions;
 
-    /* Only rank 0's are used, for the whole window. Written by all. */
+    /* Only rank 0's is used, for the whole window. Written by all. */
     _Alignas(CACHE_LINE) atomic_int lock_all_mode;
-    atomic_int freeing, gone; /* members that have entered MPI_Win_free, and left it */
+
+    /* Written by its neighbours in the tree of MPI_Win_free: see win.c. */
+    _Alignas(CACHE_LINE) atomic_int children_freeing;
+    atomic_int all_are_freeing;
 
     /* Set by senders, and cleared by the member. */
     _Alignas(CACHE_LINE) _Atomic uint64_t notices[][NOTICES];
 };
 
-_Static_assert(sizeof(struct win_member) == 5 * CACHE_LINE, "a line for each kind of traffic");
+_Static_assert(sizeof(struct win_member) == 7 * CACHE_LINE, "a line for each kind of traffic");
 
 static inline size_t member_bytes(int ranks)
 {

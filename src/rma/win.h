@@ -1,7 +1,7 @@
 /* Windows.
  *
- * An *origin* acts on the memory of a *target*. That memory is *direct* if the origin has it
- * mapped: the origin's own, and whatever lies in a job's shared memory. All else is *remote*.
+ * An *origin* acts on the memory of a *target*. That memory is *direct* if the origin can map
+ * it: the origin's own, and whatever lies in a job's shared memory. All else is *remote*.
  *
  *     access.h --+-- direct:  loads, stores and atomics (direct.c, gate.h)
  *                +-- remote:  commands (remote.c) queue in a batch (batch.c), which is run by the
@@ -41,22 +41,33 @@ enum right {
 };
 
 struct win_target {
-    char *direct;
-    int64_t direct_bytes; /* 0 if the memory is remote, or the window dynamic */
+    /* Where this process has mapped the memory. 0 bytes if it is remote, or not mapped yet. */
+    _Atomic(char *) direct;
+    _Atomic int64_t direct_bytes;
     int64_t disp_unit;
     _Atomic(enum right) right;
     struct win_member *member;
     struct mailbox *mailbox; /* NULL if all of its memory is direct */
-    uint64_t base;           /* in the target's address space */
+    uint64_t base; /* in the target's address space, or its shared address if it is direct */
     int64_t bytes;
 };
 
-/* A block of a job's shared memory. */
-struct block {
-    struct job *job;
-    shared_address address;
-    size_t bytes;
-};
+static inline int64_t target_direct_bytes(const struct win_target *target)
+{
+    /* Pairs with the release in target_set_direct. */
+    return atomic_load_explicit(&target->direct_bytes, memory_order_acquire);
+}
+
+static inline char *target_direct(const struct win_target *target)
+{
+    return atomic_load_explicit(&target->direct, memory_order_relaxed);
+}
+
+static inline void target_set_direct(struct win_target *target, char *memory)
+{
+    atomic_store_explicit(&target->direct, memory, memory_order_relaxed);
+    atomic_store_explicit(&target->direct_bytes, target->bytes, memory_order_release);
+}
 
 /* The ranks that an epoch of post, start, complete and wait involves. */
 struct partners {
@@ -91,8 +102,7 @@ struct win {
     int empty_regions;
 
     struct user_memory memory;   /* what this rank allocated for the program, if anything */
-    struct block own_block;      /* holds `own` */
-    struct block first_block;    /* holds `first`, which is rank 0's */
+    shared_address own_address;  /* of `own` */
     struct mailbox *own_mailbox; /* NULL unless others need it */
 
     _Alignas(CACHE_LINE) struct win_target targets[];
@@ -115,6 +125,9 @@ void win_destroy(struct win *win);
 /* If `keyval` is MPI_WIN_BASE, _SIZE, _DISP_UNIT, _CREATE_FLAVOR or _MODEL, gives true, the value
  * as C sees it (the base itself; otherwise a pointer into the window) and as Fortran sees it. */
 bool win_predefined_attribute(struct win *win, int keyval, void **for_c, intptr_t *for_fortran);
+
+/* Maps the target's memory, unless it is remote or mapped already. Returns an error class. */
+int win_map_target(struct win *win, int rank);
 
 /* Describes the fault, and returns MPI_ERR_RANK. */
 COLD int win_bad_rank(const struct win *win, int rank);

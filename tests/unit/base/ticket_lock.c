@@ -20,12 +20,15 @@ static bool should_be_granted(const struct waiting *queue, int place)
 
 static int count_granted(struct ticket_lock *lock, const struct waiting *queue, int length)
 {
-    int granted = 0;
+    int granted = 0, writers = 0;
     for (int i = 0; i < length; i++) {
+        assert_int_equal(ticket_writers_ahead(lock, queue[i].ticket), writers);
+        writers += queue[i].exclusive;
         assert_int_equal(ticket_is_granted(lock, queue[i].ticket, queue[i].exclusive),
                          should_be_granted(queue, i));
         granted += should_be_granted(queue, i);
     }
+    assert_int_equal(ticket_has_writers(lock), writers > 0);
     return granted;
 }
 
@@ -42,7 +45,8 @@ static void follow_model(uint64_t start)
             continue;
         }
         int leaver = (int)unit_random(&seed, granted);
-        bool wakes = ticket_release(&lock, queue[leaver].exclusive);
+        bool was_exclusive = queue[leaver].exclusive;
+        bool wakes = ticket_is_awaited(&lock, ticket_release(&lock, was_exclusive), was_exclusive);
         for (length--; leaver < length; leaver++)
             queue[leaver] = queue[leaver + 1];
         assert_true(wakes || count_granted(&lock, queue, length) == granted - 1);
