@@ -1,9 +1,10 @@
 /* The window lock: ranks take shared locks, exclusive locks and lock_all on two targets. Rank 0 may
  * also hold one exclusive lock while it takes another, against the order of lock_all's round.
  *
- * Mirrors ticket_take, ticket_is_granted and ticket_release in base/ticket_lock.h, and lock_acquire,
- * lock_await, lock_release, drain_flags, clear_flag, take_all_tickets, lock_acquire_all and
- * lock_release_all in rma/lock.[ch]. The halves of a ticket have two bits, and start about to wrap.
+ * Mirrors ticket_take, ticket_is_granted, ticket_has_writers and ticket_release in
+ * base/ticket_lock.h, and lock_acquire, lock_await, lock_release, drain_flags, try_flag, clear_flag,
+ * probe_for_writers, take_all_tickets, lock_acquire_all and lock_release_all in rma/lock.[ch]. The
+ * halves of a ticket have two bits, and start about to wrap.
  *
  * Holds: an exclusive holder is alone; every holder sees the last one's data; there is no deadlock;
  * whoever lets a sleeper proceed wakes it. Waking itself is sleep.pml's subject, and is exact here. */
@@ -23,6 +24,7 @@
 #define BY_FLAG 0
 #define DRAINING 1
 #define BY_TICKETS 2
+#define PROBING 3
 
 #define MODE 1
 #define REQUESTS(t) (2 + (t))
@@ -133,7 +135,7 @@ inline take_all_tickets()
     od
 }
 
-inline lock_acquire_all()
+inline try_flag()
 {
 #ifdef FAULT_RELAXED_FLAG
     store(HOLDS_ALL(ME), true, RELAXED);
@@ -141,9 +143,49 @@ inline lock_acquire_all()
     store_seq_cst(HOLDS_ALL(ME), true);
 #endif
     if
-    :: load(MODE) == BY_FLAG
+    :: load(MODE) == BY_FLAG -> has_flag = true
+    :: else -> clear_flag()
+    fi
+}
+
+inline look_for_writers(t)
+{
+    ticket = word(REQUESTS(t));
+    d_step { has_writers = has_writers || !ticket_is_granted(t, false); ticket = 0 }
+}
+
+/* Waiting for another rank's probe only saves work, and is left out. */
+inline probe_for_writers()
+{
+    if
+    :: d_step { fence() && memory[MODE] == BY_TICKETS; memory[MODE] = PROBING + ME }
+        look_for_writers(0);
+#ifndef FAULT_LOCK_NOT_PROBED
+        look_for_writers(1);
+#endif
+        d_step {
+#ifdef FAULT_PROBE_ENDS_BLINDLY
+            memory[MODE] = (has_writers -> BY_TICKETS : BY_FLAG);
+#else
+            memory[MODE] = (memory[MODE] != PROBING + ME -> memory[MODE] :
+                            (has_writers -> BY_TICKETS : BY_FLAG));
+#endif
+            has_writers = false
+        }
+    :: load(MODE) != BY_TICKETS
+    fi
+}
+
+inline lock_acquire_all()
+{
+    try_flag();
+    if
+    :: has_flag
+    :: else -> probe_for_writers(); try_flag()
+    fi;
+    if
+    :: d_step { has_flag; has_flag = false }
     :: else ->
-        clear_flag();
         take_all_tickets();
         atomic { store_seq_cst(HOLDS_ALL(ME), true); first = 0 }
         store_seq_cst(MODE, BY_FLAG);
@@ -170,6 +212,7 @@ inline write(t)
 active [THREADS] proctype rank()
 {
     byte epochs, ticket, releases, first, held, target;
+    bool has_flag, has_writers;
     do
     :: epochs == EPOCHS -> break
     :: atomic { epochs < EPOCHS; epochs++; select(target : 0 .. 1) }
