@@ -27,9 +27,14 @@ void cma_setup(void)
 {
     identity = peer_name_of(own_peer);
     own_peer->record->identity_address = is_wanted() ? (uintptr_t)&identity : 0;
-    /* Under Yama this admits the launcher's descendants; elsewhere it fails, harmlessly. */
-    if (own_job->header->launcher_pid && settings.cross_copy)
-        prctl(PR_SET_PTRACER, (unsigned long)own_job->header->launcher_pid, 0, 0, 0);
+    cma_admit(own_job->header->launcher_pid);
+}
+
+/* Without Yama this fails, harmlessly. */
+void cma_admit(int pid)
+{
+    if (pid && settings.cross_copy)
+        prctl(PR_SET_PTRACER, (unsigned long)pid, 0, 0, 0);
 }
 
 static bool passes_trial(struct peer *peer)

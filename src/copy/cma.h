@@ -9,6 +9,8 @@
 
 /* Lets the job's other ranks reach this process, as far as it is up to the process. */
 void cma_setup(void);
+/* Under Yama: lets that process and its descendants do so instead. A pid of 0 changes nothing. */
+void cma_admit(int pid);
 
 /* Whether this process can reach the peer, which has started. Tried once; false for good
  * after any copy that the kernel has refused. */

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/process_stat.h"
 #include "comm/connection.h"
+#include "copy/cma.h"
 #include "runtime/child_command.h"
 #include "runtime/state.h"
 #include "topo/id_set.h"
@@ -154,6 +155,8 @@ void child_keep(int stand_in, int launcher_pid)
     struct process_stat stat;
     struct launcher launcher = {launcher_pid,
                                 process_stat_read(launcher_pid, 0, &stat) ? stat.started : -1};
+    if (!own_job->header->launcher_pid)
+        cma_admit(launcher_pid);
     int status;
     if (!collect(stand_in, WNOHANG, &status)) {
         kill(stand_in, SIGKILL);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "copy/cma.h"
 #include "p2p/progress.h"
 #include "runtime/port.h"
 
@@ -73,6 +74,16 @@ int runtime_spawn(int count, const struct child_program *programs, int root_erro
     return error;
 }
 
+/* The parent's launcher has adopted this job's, so it is the ancestor of both. A parent with none
+ * can be admitted only in place of this job's own ranks. */
+static void admit_parent(const struct peer *root)
+{
+    int launcher = root->job->header->launcher_pid;
+    if (launcher || own_job->header->size == 1)
+        cma_admit(launcher ? launcher
+                           : atomic_load_explicit(&root->record->pid, memory_order_relaxed));
+}
+
 int runtime_connect_to_parent(void)
 {
     /* A spawned job has a launcher. A process without one has only inherited the variable. */
@@ -82,6 +93,7 @@ int runtime_connect_to_parent(void)
     unsetenv("HEARTH_PARENT_PORT"); /* a job that this process starts is no child of that parent */
     if (error)
         return error;
+    admit_parent(parent->peers[0]);
     snprintf(comm_retain(parent)->name, sizeof parent->name, "MPI_COMM_PARENT");
     return MPI_SUCCESS;
 }

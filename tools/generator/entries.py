@@ -116,7 +116,7 @@ def slow_entry(function: Function, large: bool, target: str, head: str) -> list[
     instrumented: list[str] = []
     if "anytime" not in function.flags:
         instrumented = definition(f"INSTRUMENTED {function.prototype(large, 'instrumented_MPI_')}",
-                            instrumented_body(function, large, error_owner(function)))
+                                  instrumented_body(function, large, error_owner(function)))
         entry = ["if (call_is_instrumented())", f"    return instrumented_{name}({arguments});", *entry]
     return [f"static int {target}({', '.join(c.declaration for c in crossings) or 'void'});",
             *definition(f"ALWAYS_INLINE {function.prototype(large, 'convert_MPI_')}", conversion),
