@@ -24,11 +24,11 @@ epyc=(--machine epyc-2x64)
 # Each rank has its own variables, options, random numbers and lines of output.
 echo 'void simulator_align(void) {} void simulator_compute(void) {} void simulator_report(void) {}' >unused.c
 mpicc -I"$SOURCE/bench/simulator/guest" "$sample" unused.c -o real || fail "the sample does not compile"
-expect 3 mpiexec -n 3 -x WORD=given ./real own -s 5
+expect 3 mpiexec -n 3 -x WORD=given ./real own -abs 5
 sort out >wanted
-simulate 3 "${epyc[@]}" -n 3 -x WORD=given "$sample" own -s 5
+simulate 3 "${epyc[@]}" -n 3 -x WORD=given "$sample" own -abs 5
 sort out | cmp - wanted || fail "the simulated program printed other lines than the real one"
-contains out '^rank 2 of 3: given'
+contains out ', rank 2 of 3: given'
 
 # A planted fault: two ranks' flags on one line. The line that writes them comes first.
 line=$(grep -n 'planted fault' "$sample" | cut -d : -f 1)
@@ -52,7 +52,7 @@ done
 simulate 0 "${epyc[@]}" -n 2 --cpu-set 0 "$sample" compute
 within "$(cat out)" 20 22
 simulate 0 "${epyc[@]}" -n 256 "$sample" own
-contains out '^rank 255 of 256'
+contains out ', rank 255 of 256'
 
 # Skipping empty turns changes little, even where ranks spin, yield and sleep.
 simulate 0 "${epyc[@]}" -n 8 --bind-to core --exact "$sample" late

@@ -15,10 +15,16 @@ static int rank, size;
 static int print_own_state(int argc, char **argv)
 {
     static int calls;
+    static volatile int letters;
     int seed = 0;
-    while (getopt(argc, argv, "s:") == 's')
-        seed = (int)strtol(optarg, NULL, 10);
+    for (int letter; (letter = getopt(argc, argv, "abs:")) != -1;) {
+        seed = letter == 's' ? (int)strtol(optarg, NULL, 10) : seed;
+        for (int i = 0; i < 10000; i++) /* long enough for another rank's turn */
+            letters += letter;
+    }
     srandom(seed + rank);
+    seed48((unsigned short[]){1, 2, rank});
+    printf("%d %ld, ", letters, lrand48());
     printf("rank %d of %d: %s", rank, size, getenv("WORD") ? getenv("WORD") : "none");
     MPI_Barrier(MPI_COMM_WORLD);
     printf(", %d call, %ld, %s\n", ++calls, random(), getenv("PMI_RANK"));

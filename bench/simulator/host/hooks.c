@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+/* Guesses. */
 enum { CALL_CYCLES = 3, STRING_START_CYCLES = 32, COUNTER_CYCLES = 32, TICKS_PER_COUNT = 400 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarations. */

@@ -68,8 +68,11 @@ static void resume_by(struct process *process, ticks time)
     horizon = time < horizon ? time : horizon;
 }
 
+int scheduler_switches_held;
+
 static void switch_to(struct process *next)
 {
+    scheduler_switches_held = 0;
     struct process *self = current;
     self->variables = (struct libc_variables){errno, optind, optarg, environ, stdin, stdout};
     errno = next->variables.error_number;
@@ -152,6 +155,10 @@ static void pass_cpu_on(void)
 
 void scheduler_let_others_run(void)
 {
+    if (scheduler_switches_held > 0) {
+        scheduler_switches_held--;
+        return;
+    }
     current->resume_at = current->core.now;
     if (event_count && events[0]->resume_at < current->resume_at)
         run_first(current);

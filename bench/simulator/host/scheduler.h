@@ -17,6 +17,8 @@ _Noreturn void scheduler_stop(void);
 _Noreturn void scheduler_leave(void);
 
 void scheduler_let_others_run(void);
+/* That many of its calls do nothing, unless the process sleeps or yields first. */
+extern int scheduler_switches_held;
 
 /* Returns once no other process is more than `slack` behind. */
 static inline void schedule(ticks slack)

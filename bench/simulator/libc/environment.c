@@ -9,6 +9,7 @@
 OVERRIDE(getenv);
 OVERRIDE(setenv);
 OVERRIDE(putenv);
+OVERRIDE(unsetenv);
 
 static char **inherited;
 
@@ -24,18 +25,30 @@ static char **copy_of(char **variables, bool (*is_wanted)(const char *variable))
     return copy;
 }
 
+static bool starts_with_any(const char *variable, const char *const *starts)
+{
+    while (*starts && strncmp(variable, *starts, strlen(*starts)) != 0)
+        starts++;
+    return *starts;
+}
+
 static bool matters(const char *variable)
 {
-    static const char *const starts[] = {"HEARTH_", "OMP_", "PATH="};
-    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (strncmp(variable, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
+    static const char *const starts[] = {"HEARTH_", "PATH=",     "OMP_",      "GOMP_",  "KMP_",
+                                         "I_MPI_",  "OMPI_MCA_", "PRTE_MCA_", "HYDRA_", NULL};
+    return starts_with_any(variable, starts);
+}
+
+/* A batch system's allocation is of the real machine. */
+static bool is_no_allocation(const char *variable)
+{
+    static const char *const starts[] = {"SLURM_", "PBS_", "PE_HOSTFILE=", NULL};
+    return !starts_with_any(variable, starts);
 }
 
 __attribute__((constructor)) static void hide_most_variables(void)
 {
-    inherited = environ;
+    inherited = copy_of(environ, is_no_allocation);
     environ = copy_of(inherited, matters);
 }
 
@@ -63,4 +76,14 @@ int simulated_putenv(char *assignment)
     int result = putenv(assignment);
     environ = copy_of(environ, NULL);
     return result;
+}
+
+/* One that was only inherited goes for all processes. */
+int simulated_unsetenv(const char *name)
+{
+    char **own = environ;
+    environ = inherited;
+    unsetenv(name);
+    environ = copy_of(own, NULL);
+    return unsetenv(name);
 }

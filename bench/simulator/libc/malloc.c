@@ -23,7 +23,8 @@ OVERRIDE(__getdelim) __attribute__((alias("simulated_getdelim")));
 EXPORTED void *simulated_memset(void *to, int byte, size_t bytes);
 EXPORTED void *simulated_memcpy(void *to, const void *from, size_t bytes);
 
-enum { CALL_CYCLES = 30, CLASSES_PER_DOUBLING = 4, CLASSES = 48 * CLASSES_PER_DOUBLING };
+enum { CALL_CYCLES = 30 }; /* a guess */
+enum { CLASSES_PER_DOUBLING = 4, CLASSES = 48 * CLASSES_PER_DOUBLING };
 enum { LEAST_BYTES = 64, LARGE_BYTES = 128 << 10, CHUNK_BYTES = 4 << 20, HUGE_BYTES = 32 << 20 };
 
 /* Lies just before what the program gets. */

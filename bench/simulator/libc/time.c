@@ -3,7 +3,9 @@
 #include "host/access.h"
 #include "libc/kernel.h"
 
+#include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 enum { START_SECONDS = 1000, MOST_SECONDS = 1000000 };
@@ -13,6 +15,9 @@ OVERRIDE(clock_gettime);
 OVERRIDE(clock_getres);
 OVERRIDE(time);
 OVERRIDE(clock);
+OVERRIDE(timespec_get);
+OVERRIDE(times);
+OVERRIDE(getrusage);
 OVERRIDE(nanosleep);
 OVERRIDE(clock_nanosleep);
 OVERRIDE(usleep);
@@ -73,6 +78,26 @@ time_t simulated_time(time_t *result)
 clock_t simulated_clock(void)
 {
     return read_clock() / (SECOND / CLOCKS_PER_SEC);
+}
+
+int simulated_timespec_get(struct timespec *result, int base)
+{
+    simulated_clock_gettime(CLOCK_REALTIME, result);
+    return base;
+}
+
+clock_t simulated_times(struct tms *result)
+{
+    clock_t now = read_clock() / (SECOND / sysconf(_SC_CLK_TCK));
+    *result = (struct tms){.tms_utime = now};
+    return now;
+}
+
+int simulated_getrusage(__rusage_who_t who, struct rusage *result)
+{
+    ticks now = who == RUSAGE_CHILDREN ? 0 : read_clock();
+    *result = (struct rusage){.ru_utime = {now / SECOND, now % SECOND / MICROSECONDS(1)}};
+    return 0;
 }
 
 static int sleep_for(ticks span)
