@@ -116,12 +116,12 @@ static int grain_shift(const struct aggregation *aggregation)
 static void mark_filled(struct chunk chunk, int shift, const struct file_transfer *transfer,
                         int64_t bytes)
 {
-    struct datatype_fragment pieces[256];
+    struct datatype_fragment fragments[256];
     int64_t position = transfer->position + transfer->moved;
     for (int64_t done = 0, covered; done < bytes; done += covered) {
-        int count = view_pieces(&transfer->file->view, position + done, bytes - done, pieces,
-                                LENGTH_OF(pieces), &covered);
-        coverage_mark(chunk.slot->filled, shift, chunk.origin, pieces, count);
+        int count = view_fragments(&transfer->file->view, position + done, bytes - done, fragments,
+                                   LENGTH_OF(fragments), &covered);
+        coverage_mark(chunk.slot->filled, shift, chunk.origin, fragments, count);
     }
 }
 

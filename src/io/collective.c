@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 enum {
-    FEWEST_PIECES = 4,
+    FEWEST_FRAGMENTS = 4,
     /* Ranks can read side by side, but the kernel lets only one at a time write a file. So the
      * extra copy pays only for smaller fragments when reading. */
-    READ_PIECE_DIVISOR = 16,
+    READ_FRAGMENT_DIVISOR = 16,
 };
 
 static bool is_candidate(const struct file_transfer *transfer)
@@ -19,10 +19,10 @@ static bool is_candidate(const struct file_transfer *transfer)
     const struct view *view = &file->view;
     bool allowed =
         transfer->is_write ? file->hints.aggregates_writes : file->hints.aggregates_reads;
-    int64_t limit = settings.io_aggregate_below / (transfer->is_write ? 1 : READ_PIECE_DIVISOR);
+    int64_t limit = settings.io_aggregate_below / (transfer->is_write ? 1 : READ_FRAGMENT_DIVISOR);
     return allowed && file->comm->size > 1 && !file->is_atomic && !file->may_be_copy &&
            view->is_ascending && view->mean_piece_bytes < limit &&
-           file_transfer_remaining(transfer) / view->mean_piece_bytes >= FEWEST_PIECES;
+           file_transfer_remaining(transfer) / view->mean_piece_bytes >= FEWEST_FRAGMENTS;
 }
 
 static struct file_summary summary_of(const struct file_transfer *transfer)
@@ -30,7 +30,7 @@ static struct file_summary summary_of(const struct file_transfer *transfer)
     const struct view *view = &transfer->file->view;
     int64_t bytes = transfer->memory.bytes, first = file_transfer_next_offset(transfer);
     int64_t end = view_offset_at(view, transfer->position + bytes - 1) + 1;
-    return (struct file_summary){.pieces = bytes / view->mean_piece_bytes,
+    return (struct file_summary){.fragments = bytes / view->mean_piece_bytes,
                                  .bytes = bytes,
                                  .first = first,
                                  .end = end,
@@ -55,13 +55,13 @@ void file_collective_prepare(struct file_collective *collective, struct file_tra
 }
 
 static bool aggregation_pays(const struct aggregation *aggregation, bool is_write, double bytes,
-                             double pieces, double summed_spans)
+                             double fragments, double summed_spans)
 {
     double span = (double)(aggregation->end - aggregation->first);
     bool is_interleaved = summed_spans > span;
     /* Every participant visits every chunk, and a read fetches the gaps too. */
     double visits = (double)aggregation_chunks(aggregation) * aggregation->participants;
-    return is_interleaved && visits <= pieces && (is_write || 2 * bytes >= span);
+    return is_interleaved && visits <= fragments && (is_write || 2 * bytes >= span);
 }
 
 /* Returns whether there were any candidates. */
@@ -69,21 +69,21 @@ static bool weigh_candidates(struct file_collective *collective)
 {
     struct file *file = collective->transfer->file;
     struct aggregation plan = {.first = INT64_MAX, .chunks_before = file->chunks_aggregated};
-    double bytes = 0, pieces = 0, summed_spans = 0;
+    double bytes = 0, fragments = 0, summed_spans = 0;
     for (int rank = 0; rank < file->comm->size; rank++) {
         const struct file_summary *candidate = &collective->summaries[rank];
-        if (!candidate->pieces)
+        if (!candidate->fragments)
             continue;
         plan.participants++;
         plan.first = min64(plan.first, candidate->first);
         plan.end = max64(plan.end, candidate->end);
         plan.edge_bits |= candidate->edge_bits;
         bytes += (double)candidate->bytes;
-        pieces += (double)candidate->pieces;
+        fragments += (double)candidate->fragments;
         summed_spans += (double)(candidate->end - candidate->first);
     }
     if (plan.participants > 1 &&
-        aggregation_pays(&plan, collective->transfer->is_write, bytes, pieces, summed_spans)) {
+        aggregation_pays(&plan, collective->transfer->is_write, bytes, fragments, summed_spans)) {
         plan.is_dense = bytes >= (double)(plan.end - plan.first);
         collective->aggregation = plan;
         file->chunks_aggregated += aggregation_chunks(&plan);
@@ -139,7 +139,7 @@ static bool has_turn(const struct file_collective *collective)
 
 static enum task_result move_candidate(struct file_collective *collective)
 {
-    if (!collective->own.pieces)
+    if (!collective->own.fragments)
         return TASK_FINISHED;
     if (collective->aggregation.participants)
         return aggregation_advance(&collective->aggregation, collective->transfer);

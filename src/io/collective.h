@@ -17,7 +17,7 @@ struct file_failure {
 
 struct file_summary {
     struct file_failure failure;
-    int64_t pieces; /* 0 unless the rank is a candidate */
+    int64_t fragments; /* 0 unless the rank is a candidate */
     int64_t bytes, first, end;
     uint64_t edge_bits;
 };

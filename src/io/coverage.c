@@ -11,13 +11,14 @@ static void set_bits(coverage_word *word, uint64_t bits)
 }
 
 void coverage_mark(coverage_word *map, int shift, int64_t origin,
-                   const struct datatype_fragment *pieces, int count)
+                   const struct datatype_fragment *fragments, int count)
 {
     /* Small fragments share a word, and then share one atomic operation. */
     uint64_t word = 0, gathered = 0;
-    for (const struct datatype_fragment *piece = pieces; piece < pieces + count; piece++) {
-        uint64_t bit = (uint64_t)(piece->displacement - origin) >> shift;
-        uint64_t end = bit + ((uint64_t)piece->bytes >> shift);
+    for (const struct datatype_fragment *fragment = fragments; fragment < fragments + count;
+         fragment++) {
+        uint64_t bit = (uint64_t)(fragment->displacement - origin) >> shift;
+        uint64_t end = bit + ((uint64_t)fragment->bytes >> shift);
         while (bit < end) {
             if (bit / WORD_BITS != word) {
                 set_bits(&map[word], gathered);

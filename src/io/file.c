@@ -88,16 +88,17 @@ static int cut_or_extend(int fd, int64_t size)
     return TEMP_FAILURE_RETRY(ftruncate(fd, size)) ? errno : 0;
 }
 
-/* An interrupted call may undo its work, so under frequent signals only small pieces get done. */
+/* An interrupted call may undo its work, so under frequent signals only small fragments get done.
+ */
 static int reserve_space(int fd, int64_t size)
 {
-    for (int64_t done = 0, piece = size; done < size;) {
-        int64_t bytes = min64(piece, size - done);
+    for (int64_t done = 0, fragment = size; done < size;) {
+        int64_t bytes = min64(fragment, size - done);
         int error_number = posix_fallocate(fd, done, bytes);
         if (!error_number)
             done += bytes;
         else if (error_number == EINTR)
-            piece = max64(piece / 2, LEAST_RESERVED_BYTES);
+            fragment = max64(fragment / 2, LEAST_RESERVED_BYTES);
         else
             return error_number;
     }

@@ -71,34 +71,35 @@ static bool plan_sieve(struct file_transfer *transfer)
     return true;
 }
 
-static void add_pieces(struct file_transfer *transfer, char *stream, int64_t bytes)
+static void add_fragments(struct file_transfer *transfer, char *stream, int64_t bytes)
 {
     struct file_batch *batch = &transfer->batch;
-    struct datatype_fragment pieces[FILE_BATCH_RUNS];
+    struct datatype_fragment fragments[FILE_BATCH_RUNS];
     while (transfer->batch_bytes < bytes && batch->count < FILE_BATCH_RUNS) {
         int64_t done = transfer->batch_bytes, covered;
         int room = FILE_BATCH_RUNS - batch->count;
-        int count = view_pieces(&transfer->file->view, transfer->position + transfer->moved + done,
-                                bytes - done, pieces, room, &covered);
-        for (int i = 0; i < count; done += pieces[i++].bytes)
-            file_batch_add(batch, stream + done, pieces[i].displacement, pieces[i].bytes);
+        int count =
+            view_fragments(&transfer->file->view, transfer->position + transfer->moved + done,
+                           bytes - done, fragments, room, &covered);
+        for (int i = 0; i < count; done += fragments[i++].bytes)
+            file_batch_add(batch, stream + done, fragments[i].displacement, fragments[i].bytes);
         transfer->batch_bytes = done;
     }
 }
 
-static bool plan_pieces(struct file_transfer *transfer)
+static bool plan_fragments(struct file_transfer *transfer)
 {
     const struct payload *memory = &transfer->memory;
     int64_t bytes = file_transfer_remaining(transfer);
     transfer->sieve_offset = -1;
     if (!memory->type) {
-        add_pieces(transfer, address_plus(memory->base, transfer->moved), bytes);
+        add_fragments(transfer, address_plus(memory->base, transfer->moved), bytes);
         return true;
     }
     bytes = min64(bytes, STAGING_BYTES);
     if (!reserve_staging(transfer, bytes))
         return false;
-    add_pieces(transfer, transfer->staging, bytes);
+    add_fragments(transfer, transfer->staging, bytes);
     if (transfer->is_write)
         datatype_pack(memory->type, memory->base, transfer->moved, transfer->staging,
                       transfer->batch_bytes);
@@ -125,7 +126,7 @@ static void plan_batch(struct file_transfer *transfer)
 {
     if (!transfer->batch.runs)
         prepare_batches(transfer);
-    if (!plan_sieve(transfer) && !plan_pieces(transfer)) {
+    if (!plan_sieve(transfer) && !plan_fragments(transfer)) {
         transfer->error_number = ENOMEM;
         transfer->has_stopped = true;
     }

@@ -8,12 +8,12 @@
  * in order, one inside another. */
 static bool blocks_begin_in_order(const struct datatype *type)
 {
-    struct datatype_fragment pieces[64];
+    struct datatype_fragment fragments[64];
     for (int64_t done = 0, last = 0, covered; done < type->size; done += covered) {
-        int count =
-            datatype_fragments(type, done, type->size - done, pieces, LENGTH_OF(pieces), &covered);
-        for (int i = 0; i < count; last = pieces[i++].displacement)
-            if (pieces[i].displacement < last)
+        int count = datatype_fragments(type, done, type->size - done, fragments,
+                                       LENGTH_OF(fragments), &covered);
+        for (int i = 0; i < count; last = fragments[i++].displacement)
+            if (fragments[i].displacement < last)
                 return false;
     }
     return true;
@@ -104,18 +104,18 @@ int view_locate(const struct view *view, int64_t etypes, int64_t bytes, int64_t 
     return MPI_SUCCESS;
 }
 
-int view_pieces(const struct view *view, int64_t position, int64_t bytes,
-                struct datatype_fragment *pieces, int room, int64_t *covered)
+int view_fragments(const struct view *view, int64_t position, int64_t bytes,
+                   struct datatype_fragment *fragments, int room, int64_t *covered)
 {
     if (view->tile->is_contiguous) {
-        pieces[0] =
+        fragments[0] =
             (struct datatype_fragment){view->displacement + view->tile->true_lb + position, bytes};
         *covered = bytes;
         return 1;
     }
-    int count = datatype_fragments(view->tile, position, bytes, pieces, room, covered);
+    int count = datatype_fragments(view->tile, position, bytes, fragments, room, covered);
     for (int i = 0; i < count; i++)
-        pieces[i].displacement += view->displacement;
+        fragments[i].displacement += view->displacement;
     return count;
 }
 
@@ -123,10 +123,10 @@ int64_t view_offset_at(const struct view *view, int64_t position)
 {
     if (!view->tile->size)
         return view->displacement;
-    struct datatype_fragment piece;
+    struct datatype_fragment fragment;
     int64_t covered;
-    view_pieces(view, position, 1, &piece, 1, &covered);
-    return piece.displacement;
+    view_fragments(view, position, 1, &fragment, 1, &covered);
+    return fragment.displacement;
 }
 
 /* Of `count` positions, `step` apart from `first` on, how many lie before `offset`. */

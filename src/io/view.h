@@ -39,7 +39,7 @@ int64_t view_bytes_before(const struct view *view, int64_t position, int64_t byt
 int64_t view_etypes_before(const struct view *view, int64_t offset);
 
 /* As datatype_fragments, with offsets for displacements. */
-int view_pieces(const struct view *view, int64_t position, int64_t bytes,
-                struct datatype_fragment *pieces, int room, int64_t *covered);
+int view_fragments(const struct view *view, int64_t position, int64_t bytes,
+                   struct datatype_fragment *fragments, int room, int64_t *covered);
 
 #endif

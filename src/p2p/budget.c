@@ -31,7 +31,7 @@ bool budget_borrow(struct link *link, uint64_t carried)
 
 void budget_refund_kind(struct link *link, enum packet_kind kind, uint64_t carried)
 {
-    if (kind == PACKET_EAGER_ON_LOAN)
+    if (kind == PACKET_EAGER_BORROWED)
         atomic_fetch_sub_explicit(&own_peer->record->budget_lent, budget_cost(carried),
                                   memory_order_relaxed);
     else if (kind == PACKET_EAGER || carried)

@@ -2,7 +2,7 @@
  * all its receivers, so memory follows the traffic and not the number of pairs.
  *
  * The cell is only *lent*: a receiver copies a payload out before it consumes the slot. So the
- * ring's credit also returns the cell, and the sender reuses each size of cell in a circle, oldest
+ * ring's credit also returns the cell, and the sender reuses each size of cell in a FIFO, oldest
  * first. returned.h has the cells that change hands. */
 #ifndef HEARTH_P2P_CELLS_H
 #define HEARTH_P2P_CELLS_H
@@ -22,14 +22,14 @@ struct cell {
     struct cell *next;
 };
 
-struct cell_circle {
+struct cell_fifo {
     struct cell *newest;
     uint32_t count;
     bool was_used; /* since the last trim */
 };
 
 struct cell_pool {
-    struct cell_circle *by_node[MAX_NODES + 2]; /* each an array by size, made on first use */
+    struct cell_fifo *by_node[MAX_NODES + 2]; /* each an array by size, made on first use */
 };
 
 /* Sizes are numbered from 0, and double. */
@@ -49,7 +49,7 @@ static inline size_t cell_block_bytes(size_t bytes)
     return bytes >= COPY_LARGE_BYTES ? bytes + CACHE_LINE : bytes;
 }
 
-/* A cell of at least `bytes` for the outbox's next message. In a `wide` circle, which suits a long
+/* A cell of at least `bytes` for the outbox's next message. In a `wide` FIFO, which suits a long
  * stream, a cell has left its reader's own cache before its turn, and so is quicker to write. */
 struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide);
 

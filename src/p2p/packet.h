@@ -18,7 +18,7 @@
 
 enum packet_kind {
     PACKET_EAGER,
-    PACKET_EAGER_ON_LOAN, /* beyond its sender's share of the budget: see budget.h */
+    PACKET_EAGER_BORROWED, /* beyond its sender's share of the budget: see budget.h */
     PACKET_RTS,
     PACKET_CTS,
     PACKET_FRAGMENT,

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct partition_board {
+struct partition_buffer {
     /* Written by the sender, once. */
     _Alignas(CACHE_LINE) int64_t bytes;
     int partitions;
@@ -32,10 +32,10 @@ struct partitioned {
     shared_address address;   /* of the board, in the sender's job */
     struct request *matching; /* the send or receive of that address */
     struct job *job;
-    _Atomic(struct partition_board *) board; /* NULL until the receiver is matched */
-    atomic_int log_position;                 /* of the next entry to write, or to read */
-    _Atomic uint32_t *ready_round;           /* the sender's, by partition */
-    _Atomic int64_t *bytes_arrived;          /* the receiver's, by its own partitions */
+    _Atomic(struct partition_buffer *) board; /* NULL until the receiver is matched */
+    atomic_int log_position;                  /* of the next entry to write, or to read */
+    _Atomic uint32_t *ready_round;            /* the sender's, by partition */
+    _Atomic int64_t *bytes_arrived;           /* the receiver's, by its own partitions */
     struct partitioned *next_abandoned;
 };
 
@@ -48,7 +48,7 @@ static const struct request_class send_class, receive_class;
 
 static size_t board_header_bytes(int partitions)
 {
-    return round_up(sizeof(struct partition_board) + partitions * sizeof(uint64_t), CACHE_LINE);
+    return round_up(sizeof(struct partition_buffer) + partitions * sizeof(uint64_t), CACHE_LINE);
 }
 
 static int64_t partition_bytes(int64_t bytes, int partitions)
@@ -56,12 +56,12 @@ static int64_t partition_bytes(int64_t bytes, int partitions)
     return partitions ? bytes / partitions : 0;
 }
 
-static char *board_data(struct partition_board *board, int64_t offset)
+static char *board_data(struct partition_buffer *board, int64_t offset)
 {
     return (char *)board + board_header_bytes(board->partitions) + offset;
 }
 
-static struct partition_board *board_of(const struct partitioned *self)
+static struct partition_buffer *board_of(const struct partitioned *self)
 {
     /* Pairs with the release in open_board. */
     return atomic_load_explicit(&self->board, memory_order_acquire);
@@ -86,7 +86,7 @@ static enum task_result advance_send(struct task *task)
 
 static void open_board(struct partitioned *self)
 {
-    struct partition_board *board = job_at(self->job, self->address);
+    struct partition_buffer *board = job_at(self->job, self->address);
     atomic_store_explicit(&self->board, board, memory_order_release);
 }
 
@@ -102,7 +102,7 @@ static void count_arrival(struct partitioned *self, int64_t offset, int64_t end)
     }
 }
 
-static bool copy_if_logged(struct partitioned *self, struct partition_board *board, int position)
+static bool copy_if_logged(struct partitioned *self, struct partition_buffer *board, int position)
 {
     /* Pairs with the release in partitioned_ready. */
     uint64_t entry = atomic_load_explicit(&board->log[position], memory_order_acquire);
@@ -118,7 +118,7 @@ static bool copy_if_logged(struct partitioned *self, struct partition_board *boa
     return true;
 }
 
-static void finish_round(struct partitioned *self, struct partition_board *board)
+static void finish_round(struct partitioned *self, struct partition_buffer *board)
 {
     self->request->outcome = (struct outcome){
         .source = self->route.rank,
@@ -138,7 +138,7 @@ static enum task_result advance_receive(struct task *task)
             return TASK_IDLE;
         open_board(self);
     }
-    struct partition_board *board = board_of(self);
+    struct partition_buffer *board = board_of(self);
     int before = atomic_load_explicit(&self->log_position, memory_order_relaxed), position = before;
     while (position < board->partitions && copy_if_logged(self, board, position))
         position++;
@@ -178,7 +178,7 @@ static int report_receive(struct request *request)
 
 static void leave_board(struct partitioned *self)
 {
-    struct partition_board *board = board_of(self);
+    struct partition_buffer *board = board_of(self);
     if (board && atomic_fetch_sub_explicit(&board->users, 1, memory_order_acq_rel) == 1)
         heap_free(self->job, self->address, board_header_bytes(board->partitions) + board->bytes);
 }
@@ -288,7 +288,7 @@ int partitioned_create_send(const struct payload *payload, int partitions,
     }
     struct partitioned *self = create(&send_class, payload, partitions, route);
     if (address) {
-        struct partition_board *board = job_at(own_job, address);
+        struct partition_buffer *board = job_at(own_job, address);
         board->bytes = payload->bytes;
         board->partitions = partitions;
         atomic_init(&board->users, 2);
@@ -332,7 +332,7 @@ int partitioned_ready(struct request *request, int partition)
 {
     TRY(check_partition(request, &send_class, partition));
     struct partitioned *self = request->state;
-    struct partition_board *board = board_of(self);
+    struct partition_buffer *board = board_of(self);
     if (request_state(request) == REQUEST_INACTIVE)
         return fail(MPI_ERR_REQUEST, "the request is not active; call MPI_Start first");
     if (!board)

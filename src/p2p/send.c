@@ -20,7 +20,7 @@ static void send_within_budget(void *argument)
     bool is_in_share = budget_charge(link, sending->payload->bytes);
     sending->sent = is_in_share || budget_borrow(link, sending->payload->bytes);
     if (sending->sent)
-        eager_send(lane, link, sending->payload, is_in_share ? PACKET_EAGER : PACKET_EAGER_ON_LOAN,
+        eager_send(lane, link, sending->payload, is_in_share ? PACKET_EAGER : PACKET_EAGER_BORROWED,
                    route_envelope(route));
 }
 
