@@ -35,6 +35,7 @@ prints '#|x y|x y' mpiexec -configfile config
 
 printf -- '-x A=1 -x B=2\nbtl = self\n' >tune
 prints '1 2 3' mpiexec --tune tune --mca mca_base_env_list 'C=3;HOME' -n 1 sh -c 'echo $A $B $C'
+prints '1 3' env OMPI_MCA_mca_base_env_list='A=2;B=3' mpiexec -x A=1 -n 1 sh -c 'echo $A $B'
 prints 'x:1,y gone' env A=1 BB=2 mpiexec --prepend-env 'A[:]' x --append-env 'A[,]' y --unset-env 'BB*' -n 1 \
     sh -c 'echo $A ${BB-gone}'
 expect 0 mpiexec --timestamp --tag-output --report-pid pid -n 1 echo a

@@ -95,7 +95,7 @@ cpus("-n 3 --map-by numa --bind-to package", "0-7 0-7 8-15")
 cpus("--map-by ppr:1:package:PE=3", "0-5 8-13")
 cpus("-n 2 --map-by numa:PE=3 --use-hwthread-cpus", "0-2 4-6")
 cpus("-n 1 --cpu-set 3,9-10", "3,9-10")
-cpus("-n 3 --cpu-set 3,9-10 --bind-to core", "3 9 10")
+case("mpiexec -n 3 --cpu-set 3,9-10 --bind-to core cpus", ".*--cpu-set takes.*\ncpus: 3 9 10")
 cpus("--rankfile ranks", "14-15 8-11 1,6",
      before="printf 'rank %s=localhost %s\\n' 0 slot=7 1 slot=1:0-1 2 cpus=1,6 >ranks;")
 cpus("-n 3", "4-7 4-7 8-11", as_root=IN_CPUSET.format("4-11", "1-2"))

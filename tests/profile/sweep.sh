@@ -56,6 +56,14 @@ contains kept/commands.txt '^2: mpiexec -q -n 2 -x OMP_NUM_THREADS=4 ./rate$'
 expect 0 hearth sweep -q -n 4x1,2x4 --metric rate: --runs 1 -- ./rate
 contains out '^  1  -n 4 '
 refuses 1 'no number' hearth sweep -n 2 --metric speed --runs 1 -- ./rate
+refuses 1 'comma between digits' hearth sweep -n 1 --metric FOM --runs 1 -- echo 'FOM = 12,345.6'
+refuses 1 'NaN or infinite' hearth sweep -n 1 --metric FOM --runs 1 -- echo 'FOM = nan (step 10)'
+
+for limit in --cpu-set --cpu-list; do
+    expect 0 env -u OMP_NUM_THREADS HWLOC_SYNTHETIC='package:2 core:8 pu:1' \
+        hearth sweep --auto "$limit" 0-3 --runs 1 -o r.json -- true
+    holds r.json <<<'assert {r["label"].split()[1] for r in d["results"]} == {"2", "4"}'
+done
 
 expect 0 env HWLOC_SYNTHETIC='package:2 numa:1 l3:2 core:2 pu:2' OMP_NUM_THREADS=1 \
     hearth sweep --auto --metric rate: --higher --runs 2 -o r.json -- ./rate "it's"

@@ -69,10 +69,25 @@ static bool pins_threads(const struct scope *scope)
 {
     const char *bind = scope_value(scope, "OMP_PROC_BIND");
     const char *intel = scope_value(scope, "KMP_AFFINITY");
-    if (intel &&
-        (strstr(intel, "compact") || strstr(intel, "scatter") || strstr(intel, "balanced")))
+    if (intel && (strstr(intel, "compact") || strstr(intel, "scatter") ||
+                  strstr(intel, "balanced") || strstr(intel, "explicit")))
         return true;
-    return bind ? !text_is_one_of(bind, "false") : scope_value(scope, "OMP_PLACES") != NULL;
+    if (bind)
+        return !text_is_one_of(bind, "false");
+    return scope_value(scope, "OMP_PLACES") || scope_value(scope, "GOMP_CPU_AFFINITY");
+}
+
+/* OMP_PROC_BIND=true is close in GCC's library and spread in LLVM's. */
+static enum pin_pattern read_pin_pattern(const struct scope *scope)
+{
+    const char *bind = scope_value(scope, "OMP_PROC_BIND");
+    const char *places = scope_value(scope, "OMP_PLACES");
+    const char *intel = scope_value(scope, "KMP_AFFINITY");
+    if ((places && !text_is_one_of(places, "cores|threads")) ||
+        (intel && strstr(intel, "explicit")) || scope_value(scope, "GOMP_CPU_AFFINITY"))
+        return PINNED_ANYWHERE;
+    bool is_close = bind && text_is_one_of(bind, "close|primary|master");
+    return (intel ? strstr(intel, "compact") != NULL : is_close) ? PINNED_PACKED : PINNED_SPREAD;
 }
 
 static struct threading read_threading(const struct scope *scope, int granted)
@@ -82,11 +97,15 @@ static struct threading read_threading(const struct scope *scope, int granted)
     struct threading threads = {.count = asked ? count_threads(asked) : granted,
                                 .is_asked = asked != NULL,
                                 .are_pinned = pins_threads(scope)};
+    if (threads.are_pinned)
+        threads.pattern = read_pin_pattern(scope);
     for (size_t i = 0; i < LENGTH_OF(libraries) && !asked; i++) {
         const char *value = scope_value(scope, libraries[i]);
         if (value && count_threads(value) > max64(1, threads.count))
             threads.count = count_threads(value);
     }
+    if (threads.pattern == PINNED_SPREAD && threads.count == 1)
+        threads.pattern = PINNED_PACKED;
     return threads;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_NAME = 80 };
@@ -122,7 +123,13 @@ void foreign_export_variables(const struct scope *scope)
     if (!list)
         return;
     char *rest = options_own(scope->options, memory_copy_string(list));
+    /* The list goes first, so that -x overrides it. */
+    struct strings *variables = &scope->options->variables, given = *variables;
+    *variables = (struct strings){0};
     for (char *item; (item = strsep(&rest, delimiter ? delimiter : ";"));)
         if (*item != '=' && strchr(item, '='))
-            strings_append(&scope->options->variables, item);
+            strings_append(variables, item);
+    for (int i = 0; i < given.count; i++)
+        strings_append(variables, given.items[i]);
+    free(given.items);
 }

@@ -158,6 +158,18 @@ static int read_switch(const struct scope *scope, const char *text,
     return MPI_SUCCESS;
 }
 
+static int read_per_host(const struct scope *scope, const char *text,
+                         struct placement_request *request)
+{
+    (void)request;
+    int ranks;
+    if (!text_to_number(text, 1, MAX_RANKS, &ranks))
+        return fail(MPI_ERR_ARG, "give a number of ranks from 1 to %d, or use -n", MAX_RANKS);
+    if (!scope->options->ranks_per_host)
+        scope->options->ranks_per_host = ranks;
+    return MPI_SUCCESS;
+}
+
 static void warn_of_others(const struct scope *scope, const char *variable, void *unused)
 {
     (void)unused;
@@ -174,9 +186,7 @@ static void warn_of_others(const struct scope *scope, const char *variable, void
 void intel_add_to_request(const struct scope *scope, struct placement_request *request)
 {
     struct placement_request said = {.threads = request->threads};
-    const char *per_host = scope_value(scope, "I_MPI_PERHOST");
-    if (per_host && !scope->options->ranks_per_host)
-        text_to_number(per_host, 1, MAX_RANKS, &scope->options->ranks_per_host);
+    follow(scope, "I_MPI_PERHOST", read_per_host, &(struct placement_request){0});
     scope_visit(scope, warn_of_others, NULL);
     bool is_switched = follow(scope, "I_MPI_PIN", read_switch, &said);
     if (said.bind.kind != TARGET_NONE) {

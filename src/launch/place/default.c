@@ -369,6 +369,26 @@ static void place_ranks(struct layout *layout)
         seat_ranks(layout, cell, cell + 1, cell->ranks);
 }
 
+/* Spread threads claim their rank's whole binding, so it keeps only a core for each, evenly spaced,
+ * and leaves the rest to other jobs. */
+static void thin_out(struct plan *plan, int rank)
+{
+    struct threading threads = plan->threads[rank];
+    if (threads.pattern != PINNED_SPREAD || !threads.count)
+        return;
+    struct id_set cores = machine_objects_of(&plan->machine, LEVEL_CORE, &plan->cpus[rank]);
+    struct id_set kept = {0};
+    int core_count = id_set_count(&cores), index = 0, taken = 0;
+    FOR_EACH_ID (core, &cores) {
+        if (index++ < taken * core_count / threads.count)
+            continue;
+        struct id_set cpus = machine_cpus_of(&plan->machine, LEVEL_CORE, core);
+        id_set_unite(&kept, &cpus);
+        taken++;
+    }
+    id_set_intersect(&plan->cpus[rank], &kept);
+}
+
 static void forget_idle_binding(struct plan *plan)
 {
     for (int rank = 0; rank < plan->size; rank++)
@@ -396,6 +416,8 @@ void default_place(struct plan *plan)
     if (layout.is_pinned || (plan->size > 1 && (layout.is_dense || !is_busy))) {
         plan->cpus = memory_zeroed(plan->size, sizeof *plan->cpus);
         place_ranks(&layout);
+        for (int rank = 0; rank < plan->size; rank++)
+            thin_out(plan, rank);
         forget_idle_binding(plan);
     }
     free(layout.widths);

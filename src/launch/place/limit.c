@@ -3,26 +3,40 @@
 #include "base/error.h"
 #include "launch/place/cpu_list.h"
 
-/* Open MPI reads the same list as logical cores, which on most servers comes to the same. */
-static void warn_if_cores_differ(struct plan *plan, const struct id_set *cpus)
+static bool binds_whole_cores(const struct placement_request *request)
+{
+    struct target target = request->bind.kind ? request->bind : request->map;
+    return target.level >= LEVEL_CORE && !request->counts_hwthreads;
+}
+
+/* Open MPI reads the same list as logical cores, each with all of its hardware threads. */
+static void warn_if_cores_differ(struct plan *plan, const struct placement_request *request)
 {
     const struct machine *machine = &plan->machine;
+    const struct id_set *cpus = &request->cpus;
     struct id_set cores = machine_objects_of(machine, LEVEL_CORE, cpus);
     struct id_set all = machine_objects_of(machine, LEVEL_CORE, &machine->usable);
+    struct id_set whole = machine_widen(machine, LEVEL_CORE, cpus);
     if (id_set_includes(&all, cpus) && !id_set_equals(&cores, cpus))
         plan_warn(plan,
                   "--cpu-set takes the OS's CPU numbers, so %s is cores %s; to count cores as Open "
                   "MPI does, use --cpu-list",
                   ID_LIST(cpus), ID_LIST(&cores));
+    else if (binds_whole_cores(request) && !id_set_equals(&whole, cpus))
+        plan_warn(plan,
+                  "--cpu-set takes the OS's CPU numbers, so %s is only some hardware threads of "
+                  "its cores; for whole cores as in Open MPI, use --cpu-list %s",
+                  ID_LIST(cpus), ID_LIST(&cores));
 }
 
-static int keep_to_cpus(struct plan *plan, const struct id_set *cpus)
+static int keep_to_cpus(struct plan *plan, const struct placement_request *request)
 {
+    const struct id_set *cpus = &request->cpus;
     struct machine *machine = &plan->machine;
     if (!id_set_includes(&machine->usable, cpus))
         return fail(MPI_ERR_ARG, "--cpu-set asks for CPUs %s, but this job may use only %s",
                     ID_LIST(cpus), ID_LIST(&machine->usable));
-    warn_if_cores_differ(plan, cpus);
+    warn_if_cores_differ(plan, request);
     machine->usable = *cpus;
     return MPI_SUCCESS;
 }
@@ -57,7 +71,7 @@ int limit_apply(struct plan *plan, const struct placement_request *request)
 {
     struct machine *machine = &plan->machine;
     if (id_set_count(&request->cpus))
-        TRY(keep_to_cpus(plan, &request->cpus));
+        TRY(keep_to_cpus(plan, request));
     if (request->core_list)
         TRY(keep_to_cores(machine, request));
     id_set_subtract(&machine->usable, &request->excluded_cpus);

@@ -8,6 +8,7 @@
 
 struct unit {
     int id, speed;
+    int group; /* the object that holds it, of those that ranks are numbered over; from 1 */
     int pile;
     int turn; /* spreads a pile's ranks over the objects that they will be bound to */
 };
@@ -22,6 +23,7 @@ struct pile {
 /* A rank's share: the nth of its pile. */
 struct seat {
     int pile, nth;
+    int turn, group; /* its rank follows from these, if ranks are numbered in turns */
 };
 
 struct deal {
@@ -100,8 +102,9 @@ static void list_units(struct deal *deal)
         id_set_add(&listed, id);
         if (!piles_after[object])
             piles_after[object] = ++deal->pile_count;
-        deal->units[deal->unit_count++] = (struct unit){id, thread->speed, piles_after[object] - 1,
-                                                        bound_to < 0 ? 0 : turns[bound_to]++};
+        deal->units[deal->unit_count++] =
+            (struct unit){id, thread->speed, thread->object[deal->request->numbering_level] + 1,
+                          piles_after[object] - 1, bound_to < 0 ? 0 : turns[bound_to]++};
     }
     free(threads);
 }
@@ -202,7 +205,7 @@ static void deal_seats(struct deal *deal, struct seat *seats, int size)
             next = 0;
         while (deal->piles[next].dealt >= round * deal->piles[next].capacity)
             next = (next + 1) % deal->pile_count;
-        seats[rank] = (struct seat){next, deal->piles[next].dealt++};
+        seats[rank] = (struct seat){.pile = next, .nth = deal->piles[next].dealt++};
     }
 }
 
@@ -215,13 +218,35 @@ static int by_seat(const void *left, const void *right)
 static int by_turn(const void *left, const void *right)
 {
     const struct seat *a = left, *b = right;
-    return a->nth != b->nth ? a->nth - b->nth : a->pile - b->pile;
+    return a->turn != b->turn ? a->turn - b->turn : a->group - b->group;
+}
+
+static int first_unit(const struct deal *deal, struct seat seat)
+{
+    int each = deal->units_per_rank;
+    return seat.nth % (int)max64(1, deal->piles[seat.pile].unit_count / each) * each;
+}
+
+/* Takes seats in blocks. Groups are renumbered as they are met, as piles are. */
+static void number_in_turns(const struct deal *deal, struct seat *seats, int size)
+{
+    int turns[MAX_IDS + 1] = {0}, numbers[MAX_IDS + 1] = {0}, count = 0;
+    for (struct seat *seat = seats; seat < seats + size; seat++) {
+        int group = deal->request->numbering == NUMBER_OVER_LEVEL
+                        ? deal->piles[seat->pile].units[first_unit(deal, *seat)].group
+                        : seat->pile;
+        if (!turns[group])
+            numbers[group] = count++;
+        seat->group = numbers[group];
+        seat->turn = turns[group]++;
+    }
+    qsort(seats, size, sizeof *seats, by_turn);
 }
 
 static struct id_set cpus_of_seat(const struct deal *deal, struct seat seat)
 {
     const struct pile *pile = &deal->piles[seat.pile];
-    int each = deal->units_per_rank, first = seat.nth % max64(1, pile->unit_count / each) * each;
+    int each = deal->units_per_rank, first = first_unit(deal, seat);
     struct id_set cpus = {0};
     for (int i = first; i < first + each && i < pile->unit_count; i++) {
         struct id_set unit = machine_cpus_of(deal->machine, deal->unit_level, pile->units[i].id);
@@ -234,10 +259,12 @@ static void bind_ranks(struct deal *deal, struct plan *plan)
 {
     struct seat *seats = memory_zeroed(plan->size, sizeof *seats);
     deal_seats(deal, seats, plan->size);
-    if (deal->request->numbering == NUMBER_IN_BLOCKS)
+    enum numbering numbering = deal->request->numbering;
+    bool takes_turns = numbering == NUMBER_ROUND_ROBIN || numbering == NUMBER_OVER_LEVEL;
+    if (takes_turns || numbering == NUMBER_IN_BLOCKS)
         qsort(seats, plan->size, sizeof *seats, by_seat);
-    if (deal->request->numbering == NUMBER_ROUND_ROBIN)
-        qsort(seats, plan->size, sizeof *seats, by_turn);
+    if (takes_turns)
+        number_in_turns(deal, seats, plan->size);
     plan->cpus = memory_zeroed(plan->size, sizeof *plan->cpus);
     for (int rank = 0; rank < plan->size; rank++)
         plan->cpus[rank] = cpus_of_seat(deal, seats[rank]);

@@ -56,6 +56,13 @@ static void bind_to_all(struct plan *plan)
         plan->cpus[rank] = plan->machine.usable;
 }
 
+/* Without a mapping, neighbours are numbered in a row. */
+static bool needs_mapping_to_number(const struct placement_request *request)
+{
+    return request->numbering == NUMBER_ROUND_ROBIN ||
+           (request->numbering == NUMBER_OVER_LEVEL && request->numbering_level > LEVEL_L2);
+}
+
 /* `taken` is the load of this job's earlier parts. Unlike the default, options ignore other jobs.
  */
 static int choose_cpus(struct plan *part, const struct placement_request *request,
@@ -76,6 +83,8 @@ static int choose_cpus(struct plan *part, const struct placement_request *reques
         TRY(mapping_make(part, request, &free_cpus));
     if (part->cpus || request->bind.kind == TARGET_NONE)
         return MPI_SUCCESS;
+    if (needs_mapping_to_number(request))
+        plan_warn(part, "ignoring --rank-by: it needs a mapping; add one, such as --map-by core");
     if (request->memory.mode == MEMORY_REMOTE)
         bind_in_blocks(part);
     else if (!request->core_list)
@@ -91,7 +100,9 @@ static void add_load(struct load *load, const struct plan *part,
         struct threading threads = part->threads[rank];
         const struct id_set *cpus = plan_cpus(part, rank);
         int wanted = (int)max64(1, max64(threads.count, request->cores_per_rank));
-        if (!threads.count && (threads.is_openmp || threads.are_pinned))
+        /* Threads that cannot move, on cores that are not known, claim the whole binding. */
+        if (threads.pattern != PINNED_PACKED ||
+            (!threads.count && (threads.is_openmp || threads.are_pinned)))
             wanted = MAX_IDS;
         if (wanted > 1) {
             struct id_set cores = machine_objects_of(&part->machine, LEVEL_CORE, cpus);
@@ -111,9 +122,9 @@ static int place_part(struct plan *plan, const struct placement_request *request
     part.cpus = NULL;
     part.threads += first;
     int error = size < plan->size ? limit_apply(&part, request) : MPI_SUCCESS;
-    plan->warnings = part.warnings;
     if (!error)
         error = choose_cpus(&part, request, taken);
+    plan->warnings = part.warnings;
     if (!error && !part.cpus && request_is_limited(request))
         bind_to_all(&part);
     if (!error)
@@ -185,6 +196,20 @@ static void note_threads(struct plan *plan, const struct placement_request *requ
         }
 }
 
+static void warn_of_rules_beside_file(struct plan *plan, const struct placement_request *requests,
+                                      int count)
+{
+    bool binds = false, numbers = false;
+    for (int i = 0; i < count; i++) {
+        binds |= requests[i].bind.kind != TARGET_UNSAID;
+        numbers |= requests[i].numbering != NUMBER_UNSAID;
+    }
+    if (binds)
+        plan_warn(plan, "ignoring --bind-to: the rank file names each rank's CPUs");
+    if (numbers)
+        plan_warn(plan, "ignoring --rank-by: the rank file numbers the ranks");
+}
+
 static int choose_all_cpus(struct plan *plan, const struct placement_request *requests, int count)
 {
     bool is_one_part = true;
@@ -199,6 +224,7 @@ static int choose_all_cpus(struct plan *plan, const struct placement_request *re
             TRY(check_no_overload(plan, &requests[i]));
     plan->is_even = count == 1 && !request_is_explicit(requests);
     if (requests->rank_file) {
+        warn_of_rules_beside_file(plan, requests, count);
         add_load(&plan->load, plan, requests);
         return MPI_SUCCESS;
     }

@@ -115,7 +115,7 @@ int request_bind_to(struct placement_request *request, const char *text)
         return MPI_SUCCESS;
     }
     if (text_is_one_of(text, "cpu-list:ordered|cpulist:ordered")) {
-        request->bind = (struct target){.kind = TARGET_CORE_LIST};
+        request->bind = (struct target){TARGET_CORE_LIST, LEVEL_CORE};
         return MPI_SUCCESS;
     }
     char copy[LONGEST_VALUE], *rest = copy;
@@ -127,6 +127,8 @@ int request_bind_to(struct placement_request *request, const char *text)
         return fail(MPI_ERR_ARG, "cannot bind to '%s'; use " OBJECTS " or none", text);
     if (request->bind.kind == TARGET_MACHINE)
         request->bind.kind = TARGET_NONE;
+    if (text_is_one_of(word, "cpu-list|cpulist"))
+        request->bind.level = LEVEL_CORE;
     return read_modifiers(request, request->bind, rest);
 }
 
@@ -139,14 +141,17 @@ int request_rank_by(struct placement_request *request, const char *text)
     bool is_object = find_target(word, &object);
     if ((!is_object && !text_is_one_of(word, "fill|span|round-robin")) || rest ||
         (*modifier && !text_is_one_of(modifier, "fill|span")))
-        return fail(MPI_ERR_ARG, "cannot rank by '%.80s'; use fill, slot or round-robin", text);
-    /* Open MPI 4 takes turns over objects: over cores, that numbers neighbours in a row. */
-    if (text_is_one_of(word, "fill") || text_is_one_of(modifier, "fill") ||
-        (object.kind == TARGET_LEVEL && object.level <= LEVEL_L2))
+        return fail(
+            MPI_ERR_ARG,
+            "cannot rank by '%.80s'; use fill, slot, round-robin or an object such as package",
+            text);
+    request->numbering_level = object.level;
+    if (text_is_one_of(word, "fill") || text_is_one_of(modifier, "fill"))
         request->numbering = NUMBER_IN_BLOCKS;
+    else if (object.kind == TARGET_LEVEL)
+        request->numbering = NUMBER_OVER_LEVEL;
     else
-        request->numbering =
-            is_object && object.kind == TARGET_MACHINE ? NUMBER_AS_MAPPED : NUMBER_ROUND_ROBIN;
+        request->numbering = is_object ? NUMBER_AS_MAPPED : NUMBER_ROUND_ROBIN;
     return MPI_SUCCESS;
 }
 
@@ -232,8 +237,10 @@ static void inherit_rule(struct placement_request *request, const struct placeme
         request->bind = other->bind;
         request->cpu_list = other->cpu_list;
     }
-    if (!request->numbering)
+    if (!request->numbering) {
         request->numbering = other->numbering;
+        request->numbering_level = other->numbering_level;
+    }
     if (!request->rank_file)
         request->rank_file = other->rank_file;
     request->counts_hwthreads |= other->counts_hwthreads;
@@ -275,9 +282,9 @@ bool request_is_like(const struct placement_request *a, const struct placement_r
     return are_same_target(a->map, b->map) && are_same_target(a->bind, b->bind) &&
            a->ranks_per_object == b->ranks_per_object && a->cores_per_rank == b->cores_per_rank &&
            a->wide_unit == b->wide_unit && a->numbering == b->numbering &&
-           a->counts_hwthreads == b->counts_hwthreads && a->may_overload == b->may_overload &&
-           are_same_text(a->cpu_list, b->cpu_list) && are_same_text(a->core_list, b->core_list) &&
-           id_set_equals(&a->cpus, &b->cpus) &&
+           a->numbering_level == b->numbering_level && a->counts_hwthreads == b->counts_hwthreads &&
+           a->may_overload == b->may_overload && are_same_text(a->cpu_list, b->cpu_list) &&
+           are_same_text(a->core_list, b->core_list) && id_set_equals(&a->cpus, &b->cpus) &&
            id_set_equals(&a->excluded_cpus, &b->excluded_cpus) && a->core_kind == b->core_kind &&
            (a->memory.mode == MEMORY_REMOTE) == (b->memory.mode == MEMORY_REMOTE);
 }

@@ -17,10 +17,16 @@ struct target {
         TARGET_CORE_LIST, /* the request's core_list, in turn */
         TARGET_SHARE,     /* the default, but with cores of its own for each rank */
     } kind;
-    enum level level;
+    enum level level; /* with TARGET_LEVEL; also LEVEL_CORE for Open MPI's cpu-list */
 };
 
-enum numbering { NUMBER_UNSAID, NUMBER_AS_MAPPED, NUMBER_IN_BLOCKS, NUMBER_ROUND_ROBIN };
+enum numbering {
+    NUMBER_UNSAID,
+    NUMBER_AS_MAPPED,
+    NUMBER_IN_BLOCKS,
+    NUMBER_ROUND_ROBIN, /* over the mapping's objects */
+    NUMBER_OVER_LEVEL,  /* round-robin over those of numbering_level */
+};
 enum core_kind { CORES_ANY, CORES_PERFORMANCE, CORES_EFFICIENCY };
 
 /* The signs that a rank will run threads. */
@@ -28,7 +34,12 @@ struct threading {
     int count;       /* that a variable or the scheduler names, or 0 */
     bool is_asked;   /* OMP_NUM_THREADS is set, so the launcher leaves it alone */
     bool is_openmp;  /* the program is linked with an OpenMP library */
-    bool are_pinned; /* by OpenMP, from the first of the rank's CPUs on */
+    bool are_pinned; /* by OpenMP, within the rank's CPUs */
+    enum pin_pattern {
+        PINNED_PACKED,   /* on its first cores */
+        PINNED_SPREAD,   /* on cores that the OpenMP library chooses */
+        PINNED_ANYWHERE, /* on listed CPUs, or on places larger than a core */
+    } pattern;
 };
 
 struct placement_request {
@@ -38,6 +49,7 @@ struct placement_request {
     int cores_per_rank;   /* PE=N, or 0 */
     enum level wide_unit; /* if above a core, what MPICH's OBJECT:N counts in place of cores */
     enum numbering numbering;
+    enum level numbering_level;
     bool counts_hwthreads; /* in place of cores */
     bool may_overload, must_not_overload;
     bool may_span;         /* the mapping's objects are ignored if the ranks do not fit them */

@@ -106,8 +106,9 @@ static void warn_of_shared_places(struct plan *plan)
         if (id_set_has(&firsts, id_set_next(cpus, -1))) {
             plan_warn(
                 plan,
-                "OMP_PLACES or OMP_PROC_BIND will pin threads of several ranks to the same of "
-                "CPUs %s; use --map-by slot:PE=THREADS, or no placement option",
+                "OMP_PLACES, OMP_PROC_BIND, GOMP_CPU_AFFINITY or KMP_AFFINITY will pin threads of "
+                "several ranks to the same of CPUs %s; use --map-by slot:PE=THREADS, or no "
+                "placement option",
                 ID_LIST(cpus));
             return;
         }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "launch/options/options.h"
+#include "launch/place/limit.h"
 #include "launch/place/plan.h"
 #include "topo/limits.h"
 
@@ -11,7 +12,7 @@
 
 struct maker {
     struct sweep *sweep;
-    const struct machine *machine;
+    const struct machine *whole, *machine; /* before and after options such as --cpu-set */
     bool has_threads;
     int cores, cpus;
     struct strings lines; /* options for mpiexec, separated by spaces */
@@ -36,18 +37,42 @@ static char *describe_plan(const struct plan *plan, int threads)
     return text;
 }
 
+static struct strings common_words(const struct sweep *sweep)
+{
+    struct strings words = {0};
+    for (int i = 0; i < sweep->common.count; i++)
+        strings_append(&words, sweep->common.items[i]);
+    return words;
+}
+
+/* Shares its tables with `whole`. If the options are impossible, work_out will tell why. */
+static struct machine narrow_machine(const struct sweep *sweep, const struct machine *whole)
+{
+    struct strings words = common_words(sweep);
+    strings_append(&words, *sweep->command);
+    struct options options;
+    struct plan plan = {.machine = *whole};
+    int error = options_parse(&options, words.items);
+    struct placement_request *requests = error ? NULL : options_make_requests(&options, false);
+    if (error || limit_apply(&plan, requests))
+        plan.machine = *whole;
+    strings_free(&plan.warnings);
+    options_free(&options);
+    free(requests);
+    free(words.items);
+    return plan.machine;
+}
+
 /* NULL if mpiexec would refuse the line. */
 static char *work_out(struct maker *maker, const char *line, int threads)
 {
-    struct strings words = {0};
-    for (int i = 0; i < maker->sweep->common.count; i++)
-        strings_append(&words, maker->sweep->common.items[i]);
+    struct strings words = common_words(maker->sweep);
     char *copy = memory_copy_string(line), *description = NULL;
     for (char *rest = copy; rest;)
         strings_append(&words, strsep(&rest, " "));
     strings_append(&words, *maker->sweep->command);
     struct options options;
-    struct plan plan = {.machine = *maker->machine};
+    struct plan plan = {.machine = *maker->whole};
     int error = options_parse(&options, words.items);
     struct placement_request *requests = error ? NULL : options_make_requests(&options, false);
     if (!error && !(error = plan_make(&plan, requests, 1)))
@@ -160,10 +185,12 @@ static int offer_given_counts(struct maker *maker, const struct strings *values)
     return MPI_SUCCESS;
 }
 
-int candidates_add(struct sweep *sweep, const struct machine *machine, bool has_threads)
+int candidates_add(struct sweep *sweep, const struct machine *whole, bool has_threads)
 {
+    const struct machine narrowed = narrow_machine(sweep, whole), *machine = &narrowed;
     int most = machine->is_simulated ? MAX_IDS : limits_usable_cpus();
     struct maker maker = {.sweep = sweep,
+                          .whole = whole,
                           .machine = machine,
                           .has_threads = has_threads,
                           .cores = (int)min64(machine_count(machine, LEVEL_CORE), most),

@@ -8,6 +8,6 @@
 /* Adds an axis with the sensible ways to run on this machine: ranks by threads, with and without
  * SMT, packed or spread, under each memory policy. It takes the place of a list for -n. Ways that
  * are impossible, or come to the same plan as another, are left out. Returns an error class. */
-int candidates_add(struct sweep *sweep, const struct machine *machine, bool has_threads);
+int candidates_add(struct sweep *sweep, const struct machine *whole, bool has_threads);
 
 #endif

@@ -16,8 +16,12 @@ struct metric {
 int metric_compile(struct metric *metric, const char *pattern);
 void metric_free(struct metric *metric);
 
+enum reading { READ_NOTHING, READ_FIGURE, READ_COMMA, READ_NOT_FINITE };
+
 /* From the last line of the file that matches: the first number in the first group, or with no
- * group the last number in the match, or else the first after it. False if there is none. */
-bool metric_find(const struct metric *metric, int fd, double *figure);
+ * group the last number in the match, or else the first after it. */
+enum reading metric_find(const struct metric *metric, int fd, double *figure);
+/* Why a run with any reading but READ_FIGURE has failed. */
+const char *metric_fault(enum reading reading);
 
 #endif

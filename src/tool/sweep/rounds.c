@@ -1,6 +1,7 @@
 /* Running the trials. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "launch/status.h"
 #include "tool/profile/document.h"
 #include "tool/sweep/sweep.h"
@@ -154,9 +155,11 @@ static void note_run(const struct runner *runner, struct trial *trial,
 {
     const struct metric *metric = &runner->sweep->metric;
     double *figure = trial->figures ? &trial->figures[trial->run_count] : NULL;
-    if (figure && !metric_find(metric, files->output, figure) &&
-        !metric_find(metric, files->errors, figure))
-        note_failure(runner, trial, text_format("no number in its output that --metric matches"));
+    enum reading reading = figure ? metric_find(metric, files->output, figure) : READ_FIGURE;
+    if (reading == READ_NOTHING)
+        reading = metric_find(metric, files->errors, figure);
+    if (reading != READ_FIGURE)
+        note_failure(runner, trial, memory_copy_string(metric_fault(reading)));
     else
         trial->seconds[trial->run_count++] = seconds;
 }

@@ -151,6 +151,11 @@ static void check_jobs_side_by_side(int size, struct threading threads)
             REQUIRE(load.on_cpu[cpu] <= 1);
         struct id_set idle = load_cpus_up_to(&load, &machine, 0);
         REQUIRE(!plan->cpus || cores - count(LEVEL_CORE, &idle) >= size * max64(1, threads.count));
+        for (int rank = 0; rank < size && threads.pattern != PINNED_PACKED; rank++) {
+            struct id_set unclaimed = idle;
+            id_set_intersect(&unclaimed, plan_cpus(plan, rank));
+            REQUIRE(!id_set_count(&unclaimed));
+        }
         forget(plan);
     }
 }
@@ -173,6 +178,8 @@ static void check_machine(void)
     for (int size = 1; size <= 7; size++) {
         check_jobs_side_by_side(size, (struct threading){0});
         check_jobs_side_by_side(size, (struct threading){2, true, .are_pinned = true});
+        check_jobs_side_by_side(size,
+                                (struct threading){2, true, .are_pinned = true, PINNED_SPREAD});
     }
     machine_free(&machine);
 }

@@ -114,7 +114,7 @@ UNIT_TEST(two_sockets_with_smt)
     PLACES("--map-by ppr:1:numa:PE=2", "0-1,8-9 4-5,12-13");
     PLACES("--map-by numa:PE=4", "0-3,8-11 4-7,12-15");
     PLACES("--bind-to none", "free free free free free free free free");
-    PLACES("-n 3 --cpu-set 2,3,10 --bind-to core", "2,10 3 2,10");
+    WARNS("-n 3 --cpu-set 2,3,10 --bind-to core", "2,10 3 2,10", "use --cpu-list 2-3");
     PLACES("-n 2 --cpu-set 1-2", "1-2 1-2");
     PLACES("-n 3 --map-by numa:PE=4 --oversubscribe", "0-3,8-11 4-7,12-15 0-3,8-11");
 }
@@ -172,6 +172,12 @@ UNIT_TEST(the_default)
     PLACES("MKL_NUM_THREADS=4 -n 2", "0-7 8-15");
     PLACES("OMP_PLACES=cores -n 4", "0-3 4-7 8-11 12-15");
     PLACES("OMP_PLACES=cores OMP_PROC_BIND=false -n 2", "0-3 0-3");
+    PLACES("GOMP_CPU_AFFINITY=0-15 -n 2", "0-7 8-15");
+    PLACES("KMP_AFFINITY=explicit,proclist=[0-15] -n 2", "0-7 8-15");
+    WARNS("GOMP_CPU_AFFINITY=0-15 -n 2 --bind-to none", "free free", "several ranks");
+    PLACES("OMP_NUM_THREADS=2 OMP_PROC_BIND=spread -n 2", "0,4 8,12");
+    PLACES("OMP_NUM_THREADS=2 OMP_PROC_BIND=close -n 2", "0-7 8-15");
+    PLACES("OMP_NUM_THREADS=2 OMP_PLACES={6},{7} -n 1", "free");
     PLACES("-n 2 env OMP_NUM_THREADS=8", "0-7 8-15");
     PLACES("-n 1 a : -n 3 -env OMP_NUM_THREADS 5", "0 1-5 6-10 11-15");
     WARNS("OMP_NUM_THREADS=3,3 -n 2", "0-7 8-15", "18 threads on 16 CPUs");
@@ -192,7 +198,14 @@ UNIT_TEST(the_spellings_of_open_mpi)
     PLACES("--map-by pe-list=1,5", "1,5,9,13 1,5,9,13");
     PLACES("-n 2 --cpu-list 6,2 --bind-to cpu-list:ordered", "6,14 2,10");
     PLACES("-n 2 --cpu-list 2-3 --use-hwthread-cpus --bind-to hwthread", "1 9");
-    PLACES("-n 2 --cpu-set 2,6 --bind-to cpu-list:ordered", "2 6");
+    WARNS("-n 2 --cpu-set 2,6 --bind-to cpu-list:ordered", "2 6", "only some hardware threads");
+    WARNS("-n 1 --cpu-set 2,6 --bind-to cpu-list", "2,6", "only some hardware threads");
+    PLACES("-n 2 --cpu-set 2,6 --bind-to hwthread", "2 6");
+    PLACES("-n 1 --cpu-set 2,10 --bind-to core", "2,10");
+    PLACES("-n 8 --map-by core --rank-by socket", "0,8 4,12 1,9 5,13 2,10 6,14 3,11 7,15");
+    PLACES("-n 3 --map-by slot:PE=2 --rank-by numa", "0-1,8-9 4-5,12-13 2-3,10-11");
+    PLACES("-n 4 --map-by hwthread --rank-by core", "0 1 8 9");
+    WARNS("-n 1 --rank-by socket", "free", "ignoring --rank-by");
     REFUSES("--cpu-list 8", "core 8, but this job may use only 0-7");
     REFUSES("-n 9 --nooversubscribe", "9 ranks on 8 cores");
     REFUSES("--nolocal", "no machine");
@@ -222,6 +235,7 @@ UNIT_TEST(the_variables_of_intel_mpi)
     PLACES("I_MPI_PIN_PROCESSOR_LIST=6-7,1 -n 3", "6 7 1");
     PLACES("I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=0,8 -n 1", "1-7,9-15");
     PLACES("I_MPI_PERHOST=1", "free");
+    WARNS("I_MPI_PERHOST=all -n 1", "free", "ignoring I_MPI_PERHOST=all");
     REFUSES("I_MPI_PIN_PROCESSOR_LIST=16 -n 1", "following I_MPI_PIN_PROCESSOR_LIST=16");
     WARNS("I_MPI_PIN_DOMAIN=4:scatter -n 1", "free", "I_MPI_PIN_DOMAIN=4:scatter");
     WARNS("I_MPI_PIN_CELL=unit -n 1", "free", "I_MPI_PIN_CELL");
@@ -334,6 +348,7 @@ UNIT_TEST(rank_files)
                "rank 0=+n0 slot=2\rrank 2=localhost slot=0:3,1:*\nrank 3=localhost cpus=9");
     PLACES("--rankfile ranks", "2,10 4-5,12-13 3-7,11-15 9");
     PLACES("-n 1 --map-by rankfile:file=ranks", "2,10");
+    WARNS("-n 1 --rankfile ranks --bind-to none", "2,10", "ignoring --bind-to");
     REFUSES("-n 5 --rankfile ranks", "no line for rank 4");
     REFUSES("--rankfile ranks --cpu-set 0-3", "line 3: that asks for CPUs 4-5,12-13");
     write_file("ranks", "rank 0=localhost slot=0\r\n\r\nrank 0=localhost slot=1\r\n");

@@ -41,6 +41,7 @@ UNIT_TEST(drops_only_those_with_no_chance)
     }
 }
 
+/* Or minus the reading, if that is no figure. */
 static double figure_in(const char *pattern, const char *output)
 {
     struct metric metric = {0};
@@ -49,11 +50,10 @@ static double figure_in(const char *pattern, const char *output)
     fputs(output, file);
     fflush(file);
     assert_int_equal(metric_compile(&metric, pattern), 0);
-    bool found = metric_find(&metric, fileno(file), &figure);
-    assert_int_equal(found, figure != -1);
+    enum reading reading = metric_find(&metric, fileno(file), &figure);
     metric_free(&metric);
     fclose(file);
-    return figure;
+    return reading == READ_FIGURE ? figure : -(int)reading;
 }
 
 UNIT_TEST(finds_the_figure)
@@ -62,13 +62,31 @@ UNIT_TEST(finds_the_figure)
     assert_true(figure_in("L2 norm: [\\d.]+$", "L2 norm: 12.5\r\n") == 12.5);
     assert_true(figure_in("Mop/s total", " Mop/s total = 0.15D+04") == 1500);
     assert_true(figure_in("(\\S+) s", "took -.5e1 s") == -5);
-    assert_true(figure_in("time (.*)", "time unknown\n3\n") == -1);
+    assert_true(figure_in("time (.*)", "time unknown\n3\n") == -READ_NOTHING);
+    assert_true(figure_in("FOM = ([0-9.]+)", "FOM = 1.25e+05") == 125000);
+    assert_true(figure_in("inf norm", "inf norm (info): 3, 4 nan") == 3);
+    assert_true(figure_in("^8,([0-9.]+),", "8,12.5,3") == 12.5);
+    assert_true(figure_in("FOM", "FOM = nan\nFOM = 7") == 7);
+}
+
+UNIT_TEST(refuses_an_unclear_figure)
+{
+    const char *const patterns[] = {"FOM =", "FOM = (.*)", "FOM = [^ ]*", "FOM = ([0-9.]+)",
+                                    "([0-9.]+) z"};
+    for (size_t i = 0; i < LENGTH_OF(patterns); i++)
+        assert_true(figure_in(patterns[i], "FOM = 1 z\nFOM = 12,345.6 z") == -READ_COMMA);
+    for (size_t i = 0; i < 3; i++) {
+        assert_true(figure_in(patterns[i], "FOM = 1\nFOM = nan (step 10)") == -READ_NOT_FINITE);
+        assert_true(figure_in(patterns[i], "FOM = 1\nFOM = -Infinity") == -READ_NOT_FINITE);
+        assert_true(figure_in(patterns[i], "FOM = 1\nFOM = 1e999") == -READ_NOT_FINITE);
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(ranks_by_median_and_knows_noise),
                                        cmocka_unit_test(drops_only_those_with_no_chance),
-                                       cmocka_unit_test(finds_the_figure)};
+                                       cmocka_unit_test(finds_the_figure),
+                                       cmocka_unit_test(refuses_an_unclear_figure)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
