@@ -14,10 +14,9 @@ void logarithmic_plan(struct coll_run *run);
 algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_bcast, flat_scatter, flat_gather,
     flat_allgather, flat_alltoall, flat_irregular;
 algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
-algorithm pair_meet, rabenseifner_reduce, hierarchical_reduce, leader_based_move;
+algorithm pair_meet, rabenseifner_reduce, hierarchical_reduce;
 algorithm doubling_reduce, doubling_reduce_to_root, hierarchical_scan;
 
 enum { DOUBLING_MOST_BYTES = 2 * KIB };
-enum { LEADER_BASED_MOST_RANKS = 4096 }; /* beyond that a step may not hold a byte for each */
 
 #endif

@@ -7,24 +7,26 @@
 
 enum phase { PUBLISHING, READING };
 
-/* A round in which this rank reads from all the others, going round from `first`. */
 struct round {
     int64_t chunk;
-    int first, own, size;
+    const int *order;
+    /* A block of `whole` bytes is one chunk, and goes to `base` plus a stride for each rank. */
+    char *base;
+    int64_t whole, stride;
 };
 
-ALWAYS_INLINE struct round round_from(const struct slots *slots, int64_t chunk, int distance)
+ALWAYS_INLINE struct round round_of(const struct coll_run *run, int64_t chunk)
 {
-    return (struct round){chunk, distance, slots->rank, slots->size};
+    const struct blocks *blocks = &run->call->receive;
+    bool is_simple = !blocks->list && !blocks->first.type && blocks->first.bytes <= chunk &&
+                     run->position.done == 0;
+    return (struct round){chunk, run->slots->hierarchy.reading_order, blocks->first.base,
+                          is_simple ? blocks->first.bytes : -1, blocks->stride};
 }
 
 ALWAYS_INLINE int rank_at(const void *context, int turn)
 {
-    const struct round *round = context;
-    int distance = round->first + turn;
-    int rank =
-        round->own + 1 + (distance < round->size - 1 ? distance : distance - round->size + 1);
-    return rank < round->size ? rank : rank - round->size;
+    return ((const struct round *)context)->order[turn];
 }
 
 ALWAYS_INLINE const char *locate_chunk(struct coll_run *run, const void *context, int turn,
@@ -41,13 +43,26 @@ ALWAYS_INLINE void read_chunk(struct coll_run *run, const void *context, int tur
                               const struct flag_line *flag, const char *from)
 {
     const struct round *round = context;
-    chunk_deliver(run, round->chunk, rank_at(round, turn), from, flag_total(flag));
+    int source = rank_at(round, turn);
+    int64_t total = flag_total(flag);
+    if (likely(total == round->whole))
+        copy_any(address_plus(round->base, source * round->stride), from, total);
+    else
+        chunk_deliver(run, round->chunk, source, from, total);
 }
 
-ALWAYS_INLINE bool read_from_all(struct coll_run *run, struct round round)
+ALWAYS_INLINE bool read_from_all(struct coll_run *run, int64_t chunk, source_locator *locate)
 {
-    return sources_read(run, round.size - 1, &round,
-                        (struct source_reader){rank_at, locate_chunk, NULL, read_chunk});
+    struct round round = round_of(run, chunk);
+    return sources_read(run, run->slots->size - 1, &round,
+                        (struct source_reader){rank_at, locate, NULL, read_chunk});
+}
+
+static struct payload gathered_chunk(const struct coll_run *run, int source,
+                                     const struct flag_line *flag)
+{
+    return payload_of_bytes(flag_payload(flag, run->slots, source),
+                            chunk_length(run, run->slots->chunk_bytes, flag_total(flag)));
 }
 
 ALWAYS_INLINE bool gather_round(struct coll_run *run, int64_t chunk)
@@ -56,11 +71,12 @@ ALWAYS_INLINE bool gather_round(struct coll_run *run, int64_t chunk)
     if (slots->rank != run->call->root) {
         if (!chunks_publish(run, chunk, TO_ROOT))
             return false;
+        sources_prefetch_for_root(run, run->call->bytes, gathered_chunk);
     } else {
         if (run->position.phase == PUBLISHING)
             chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
-        if (!read_from_all(run, round_from(slots, chunk, 0)))
+        if (!read_from_all(run, chunk, locate_chunk))
             return false;
     }
     slots_finish(run, false);
@@ -72,16 +88,6 @@ bool flat_gather(struct coll_run *run)
     return chunks_move(run, run->slots->chunk_bytes, gather_round);
 }
 
-/* The ranks of a domain start far apart. So each brings different blocks into their cache, where
- * the others then find them. */
-static int allgather_distance(const struct slots *slots)
-{
-    const struct hierarchy *hierarchy = &slots->hierarchy;
-    return hierarchy->domain_count > 1
-               ? hierarchy->domain.index * (slots->size - 1) / hierarchy->domain.size
-               : 0;
-}
-
 ALWAYS_INLINE bool allgather_round(struct coll_run *run, int64_t chunk)
 {
     struct slots *slots = run->slots;
@@ -91,7 +97,7 @@ ALWAYS_INLINE bool allgather_round(struct coll_run *run, int64_t chunk)
         chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
     }
-    if (!read_from_all(run, round_from(slots, chunk, allgather_distance(slots))))
+    if (!read_from_all(run, chunk, locate_chunk))
         return false;
     slots_finish(run, true);
     return true;
@@ -128,18 +134,19 @@ bool flat_scatter(struct coll_run *run)
                        scatter_round);
 }
 
-/* Alltoall. Chunks are swapped, unless they are so short that they had better share lines. */
+/* Alltoall. Chunks are swapped, unless they are so short that they had better share lines. Pair
+ * buffers cannot be trimmed, since any member may write them at any time. */
 
-static bool is_swapped(int64_t length)
+static bool is_swapped(const struct slots *slots, int64_t length)
 {
-    return length >= CACHE_LINE;
+    return length >= CACHE_LINE && !slots->is_trimmed;
 }
 
 ALWAYS_INLINE bool publish_for_each(struct coll_run *run, int64_t chunk)
 {
     struct slots *slots = run->slots;
     int64_t total = run->call->send.first.bytes, length = chunk_length(run, chunk, total);
-    if (!is_swapped(length))
+    if (!is_swapped(run->slots, length))
         return chunks_publish(run, chunk, AMONG_ALL);
     if (!slots_reserve_small(run))
         return false;
@@ -159,9 +166,9 @@ ALWAYS_INLINE const char *locate_own_chunk(struct coll_run *run, const void *con
     const struct round *round = context;
     int source = rank_at(round, turn);
     int64_t length = chunk_length(run, round->chunk, flag_total(flag));
-    const char *from = is_swapped(length)
+    const char *from = is_swapped(run->slots, length)
                            ? swap_received(run->slots, source)
-                           : flag_payload(flag, run->slots, source) + round->own * length;
+                           : flag_payload(flag, run->slots, source) + run->slots->rank * length;
     prefetch_payload(from, length);
     return from;
 }
@@ -175,9 +182,7 @@ ALWAYS_INLINE bool alltoall_round(struct coll_run *run, int64_t chunk)
         chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
     }
-    struct round round = round_from(slots, chunk, 0);
-    if (!sources_read(run, slots->size - 1, &round,
-                      (struct source_reader){rank_at, locate_own_chunk, NULL, read_chunk}))
+    if (!read_from_all(run, chunk, locate_own_chunk))
         return false;
     swap_finish(run);
     return true;

@@ -140,24 +140,38 @@ static struct ancestors ancestors_of(const struct chart *chart, int rank)
 static void find_domains(struct hierarchy *hierarchy, const struct chart *chart, int rank)
 {
     const int *leaders = leaders_at(chart, LEVEL_L3);
-    int *sizes = memory_zeroed(chart->size, sizeof *sizes);
+    int *numbers = hierarchy->domain_numbers = memory_zeroed(chart->size, sizeof *numbers);
     for (int i = 0; i < chart->size; i++)
-        sizes[leaders[i]]++;
-    struct domain *domain = &hierarchy->domain;
-    domain->members = memory_zeroed(sizes[leaders[rank]], sizeof *domain->members);
-    hierarchy->smallest_domain = chart->size;
-    for (int i = 0; i < chart->size; i++) {
-        if (leaders[i] == i) {
-            hierarchy->domain_count++;
-            hierarchy->smallest_domain = (int)min64(hierarchy->smallest_domain, sizes[i]);
-            hierarchy->largest_domain = (int)max64(hierarchy->largest_domain, sizes[i]);
-        }
-        if (leaders[i] == leaders[rank]) {
-            domain->index += i < rank;
-            domain->members[domain->size++] = i;
-        }
+        numbers[i] = leaders[i] == i ? hierarchy->domain_count++ : numbers[leaders[i]];
+    struct domain *domains = hierarchy->domains =
+        memory_zeroed(hierarchy->domain_count, sizeof *domains);
+    for (int i = 0; i < chart->size; i++)
+        domains[numbers[i]].size++;
+    int *members = hierarchy->ranks_by_domain = memory_zeroed(chart->size, sizeof *members);
+    for (int i = 0, start = 0; i < hierarchy->domain_count; i++) {
+        hierarchy->largest_domain = (int)max64(hierarchy->largest_domain, domains[i].size);
+        domains[i].members = members + start;
+        start += domains[i].size;
+        domains[i].size = 0;
     }
-    free(sizes);
+    for (int i = 0; i < chart->size; i++) {
+        struct domain *domain = &domains[numbers[i]];
+        if (i == rank)
+            hierarchy->index_in_domain = domain->size;
+        members[domain->members - members + domain->size++] = i;
+    }
+    hierarchy->domain = domains[numbers[rank]];
+}
+
+static void find_reading_order(struct hierarchy *hierarchy, int size, int rank)
+{
+    int *next = hierarchy->reading_order = memory_zeroed(size, sizeof *next);
+    for (int turn = 0; turn < hierarchy->domain_count; turn++) {
+        struct domain domain =
+            hierarchy->domains[(hierarchy->domain_numbers[rank] + turn) % hierarchy->domain_count];
+        for (int i = turn == 0; i < domain.size; i++)
+            *next++ = domain.members[(hierarchy->index_in_domain + i) % domain.size];
+    }
 }
 
 static void find_upstream(struct hierarchy *hierarchy, int rank)
@@ -178,6 +192,7 @@ void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, in
     if (places)
         draw_by_place(&chart, places);
     find_domains(hierarchy, &chart, rank);
+    find_reading_order(hierarchy, size, rank);
     /* One large L3, or ranks that are not bound, would make the largest team too wide. */
     if (places && hierarchy->domain_count == 1)
         draw_by_rank(&chart, HIERARCHY_FAN_IN);
@@ -197,5 +212,8 @@ void hierarchy_destroy(struct hierarchy *hierarchy)
 {
     for (int i = 0; i < hierarchy->reduction_ancestors.height; i++)
         free(hierarchy->reduction_ancestors.teams[i].merges);
-    free(hierarchy->domain.members);
+    free(hierarchy->reading_order);
+    free(hierarchy->ranks_by_domain);
+    free(hierarchy->domain_numbers);
+    free(hierarchy->domains);
 }

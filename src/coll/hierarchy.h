@@ -39,8 +39,8 @@ struct ancestors {
 };
 
 struct domain {
-    int size, index;
-    int *members;
+    int size;
+    const int *members;
 };
 
 enum { UPSTREAM_ROOT = -1 };
@@ -48,8 +48,16 @@ enum { UPSTREAM_ROOT = -1 };
 /* One rank's view. */
 struct hierarchy {
     struct ancestors ancestors, reduction_ancestors;
-    struct domain domain;
-    int domain_count, smallest_domain, largest_domain;
+    int domain_count, largest_domain;
+    struct domain *domains; /* by their lowest ranks */
+    int *domain_numbers;    /* by rank */
+    int *ranks_by_domain;   /* which the domains point into */
+    struct domain domain;   /* this rank's */
+    int index_in_domain;
+    /* The other ranks, in the order to read from them: domain by domain from this rank's on, and in
+     * each from this rank's index on. So each domain has one other as its reader at a time, and the
+     * ranks of that one bring different lines into their cache, where the others find them. */
+    int *reading_order;
     /* A broadcast goes from its root to the leaders of the largest team's parts, and from each
      * leader to those of its own teams' parts. */
     int upstream;

@@ -15,8 +15,10 @@
 
 enum phase { PUBLISHING, READING, RELEASING };
 
-/* Longer blocks gain from a message's pipeline. The second limit bounds what a rank stages. */
-enum { LONGEST_BLOCK = 32 * KIB, MOST_STAGED_BYTES = 4 * MIB };
+/* Longer blocks gain from a message's pipeline, if both ends have a core. In an exchange they also
+ * gain from its returned buffers, the sooner the fewer partners a rank has to keep up with. */
+enum { LONGEST_BLOCK = 32 * KIB, LONGEST_IF_OVERSUBSCRIBED = 128 * KIB, LONGEST_PER_PARTNER = 512 };
+enum { MOST_STAGED_BYTES = 4 * MIB };
 enum { ENTRY_DATA_BYTES = 8, BY_MESSAGE = -1, NOT_FOUND = -1 };
 
 struct directory_entry {
@@ -60,12 +62,19 @@ ALWAYS_INLINE int destination_at(const struct collective *call, int index)
  * them wait for ranks that are not their neighbours. */
 static int64_t longest_block(const struct coll_run *run)
 {
-    int64_t size = run->slots->size, share = MOST_STAGED_BYTES / size;
-    if (is_among_neighbours(run->call))
-        share = slots_step_bytes(size) / max64(1, run->call->destination_count) - 2 * CACHE_LINE;
-    else if (collective_is_all_to_one(run->call))
-        share = slots_step_bytes(size) - CACHE_LINE;
-    return max64(ENTRY_DATA_BYTES, min64(share, LONGEST_BLOCK));
+    const struct collective *call = run->call;
+    int size = run->slots->size;
+    int64_t partners = is_among_neighbours(call) ? max64(1, call->destination_count) : size - 1;
+    int64_t room = MOST_STAGED_BYTES / size, worthwhile = LONGEST_BLOCK;
+    if (is_among_neighbours(call))
+        room = slots_step_bytes(size) / partners - 2 * CACHE_LINE;
+    else if (collective_is_all_to_one(call))
+        room = slots_step_bytes(size) - CACHE_LINE;
+    if (run->slots->oversubscribed)
+        worthwhile = LONGEST_IF_OVERSUBSCRIBED;
+    else if (is_among_neighbours(call) || call->kind == COLL_ALLTOALLV)
+        worthwhile = min64(worthwhile, partners * LONGEST_PER_PARTNER);
+    return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));
 }
 
 /* Where a block goes in a payload that has `used` bytes so far. */
@@ -89,18 +98,21 @@ static int64_t payload_bytes(const struct collective *call, int64_t longest)
 
 /* Planning. */
 
-/* Ranks start with different sources, so that they do not all press on the same one. */
-static void list_ranks(struct irregular_sources *sources, const struct collective *call)
+static void list_ranks(struct irregular_sources *sources, const struct coll_run *run)
 {
-    struct rank_range range = collective_sources(call);
-    int own = call->comm->rank, entry = collective_is_all_to_one(call) ? 0 : own, count = 0;
+    const struct collective *call = run->call;
+    int size = call->comm->size, entry = collective_is_all_to_one(call) ? 0 : call->comm->rank;
+    bool is_root = call->comm->rank == call->root, has_one_source = collective_is_one_to_all(call);
+    const int *order = has_one_source ? &call->root : run->slots->hierarchy.reading_order;
+    int turns = has_one_source                               ? !is_root
+                : is_root || !collective_is_all_to_one(call) ? size - 1
+                                                             : 0,
+        count = 0;
     if (unlikely(!sources->list))
-        sources->list = memory_zeroed(call->comm->size, sizeof *sources->list);
-    for (int turn = 0, rank = range.count > 1 ? own : range.first; turn < range.count; turn++) {
-        if (rank != own && block_at(&call->receive, rank).bytes > 0)
-            sources->list[count++] = (struct irregular_source){rank, rank, entry};
-        rank = rank + 1 < range.count ? rank + 1 : 0;
-    }
+        sources->list = memory_zeroed(size, sizeof *sources->list);
+    for (int turn = 0; turn < turns; turn++)
+        if (block_at(&call->receive, order[turn]).bytes > 0)
+            sources->list[count++] = (struct irregular_source){order[turn], order[turn], entry};
     sources->count = count;
 }
 
@@ -122,10 +134,11 @@ static void make_plan(struct coll_run *run, struct irregular_plan *plan)
 {
     const struct collective *call = run->call;
     if (!is_among_neighbours(call))
-        list_ranks(&plan->ranks, call);
+        list_ranks(&plan->ranks, run);
     else if (unlikely(!plan->neighbours.list))
         list_neighbours(&plan->neighbours, call);
-    plan->payload_bytes = payload_bytes(call, longest_block(run));
+    plan->longest = longest_block(run);
+    plan->payload_bytes = payload_bytes(call, plan->longest);
     plan->is_kept = run->tag & TAG_PERSISTENT;
 }
 
@@ -133,7 +146,7 @@ static void make_plan(struct coll_run *run, struct irregular_plan *plan)
 
 static bool swaps_in_place(const struct collective *call)
 {
-    return call->in_place && (call->kind == COLL_ALLTOALL || call->kind == COLL_ALLTOALLV);
+    return call->in_place && call->kind == COLL_ALLTOALLV;
 }
 
 /* In place, long blocks are swapped pair by pair at the end. A short one comes here only if there
@@ -141,7 +154,7 @@ static bool swaps_in_place(const struct collective *call)
 NOINLINE static void send_by_message(struct coll_run *run, int rank, struct payload block)
 {
     if (swaps_in_place(run->call)) {
-        if (block.bytes > longest_block(run))
+        if (block.bytes > run->slots->irregular.longest)
             return;
         struct payload copy = payload_of_bytes(schedule_scratch(run, block.bytes), block.bytes);
         if (copy.base)
@@ -151,6 +164,25 @@ NOINLINE static void send_by_message(struct coll_run *run, int rank, struct payl
     schedule_send(run, run->comm, rank, block);
 }
 
+/* Blocks that follow each other both in the buffer and in the payload, for one copy. */
+struct joint_copy {
+    char *to;
+    const char *from;
+    int64_t bytes;
+};
+
+static void join_or_copy(struct slots *slots, struct joint_copy *joint, struct joint_copy next)
+{
+    if (joint->bytes && next.to == joint->to + joint->bytes &&
+        next.from == joint->from + joint->bytes) {
+        joint->bytes += next.bytes;
+        return;
+    }
+    if (joint->bytes)
+        slots_fill(slots, joint->to, joint->from, joint->bytes);
+    *joint = next;
+}
+
 static void fill(struct coll_run *run, char *payload, int64_t longest)
 {
     const struct collective *call = run->call;
@@ -158,6 +190,7 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
     int64_t used = count * (int64_t)sizeof(struct directory_entry);
     /* Where all write at once, going through memory would only use up its bandwidth. */
     bool may_stream = collective_is_one_to_all(call);
+    struct joint_copy joint = {0};
     for (int i = 0; i < count; i++) {
         struct directory_entry *entry = (struct directory_entry *)payload + i;
         struct payload block = block_at(&call->send, i);
@@ -171,7 +204,7 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
         } else if (bytes <= longest) {
             char *room = payload + place_after(used, bytes);
             if (may_stream && !block.type)
-                slots_fill(run->slots, room, block.base, bytes);
+                join_or_copy(run->slots, &joint, (struct joint_copy){room, block.base, bytes});
             else
                 payload_read(&block, 0, room, bytes);
             entry->offset = room - (char *)entry;
@@ -180,6 +213,7 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
             send_by_message(run, rank, block);
         }
     }
+    join_or_copy(run->slots, &joint, (struct joint_copy){0});
 }
 
 /* Few size classes, so that calls of varying sizes use the same block. */
@@ -195,7 +229,7 @@ NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
     if (!data)
         return false;
     int node = heap_node_between(own_peer, own_peer);
-    int64_t longest = longest_block(run);
+    int64_t longest = plan->longest;
     plan->staging = heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(plan), node);
     if (unlikely(!plan->staging)) {
         longest = ENTRY_DATA_BYTES;
@@ -217,15 +251,25 @@ static char *reserve(struct coll_run *run, int64_t bytes)
     return slots_reserve_for(run, bytes, collective_is_all_to_one(call) ? call->root : FOR_ALL);
 }
 
-/* Most members may have nothing to wait for here. */
+static bool is_awaited_by(const struct collective *call, int index)
+{
+    return destination_at(call, index) != MPI_PROC_NULL &&
+           (is_among_neighbours(call) || block_at(&call->send, index).bytes > 0);
+}
+
+/* Waking everyone is the quicker way to wake many, but most may have nothing to wait for here. */
 static void wake_destinations(const struct coll_run *run, int count)
 {
-    for (int i = 0; i < count; i++) {
-        int rank = destination_at(run->call, i);
-        if (rank != MPI_PROC_NULL &&
-            (is_among_neighbours(run->call) || block_at(&run->call->send, i).bytes > 0))
-            peer_wake(run->slots->group->members[rank]);
+    int awaiting = 0;
+    for (int i = 0; i < count; i++)
+        awaiting += is_awaited_by(run->call, i);
+    if (awaiting > run->slots->size / 2) {
+        slots_wake_all(run->slots);
+        return;
     }
+    for (int i = 0; i < count; i++)
+        if (is_awaited_by(run->call, i))
+            peer_wake(run->slots->group->members[destination_at(run->call, i)]);
 }
 
 static bool publish(struct coll_run *run, struct irregular_plan *plan)
@@ -242,7 +286,7 @@ static bool publish(struct coll_run *run, struct irregular_plan *plan)
         char *room = reserve(run, plan->payload_bytes);
         if (!room)
             return false;
-        fill(run, room, longest_block(run));
+        fill(run, room, plan->longest);
     }
     flag_publish(slots_write_note(slots, 2 * (int64_t)count + (plan->staging ? IS_STAGED : 0)),
                  slots->step);
@@ -324,7 +368,7 @@ ALWAYS_INLINE void read_block(struct coll_run *run, const void *sources, int tur
         payload_write(&block, 0,
                       entry->bytes > ENTRY_DATA_BYTES ? found + entry->offset : entry->data, bytes);
     else if (bytes == BY_MESSAGE &&
-             !(swaps_in_place(run->call) && block.bytes > longest_block(run)))
+             !(swaps_in_place(run->call) && block.bytes > run->slots->irregular.longest))
         schedule_receive(run, run->comm, source->rank, block);
 }
 
@@ -338,6 +382,15 @@ static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
     if (has_all && sources == &plan->ranks && sources->count == run->slots->size - 1)
         slots_note_all_reached(run->slots, run->slots->step);
     return has_all;
+}
+
+static struct payload gathered_block(const struct coll_run *run, int source,
+                                     const struct flag_line *flag)
+{
+    const struct directory_entry *entry = directory_of(run->slots, source, flag);
+    if (entry->bytes <= ENTRY_DATA_BYTES)
+        return (struct payload){0};
+    return payload_of_bytes((const char *)entry + entry->offset, entry->bytes);
 }
 
 static void copy_own_block(struct coll_run *run)
@@ -381,6 +434,8 @@ bool flat_irregular(struct coll_run *run)
             return false;
         begin_messages(run);
         copy_own_block(run);
+        if (collective_is_all_to_one(run->call) && run->comm->rank != run->call->root)
+            sources_prefetch_for_root(run, plan->payload_bytes, gathered_block);
         *phase = READING;
     }
     if (*phase == READING) {
@@ -390,7 +445,7 @@ bool flat_irregular(struct coll_run *run)
             return false;
         slots_finish(run, false);
         if (swaps_in_place(run->call))
-            direct_plan_swaps(run, longest_block(run));
+            direct_plan_swaps(run, plan->longest);
         *phase = RELEASING;
     }
     bool has_messages_left =

@@ -19,6 +19,7 @@ void sequence_destroy(struct sequence *sequence)
 {
     if (sequence->slots)
         slots_leave(sequence->slots);
+    free(sequence->kept_schedule.actions);
 }
 
 /* Whether some ranks can finish the call before others have begun it. */
@@ -102,10 +103,11 @@ ALWAYS_INLINE void begin_stage(struct coll_run *run)
             unlikely(current_stage(run) == STAGE_VOTE) ? vote_cast : select_algorithm(run);
 }
 
-void run_call_vote(struct coll_run *run)
+bool run_call_vote(struct coll_run *run)
 {
     run->stages |= STAGE_VOTE;
     begin_stage(run);
+    return false;
 }
 
 /* Returns false if that was the last. */

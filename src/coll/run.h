@@ -34,7 +34,8 @@ struct sequence {
     /* The rest belongs to the run whose turn it is. */
     struct slots *slots;
     int64_t calls_until_slots;
-    int64_t loose_calls; /* those that the synchronising layer counts */
+    struct schedule kept_schedule; /* of a persistent call, for its next start */
+    int64_t loose_calls;           /* those that the synchronising layer counts */
 };
 
 void sequence_init(struct sequence *sequence);
@@ -47,12 +48,11 @@ typedef bool algorithm(struct coll_run *run);
 
 /* Where a slot algorithm has got to. Zero at the start. */
 struct position {
-    int64_t done;      /* of each block or share: bytes, or elements in a reduction */
-    int64_t total;     /* likewise */
-    int phase;         /* within a step */
-    int member;        /* the next whose flag is needed */
-    int carried;       /* teams, in a meeting: see tree.c */
-    int section_bytes; /* see leader_based.c */
+    int64_t done;  /* of each block or share: bytes, or elements in a reduction */
+    int64_t total; /* likewise */
+    int phase;     /* within a step */
+    int member;    /* the next whose flag is needed */
+    int carried;   /* teams, in a meeting: see tree.c */
 };
 
 /* A run has up to five *stages*, each a collective, in this order. */
@@ -111,8 +111,8 @@ static inline void run_init(struct coll_run *run, const struct collective *call,
 /* Does not wait, but for its spins. Returns true once the run is complete. */
 bool run_advance(struct coll_run *run);
 
-/* For an algorithm, which must then return false. It starts again after the vote. */
-void run_call_vote(struct coll_run *run);
+/* For an algorithm, which starts again after the vote. Returns false, for it to return. */
+bool run_call_vote(struct coll_run *run);
 
 /* Whether it is a nonblocking or persistent collective. */
 bool request_is_collective(const struct request *request);

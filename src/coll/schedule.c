@@ -178,7 +178,11 @@ bool schedule_advance(struct coll_run *run)
         run_fail(run, MPI_ERR_NO_MEM, MPI_ANY_SOURCE);
     else if (!begin_actions(run) || !end_begun_actions(run))
         return false;
-    free(schedule->actions);
+    if (schedule->may_be_kept && !schedule->scratch && !schedule->lacks_memory)
+        run->sequence->kept_schedule = (struct schedule){
+            .actions = schedule->actions, .count = schedule->count, .may_be_kept = true};
+    else
+        free(schedule->actions);
     for (struct scratch *next; schedule->scratch; schedule->scratch = next) {
         next = schedule->scratch->next;
         free(schedule->scratch);

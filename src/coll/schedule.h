@@ -17,6 +17,7 @@ struct schedule {
     int64_t received; /* bytes, by the latest receive that has ended */
     struct scratch *scratch;
     bool lacks_memory;
+    bool may_be_kept; /* by the sequence, unless it holds scratch memory */
 };
 
 /* `comm` is the run's, or its own side of an intercommunicator. */

@@ -16,7 +16,7 @@ enum family {
     TREE,
     RABENSEIFNER,
     HIERARCHICAL,
-    LEADER_BASED,
+    FORMER_LEADER_BASED, /* stands for FLAT */
     DOUBLING
 };
 
@@ -81,16 +81,13 @@ static const struct rule rules[] = {
     {REDUCE,                     ALWAYS,     ANY, ANY,       TREE,    tree_reduce},
 
     {BCAST,                      IF_SPREAD,  ANY, ANY,       TREE,    tree_bcast},
-    {SCATTER,                    IF_SPREAD,  ANY, 256 * KIB, LEADER_BASED, leader_based_move},
-    {GATHER | ALLGATHER,         IF_SPREAD,  ANY, KIB,       LEADER_BASED, leader_based_move},
-    {ALLTOALL,                   IF_SPREAD,  ANY, 32,        LEADER_BASED, leader_based_move},
     {BCAST,                      ALWAYS,     ANY, ANY,       FLAT,    flat_bcast},
-    {SCATTER,                    ALWAYS,     ANY, 256 * KIB, FLAT,    flat_scatter},
+    {SCATTER,                    ALWAYS,     8,   256 * KIB, FLAT,    flat_scatter},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
     {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
-    {IRREGULAR,                  ALWAYS,     ANY, ANY,       FLAT,    flat_irregular},
+    {IRREGULAR | SCATTER,        ALWAYS,     ANY, ANY,       FLAT,    flat_irregular},
 
     /* Without slots: */
     {BCAST | ALLGATHER,          ALWAYS,     4,   ANY,       DIRECT,  NULL},
@@ -145,7 +142,7 @@ static bool is_able(const struct rule *rule, const struct coll_run *run)
     if (rule->family == DOUBLING && call->bytes > DOUBLING_MOST_BYTES)
         return false;
     if (!collective_reduces(call))
-        return rule->family != LEADER_BASED || run->comm->size <= LEADER_BASED_MOST_RANKS;
+        return true;
     int64_t element = run->reduction.element;
     return element <= REDUCTION_TILE_BYTES && (rule->most_bytes != TINY || call->bytes <= TINY) &&
            (rule->family != RABENSEIFNER || element <= run->slots->room_per_member);
@@ -153,9 +150,10 @@ static bool is_able(const struct rule *rule, const struct coll_run *run)
 
 COLD static const struct rule *forced_rule(const struct coll_run *run)
 {
+    int64_t forced =
+        settings.coll_algorithm == FORMER_LEADER_BASED ? FLAT : settings.coll_algorithm;
     for (const struct rule *rule = rules; rule < rules + LENGTH_OF(rules); rule++)
-        if (rule->kinds & 1 << run->call->kind && rule->family == settings.coll_algorithm &&
-            is_able(rule, run))
+        if (rule->kinds & 1 << run->call->kind && rule->family == forced && is_able(rule, run))
             return rule;
     return NULL;
 }
@@ -184,6 +182,24 @@ COLD static void trace_choice(const struct coll_run *run, const struct rule *rul
              run->comm->size, families[rule->family]);
 }
 
+/* A reduction's buffers may differ from one start to the next. */
+static void plan_messages(struct coll_run *run, enum family family)
+{
+    struct schedule *kept = &run->sequence->kept_schedule;
+    bool may_be_kept =
+        run->tag & TAG_PERSISTENT && run->call == run->asked && !collective_reduces(run->call);
+    if (may_be_kept && kept->actions) {
+        run->schedule = *kept;
+        kept->actions = NULL;
+        return;
+    }
+    run->schedule = (struct schedule){.may_be_kept = may_be_kept};
+    if (family == DIRECT)
+        direct_plan(run);
+    else
+        logarithmic_plan(run);
+}
+
 algorithm *select_algorithm(struct coll_run *run)
 {
     const struct collective *call = run->call;
@@ -199,11 +215,7 @@ algorithm *select_algorithm(struct coll_run *run)
         run->slots->choices[call->kind] = (struct choice){call->bytes, element, rule->on_slots};
         return rule->on_slots;
     }
-    run->schedule = (struct schedule){0};
-    if (rule->family == DIRECT)
-        direct_plan(run);
-    else
-        logarithmic_plan(run);
+    plan_messages(run, rule->family);
     return schedule_advance;
 }
 

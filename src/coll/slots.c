@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 enum { CHECKPOINT_LEAST_RANKS = 17 };
+/* Among fewer ranks, marking a region would be a noticeable part of a short call. */
+enum { TRIMMED_LEAST_RANKS = 17 };
 
 static atomic_int slots_held;
 
@@ -83,6 +85,7 @@ static struct slots *create_slots(const struct comm *comm, const struct slots_en
         .size = comm->size,
         .room_per_member = slots_room_per_member(comm->size),
         .under_memcheck = under_memcheck(),
+        .is_trimmed = comm->size >= TRIMMED_LEAST_RANKS,
         .has_checkpoints = comm->size >= CHECKPOINT_LEAST_RANKS};
     for (int i = 0; i < comm->size; i++) {
         slots->controls[i] = job_at(comm->group->members[i]->job, entries[i].address.control);
@@ -100,6 +103,8 @@ static struct slots *create_slots(const struct comm *comm, const struct slots_en
     allocator_init(&slots->common_region, COMMON_REGION * step + COMMON_SKEW,
                    BULK_END * step + COMMON_SKEW);
     build_hierarchy(slots, entries);
+    if (slots->is_trimmed)
+        slots_trim_add(slots);
     return slots;
 }
 
@@ -120,6 +125,8 @@ struct slots *slots_finish_setup(struct slots_setup *setup, bool has_entries)
 
 void slots_leave(struct slots *slots)
 {
+    if (slots->is_trimmed)
+        slots_trim_remove(slots);
     /* Pairs with the other members' departures, so that their last reads come before the frees. */
     int gone = atomic_fetch_add_explicit(&slots->controls[0]->departures, 1, memory_order_acq_rel);
     for (int i = 0; gone + 1 == slots->size && i < slots->size; i++)
@@ -213,6 +220,7 @@ void slots_wake_waiting(const struct slots *slots)
 static bool poll_members(struct coll_run *run, uint64_t step)
 {
     struct slots *slots = run->slots;
+    enum { POLLS_PER_BATCH = 32 };
     uint64_t least = UINT64_MAX;
     /* Starting with the laggard makes a fruitless look cost one line. */
     for (int i = 0, member = slots->laggard; i < slots->size; i++) {
@@ -224,6 +232,11 @@ static bool poll_members(struct coll_run *run, uint64_t step)
             ask_for_wake_up(slots, member);
             return false;
         }
+        /* Once the laggard has caught up, the others probably have. */
+        for (int ahead = 1;
+             i % POLLS_PER_BATCH == 0 && ahead <= min64(POLLS_PER_BATCH, slots->size - 1 - i);
+             ahead++)
+            __builtin_prefetch(&slots->controls[(member + ahead) % slots->size]->finished);
         least = finished < least ? finished : least;
         member = member + 1 == slots->size ? 0 : member + 1;
     }
@@ -285,6 +298,8 @@ ALWAYS_INLINE uint32_t reserve_in(struct coll_run *run, struct slots_allocator *
 
 char *slots_reserve_bulk(struct coll_run *run, int64_t bytes)
 {
+    if (run->slots->is_trimmed && !slots_trim_mark(run))
+        return NULL;
     uint32_t offset = reserve_in(run, &run->slots->own_region, bytes);
     return offset ? run->slots->bulk_areas[run->slots->rank] + offset : NULL;
 }

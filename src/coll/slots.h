@@ -21,6 +21,7 @@
 #include "coll/irregular.h"
 #include "coll/levels.h"
 #include "coll/run.h"
+#include "coll/slots_trim.h"
 #include "p2p/progress.h"
 #include "wait/spin.h"
 
@@ -43,6 +44,7 @@ struct slots {
     int rank, size;
     bool oversubscribed; /* agreed by all, unlike wait_is_oversubscribed */
     bool has_checkpoints, under_memcheck;
+    bool is_trimmed;        /* see slots_trim.h */
     uint32_t swaps;         /* see swap.h */
     uint32_t pair_meetings; /* see pair.c */
     uint32_t hopped_steps;  /* see hops.h */
@@ -56,6 +58,7 @@ struct slots {
     struct choice choices[COLL_KINDS];
     struct hierarchy hierarchy;
     struct irregular_plan irregular;
+    struct slots_trim trim;
     /* Each is made when it is first needed. */
     struct doubling_plan *doubling_plan;
     struct slicing_plan *slicing_plan;
@@ -272,20 +275,6 @@ ALWAYS_INLINE void slots_finish(struct coll_run *run, bool all_met)
     slots_next_step(run, all_met);
     if (unlikely(slots_may_have_sleepers(slots)))
         slots_wake_waiting(slots);
-}
-
-/* Goes on to the next step, in which the flags of this one can still be read: finishing that one
- * finishes both. A flag in it so says nothing about this step, and it must not end as `all_met`. */
-static inline void slots_begin_paired_step(struct coll_run *run)
-{
-    slots_next_step(run, false);
-}
-
-/* The most to reserve in each of two paired steps. It is a third of the region, so that wherever
- * the first lies, the second fits before or after it. */
-static inline int64_t slots_paired_bytes(const struct slots *slots)
-{
-    return (slots->own_region.end - slots->own_region.start) / 3 & -2 * CACHE_LINE;
 }
 
 /* Returns true when it has finished a step, on `count` elements from `offset` bytes on. */

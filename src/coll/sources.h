@@ -18,12 +18,14 @@ static inline void prefetch_payload(const char *start, int64_t bytes)
         __builtin_prefetch(start);
 }
 
+/* Gives the address that reading starts from, and prefetches there. */
+typedef const char *source_locator(struct coll_run *run, const void *context, int turn,
+                                   const struct flag_line *flag);
+
 /* What an algorithm does with the source of each turn. `context` is its own. */
 struct source_reader {
     int (*rank_at)(const void *context, int turn);
-    /* Gives the address that `read` starts from, and prefetches there. */
-    const char *(*locate)(struct coll_run *run, const void *context, int turn,
-                          const struct flag_line *flag);
+    source_locator *locate;
     /* Prefetches what that points to. May be NULL. */
     void (*follow)(const char *found);
     void (*read)(struct coll_run *run, const void *context, int turn, const struct flag_line *flag,
@@ -47,6 +49,8 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
         do
             found[ready] = reader.locate(run, context, first + ready, flags[ready]);
         while (++ready < batch && flag_is_of(flags[ready], slots->step));
+        for (int i = first + batch; ready == batch && i < min64(count, first + 2 * batch); i++)
+            __builtin_prefetch(slots_flag_of(slots, reader.rank_at(context, i)));
         for (int i = 0; reader.follow && i < ready; i++)
             reader.follow(found[i]);
         for (int i = 0; i < ready; i++)
@@ -55,6 +59,35 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
         run->moved = true;
     }
     return true;
+}
+
+/* For a source of a gather, after it has published `own_bytes`. One core cannot fetch distant lines
+ * as fast as it can copy near ones, so the ranks of the root's domain divide the other sources
+ * among them, and prefetch their payloads. They pass over any that is late. */
+ALWAYS_INLINE void
+sources_prefetch_for_root(struct coll_run *run, int64_t own_bytes,
+                          struct payload (*payload_of_source)(const struct coll_run *, int rank,
+                                                              const struct flag_line *))
+{
+    enum { LEAST_BYTES = FLAG_INLINE_BYTES + 1 };
+    const struct slots *slots = run->slots;
+    const struct hierarchy *hierarchy = &slots->hierarchy;
+    int root = run->call->root;
+    if (likely(own_bytes < LEAST_BYTES) ||
+        hierarchy->domain_numbers[root] != hierarchy->domain_numbers[slots->rank])
+        return;
+    int helpers = hierarchy->domain.size - 1,
+        end = (int)(hierarchy->domain.members - hierarchy->ranks_by_domain) + helpers + 1;
+    for (int turn = hierarchy->index_in_domain - (root < slots->rank);
+         turn < slots->size - helpers - 1; turn += helpers) {
+        int source = hierarchy->ranks_by_domain[(end + turn) % slots->size];
+        const struct flag_line *flag = slots_flag_of(slots, source);
+        if (!flag_is_ready(run, flag))
+            continue;
+        struct payload payload = payload_of_source(run, source, flag);
+        for (int64_t at = 0; at < payload.bytes; at += CACHE_LINE)
+            __builtin_prefetch((const char *)payload.base + at, 0, 2);
+    }
 }
 
 #endif

@@ -4,7 +4,6 @@
 /* settings: HEARTH_COLL_ALGORITHM=tree */
 /* settings: HEARTH_COLL_ALGORITHM=sliced */
 /* settings: HEARTH_COLL_ALGORITHM=layered */
-/* settings: HEARTH_COLL_ALGORITHM=ferried */
 /* settings: HEARTH_COLL_ALGORITHM=doubling */
 #include "forms.h"
 

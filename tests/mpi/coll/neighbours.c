@@ -1,6 +1,8 @@
 /* Neighbourhood collectives, in every form, on grids whose neighbours coincide or are missing, and
  * on a graph with repeated edges. */
 /* ranks: 1 2 3 5 8 17 */
+/* settings: HEARTH_COLL_ALGORITHM=direct */
+/* settings: HEARTH_COLL_SLOTS_AFTER=0 */
 #include "forms.h"
 
 enum kind { ALLGATHER, ALLGATHERV, ALLTOALL, ALLTOALLV, ALLTOALLW, KINDS };

@@ -2,7 +2,9 @@
 . "$SOURCE/tests/mpi/coll/placed.bash"
 
 check_placements moves tree
-check_placements moves ferried
+check_placements moves flat
+check neighbours flat 17 core
+check irregular auto 17 core
 check moves auto 17 package
 check series auto 17 package
 check series auto 18 core

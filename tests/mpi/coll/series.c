@@ -3,8 +3,8 @@
 /* ranks: 2 3 17 */
 /* clang-format off */
 /* settings: HEARTH_COLL_ALGORITHM=tree HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
-/* settings: HEARTH_COLL_ALGORITHM=ferried */
 /* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
+/* settings: HEARTH_COLL_ALGORITHM=flat */
 /* clang-format on */
 #include "check.h"
 

@@ -90,7 +90,20 @@ UNIT_TEST(teams_follow_the_hardware)
     }
     assert_int_equal(hierarchy.domain_count, 32);
     assert_int_equal(hierarchy.domain.size, 8);
-    assert_int_equal(hierarchy.domain.members[hierarchy.domain.index], 109);
+    assert_int_equal(hierarchy.domain.members[hierarchy.index_in_domain], 109);
+    hierarchy_destroy(&hierarchy);
+}
+
+UNIT_TEST(reading_goes_round_the_domains)
+{
+    enum { SIZE = 19 }; /* domains of 8, 8 and 3 */
+    struct place places[SIZE];
+    for (int i = 0; i < SIZE; i++)
+        places[i] = core_place(i);
+    struct hierarchy hierarchy;
+    hierarchy_build(&hierarchy, places, SIZE, 13);
+    const int order[] = {14, 15, 8, 9, 10, 11, 12, 18, 16, 17, 5, 6, 7, 0, 1, 2, 3, 4};
+    assert_memory_equal(hierarchy.reading_order, order, sizeof order);
     hierarchy_destroy(&hierarchy);
 }
 
@@ -143,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_placement_evaluates_the_rank_tree),
         cmocka_unit_test(teams_follow_the_hardware),
+        cmocka_unit_test(reading_goes_round_the_domains),
         cmocka_unit_test(no_team_of_a_scattered_placement_has_many_merges),
         cmocka_unit_test(a_broadcast_enters_each_domain_once),
     };

@@ -1,0 +1,103 @@
+#include "coll/slots_trim.h"
+
+#include "coll/slots.h"
+#include "shm/arena.h"
+#include "shm/trim.h"
+
+#include <pthread.h>
+
+enum { CLEAN, CLEARING, FIRST_MARK };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list all_slots = {&all_slots, &all_slots};
+
+static int64_t region_bytes(const struct slots *slots)
+{
+    return slots->own_region.end - slots->own_region.start;
+}
+
+bool slots_trim_mark(struct coll_run *run)
+{
+    struct slots_trim *trim = &run->slots->trim;
+    uint64_t own = FIRST_MARK + (uint64_t)run->ticket;
+    uint64_t seen = atomic_load_explicit(&trim->mark, memory_order_relaxed);
+    if (seen == own)
+        return true;
+    if (!trim->sequence)
+        trim->sequence = run->sequence;
+    /* Pairs with the release of CLEAN, and with the acquire in trim_slots. */
+    if (seen == CLEARING ||
+        !atomic_compare_exchange_strong_explicit(&trim->mark, &seen, own, memory_order_acq_rel,
+                                                 memory_order_relaxed)) {
+        run->moved = true; /* the thread wakes nobody */
+        return false;
+    }
+    if (seen == CLEAN)
+        trim_note_growth(region_bytes(run->slots));
+    return true;
+}
+
+static uint64_t finished_by(const struct slots *slots, int member)
+{
+    /* Pairs with the release in slots_finish. */
+    return atomic_load_explicit(&slots->controls[member]->finished.value, memory_order_acquire);
+}
+
+static bool is_idle(struct slots *slots, uint64_t mark)
+{
+    struct slots_trim *trim = &slots->trim;
+    if (mark != trim->seen_mark) {
+        /* Pairs with the release in run_end_turn. */
+        uint32_t serving = atomic_load_explicit(&trim->sequence->serving, memory_order_acquire);
+        trim->seen_mark = serving == mark - FIRST_MARK ? CLEAN : mark;
+        trim->seen_step = finished_by(slots, slots->rank);
+        return false;
+    }
+    for (int member = 0; member < slots->size; member++)
+        if (finished_by(slots, member) < trim->seen_step)
+            return false;
+    return true;
+}
+
+static void trim_slots(struct slots *slots, struct trim_report *report)
+{
+    struct slots_trim *trim = &slots->trim;
+    uint64_t mark = atomic_load_explicit(&trim->mark, memory_order_acquire);
+    if (mark == CLEAN)
+        return;
+    if (!is_idle(slots, mark) ||
+        !atomic_compare_exchange_strong_explicit(&trim->mark, &mark, CLEARING, memory_order_relaxed,
+                                                 memory_order_relaxed)) {
+        report->held_bytes += region_bytes(slots);
+        return;
+    }
+    arena_clear(own_job, slots->own->address.bulk_area + slots->own_region.start,
+                region_bytes(slots));
+    trim->seen_mark = CLEAN;
+    atomic_store_explicit(&trim->mark, CLEAN, memory_order_release);
+    report->has_freed = true;
+}
+
+static void trim_all_slots(struct trim_report *report, bool all)
+{
+    (void)all; /* at the end, slots are freed whole */
+    pthread_mutex_lock(&lock);
+    for (struct list *item = all_slots.next; item != &all_slots; item = item->next)
+        trim_slots(CONTAINER_OF(item, struct slots, trim.item), report);
+    pthread_mutex_unlock(&lock);
+}
+
+void slots_trim_add(struct slots *slots)
+{
+    pthread_mutex_lock(&lock);
+    list_append(&all_slots, &slots->trim.item);
+    pthread_mutex_unlock(&lock);
+    trim_add(trim_all_slots);
+}
+
+void slots_trim_remove(struct slots *slots)
+{
+    pthread_mutex_lock(&lock);
+    list_remove(&slots->trim.item);
+    pthread_mutex_unlock(&lock);
+}

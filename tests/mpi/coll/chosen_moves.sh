@@ -1,0 +1,42 @@
+# Which algorithm moves data, by HEARTH_COLL_TRACE.
+. "$SOURCE/tests/script.bash"
+
+compile moves <<'END'
+int main(void)
+{
+    enum { MOST = 32 };
+    static int out[MOST], in[MOST], ones[MOST], starts[MOST];
+    test_start();
+    for (int i = 0; i < MOST; i++)
+        ones[i] = 1, starts[i] = i;
+    MPI_Comm ring;
+    MPI_Cart_create(MPI_COMM_WORLD, 1, &world_size, ones, 0, &ring);
+    MPI_Bcast(out, 3, MPI_INT, 0, ring);
+    MPI_Gatherv(out, 1, MPI_INT, in, ones, starts, MPI_INT, 0, ring);
+    MPI_Scatterv(out, ones, starts, MPI_INT, in, 1, MPI_INT, 0, ring);
+    MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, ring);
+    MPI_Alltoallv(out, ones, starts, MPI_INT, in, ones, starts, MPI_INT, ring);
+    MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, ring);
+    MPI_Comm_free(&ring);
+    return test_finish();
+}
+END
+
+export HEARTH_COLL_TRACE=yes HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0
+export HWLOC_SYNTHETIC='package:2 numa:2 l3:2 core:3 pu:1'
+
+# chooses BCAST_ALGORITHM IRREGULAR_ALGORITHM ALL_PAIRS_ALGORITHM
+chooses() {
+    expect 0 mpiexec -n 18 --map-by core --bind-to core ./moves
+    contains err "bcast of 12 bytes on 18 ranks: $1"
+    for kind in gatherv scatterv neighbours; do
+        contains err "$kind of 0 bytes on 18 ranks: $2"
+    done
+    contains err "alltoallv of 0 bytes on 18 ranks: $3"
+    contains err "alltoall of 4 bytes on 18 ranks: $3"
+}
+
+chooses relayed direct flat
+HEARTH_COLL_SLOTS_AFTER=0 chooses tree flat flat
+HEARTH_COLL_ALGORITHM=direct chooses direct direct direct
+HEARTH_COLL_ALGORITHM=ferried chooses flat flat flat

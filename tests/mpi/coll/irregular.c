@@ -1,0 +1,172 @@
+/* The v forms on slots: blocks of very different sizes in one call, mostly empty ones, ranks that
+ * run ahead, and counts that do not match. */
+/* ranks: 2 5 17 */
+/* settings: HEARTH_CROWDED=no HEARTH_SPIN_MICROSECONDS=0 */
+#include "forms.h"
+#include "observe.h"
+
+#define WORLD MPI_COMM_WORLD
+
+/* In ints. Blocks up to SHORT never go by message, and those of LONG always do. */
+enum { SHORT = 128, MEDIUM = 2000, LONG = 40000, MANY_CALLS = 60 };
+
+/* The count from one rank to another. */
+typedef int pattern(int from, int to, int number);
+
+static int all_short(int from, int to, int number)
+{
+    return (from + to + number) % 2 ? SHORT : 2;
+}
+
+/* At 17 ranks this is more than a step holds. */
+static int all_medium(int from, int to, int number)
+{
+    return MEDIUM + (from + to + number) % 48;
+}
+
+static int mixed(int from, int to, int number)
+{
+    static const int counts[] = {0, 1, 2, 3, 17, SHORT, SHORT + 1, MEDIUM, LONG};
+    return counts[(from * to + from + to + number) % LENGTH_OF(counts)];
+}
+
+/* Rank 0 takes no part at all. */
+static int mostly_empty(int from, int to, int number)
+{
+    return from && to && abs(from - to) == 1 ? 1 + number % 3 * 60 : 0;
+}
+
+static int seed(int from, int to, int number)
+{
+    return 100003 * from + 1009 * to + number;
+}
+
+static struct layout side(pattern *count, int number, bool sends, int spacing)
+{
+    int counts[MOST_RANKS];
+    for (int i = 0; i < world_size; i++)
+        counts[i] = sends ? count(world_rank, i, number) : count(i, world_rank, number);
+    return layout_create(world_size, counts, spacing, true);
+}
+
+#define ARGUMENTS(w)                                                                               \
+    from, out.w.counts, out.w.starts, out.type, in.memory, in.w.counts, in.w.starts, in.type, WORLD
+
+/* Every pattern is symmetric, as MPI_IN_PLACE needs. */
+static void exchange(pattern *count, int number, bool in_place)
+{
+    int spacing = 1 + (number + world_rank) % 3 / 2;
+    struct layout out = side(count, number, true, 1), in = side(count, number, false, spacing),
+                  wanted = side(count, number, false, spacing);
+    for (int i = 0; i < world_size; i++) {
+        layout_fill(in_place ? &in : &out, i, seed(world_rank, i, number));
+        layout_fill(&wanted, i, seed(i, world_rank, number));
+    }
+    const void *from = in_place ? MPI_IN_PLACE : out.memory;
+    CALL_LISTED(MPI_Alltoallv, MPI_Ialltoallv, ARGUMENTS);
+    CHECK(layouts_equal(&in, &wanted));
+    layout_destroy(&out);
+    layout_destroy(&in);
+    layout_destroy(&wanted);
+}
+
+static int64_t message_bytes(void)
+{
+    return counter("eager_bytes") + counter("pipeline_bytes") + counter("syscall_bytes");
+}
+
+static void test_patterns(void)
+{
+    for (int number = 0; number < 12; number++) {
+        form = number % 2 ? BLOCKING : NONBLOCKING;
+        exchange(all_short, number, false);
+        exchange(mixed, number, number % 3 == 0);
+        exchange(all_medium, number, number % 3 == 1);
+    }
+    form = BLOCKING;
+    int64_t before = message_bytes();
+    for (int number = 0; number < MANY_CALLS; number++)
+        exchange(number < MANY_CALLS / 2 ? mostly_empty : all_short, number, false);
+    if (world_size == 17)
+        exchange(all_medium, 0, false);
+    CHECK_EQUAL(message_bytes(), before);
+}
+
+/* The plan is made once, but the data is new at each start. */
+static void test_persistent(void)
+{
+    struct layout out = side(mixed, 8, true, 1), in = side(mixed, 8, false, 1),
+                  wanted = side(mixed, 8, false, 1);
+    MPI_Alltoallv_init(out.memory, out.small.counts, out.small.starts, MPI_INT, in.memory,
+                       in.small.counts, in.small.starts, MPI_INT, WORLD, MPI_INFO_NULL, &request);
+    for (int number = 0; number < 12; number++) {
+        for (int i = 0; i < world_size; i++) {
+            layout_fill(&out, i, seed(world_rank, i, number));
+            layout_fill(&wanted, i, seed(i, world_rank, number));
+        }
+        MPI_Start(&request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK(layouts_equal(&in, &wanted));
+    }
+    MPI_Request_free(&request);
+    layout_destroy(&out);
+    layout_destroy(&in);
+    layout_destroy(&wanted);
+}
+
+/* Sources reuse their room as soon as the root has read it, and no sooner. */
+static void test_late_root(void)
+{
+    static int block[MEDIUM], all[MOST_RANKS * MEDIUM];
+    int counts[MOST_RANKS], starts[MOST_RANKS];
+    for (int i = 0; i < world_size; i++) {
+        counts[i] = i % 3 == 2 ? 0 : MEDIUM;
+        starts[i] = i * MEDIUM;
+    }
+    for (int number = 0; number < MANY_CALLS; number++) {
+        int root = number / 25 % world_size;
+        if (world_rank == root && number % 25 == 0)
+            usleep(10000);
+        block[0] = block[MEDIUM - 1] = seed(world_rank, root, number);
+        MPI_Gatherv(block, counts[world_rank], MPI_INT, all, counts, starts, MPI_INT, root, WORLD);
+        for (int i = 0; world_rank == root && i < world_size; i++)
+            CHECK(!counts[i] || (all[starts[i]] == seed(i, root, number) &&
+                                 all[starts[i] + MEDIUM - 1] == all[starts[i]]));
+    }
+}
+
+static void scatter_unmatched(int sent, int room)
+{
+    static int out[LONG], in[LONG + 1];
+    int counts[MOST_RANKS] = {0, sent}, starts[MOST_RANKS] = {0},
+        arrived = sent < room ? sent : room;
+    for (int i = 0; i < LONG; i++) {
+        out[i] = i;
+        in[i] = UNTOUCHED;
+    }
+    in[LONG] = UNTOUCHED;
+    CHECK_ERROR(MPI_Scatterv(out, counts, starts, MPI_INT, in, world_rank == 1 ? room : 0, MPI_INT,
+                             0, WORLD),
+                world_rank == 1 && sent > room ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    CHECK(world_rank != 1 ||
+          (in[arrived] == UNTOUCHED && (!arrived || in[arrived - 1] == arrived - 1)));
+}
+
+static void test_unmatched_counts(void)
+{
+    const int counts[] = {0, 1, 2, MEDIUM, LONG};
+    test_return_errors();
+    for (int sent = 0; sent < LENGTH_OF(counts); sent++)
+        for (int room = 1; room < LENGTH_OF(counts); room++)
+            scatter_unmatched(counts[sent], counts[room]);
+}
+
+int main(void)
+{
+    test_start();
+    test_patterns();
+    test_persistent();
+    test_late_root();
+    test_unmatched_counts();
+    return test_finish();
+}
