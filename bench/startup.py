@@ -32,7 +32,7 @@ def main() -> None:
         for ranks in options.ranks:
             runs = [[seconds(prefix, ranks, program) for prefix, program in zip(options.prefixes, programs)]
                     for _ in range(options.runs)]
-            earlier, later = map(statistics.median, zip(*runs))
+            earlier, later = (statistics.median(run[side] for run in runs) for side in (0, 1))
             print(f"{ranks} ranks: {1e3 * earlier:.2f} ms, then {1e3 * later:.2f} ms, {later / earlier:.2f} times")
 
 
