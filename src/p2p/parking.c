@@ -45,3 +45,11 @@ void parking_leave(struct wait *wait)
         thread_wake(CONTAINER_OF(parked.previous, struct thread, parked));
     pthread_mutex_unlock(&lock);
 }
+
+void parking_pass_on_wake_up(void)
+{
+    pthread_mutex_lock(&lock);
+    for (struct list *at = parked.next; listener == thread_self() && at != &parked; at = at->next)
+        thread_wake(CONTAINER_OF(at, struct thread, parked));
+    pthread_mutex_unlock(&lock);
+}

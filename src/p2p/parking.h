@@ -12,6 +12,9 @@
 void parking_begin(struct wait *wait);
 void parking_leave(struct wait *wait);
 
+/* If the caller is the listener, wakes all parked threads, for news that concerns each of them. */
+void parking_pass_on_wake_up(void);
+
 static inline void parking_end(struct wait *wait)
 {
     if (unlikely(wait->has_slept))

@@ -4,6 +4,7 @@
 #include "base/process_stat.h"
 #include "base/settings.h"
 #include "observe/hooks.h"
+#include "p2p/parking.h"
 #include "p2p/wait_words.h"
 #include "shm/heap.h"
 
@@ -133,6 +134,7 @@ void stall_note(const struct wait *wait, bool is_external, bool has_threads)
     if (owes_answer(status, question)) {
         wait_describe(wait, has_threads, &status->description);
         atomic_store_explicit(&status->answered, question, memory_order_release);
+        parking_pass_on_wake_up();
     }
     if (naps < NAPS_BEFORE_EPISODE)
         return;
