@@ -27,7 +27,7 @@ static COLD struct rma_batch *make_batch(struct win *win, int rank)
 {
     struct rma_batch *batch = aligned_alloc(CACHE_LINE, sizeof *batch), *first = NULL;
     if (!batch)
-        die("no memory is left for a queue of one-sided operations");
+        die("no memory is left for a queue of one-sided operations; raise `ulimit -v`");
     memset(batch, 0, offsetof(struct rma_batch, commands));
     batch->win = win;
     if (atomic_compare_exchange_strong_explicit(slot_of(win, rank), &first, batch,
