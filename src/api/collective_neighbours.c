@@ -13,6 +13,7 @@ static int describe_neighbours(struct collective *call, enum neighbour_sending s
     call->destinations = neighbours.destinations;
     call->source_count = neighbours.in_count;
     call->destination_count = neighbours.out_count;
+    call->has_isolated_ranks = neighbours.has_isolated_ranks;
     call->is_cartesian = neighbours.is_cartesian;
     TRY(describe_blocks(&recv_names, receive, neighbours.in_count, &call->receive));
     if (sending == BLOCK_TO_EACH)

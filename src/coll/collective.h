@@ -64,7 +64,7 @@ struct collective {
         struct { /* COLL_NEIGHBOURS; the lists belong to the communicator */
             const int *sources, *destinations;
             int source_count, destination_count;
-            bool is_cartesian;
+            bool is_cartesian, has_isolated_ranks;
         };
     };
 };

@@ -123,6 +123,12 @@ static bool suits(const struct rule *rule, const struct coll_run *run)
            (rule->most_bytes == ANY || run->call->bytes <= rule->most_bytes);
 }
 
+/* Slots need every member to take each step. */
+static bool may_be_skipped(const struct collective *call)
+{
+    return call->kind == COLL_NEIGHBOURS && call->has_isolated_ranks;
+}
+
 static bool is_able(const struct rule *rule, const struct coll_run *run)
 {
     const struct collective *call = run->call;
@@ -132,7 +138,7 @@ static bool is_able(const struct rule *rule, const struct coll_run *run)
     if (!rule->on_slots)
         return rule->family == DIRECT || !comm_is_inter(run->comm) ||
                !(1 << call->kind & (BCAST | ALLGATHER));
-    if (!run->slots)
+    if (!run->slots || may_be_skipped(call))
         return false;
     if (rule->on_slots == pair_meet)
         return run->comm->size == 2 && call->bytes <= PAIR;
@@ -224,7 +230,8 @@ enum slots_benefit select_slots_benefit(const struct collective *call)
     enum { HEAVY_BYTES = 64 * KIB, MANY_PARTNERS = 16 };
     int64_t forced = settings.coll_algorithm;
     int size = call->comm->size;
-    if (size == 1 || comm_is_inter(call->comm) || forced == DIRECT || forced == LOGARITHMIC)
+    if (size == 1 || comm_is_inter(call->comm) || forced == DIRECT || forced == LOGARITHMIC ||
+        may_be_skipped(call))
         return SLOTS_USELESS;
     /* Messages between all pairs would cost a ring for each pair. */
     bool all_pairs =

@@ -5,6 +5,17 @@
 
 #include <stdlib.h>
 
+/* Programs let a rank with no neighbours skip the neighbourhood collectives, so those must know. */
+static int attach_graph(struct comm *comm, struct topology *topology)
+{
+    struct neighbours *neighbours = &topology->neighbours;
+    int is_isolated = neighbours->in_count == 0 && neighbours->out_count == 0;
+    topology_attach(comm, topology);
+    TRY(coll_allreduce(comm, MPI_IN_PLACE, &is_isolated, 1, MPI_INT, MPI_MAX));
+    neighbours->has_isolated_ranks = is_isolated;
+    return MPI_SUCCESS;
+}
+
 struct edge_list graph_edges_of(const struct topology *topology, int node)
 {
     int start = node ? topology->graph.ends[node - 1] : 0;
@@ -22,9 +33,9 @@ int graph_create(struct comm *comm, int nodes, const int *ends, const int *edges
     topology->graph.ends = topology_add_list(topology, ends, nodes);
     topology->graph.edges = topology_add_list(topology, edges, ends[nodes - 1]);
     struct edge_list own = graph_edges_of(topology, comm->rank);
-    topology->neighbours = (struct neighbours){own.count, own.count, own.ranks, own.ranks, false};
-    topology_attach(*graph_comm, topology);
-    return MPI_SUCCESS;
+    topology->neighbours =
+        (struct neighbours){own.count, own.count, .sources = own.ranks, .destinations = own.ranks};
+    return attach_graph(*graph_comm, topology);
 }
 
 int graph_create_adjacent(struct comm *comm, struct edge_list in, struct edge_list out,
@@ -41,8 +52,7 @@ int graph_create_adjacent(struct comm *comm, struct edge_list in, struct edge_li
         topology->weights.of_sources = topology_add_list(topology, in.weights, in.count);
         topology->weights.of_destinations = topology_add_list(topology, out.weights, out.count);
     }
-    topology_attach(*graph_comm, topology);
-    return MPI_SUCCESS;
+    return attach_graph(*graph_comm, topology);
 }
 
 /* Tells a rank of one of its edges. */

@@ -56,7 +56,8 @@ static void attach_grid(struct comm *comm, int dimensions, const int *extents,
     int *ranks = topology_add_list(topology, NULL, 2 * (size_t)kept);
     for (int slot = 0; slot < 2 * kept; slot++)
         ranks[slot] = grid_shift(topology, comm->rank, slot / 2, slot % 2 ? 1 : -1);
-    topology->neighbours = (struct neighbours){2 * kept, 2 * kept, ranks, ranks, true};
+    topology->neighbours =
+        (struct neighbours){2 * kept, 2 * kept, ranks, ranks, .is_cartesian = true};
     topology_attach(comm, topology);
 }
 

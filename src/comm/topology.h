@@ -11,6 +11,7 @@ struct neighbours {
     int in_count, out_count;
     const int *sources, *destinations;
     bool is_cartesian;
+    bool has_isolated_ranks; /* with no neighbour; the same on all ranks */
 };
 
 /* The lists live as long as the communicator. Gives MPI_ERR_TOPOLOGY if it has no topology. */

@@ -54,6 +54,20 @@ static void check_each_form(MPI_Comm comm, int givers, int value)
         CHECK_EQUAL(sums[i], givers * value);
 }
 
+/* Ranks 0 and 1 are each other's only neighbours, and the others never call. */
+static void leave_isolated_ranks_out(void)
+{
+    MPI_Comm graph;
+    int degree = world_rank < 2, partner = 1 - world_rank % 2, got = -1;
+    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, degree, &partner, MPI_UNWEIGHTED, degree,
+                                   &partner, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &graph);
+    for (int round = 0; degree && round < 40; round++) {
+        MPI_Neighbor_alltoall(&(int){round + world_rank}, 1, MPI_INT, &got, 1, MPI_INT, graph);
+        CHECK_EQUAL(got, round + partner);
+    }
+    MPI_Comm_free(&graph);
+}
+
 int main(void)
 {
     test_start();
@@ -79,5 +93,6 @@ int main(void)
     }
     MPI_Comm_free(&inter);
     MPI_Comm_free(&half);
+    leave_isolated_ranks_out();
     return test_finish();
 }
