@@ -384,13 +384,16 @@ static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
     return has_all;
 }
 
+/* For prefetching only: once the root has finished, the source may write over its entry. */
 static struct payload gathered_block(const struct coll_run *run, int source,
                                      const struct flag_line *flag)
 {
     const struct directory_entry *entry = directory_of(run->slots, source, flag);
-    if (entry->bytes <= ENTRY_DATA_BYTES)
+    int32_t bytes =
+        atomic_load_explicit((const _Atomic int32_t *)&entry->bytes, memory_order_relaxed);
+    if (bytes <= ENTRY_DATA_BYTES || bytes > run->slots->irregular.longest)
         return (struct payload){0};
-    return payload_of_bytes((const char *)entry + entry->offset, entry->bytes);
+    return payload_of_bytes((const char *)entry + entry->offset, bytes);
 }
 
 static void copy_own_block(struct coll_run *run)
