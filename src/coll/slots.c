@@ -298,8 +298,8 @@ ALWAYS_INLINE uint32_t reserve_in(struct coll_run *run, struct slots_allocator *
 
 char *slots_reserve_bulk(struct coll_run *run, int64_t bytes)
 {
-    if (run->slots->is_trimmed && !slots_trim_mark(run))
-        return NULL;
+    if (run->slots->is_trimmed)
+        slots_trim_mark(run);
     uint32_t offset = reserve_in(run, &run->slots->own_region, bytes);
     return offset ? run->slots->bulk_areas[run->slots->rank] + offset : NULL;
 }

@@ -16,25 +16,32 @@ static int64_t region_bytes(const struct slots *slots)
     return slots->own_region.end - slots->own_region.start;
 }
 
-bool slots_trim_mark(struct coll_run *run)
+/* Sleeps, since the thread that clears may need this very core. It holds the lock meanwhile. */
+static uint64_t mark_after_clearing(struct slots_trim *trim)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t mark = atomic_load_explicit(&trim->mark, memory_order_relaxed);
+    pthread_mutex_unlock(&lock);
+    return mark;
+}
+
+void slots_trim_mark(struct coll_run *run)
 {
     struct slots_trim *trim = &run->slots->trim;
     uint64_t own = FIRST_MARK + (uint64_t)run->ticket;
     uint64_t seen = atomic_load_explicit(&trim->mark, memory_order_relaxed);
     if (seen == own)
-        return true;
+        return;
     if (!trim->sequence)
         trim->sequence = run->sequence;
-    /* Pairs with the release of CLEAN, and with the acquire in trim_slots. */
-    if (seen == CLEARING ||
-        !atomic_compare_exchange_strong_explicit(&trim->mark, &seen, own, memory_order_acq_rel,
-                                                 memory_order_relaxed)) {
-        run->moved = true; /* the thread wakes nobody */
-        return false;
-    }
+    do {
+        if (seen == CLEARING)
+            seen = mark_after_clearing(trim);
+        /* Pairs with the release of CLEAN, and with the acquire in trim_slots. */
+    } while (!atomic_compare_exchange_strong_explicit(&trim->mark, &seen, own, memory_order_acq_rel,
+                                                      memory_order_relaxed));
     if (seen == CLEAN)
         trim_note_growth(region_bytes(run->slots));
-    return true;
 }
 
 static uint64_t finished_by(const struct slots *slots, int member)

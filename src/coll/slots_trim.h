@@ -20,7 +20,7 @@ struct slots_trim {
 void slots_trim_add(struct slots *slots);
 void slots_trim_remove(struct slots *slots);
 
-/* False while the thread is clearing the region. */
-bool slots_trim_mark(struct coll_run *run);
+/* Waits while the thread is clearing the region. */
+void slots_trim_mark(struct coll_run *run);
 
 #endif
