@@ -39,7 +39,7 @@ cp err first
 UNRELATED=1 simulate 0 "${epyc[@]}" -n 2 --map-by l3cache --sites 1 "$sample" flags 8
 cmp err first || fail "two runs gave different figures"
 simulate 0 "${epyc[@]}" -n 2 --map-by l3cache "$sample" flags 128
-within "$shared" 1000 2000
+within "$shared" 1000 2020
 within "$(figure 'between L3s')" 0 20
 
 # The planner's placement decides the time: a hand-over is one transfer, of 26, 117 or 197 ns.

@@ -99,7 +99,7 @@ void access_slowly(uintptr_t address, size_t bytes, enum access access, uintptr_
         return;
     for (uintptr_t next = (address | (LINE_BYTES - 1)) + 1; next < address + bytes;
          next += LINE_BYTES) {
-        spend(current->core.cycle);
+        spend(core_access_time(&current->core));
         access_line(next, 1, access, site);
     }
 }
@@ -108,7 +108,7 @@ void access_prefetch(const void *pointer, bool for_writing)
 {
     uintptr_t address = (uintptr_t)pointer;
     struct copy *copy = memory_translate_if_present(address);
-    spend(current->core.cycle);
+    spend(core_access_time(&current->core));
     if (!copy || (for_writing ? copy->owned : copy->held) & bit(index_of(address)))
         return;
     core_prepare_miss(&current->core, address);

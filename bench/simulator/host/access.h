@@ -24,7 +24,7 @@ access_memory(const volatile void *pointer, size_t bytes, enum access access, ui
     uintptr_t address = (uintptr_t)pointer;
     struct core *core = &current->core;
     const struct tlb_entry *entry = memory_tlb_entry(&current->space, address);
-    core->now += core->cycle;
+    core->now += core_access_time(core);
     if (access != ACCESS_UPDATE && entry->page == address / PAGE_BYTES &&
         address % LINE_BYTES + bytes <= LINE_BYTES) {
         struct copy *copy = entry->copy;

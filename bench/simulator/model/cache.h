@@ -35,7 +35,8 @@ struct copy {
     uint64_t held, owned; /* a bit for each line */
     ticks complete_at;    /* no line is still on its way after this */
     bool is_shared, was_used, is_queued;
-    int16_t place; /* in page->copies, plus 1 */
+    int8_t stream_next; /* the line after the last that a load missed or the hardware prefetched */
+    int16_t place;      /* in page->copies, plus 1 */
     struct page *page;
     struct cache *cache;
     struct copy *outer, *next;

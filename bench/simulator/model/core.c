@@ -147,6 +147,17 @@ static bool may_write(const struct core *core, const struct copy *copy, int inde
     return slot && slot->is_write && core->now < slot->kept_until;
 }
 
+/* A miss on the line after the previous one starts the hardware's prefetcher, within the page. */
+static void follow_stream(struct core *core, struct copy *copy, int missed)
+{
+    int last = missed;
+    if (missed > 0 && missed == copy->stream_next)
+        while (last < missed + PREFETCHED_LINES && last + 1 < PAGE_LINES &&
+               core->slots[core->next_slot].arrival <= core->now)
+            core_prefetch(core, copy, ++last, false);
+    copy->stream_next = (int8_t)(last + 1);
+}
+
 ticks core_load(struct core *core, struct copy *copy, int index, uint64_t value)
 {
     core_catch_up(core);
@@ -157,6 +168,8 @@ ticks core_load(struct core *core, struct copy *copy, int index, uint64_t value)
     if (slot && slot->is_write && !misses && copy->page->lines[index].is_dirty)
         return 0; /* forwarded from the store */
     ticks began = core->now, arrival = misses ? fetch(core, copy, index) : slot->arrival;
+    if (misses)
+        follow_stream(core, copy, index);
     if (core->has_paused)
         core_wait_until(core, arrival);
     else

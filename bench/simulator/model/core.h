@@ -1,7 +1,7 @@
 /* The clock of one process, on an out-of-order core with x86's ordering.
  *
- * An access that hits takes a cycle, which stands for the instructions around it too. One that
- * misses takes one of a few *slots* until its line arrives. The core works on meanwhile, for a
+ * An access that hits takes part of a cycle, which stands for the instructions around it too. One
+ * that misses takes one of a few *slots* until its line arrives. The core works on meanwhile, for a
  * *window* of cycles, and only then stalls. So independent misses overlap, except that
  *
  *   - a miss whose address comes from an earlier load's value waits for that load;
@@ -13,6 +13,7 @@
 #include "model/fabric.h"
 
 enum { LOAD_WINDOW_CYCLES = 64, STORE_WINDOW_CYCLES = 192, WINDOW_ENTRIES = 64 };
+enum { PREFETCHED_LINES = 4 }; /* a guess: makers give only the most, such as 20 */
 
 /* Misses that the core has not yet had to wait for, oldest first. */
 struct window {
@@ -39,7 +40,13 @@ struct core {
     } slots[MOST_IN_FLIGHT];
 };
 
-/* Whether a load, or a store to private memory, takes just its cycle. */
+/* About one instruction in three accesses memory, and these cores retire four or five a cycle. */
+static inline ticks core_access_time(const struct core *core)
+{
+    return core->cycle * 2 / 3;
+}
+
+/* Whether a load, or a store to private memory, takes just that time. */
 static inline bool core_hits(const struct core *core, const struct copy *copy, uint64_t lines,
                              int index)
 {
@@ -53,7 +60,7 @@ void core_wait_until(struct core *core, ticks time);
 /* Before a miss: waits for a slot, and for the load that the address may have come from. */
 void core_prepare_miss(struct core *core, uint64_t address);
 
-/* These return the time that the line was under way, or 0. They do not count the cycle. `value` is
+/* These return the time that the line was under way, or 0. They omit the access time. `value` is
  * what a load of 8 bytes gives, and otherwise 0. */
 ticks core_load(struct core *core, struct copy *copy, int index, uint64_t value);
 ticks core_store(struct core *core, struct copy *copy, int index);

@@ -33,9 +33,9 @@ static void update(int core, int line)
 UNIT_TEST(independent_misses_overlap_up_to_the_slots)
 {
     for (int line = 0; line < 4; line++)
-        load(line, 0, 0);
+        load(2 * line, 0, 0);
     assert_nanoseconds(first_core()->now, 0);
-    load(4, 0, 0);
+    load(8, 0, 0);
     assert_nanoseconds(first_core()->now, 120);
     assert_nanoseconds(finished(), 240);
     assert_int_equal(first_core()->counts[COUNT_MEMORY], 5);
@@ -58,9 +58,9 @@ UNIT_TEST(a_store_hides_behind_more_work)
 UNIT_TEST(following_a_pointer_waits_for_it)
 {
     load(0, 0, 0x3000000051240);
-    load(1, 0x100007770000, 0);
+    load(2, 0x100007770000, 0);
     assert_nanoseconds(first_core()->now, 0);
-    load(2, 0x100007771248, 0);
+    load(4, 0x100007771248, 0);
     assert_nanoseconds(finished(), 240);
 }
 
@@ -81,6 +81,25 @@ UNIT_TEST(a_prefetch_stalls_nobody_and_saves_its_head_start)
     load(0, 0, 0);
     assert_nanoseconds(finished(), 120);
     assert_int_equal(first_core()->counts[COUNT_MEMORY], 1);
+}
+
+UNIT_TEST(two_misses_in_a_row_start_the_prefetcher_on_the_free_slots)
+{
+    load(8, 0, 0);
+    load(9, 0, 0);
+    assert_int_equal(first_core()->counts[COUNT_MEMORY], 4);
+    assert_nanoseconds(finished(), 122);
+    work(10);
+    load(11, 0, 0);
+    assert_nanoseconds(finished(), 132);
+    assert_int_equal(first_core()->counts[COUNT_MEMORY], 4);
+}
+
+UNIT_TEST(the_prefetcher_stops_at_the_end_of_a_page)
+{
+    load(PAGE_LINES - 2, 0, 0);
+    load(PAGE_LINES - 1, 0, 0);
+    assert_int_equal(first_core()->counts[COUNT_MEMORY], 2);
 }
 
 UNIT_TEST(a_flag_shows_only_after_the_data_before_it)
@@ -143,6 +162,8 @@ int main(void)
         WORLD_TEST(following_a_pointer_waits_for_it),
         WORLD_TEST(the_miss_that_ends_a_spin_stalls),
         WORLD_TEST(a_prefetch_stalls_nobody_and_saves_its_head_start),
+        WORLD_TEST(two_misses_in_a_row_start_the_prefetcher_on_the_free_slots),
+        WORLD_TEST(the_prefetcher_stops_at_the_end_of_a_page),
         WORLD_TEST(a_flag_shows_only_after_the_data_before_it),
         WORLD_TEST(an_update_waits_for_earlier_stores_and_then_for_its_line),
         WORLD_TEST(an_owner_keeps_the_line_until_the_next_request_reaches_it),
