@@ -159,6 +159,10 @@ static struct extent take_from_segment(const struct arena_order *order, uint64_t
     if (span.start == span.end)
         return (struct extent){0};
     bitmap_fill(segment.taken, span.start, span.end, true);
+    /* Or the next rank to allocate would map a full segment, only to find it so. */
+    if (span.start == segment.entry->first_free)
+        segment.entry->longest_free =
+            (uint32_t)min64(segment.entry->longest_free, (int64_t)(segment.unit_count - span.end));
     return (struct extent){number << ADDRESS_OFFSET_BITS | span.start * segment.unit_bytes,
                            (span.end - span.start) * segment.unit_bytes,
                            span_is_zero(&segment, span)};
