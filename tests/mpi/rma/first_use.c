@@ -2,6 +2,7 @@
 /* ranks: 3 */
 #include "windows.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -55,6 +56,8 @@ static bool can_limit_mappings(void)
 
 int main(void)
 {
+    /* A new thread's arena would change the size of the address space while it is measured. */
+    mallopt(M_ARENA_MAX, 1);
     test_start();
     int *own, *there, value, unit, next = (world_rank + 1) % world_size;
     int previous = (world_rank + world_size - 1) % world_size;
