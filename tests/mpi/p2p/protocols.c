@@ -7,7 +7,7 @@
 /* settings: HEARTH_LARGE_PATH=syscall */
 /* settings: HEARTH_LARGE_PATH=direct HEARTH_STREAMING=yes */
 /* settings: HEARTH_DISTANCE=far HEARTH_STREAMING=no HEARTH_CROSS_COPY=off */
-#include "observe.h"
+#include "absent.h"
 
 enum { INLINE = 40, EAGER_LIMIT = 16384, MOST_FRAGMENT = 32768, LARGE = 1 << 20, TRIPS = 50 };
 
@@ -134,18 +134,8 @@ static void test_take_over(int absent_rank, const char *done)
 {
     enum { BYTES = 4 * LARGE };
     char *data = test_allocate(BYTES);
-    MPI_Request request;
     struct moved before = read_counters();
-    if (world_rank == 0) {
-        MPI_Isend(data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
-    } else {
-        MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        MPI_Irecv(data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
-    }
-    if (world_rank == absent_rank)
-        await_flag(done);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    raise_flag(done);
+    transfer_while_absent(data, BYTES, absent_rank, done);
     int64_t own_cma = read_counters().cma - before.cma;
     struct moved moved = moved_since(before);
     CHECK(moved.cma >= BYTES / 2 && moved.cma + moved.pipeline == BYTES);

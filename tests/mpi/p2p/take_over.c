@@ -4,8 +4,8 @@
 /* settings: HEARTH_CROWDED=yes */
 /* settings: HEARTH_LARGE_PATH=syscall */
 /* settings: HEARTH_CROWDED=no HEARTH_STREAMING=yes HEARTH_STRING_COPY=yes HEARTH_CROSS_COPY=off */
+#include "absent.h"
 #include "deny.h"
-#include "observe.h"
 
 enum { BYTES = 3 << 20 };
 
@@ -14,18 +14,9 @@ static char private_data[BYTES], *data = private_data;
 static void transfer(int seed, int absent_rank)
 {
     char done[] = {'a' + seed, '\0'};
-    MPI_Request request;
-    if (world_rank == 0) {
+    if (world_rank == 0)
         pattern_fill(data, BYTES, seed);
-        MPI_Isend(data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
-    } else {
-        MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        MPI_Irecv(data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
-    }
-    if (world_rank == absent_rank)
-        await_flag(done);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    raise_flag(done);
+    transfer_while_absent(data, BYTES, absent_rank, done);
     CHECK(pattern_holds(data, BYTES, seed));
 }
 
