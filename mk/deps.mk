@@ -6,13 +6,14 @@ IS_EL8 := $(shell grep -s 'platform:el8' $(OS_RELEASE))
 PYTHON ?= $(if $(IS_EL8),python3.9,python3)
 DNF_PYTHON := $(if $(IS_EL8),python39,python3)
 
-APT_PACKAGES := gcc g++ make pkg-config python3 libhwloc-dev libnuma-dev liburing-dev libcmocka-dev
+APT_PACKAGES := gcc g++ make pkg-config python3 libhwloc-dev libnuma-dev liburing-dev libcmocka-dev valgrind
 DNF_PACKAGES := gcc gcc-c++ make pkgconf-pkg-config $(DNF_PYTHON) hwloc-devel numactl-devel \
-    liburing-devel libcmocka-devel
+    liburing-devel libcmocka-devel valgrind-devel
 
 packages_hwloc := libhwloc-dev or hwloc-devel
 packages_numa := libnuma-dev or numactl-devel
 packages_liburing := liburing-dev or liburing-devel
+packages_valgrind := valgrind or valgrind-devel
 packages_cmocka := libcmocka-dev or libcmocka-devel
 
 # $(call libs,NAME...) and $(call cflags,NAME...) are for recipes: the shell expands them, so that

@@ -23,7 +23,7 @@ MPI_H := $(BUILD)/include/mpi.h
 LIBMPI := $(BUILD)/lib/libmpi_abi.so.1
 # Programs and unit tests take only the parts of the core that they use.
 CORE_ARCHIVE := $(BUILD)/obj/libcore.a
-LIBRARY_FOUND := $(addprefix $(BUILD)/found/,python hwloc numa liburing)
+LIBRARY_FOUND := $(addprefix $(BUILD)/found/,python hwloc numa liburing valgrind)
 # What the library is linked with. Each shared library here slows the start of every rank.
 LIBRARY_LIBS = -Wl,--as-needed -lm -ldl
 

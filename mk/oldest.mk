@@ -2,7 +2,7 @@
 
 # conda-forge has no hwloc between 2.0 and 2.4.
 OLDEST_PACKAGES := gcc_impl_linux-64=8 gxx_impl_linux-64=8 gfortran_impl_linux-64=8 sysroot_linux-64=2.28 \
-    make=4.2.1 python=3.9 libhwloc=2.0 libnuma liburing cmocka jansson elfutils zlib liblzma-devel
+    make=4.2.1 python=3.9 libhwloc=2.0 libnuma liburing cmocka jansson elfutils zlib liblzma-devel valgrind
 OLDEST_ROOT ?= $(abspath $(BUILD))/oldest-tools
 OLDEST_TOOL := $(OLDEST_ROOT)/bin/x86_64-conda-linux-gnu
 OLDEST_LIBC := $(OLDEST_ROOT)/x86_64-conda-linux-gnu/sysroot/lib64

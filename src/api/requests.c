@@ -96,7 +96,7 @@ static int api_grequest_start(MPI_Grequest_query_function *query_fn,
 
 static int api_grequest_complete(struct request *request)
 {
-    if (request->class != &generalized_class || request_is_complete(request))
+    if (!request->class->is_external || request_is_complete(request))
         return fail(MPI_ERR_REQUEST,
                     "the request is already complete, or MPI_Grequest_start did not make it");
     bool was_freed = request_is_orphan(request);

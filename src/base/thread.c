@@ -57,6 +57,7 @@ struct start {
 static void *run_inside_library(void *allocated)
 {
     tsan_enter_library();
+    this_thread.is_internal = true;
     struct start start = *(struct start *)allocated;
     free(allocated);
     /* Naming another thread goes through /proc, which may be of another PID namespace. */

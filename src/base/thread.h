@@ -45,6 +45,7 @@ struct thread_locals {
     const char *call; /* the MPI function that the thread entered last */
     struct thread *record;
     bool is_reentering; /* see runtime/profile.h */
+    bool is_internal;   /* made by thread_start */
 };
 
 extern _Thread_local struct thread_locals this_thread HIDDEN

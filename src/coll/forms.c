@@ -312,7 +312,7 @@ static const struct request_class persistent_class = {.start = start_persistent,
 
 bool request_is_collective(const struct request *request)
 {
-    return request->class == &nonblocking || request->class == &persistent_class;
+    return request->class->explain == explain_pending;
 }
 
 int collective_prepare(const struct collective *call, struct request **request)

@@ -1,5 +1,6 @@
 #include "copy/copy.h"
 
+#include "base/asan.h"
 #include "base/cpu.h"
 #include "base/settings.h"
 #include "copy/profile.h"
@@ -91,15 +92,12 @@ ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum cop
     copy_step(to + bytes - STEP, from + bytes - STEP);
 }
 
-/* Present under AddressSanitizer, which checks the program's buffers only if memcpy copies them. */
-extern void asan_init(void) __asm__("__asan_init") __attribute__((weak));
-
 #ifdef __x86_64__
 static bool has_avx2;
 
 __attribute__((constructor)) static void choose_vectors(void)
 {
-    has_avx2 = cpu_has_avx2() && !asan_init;
+    has_avx2 = cpu_has_avx2() && !under_asan(); /* which stops an overflow in memcpy */
 }
 
 __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char *from, size_t bytes,
@@ -136,7 +134,7 @@ ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum copy_orde
     } else if (has_avx2) {
         copy_with_avx2(to, from, bytes, order);
 #endif
-    } else if (unlikely(asan_init)) {
+    } else if (unlikely(under_asan())) {
         memcpy(to, from, bytes);
     } else {
         copy_steps(to, from, bytes, order);
@@ -191,7 +189,7 @@ void copy_specially(enum copy_kernel kernel, void *to, const void *from, size_t 
     else if (kernel == COPY_COLD)
         copy_cold(to, from, bytes);
 #ifdef __x86_64__
-    else if (kernel == COPY_NONTEMPORAL && bytes >= PAGE && !asan_init)
+    else if (kernel == COPY_NONTEMPORAL && bytes >= PAGE && !under_asan())
         copy_nontemporal(to, from, bytes);
     else if (kernel == COPY_REP_MOVSB)
         rep_movsb(to, from, bytes);

@@ -44,8 +44,6 @@ FORK_SAFE_MUTEX(lock);
 static struct partitioned *abandoned;
 static size_t abandoned_count, abandoned_before_reaping;
 
-static const struct request_class send_class, receive_class;
-
 static size_t board_header_bytes(int partitions)
 {
     return round_up(sizeof(struct partition_buffer) + partitions * sizeof(uint64_t), CACHE_LINE);
@@ -189,6 +187,7 @@ static void dispose(struct partitioned *self)
     if (!board_of(self) && self->address)
         open_board(self);
     leave_board(self);
+    payload_release(&self->payload);
     free(self);
 }
 
@@ -234,7 +233,6 @@ static void give_up_abandoned(void)
 static int destroy(struct request *request)
 {
     struct partitioned *self = request->state;
-    payload_release(&self->payload);
     comm_release(self->route.comm);
     free(self->ready_round);
     free(self->bytes_arrived);
@@ -250,10 +248,15 @@ static int destroy(struct request *request)
     return MPI_SUCCESS;
 }
 
+static bool is_send(const struct partitioned *self)
+{
+    return self->task.advance == advance_send;
+}
+
 static void explain(const struct request *request, struct wait *wait)
 {
     const struct partitioned *self = request->state;
-    wait->kind = request->class == &send_class ? WAIT_PARTITIONS_TAKEN : WAIT_PARTITIONS;
+    wait->kind = is_send(self) ? WAIT_PARTITIONS_TAKEN : WAIT_PARTITIONS;
     wait->rank = self->route.rank;
     wait->tag = self->route.tag;
 }
@@ -315,12 +318,16 @@ int partitioned_create_receive(const struct payload *payload, int partitions,
     return MPI_SUCCESS;
 }
 
-static int check_partition(const struct request *request, const struct request_class *class,
-                           int partition)
+const struct payload *partitioned_payload_behind(const struct operation *invitation)
 {
-    if (request->class != class)
+    return &CONTAINER_OF(invitation->payload.base, struct partitioned, address)->payload;
+}
+
+static int check_partition(const struct request *request, bool sends, int partition)
+{
+    if (request->class->explain != explain || is_send(request->state) != sends)
         return fail(MPI_ERR_REQUEST, "the request was not made by %s",
-                    class == &send_class ? "MPI_Psend_init" : "MPI_Precv_init");
+                    sends ? "MPI_Psend_init" : "MPI_Precv_init");
     const struct partitioned *self = request->state;
     if (partition < 0 || partition >= self->partitions)
         return fail(MPI_ERR_ARG, "partition is %d, but the request has partitions 0 to %d",
@@ -330,7 +337,7 @@ static int check_partition(const struct request *request, const struct request_c
 
 int partitioned_ready(struct request *request, int partition)
 {
-    TRY(check_partition(request, &send_class, partition));
+    TRY(check_partition(request, true, partition));
     struct partitioned *self = request->state;
     struct partition_buffer *board = board_of(self);
     if (request_state(request) == REQUEST_INACTIVE)
@@ -361,7 +368,7 @@ static bool has_arrived(struct partitioned *self, int partition)
 
 int partitioned_arrived(struct request *request, int partition, bool *arrived)
 {
-    TRY(check_partition(request, &receive_class, partition));
+    TRY(check_partition(request, false, partition));
     struct partitioned *self = request->state;
     if (request_state(request) == REQUEST_ACTIVE && !has_arrived(self, partition))
         progress_poll(context_lane(self->route.comm->context));

@@ -16,6 +16,9 @@ int partitioned_create_send(const struct payload *payload, int partitions,
 int partitioned_create_receive(const struct payload *payload, int partitions,
                                const struct route *route, struct request **request);
 
+/* The program's buffer, from the receive of a board's address. */
+const struct payload *partitioned_payload_behind(const struct operation *invitation);
+
 int partitioned_ready(struct request *request, int partition);
 int partitioned_arrived(struct request *request, int partition, bool *arrived);
 

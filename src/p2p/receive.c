@@ -11,7 +11,7 @@
 enum { MOST_DRAINED = 1024 };
 
 const struct request_class receive_class = {
-    .cancel = receive_cancel, .report = receive_report, .is_operation = true};
+    .cancel = receive_cancel, .report = receive_report, .is_operation = true, .is_plain = true};
 
 /* Whether an eager message goes whole into contiguous bytes, so that a copy is all that it takes.
  */

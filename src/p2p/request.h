@@ -27,7 +27,8 @@ enum request_state { REQUEST_INACTIVE, REQUEST_ACTIVE, REQUEST_COMPLETE };
 
 struct wait;
 
-/* Each function may be NULL. Those that return a value return an error class. */
+/* Each function may be NULL. Those that return a value return an error class. A request may be
+ * given a copy of its class (check/ledger.h), so do not tell classes apart by their addresses. */
 struct request_class {
     /* Only persistent requests have it. The request is already active. */
     int (*start)(struct request *request);
@@ -42,6 +43,7 @@ struct request_class {
     void (*explain)(const struct request *request, struct wait *wait);
     bool is_external;  /* the program completes it, by means of its own */
     bool is_operation; /* a single send or receive */
+    bool is_plain;     /* an operation that needs none of these functions unless it fails */
 };
 
 struct request {
@@ -154,8 +156,7 @@ static inline bool request_is_orphan(const struct request *request)
 /* True if request_finish would only copy the outcome of this complete request and recycle it. */
 static inline bool request_is_plain(const struct request *request)
 {
-    return request->class->is_operation && !request->class->start && !request->outcome.error &&
-           !request_is_orphan(request);
+    return request->class->is_plain && !request->outcome.error && !request_is_orphan(request);
 }
 
 /* Gives up the caller's reference, whether or not the request is still active. */

@@ -91,7 +91,8 @@ int send_cancel(struct request *request)
 struct request *p2p_start_send(const struct payload *payload, const struct route *route,
                                enum send_mode mode)
 {
-    static const struct request_class send_class = {.cancel = send_cancel, .is_operation = true};
+    static const struct request_class send_class = {
+        .cancel = send_cancel, .is_operation = true, .is_plain = true};
     if (likely(send_at_once(payload, route, mode)))
         return &request_already_complete;
     struct request *request = request_create(&send_class, &route->comm->object);

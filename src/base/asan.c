@@ -1,0 +1,37 @@
+#include "base/asan.h"
+
+#include "base/compiler.h"
+
+#if defined(__SANITIZE_ADDRESS__)
+#define ASAN_WATCHES_LIBRARY true
+#elif defined(__has_feature)
+#define ASAN_WATCHES_LIBRARY __has_feature(address_sanitizer)
+#else
+#define ASAN_WATCHES_LIBRARY false
+#endif
+
+/* Null unless the sanitizer is in the process. */
+extern void *first_poisoned(const void *start, size_t bytes) __asm__("__asan_region_is_poisoned")
+    __attribute__((weak));
+extern void report_error(void *pc, void *bp, void *sp, void *address, int is_write,
+                         size_t bytes) __asm__("__asan_report_error") __attribute__((weak));
+
+/* The sanitizer reads all of a range's shadow before it answers, however wild the count. */
+enum { STEP_BYTES = MIB };
+
+bool asan_watches_program_only(void)
+{
+    return under_asan() && !ASAN_WATCHES_LIBRARY;
+}
+
+NOINLINE bool asan_check(const void *start, size_t bytes, bool is_write)
+{
+    void *bad = NULL;
+    for (size_t done = 0; !bad && done < bytes; done += STEP_BYTES)
+        bad = first_poisoned(address_plus(start, (int64_t)done),
+                             min64((int64_t)(bytes - done), STEP_BYTES));
+    if (bad)
+        report_error(__builtin_return_address(0), __builtin_frame_address(0), &bad, bad, is_write,
+                     bytes);
+    return !bad;
+}

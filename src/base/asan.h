@@ -1,0 +1,22 @@
+/* Running under AddressSanitizer. Usually the program was built with it, and the library was not.
+ * The sanitizer then sees only those of the library's accesses that go through the C library. */
+#ifndef HEARTH_BASE_ASAN_H
+#define HEARTH_BASE_ASAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+extern void asan_init(void) __asm__("__asan_init") __attribute__((weak));
+
+static inline bool under_asan(void)
+{
+    return asan_init;
+}
+
+bool asan_watches_program_only(void);
+
+/* Has the sanitizer report the first byte that the program may not touch, and is false if there is
+ * one. The report ends the process, unless ASAN_OPTIONS says otherwise. */
+bool asan_check(const void *start, size_t bytes, bool is_write);
+
+#endif
