@@ -5,4 +5,4 @@ DNF_PACKAGES += elfutils-devel
 packages_libdw := libdw-dev or elfutils-devel
 HEARTH_LIBS += $(call libs,libdw)
 
-$(BUILD)/obj/src/tool/diagnose/source_line.o: | $(BUILD)/found/libdw
+$(BUILD)/obj/src/tool/symbols/symbols.o: | $(BUILD)/found/libdw

@@ -56,13 +56,13 @@ static int64_t find_choice(const char *choices, const char *word)
 
 static int parse_word(const struct setting *setting, const char *text, int64_t *value)
 {
-    bool is_switch = setting->kind == SETTING_IS_SWITCH;
-    int64_t position =
-        find_choice(is_switch ? "off|on|0|1|no|yes|false|true" : setting->choices, text);
+    int64_t position = find_choice(setting->choices, text);
+    if (position < 0 && find_choice(setting->choices, "on") == 1)
+        position = find_choice("0|1|no|yes|false|true", text) % 2;
     if (position < 0)
         return fail(MPI_ERR_ARG, "%s is '%.80s'; set it to one of %s", setting->name, text,
                     setting->choices);
-    *value = is_switch ? position % 2 : position;
+    *value = position;
     return MPI_SUCCESS;
 }
 

@@ -19,6 +19,8 @@ struct settings {
 /* Holds the defaults until settings_load. */
 extern struct settings settings HIDDEN;
 
+enum { CHECKING_OFF, CHECKING_ON, CHECKING_CONTINUES }; /* the values of `check` */
+
 enum setting_kind {
     SETTING_IS_NUMBER,
     SETTING_IS_CHOICE,

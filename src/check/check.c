@@ -20,6 +20,9 @@ int check_start(void)
     if (is_at_odds_with_job())
         return fail(MPI_ERR_OTHER, "HEARTH_CHECK is on for only some of the job's ranks; set it "
                                    "for all or none, as mpiexec --check does");
+    if (settings.check && settings.check_suppressions && !own_job->header->launcher_pid)
+        return fail(MPI_ERR_OTHER, "HEARTH_CHECK_SUPPRESSIONS needs the launcher; start the "
+                                   "program with mpiexec -n 1");
     if (settings.check) {
         remarks_start();
         messages_start_checking();
@@ -36,9 +39,11 @@ void check_end_of_world(bool is_last)
     collectives_check_plain(&comm_world, &site, NO_ROOT, true);
     if (is_last)
         messages_check_none_is_left();
+    finding_await_reports();
 }
 
 void check_end_of_last_session(void)
 {
     ledger_check_none_is_left("MPI_Session_finalize");
+    finding_await_reports();
 }

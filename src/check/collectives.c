@@ -74,6 +74,7 @@ static void describe_reduction(struct review *review, const struct collective *c
         return;
     snprintf(own->operation, sizeof own->operation, "%s",
              call->op->name ? call->op->name : "a user-defined operation");
+    own->element = call->type->size;
     own->shares = comm_is_inter(call->comm) ? 0 : hash_shares(call);
     own->dealings.sends = own->dealings.expects = digest_of(call->type, call->bytes);
     review->destinations = collective_partners(call, call->kind == COLL_REDUCE, false);

@@ -1,4 +1,4 @@
-/* Writing a finding, and ending the job with it. */
+/* Writing a finding and posting it: observe/finding.h says what happens then. */
 #ifndef HEARTH_CHECK_FINDING_H
 #define HEARTH_CHECK_FINDING_H
 
@@ -7,13 +7,24 @@
 /* The calling thread's stack, in the MPI call of this name. */
 void site_capture(struct site *site, const char *call);
 
+bool sites_are_same(const struct site *a, const struct site *b);
+
 /* `rank` is the peer's in the communicator concerned, or negative if there is none. Actors beyond
  * FINDING_ACTORS are left out. */
 PRINTF_LIKE(5)
 void finding_add_actor(struct finding *finding, const struct peer *peer, int rank,
                        const struct site *site, const char *deed, ...);
 
-PRINTF_LIKE(3)
-_Noreturn void finding_post(struct finding *finding, const char *remedy, const char *fault, ...);
+/* Returns if the job goes on: the finding is suppressed, or --check=continue and the rule allow it.
+ * The caller must then do what it would have done with no finding. Findings of one rule with the
+ * same sites count as one, so a repeat is cheap. A suppression that matches one site skips the
+ * whole finding, so unrelated calls need a finding each. It may be called under any lock of the
+ * library's but the heap's. */
+PRINTF_LIKE(4)
+void finding_post(struct finding *finding, enum rule rule, const char *remedy, const char *fault,
+                  ...);
+
+/* Before a rank leaves MPI: waits until the job's findings have been reported. */
+void finding_await_reports(void);
 
 #endif

@@ -96,7 +96,7 @@ void ledger_check_none_is_left(const char *call)
         }
     }
     if (count > 0)
-        finding_post(&finding,
+        finding_post(&finding, RULE_REQUEST_LEFT,
                      "Complete every request with MPI_Wait or MPI_Test, also after MPI_Cancel.",
                      "rank %d reached %s with %d request%s left", peer_rank_in_job(own_peer), call,
                      count, count == 1 ? "" : "s");

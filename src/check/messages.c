@@ -73,8 +73,8 @@ static const struct site *site_in(const struct datatype *type)
     return is_stand_in ? (const struct site *)recipe->numbers : NULL;
 }
 
-static _Noreturn void report_mismatch(struct operation *receive, const struct peer *sender,
-                                      const struct label *label)
+static void report_mismatch(struct operation *receive, const struct peer *sender,
+                            const struct label *label)
 {
     const struct request *request = request_of(receive);
     const struct comm *comm = object_find(request->owner, OBJECT_COMM);
@@ -84,7 +84,7 @@ static _Noreturn void report_mismatch(struct operation *receive, const struct pe
                       digest_describe(&label->data).text);
     finding_add_actor(&finding, own_peer, comm ? comm->rank : -1, site_in(receive->payload.type),
                       " receives up to %s", digest_describe(&room).text);
-    finding_post(&finding,
+    finding_post(&finding, RULE_MESSAGE_TYPE,
                  "Give both ends the same predefined types in the same order. MPI_BYTE matches "
                  "only MPI_BYTE; MPI_PACKED matches anything.",
                  "a message with tag %d on %s is received as other types than it was sent as",
@@ -169,7 +169,8 @@ void messages_check_none_is_left(void)
     }
     search_matched(&left);
     if (left.count > 0)
-        finding_post(&left.finding, "Receive every message before MPI_Finalize, or do not send it.",
+        finding_post(&left.finding, RULE_MESSAGE_LEFT,
+                     "Receive every message before MPI_Finalize, or do not send it.",
                      "rank %d reached MPI_Finalize without receiving %d message%s",
                      peer_rank_in_job(own_peer), left.count, left.count == 1 ? "" : "s");
 }

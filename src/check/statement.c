@@ -12,18 +12,20 @@ struct deed {
 };
 
 /* The lower rank comes first, so that the report is the same whichever of the two makes it. */
-static _Noreturn void report(const struct pairing *pairing, struct deed own, struct deed other,
-                             const char *subject, const char *remedy)
+static void report(const struct pairing *pairing, enum rule rule, struct deed own,
+                   struct deed other, const char *subject, const char *remedy)
 {
     const struct comm *comm = pairing->comm;
     const struct peer *peer = comm->peers[pairing->rank];
-    struct finding finding = {0};
+    /* The size of a reduction's elements has a say in its algorithm. */
+    struct finding finding = {.is_unsafe = pairing->own->element != pairing->other->element};
     if (own_peer <= peer)
         finding_add_actor(&finding, own_peer, comm->rank, &pairing->own->site, "%s", own.text);
     finding_add_actor(&finding, peer, pairing->rank, &pairing->other->site, "%s", other.text);
     if (own_peer > peer)
         finding_add_actor(&finding, own_peer, comm->rank, &pairing->own->site, "%s", own.text);
-    finding_post(&finding, remedy, "ranks disagree about %s on %s", subject, comm_title(comm).text);
+    finding_post(&finding, rule, remedy, "ranks disagree about %s on %s", subject,
+                 comm_title(comm).text);
 }
 
 static bool roots_agree(const struct pairing *pairing)
@@ -58,17 +60,19 @@ void pairing_check_call(const struct pairing *pairing)
 {
     const struct statement *own = pairing->own, *other = pairing->other;
     if (strcmp(own->site.call, other->site.call) != 0)
-        report(pairing, (struct deed){""}, (struct deed){""}, "which collective comes next",
+        report(pairing, RULE_COLLECTIVE_ORDER, (struct deed){""}, (struct deed){""},
+               "which collective comes next",
                "Make every member call the same collectives in the same order, blocking or not.");
     if (!roots_agree(pairing))
-        report(pairing, with_root(own->root), with_root(other->root), "the root of a collective",
+        report(pairing, RULE_COLLECTIVE_ROOT, with_root(own->root), with_root(other->root),
+               "the root of a collective",
                comm_is_inter(pairing->comm)
                    ? "Pass MPI_ROOT at the root, MPI_PROC_NULL in the rest of its group, and the "
                      "root's rank in the other group."
                    : "Pass the same root on every rank.");
     if (*own->operation && *other->operation && strcmp(own->operation, other->operation) != 0)
-        report(pairing, with_operation(own), with_operation(other), "the operation of a reduction",
-               "Pass the same operation on every rank.");
+        report(pairing, RULE_REDUCTION_OPERATION, with_operation(own), with_operation(other),
+               "the operation of a reduction", "Pass the same operation on every rank.");
 }
 
 static struct deed dealing(const struct pairing *pairing, bool sends, const struct digest *data,
@@ -87,15 +91,17 @@ static void statement_check_data(const struct pairing *pairing, bool sends,
                                  const struct digest *own, const struct digest *other)
 {
     if (!digests_match(own, other))
-        report(pairing, dealing(pairing, sends, own, pairing->rank),
+        report(pairing, own->bytes == other->bytes ? RULE_COLLECTIVE_TYPE : RULE_COLLECTIVE_SIZE,
+               dealing(pairing, sends, own, pairing->rank),
                dealing(pairing, !sends, other, pairing->comm->rank),
                own->bytes == other->bytes ? "the datatypes of a collective"
                                           : "the amount of data in a collective",
                "Make the counts and datatypes of both describe the same predefined types in the "
                "same order. Unlike a receive, a collective may not expect more than is sent.");
     if (pairing->own->shares != pairing->other->shares)
-        report(pairing, (struct deed){""}, (struct deed){" with other recvcounts"},
-               "the shares of a reduce-scatter", "Pass the same recvcounts on every rank.");
+        report(pairing, RULE_COLLECTIVE_SIZE, (struct deed){""},
+               (struct deed){" with other recvcounts"}, "the shares of a reduce-scatter",
+               "Pass the same recvcounts on every rank.");
 }
 
 void pairing_check_sent(const struct pairing *pairing, const struct digest *sent,

@@ -19,6 +19,7 @@ struct statement {
     struct site site;
     int root;
     char operation[32];       /* empty unless it reduces */
+    int64_t element;          /* the size of a reduction's datatype */
     uint64_t shares;          /* a hash of a reduce-scatter's counts */
     struct dealings dealings; /* if they are the same with each partner */
 };
@@ -30,7 +31,7 @@ struct pairing {
     const struct statement *own, *other;
 };
 
-/* Each ends the job with a finding unless the two agree. */
+/* Each posts a finding unless the two agree. */
 void pairing_check_call(const struct pairing *pairing);
 void pairing_check_sent(const struct pairing *pairing, const struct digest *sent,
                         const struct digest *expected_by_other);

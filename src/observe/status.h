@@ -7,9 +7,9 @@
 #define HEARTH_OBSERVE_STATUS_H
 
 #include "base/process_threads.h"
-#include "shm/job.h"
+#include "observe/stack.h"
 
-enum { STATUS_FRAMES = 24, STATUS_LOCKS = 16, STATUS_NOBODY = -1, LOCK_AT_EVERY_RANK = -1 };
+enum { STATUS_LOCKS = 16, STATUS_NOBODY = -1, LOCK_AT_EVERY_RANK = -1 };
 
 struct lock_name {
     uint64_t window; /* its context, or 0 for no lock */
@@ -29,8 +29,7 @@ struct wait_description {
     struct lock_name wanted_lock, held_locks[STATUS_LOCKS];
     int32_t held_lock_count;
     int32_t awaited; /* the peer's rank in the job, or STATUS_NOBODY */
-    int32_t frame_count;
-    uint64_t frames[STATUS_FRAMES]; /* return addresses, innermost first */
+    struct stack stack;
 };
 
 /* Written by its thread alone. A block is never freed, and stays as it is when its wait ends. */

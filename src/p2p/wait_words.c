@@ -5,7 +5,6 @@
 #include "p2p/engine.h"
 #include "p2p/unexpected.h"
 
-#include <execinfo.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -137,10 +136,7 @@ static void describe_caller(bool has_threads, struct wait_description *descripti
              this_thread.call ? this_thread.call : "MPI");
     if (hooks.list_held_locks && !has_threads)
         hooks.list_held_locks(description);
-    void *frames[STATUS_FRAMES];
-    description->frame_count = backtrace(frames, STATUS_FRAMES);
-    for (int i = 0; i < description->frame_count; i++)
-        description->frames[i] = (uintptr_t)frames[i];
+    stack_capture(&description->stack);
 }
 
 /* With no budget at all, as under --check, every send waits by design. */

@@ -17,7 +17,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x4d48545241454821)
 
 enum {
-    SEGMENT_VERSION = 7,
+    SEGMENT_VERSION = 8,
     MAX_RANKS = 16384,
     MAX_SEGMENTS = 16384,
     MAX_NODES = 64,
@@ -145,7 +145,8 @@ struct job_header {
 
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
     _Atomic uint32_t question;                      /* see observe/status.h; 0 if none */
-    _Atomic shared_address finding;                 /* see observe/finding.h; 0 if none */
+    _Atomic shared_address findings;                /* see observe/finding.h; 0 if none */
+    _Atomic shared_address modules;                 /* see observe/stack.h; 0 if none */
     _Atomic uint32_t check_flags;                   /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
     _Alignas(CACHE_LINE) _Atomic uint64_t due_to_wake[MAX_RANKS / 64]; /* see wait/wake_many.h */

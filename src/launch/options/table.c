@@ -192,6 +192,32 @@ OPTION(set_dry_run)
     return MPI_SUCCESS;
 }
 
+OPTION(ask_for_checks)
+{
+    if (values[0] && !text_is_one_of(values[0], "continue"))
+        return fail(MPI_ERR_ARG, "there is no form '%.40s'; write --check or --check=continue",
+                    values[0]);
+    return add_variable(options, &options->variables, "HEARTH_CHECK",
+                        values[0] ? "continue" : "on");
+}
+
+/* The path is made absolute for the launchers of spawned jobs, which may run in other folders. */
+OPTION(add_suppressions)
+{
+    if (!*values[0])
+        return fail(MPI_ERR_ARG, "the file has no name");
+    const char *checking = value_so_far(options, "HEARTH_CHECK"),
+               *others = value_so_far(options, "HEARTH_CHECK_SUPPRESSIONS");
+    if (!checking || !text_is_one_of(checking, "continue"))
+        TRY(add_variable(options, &options->variables, "HEARTH_CHECK", "on"));
+    char *folder = *values[0] == '/' ? NULL : getcwd(NULL, 0),
+         *files = text_format("%s%s%s%s%s", others ? others : "", others ? "\n" : "",
+                              folder ? folder : "", folder ? "/" : "", values[0]);
+    free(folder);
+    return add_variable(options, &options->variables, "HEARTH_CHECK_SUPPRESSIONS",
+                        options_own(options, files));
+}
+
 OPTION(set_ranks_per_package)
 {
     options_placement(options)->map = (struct target){TARGET_LEVEL, LEVEL_PACKAGE};
@@ -215,7 +241,6 @@ OPTION_CALLS(set_own_variable,
 OPTION_CALLS(set_common_variable, add_variable(options, &options->variables, values[0], values[1]))
 OPTION_CALLS(read_config_file, options_read_config_file(options, values[0]))
 OPTION_CALLS(set_timeout, options_read_timeout(options, values[0]))
-OPTION_CALLS(ask_for_checks, add_variable(options, &options->variables, "HEARTH_CHECK", "on"))
 OPTION_CALLS(set_abi, add_variable(options, &options->variables, "HEARTH_ABI", values[0]))
 OPTION_CALLS(set_error_handler,
              add_variable(options, &options->variables, "HEARTH_INITIAL_ERRHANDLER", values[0]))
@@ -277,7 +302,8 @@ const struct option option_table[] = {
     {"--tune --am", "FILES", read_tune_files, "read Open MPI's files of variables and parameters"},
     {"-configfile --app", "FILE", read_config_file, "read options and programs, a program to a line"},
     {"--timeout", "SECONDS", set_timeout, "end the job after this long, with status 110"},
-    {"--check", "", ask_for_checks, "find mistakes in the use of MPI that work only by luck"},
+    {"--check", "[=continue]", ask_for_checks, "find mistakes in the use of MPI: the first, or all"},
+    {"--suppressions", "FILE", add_suppressions, "check, but skip the findings that this file lists"},
     {"--profile", "FILE", add_profile, "write times, traffic and placement to FILE.html or FILE.json"},
     {"--abi", "WORD", set_abi, "auto, standard, mpich, openmpi or none: see HEARTH_ABI"},
     {"-initial-errhandler -mpi_initial_errhandler", "WORD", set_error_handler,

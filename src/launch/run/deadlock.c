@@ -6,7 +6,6 @@
 #include "base/settings.h"
 #include "launch/helper.h"
 #include "launch/text.h"
-#include "observe/finding.h"
 #include "observe/status.h"
 
 #include <errno.h>
@@ -145,21 +144,9 @@ static uint64_t prove_all_stuck(const struct launch_run *run)
     return hash;
 }
 
-static void add_text(struct exit_reason *reason, const char *text)
-{
-    char *before = reason->text;
-    reason->text = text_format("%s%s", before, text);
-    free(before);
-}
-
 void deadlock_check(struct exit_reason *reason, struct launch_run *run)
 {
-    const struct finding *finding = finding_of_job(run->job);
-    if (finding) {
-        exit_reason_give(reason, true, STATUS_FAILED, "check failed: %s", finding->fault);
-        deadlock_add_report(reason, run);
-    }
-    if (finding || !settings.detect_deadlock)
+    if (!settings.detect_deadlock)
         return;
     if (!baseline_holds(run)) {
         take_baseline(run, 0);
@@ -176,7 +163,8 @@ void deadlock_check(struct exit_reason *reason, struct launch_run *run)
                      "deadlock: every rank waits, and none can ever go on");
     deadlock_add_report(reason, run);
     if (!settings.check)
-        add_text(reason, "  mpiexec --check may find an earlier mistake that led here.\n");
+        exit_reason_add_lines(reason,
+                              "  mpiexec --check may find an earlier mistake that led here.\n");
 }
 
 void deadlock_add_report(struct exit_reason *reason, const struct launch_run *run)
@@ -186,7 +174,7 @@ void deadlock_add_report(struct exit_reason *reason, const struct launch_run *ru
     snprintf(pid, sizeof pid, "%d", run->job->header->launcher_pid);
     if (reason->text &&
         helper_ask((char *[]){"hearth", "status", pid, NULL}, &report, &bytes) == MPI_SUCCESS) {
-        add_text(reason, report);
+        exit_reason_add_lines(reason, report);
         free(report);
     }
 }

@@ -14,7 +14,7 @@
 
 #include "launch/run/exit_reason.h"
 
-/* A check for the supervisor's timer. It also ends a job in which --check has found something. */
+/* A check for the supervisor's timer. */
 void deadlock_check(struct exit_reason *reason, struct launch_run *run);
 
 /* Adds to an exit reason what each rank is doing. */

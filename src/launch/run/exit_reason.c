@@ -51,6 +51,13 @@ void exit_reason_note(struct exit_reason *reason, const char *format, ...)
     va_end(arguments);
 }
 
+void exit_reason_add_lines(struct exit_reason *reason, const char *lines)
+{
+    char *earlier = reason->text;
+    reason->text = text_format("%s%s", earlier ? earlier : "", lines);
+    free(earlier);
+}
+
 static const char *name_of(const struct launch_run *run, int rank)
 {
     return run->ranks[rank].command->program->arguments.items[0];

@@ -20,6 +20,9 @@ void exit_reason_give(struct exit_reason *reason, bool ends_job, int status, con
 /* Adds a sentence on what the launcher does, whatever the exit reason. */
 PRINTF_LIKE(2) void exit_reason_note(struct exit_reason *reason, const char *format, ...);
 
+/* Adds whole lines as they are. */
+void exit_reason_add_lines(struct exit_reason *reason, const char *lines);
+
 /* For a rank whose process has just ended with this wait status. */
 void exit_reason_on_exit(struct exit_reason *reason, struct launch_run *run, int rank,
                          int wait_status);

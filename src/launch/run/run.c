@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "launch/run/command.h"
+#include "launch/run/findings.h"
 #include "launch/run/front.h"
 #include "launch/run/output_files.h"
 #include "launch/run/profile_request.h"
@@ -49,14 +50,14 @@ static void adopt_settings(struct launch_run *run)
 {
     settings.grace_milliseconds = 0;
     settings.detect_deadlock = true;
-    settings.check = false;
+    settings.check = CHECKING_OFF;
     for (int i = 0; i < run->options->program_count; i++) {
         char **environment = run->commands[i].environment.items;
         settings.grace_milliseconds = max64(settings.grace_milliseconds,
                                             setting_in(environment, &settings.grace_milliseconds));
         run->checkpoint_time = max64(run->checkpoint_time, checkpoint_time_in(environment));
         settings.detect_deadlock &= setting_in(environment, &settings.detect_deadlock);
-        settings.check |= setting_in(environment, &settings.check);
+        settings.check = max64(settings.check, setting_in(environment, &settings.check));
     }
 }
 
@@ -89,6 +90,8 @@ int run_job(const struct options *options, const struct plan *plan)
     int error = create_job(&run);
     if (!error)
         error = prepare_commands(&run);
+    if (!error)
+        error = findings_prepare(&run);
     if (!error)
         error = output_files_create(options, run.size);
     int status = error ? status_after_error(error) : front_run(&run);

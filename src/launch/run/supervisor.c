@@ -7,6 +7,7 @@
 #include "launch/run/attend.h"
 #include "launch/run/deadlock.h"
 #include "launch/run/descendants.h"
+#include "launch/run/findings.h"
 #include "launch/run/leftovers.h"
 #include "launch/run/out_of_memory.h"
 #include "launch/run/output.h"
@@ -102,6 +103,8 @@ static void watch_ranks(struct supervisor *supervisor)
             continue;
         leave_process_group(supervisor);
         follow_heirs(supervisor);
+        if (findings_judge(&supervisor->reason) && !supervisor->reason.ends_job)
+            try_to_report(supervisor);
         for (size_t i = 0;
              i < LENGTH_OF(checks) && !supervisor->reason.ends_job && !supervisor->paused_since;
              i++)
@@ -183,6 +186,8 @@ static void check_checkpoint(struct supervisor *supervisor)
     if (trouble.ends_job)
         exit_reason_note(&supervisor->reason,
                          "the ranks that are left all wait, and none can go on");
+    findings_judge(&supervisor->reason);
+    trouble.ends_job |= findings_have_ended_job();
     for (int rank = 0; rank < supervisor->run->size; rank++)
         trouble.ends_job |= run_state(supervisor->run, rank) == RANK_ABORTED;
     supervisor->may_checkpoint &= !trouble.ends_job;
@@ -273,6 +278,7 @@ static bool has_grace(const struct supervisor *supervisor)
 static void end_processes(struct supervisor *supervisor)
 {
     wait_for_last_words(supervisor);
+    findings_judge(&supervisor->reason);
     atomic_store_explicit(&supervisor->run->is_ending, true, memory_order_relaxed);
     /* Their deaths from here on are the launcher's doing. */
     bool had_ended = supervisor->reason.ends_job;
@@ -349,6 +355,7 @@ void supervisor_run(struct launch_run *run)
     } while (is_succeeding(&supervisor) && !have_ranks_ended(&supervisor));
     if (!is_succeeding(&supervisor))
         end_processes(&supervisor);
+    findings_sum_up(&supervisor.reason);
     finish_output(&supervisor);
     leave(&supervisor);
 }

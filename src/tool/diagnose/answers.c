@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/process_stat.h"
 #include "launch/text.h"
-#include "tool/diagnose/source_line.h"
+#include "tool/diagnose/stack_text.h"
 #include "wait/wait.h"
 
 #include <errno.h>
@@ -113,10 +113,8 @@ static void add_answers_of_rank(struct answers *answers, struct job *job, int ra
         if (has_answered(status, question)) {
             struct answer *answer = add_answer(answers, rank);
             answer->wait = status->description;
-            answer->place = source_line_of_call(pid_of(job, rank), answer->wait.frames,
-                                                answer->wait.frame_count);
+            answer->place = stack_text(job, &answer->wait.stack);
             text_make_printable(answer->wait.where);
-            text_make_printable(answer->place);
         }
     if (answers->count == before)
         add_answer(answers, rank)->otherwise = other_activity(job, rank);

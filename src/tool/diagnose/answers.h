@@ -10,7 +10,7 @@ struct answer {
     const char *otherwise; /* NULL if it waits or polls */
     struct wait_description wait;
     int lock_holder; /* of the lock that it waits for, or STATUS_NOBODY */
-    char *place;     /* of the call in the program, or "" */
+    char *place;     /* the call's stack_text */
 };
 
 /* In the order of the ranks, with at least one for each. */

@@ -2,9 +2,7 @@
 
 #include "base/memory.h"
 #include "launch/text.h"
-#include "observe/finding.h"
 #include "tool/diagnose/answers.h"
-#include "tool/diagnose/source_line.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,9 +101,7 @@ static void print_group(struct answer *const *group, int count)
         print_peers(group, count);
     if (first->wait.tag >= 0)
         print_tags(group, count);
-    printf("%s\n", first->wait.where);
-    if (*first->place)
-        printf("      at %s\n", first->place);
+    printf("%s\n%s", first->wait.where, first->place);
     for (int i = 0, shown = 0; i < count && shown < MOST_LISTED; i++)
         if (*group[i]->wait.near_miss && ++shown)
             printf("      near miss at rank %d: %s\n", group[i]->rank, group[i]->wait.near_miss);
@@ -164,8 +160,7 @@ static void print_cycles(const struct answers *answers, int size)
     free(walk_of);
 }
 
-/* Indented, and broken at spaces. */
-static void print_paragraph(const char *text)
+void report_print_paragraph(const char *text)
 {
     while (*text) {
         const char *space = strlen(text) > LINE_WIDTH ? memrchr(text, ' ', LINE_WIDTH) : NULL;
@@ -184,30 +179,12 @@ static void print_remarks(const struct answers *answers)
         while (strcmp(answers->items[first].wait.remark, remark) != 0)
             first++;
         if (first == i)
-            print_paragraph(remark);
+            report_print_paragraph(remark);
     }
-}
-
-static void print_actor(struct actor actor)
-{
-    char *place = source_line_of_call(actor.site.pid, actor.site.frames, actor.site.frame_count);
-    text_make_printable(actor.deed);
-    text_make_printable(place);
-    printf("  %s: %s%s\n", actor.who, actor.site.call, actor.deed);
-    if (*place)
-        printf("      at %s\n", place);
-    free(place);
 }
 
 void report_print(struct job *job)
 {
-    const struct finding *finding = finding_of_job(job);
-    if (finding) {
-        for (int i = 0; i < finding->actor_count; i++)
-            print_actor(finding->actors[i]);
-        print_paragraph(finding->remedy);
-        return;
-    }
     struct answers answers = answers_collect(job);
     print_groups(&answers);
     print_cycles(&answers, job->header->size);

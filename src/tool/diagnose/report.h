@@ -3,8 +3,10 @@
 
 #include "shm/job.h"
 
-/* Asks a running job's ranks what they wait for, and prints that, with alike ranks together. If
- * --check has found something, prints the details of that instead. */
+/* Asks a running job's ranks what they wait for, and prints that, with alike ranks together. */
 void report_print(struct job *job);
+
+/* Indented, and broken at spaces. */
+void report_print_paragraph(const char *text);
 
 #endif
