@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "base/settings.h"
 #include "object/abort.h"
 #include "shm/heap.h"
@@ -29,7 +30,7 @@ static uint64_t hash_site(void *unused, const struct site *site)
 
 bool sites_are_same(const struct site *a, const struct site *b)
 {
-    return hash_site(NULL, a) == hash_site(NULL, b);
+    return strcmp(a->call, b->call) == 0 && memcmp(&a->stack, &b->stack, sizeof a->stack) == 0;
 }
 
 static void name_actor(struct actor *actor, const struct peer *peer, int rank)
@@ -58,6 +59,20 @@ void finding_add_actor(struct finding *finding, const struct peer *peer, int ran
     va_start(arguments, deed);
     vsnprintf(actor->deed, sizeof actor->deed, deed, arguments);
     va_end(arguments);
+}
+
+struct finding *site_findings_count(struct site_findings *findings, const struct site *site)
+{
+    int i = 0;
+    while (i < findings->count && !sites_are_same(&findings->items[i].finding.actors[0].site, site))
+        i++;
+    if (i == findings->count) {
+        findings->items =
+            memory_resize(findings->items, ++findings->count, sizeof *findings->items);
+        findings->items[i] = (struct site_finding){0};
+    }
+    findings->items[i].count++;
+    return &findings->items[i].finding;
 }
 
 static struct posted_finding *find_posted(shared_address latest, uint64_t key)

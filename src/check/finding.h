@@ -24,6 +24,20 @@ PRINTF_LIKE(4)
 void finding_post(struct finding *finding, enum rule rule, const char *remedy, const char *fault,
                   ...);
 
+/* For a check that finds many things at once: a finding for each site, in the order of first use.
+ * Starts as all zeros, and the owner frees `items`. */
+struct site_findings {
+    struct site_finding {
+        struct finding finding;
+        int count; /* of the things found */
+    } * items;
+    int count;
+};
+
+/* Counts one more thing, and gives the finding to which the caller must add an actor at the site.
+ */
+struct finding *site_findings_count(struct site_findings *findings, const struct site *site);
+
 /* Before a rank leaves MPI: waits until the job's findings have been reported. */
 void finding_await_reports(void);
 

@@ -85,19 +85,20 @@ static void add_request(struct finding *finding, const struct request *request,
 
 void ledger_check_none_is_left(const char *call)
 {
-    struct finding finding = {0};
-    int count = 0;
+    struct site_findings left = {0};
     for (size_t index = 0; index < entry_count; index++) {
         const struct request *request =
             entries[index].is_held ? object_find(index, OBJECT_REQUEST) : NULL;
-        if (request && !request_is_orphan(request) && request_state(request) != REQUEST_INACTIVE) {
-            add_request(&finding, request, &entries[index].label.site);
-            count++;
-        }
+        const struct site *site = &entries[index].label.site;
+        if (request && !request_is_orphan(request) && request_state(request) != REQUEST_INACTIVE)
+            add_request(site_findings_count(&left, site), request, site);
     }
-    if (count > 0)
-        finding_post(&finding, RULE_REQUEST_LEFT,
+    for (int i = 0; i < left.count; i++) {
+        struct site_finding *at = &left.items[i];
+        finding_post(&at->finding, RULE_REQUEST_LEFT,
                      "Complete every request with MPI_Wait or MPI_Test, also after MPI_Cancel.",
                      "rank %d reached %s with %d request%s left", peer_rank_in_job(own_peer), call,
-                     count, count == 1 ? "" : "s");
+                     at->count, at->count == 1 ? "" : "s");
+    }
+    free(left.items);
 }

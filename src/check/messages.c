@@ -14,6 +14,7 @@
 #include "shm/heap.h"
 #include "wait/hand_off.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static _Thread_local struct {
@@ -119,8 +120,7 @@ bool messages_is_standard_send(const struct operation *send)
 
 struct leftovers {
     struct lane *lane;
-    int count;
-    struct finding finding;
+    struct site_findings findings;
 };
 
 static void note_left(struct leftovers *left, const struct message *message)
@@ -130,10 +130,10 @@ static void note_left(struct leftovers *left, const struct message *message)
     if (!label)
         return;
     struct match_key envelope = message->unexpected.entry.key;
-    left->count++;
-    finding_add_actor(&left->finding, sender, envelope.source, &label->site,
-                      " sent %s with tag %d on %s", digest_describe(&label->data).text,
-                      envelope.tag, context_title(envelope.context).text);
+    finding_add_actor(site_findings_count(&left->findings, &label->site), sender, envelope.source,
+                      &label->site, " sent %s with tag %d on %s",
+                      digest_describe(&label->data).text, envelope.tag,
+                      context_title(envelope.context).text);
 }
 
 static void search_lane(void *argument)
@@ -168,9 +168,12 @@ void messages_check_none_is_left(void)
             lane_run(left.lane, search_lane, &left);
     }
     search_matched(&left);
-    if (left.count > 0)
-        finding_post(&left.finding, RULE_MESSAGE_LEFT,
+    for (int i = 0; i < left.findings.count; i++) {
+        struct site_finding *at = &left.findings.items[i];
+        finding_post(&at->finding, RULE_MESSAGE_LEFT,
                      "Receive every message before MPI_Finalize, or do not send it.",
                      "rank %d reached MPI_Finalize without receiving %d message%s",
-                     peer_rank_in_job(own_peer), left.count, left.count == 1 ? "" : "s");
+                     peer_rank_in_job(own_peer), at->count, at->count == 1 ? "" : "s");
+    }
+    free(left.findings.items);
 }

@@ -33,18 +33,28 @@ static void print_rule(const struct judge *judge, const struct posted_finding *p
         puts("  Going on might hang or damage data, so even --check=continue ends the job here.");
 }
 
+static void print_actors(struct job *job, struct actor *actors, int count)
+{
+    char *before = NULL;
+    for (int i = 0; i < count; i++) {
+        char *stack = stack_text(job, &actors[i].site.stack);
+        bool is_long_repeat =
+            before && strcmp(stack, before) == 0 && strchr(stack, '\n') != strrchr(stack, '\n');
+        text_make_printable(actors[i].deed);
+        printf("  %s: %s%s\n%s", actors[i].who, actors[i].site.call, actors[i].deed,
+               is_long_repeat ? "      at the same place\n" : stack);
+        free(before);
+        before = stack;
+    }
+    free(before);
+}
+
 static void print_finding(const struct judge *judge, const struct posted_finding *posted)
 {
     struct finding finding = posted->finding;
     text_make_printable(finding.fault);
     printf("%s: check failed: %s\n", judge->launcher, finding.fault);
-    for (struct actor *actor = finding.actors; actor < finding.actors + finding.actor_count;
-         actor++) {
-        char *stack = stack_text(judge->job, &actor->site.stack);
-        text_make_printable(actor->deed);
-        printf("  %s: %s%s\n%s", actor->who, actor->site.call, actor->deed, stack);
-        free(stack);
-    }
+    print_actors(judge->job, finding.actors, finding.actor_count);
     report_print_paragraph(finding.remedy);
     print_rule(judge, posted);
 }
