@@ -25,7 +25,7 @@ LIBMPI := $(BUILD)/lib/libmpi_abi.so.1
 CORE_ARCHIVE := $(BUILD)/obj/libcore.a
 LIBRARY_FOUND := $(addprefix $(BUILD)/found/,python hwloc numa liburing valgrind)
 # What the library is linked with. Each shared library here slows the start of every rank.
-LIBRARY_LIBS = -Wl,--as-needed -lm -ldl
+LIBRARY_LIBS = -Wl,--as-needed -lm -ldl -static-libgcc
 
 PRODUCTS += $(MPI_H) $(LIBMPI) $(BUILD)/lib/libmpi_abi.so
 
@@ -36,7 +36,7 @@ $(MPI_H): include/mpi.h.in $(API_TABLE) tools/generator/header.py | $(LIBRARY_FO
 	@mkdir -p $(@D); $(GENERATE).header $< $(replace_if_changed)
 
 $(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/instrumented.py \
-    tools/generator/checks.py tools/generator/watching.py | $(LIBRARY_FOUND)
+    tools/generator/checks.py tools/generator/profiling.py tools/generator/watching.py | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).entries $< $(replace_if_changed)
 
 ENTRIES := $(patsubst src/api/%.c,$(BUILD)/gen/entries/%.inc,$(API_SOURCES))

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/object.h"
 #include "base/thread.h"
+#include "runtime/debug_tools.h"
 #include "runtime/state.h"
 
 #include <limits.h>

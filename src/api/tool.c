@@ -3,10 +3,11 @@
 
 #include "base/settings.h"
 
-/* It exists for a profiling tool to replace. */
+/* The standard gives only these two levels a meaning that suits --profile and --trace. */
 static int api_pcontrol(int level)
 {
-    (void)level;
+    if (level == 0 || level == 1)
+        profile_set_paused(level == 0);
     return MPI_SUCCESS;
 }
 

@@ -33,6 +33,8 @@ struct thread {
     /* While the job is profiled: see runtime/profile.h and api/traffic.h. */
     int64_t profiled_time, profiled_wait, idled_until;
     struct traffic_plan *traffic_plan;
+    struct visit *visit; /* the innermost, if that is counted in detail */
+    struct trace_chunk *trace_chunk;
 
     int error_class; /* of the last failure, which the next two fields describe */
     uint32_t blamed_object;

@@ -4,39 +4,34 @@
 #include "base/fork.h"
 #include "base/settings.h"
 #include "observe/hooks.h"
-#include "observe/profile.h"
 #include "p2p/statistics.h"
 #include "runtime/debug_tools.h"
+#include "runtime/profile_delay.h"
 #include "runtime/profile_pages.h"
+#include "runtime/profile_threads.h"
+#include "runtime/profile_trace.h"
 #include "shm/heap.h"
 #include "topo/machine.h"
 #include "wait/wait.h"
 
+#include <errno.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     SAMPLE_INTERVAL = MILLISECOND,
+    FIRST_LOOK_INTERVAL = 10 * MILLISECOND,
     /* Looking at the pages walks the page tables, so the looks get ever further apart. */
-    FIRST_PAGES_INTERVAL = 10 * MILLISECOND,
     PAGES_INTERVAL_PER_COST = 100,
+    THREADS_INTERVAL_PER_COST = 400,
 };
 
 atomic_int entry_mode = ENTRY_CLOSED;
-static atomic_bool is_watched;
+atomic_bool profile_has_details;
+static atomic_bool is_watched, wants_pause;
 
-static _Atomic(struct rank_profile *) own;
 static tally sampled_at;
-/* Guards creating the profile, adding a call to it, and looking at the pages. */
-FORK_SAFE_MUTEX(lock);
-static int64_t pages_due_at;
-
-struct rank_profile *profile_own(void)
-{
-    return atomic_load_explicit(&own, memory_order_acquire);
-}
+static int64_t pages_due_at, threads_due_at, threads_interval, switched_at; /* under the lock */
 
 /* The launcher's plan tells more than the kernel on a simulated machine, and where OpenMP has
  * pinned this thread to the first of the rank's CPUs. */
@@ -61,36 +56,61 @@ static void create_profile(void)
     int64_t now = clock_now();
     tally_set(&profile->began, now);
     tally_set(&sampled_at, now);
-    pages_due_at = now + FIRST_PAGES_INTERVAL;
+    pages_due_at = now + FIRST_LOOK_INTERVAL;
     profile->allowed_cpus = allowed_cpus();
+    profile->clock_offset = clock_offset();
     atomic_store_explicit(&own_peer->record->profile, address, memory_order_release);
-    atomic_store_explicit(&own, profile, memory_order_release);
+    atomic_store_explicit(&store_profile, profile, memory_order_release);
 }
 
 /* NULL if there is no room for it; the program then runs on uncounted. */
 static struct rank_profile *require_profile(void)
 {
     if (unlikely(!profile_own())) {
-        pthread_mutex_lock(&lock);
+        store_lock();
         if (!profile_own())
             create_profile();
-        pthread_mutex_unlock(&lock);
+        store_unlock();
     }
     return profile_own();
 }
 
-static struct call_tally *find_call(struct rank_profile *profile, const char *name)
+struct row_model {
+    const struct profile_site *site;
+    const struct profile_scope *scope;
+};
+
+static void *make_row(const void *argument)
 {
-    pthread_mutex_lock(&lock);
-    int count = profile_call_count(profile), i = 0;
-    while (i < count && strcmp(profile->calls[i].name, name) != 0)
-        i++;
-    if (i == count && count < PROFILE_CALLS) {
-        snprintf(profile->calls[i].name, sizeof profile->calls[i].name, "%s", name);
-        atomic_store_explicit(&profile->call_count, count + 1, memory_order_release);
+    const struct row_model *model = argument;
+    struct profile_row *row = store_allocate(sizeof *row, model->scope);
+    if (row) {
+        row->site = store_address(model->site);
+        row->scope = store_address(model->scope);
+        store_publish(PROFILE_ROWS, &row->record);
     }
-    pthread_mutex_unlock(&lock);
-    return i < PROFILE_CALLS ? &profile->calls[i] : NULL;
+    return row;
+}
+
+/* If there is no room, the scope is left out. */
+static struct profile_row *find_row(const struct profile_site *site,
+                                    const struct profile_scope *scope)
+{
+    if (unlikely(!site))
+        return NULL;
+    struct profile_row *row =
+        store_require(site, (uintptr_t)scope, make_row, &(struct row_model){site, scope});
+    return row ? row : store_require(site, 0, make_row, &(struct row_model){site, NULL});
+}
+
+static void show_row(struct rank_profile *profile, const struct profile_row *row)
+{
+    atomic_store_explicit(&profile->current_row, row->record.self, memory_order_release);
+}
+
+static bool is_paused(const struct rank_profile *profile)
+{
+    return tally_read(&profile->paused_at);
 }
 
 static int64_t wanted_until(void)
@@ -136,16 +156,33 @@ static bool is_still_wanted(int64_t now)
     return false;
 }
 
-static void look_at_pages(struct rank_profile *profile, int64_t now, bool is_last)
+static void look_at_threads(bool counts)
 {
-    if (wanted_until() != PROFILE_FOR_EVER || pthread_mutex_trylock(&lock) != 0)
+    /* Time on the CPU, since on a crowded machine a look may be interrupted for long. */
+    struct timespec before, after;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
+    threads_look(counts);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
+    int64_t cost = (after.tv_sec - before.tv_sec) * SECOND + after.tv_nsec - before.tv_nsec;
+    threads_interval = max64(FIRST_LOOK_INTERVAL, cost * THREADS_INTERVAL_PER_COST);
+    threads_due_at = clock_now() + threads_interval;
+}
+
+static void look_at_process(struct rank_profile *profile, int64_t now, bool is_last)
+{
+    if (!profile_is_detailed() || !store_try_lock())
         return;
+    int programs_errno = errno;
+    if (is_last || now >= threads_due_at) {
+        look_at_threads(!is_paused(profile));
+    }
     if (is_last || now >= pages_due_at) {
         pages_keep_most(profile->pages);
         pages_due_at = now + max64(now - tally_read(&profile->began),
                                    (clock_now() - now) * PAGES_INTERVAL_PER_COST);
     }
-    pthread_mutex_unlock(&lock);
+    errno = programs_errno;
+    store_unlock();
 }
 
 /* The time since the last sample goes to the CPU that the thread is on now. */
@@ -153,11 +190,11 @@ static void sample(struct rank_profile *profile, int64_t now, bool is_last)
 {
     int64_t before = atomic_exchange_explicit(&sampled_at, now, memory_order_relaxed);
     int cpu = sched_getcpu();
-    if (cpu >= 0 && cpu < MAX_IDS)
+    if (cpu >= 0 && cpu < MAX_IDS && !is_paused(profile))
         tally_add(&profile->time_on_cpu[cpu], now - before);
     tally_set(&profile->posted_depth, (int64_t)p2p_statistic(STATISTIC_POSTED_DEPTH));
     tally_set(&profile->unexpected_depth, (int64_t)p2p_statistic(STATISTIC_UNEXPECTED_DEPTH));
-    look_at_pages(profile, now, is_last);
+    look_at_process(profile, now, is_last);
 }
 
 static bool sample_if_due(struct rank_profile *profile, int64_t now)
@@ -173,7 +210,7 @@ static void observe_wait(int64_t since, int64_t now)
     /* The library's own threads make no calls, and their waits hold nobody up. */
     struct rank_profile *profile =
         this_thread.call && is_still_wanted(now) ? require_profile() : NULL;
-    if (!profile)
+    if (!profile || is_paused(profile))
         return;
     enum entry_mode mode = entry_mode_now();
     if (mode == ENTRY_DIRECT || mode == ENTRY_WATCHED)
@@ -182,9 +219,9 @@ static void observe_wait(int64_t since, int64_t now)
     tally_add(&profile->waited, now - since);
     if (!sample_if_due(profile, now) || tally_read(&profile->entered_at))
         return;
-    struct call_tally *uncounted = find_call(profile, this_thread.call);
+    const struct profile_row *uncounted = find_row(site_without_place(this_thread.call), NULL);
     if (uncounted) {
-        tally_set(&profile->current_call, uncounted - profile->calls);
+        show_row(profile, uncounted);
         tally_set(&profile->last_waited, now);
     }
 }
@@ -198,12 +235,50 @@ static enum entry_mode first_mode(bool is_profiled)
     return is_profiled ? ENTRY_PROFILED : ENTRY_DIRECT;
 }
 
+void profile_set_paused(bool paused)
+{
+    atomic_store_explicit(&wants_pause, paused, memory_order_relaxed);
+    if (!profile_is_detailed())
+        return;
+    struct rank_profile *profile = profile_own();
+    int programs_errno = errno;
+    debug_tools_enter();
+    store_lock();
+    int64_t now = clock_now(), since = tally_read(&profile->paused_at);
+    if (paused != (since != 0)) {
+        /* A program may do this at each step. Only a long stretch would falsify the times. */
+        if (now - switched_at >= threads_interval)
+            look_at_threads(paused);
+        if (trace_is_on())
+            trace_flush_unshown();
+        switched_at = now;
+        tally_add(&profile->paused, paused ? 0 : now - since);
+        tally_set(&profile->paused_at, paused ? now : 0);
+    }
+    store_unlock();
+    debug_tools_leave();
+    errno = programs_errno;
+}
+
+static void begin_details(struct rank_profile *profile)
+{
+    store_lock();
+    if (!profile->variables)
+        profile->variables = threads_keep_variables();
+    look_at_threads(false);
+    store_unlock();
+    atomic_store_explicit(&profile_has_details, true, memory_order_relaxed);
+    profile_set_paused(atomic_load_explicit(&wants_pause, memory_order_relaxed));
+}
+
 void profile_open(void)
 {
     hooks.idled = observe_wait;
     struct rank_profile *profile = wanted_until() ? require_profile() : NULL;
     if (profile)
         tally_set(&profile->ended, 0);
+    if (profile && wanted_until() == PROFILE_FOR_EVER)
+        begin_details(profile);
     atomic_store_explicit(&entry_mode, first_mode(profile), memory_order_relaxed);
     rest_mode(ENTRY_DIRECT);
 }
@@ -216,48 +291,77 @@ void profile_close(void)
         sample(profile, clock_now(), true);
         tally_set(&profile->ended, clock_now());
     }
+    atomic_store_explicit(&profile_has_details, false, memory_order_relaxed);
 }
 
-void profile_enter(struct visit *visit, const char *name, _Atomic(struct call_tally *) *place)
+static void start_counting(struct visit *visit, struct rank_profile *profile)
 {
-    debug_tools_enter();
-    struct rank_profile *profile = profile_own();
-    visit->call = NULL;
-    int64_t now = profile ? clock_now() : 0;
-    if (unlikely(!profile || !is_still_wanted(now)))
-        return;
-    struct call_tally *call = atomic_load_explicit(place, memory_order_relaxed);
-    if (unlikely(!call)) {
-        call = find_call(profile, name);
-        atomic_store_explicit(place, call, memory_order_relaxed);
-        if (!call)
-            return;
-    }
-    if (sample_if_due(profile, now))
-        now = clock_now();
     struct thread *self = thread_self();
-    *visit = (struct visit){call, now, self->profiled_time, self->profiled_wait};
-    tally_add(&call->count, 1);
-    tally_set(&profile->current_call, call - profile->calls);
-    tally_set(&profile->entered_at, now);
+    visit->thread_time = self->profiled_time;
+    visit->thread_waited = self->profiled_wait;
+    tally_add(&visit->row->count, 1);
+    show_row(profile, visit->row);
+    tally_set(&profile->entered_at, visit->began);
     tally_set(&profile->last_waited, 0);
+}
+
+void profile_enter(struct visit *visit, const char *call, struct caller caller,
+                   const struct profile_scope *scope)
+{
+    struct rank_profile *profile = profile_own();
+    visit->row = NULL;
+    visit->is_detailed = false;
+    if (unlikely(!profile || fork_depth()))
+        return;
+    visit->is_detailed = profile_is_detailed();
+    visit->site = visit->is_detailed ? site_of_caller(call, caller) : site_without_place(call);
+    visit->bytes = visit->sample = visit->late_at = 0;
+    if (visit->is_detailed) {
+        visit->awaited = (struct partners_awaited){.scope = scope};
+        visit->outer = thread_self()->visit;
+        thread_self()->visit = visit;
+    }
+    struct profile_row *row = is_paused(profile) ? NULL : find_row(visit->site, scope);
+    visit->began = clock_now();
+    if (unlikely(!is_still_wanted(visit->began)))
+        return;
+    if (sample_if_due(profile, visit->began))
+        visit->began = clock_now();
+    visit->row = row;
+    if (row)
+        start_counting(visit, profile);
+}
+
+void profile_stop(struct visit *visit)
+{
+    struct profile_row *row = visit->row;
+    if (unlikely(!row))
+        return;
+    struct thread *self = thread_self();
+    struct rank_profile *profile = profile_own();
+    int64_t now = visit->ended = clock_now(), inner_time = self->profiled_time - visit->thread_time;
+    visit->waited = self->profiled_wait - visit->thread_waited;
+    self->profiled_time = visit->thread_time + now - visit->began;
+    self->profiled_wait = visit->thread_waited;
+    tally_set(&profile->entered_at, 0);
+    tally_add(&row->time, now - visit->began - inner_time);
+    if (visit->bytes)
+        tally_add(&row->bytes, visit->bytes);
+    if (visit->waited)
+        tally_add(&row->waited, visit->waited);
+    if (visit->waited && visit->is_detailed)
+        delay_take_sample(visit);
+    if (trace_is_on())
+        trace_call(visit);
+    if (unlikely(tally_read(&profile->ended))) /* this call has closed the library */
+        tally_set(&profile->ended, now);
 }
 
 void profile_leave(const struct visit *visit)
 {
-    debug_tools_leave();
-    if (unlikely(!visit->call))
-        return;
-    struct thread *self = thread_self();
-    struct rank_profile *profile = profile_own();
-    int64_t now = clock_now(), inner_time = self->profiled_time - visit->thread_time;
-    int64_t waited = self->profiled_wait - visit->thread_waited;
-    self->profiled_time = visit->thread_time + now - visit->began;
-    self->profiled_wait = visit->thread_waited;
-    tally_set(&profile->entered_at, 0);
-    tally_add(&visit->call->time, now - visit->began - inner_time);
-    if (waited)
-        tally_add(&visit->call->waited, waited);
-    if (unlikely(tally_read(&profile->ended))) /* this call has closed the library */
-        tally_set(&profile->ended, now);
+    if (visit->is_detailed) {
+        if (visit->sample)
+            delay_charge(visit);
+        thread_self()->visit = visit->outer;
+    }
 }

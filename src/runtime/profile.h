@@ -9,6 +9,8 @@
 #define HEARTH_RUNTIME_PROFILE_H
 
 #include "base/thread.h"
+#include "runtime/profile_site.h"
+#include "runtime/profile_store.h"
 
 enum entry_mode {
     ENTRY_DIRECT,
@@ -33,17 +35,48 @@ void profile_close(void);
 /* While calls are watched (api/watched_call.h), they too take the instrumented entry. */
 void profile_set_watched(bool watched);
 
-/* One counted call. Calls that a callback makes inside it are not charged to it. */
-struct visit {
-    struct call_tally *call; /* NULL if it is not counted after all */
-    int64_t began, thread_time, thread_waited;
+/* MPI_Pcontrol. It affects only a job that is counted in detail. */
+void profile_set_paused(bool paused);
+
+extern atomic_bool profile_has_details HIDDEN;
+
+/* Under --profile or --trace, also while paused. */
+static inline bool profile_is_detailed(void)
+{
+    return atomic_load_explicit(&profile_has_details, memory_order_relaxed);
+}
+
+/* The other ranks that an operation depends on. */
+struct partners_awaited {
+    const struct profile_scope *scope; /* NULL if it has none */
+    uint64_t context;
+    uint64_t order;      /* a collective's key (profile_delay.h), or when a receive was posted */
+    int32_t destination; /* in the job, if it `sends` */
+    bool sends, receives, meets;
+    bool needs_only_senders; /* of the members that it `meets` */
 };
 
-/* `place` is the entry point's own, starts as NULL, and saves looking the name up again. */
-void profile_enter(struct visit *visit, const char *name, _Atomic(struct call_tally *) *place);
-void profile_leave(const struct visit *visit);
+/* One call through an instrumented entry. Those that a callback makes in it are not charged to it.
+ */
+struct visit {
+    struct profile_row *row; /* NULL if it is not counted */
+    const struct profile_site *site;
+    struct visit *outer;
+    bool is_detailed;
+    int64_t began, ended, waited, bytes;
+    int64_t thread_time, thread_waited;
+    struct partners_awaited awaited;
 
-/* NULL until the rank first counts. */
-struct rank_profile *profile_own(void);
+    /* See profile_delay.h. */
+    int64_t sample, late_at;
+    int late_rank;
+};
+
+/* `call` is a literal, and `scope` may be NULL. */
+void profile_enter(struct visit *visit, const char *call, struct caller caller,
+                   const struct profile_scope *scope);
+/* Stops the clock. What the call has done may be noted between this and the next. */
+void profile_stop(struct visit *visit);
+void profile_leave(const struct visit *visit);
 
 #endif

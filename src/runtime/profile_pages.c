@@ -1,6 +1,5 @@
 #include "runtime/profile_pages.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +33,6 @@ static int64_t total_bytes(const struct page_tally pages[MAX_NODES])
 
 void pages_keep_most(struct page_tally kept[MAX_NODES])
 {
-    int programs_errno = errno;
     struct page_tally pages[MAX_NODES] = {0};
     FILE *file = fopen("/proc/self/numa_maps", "re");
     char *line = NULL;
@@ -45,5 +43,4 @@ void pages_keep_most(struct page_tally kept[MAX_NODES])
         fclose(file);
     if (total_bytes(pages) > total_bytes(kept))
         memcpy(kept, pages, sizeof pages);
-    errno = programs_errno;
 }

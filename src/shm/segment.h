@@ -17,7 +17,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x4d48545241454821)
 
 enum {
-    SEGMENT_VERSION = 8,
+    SEGMENT_VERSION = 9,
     MAX_RANKS = 16384,
     MAX_SEGMENTS = 16384,
     MAX_NODES = 64,
@@ -137,6 +137,7 @@ struct job_header {
     int32_t shm_placement, shm_node;
     uint64_t file_bytes;
     _Atomic int64_t profile_until; /* a time, or 0; `hearth top` sets it: see observe/profile.h */
+    int64_t trace_events;          /* the most for each rank, or 0: see observe/trace.h */
     int64_t clock_origin;          /* of MPI_Wtime, on the machine's clock: see base/clock.h */
 
     /* Written by the launcher later on. */

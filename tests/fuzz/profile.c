@@ -1,8 +1,11 @@
-/* A profile, as `hearth suggest` reads it. Every rank gets cores, and no byte goes uncounted. */
-/* words: src/tool/profile/survey.c src/tool/profile/document.c */
+/* A profile, as `hearth suggest`, `report` and `compare` read it. Every rank gets cores, and no
+ * byte goes uncounted. */
+/* words: src/tool/profile/survey.c src/tool/profile/document.c src/tool/profile/findings.c */
 #include "harness.h"
 
 #include "tool/profile/layout.h"
+#include "tool/profile/reading.h"
+#include "tool/profile/report.h"
 
 #include <stdlib.h>
 
@@ -23,8 +26,25 @@ static void check_layout(const struct profile_survey *survey)
     free(seats);
 }
 
+static void report_on_input(void)
+{
+    json_t *profile;
+    char *report;
+    size_t bytes;
+    FILE *out = open_memstream(&report, &bytes);
+    if (!profile_read("input", &profile)) {
+        report_summary(profile, out);
+        report_comparison((json_t *[]){profile, profile}, (char *[]){"a", "b"}, out);
+    }
+    json_decref(profile);
+    fclose(out);
+    assert(!memchr(report, '\033', bytes));
+    free(report);
+}
+
 int fuzz(char *text __attribute__((unused)))
 {
+    report_on_input();
     struct profile_survey survey = {0};
     int error = survey_read(&survey, "input");
     if (!error)

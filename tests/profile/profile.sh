@@ -93,6 +93,7 @@ assert traffic == {(0, 1): (10, 10**6), (0, 2): (3, 3000), (1, 2): (1, 40), (2, 
                    (1, 0): (1, 16), (2, 0): (1, 16)}, traffic
 assert {s["up_to_bytes"]: s["messages"] for s in d["message_sizes"]} == {8: 1, 16: 2, 64: 1, 1024: 3, 131072: 10}
 assert d["bytes_by_locality"]["same_l3"] + d["bytes_by_locality"]["same_node"] == 1003079
+assert d["bytes_by_kind"] == dict(messages=1003000, collectives=32, one_sided=47, reductions=0, read=0, written=0)
 calls = [{c["name"]: c for c in r["calls"]} for r in d["ranks"]]
 assert [c["MPI_Send"]["count"] for c in calls] == [12, 2, 2] and "MPI_Put" not in calls[0]
 assert d["ranks"][0]["compute_seconds"] >= 0.5 and calls[1]["MPI_Barrier"]["wait_seconds"] > 0
@@ -108,6 +109,14 @@ lacks p.html '</script><b>|https?:|src=' "the page has the user's markup, or nee
 expect 0 env HWLOC_SYNTHETIC='package:2 numa:1 l3:2 core:1 pu:1' mpiexec -n 3 --map-by core --profile p.json ./known x
 holds p.json <<<'assert d["bytes_by_locality"] == dict(same_l3=0, same_node=10**6 + 16, cross_node=3063, unknown=0)'
 
+printf 'rank %s=localhost slot=%s\n' 0 0 1 1 2 2 >ranks
+expect 0 env HWLOC_SYNTHETIC='package:2 numa:2 l3:1 core:1 pu:1' mpiexec --rankfile ranks --profile p.json ./known x
+holds p.json <<'END'
+assert [(r["package"], r["numa"]) for r in d["ranks"]] == [(0, 0), (0, 1), (1, 2)]
+assert d["bytes_by_distance"] == dict(same_l3=0, same_node=0, same_package=10**6 + 16, cross_package=3063, unknown=0)
+assert d["placement_options"] == ["--rankfile", "ranks"]
+END
+
 expect failure mpiexec -n 2 --profile p.json ./known hang
 holds p.json <<'END'
 assert d["exit_status"] != 0
@@ -116,7 +125,7 @@ END
 
 refuses failure 'after MPI_Finalize' mpiexec -n 3 --profile p.json ./known late
 refuses 0 'no rank called MPI_Init' mpiexec -n 1 --profile p.json true
-refuses 2 'end it in .json or .html' mpiexec --profile p.txt true
+refuses 2 'end it in .txt, .json or .html' mpiexec --profile p.csv true
 refuses 2 'cannot write missing/p.json' mpiexec --profile missing/p.json true
 refuses 2 'up to 1024 ranks' mpiexec -n 1025 --profile p.json true
 ln -s /dev/full full.json

@@ -122,8 +122,16 @@ static int take_values(const struct option *option, char ***words, char *values[
     return MPI_SUCCESS;
 }
 
+static bool is_for_placement(const struct option *option)
+{
+    while (option->names)
+        option--;
+    return strncmp(option->help, PLACEMENT_HEADING, strlen(PLACEMENT_HEADING)) == 0;
+}
+
 static int read_option(struct options *options, char ***words)
 {
+    char **first = *words;
     char *word = *(*words)++, *equals = strchr(word, '='), typed[2 * LONGEST_NAME];
     snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, "="), word);
     const struct option *option = find_with(typed, strcmp);
@@ -137,6 +145,8 @@ static int read_option(struct options *options, char ***words)
         options_warn(options, text_format("ignoring %s, which Hearth does not have", typed));
     char *values[MOST_VALUES] = {equals ? equals + 1 : NULL};
     int error = take_values(option, words, values);
+    for (; is_for_placement(option) && first < *words; first++)
+        strings_append(&options->placement_words, *first);
     if (!error && option->apply)
         error = option->apply(options, values);
     return error ? fail(error, "%s: %s", typed, error_detail(error)) : MPI_SUCCESS;
@@ -224,6 +234,7 @@ void options_free(struct options *options)
     strings_free(&options->owned);
     strings_free(&options->warnings);
     free(options->parameters.items);
+    free(options->placement_words.items);
     free(options->profiles.items);
     free(options->variables.items);
     free(options->programs);

@@ -38,7 +38,11 @@ struct options {
 
     struct placement_request placement; /* for every program that does not say otherwise */
     bool reports_bindings;
+    struct strings placement_words; /* those options as they were typed */
+
     struct strings profiles; /* the files to write */
+    const char *trace;       /* likewise, or NULL */
+    int trace_events;        /* 0 if not given */
 
     double timeout; /* in seconds; 0 for none */
     int stdin_rank;

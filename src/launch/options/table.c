@@ -180,7 +180,16 @@ OPTION(set_output_forms)
 OPTION(add_profile)
 {
     strings_append(&options->profiles, values[0]);
-    return output_name_check(values[0], false);
+    return output_name_check(values[0], OUTPUT_TEXT);
+}
+
+OPTION(set_trace)
+{
+    options->trace = values[0];
+    if (output_format_of(values[0]) != OUTPUT_JSON)
+        return fail(MPI_ERR_ARG, "'%.200s' will not do; give a file whose name ends in .json",
+                    values[0]);
+    return output_check_writable(values[0]);
 }
 
 OPTION(set_dry_run)
@@ -241,6 +250,7 @@ OPTION_CALLS(set_own_variable,
 OPTION_CALLS(set_common_variable, add_variable(options, &options->variables, values[0], values[1]))
 OPTION_CALLS(read_config_file, options_read_config_file(options, values[0]))
 OPTION_CALLS(set_timeout, options_read_timeout(options, values[0]))
+OPTION_CALLS(set_trace_events, read_count(values[0], INT_MAX, &options->trace_events))
 OPTION_CALLS(set_abi, add_variable(options, &options->variables, "HEARTH_ABI", values[0]))
 OPTION_CALLS(set_error_handler,
              add_variable(options, &options->variables, "HEARTH_INITIAL_ERRHANDLER", values[0]))
@@ -304,7 +314,9 @@ const struct option option_table[] = {
     {"--timeout", "SECONDS", set_timeout, "end the job after this long, with status 110"},
     {"--check", "[=continue]", ask_for_checks, "find mistakes in the use of MPI: the first, or all"},
     {"--suppressions", "FILE", add_suppressions, "check, but skip the findings that this file lists"},
-    {"--profile", "FILE", add_profile, "write times, traffic and placement to FILE.html or FILE.json"},
+    {"--profile", "FILE", add_profile, "write times, call sites and placement to FILE.html, .json, .txt or -"},
+    {"--trace", "FILE.json", set_trace, "write a timeline of calls and messages, for Perfetto"},
+    {"--trace-events", "N", set_trace_events, "the most that a rank keeps (default: 4 million in all)"},
     {"--abi", "WORD", set_abi, "auto, standard, mpich, openmpi or none: see HEARTH_ABI"},
     {"-initial-errhandler -mpi_initial_errhandler", "WORD", set_error_handler,
      "mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return"},
@@ -329,7 +341,7 @@ const struct option option_table[] = {
     {"--output", "FORMS", set_output_forms, NULL},
     {"--stdin", "RANK|none", set_stdin, "the rank that reads the input (default: 0)"},
 
-    {.help = "Placement (OBJECT is hwthread, core, l2cache, l3cache, numa, package or socket):"},
+    {.help = PLACEMENT_HEADING " (OBJECT is hwthread, core, l2cache, l3cache, numa, package or socket):"},
     {"--map-by", "OBJECT[:PE=n]", set_map_by, "deal ranks over these, with n cores each; or ppr:N:OBJECT"},
     {"--rank-by", "fill|round-robin", set_rank_by, "number the ranks of each object in a block, or in turns"},
     {"--bind-to", "OBJECT|none", set_bind_to, "what a rank may run on (default: what it is mapped to)"},

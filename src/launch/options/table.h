@@ -17,6 +17,9 @@ struct option {
     const char *help;
 };
 
+/* Starts the heading of the options that a profile records. */
+#define PLACEMENT_HEADING "Placement"
+
 extern const struct option option_table[];
 extern const int option_count;
 

@@ -1,4 +1,4 @@
-/* mpiexec's part in --profile. `hearth profile` does the writing. */
+/* mpiexec's part in --profile and --trace. `hearth profile` does the writing. */
 #ifndef HEARTH_LAUNCH_RUN_PROFILE_REQUEST_H
 #define HEARTH_LAUNCH_RUN_PROFILE_REQUEST_H
 

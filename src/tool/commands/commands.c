@@ -28,6 +28,10 @@ static const struct subcommand {
      hearth_sweep,
      "Time every combination of mpiexec's placement options, given as in --map-by core,numa, or "
      "those that suit this machine."},
+    {"report", " PROFILE.json [--output FILE]", hearth_report,
+     "Summarise a saved profile, or write it as FILE.txt or FILE.html."},
+    {"compare", " A.json B.json", hearth_compare,
+     "Show what changed between two profiles: times, traffic, call sites and placement."},
     {"suggest", " PROFILE.json [--output FILE]", hearth_suggest,
      "Write a rank file that puts the ranks that exchange the most close together."},
     {"exec", " [--abi WORD] PROGRAM [ARGUMENT...]", hearth_exec,

@@ -13,6 +13,8 @@ int hearth_status(char **words);
 int hearth_top(char **words);
 int hearth_sweep(char **words);
 int hearth_suggest(char **words);
+int hearth_report(char **words);
+int hearth_compare(char **words);
 int hearth_profile(char **words);
 int hearth_exec(char **words);
 int hearth_machine(char **words);

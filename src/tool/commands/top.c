@@ -29,37 +29,40 @@ struct top_reading {
     int64_t at, in_mpi, waited, calls, messages, bytes;
 };
 
-static struct top_reading read_counters(const struct rank_profile *profile)
+static struct top_reading read_counters(struct job *job, int rank)
 {
+    const struct rank_profile *profile = profile_of_rank(job, rank);
     struct top_reading reading = {.at = clock_now()};
     if (!profile)
         return reading;
-    for (int i = 0; i < profile_call_count(profile); i++) {
-        reading.in_mpi += tally_read(&profile->calls[i].time);
-        reading.calls += tally_read(&profile->calls[i].count);
+    FOR_EACH_RECORD (profile_row, row, job, profile, PROFILE_ROWS) {
+        reading.in_mpi += tally_read(&row->time);
+        reading.calls += tally_read(&row->count);
     }
-    for (int i = 0; i < PROFILE_SIZE_CLASSES; i++) {
+    for (int kind = 0; kind < DATA_KINDS; kind++)
+        reading.bytes += tally_read(&profile->by_kind[kind]);
+    for (int i = 0; i < PROFILE_SIZE_CLASSES; i++)
         reading.messages += tally_read(&profile->by_size[i].messages);
-        reading.bytes += tally_read(&profile->by_size[i].bytes);
-    }
     int64_t entered = tally_read(&profile->entered_at);
     reading.in_mpi += entered ? max64(0, reading.at - entered) : 0;
     reading.waited = tally_read(&profile->waited);
     return reading;
 }
 
-static const char *activity(const struct rank_record *record, const struct rank_profile *profile)
+static const char *activity(struct job *job, const struct rank_record *record,
+                            const struct rank_profile *profile)
 {
     enum rank_state state = atomic_load_explicit(&record->state, memory_order_relaxed);
     if (state != RANK_RUNNING)
         return state == RANK_LAUNCHED ? "(before MPI_Init)" : "(has left MPI)";
     if (!profile)
         return "(has not waited yet)";
+    if (tally_read(&profile->paused_at))
+        return "(MPI_Pcontrol is at 0)";
     bool is_in_call = tally_read(&profile->entered_at) ||
                       clock_now() - tally_read(&profile->last_waited) < WAIT_SILENCE;
-    int64_t call = tally_read(&profile->current_call);
-    return is_in_call && call < profile_call_count(profile) ? profile->calls[call].name
-                                                            : "(computing)";
+    const struct profile_row *row = profile_current_row(job, profile);
+    return is_in_call && row ? profile_call_of(job, row) : "(computing)";
 }
 
 static void show_rank(struct job *job, int rank, struct top_reading before, struct top_reading now)
@@ -73,7 +76,7 @@ static void show_rank(struct job *job, int rank, struct top_reading before, stru
     else
         printf("%4d %7d   -", rank, pid);
     bool is_stopped = stat.state == 'T' || stat.state == 't';
-    printf("  %-22.39s", is_stopped ? "(stopped)" : activity(record, profile));
+    printf("  %-22.39s", is_stopped ? "(stopped)" : activity(job, record, profile));
     if (profile) {
         int64_t span = now.at - before.at, waited = min64(span, now.waited - before.waited);
         int64_t in_mpi = min64(span, max64(waited, now.in_mpi - before.in_mpi));
@@ -98,7 +101,7 @@ static void show_job(struct job *job, struct top_reading *readings, bool redraws
     printf("%4s %7s %3s  %-22s %4s %4s %9s %9s %10s %6s %6s\n", "RANK", "PID", "CPU", "CALL", "MPI",
            "WAIT", "CALLS/s", "MSGS/s", "DATA/s", "POSTED", "UNEXP");
     for (int rank = 0; rank < size; rank++) {
-        struct top_reading now = read_counters(profile_of_rank(job, rank));
+        struct top_reading now = read_counters(job, rank);
         if (rank < shown)
             show_rank(job, rank, readings[rank], now);
         readings[rank] = now;
@@ -127,7 +130,7 @@ static int watch(struct job *job, int pid, int64_t interval, int count)
     struct top_reading *readings = memory_zeroed(job->header->size, sizeof *readings);
     count_for(job, WAIT_SILENCE);
     for (int rank = 0; rank < job->header->size; rank++)
-        readings[rank] = read_counters(profile_of_rank(job, rank));
+        readings[rank] = read_counters(job, rank);
     int status = 0;
     for (int shown = 0; !status && (!count || shown < count); shown++) {
         count_for(job, interval);

@@ -1,40 +1,60 @@
 #include "tool/profile/collect.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
-#include "observe/profile.h"
+#include "tool/profile/collection.h"
 #include "tool/profile/locality.h"
+#include "tool/profile/reading.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-struct collection {
-    struct job *job;
-    const struct machine *machine;
-    int size;
-    struct spot *spots;
-};
-
-/* A rank that never called MPI_Init has counted nothing. */
-static const struct rank_profile *counters(const struct collection *collection, int rank)
+const struct rank_profile *counters_of(const struct collection *collection, int rank)
 {
     static struct rank_profile nothing;
     const struct rank_profile *profile = profile_of_rank(collection->job, rank);
     return profile ? profile : &nothing;
 }
 
-static double seconds(int64_t time)
+/* On the rank's clock. */
+static int64_t end_of(const struct collection *collection, const struct rank_profile *profile)
 {
-    return (double)time / SECOND;
+    int64_t ended = tally_read(&profile->ended);
+    return ended || !tally_read(&profile->began) ? ended : collection->now + profile->clock_offset;
 }
 
-static json_int_t integer(const tally *number)
+struct usage usage_of_row(const struct collection *collection, const struct rank_profile *profile,
+                          const struct profile_row *row)
 {
-    return tally_read(number);
+    struct usage usage = {tally_read(&row->count), tally_read(&row->time), tally_read(&row->waited),
+                          tally_read(&row->bytes), tally_read(&row->received_bytes)};
+    int64_t entered = tally_read(&profile->entered_at);
+    if (entered && row == profile_current_row(collection->job, profile)) {
+        int64_t uncharged_wait = tally_read(&profile->waited);
+        FOR_EACH_RECORD (profile_row, other, collection->job, profile, PROFILE_ROWS)
+            uncharged_wait -= tally_read(&other->waited);
+        usage.time += max64(0, end_of(collection, profile) - entered);
+        usage.waited += max64(0, uncharged_wait);
+    }
+    usage.waited = min64(usage.time, usage.waited);
+    return usage;
 }
 
-static json_t *index_or_null(int index)
+void usage_add(struct usage *sum, struct usage more)
 {
-    return index < 0 ? json_null() : json_integer(index);
+    sum->count += more.count;
+    sum->time += more.time;
+    sum->waited += more.waited;
+    sum->bytes += more.bytes;
+    sum->received_bytes += more.received_bytes;
+}
+
+void usage_write(json_t *object, struct usage usage)
+{
+    json_object_set_new(object, "count", json_integer(usage.count));
+    json_object_set_new(object, "seconds", json_seconds(usage.time));
+    json_object_set_new(object, "wait_seconds", json_seconds(usage.waited));
+    json_object_set_new(object, "bytes", json_integer(usage.bytes));
+    json_object_set_new(object, "received_bytes", json_integer(usage.received_bytes));
 }
 
 static json_t *describe_machine(const struct machine *machine)
@@ -51,35 +71,55 @@ static json_t *describe_machine(const struct machine *machine)
     return json_pack("{sb so}", "simulated", machine->is_simulated, "cpus", cpus);
 }
 
-/* A rank that was ended inside a call has not charged that call yet. */
-static void add_times(json_t *rank, const struct rank_profile *profile)
+struct call_total {
+    const char *name;
+    struct usage usage;
+};
+
+/* In the order of their first calls. The rows' list has the latest first. */
+static json_t *describe_calls(const struct collection *collection,
+                              const struct rank_profile *profile, struct usage *sum)
 {
-    int64_t began = tally_read(&profile->began), entered = tally_read(&profile->entered_at);
-    int64_t ended = tally_read(&profile->ended), in_mpi = 0, waited = 0;
-    if (began && !ended)
-        ended = clock_now();
-    int64_t uncharged_wait = tally_read(&profile->waited);
-    for (int i = 0; i < profile_call_count(profile); i++)
-        uncharged_wait -= tally_read(&profile->calls[i].waited);
-    json_t *calls = json_array();
-    for (int i = 0; i < profile_call_count(profile); i++) {
-        const struct call_tally *call = &profile->calls[i];
-        bool is_open = entered && i == tally_read(&profile->current_call);
-        int64_t time = tally_read(&call->time) + (is_open ? ended - entered : 0);
-        int64_t wait = min64(time, tally_read(&call->waited) + (is_open ? uncharged_wait : 0));
-        in_mpi += time;
-        waited += wait;
-        if (integer(&call->count))
-            json_array_append_new(calls,
-                                  json_pack("{so sI sf sf}", "name", document_text(call->name),
-                                            "count", integer(&call->count), "seconds",
-                                            seconds(time), "wait_seconds", seconds(wait)));
+    struct call_total *totals = NULL;
+    int count = 0;
+    FOR_EACH_RECORD (profile_row, row, collection->job, profile, PROFILE_ROWS) {
+        struct call_total total = {profile_call_of(collection->job, row),
+                                   usage_of_row(collection, profile, row)};
+        usage_add(sum, total.usage);
+        int i = 0;
+        while (i < count && strcmp(totals[i].name, total.name) != 0)
+            i++;
+        if (i == count)
+            totals = memory_resize(totals, ++count, sizeof *totals);
+        else
+            usage_add(&total.usage, totals[i].usage);
+        memmove(totals + 1, totals, i * sizeof *totals);
+        totals[0] = total;
     }
-    json_object_set_new(rank, "seconds", json_real(seconds(ended - began)));
-    json_object_set_new(rank, "compute_seconds",
-                        json_real(seconds(max64(0, ended - began - in_mpi))));
-    json_object_set_new(rank, "mpi_seconds", json_real(seconds(in_mpi)));
-    json_object_set_new(rank, "wait_seconds", json_real(seconds(waited)));
+    json_t *calls = json_array();
+    for (int i = 0; i < count; i++)
+        if (totals[i].usage.count) {
+            json_t *call = json_pack("{so}", "name", document_text(totals[i].name));
+            usage_write(call, totals[i].usage);
+            json_array_append_new(calls, call);
+        }
+    free(totals);
+    return calls;
+}
+
+static void add_times(json_t *rank, const struct collection *collection,
+                      const struct rank_profile *profile)
+{
+    int64_t ended = end_of(collection, profile), paused_at = tally_read(&profile->paused_at);
+    int64_t paused = tally_read(&profile->paused) + (paused_at ? max64(0, ended - paused_at) : 0);
+    int64_t time = ended - tally_read(&profile->began) - paused;
+    struct usage in_mpi = {0};
+    json_t *calls = describe_calls(collection, profile, &in_mpi);
+    json_object_set_new(rank, "seconds", json_seconds(time));
+    json_object_set_new(rank, "paused_seconds", json_seconds(paused));
+    json_object_set_new(rank, "compute_seconds", json_seconds(max64(0, time - in_mpi.time)));
+    json_object_set_new(rank, "mpi_seconds", json_seconds(in_mpi.time));
+    json_object_set_new(rank, "wait_seconds", json_seconds(in_mpi.waited));
     json_object_set_new(rank, "calls", calls);
 }
 
@@ -89,7 +129,8 @@ static json_t *describe_cpus(const struct rank_profile *profile)
     for (int cpu = 0; cpu < MAX_IDS; cpu++) {
         int64_t time = tally_read(&profile->time_on_cpu[cpu]);
         if (time > 0)
-            json_array_append_new(cpus, json_pack("{si sf}", "cpu", cpu, "seconds", seconds(time)));
+            json_array_append_new(cpus,
+                                  json_pack("{si so}", "cpu", cpu, "seconds", json_seconds(time)));
     }
     return cpus;
 }
@@ -121,14 +162,13 @@ static struct spot observed_spot(const struct machine *machine, const struct ran
     return spot;
 }
 
-static json_t *describe_rank(struct collection *collection, int number)
+static json_t *describe_rank(const struct collection *collection, int number, struct spot *spots)
 {
     const struct machine *machine = collection->machine;
-    const struct rank_profile *profile = counters(collection, number);
+    const struct rank_profile *profile = counters_of(collection, number);
     struct place place = collection->job->header->ranks[number].place;
-    struct spot spot = collection->spots[number] = machine->is_simulated
-                                                       ? (struct spot){place.l3, place.node}
-                                                       : observed_spot(machine, profile);
+    struct spot spot = spots[number] = machine->is_simulated ? (struct spot){place.l3, place.node}
+                                                             : observed_spot(machine, profile);
     /* On a simulated machine, a rank that is not bound notes no CPUs. */
     bool is_unbound = machine->is_simulated && !id_set_count(&profile->allowed_cpus);
     struct id_set allowed = is_unbound ? machine->usable : profile->allowed_cpus;
@@ -138,7 +178,7 @@ static json_t *describe_rank(struct collection *collection, int number)
                              index_or_null(spot.node), "allowed_cpus",
                              id_set_format(&allowed, list, sizeof list), "ran_on",
                              describe_cpus(profile), "pages", describe_pages(profile));
-    add_times(rank, profile);
+    add_times(rank, collection, profile);
     return rank;
 }
 
@@ -164,8 +204,9 @@ static struct total moved_between(struct job *job, int from, int to)
     return total;
 }
 
-static void add_traffic(json_t *document, const struct collection *collection)
+static void add_traffic(const struct collection *collection, const struct spot *spots)
 {
+    json_t *document = collection->document;
     json_t *pairs = json_array();
     json_int_t bytes[LOCALITIES] = {0};
     for (int from = 0; from < collection->size; from++)
@@ -177,8 +218,7 @@ static void add_traffic(json_t *document, const struct collection *collection)
                                   json_pack("{si si sI sI}", "from", from, "to", to, "messages",
                                             total.messages, "bytes", total.bytes));
             if (from != to)
-                bytes[locality_between(collection->spots[from], collection->spots[to])] +=
-                    total.bytes;
+                bytes[locality_between(spots[from], spots[to])] += total.bytes;
         }
     json_object_set_new(document, "bytes_by_locality",
                         json_pack("{sI sI sI sI}", "same_l3", bytes[SAME_L3], "same_node",
@@ -193,7 +233,7 @@ static json_t *describe_sizes(const struct collection *collection)
     for (int k = 0; k < PROFILE_SIZE_CLASSES; k++) {
         struct total total = {0};
         for (int rank = 0; rank < collection->size; rank++)
-            add_flow(&total, &counters(collection, rank)->by_size[k]);
+            add_flow(&total, &counters_of(collection, rank)->by_size[k]);
         json_int_t most = k ? (json_int_t)1 << min64(k - 1, 62) : 0;
         if (total.messages)
             json_array_append_new(sizes, json_pack("{sI sI sI}", "up_to_bytes", most, "messages",
@@ -202,16 +242,42 @@ static json_t *describe_sizes(const struct collection *collection)
     return sizes;
 }
 
+static json_t *describe_kinds(const struct collection *collection)
+{
+    static const char *const names[DATA_KINDS] = {
+        [DATA_MESSAGE] = "messages",    [DATA_COLLECTIVE] = "collectives",
+        [DATA_ONE_SIDED] = "one_sided", [DATA_REDUCTION] = "reductions",
+        [DATA_READ] = "read",           [DATA_WRITTEN] = "written"};
+    json_t *kinds = json_object();
+    for (int kind = 0; kind < DATA_KINDS; kind++) {
+        json_int_t bytes = 0;
+        for (int rank = 0; rank < collection->size; rank++)
+            bytes += tally_read(&counters_of(collection, rank)->by_kind[kind]);
+        json_object_set_new(kinds, names[kind], json_integer(bytes));
+    }
+    return kinds;
+}
+
 void profile_collect(json_t *document, struct job *job, const struct machine *machine)
 {
     int size = job->header->size;
-    struct collection collection = {job, machine, size, memory_zeroed(size, sizeof(struct spot))};
-    json_t *ranks = json_array();
-    for (int rank = 0; rank < size; rank++)
-        json_array_append_new(ranks, describe_rank(&collection, rank));
+    struct collection collection = {job,      machine,     size, clock_now() - clock_offset(),
+                                    document, json_array()};
+    struct spot *spots = memory_zeroed(size, sizeof *spots);
+    bool is_full = false;
+    for (int rank = 0; rank < size; rank++) {
+        json_array_append_new(collection.ranks, describe_rank(&collection, rank, spots));
+        is_full |=
+            atomic_load_explicit(&counters_of(&collection, rank)->is_full, memory_order_relaxed);
+    }
+    json_object_set_new(document, "details_dropped", json_boolean(is_full));
     json_object_set_new(document, "machine", describe_machine(machine));
-    json_object_set_new(document, "ranks", ranks);
+    json_object_set_new(document, "ranks", collection.ranks);
     json_object_set_new(document, "message_sizes", describe_sizes(&collection));
-    add_traffic(document, &collection);
-    free(collection.spots);
+    json_object_set_new(document, "bytes_by_kind", describe_kinds(&collection));
+    add_traffic(&collection, spots);
+    collect_sites(&collection);
+    collect_threads(&collection);
+    profile_complete(document);
+    free(spots);
 }

@@ -1,4 +1,4 @@
-/* From the counters in a job's memory to the profile that docs/experiments.md describes. */
+/* From the counters in a job's memory to the profile that docs/profiles.md describes. */
 #ifndef HEARTH_TOOL_PROFILE_COLLECT_H
 #define HEARTH_TOOL_PROFILE_COLLECT_H
 

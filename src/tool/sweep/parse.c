@@ -76,7 +76,7 @@ static int apply(struct sweep *sweep, const char *option, char *value)
         return add_variable_axis(sweep, value);
     if (text_is_one_of(name, "output|o")) {
         strings_append(&sweep->outputs, value);
-        return output_name_check(value, true);
+        return output_name_check(value, OUTPUT_CSV);
     }
     if (text_is_one_of(name, "metric"))
         return metric_compile(&sweep->metric, value);
