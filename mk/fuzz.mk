@@ -8,8 +8,8 @@ FUZZERS := $(patsubst tests/fuzz/seeds/%,$(BUILD)/fuzz/%,$(sort $(wildcard tests
 
 # Nothing that starts a process or opens a socket is among these.
 FUZZED_SOURCES := $(call sources_in,base topo launch/options launch/place tool/profile) \
-    $(addprefix src/,launch/hosts.c launch/output_name.c launch/text.c launch/text_file.c \
-    tool/sweep/parse.c tool/sweep/metric.c runtime/port.c topo/limits.c)
+    $(addprefix src/,launch/hosts.c launch/output_name.c launch/suppressions.c launch/text.c launch/text_file.c \
+    observe/finding.c tool/symbols/demangle.c tool/sweep/parse.c tool/sweep/metric.c runtime/port.c topo/limits.c)
 fuzz_objects = $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$1)
 
 .PHONY: test-fuzz fuzz-tools

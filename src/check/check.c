@@ -7,6 +7,7 @@
 #include "check/flags.h"
 #include "check/ledger.h"
 #include "check/remarks.h"
+#include "check/suspicion.h"
 
 /* A rank that does not check would take the others' statements for the data of its collectives. */
 static bool is_at_odds_with_job(void)
@@ -25,6 +26,7 @@ int check_start(void)
                                    "program with mpiexec -n 1");
     if (settings.check) {
         remarks_start();
+        suspicion_start();
         messages_start_checking();
     }
     return MPI_SUCCESS;

@@ -1,6 +1,7 @@
 #include "check/collectives.h"
 
 #include "base/memory.h"
+#include "check/suspicion.h"
 #include "coll/coll.h"
 #include "p2p/progress.h"
 
@@ -207,7 +208,6 @@ static enum task_result advance_review(struct task *task)
 
 static void review_now(struct review *review)
 {
-    request_wait(review->gathering);
     compare_if_complete(review, &review->gathering, compare_statements);
     if (review->own_dealings) {
         start_exchange(review);
@@ -231,7 +231,10 @@ static void review_start(struct review *review, bool blocks)
 {
     review->gathering =
         coll_start_allgather(review->comm, &review->own, review->statements, sizeof review->own);
-    (blocks ? review_now : review_in_background)(review);
+    if (blocks && suspicion_await_members(review->gathering, &review->own.site))
+        review_now(review);
+    else
+        review_in_background(review);
 }
 
 void collectives_check(const struct collective *call, const struct collective_extras *extras,

@@ -75,12 +75,12 @@ struct finding *site_findings_count(struct site_findings *findings, const struct
     return &findings->items[i].finding;
 }
 
-static struct posted_finding *find_posted(shared_address latest, uint64_t key)
+/* 0 if there is none. */
+static shared_address find_posted(shared_address latest, uint64_t key)
 {
-    struct posted_finding *posted = finding_at(own_job, latest);
-    while (posted && posted->key != key)
-        posted = finding_at(own_job, posted->earlier);
-    return posted;
+    while (latest && finding_at(own_job, latest)->key != key)
+        latest = finding_at(own_job, latest)->earlier;
+    return latest;
 }
 
 static int number_after(shared_address latest)
@@ -94,17 +94,17 @@ static int number_after(shared_address latest)
 }
 
 /* Gives the job's one record of the finding, which is new only if no rank has posted it before. */
-static struct posted_finding *post(const struct finding *finding, enum rule rule, bool *is_new)
+static shared_address post(const struct finding *finding, enum rule rule, bool *is_new)
 {
     _Atomic shared_address *list = &own_job->header->findings;
     uint64_t key = finding_hash(finding, rule, hash_site, NULL);
     shared_address latest = atomic_load_explicit(list, memory_order_acquire);
-    struct posted_finding *known = find_posted(latest, key);
+    shared_address known = find_posted(latest, key);
     if (known)
         return known;
 
-    shared_address address =
-        heap_require(heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof *known, NODE_ANY));
+    shared_address address = heap_require(
+        heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof(struct posted_finding), NODE_ANY));
     struct posted_finding *posted = finding_at(own_job, address);
     posted->rule = rule;
     posted->key = key;
@@ -119,7 +119,7 @@ static struct posted_finding *post(const struct finding *finding, enum rule rule
     } while (!*is_new && !(known = find_posted(latest, key)));
     if (known)
         heap_free(own_job, address, sizeof *posted);
-    return known ? known : posted;
+    return known ? known : address;
 }
 
 /* glibc lets an exit handler call exit, and then runs the remaining handlers. */
@@ -165,11 +165,30 @@ void finding_post(struct finding *finding, enum rule rule, const char *remedy, c
     snprintf(finding->remedy, sizeof finding->remedy, "%s", remedy);
 
     bool is_new = false;
-    const struct posted_finding *posted = post(finding, rule, &is_new);
+    const struct posted_finding *posted = finding_at(own_job, post(finding, rule, &is_new));
     if (is_new && !own_job->header->launcher_pid)
         tell_without_launcher(posted);
     if (posted->would_end_job)
         await_leave_to_go_on(posted);
+}
+
+void finding_describe(struct finding *finding, const char *remedy, const char *fault)
+{
+    snprintf(finding->fault, sizeof finding->fault, "%s", fault);
+    snprintf(finding->remedy, sizeof finding->remedy, "%s", remedy);
+}
+
+shared_address finding_post_suspicion(const struct finding *finding, enum rule rule)
+{
+    return post(finding, rule, &(bool){false});
+}
+
+bool finding_is_excused(const struct finding *finding, enum rule rule)
+{
+    shared_address latest = atomic_load_explicit(&own_job->header->findings, memory_order_acquire);
+    const struct posted_finding *posted =
+        finding_at(own_job, find_posted(latest, finding_hash(finding, rule, hash_site, NULL)));
+    return posted && finding_lets_job_go_on(finding_verdict(posted));
 }
 
 /* The files of a rank in a container can be read only while it runs. Verdicts come in order. */

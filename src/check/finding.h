@@ -24,6 +24,12 @@ PRINTF_LIKE(4)
 void finding_post(struct finding *finding, enum rule rule, const char *remedy, const char *fault,
                   ...);
 
+/* A suspicion is first described. Posting it does not wait, and gives its shared address. */
+void finding_describe(struct finding *finding, const char *remedy, const char *fault);
+shared_address finding_post_suspicion(const struct finding *finding, enum rule rule);
+/* Whether one with the same sites has been reported or suppressed, so that the job may go on. */
+bool finding_is_excused(const struct finding *finding, enum rule rule);
+
 /* For a check that finds many things at once: a finding for each site, in the order of first use.
  * Starts as all zeros, and the owner frees `items`. */
 struct site_findings {

@@ -1,5 +1,6 @@
 #include "check/messages.h"
 
+#include "base/error.h"
 #include "base/settings.h"
 #include "check/finding.h"
 #include "datatype/recipe.h"
@@ -7,6 +8,7 @@
 #include "observe/hooks.h"
 #include "p2p/cursor.h"
 #include "p2p/engine.h"
+#include "p2p/finalize_drain.h"
 #include "p2p/operation.h"
 #include "p2p/rendezvous.h"
 #include "p2p/unexpected.h"
@@ -14,6 +16,7 @@
 #include "shm/heap.h"
 #include "wait/hand_off.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,10 +107,76 @@ static void compare_signatures(struct operation *receive, const struct peer *sen
         report_mismatch(receive, sender, label);
 }
 
+enum { HELD_BY_NOBODY, HELD_BY_SENDER, HELD_BY_RECEIVER };
+
+/* Pairs with the release in hand_over. */
+static bool try_to_hold(const struct label *label, int holder)
+{
+    return atomic_compare_exchange_strong_explicit(&((struct label *)label)->holder,
+                                                   &(int){HELD_BY_NOBODY}, holder,
+                                                   memory_order_acquire, memory_order_relaxed);
+}
+
+static void note_match(struct operation *receive, const struct peer *sender,
+                       const struct cursor *cursor)
+{
+    const struct label *label = label_on(cursor, sender);
+    while (label && !try_to_hold(label, HELD_BY_RECEIVER))
+        sched_yield();
+    compare_signatures(receive, sender, cursor);
+}
+
+const struct label *messages_label_if_bufferable(const struct request *request)
+{
+    if (!request || !request->class->is_operation || request_is_complete(request))
+        return NULL;
+    const struct operation *send = &request->operation;
+    /* A receiver in another job may not be checking, and so not look at the label. */
+    bool is_bufferable =
+        send->is_send && send->is_over_budget && send->transfer.link->peer->job == own_job;
+    return is_bufferable ? label_on(send->transfer.cursor, own_peer) : NULL;
+}
+
+struct handing_over {
+    struct request *send, *heir;
+};
+
+static void hand_over(void *argument)
+{
+    struct handing_over *handing = argument;
+    struct operation *send = &handing->send->operation;
+    struct label *label = (struct label *)messages_label_if_bufferable(handing->send);
+    if (!label || !try_to_hold(label, HELD_BY_SENDER)) {
+        request_complete(handing->heir);
+        return;
+    }
+    struct payload copy;
+    if (payload_duplicate(&send->payload, &copy) != MPI_SUCCESS)
+        die("%s", error_detail(MPI_ERR_NO_MEM));
+    handing->heir->state = copy.base;
+    rendezvous_hand_over(&lanes[send->lane], send, &handing->heir->operation, &copy);
+    atomic_store_explicit(&label->holder, HELD_BY_NOBODY, memory_order_release);
+}
+
+static int free_copy(struct request *heir)
+{
+    free(heir->state);
+    return MPI_SUCCESS;
+}
+
+void messages_buffer_send(struct request *request)
+{
+    static const struct request_class class = {.destroy = free_copy, .is_operation = true};
+    struct handing_over handing = {request, request_create(&class, NULL)};
+    handing.heir->state = NULL;
+    lane_run(&lanes[request->operation.lane], hand_over, &handing);
+    request_free(handing.heir);
+}
+
 void messages_start_checking(void)
 {
     hooks.rendezvous_sending = attach_label;
-    hooks.rendezvous_matched = compare_signatures;
+    hooks.rendezvous_matched = note_match;
     settings.eager_budget = 0;
     settings.thread_model = THREAD_MODEL_DIRECT; /* labels belong to the sending thread */
 }
@@ -118,62 +187,67 @@ bool messages_is_standard_send(const struct operation *send)
     return label && !strcasestr(label->site.call, "ssend");
 }
 
-struct leftovers {
-    struct lane *lane;
-    struct site_findings findings;
-};
-
-static void note_left(struct leftovers *left, const struct message *message)
+/* NULL unless it is a message of the program's. */
+static const struct label *label_of_message(const struct message *message)
 {
     const struct peer *sender = message->link->peer;
     const struct label *label = label_on(job_at(sender->job, message->rts.cursor), sender);
-    if (!label)
-        return;
+    return label;
+}
+
+static void note_left(struct site_findings *left, const struct message *message)
+{
+    const struct peer *sender = message->link->peer;
+    const struct label *label = label_of_message(message);
     struct match_key envelope = message->unexpected.entry.key;
-    finding_add_actor(site_findings_count(&left->findings, &label->site), sender, envelope.source,
+    finding_add_actor(site_findings_count(left, &label->site), sender, envelope.source,
                       &label->site, " sent %s with tag %d on %s",
                       digest_describe(&label->data).text, envelope.tag,
                       context_title(envelope.context).text);
 }
 
-static void search_lane(void *argument)
+/* Takes them as MPI_Mprobe would. */
+static void take_from_lane(void *argument)
 {
-    struct leftovers *left = argument;
-    struct list *order = &left->lane->unexpected.order;
-    for (struct list *at = order->next; at != order; at = at->next) {
+    struct match_queue *unexpected = &((struct lane *)argument)->unexpected;
+    for (struct list *at = unexpected->order.next; at != &unexpected->order;) {
         struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
-        if (message->kind == PACKET_RTS && !rendezvous_is_withdrawn(message->link, &message->rts))
-            note_left(left, message);
+        at = at->next;
+        if (message->kind != PACKET_RTS || !label_of_message(message) ||
+            !rendezvous_secure(message->link, &message->rts))
+            continue;
+        match_remove(unexpected, &message->unexpected.entry);
+        object_register(&message->object, OBJECT_MESSAGE);
     }
 }
 
-/* Those that MPI_Mprobe took out of their lane. */
-static void search_matched(struct leftovers *left)
+static void discard_taken(struct site_findings *left)
 {
     for (uintptr_t index = OBJECT_FIRST_INDEX; index < object_index_end(); index++) {
-        const struct message *message = object_find(index, OBJECT_MESSAGE);
-        if (message && message->kind == PACKET_RTS)
+        struct message *message = object_find(index, OBJECT_MESSAGE);
+        if (message && message->kind == PACKET_RTS && label_of_message(message)) {
             note_left(left, message);
+            finalize_drain_discard(message);
+        }
     }
 }
 
 void messages_check_none_is_left(void)
 {
-    struct leftovers left = {0};
+    struct site_findings left = {0};
     for (int lane = 0; lane < LANES; lane++) {
         while (progress_advance(lane))
             continue;
-        left.lane = &lanes[lane];
         if (atomic_load_explicit(&lanes_open, memory_order_acquire) >> lane & 1)
-            lane_run(left.lane, search_lane, &left);
+            lane_run(&lanes[lane], take_from_lane, &lanes[lane]);
     }
-    search_matched(&left);
-    for (int i = 0; i < left.findings.count; i++) {
-        struct site_finding *at = &left.findings.items[i];
+    discard_taken(&left);
+    for (int i = 0; i < left.count; i++) {
+        struct site_finding *at = &left.items[i];
         finding_post(&at->finding, RULE_MESSAGE_LEFT,
                      "Receive every message before MPI_Finalize, or do not send it.",
                      "rank %d reached MPI_Finalize without receiving %d message%s",
                      peer_rank_in_job(own_peer), at->count, at->count == 1 ? "" : "s");
     }
-    free(left.findings.items);
+    free(left.items);
 }

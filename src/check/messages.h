@@ -16,6 +16,7 @@
 struct label {
     struct site site; /* has no `call` if the message is the library's own */
     struct digest data;
+    _Atomic int holder; /* on a cursor: see messages_buffer_send */
 };
 
 void messages_start_checking(void);
@@ -30,7 +31,15 @@ struct datatype *messages_make_stand_in(struct datatype *type, const struct site
 /* Whether the send behind an RTS is one that could have been buffered. */
 bool messages_is_standard_send(const struct operation *send);
 
-/* Once every rank has reached MPI_Finalize. */
+/* The label of an active send, if the message would have been buffered unchecked; otherwise NULL.
+ * The request may be NULL. */
+struct request;
+const struct label *messages_label_if_bufferable(const struct request *request);
+/* Buffers such a message after all, unless it has just been matched: a freed request takes over,
+ * with a copy. The two ends settle who is first by the label's `holder`. */
+void messages_buffer_send(struct request *request);
+
+/* Once every rank has reached MPI_Finalize. It discards what is left, so that senders can end. */
 void messages_check_none_is_left(void);
 
 #endif

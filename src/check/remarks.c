@@ -24,7 +24,7 @@ static const char on_collective[] =
     "without --check, it relies on leaving one early, or a member never calls it. Keep collectives "
     "and messages in an order that would also work with barriers.";
 
-static bool always_synchronises(const char *call)
+bool remarks_always_synchronises(const char *call)
 {
     static const char *const prefixes[] = {"MPI_All",  "MPI_Barrier",  "MPI_Comm_split",
                                            "MPI_File", "MPI_Finalize", "MPI_Win"};
@@ -47,7 +47,7 @@ static const char *remark_on_wait(const struct wait *wait, const char *call)
         return remark_on_send(wait->request);
     bool is_collective =
         wait->kind == WAIT_COLLECTIVE || (wait->kind == WAIT_REQUESTS && wait->comm);
-    return is_collective && !always_synchronises(call) ? on_collective : "";
+    return is_collective && !remarks_always_synchronises(call) ? on_collective : "";
 }
 
 static void note_if_long(const struct wait *wait, bool has_just_begun)

@@ -2,7 +2,10 @@
  *
  * A rank posts each distinct finding once, in a list that the job shares. The launcher has `hearth`
  * name its call sites and hold them against the suppressions, prints the report, and then gives the
- * *verdict*. A rank whose finding may end the job waits for that; any other goes on at once. */
+ * *verdict*. A rank whose finding may end the job waits for that; any other goes on at once.
+ *
+ * A *suspicion* is a wait that only checking makes so long (check/suspicion.h). Unless it is
+ * suppressed it is held back, and reported only if it is to blame for a deadlock. */
 #ifndef HEARTH_OBSERVE_FINDING_H
 #define HEARTH_OBSERVE_FINDING_H
 
@@ -48,6 +51,7 @@ struct finding {
     struct actor actors[FINDING_ACTORS];
     char remedy[320];
     bool is_unsafe; /* makes this one SEQUEL_ENDS_UNLESS_SUPPRESSED, if its rule may go on */
+    bool is_suspicion;
 };
 
 /* Of the rule and the set of sites, whatever the actors' order and however many share a site. */
@@ -55,7 +59,18 @@ typedef uint64_t site_hasher(void *context, const struct site *site);
 uint64_t finding_hash(const struct finding *finding, enum rule rule, site_hasher *hash_site,
                       void *context);
 
-enum verdict { VERDICT_PENDING, VERDICT_SUPPRESSED, VERDICT_REPORTED, VERDICT_ENDS_JOB };
+enum verdict {
+    VERDICT_PENDING,
+    VERDICT_HELD_BACK,
+    VERDICT_SUPPRESSED,
+    VERDICT_REPORTED,
+    VERDICT_ENDS_JOB
+};
+
+static inline bool finding_lets_job_go_on(enum verdict verdict)
+{
+    return verdict == VERDICT_SUPPRESSED || verdict == VERDICT_REPORTED;
+}
 
 struct posted_finding {
     /* Written by the rank, before it is in the list. */

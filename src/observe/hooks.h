@@ -29,6 +29,11 @@ struct hooks {
     void (*rendezvous_matched)(struct operation *receive, const struct peer *sender,
                                const struct cursor *cursor);
 
+    /* --check: see check/suspicion.h. The wait is as for hang reports. The first gives the shared
+     * address of a suspicion, or 0. While the second is set, waits nap instead of yielding. */
+    uint64_t (*post_suspicion)(const struct wait *wait);
+    void (*before_nap)(const struct wait *wait);
+
     /* Profiles: a thread has idled for this time. Called only while the job is profiled. */
     void (*idled)(int64_t since, int64_t now);
 

@@ -28,7 +28,8 @@ struct wait_description {
     bool is_collective; /* the peer is only the next that the algorithm needs */
     struct lock_name wanted_lock, held_locks[STATUS_LOCKS];
     int32_t held_lock_count;
-    int32_t awaited; /* the peer's rank in the job, or STATUS_NOBODY */
+    int32_t awaited;          /* the peer's rank in the job, or STATUS_NOBODY */
+    shared_address suspicion; /* see finding.h; 0 if none */
     struct stack stack;
 };
 

@@ -29,6 +29,12 @@ bool budget_borrow(struct link *link, uint64_t carried)
     return false;
 }
 
+void budget_overdraw(struct link *link, uint64_t carried)
+{
+    atomic_fetch_add_explicit(&link->peer->record->budget_lent, budget_cost(carried),
+                              memory_order_relaxed);
+}
+
 void budget_refund_kind(struct link *link, enum packet_kind kind, uint64_t carried)
 {
     if (kind == PACKET_EAGER_BORROWED)

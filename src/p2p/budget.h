@@ -28,6 +28,8 @@ static inline bool budget_charge_quickly(struct link *link, uint64_t carried)
 /* These two need an open outbox. They return false, and charge nothing, if there is no room. */
 bool budget_charge(struct link *link, uint64_t carried);
 bool budget_borrow(struct link *link, uint64_t carried);
+/* Borrows whether or not there is room. */
+void budget_overdraw(struct link *link, uint64_t carried);
 
 static inline void budget_refund(struct link *link, uint64_t carried)
 {

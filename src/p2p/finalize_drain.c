@@ -26,15 +26,20 @@ static void take_foreign_rts(void *argument)
 }
 
 /* A receive with no room completes the send, and moves nothing. */
+void finalize_drain_discard(struct message *message)
+{
+    message->owner = 0;
+    request_recycle(p2p_start_matched_receive(&(struct payload){0}, message));
+}
+
 static bool discard_rts(struct lane *lane)
 {
     struct drain_search search = {lane, NULL};
     lane_run(lane, take_foreign_rts, &search);
     if (!search.found)
         return false;
-    search.found->owner = 0;
     object_register(&search.found->object, OBJECT_MESSAGE);
-    request_recycle(p2p_start_matched_receive(&(struct payload){0}, search.found));
+    finalize_drain_discard(search.found);
     return true;
 }
 

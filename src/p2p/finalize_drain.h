@@ -10,6 +10,10 @@
 void finalize_drain_begin(void);
 void finalize_drain_end(void);
 
+/* Lets the sender of an RTS go, once that has been taken as by a matched probe. */
+struct message;
+void finalize_drain_discard(struct message *message);
+
 /* Completes the request if it is an unmatched send to a finalised process of another job. Returns
  * whether it is complete, for that or any reason. */
 bool finalize_drain_drop_if_futile(struct request *request);

@@ -88,6 +88,20 @@ bool rendezvous_withdraw(struct lane *lane, struct operation *send)
     return true;
 }
 
+void rendezvous_hand_over(struct lane *lane, struct operation *send, struct operation *heir,
+                          const struct payload *copy)
+{
+    struct transfer *transfer = &heir->transfer;
+    *heir = *send;
+    heir->payload = *copy;
+    list_init(&transfer->active);
+    transfer->cursor->buffer = reach_of(copy, copy->bytes);
+    transfer->plan = plan_send(lane, transfer->link, copy, transfer->cursor->buffer);
+    transfer->cursor->plan = transfer->plan;
+    transfer->cursor->request = request_of(heir)->object.index;
+    operation_complete(send);
+}
+
 static struct cursor *cursor_of(struct link *link, const struct rts *rts)
 {
     return job_at(link->peer->job, rts->cursor);

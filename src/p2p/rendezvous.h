@@ -17,6 +17,10 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
                          struct match_key envelope);
 /* True if the RTS was withdrawn before any receive took it. */
 bool rendezvous_withdraw(struct lane *lane, struct operation *send);
+/* For --check: lets `heir` carry on with a copy of the data, and completes the send. The caller
+ * keeps the receiver from reading the cursor meanwhile, and knows that it has not yet. */
+void rendezvous_hand_over(struct lane *lane, struct operation *send, struct operation *heir,
+                          const struct payload *copy);
 
 /* A receiver first secures an RTS, which fails if the sender has withdrawn it. */
 bool rendezvous_secure(struct link *link, const struct rts *rts);

@@ -19,6 +19,11 @@ static void send_within_budget(void *argument)
         link_open_outbox(lane, link);
     bool is_in_share = budget_charge(link, sending->payload->bytes);
     sending->sent = is_in_share || budget_borrow(link, sending->payload->bytes);
+    /* --check takes the budget away for the sake of the program's own messages. */
+    if (unlikely(!sending->sent) && settings.check && route->traffic == TRAFFIC_COLLECTIVE) {
+        budget_overdraw(link, sending->payload->bytes);
+        sending->sent = true;
+    }
     if (sending->sent)
         eager_send(lane, link, sending->payload, is_in_share ? PACKET_EAGER : PACKET_EAGER_BORROWED,
                    route_envelope(route));

@@ -127,6 +127,10 @@ void stall_note(const struct wait *wait, bool is_external, bool has_threads)
 {
     /* The progress thread has nothing to describe, but must be stuck like any other. */
     bool is_programs = wait->kind != WAIT_BACKGROUND;
+    if (hooks.before_nap) {
+        struct wait resolved = wait_resolve(*wait);
+        hooks.before_nap(&resolved);
+    }
     uint32_t naps = wait->waiter.naps, question = is_programs ? stall_question() : 0;
     struct wait_status *status = naps >= NAPS_BEFORE_EPISODE || question ? own_status() : NULL;
     if (!status)

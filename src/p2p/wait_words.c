@@ -10,8 +10,7 @@
 
 enum { MOST_MESSAGES_COMPARED = 10000 };
 
-/* Fills in the kind, communicator, rank and tag of a wait for a request. */
-static struct wait resolve(struct wait wait)
+struct wait wait_resolve(struct wait wait)
 {
     if (!wait.request)
         return wait;
@@ -161,9 +160,11 @@ static void describe_aim(const struct wait *wait, struct wait_description *descr
 
 void wait_describe(const struct wait *wait, bool has_threads, struct wait_description *description)
 {
-    struct wait resolved = resolve(*wait);
+    struct wait resolved = wait_resolve(*wait);
     describe_caller(has_threads, description);
     describe_aim(&resolved, description);
+    if (hooks.post_suspicion)
+        description->suspicion = hooks.post_suspicion(&resolved);
     if (hooks.remark_on_wait)
         snprintf(description->remark, sizeof description->remark, "%s",
                  hooks.remark_on_wait(&resolved, description->call));
@@ -194,7 +195,7 @@ static void find_oldest_receive(void *argument)
     for (struct list *at = order->next; at != order && !oldest->wait.request; at = at->next) {
         struct operation *receive = CONTAINER_OF(at, struct operation, posted.entry.order);
         if (context_traffic(receive->posted.entry.key.context) == TRAFFIC_USER)
-            oldest->wait = resolve(wait_for_request(request_of(receive)));
+            oldest->wait = wait_resolve(wait_for_request(request_of(receive)));
     }
 }
 

@@ -5,6 +5,9 @@
 #include "observe/status.h"
 #include "p2p/progress.h"
 
+/* Fills in the kind, communicator, rank and tag of a wait for a request. */
+struct wait wait_resolve(struct wait wait);
+
 void wait_describe(const struct wait *wait, bool has_threads, struct wait_description *description);
 
 /* As "MPI_Recv waits for a message from rank 0 with tag 3 on MPI_COMM_WORLD". */

@@ -99,7 +99,7 @@ static bool may_spin(struct waiter *waiter)
 
 static bool may_yield(struct waiter *waiter)
 {
-    if (contention_is_cpu_bound(&contention))
+    if (contention_is_cpu_bound(&contention) || hooks.before_nap)
         return false;
     /* A woken rank stays up briefly: more news often follows, and its waker need not wake twice. */
     if (waiter->was_woken)

@@ -5,7 +5,7 @@
 #include "base/process_threads.h"
 #include "base/settings.h"
 #include "launch/helper.h"
-#include "launch/text.h"
+#include "launch/run/findings.h"
 #include "observe/status.h"
 
 #include <errno.h>
@@ -23,8 +23,8 @@ static struct {
     struct sample *samples;
     int *first_sample; /* of each rank, and then their total */
     uint64_t job_id;
-    int live_ranks;
-    uint64_t proven_threads; /* the hash of those in the previous proof, or 0 */
+    int live_ranks, verdicts; /* a verdict of --check can end a wait */
+    uint64_t proven_threads;  /* the hash of those in the previous proof, or 0 */
 } baseline;
 
 static uint64_t progress_of(const struct wait_status *status)
@@ -69,6 +69,7 @@ static void take_baseline(const struct launch_run *run, uint64_t proven_threads)
     baseline.first_sample[run->size] = count;
     baseline.job_id = run->job->header->id;
     baseline.live_ranks = count_live_ranks(run);
+    baseline.verdicts = findings_count_verdicts();
     baseline.proven_threads = proven_threads;
 }
 
@@ -86,7 +87,8 @@ static bool is_stuck(const struct sample *sample)
 
 static bool baseline_holds(const struct launch_run *run)
 {
-    if (baseline.job_id != run->job->header->id || baseline.live_ranks != count_live_ranks(run))
+    if (baseline.job_id != run->job->header->id || baseline.live_ranks != count_live_ranks(run) ||
+        baseline.verdicts != findings_count_verdicts())
         return false;
     for (int rank = 0; rank < run->size; rank++) {
         int first = baseline.first_sample[rank], end = baseline.first_sample[rank + 1];
@@ -144,6 +146,18 @@ static uint64_t prove_all_stuck(const struct launch_run *run)
     return hash;
 }
 
+static void add_report(char *subcommand, struct exit_reason *reason, const struct launch_run *run)
+{
+    char pid[16], *report;
+    size_t bytes;
+    snprintf(pid, sizeof pid, "%d", run->job->header->launcher_pid);
+    if (reason->text &&
+        helper_ask((char *[]){"hearth", subcommand, pid, NULL}, &report, &bytes) == MPI_SUCCESS) {
+        exit_reason_add_lines(reason, report);
+        free(report);
+    }
+}
+
 void deadlock_check(struct exit_reason *reason, struct launch_run *run)
 {
     if (!settings.detect_deadlock)
@@ -159,9 +173,11 @@ void deadlock_check(struct exit_reason *reason, struct launch_run *run)
         take_baseline(run, threads);
         return;
     }
+    if (findings_excuse_deadlock(reason, run))
+        return;
     exit_reason_give(reason, true, STATUS_FAILED,
                      "deadlock: every rank waits, and none can ever go on");
-    deadlock_add_report(reason, run);
+    add_report("deadlock", reason, run);
     if (!settings.check)
         exit_reason_add_lines(reason,
                               "  mpiexec --check may find an earlier mistake that led here.\n");
@@ -169,12 +185,5 @@ void deadlock_check(struct exit_reason *reason, struct launch_run *run)
 
 void deadlock_add_report(struct exit_reason *reason, const struct launch_run *run)
 {
-    char pid[16], *report;
-    size_t bytes;
-    snprintf(pid, sizeof pid, "%d", run->job->header->launcher_pid);
-    if (reason->text &&
-        helper_ask((char *[]){"hearth", "status", pid, NULL}, &report, &bytes) == MPI_SUCCESS) {
-        exit_reason_add_lines(reason, report);
-        free(report);
-    }
+    add_report("status", reason, run);
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/settings.h"
 #include "launch/helper.h"
 #include "launch/run/turns.h"
 #include "launch/suppressions.h"
@@ -11,7 +12,7 @@
 #include <string.h>
 
 static struct strings suppressions;
-static int reported_count;
+static int verdict_count, reported_count;
 static bool has_ended_job;
 
 static const char *files_named_in(const struct strings *environment)
@@ -44,11 +45,11 @@ int findings_prepare(const struct launch_run *run)
     return MPI_SUCCESS;
 }
 
-static int ask_for_reports(struct job *job, struct exit_reason *reason)
+static int ask_for_reports(char *occasion, struct job *job, struct exit_reason *reason)
 {
     char locator[JOB_LOCATOR_BYTES], *reports;
     job_write_locator(job, locator);
-    char *start[] = {"hearth", "findings", locator, program_invocation_short_name};
+    char *start[] = {"hearth", "findings", occasion, locator, program_invocation_short_name};
     struct strings words = {0};
     for (size_t i = 0; i < LENGTH_OF(start); i++)
         strings_append(&words, start[i]);
@@ -70,41 +71,63 @@ static void end_job(struct exit_reason *reason)
         reason->status = STATUS_FAILED;
 }
 
-/* What was posted after `hearth` looked has no proposal yet, and stays pending. */
-static void give_verdicts(struct job *job, struct exit_reason *reason)
+/* What was posted after `hearth` looked has no proposal yet, and stays pending. Returns whether a
+ * suspicion has been excused. */
+static bool give_verdicts(struct job *job, struct exit_reason *reason)
 {
+    bool has_excused = false;
     FOR_EACH_FINDING (posted, job) {
-        if (finding_verdict(posted) != VERDICT_PENDING)
-            break;
+        if (finding_verdict(posted) == posted->proposal)
+            continue;
+        verdict_count++;
         reported_count += posted->proposal >= VERDICT_REPORTED && !posted->is_repeat;
+        has_excused |= posted->finding.is_suspicion && finding_lets_job_go_on(posted->proposal);
         if (posted->proposal == VERDICT_ENDS_JOB)
             end_job(reason);
         atomic_store_explicit(&posted->verdict, posted->proposal, memory_order_relaxed);
     }
+    return has_excused;
 }
 
-static bool judge_job(struct job *job, struct exit_reason *reason)
+/* Only a suspicion can be left unreported. */
+static void give_up(struct job *job, struct exit_reason *reason, int error)
 {
-    const struct posted_finding *latest = finding_latest(job);
-    if (has_ended_job || !latest || finding_verdict(latest) != VERDICT_PENDING)
-        return false;
-    int error = ask_for_reports(job, reason);
-    if (error) {
-        exit_reason_note(reason, "check failed: %s", latest->finding.fault);
-        exit_reason_note(reason, "cannot say more: %.400s", error_detail(error));
-        end_job(reason);
-    } else {
-        give_verdicts(job, reason);
+    FOR_EACH_FINDING (posted, job) {
+        if (posted->proposal != VERDICT_PENDING)
+            continue;
+        posted->proposal = posted->finding.is_suspicion ? VERDICT_HELD_BACK : VERDICT_ENDS_JOB;
+        if (!posted->finding.is_suspicion)
+            exit_reason_note(reason, "check failed: %s", posted->finding.fault);
     }
-    return true;
+    exit_reason_note(reason, "--check cannot give its full report: %.400s", error_detail(error));
 }
 
-bool findings_judge(struct exit_reason *reason)
+static bool judge_job(char *occasion, struct job *job, struct exit_reason *reason)
 {
-    bool has_judged = false;
-    for (const struct run_turn *turn = turns_first(); turn; turn = turn->next)
-        has_judged |= judge_job(turn->job, reason);
-    return has_judged;
+    int error = ask_for_reports(occasion, job, reason);
+    if (error)
+        give_up(job, reason, error);
+    return give_verdicts(job, reason);
+}
+
+void findings_judge(struct exit_reason *reason)
+{
+    for (const struct run_turn *turn = turns_first(); turn && !has_ended_job; turn = turn->next) {
+        const struct posted_finding *latest = finding_latest(turn->job);
+        if (latest && finding_verdict(latest) == VERDICT_PENDING)
+            judge_job("new", turn->job, reason);
+    }
+}
+
+bool findings_excuse_deadlock(struct exit_reason *reason, const struct launch_run *run)
+{
+    return (settings.check == CHECKING_CONTINUES || suppressions.count) &&
+           judge_job("deadlock", run->job, reason);
+}
+
+int findings_count_verdicts(void)
+{
+    return verdict_count;
 }
 
 bool findings_have_ended_job(void)

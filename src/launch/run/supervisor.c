@@ -103,12 +103,14 @@ static void watch_ranks(struct supervisor *supervisor)
             continue;
         leave_process_group(supervisor);
         follow_heirs(supervisor);
-        if (findings_judge(&supervisor->reason) && !supervisor->reason.ends_job)
-            try_to_report(supervisor);
+        int verdicts = findings_count_verdicts();
+        findings_judge(&supervisor->reason);
         for (size_t i = 0;
              i < LENGTH_OF(checks) && !supervisor->reason.ends_job && !supervisor->paused_since;
              i++)
             checks[i](&supervisor->reason, run);
+        if (findings_count_verdicts() > verdicts && !supervisor->reason.ends_job)
+            try_to_report(supervisor);
         next_tick = clock_now() + min64((clock_now() - run->began) / 3, TICK);
     }
     exit_reason_check_absentees(&supervisor->reason, run);

@@ -37,6 +37,7 @@ static const struct subcommand {
     {"exec", " [--abi WORD] PROGRAM [ARGUMENT...]", hearth_exec,
      "Run a program that was built for another MPI, or a shell, on Hearth without mpiexec."},
     {"profile", " (only mpiexec --profile runs it)", hearth_profile, NULL},
+    {"deadlock", " (only mpiexec runs it)", hearth_deadlock, NULL},
     {"findings", " (only mpiexec --check runs it)", hearth_findings, NULL},
     {"machine", "", hearth_machine, NULL},
 };

@@ -8,6 +8,7 @@ int hearth(char **words);
 /* Settings are loaded, and --help is answered, before these are called. */
 int hearth_info(char **words);
 int hearth_probe(char **words);
+int hearth_deadlock(char **words);
 int hearth_findings(char **words);
 int hearth_status(char **words);
 int hearth_top(char **words);

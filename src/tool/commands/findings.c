@@ -1,10 +1,12 @@
-/* hearth findings LOCATOR LAUNCHER SUPPRESSION...: mpiexec runs it when --check has new findings.
- * It prints their reports and proposes their verdicts: see observe/finding.h. */
+/* hearth findings new|deadlock LOCATOR LAUNCHER SUPPRESSION...: mpiexec runs it when --check has
+ * new findings, or the job is deadlocked. It prints reports and proposes verdicts: see
+ * observe/finding.h. */
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "launch/status.h"
 #include "tool/commands/commands.h"
+#include "tool/diagnose/culprits.h"
 #include "tool/diagnose/report.h"
 #include "tool/diagnose/stack_text.h"
 #include "tool/diagnose/suppress.h"
@@ -26,9 +28,7 @@ static void print_rule(const struct judge *judge, const struct posted_finding *p
         printf("  Rule %s. Checking cannot go on after it, so it cannot be suppressed.\n", name);
         return;
     }
-    char *line = suppress_suggest(judge->job, posted);
-    printf("  Rule %s. To skip it, put this in a file for --suppressions: %s\n", name, line);
-    free(line);
+    suppress_print_hint(judge->job, posted);
     if (finding_sequel(posted) == SEQUEL_ENDS_UNLESS_SUPPRESSED)
         puts("  Going on might hang or damage data, so even --check=continue ends the job here.");
 }
@@ -68,13 +68,21 @@ static uint64_t hash_site_as_shown(void *job, const struct site *site)
     return hash;
 }
 
-static bool was_shown_before(struct job *job, const struct posted_finding *posted)
+static bool was_shown_before(struct job *job, uint64_t shown_as)
 {
-    const struct posted_finding *earlier = finding_at(job, posted->earlier);
-    while (earlier &&
-           (earlier->proposal != VERDICT_REPORTED || earlier->shown_as != posted->shown_as))
-        earlier = finding_at(job, earlier->earlier);
-    return earlier;
+    FOR_EACH_FINDING (posted, job)
+        if (posted->proposal == VERDICT_REPORTED && posted->shown_as == shown_as)
+            return true;
+    return false;
+}
+
+static enum verdict report_finding(const struct judge *judge, struct posted_finding *posted)
+{
+    posted->shown_as = finding_hash(&posted->finding, posted->rule, hash_site_as_shown, judge->job);
+    posted->is_repeat = !posted->would_end_job && was_shown_before(judge->job, posted->shown_as);
+    if (!posted->is_repeat)
+        print_finding(judge, posted);
+    return posted->would_end_job ? VERDICT_ENDS_JOB : VERDICT_REPORTED;
 }
 
 static enum verdict judge_finding(const struct judge *judge, struct posted_finding *posted)
@@ -82,11 +90,7 @@ static enum verdict judge_finding(const struct judge *judge, struct posted_findi
     if (finding_sequel(posted) != SEQUEL_ENDS &&
         suppress_matches(judge->suppressions, judge->suppression_count, judge->job, posted))
         return VERDICT_SUPPRESSED;
-    posted->shown_as = finding_hash(&posted->finding, posted->rule, hash_site_as_shown, judge->job);
-    posted->is_repeat = !posted->would_end_job && was_shown_before(judge->job, posted);
-    if (!posted->is_repeat)
-        print_finding(judge, posted);
-    return posted->would_end_job ? VERDICT_ENDS_JOB : VERDICT_REPORTED;
+    return posted->finding.is_suspicion ? VERDICT_HELD_BACK : report_finding(judge, posted);
 }
 
 /* Oldest first, up to one that ends the job. */
@@ -105,20 +109,42 @@ static void judge_pending(const struct judge *judge)
     free(pending);
 }
 
+/* Asking makes the ranks post their suspicions. One that is suppressed may be all that is in the
+ * way. One that would end the job is left to the deadlock's report, which says more. */
+static void judge_deadlock(const struct judge *judge)
+{
+    struct answers answers = answers_collect(judge->job, true);
+    judge_pending(judge);
+    bool has_suppressed = false;
+    for (int i = 0; i < answers.count; i++) {
+        const struct posted_finding *posted =
+            finding_at(judge->job, answers.items[i].wait.suspicion);
+        has_suppressed |= posted && posted->proposal == VERDICT_SUPPRESSED;
+    }
+    struct culprits culprits = culprits_among(judge->job, &answers);
+    for (int i = 0; i < culprits.count && !has_suppressed; i++)
+        if (!culprits.items[i]->would_end_job && culprits.items[i]->proposal == VERDICT_HELD_BACK)
+            culprits.items[i]->proposal = report_finding(judge, culprits.items[i]);
+    free(culprits.items);
+    answers_free(&answers);
+}
+
 int hearth_findings(char **words)
 {
-    if (!words[0] || !words[1])
+    if (!words[0] || !words[1] || !words[2])
         return hearth_refuse("findings", NULL);
-    struct judge judge = {.launcher = words[1]};
-    char **lines = words + 2;
+    struct judge judge = {.launcher = words[2]};
+    char **lines = words + 3;
     while (lines[judge.suppression_count])
         judge.suppression_count++;
     judge.suppressions = memory_zeroed(judge.suppression_count + 1, sizeof *judge.suppressions);
-    int error = job_open_locator(words[0], &judge.job);
+    int error = job_open_locator(words[1], &judge.job);
     for (int i = 0; i < judge.suppression_count && !error; i++)
         error = suppression_parse(lines[i], &judge.suppressions[i]);
     if (error)
         fputs(error_detail(error), stdout);
+    else if (text_is_one_of(words[0], "deadlock"))
+        judge_deadlock(&judge);
     else
         judge_pending(&judge);
     free(judge.suppressions);

@@ -23,7 +23,7 @@ static int report_on_every_job(void)
         if (text_to_number(entry->d_name, 1, INT_MAX, &pid) && is_launcher(pid, &job)) {
             printf("%sjob %d, of %d rank%s:\n", jobs++ ? "\n" : "", pid, job->header->size,
                    plural(job->header->size));
-            report_print(job);
+            report_print(job, false);
         }
     if (processes)
         closedir(processes);
@@ -33,17 +33,26 @@ static int report_on_every_job(void)
     return STATUS_FAILED;
 }
 
-int hearth_status(char **words)
+static int report_on_job(const char *subcommand, char **words, bool is_deadlocked)
 {
     int pid;
     struct job *job;
-    if (!*words)
-        return report_on_every_job();
     if (!text_to_number(words[0], 1, INT_MAX, &pid) || words[1])
-        return hearth_refuse("status", words[words[1] != NULL]);
+        return hearth_refuse(subcommand, words[words[1] != NULL]);
     int error = job_open_from_process(pid, &job);
     if (error)
         return status_after_error(error);
-    report_print(job);
+    report_print(job, is_deadlocked);
     return status_after_printing();
+}
+
+int hearth_status(char **words)
+{
+    return *words ? report_on_job("status", words, false) : report_on_every_job();
+}
+
+/* The same, for a job that mpiexec has proved to be deadlocked. */
+int hearth_deadlock(char **words)
+{
+    return *words ? report_on_job("deadlock", words, true) : hearth_refuse("deadlock", NULL);
 }

@@ -8,13 +8,15 @@
 #include "wait/wait.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum {
     ANSWER_TIMEOUT = 400 * MILLISECOND, /* since the last answer */
-    OTHER_THREADS_TIME = 20 * MILLISECOND,
+    STARVED_SECONDS = 5,                /* the same, for a rank that is known to wait */
+    POLL_TIME = 20 * MILLISECOND,
 };
 
 /* Only a rank that has ever waited long has said which PID namespace it is in. */
@@ -44,32 +46,52 @@ static bool has_answered(const struct wait_status *status, uint32_t question)
     return atomic_load_explicit(&status->answered, memory_order_acquire) == question;
 }
 
-static int count_silent_ranks(struct job *job, uint32_t question)
+/* Any thread that has ever waited long may be waiting now, and any rank. */
+struct silence {
+    int threads, ranks;
+};
+
+static struct silence count_silent(struct job *job, uint32_t question)
 {
-    int silent = 0;
+    struct silence silent = {0};
     for (int rank = 0; rank < job->header->size; rank++) {
-        const struct wait_status *status = status_first(job, rank);
-        while (status && !has_answered(status, question))
-            status = status_next(job, status);
-        silent += !status && !absence_of(job, rank);
+        if (absence_of(job, rank))
+            continue;
+        bool has_any_answered = false;
+        for (const struct wait_status *at = status_first(job, rank); at; at = status_next(job, at))
+            if (has_answered(at, question))
+                has_any_answered = true;
+            else
+                silent.threads++;
+        silent.ranks += !has_any_answered;
     }
     return silent;
 }
 
-static uint32_t ask(struct job *job)
+/* On an overloaded machine a rank may take long to get a core. */
+static void await_answers(struct job *job, uint32_t question, bool is_deadlocked)
+{
+    int64_t answered_at = 0;
+    for (int before = INT_MAX;;) {
+        usleep(POLL_TIME / MICROSECOND);
+        struct silence silent = count_silent(job, question);
+        if (silent.threads + silent.ranks < before)
+            answered_at = clock_now();
+        before = silent.threads + silent.ranks;
+        int64_t timeout =
+            is_deadlocked && silent.ranks ? STARVED_SECONDS * (int64_t)SECOND : ANSWER_TIMEOUT;
+        if (before == 0 || clock_now() - answered_at >= timeout)
+            return;
+    }
+}
+
+static uint32_t ask(struct job *job, bool is_deadlocked)
 {
     uint32_t question = (uint32_t)clock_now() | 1;
     atomic_store_explicit(&job->header->question, question, memory_order_relaxed);
     for (int rank = 0; rank < job->header->size; rank++)
         peer_wake(&job->peers[rank]);
-    int64_t deadline = clock_now() + ANSWER_TIMEOUT;
-    for (int silent = job->header->size; silent > 0 && clock_now() < deadline;) {
-        usleep(OTHER_THREADS_TIME / MICROSECOND);
-        int still_silent = count_silent_ranks(job, question);
-        if (still_silent < silent)
-            deadline = clock_now() + ANSWER_TIMEOUT;
-        silent = still_silent;
-    }
+    await_answers(job, question, is_deadlocked);
     atomic_store_explicit(&job->header->question, 0, memory_order_relaxed);
     return question;
 }
@@ -142,10 +164,10 @@ static void find_lock_holder(const struct answers *answers, struct answer *waite
             waiter->wait.awaited = waiter->lock_holder = answers->items[i].rank;
 }
 
-struct answers answers_collect(struct job *job)
+struct answers answers_collect(struct job *job, bool is_deadlocked)
 {
     struct answers answers = {0};
-    uint32_t question = ask(job);
+    uint32_t question = ask(job, is_deadlocked);
     for (int rank = 0; rank < job->header->size; rank++)
         add_answers_of_rank(&answers, job, rank, question);
     for (int i = 0; i < answers.count; i++)
@@ -159,4 +181,12 @@ void answers_free(struct answers *answers)
     for (int i = 0; i < answers->count; i++)
         free(answers->items[i].place);
     free(answers->items);
+}
+
+int *answers_awaited(const struct answers *answers, int size)
+{
+    int *awaited = memory_zeroed(size, sizeof *awaited);
+    for (int i = 0; i < answers->count; i++)
+        awaited[answers->items[i].rank] = answers->items[i].wait.awaited;
+    return awaited;
 }

@@ -19,7 +19,11 @@ struct answers {
     int count;
 };
 
-struct answers answers_collect(struct job *job);
+/* With `is_deadlocked`, every rank is known to wait, and so is given longer to answer. */
+struct answers answers_collect(struct job *job, bool is_deadlocked);
 void answers_free(struct answers *answers);
+
+/* By rank, the one that it waits for, or STATUS_NOBODY. The caller frees it. */
+int *answers_awaited(const struct answers *answers, int size);
 
 #endif

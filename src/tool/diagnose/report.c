@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "launch/text.h"
 #include "tool/diagnose/answers.h"
+#include "tool/diagnose/culprits.h"
+#include "tool/diagnose/suppress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -145,10 +147,7 @@ static void print_cycle(const int *awaited, int start)
 /* Follows each rank's one arrow; a walk that meets its own trail has found a cycle. */
 static void print_cycles(const struct answers *answers, int size)
 {
-    int *awaited = memory_zeroed(size, sizeof *awaited),
-        *walk_of = memory_zeroed(size, sizeof *walk_of);
-    for (int i = 0; i < answers->count; i++)
-        awaited[answers->items[i].rank] = answers->items[i].wait.awaited;
+    int *awaited = answers_awaited(answers, size), *walk_of = memory_zeroed(size, sizeof *walk_of);
     for (int start = 0, cycles = 0; start < size && cycles < MOST_LISTED; start++) {
         int rank = start;
         for (; rank != STATUS_NOBODY && !walk_of[rank]; rank = awaited[rank])
@@ -183,11 +182,21 @@ static void print_remarks(const struct answers *answers)
     }
 }
 
-void report_print(struct job *job)
+static void print_culprits(struct job *job, const struct answers *answers)
 {
-    struct answers answers = answers_collect(job);
+    struct culprits culprits = culprits_among(job, answers);
+    for (int i = 0; i < min64(culprits.count, MOST_LISTED); i++)
+        suppress_print_hint(job, culprits.items[i]);
+    free(culprits.items);
+}
+
+void report_print(struct job *job, bool is_deadlocked)
+{
+    struct answers answers = answers_collect(job, is_deadlocked);
     print_groups(&answers);
     print_cycles(&answers, job->header->size);
     print_remarks(&answers);
+    if (is_deadlocked)
+        print_culprits(job, &answers);
     answers_free(&answers);
 }

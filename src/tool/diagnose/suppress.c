@@ -4,6 +4,7 @@
 #include "tool/symbols/demangle.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,7 +72,7 @@ bool suppress_matches(const struct suppression *suppressions, int count, struct 
     return is_covered;
 }
 
-char *suppress_suggest(struct job *job, const struct posted_finding *posted)
+static char *suggest_line(struct job *job, const struct posted_finding *posted)
 {
     struct callers callers = callers_of_stack(job, &posted->finding.actors[0].site.stack);
     const struct symbol *caller = callers.count ? callers.items[0] : NULL;
@@ -88,4 +89,12 @@ char *suppress_suggest(struct job *job, const struct posted_finding *posted)
                                    library, quote);
     text_make_printable(line);
     return line;
+}
+
+void suppress_print_hint(struct job *job, const struct posted_finding *posted)
+{
+    char *line = suggest_line(job, posted);
+    printf("  Rule %s. To skip it, put this in a file for --suppressions: %s\n",
+           rule_table[posted->rule].name, line);
+    free(line);
 }

@@ -8,7 +8,7 @@
 bool suppress_matches(const struct suppression *suppressions, int count, struct job *job,
                       const struct posted_finding *posted);
 
-/* A line of a suppression file that matches the finding. The caller frees it. */
-char *suppress_suggest(struct job *job, const struct posted_finding *posted);
+/* Names the finding's rule, and gives a line of a suppression file that matches it. */
+void suppress_print_hint(struct job *job, const struct posted_finding *posted);
 
 #endif
