@@ -8,6 +8,7 @@ name='@NAME@'
 language='@LANGUAGE@'
 setting='@SETTING@'
 default_compiler='@COMPILER@'
+default_abi='@ABI@'
 version='@VERSION@'
 
 usage() {
@@ -17,6 +18,7 @@ Usage: $name [OPTION...] [COMPILER ARGUMENT...]
 Compiles and links $language programs with Hearth MPI. Other arguments go to the compiler unchanged.
 
 Options:
+  --abi=WORD            build for the standard, mpich or openmpi ABI, to link that MPI's libraries
   -show, --showme       print the command instead of running it
   -compile-info         print the command that compiles
   -link-info            print the command that links
@@ -32,6 +34,7 @@ Options:
 
 Environment:
   $(printf %-21s "$setting") the compiler to run, with any flags of its own
+  HEARTH_ABI            the same as --abi
 END
 }
 
@@ -60,26 +63,49 @@ print_words() {
 study_argument() {
     case $2 in
     -Xlinker) has_input=true ;;
+    -o) output=$1 ;;
+    -L) searched+=("$1") ;;
+    -l) linked+=("-l$1") has_input=true ;;
     -x) [[ $1 != *-header ]] || stops_early=true ;;
-    -Xassembler | -Xclang | -Xpreprocessor | -[DIJLUo] | -M[FQT] | -include | -isystem | -target) ;;
+    -Xassembler | -Xclang | -Xpreprocessor | -[DIJU] | -M[FQT] | -include | -isystem | -target) ;;
     *)
         case $1 in
         -c | -S | -E | -M | -MM | -fsyntax-only | -r) stops_early=true ;;
         -static | -static-pie) is_static=true ;;
         *.h | *.hh | *.hpp | *.hxx) ;; # to be precompiled
-        - | -l?* | -Wl,* | [!-]*) has_input=true ;;
+        -o?*) output=${1#-o} ;;
+        -L?*) searched+=("${1#-L}") ;;
+        -l@(m|dl|rt|pthread|stdc++)) has_input=true ;;
+        -l?* | [!-]*.@(a|so|so.*)) linked+=("$1") has_input=true ;;
+        - | -Wl,* | [!-]*) has_input=true ;;
         esac
         ;;
     esac
 }
 
-# Sorts the command line into `query`, `chosen` and the compiler's `arguments`.
+# Hearth's own variable comes first, then those of Open MPI, MPICH and Intel MPI.
+read_environment() {
+    local variable variables=("$setting" {OMPI,MPICH,I_MPI}_"${setting#HEARTH_}")
+    [[ $language != Fortran ]] || variables+=({OMPI,MPICH,I_MPI}_F{90,77})
+    chosen=''
+    for variable in "${variables[@]}"; do chosen=${chosen:-${!variable}}; done
+    chosen=${chosen:-$default_compiler}
+    # The other two words are for the launcher alone.
+    abi=${HEARTH_ABI,,}
+    [[ $abi != @(|auto|none) ]] || abi=$default_abi
+}
+
+# Sorts the command line into `query`, `chosen`, `abi` and the compiler's `arguments`.
 read_arguments() {
-    query='' chosen=${!setting:-$default_compiler} arguments=()
+    query='' arguments=() output=a.out searched=() linked=()
     stops_early=false has_input=false is_static=false
     local argument previous=''
-    for argument; do
+    while (($#)); do
+        argument=$1
+        shift
         case $argument in
+        --abi=*) abi=${argument#*=} ;;
+        --abi) abi=$1 && shift ;;
         -show | -showme | --show | --showme) query=show ;;
         -compile[-_]info | -link[-_]info) query=${argument:1:-5}-info ;;
         -show-compile-info | -show-link-info) query=${argument:6:-5} ;;
@@ -99,18 +125,30 @@ find_compiler() {
     ((${#compiler[@]})) || die "no compiler is named; set $setting to one"
 }
 
+# Sets `prefix` to the folder with the ABI's include and lib.
+find_prefix() {
+    prefix=$(readlink -f -- "${BASH_SOURCE[0]}")
+    prefix=${prefix%/*/*}
+    [[ $default_abi == standard ]] || prefix=${prefix%/*/*/*}
+    [[ $abi == @(standard|mpich|openmpi) ]] ||
+        die "there is no ABI '$abi'; --abi and HEARTH_ABI take standard, mpich or openmpi" 2
+    [[ $abi == standard ]] || prefix+=/lib/hearth/$abi
+    [[ $abi == standard || -d $prefix ]] || die "this Hearth lacks the $abi ABI; build it without DROP_IN=no"
+}
+
 find_flags() {
-    local self
-    self=$(readlink -f -- "${BASH_SOURCE[0]}")
-    local prefix=${self%/*/*}
-    include_folders=("$prefix/include") library_folders=("$prefix/lib") libraries=(mpi_abi)
-    if [[ $language == Fortran ]]; then
-        libraries=(hearth_fortran mpi_abi)
-        local for_this_compiler=$prefix/lib/hearth/fortran/${compiler[0]##*/}
-        if [[ -d $for_this_compiler ]]; then
-            include_folders=("$for_this_compiler" "${include_folders[@]}")
-            library_folders=("$for_this_compiler" "${library_folders[@]}")
-        fi
+    include_folders=("$prefix/include") library_folders=("$prefix/lib")
+    case $abi/$language in
+    standard/Fortran) libraries=(hearth_fortran mpi_abi) ;;
+    standard/*) libraries=(mpi_abi) ;;
+    mpich/Fortran) libraries=(hearth_modules mpifort mpi) ;;
+    openmpi/Fortran) libraries=(hearth_modules mpi_usempif08 mpi_mpifh mpi) ;;
+    *) libraries=(mpi) ;;
+    esac
+    local for_this_compiler=$prefix/lib/hearth/fortran/${compiler[0]##*/}
+    if [[ $language == Fortran && -d $for_this_compiler ]]; then
+        include_folders=("$for_this_compiler" "${include_folders[@]}")
+        library_folders=("$for_this_compiler" "${library_folders[@]}")
     fi
     compile_flags=("${include_folders[@]/#/-I}")
     # New tags make the path a RUNPATH, which LD_LIBRARY_PATH can override with another MPI.
@@ -148,27 +186,88 @@ warn_of_kinds() {
         "keeps 8 bytes. Use a sized datatype; with -fdefault-real-8, add -fdefault-double-8."
 }
 
+# The other MPIs' sentinels, such as MPI_IN_PLACE, are common blocks with one spelling.
+refuse_other_spellings() {
+    local word
+    for word in "${compiler[@]}" "${arguments[@]}"; do
+        [[ $abi/$word != @(mpich/-fno-underscoring|openmpi/-f@(no-underscoring|second-underscore|f2c)) ]] ||
+            die "with $word the $abi ABI would take MPI_IN_PLACE for data; drop the flag, or use --abi=standard"
+    done
+}
+
+declare -A abi_titles=([standard]='the standard ABI' [mpich]=MPICH [openmpi]='Open MPI')
+declare -A abi_libraries=([standard]='libmpi_abi\.so\.1' [mpich]='libmpi[a-z]*\.so\.12' [openmpi]='libmpi[a-z0-9_]*\.so\.40')
+
+# warn_of_mix FILE ABI
+warn_of_mix() {
+    warn "$1 was built for ${abi_titles[$2]}, but this command builds for ${abi_titles[$abi]}, and a process" \
+        "can have only one ABI; compile and link with --abi=$2"
+}
+
+# Asks the loader what the output needs. A library that never calls its MPI is harmless, so this is no error.
+check_libraries() {
+    local path=("${library_folders[@]}" "${searched[@]}" "${linked[@]%/*}") loaded other files culprit
+    loaded=$(IFS=: && LD_LIBRARY_PATH="${path[*]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" ldd -- "$output" 2>/dev/null)
+    for other in "${!abi_libraries[@]}"; do
+        [[ $other != "$abi" && $loaded =~ ${abi_libraries[$other]} ]] || continue
+        mapfile -t files < <(sed -n -e '/\/libmpi[^/]*$/d' -e 's/^\t\(.* => \)\?\(.*\/.*\) (0x.*/\2/p' <<<"$loaded")
+        culprit=$(grep -alE -- "${abi_libraries[$other]}" "${files[@]}" /dev/null | head -n 1)
+        warn_of_mix "${culprit:-a library on the command line}" "$other"
+    done
+}
+
+# Prints the files that the linker may have taken for a word of the command line.
+files_for() {
+    local file folder
+    [[ $1 == -l* ]] || { printf '%s\n' "$1" && return; }
+    for file in "lib${1#-l}".{so,a}; do
+        for folder in "${searched[@]}"; do printf '%s\n' "$folder/$file"; done
+        "${compiler[@]}" -print-file-name="$file" 2>/dev/null
+    done
+}
+
+# Code for Open MPI names that MPI's predefined objects, so it does not link with another ABI.
+explain_failure() {
+    local word files=() culprit
+    for word in "${arguments[@]}"; do
+        [[ $word != @(-l?*|[!-]*.@(o|a|so|so.*)) || $word == ?(*/)@(-l|lib)mpi* ]] ||
+            mapfile -t -O ${#files[@]} files < <(files_for "$word")
+    done
+    culprit=$(grep -als -- ompi_mpi_ "${files[@]}" /dev/null | head -n 1)
+    [[ -z $culprit || $abi == openmpi ]] || warn_of_mix "$culprit" openmpi
+}
+
 run_compiler() {
     [[ -n $(type -P -- "${compiler[0]}") ]] ||
         die "the compiler '${compiler[0]}' is not installed; install it, or set $setting to another" 127
     # A compiler that leads back here would never end. Some tools, such as profilers, nest once.
     local depth=${MPI_WRAPPER_DEPTH:-}
     ((${#depth} < 4)) || die "'$chosen' runs this wrapper itself; set $setting to a plain $language compiler"
-    [[ $language != Fortran || -n $depth ]] || warn_of_kinds
-    MPI_WRAPPER_DEPTH=$depth+ exec "${command[@]}"
+    if [[ $language == Fortran && -z $depth ]]; then
+        refuse_other_spellings
+        warn_of_kinds
+    fi
+    export MPI_WRAPPER_DEPTH=$depth+
+    if ! $links || [[ -n $depth ]]; then exec "${command[@]}"; fi
+    "${command[@]}"
+    local status=$?
+    if ((status)); then explain_failure; elif ((${#linked[@]})); then check_libraries; fi
+    exit $status
 }
 
+read_environment
 read_arguments "$@"
 find_compiler
+find_prefix
 find_flags
 
 # Hearth's folders come first, ahead of another MPI in a folder that the arguments name. Without an
 # input, as in "-v", libraries would make the compiler try to link.
-command=("${compiler[@]}" "${compile_flags[@]}")
+command=("${compiler[@]}" "${compile_flags[@]}") links=false
 if [[ $query == link-info ]] || { ! $stops_early && [[ $query != compile-info ]] &&
     { $has_input || [[ $query == show ]]; }; }; then
     ! $is_static || die "Hearth has only shared libraries, so a program cannot be static; link without -static"
-    folders=${#library_folders[@]}
+    folders=${#library_folders[@]} links=true
     command+=("${link_flags[@]:0:folders}" "${arguments[@]}" "${link_flags[@]:folders}")
 else
     command+=("${arguments[@]}")

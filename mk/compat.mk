@@ -13,7 +13,8 @@ $(DROP_IN_LIB)/libredirect.so: $(wildcard src/compat/redirect/*)
 
 # A generated file keeps its time unless its text changes; the stamp notes when that was checked.
 
-DROP_IN_GENERATOR := $(wildcard tools/generator/compat/*.*) $(API_TABLE) tools/generator/entries.py include/mpi.h.in
+DROP_IN_GENERATOR := $(wildcard tools/generator/compat/*.*) $(HEADER_GENERATOR) $(FOREIGN_ABIS:%=include/%.h.in) \
+    tools/generator/entries.py tools/generator/files.py
 DROP_IN_GLUE := $(DROP_IN_GEN)/glue.c $(DROP_IN_GEN)/hot_glue.c
 DROP_IN_GENERATED := $(DROP_IN_GLUE) $(foreach abi,$(FOREIGN_ABIS), \
     $(addprefix $(DROP_IN_GEN)/$(abi)/,foreign_abi.h predefined.c mpi.h modules.c))
@@ -94,6 +95,7 @@ ARCHITECTURE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null |
 
 ifneq ($(DROP_IN),no)
 ifneq ($(filter x86_64 aarch64,$(ARCHITECTURE)),)
+HAVE_DROP_IN := yes
 PRODUCTS += $(DROP_IN_LIB)/libredirect.so $(DROP_IN_PRODUCTS)
 else
 all: no-drop-in

@@ -11,13 +11,14 @@ FFLAGS ?= -O2 -g
 # Generated sources
 
 FORTRAN_GEN := $(BUILD)/gen/fortran
-FORTRAN_GENERATOR := $(wildcard tools/generator/fortran/*.py) $(API_TABLE) tools/generator/watching.py include/mpi.h.in
+FORTRAN_GENERATOR := $(wildcard tools/generator/fortran/*.py tools/generator/compat/*.txt) $(HEADER_GENERATOR) \
+    $(addprefix tools/generator/,watching.py files.py compat/facts.py)
+FORTRAN_INCLUDES := constants.inc handle_types.inc handle_comparisons.inc mpi.inc mpi_f08.inc
 
-$(FORTRAN_GEN)/%.new-or-same: $(FORTRAN_GENERATOR) | $(LIBRARY_FOUND)
-	@mkdir -p $(@D); $(GENERATE).fortran $* > $@ && { cmp -s $@ $(basename $@) || cp $@ $(basename $@); }
+$(FORTRAN_GEN)/stamp: $(FORTRAN_GENERATOR) | $(LIBRARY_FOUND)
+	@$(GENERATE).fortran $(@D) standard && touch $@
 
-$(addprefix $(FORTRAN_GEN)/,mpif.h plain.h plain.c sections.c constants.inc handle_types.inc \
-    handle_comparisons.inc mpi.inc mpi_f08.inc): %: %.new-or-same ;
+$(addprefix $(FORTRAN_GEN)/,mpif.h plain.h plain.c sections.c $(FORTRAN_INCLUDES)): $(FORTRAN_GEN)/stamp ;
 
 # The C part, which needs no Fortran compiler. A foreign ABI compiles it again with its own dialect.
 
@@ -47,21 +48,33 @@ FORTRAN_BINDING_H ?= $(firstword $(wildcard $(addsuffix /ISO_Fortran_binding.h, 
     $(filter /%,$(shell $(FC) -print-file-name=include 2>/dev/null)))))
 
 # Compilers disagree on the flag that places a module file, but all write it where they run.
-COMPILE_FORTRAN = cd $(@D) && $(FC) $(FFLAGS) -fPIC -I$(abspath $(FORTRAN_GEN)) -c $(abspath $<) -o $(@F)
+# $(call compile_fortran,FOLDER OF GENERATED FILES) is a recipe.
+compile_fortran = $(call show,FC) cd $(@D) && $(FC) $(FFLAGS) -fPIC -I$(abspath $1) -c $(abspath $<) -o $(@F)
 
-$(FORTRAN_OBJ)/%.o: src/fortran/modules/%.f90
-	$(call show,FC) $(COMPILE_FORTRAN)
+# Made anew when FC changes, and with it all that names the compiler or comes from it.
+FORTRAN_CHOICE := $(BUILD)/obj/fortran/chosen-$(FORTRAN_NAME)
+$(FORTRAN_CHOICE):
+	@mkdir -p $(@D); rm -f $(@D)/chosen-*; touch $@
+.PHONY: $(if $(wildcard $(FORTRAN_CHOICE)),,$(FORTRAN_CHOICE))
 
-$(FORTRAN_OBJ)/hearth_mpi_shared.o: $(addprefix $(FORTRAN_GEN)/,constants.inc handle_types.inc \
-    handle_comparisons.inc)
-$(FORTRAN_OBJ)/mpi.o: $(FORTRAN_GEN)/mpi.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
-$(FORTRAN_OBJ)/mpi_f08.o: $(FORTRAN_GEN)/mpi_f08.inc $(FORTRAN_OBJ)/hearth_mpi_shared.o
+# $(call fortran_modules,FOLDER OF OBJECTS,OF GENERATED FILES,OF MODULE FILES): the rules for one ABI.
+define fortran_modules
+$(FORTRAN_MODULES:%=$1/%.o): $1/%.o: src/fortran/modules/%.f90
+	$$(call compile_fortran,$2)
+$1/hearth_mpi_shared.o: $(addprefix $2/,constants.inc handle_types.inc handle_comparisons.inc)
+$1/mpi.o: $2/mpi.inc $1/hearth_mpi_shared.o
+$1/mpi_f08.o: $2/mpi_f08.inc $1/hearth_mpi_shared.o
+
+$(FORTRAN_MODULES:%=$3/%.mod): $3/%.mod: $1/%.o $(FORTRAN_CHOICE)
+	@mkdir -p $$(@D); cp $$(<:.o=.mod) $$@
+endef
+$(eval $(call fortran_modules,$(FORTRAN_OBJ),$(FORTRAN_GEN),$(BUILD)/include))
 
 $(FORTRAN_OBJ)/gfortran.o: src/fortran/descriptors/gfortran.c | $(MPI_H)
 	$(call show,CC) $(COMPILE) -DSECTIONS_HAVE_OWN_SPAN="($$($(FC) -dumpversion | cut -d. -f1) <= 12)" -c $< -o $@
 
 $(FORTRAN_OBJ)/describe.o: src/fortran/descriptors/describe.f90 | $(FORTRAN_OBJ)/hearth_mpi_shared.o
-	$(call show,FC) $(COMPILE_FORTRAN)
+	$(call compile_fortran,$(FORTRAN_GEN))
 
 $(FORTRAN_OBJ)/portable.o: src/fortran/descriptors/portable.c | $(MPI_H)
 	@test -n '$(FORTRAN_BINDING_H)' || { echo "ISO_Fortran_binding.h of $(FC) was not found. Set" \
@@ -79,17 +92,8 @@ link_fortran = $(call show,LD) $(FC) $(FFLAGS) $(filter -fsanitize=% --coverage,
 LIBFORTRAN := $(BUILD)/lib/libhearth_fortran.so.1
 FORTRAN_MODULE_FILES := $(FORTRAN_MODULES:%=$(BUILD)/include/%.mod)
 
-# Made anew when FC changes, and with it all that names the compiler or comes from it.
-FORTRAN_CHOICE := $(BUILD)/obj/fortran/chosen-$(FORTRAN_NAME)
-$(FORTRAN_CHOICE):
-	@mkdir -p $(@D); rm -f $(@D)/chosen-*; touch $@
-.PHONY: $(if $(wildcard $(FORTRAN_CHOICE)),,$(FORTRAN_CHOICE))
-
 $(LIBFORTRAN): $(FORTRAN_C_OBJECTS) $(FORTRAN_OBJECTS) $(FORTRAN_CHOICE) | $(LIBMPI)
 	$(call link_fortran,)
-
-$(FORTRAN_MODULE_FILES): $(BUILD)/include/%.mod: $(FORTRAN_OBJ)/%.o $(FORTRAN_CHOICE)
-	@mkdir -p $(@D); cp $(<:.o=.mod) $@
 
 $(BUILD)/include/mpif.h: $(FORTRAN_GEN)/mpif.h
 	@mkdir -p $(@D); cp $< $@
@@ -98,7 +102,7 @@ $(BUILD)/lib/libhearth_fortran.so $(BUILD)/lib/libmpifort.so: | $(LIBFORTRAN)
 	$(alias)
 
 $(BUILD)/bin/mpifort: bin/wrapper.bash src/base/version.h $(FORTRAN_CHOICE)
-	$(call wrapper,Fortran,HEARTH_FC,$(FC))
+	$(call wrapper,Fortran,FC)
 
 $(BUILD)/bin/mpif90 $(BUILD)/bin/mpif77: | $(BUILD)/bin/mpifort
 	$(alias)

@@ -27,13 +27,19 @@ LIBRARY_FOUND := $(addprefix $(BUILD)/found/,python hwloc numa liburing valgrind
 # What the library is linked with. Each shared library here slows the start of every rank.
 LIBRARY_LIBS = -Wl,--as-needed -lm -ldl -static-libgcc
 
-PRODUCTS += $(MPI_H) $(LIBMPI) $(BUILD)/lib/libmpi_abi.so
+PRODUCTS += $(MPI_H) $(BUILD)/include/mpi-ext.h $(LIBMPI) $(BUILD)/lib/libmpi_abi.so
 
 # Generated files are replaced only when they change, so that editing the table rebuilds little.
 replace_if_changed = > $@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
 
-$(MPI_H): include/mpi.h.in $(API_TABLE) tools/generator/header.py | $(LIBRARY_FOUND)
-	@mkdir -p $(@D); $(GENERATE).header $< $(replace_if_changed)
+HEADER_GENERATOR := $(addprefix include/,mpi.h.in standard.h.in removed.h.in) src/base/version.h $(API_TABLE) \
+    tools/generator/header.py
+
+$(MPI_H): $(HEADER_GENERATOR) | $(LIBRARY_FOUND)
+	@mkdir -p $(@D); $(GENERATE).header $(replace_if_changed)
+
+$(BUILD)/include/mpi-ext.h: include/mpi-ext.h
+	@mkdir -p $(@D); cp $< $@
 
 $(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/instrumented.py \
     tools/generator/checks.py tools/generator/profiling.py tools/generator/watching.py | $(LIBRARY_FOUND)
@@ -52,7 +58,7 @@ $(CORE_ARCHIVE): $(CORE_OBJECTS)
 # The library stays loaded because threads that outlive a dlclose still run its destructors.
 SHARED_LIBRARY_FLAGS = -shared -Wl,-soname,$(@F) -Wl,-z,nodelete -Wl,-O1
 
-$(LIBMPI): $(API_OBJECTS) $(CORE_OBJECTS) src/api/exports.map
+$(LIBMPI): $(API_OBJECTS) $(CORE_OBJECTS) $(call objects,src/compat/standard/inlines.c) src/api/exports.map
 	$(call show,LD) $(LINK) $(SHARED_LIBRARY_FLAGS) -Wl,--version-script=src/api/exports.map \
 	    $(filter %.o,$^) $(LIBRARY_LIBS) -o $@
 

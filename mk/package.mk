@@ -7,13 +7,15 @@ SHELL_FILES += packaging/completion.bash $(addprefix packaging/debian/,build.bas
 
 # pkg-config. Meson asks for Open MPI's names before it tries a wrapper, so those are here too.
 
-C_PC_FILES := $(patsubst %,$(BUILD)/lib/pkgconfig/%.pc,hearth hearth-c hearth-cxx mpi mpi-c mpi-cxx \
-    ompi-c ompi-cxx)
+C_PC_FILES := $(patsubst %,$(BUILD)/lib/pkgconfig/%.pc,$(foreach name,hearth mpi ompi,$(name) $(name)-c $(name)-cxx))
 FORTRAN_PC_FILES := $(patsubst %,$(BUILD)/lib/pkgconfig/%-fort.pc,hearth mpi ompi)
 
+# $(call pc_file,C LIBRARY,FORTRAN LIBRARIES) is a recipe.
+pc_file = @mkdir -p $(@D); sed -e 's/@VERSION@/$(VERSION)/' \
+    -e 's/@LIBRARIES@/$(addprefix -l,$(if $(filter %-fort.pc,$@),$2) $1)/' $< > $@
+
 $(C_PC_FILES) $(FORTRAN_PC_FILES): packaging/module.pc.in src/base/version.h
-	@mkdir -p $(@D); sed -e 's/@VERSION@/$(VERSION)/' \
-	    -e 's/@LIBRARIES@/$(if $(filter %-fort.pc,$@),-lhearth_fortran )-lmpi_abi/' $< > $@
+	$(call pc_file,mpi_abi,hearth_fortran)
 
 PRODUCTS += $(C_PC_FILES) $(if $(HAVE_FORTRAN),$(FORTRAN_PC_FILES))
 

@@ -2,6 +2,7 @@
 
 #include "base/fatal_exit.h"
 #include "object/errhandler.h"
+#include "runtime/abi_mix.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -34,6 +35,7 @@ int call_bad_handle(const char *argument, const void *handle, enum object_kind k
         if (kind == OBJECT_COMM)
             return fail(MPI_ERR_COMM, "%s is %s, which exists only from MPI_Init to MPI_Finalize",
                         argument, handle == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
+    abi_mix_check_handle(this_thread.call, handle);
     return fail(kinds[kind].error_class,
                 "%s is %#" PRIxPTR ", which is not a live %s; was it freed, or never set?",
                 argument, (uintptr_t)handle, kinds[kind].noun);
@@ -69,6 +71,7 @@ static struct object *take_blamed_object(void)
 
 int call_raise(const char *name, int error, struct error_owner owner)
 {
+    abi_mix_check(name, error);
     if (thread_self()->blamed_object == (uintptr_t)MPI_FILE_NULL)
         owner = (struct error_owner){(uintptr_t)MPI_FILE_NULL, OBJECT_FILE};
     struct object *object = take_blamed_object();

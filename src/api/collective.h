@@ -5,6 +5,7 @@
 #define HEARTH_API_COLLECTIVE_H
 
 #include "api/arguments.h"
+#include "base/own_abi.h"
 #include "coll/collective.h"
 
 struct form {
@@ -143,11 +144,19 @@ ALWAYS_INLINE bool own_blocks_alias(const struct collective *call)
     return from.base == to.base && from.type == to.type && from.bytes > 0 && to.bytes > 0;
 }
 
+/* Makes the call one in place, where the ABI forgives the slip. */
+ALWAYS_INLINE bool forgive_aliased_block(struct collective *call)
+{
+    call->in_place = call->kind != COLL_ALLTOALL && call->kind != COLL_ALLTOALLV &&
+                     own_abi_forgives(SLIP_ALIASED_BUFFERS);
+    return call->in_place;
+}
+
 /* The end of every call that only moves data: submits it unless describing it gave an `error`, or
  * the rank's own block would be copied onto itself. */
-ALWAYS_INLINE int submit_move(const struct collective *call, int error, struct form form)
+ALWAYS_INLINE int submit_move(struct collective *call, int error, struct form form)
 {
-    if (likely(!error && !own_blocks_alias(call)))
+    if (likely(!error && (!own_blocks_alias(call) || forgive_aliased_block(call))))
         return submit(call, form);
     collective_discard(call);
     return error ? error : buffers_alias();

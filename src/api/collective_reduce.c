@@ -22,8 +22,11 @@ ALWAYS_INLINE int describe_reduction(struct collective *call, const void *sendbu
         TRY(check_data(&output_names, recvbuf, output_count, type));
         call->receive.first = payload_of(recvbuf, output_count, type);
     }
-    if (unlikely(sendbuf == recvbuf) && input_count > 0 && output_count > 0)
-        return buffers_alias();
+    if (unlikely(sendbuf == recvbuf) && input_count > 0 && output_count > 0) {
+        if (comm_is_inter(call->comm) || !own_abi_forgives(SLIP_ALIASED_BUFFERS))
+            return buffers_alias();
+        call->in_place = true;
+    }
     call->bytes = call->count * type->size;
     return op_check(call->op, type);
 }
@@ -77,7 +80,8 @@ static int scan(enum collective_kind kind, const void *sendbuf, void *recvbuf, i
 {
     if (comm_is_inter(comm))
         return fail(MPI_ERR_COMM, "a scan is not defined on an intercommunicator; merge it first");
-    if (sendbuf == recvbuf && count > 0 && sendbuf) /* even on a rank that gets nothing */
+    /* Even on a rank that gets nothing. */
+    if (sendbuf == recvbuf && count > 0 && sendbuf && !own_abi_forgives(SLIP_ALIASED_BUFFERS))
         return buffers_alias();
     struct collective call;
     init_reduction(&call, kind, sendbuf, count, type, op, comm);

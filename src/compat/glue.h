@@ -64,8 +64,11 @@ static inline int error_to_foreign(int code)
     return likely(code == MPI_SUCCESS) ? FOREIGN_SUCCESS : failure_to_foreign(code);
 }
 
-/* Runs before each call that starts MPI. */
+/* Runs after each call that starts MPI. */
 void glue_start(void);
+
+/* The error handler MPI::ERRORS_THROW_EXCEPTIONS. Takes and returns a native code. */
+int glue_throw(int code);
 
 /* Raises an error that the glue itself found, as the native entry would have. */
 COLD int glue_raise(const char *call, int error);

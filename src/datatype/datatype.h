@@ -18,7 +18,7 @@ enum type_class {
     CLASS_LOGICAL,
     CLASS_BYTE,
     CLASS_PAIR,
-    CLASS_OPAQUE, /* MPI_PACKED and MPI_WCHAR */
+    CLASS_OPAQUE, /* MPI_PACKED, MPI_WCHAR, MPI_LB and MPI_UB */
 };
 
 /* A type's signature is that of its terms, one after another. */

@@ -131,6 +131,7 @@ static const struct pair_row {
 };
 
 static struct datatype basics[LENGTH_OF(basic_rows)], pairs[LENGTH_OF(pair_rows)];
+static struct datatype lb_marker, ub_marker;
 static struct term pair_members[LENGTH_OF(pair_rows)][2];
 
 static void publish(struct datatype *type, MPI_Datatype handle, enum operand operand)
@@ -159,7 +160,8 @@ static void make_pair(struct datatype *type, struct term members[2], const struc
     struct shape_list list = shape_list_start(2);
     shape_list_add(&list, value->shape);
     shape_list_add(&list, shape_shift(index->shape, max64(value->size, index->shape.alignment)));
-    datatype_set_shape(type, shape_pad(shape_list_finish(&list)));
+    struct shape shape = shape_list_finish(&list);
+    datatype_set_shape(type, shape_pad(shape, shape.alignment));
 
     members[0] = (struct term){1, value};
     members[1] = (struct term){1, index};
@@ -170,16 +172,30 @@ static void make_pair(struct datatype *type, struct term members[2], const struc
     publish(type, row->handle, row->operand);
 }
 
+/* Like a derived type with no entries, it consists of no basic type. */
+static void make_marker(struct datatype *type, MPI_Datatype handle, enum marker marker)
+{
+    datatype_set_shape(type, shape_of_marker(marker));
+    datatype_sum_terms(type);
+    type->type_class = CLASS_OPAQUE;
+    datatype_commit(type);
+    object_register_predefined(&type->object, OBJECT_DATATYPE, handle);
+}
+
 __attribute__((constructor)) static void make_predefined_types(void)
 {
     for (size_t i = 0; i < LENGTH_OF(basics); i++)
         make_basic(&basics[i], &basic_rows[i]);
     for (size_t i = 0; i < LENGTH_OF(pairs); i++)
         make_pair(&pairs[i], pair_members[i], &pair_rows[i]);
+    make_marker(&lb_marker, MPI_LB, MARKS_LB);
+    make_marker(&ub_marker, MPI_UB, MARKS_UB);
 }
 
 const char *predefined_name(const struct datatype *type)
 {
+    if (type->size == 0)
+        return type == &lb_marker ? "MPI_LB" : "MPI_UB";
     return type->type_class == CLASS_PAIR ? pair_rows[type - pairs].name
                                           : basic_rows[type - basics].name;
 }

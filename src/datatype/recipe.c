@@ -2,6 +2,7 @@
 #include "datatype/recipe.h"
 
 #include "base/error.h"
+#include "base/own_abi.h"
 #include "datatype/array.h"
 
 #include <inttypes.h>
@@ -45,6 +46,15 @@ static struct shape vector_shape(const int64_t *numbers, const struct datatype *
     return shape_repeat(block, numbers[0], stride);
 }
 
+/* To MPICH the bounds of a struct's resized member count no more than its other members'. */
+static void add_unmarked_block(struct shape_list *list, const struct datatype *old, int64_t length,
+                               int64_t displacement)
+{
+    struct shape element = old->shape;
+    element.marks = 0;
+    shape_list_add_block(list, &element, old->extent, length, displacement);
+}
+
 /* numbers: count, one block length or one for each block, displacements */
 static int list_shape(const struct recipe *recipe, int64_t unit, struct shape *shape)
 {
@@ -63,7 +73,10 @@ static int list_shape(const struct recipe *recipe, int64_t unit, struct shape *s
             continue;
         const struct datatype *old = recipe->types[recipe->type_count > 1 ? i : 0];
         int64_t displacement = shape_product(&list.joined, displacements[i], unit);
-        shape_list_add_block(&list, &old->shape, old->extent, length, displacement);
+        if (own_abi.has_mpich_extents && old->shape.marks && old->size > 0)
+            add_unmarked_block(&list, old, length, displacement);
+        else
+            shape_list_add_block(&list, &old->shape, old->extent, length, displacement);
     }
     *shape = shape_list_finish(&list);
     return MPI_SUCCESS;
@@ -107,10 +120,21 @@ static int unpadded_shape(const struct recipe *recipe, struct shape *shape)
     }
 }
 
+/* MPICH rounds an extent up to the alignment only in a struct of different types. */
+static bool is_padded(const struct recipe *recipe)
+{
+    if (!own_abi.has_mpich_extents)
+        return true;
+    for (int64_t i = 1; i < recipe->type_count; i++)
+        if (recipe->types[i] != recipe->types[0])
+            return true;
+    return false;
+}
+
 int recipe_shape(const struct recipe *recipe, struct shape *shape)
 {
     TRY(unpadded_shape(recipe, shape));
-    *shape = shape_pad(*shape);
+    *shape = shape_pad(*shape, is_padded(recipe) ? shape->alignment : 1);
     if (!shape->error)
         return MPI_SUCCESS;
     strip_release(&shape->strip);

@@ -42,6 +42,18 @@ static struct shape empty_shape(void)
     return shape_of_basic(0, 1);
 }
 
+struct shape shape_of_marker(enum marker marker)
+{
+    struct shape shape = empty_shape();
+    shape.marks = marker;
+    return shape;
+}
+
+static bool has_bounds(const struct shape *shape)
+{
+    return shape->marks || shape->size > 0;
+}
+
 struct shape shape_share(const struct shape *shape)
 {
     struct shape copy = *shape;
@@ -52,7 +64,7 @@ struct shape shape_share(const struct shape *shape)
 /* Moves the lower bounds by one amount and the upper bounds by another. */
 static void move_bounds(struct shape *shape, int64_t lower, int64_t upper)
 {
-    if (shape->marked || shape->size > 0) {
+    if (has_bounds(shape)) {
         shape->lb = shape_sum(shape, shape->lb, lower);
         shape->ub = shape_sum(shape, shape->ub, upper);
     }
@@ -68,7 +80,7 @@ struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride)
         strip_release(&shape.strip);
         return empty_shape();
     }
-    if (count == 1 || (shape.size == 0 && !shape.marked))
+    if (count == 1 || !has_bounds(&shape))
         return shape;
     int64_t reach = shape_product(&shape, count - 1, stride);
     if (shape.size > 0) {
@@ -98,16 +110,16 @@ struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent)
 {
     shape.lb = lb;
     shape.ub = shape_sum(&shape, lb, extent);
-    shape.marked = true;
+    shape.marks = MARKS_LB | MARKS_UB;
     return shape;
 }
 
-struct shape shape_pad(struct shape shape)
+struct shape shape_pad(struct shape shape, int alignment)
 {
     difference(&shape, shape.true_ub, shape.true_lb); /* the true extent has to fit */
-    if (!shape.marked) {
-        int64_t excess = difference(&shape, shape.ub, shape.lb) % shape.alignment;
-        shape.ub = shape_sum(&shape, shape.ub, excess ? shape.alignment - excess : 0);
+    if (!(shape.marks & MARKS_UB)) {
+        int64_t excess = difference(&shape, shape.ub, shape.lb) % alignment;
+        shape.ub = shape_sum(&shape, shape.ub, excess ? alignment - excess : 0);
     }
     difference(&shape, shape.ub, shape.lb); /* the extent has to fit too */
     return shape;
@@ -121,11 +133,16 @@ struct shape_list shape_list_start(int64_t room)
     return list;
 }
 
-static void join_markers(struct shape *all, const struct shape *next)
+/* Of two bounds, a marked one wins over a plain one, and otherwise the outer one. */
+static void join_bounds(struct shape *all, const struct shape *next)
 {
-    all->lb = all->marked ? min64(all->lb, next->lb) : next->lb;
-    all->ub = all->marked ? max64(all->ub, next->ub) : next->ub;
-    all->marked = true;
+    int replaced = has_bounds(all) ? next->marks & ~all->marks : MARKS_LB | MARKS_UB;
+    int kept = all->marks & ~next->marks;
+    if (!(kept & MARKS_LB))
+        all->lb = replaced & MARKS_LB ? next->lb : min64(all->lb, next->lb);
+    if (!(kept & MARKS_UB))
+        all->ub = replaced & MARKS_UB ? next->ub : max64(all->ub, next->ub);
+    all->marks |= next->marks;
 }
 
 static void join_entries(struct shape *all, const struct shape *next)
@@ -135,10 +152,6 @@ static void join_entries(struct shape *all, const struct shape *next)
     all->disjoint &= next->disjoint && (first || next->true_lb >= all->true_ub);
     all->true_lb = first ? next->true_lb : min64(all->true_lb, next->true_lb);
     all->true_ub = first ? next->true_ub : max64(all->true_ub, next->true_ub);
-    if (!all->marked) {
-        all->lb = all->true_lb;
-        all->ub = first ? next->ub : max64(all->ub, next->ub);
-    }
     all->last_entry = next->last_entry;
     all->alignment = (int)max64(all->alignment, next->alignment);
     all->size = shape_sum(all, all->size, next->size);
@@ -148,8 +161,8 @@ void shape_list_add(struct shape_list *list, struct shape shape)
 {
     if (shape.error)
         list->joined.error = shape.error;
-    if (shape.marked)
-        join_markers(&list->joined, &shape);
+    if (has_bounds(&shape))
+        join_bounds(&list->joined, &shape);
     if (shape.size > 0)
         join_entries(&list->joined, &shape);
     if (shape.size > 0 && !list->joined.error)

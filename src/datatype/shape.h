@@ -5,6 +5,9 @@
 
 #include "datatype/layout.h"
 
+/* A resize sets both markers. MPI_LB and MPI_UB each set one. */
+enum marker { MARKS_LB = 1, MARKS_UB = 2 };
+
 /* A function that is given a shape by value takes over its strip's reference. */
 struct shape {
     struct strip strip;
@@ -13,7 +16,7 @@ struct shape {
     int64_t true_lb, true_ub; /* both 0 if there are no bytes */
     int64_t last_entry;       /* the displacement of the type map's last entry */
     int alignment;
-    bool marked;    /* lb and ub come from a resize, and so override those of plain entries */
+    uint8_t marks;  /* the bounds that come from a marker, and so override plain entries' */
     bool ascending; /* no entry starts before the previous one starts */
     bool disjoint;  /* no entry starts before the previous one ends */
     /* A step that fails notes its error class here, and later steps pass it on. */
@@ -21,15 +24,16 @@ struct shape {
 };
 
 struct shape shape_of_basic(int64_t size, int alignment);
+struct shape shape_of_marker(enum marker marker);
 struct shape shape_share(const struct shape *shape);
 
 struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride);
 struct shape shape_shift(struct shape shape, int64_t displacement);
 struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent);
 
-/* The last step of a constructor. Unless the shape is marked, its extent is rounded up to the
- * alignment. */
-struct shape shape_pad(struct shape shape);
+/* The last step of a constructor. Unless the upper bound is marked, the extent is rounded up to
+ * a multiple of `alignment`. */
+struct shape shape_pad(struct shape shape, int alignment);
 
 /* Joins shapes one after another: start, add at most `room` times, finish. */
 struct shape_list {

@@ -1,7 +1,27 @@
 #include "fortran/binding.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+/* MPI_BUFFER_AUTOMATIC has several addresses. A detach returns the one that the program uses. */
+static void *_Atomic automatic_as_attached;
+
+void *attached_buffer_f2c(const void *buffer)
+{
+    if (!is_buffer_automatic(buffer))
+        return buffer_f2c(buffer);
+    atomic_store_explicit(&automatic_as_attached, (void *)buffer, memory_order_relaxed);
+    return MPI_BUFFER_AUTOMATIC;
+}
+
+void *attached_buffer_c2f(void *buffer)
+{
+    if (buffer != MPI_BUFFER_AUTOMATIC)
+        return buffer;
+    void *address = atomic_load_explicit(&automatic_as_attached, memory_order_relaxed);
+    return address ? address : buffer_automatic_address();
+}
 
 int error_code_with(int error_class, const char *message)
 {

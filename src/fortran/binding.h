@@ -14,9 +14,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EXPORT_AS(body, name)                                                                      \
-    extern __typeof__(body)(name) __attribute__((alias(#body), visibility("default")))
-
 #ifndef FORTRAN_DIALECT
 #define FORTRAN_DIALECT "fortran/standard/dialect.h"
 #endif
@@ -43,15 +40,8 @@ static inline void *buffer_f2c(const void *buffer)
     return is_bottom(buffer) ? MPI_BOTTOM : (void *)buffer;
 }
 
-static inline void *attached_buffer_f2c(const void *buffer)
-{
-    return is_buffer_automatic(buffer) ? MPI_BUFFER_AUTOMATIC : buffer_f2c(buffer);
-}
-
-static inline void *attached_buffer_c2f(void *buffer)
-{
-    return buffer == MPI_BUFFER_AUTOMATIC ? buffer_automatic_address() : buffer;
-}
+void *attached_buffer_f2c(const void *buffer);
+void *attached_buffer_c2f(void *buffer);
 
 /* Programs mix up the two sentinels, which C lets pass, so either means both. */
 static inline MPI_Status *status_f2c(const MPI_Fint *status)

@@ -76,8 +76,8 @@ static void type_struct(const MPI_Fint *count, const MPI_Fint *blocklengths,
     SCRATCH(scratch);
     MPI_Datatype made = MPI_DATATYPE_NULL;
     set_ierror(ierror,
-               MPI_Type_create_struct(*count, blocklengths, widen(&scratch, displacements, *count),
-                                      datatypes_f2c(&scratch, types, *count), &made));
+               MPI_Type_struct(*count, (int *)blocklengths, widen(&scratch, displacements, *count),
+                               datatypes_f2c(&scratch, types, *count), &made));
     *newtype = PMPI_Type_c2f(made);
 }
 MPIF_NAMES(type_struct, type_struct, TYPE_STRUCT);

@@ -25,6 +25,7 @@ static const struct {
 };
 
 #define REDIRECT_LIBRARY "hearth/libredirect.so"
+#define TLS_RESERVE "glibc.rtld.optional_static_tls="
 
 /* These run the program that follows their options. Any other may be a driver, which runs what it
  * likes whatever its arguments are. */
@@ -270,6 +271,10 @@ int abi_choose(char *const argv[], char *const environment[], const char *folder
     if (!can_redirect)
         return MPI_SUCCESS;
     redirect_first(variables, environment, redirect);
+    /* With this most programs need no restart: see compat/redirect/process.c. */
+    const char *tunables = value_of(environment, "GLIBC_TUNABLES");
+    if (!tunables || !strstr(tunables, TLS_RESERVE))
+        extend(variables, environment, "GLIBC_TUNABLES", ':', TLS_RESERVE "1536");
     /* In an audited process glibc's clean-up for leak checkers frees memory that it must not. */
     extend(variables, environment, "VALGRIND_OPTS", ' ', "--run-libc-freeres=no");
     return MPI_SUCCESS;

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-enum { ABI_MOST_VARIABLES = 5 };
+enum { ABI_MOST_VARIABLES = 6 };
 
 struct abi_variables {
     int count;

@@ -49,6 +49,13 @@ void errhandler_set_invoker(struct errhandler *errhandler, errhandler_invoker *i
     errhandler->invoke = invoke;
 }
 
+void errhandler_add_predefined(const void *handle, errhandler_invoker *invoke)
+{
+    static struct errhandler added;
+    added.invoke = invoke;
+    object_register_predefined(&added.object, OBJECT_ERRHANDLER, handle);
+}
+
 static struct errhandler *errhandler_retain(struct errhandler *errhandler)
 {
     if (errhandler)

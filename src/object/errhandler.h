@@ -14,6 +14,8 @@ struct errhandler *errhandler_create(enum object_kind serves, void (*function)(v
                                      errhandler_invoker *invoke);
 /* For a foreign ABI, right after creation. */
 void errhandler_set_invoker(struct errhandler *errhandler, errhandler_invoker *invoke);
+/* For a foreign ABI, which may have one more predefined handler. */
+void errhandler_add_predefined(const void *handle, errhandler_invoker *invoke);
 void errhandler_release(struct errhandler *errhandler);
 /* The same for a reference of the program's, which may be stale. Returns an error class. */
 int errhandler_free(struct errhandler *errhandler);

@@ -61,7 +61,8 @@ program bindings
     call MPI_Comm_get_name(MPI_COMM_SELF, name, length, error)
     call check(name == 'MPI_COMM_SELF', 'a name')
     call MPI_File_open(copy, 'absent', MPI_MODE_RDONLY, MPI_INFO_NULL, file, error)
-    call check(error == MPI_ERR_NO_SUCH_FILE .and. file == MPI_FILE_NULL, 'an error code')
+    call MPI_Error_class((error), key, error)
+    call check(key == MPI_ERR_NO_SUCH_FILE .and. file == MPI_FILE_NULL, 'an error code')
 
 #if BINDING != 77
     call MPI_Sizeof(1d0, length, error)

@@ -41,6 +41,18 @@ static void check_callbacks()
     MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_ROOT);
     assert(error_seen == MPI_ERR_ROOT);
 }
+
+static void check_exceptions()
+{
+    int caught = MPI_SUCCESS;
+    MPI::COMM_WORLD.Set_errhandler(MPI::ERRORS_THROW_EXCEPTIONS);
+    try {
+        MPI::COMM_WORLD.Bcast(&caught, 1, MPI::INT, 9);
+    } catch (MPI::Exception &exception) {
+        caught = exception.Get_error_class();
+    }
+    assert(caught == MPI_ERR_ROOT);
+}
 #endif
 
 int main()
@@ -53,6 +65,7 @@ int main()
     assert(total == 6);
 #ifdef MPICH
     check_callbacks();
+    check_exceptions();
 #endif
     MPI::Finalize();
 }

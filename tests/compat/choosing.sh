@@ -33,14 +33,14 @@ for version in 12 20; do
     ln -s libmpi.so.$version.1 other/libmpi.so.$version
 done
 ln -s libmpi.so.12 other/libmpi.so
-cc -c -fPIE -I"$BUILD/gen/compat/mpich" size.c
+cc -c -fPIE -I"$BUILD/lib/hearth/mpich/include" size.c
 with_rpath=("-Wl,--disable-new-dtags,-rpath,$PWD/other")
 cc size.o other/libmpi.so.12 "${with_rpath[@]}" -o for-mpich
 cc size.o other/libmpi.so.20 "${with_rpath[@]}" -o for-unknown
 cc size.o other.c -o embedding
-cc -shared -fPIC -I"$BUILD/gen/compat/mpich" size.c -o underlinked.so
+cc -shared -fPIC -I"$BUILD/lib/hearth/mpich/include" size.c -o underlinked.so
 cc underlinked.so -Wl,--allow-shlib-undefined,-rpath,"$PWD" -o underlinked
-cc -I"$BUILD/gen/compat/openmpi" size.c "$BUILD/lib/hearth/openmpi/libmpi.so.40" -o for-openmpi
+cc -I"$BUILD/lib/hearth/openmpi/include" size.c "$BUILD/lib/hearth/openmpi/libmpi.so.40" -o for-openmpi
 mpicc size.c -o native
 
 runs_together() {
@@ -111,6 +111,27 @@ echo '__thread char big[100000] __attribute__((tls_model("initial-exec"))); char
 cc -shared -fPIC big.c -o big.so
 cc size.o -Wl,--no-as-needed "$PWD/big.so" other/libmpi.so.12 -o with-big
 runs_together ./with-big
+
+# The libraries that a program starts with leave dlopen its room, and may align their storage strictly.
+cat >late.c <<'END'
+#include <dlfcn.h>
+#include <stdlib.h>
+__attribute__((constructor)) static void open_late(void) { if (!dlopen("./late.so", RTLD_NOW) || !getenv("LD_AUDIT")) abort(); }
+END
+sed 's/100000/1600/; s/big/late/g; s/get/get_late/' big.c | cc -shared -fPIC -x c - -o late.so
+for storage in '[800]' '[256] __attribute__((aligned(256)))'; do
+    sed "s/\[100000\]/$storage/" big.c | cc -shared -fPIC -x c - -o early.so
+    cc size.o late.c -Wl,--no-as-needed "$PWD/early.so" other/libmpi.so.12 -ldl -o with-early
+    runs_together ./with-early
+done
+
+# A probe for an MPI that is not there is silent. One that finds an MPI of an unknown ABI is not.
+probe='import ctypes, contextlib
+with contextlib.suppress(OSError): ctypes.CDLL("libmpi.so.20")'
+expect 0 mpiexec -n 1 python3 -c "$probe"
+lacks err . "a probe printed something"
+expect 0 mpiexec -n 1 -x LD_LIBRARY_PATH=other python3 -c "$probe"
+contains err 'libmpi.so.20, an MPI whose ABI this Hearth lacks'
 
 if command -v valgrind >/dev/null; then
     expect 0 mpiexec -n 1 sh -c 'valgrind -q --error-exitcode=1 true'

@@ -20,14 +20,14 @@ int main(void)
 }
 END
 # These vary between versions, or are variables.
-varying='(SUB)?VERSION|UNWEIGHTED|WEIGHTS_EMPTY|T_PVAR_ALL_HANDLES|INTEGER16'
+varying='(SUB)?VERSION|UNWEIGHTED|WEIGHTS_EMPTY|T_PVAR_ALL_HANDLES|INTEGER16|ERRORS_THROW_EXCEPTIONS'
 
 for abi in mpich openmpi; do
     "mpicc.$abi" -E -dD -include mpi.h -x c /dev/null | grep -v REMOVED | grep -owE 'MPI_[A-Z0-9_]+' | sort -u >declared
     awk '/^[A-Z0-9]/ { print "MPI_" $1 }' "$SOURCE"/tools/generator/compat/*.txt | sort -u | comm -12 - declared |
         grep -vxE "MPI_($varying)" | sed 's/.*/show("&", (void *)(long)&);/' >calls
     build_for $abi mpicc values.c -o real || fail "the constants do not compile with the header of $abi"
-    expect 0 cc -w -D_GNU_SOURCE -I"$BUILD/gen/compat/$abi" values.c "$BUILD/lib/hearth/$abi"/libmpi.so.* -o own
+    expect 0 cc -w -D_GNU_SOURCE -I"$BUILD/lib/hearth/$abi/include" values.c "$BUILD/lib/hearth/$abi"/libmpi.so.* -o own
     for program in real own; do
         expect 0 hearth exec ./$program
         mv out $program.txt

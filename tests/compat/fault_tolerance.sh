@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 }
 END
 folder=$BUILD/lib/hearth/openmpi
-expect 0 cc -std=gnu11 -I"$BUILD/gen/compat/openmpi" refused.c "$folder"/libmpi{_mpifh,}.so.40 \
+expect 0 cc -std=gnu11 -I"$BUILD/lib/hearth/openmpi/include" refused.c "$folder"/libmpi{_mpifh,}.so.40 \
     -Wl,-rpath,"$folder" -o refused
 expect 0 ./refused
 expect failure ./refused fatally
@@ -57,6 +57,6 @@ int main(void)
 }
 END
 folder=$BUILD/lib/hearth/mpich
-expect 0 cc -std=gnu11 -I"$BUILD/gen/compat/mpich" unchecked.c "$folder/libmpi.so.12" -Wl,-rpath,"$folder" -o unchecked
+expect 0 cc -std=gnu11 -I"$BUILD/lib/hearth/mpich/include" unchecked.c "$folder/libmpi.so.12" -Wl,-rpath,"$folder" -o unchecked
 expect failure ./unchecked
 contains err 'MPIX_Recv_enqueue.*does not offer'

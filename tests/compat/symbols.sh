@@ -13,7 +13,7 @@ covers() {
     local abi=$1 public=$2 private=$3
     shift 3
     exported "${@/#//usr/lib/$(cc -print-multiarch)/}" | grep -E "$public" | grep -vE "$private" >theirs
-    exported "$BUILD/lib/hearth/$abi"/* >ours
+    exported "$BUILD/lib/hearth/$abi"/lib*.so.* >ours
     (($(wc -l <theirs) > 1000)) || fail "too few symbols in $*"
     comm -23 theirs ours >missing
     [[ ! -s missing ]] || fail "$abi lacks $(wc -l <missing): $(head -n 60 missing | xargs)"

@@ -39,6 +39,10 @@
       call check(status(MPI_TAG) .eq. 5, 'tag')
       call MPI_TYPE_FREE(iends, ierr)
       call check(iends .eq. MPI_DATATYPE_NULL, 'freed handle')
+      kinds(2) = MPI_UB
+      call MPI_TYPE_STRUCT(2, lengths, places, kinds, iends, ierr)
+      call MPI_TYPE_EXTENT(iends, iextent, ierr)
+      call check(iextent .eq. 12, 'extent up to a marker')
 
       call MPI_ATTR_GET(MPI_COMM_WORLD, MPI_TAG_UB, value, flag, ierr)
       call check(flag .and. value .ge. 32767, 'tag bound')

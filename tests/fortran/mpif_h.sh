@@ -12,6 +12,12 @@ contains out '^ *5$'
 if mpifort --version | grep -q 'GNU Fortran'; then
     build underscores mpif_h.f -fsecond-underscore -no-pie -fno-pie
     passes underscores 2
+    for program in mpif_h.f mpi_f08.f90; do
+        build bare $program -fno-underscoring
+        passes bare 2
+    done
+    expect 0 nm --dynamic "$BUILD/lib/libhearth_fortran.so.1"
+    contains out ' T MPI_ALLREDUCE$'
 
     printf '%s\n' 'include "mpif.h"' 'call MPI_Init(ierror)' 'tick = MPI_Wtick()' 'call MPI_Finalize(ierror)' \
         'if (tick > 1e-12 .and. tick < 1) print *, "passed"' end >wide.f90

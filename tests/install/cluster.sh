@@ -23,6 +23,26 @@ same_elsewhere() {
 expect 0 mpicc "$SOURCE/tests/install/project/sum.c" -o sum
 same_elsewhere ./sum
 
+# Another MPI has neither the removed calls nor the markers.
+cat >markers.c <<'END'
+#include <mpi.h>
+#include <stdio.h>
+int main(void)
+{
+    MPI_Datatype type;
+    MPI_Aint lb, ub;
+    MPI_Init(NULL, NULL);
+    MPI_Type_struct(3, (int[]){1, 2, 1}, (MPI_Aint[]){-4, 0, 20}, (MPI_Datatype[]){MPI_LB, MPI_INT, MPI_UB}, &type);
+    MPI_Type_lb(type, &lb);
+    MPI_Type_ub(type, &ub);
+    printf("%ld to %ld\n", lb, ub);
+    return MPI_Finalize();
+}
+END
+expect 0 mpicc markers.c -o markers
+same_elsewhere ./markers
+contains ours '^-4 to 20$'
+
 if has_fortran; then
     expect 0 mpifort "$SOURCE"/tests/fortran/{check.f90,mpif_h.f} -o old
     same_elsewhere ./old

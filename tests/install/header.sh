@@ -2,14 +2,19 @@
 . "$SOURCE/tests/install/install.bash"
 
 cat >use.c <<'END'
+#include <mpi-ext.h>
 #include <mpi.h>
-#include <mpi.h>
+#if !defined(MPI_SUCCESS) || MPI_PROC_NULL != -3 || MPI_MODE_RDONLY != 16 || !HEARTH_MPI || HEARTH_MPI_MAJOR_VERSION < 0
+#error the preprocessor does not see the constants
+#endif
 int main(void)
 {
     MPI_Status status;
     MPI_Fint fortran[MPI_F_STATUS_SIZE];
     status.MPI_TAG = 7;
     MPI_Status_c2f(&status, fortran);
+    if (MPIX_Query_cuda_support() || MPIX_CUDA_AWARE_SUPPORT)
+        return MPI_Type_struct(0, NULL, NULL, NULL, NULL);
     return fortran[MPI_F_TAG] != 7 || fortran == MPI_F_STATUS_IGNORE;
 }
 END
@@ -23,13 +28,27 @@ for standard in c++11 c++17; do
     expect 0 ./use
 done
 
+# A program may define a removed call itself, or rename it, as it had to for Open MPI.
+cat >own.c <<'END'
+#include <mpi.h>
+int MPI_Address(void *location, MPI_Aint *address) { return 7; }
+int main(void) { return MPI_Address(NULL, NULL); }
+END
+for wrapper in mpicc mpicxx; do
+    expect 0 $wrapper -O2 -DMPI_Type_struct=MPI_Type_create_struct own.c -o own
+    expect 7 ./own
+done
+
 exported() {
     nm --dynamic --defined-only "$BUILD/lib/$1" | awk '{ print $3 }' | sort -u
 }
 
 sed -n 's/^[A-Za-z_]* \(P\?MPI_\w*\)(.*);$/\1/p' "$BUILD/include/mpi.h" | sort -u >declared
+sed -n 's/^HEARTH_[A-Z]* \w* \(P\?MPI_\w*\)(.*/\1/p' "$BUILD/include/mpi.h" | sort -u - declared >with_inlines
+contains with_inlines '^MPI_Comm_f2c$'
+contains with_inlines '^PMPI_Type_struct$'
 # The Fortran bindings use one hook of Hearth's own, where they find it.
-exported libmpi_abi.so.1 | grep -vx HEARTH_watch_calls | diff declared - >difference ||
+exported libmpi_abi.so.1 | grep -vx HEARTH_watch_calls | diff with_inlines - >difference ||
     fail "declared (<) and exported (>) differ: $(head -n 30 difference)"
 
 has_fortran || exit 0

@@ -6,7 +6,7 @@ mkdir -p "$prefix/bin"
 echo kept >"$prefix/bin/neighbour"
 make_built install DESTDIR="$PWD/stage" PREFIX='/opt/my mpi'
 
-for file in bin/{mpicc,mpicxx,mpiexec,mpirun} include/mpi.h lib/libmpi_abi.so{,.1} lib/pkgconfig/{hearth,mpi}.pc; do
+for file in bin/{mpicc,mpicxx,mpiexec,mpirun} include/mpi.h lib/libmpi_abi.so{,.1} lib/pkgconfig/{hearth,mpi,ompi}.pc; do
     [[ -e $prefix/$file ]] || fail "$file is not installed"
 done
 [[ -z $(find stage -xtype l -o -lname '/*') ]] || fail "a link is broken or absolute"

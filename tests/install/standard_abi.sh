@@ -19,7 +19,7 @@ functions() {
 constants theirs.i >names
 contains names '^MPI_COMM_WORLD$'
 contains names '^MPI_ERR_TRUNCATE$'
-constants ours.i | diff names - || fail "the constants' names differ"
+constants ours.i | grep -vxE 'MPI_([LU]B|COMBINER_(HVECTOR|HINDEXED|STRUCT)_INTEGER)' | diff names - || fail "the constants' names differ"
 functions theirs.i >their_functions
 contains their_functions '^MPI_Send$'
 functions ours.i | diff their_functions - || fail "the functions' names differ"

@@ -40,6 +40,18 @@ prints "$link" mpiCC -showme:link
 expect 0 mpicc --showme:version
 contains out 'Hearth MPI [0-9]+\.[0-9]+\.[0-9]+'
 if has_fortran; then prints flang env HEARTH_FC=flang mpif77 --showme:command; fi
+prints a env OMPI_CC=a MPICH_CC=b OMPI_CXX=c mpicc --showme:command
+prints b env MPICH_CXX=b mpicxx --showme:command
+prints own env HEARTH_CC=own OMPI_CC=a mpicc --showme:command
+
+if [[ -d $prefix/lib/hearth/mpich ]]; then
+    prints "-I$prefix/lib/hearth/mpich/include" env HEARTH_ABI=mpich mpicc --showme:compile
+    prints "-I$prefix/lib/hearth/openmpi/include" env HEARTH_ABI=mpich mpicc --showme:compile --abi openmpi
+    prints "-I$prefix/lib/hearth/mpich/include" env HEARTH_ABI=none "$BUILD/lib/hearth/mpich/bin/mpic++" --showme:compile
+    prints "-I$prefix/include" "$BUILD/lib/hearth/mpich/bin/mpicc" --abi=standard --showme:compile
+fi
+expect 2 mpicc --abi=intel a.c
+contains err "no ABI 'intel'.*standard, mpich or openmpi"
 
 ln -s "$BUILD/bin/mpicxx" elsewhere
 prints "-I$prefix/include" ./elsewhere --showme:compile

@@ -2,8 +2,8 @@
 #ifndef HEARTH_COMPAT_FORTRAN_OPENMPI_H
 #define HEARTH_COMPAT_FORTRAN_OPENMPI_H
 
-#include "compat/fortran/names.h"
 #include "compat/openmpi/sentinels.h"
+#include "fortran/names.h"
 
 #include <mpi.h>
 #include <stdbool.h>

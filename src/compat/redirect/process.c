@@ -1,26 +1,36 @@
 /* Start-up, and undoing the one side effect that auditing has on a process.
  *
- * With an auditor present, glibc sizes static thread-local storage before it has seen the program's
- * libraries, so one that needs much of it (ThreadSanitizer, jemalloc) fails to load. The remedy is
- * to start the program again with a larger reserve. None of its code has run by then. */
+ * With an auditor present, glibc lays out static thread-local storage before it has seen the
+ * program's libraries. Theirs then comes out of the reserve that is meant for dlopen, which the
+ * launcher has enlarged a little. A library that needs more (ThreadSanitizer, jemalloc) would fail
+ * to load, or make a later one fail. The remedy is to start the program again with a larger
+ * reserve. None of its code has run by then.
+ *
+ * No reserve helps a library that aligns such storage more strictly than the loader has. That
+ * program starts again unaudited, and finds Hearth's libraries by LD_LIBRARY_PATH. It preloads this
+ * library, whose constructor puts LD_AUDIT back for its children. */
 #include "compat/redirect/redirect.h"
 
 #include <fcntl.h>
 
 #define TUNABLES "GLIBC_TUNABLES="
 #define RESERVE "glibc.rtld.optional_static_tls="
+#define HIDDEN_AUDIT "lD_AUDIT="
 
-enum { DEFAULT_RESERVE = 512, MOST_VARIABLES = 4096 };
+enum { DEFAULT_RESERVE = 512, LOADERS_ALIGNMENT = 64, MOST_VARIABLES = 4096 };
 
 char **process_arguments, **process_environment;
 static size_t static_storage;
-static bool has_started;
+bool process_has_started;
 
 __attribute__((constructor)) static void remember(int argc, char **argv, char **environment)
 {
     (void)argc;
     process_arguments = argv;
     process_environment = environment;
+    for (char **entry = environment; entry && *entry; entry++)
+        if (bare_after(*entry, HIDDEN_AUDIT))
+            **entry = 'L';
 }
 
 const char *process_variable(const char *name)
@@ -40,17 +50,18 @@ bool process_read_link(const char *link, struct text *target)
     return length > 0;
 }
 
-static size_t static_storage_of(const struct link_map *library)
+/* NULL unless the library has static thread-local storage. */
+static const ElfW(Phdr) * static_storage_of(const struct link_map *library)
 {
     /* A library's first segment holds its header, and starts at its base unless it is prelinked. */
     if (!(dynamic_entry(library, DT_FLAGS) & DF_STATIC_TLS) || !library->l_addr)
-        return 0;
+        return NULL;
     const ElfW(Ehdr) *header = (const void *)library->l_addr;
     const ElfW(Phdr) *segments = (const void *)(library->l_addr + header->e_phoff);
     for (int i = 0; i < header->e_phnum; i++)
         if (segments[i].p_type == PT_TLS)
-            return segments[i].p_memsz + segments[i].p_align;
-    return 0;
+            return &segments[i];
+    return NULL;
 }
 
 static size_t present_reserve(void)
@@ -62,26 +73,65 @@ static size_t present_reserve(void)
     return reserve;
 }
 
-/* Returns only on failure, and then the loader reports the library that does not fit. */
+/* The new variables come first, and replace some old ones. Returns only on
+ * failure, and then the loader reports the library that does not fit. */
+static void restart(struct text added[], int count, bool (*is_replaced)(const char *entry))
+{
+    static struct text program;
+    static char *environment[MOST_VARIABLES + 2];
+    for (int i = 0; i < count; i++)
+        environment[i] = added[i].bytes;
+    for (char **entry = process_environment; *entry; entry++) {
+        if (count > MOST_VARIABLES)
+            return;
+        if (!is_replaced(*entry))
+            environment[count++] = *entry;
+    }
+    environment[count] = NULL;
+    /* Where the loader was run as a program, it has already dropped its own arguments. */
+    if (process_read_link("/proc/self/exe", &program) && !bare_find(program.bytes, "/ld-linux"))
+        bare_call(SYS_execve, (long)program.bytes, (long)process_arguments, (long)environment, 0);
+}
+
+static bool is_tunables(const char *entry)
+{
+    return bare_after(entry, TUNABLES);
+}
+
 static void restart_with_reserve(size_t reserve)
 {
-    static struct text tunables, program;
-    static char *environment[MOST_VARIABLES + 2];
+    static struct text tunables;
     text_set(&tunables, TUNABLES);
     text_add(&tunables, process_variable(TUNABLES));
     text_add(&tunables, *process_variable(TUNABLES) ? ":" RESERVE : RESERVE);
     text_add_number(&tunables, reserve);
-    int count = 0;
-    environment[count++] = tunables.bytes;
-    for (char **entry = process_environment; *entry; entry++) {
-        if (count > MOST_VARIABLES)
-            return;
-        if (!bare_after(*entry, TUNABLES))
-            environment[count++] = *entry;
-    }
-    /* Where the loader was run as a program, it has already dropped its own arguments. */
-    if (process_read_link("/proc/self/exe", &program) && !bare_find(program.bytes, "/ld-linux"))
-        bare_call(SYS_execve, (long)program.bytes, (long)process_arguments, (long)environment, 0);
+    restart(&tunables, 1, is_tunables);
+}
+
+static bool steers_loading(const char *entry)
+{
+    return bare_after(entry, "LD_AUDIT=") || bare_after(entry, "LD_LIBRARY_PATH=") ||
+           bare_after(entry, "LD_PRELOAD=");
+}
+
+static void add_old_value(struct text *variable, const char *name)
+{
+    text_add(variable, *process_variable(name) ? ":" : "");
+    text_add(variable, process_variable(name));
+}
+
+static void restart_unaudited(void)
+{
+    static struct text added[3];
+    text_set(&added[0], HIDDEN_AUDIT);
+    text_add(&added[0], process_variable("LD_AUDIT="));
+    text_set(&added[1], "LD_LIBRARY_PATH=");
+    search_add_own_folders(&added[1]);
+    add_old_value(&added[1], "LD_LIBRARY_PATH=");
+    /* By its bare name, as the loader splits this list at spaces too. */
+    text_set(&added[2], "LD_PRELOAD=libredirect.so");
+    add_old_value(&added[2], "LD_PRELOAD=");
+    restart(added, 3, steers_loading);
 }
 
 LOADER_HOOK unsigned la_version(unsigned version)
@@ -94,12 +144,14 @@ LOADER_HOOK unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *co
 {
     (void)lmid, (void)cookie;
     bool is_library = *map->l_name;
-    if (has_started || !is_library)
+    const ElfW(Phdr) *storage = is_library && !process_has_started ? static_storage_of(map) : NULL;
+    if (!storage)
         return 0;
-    static_storage += static_storage_of(map);
-    /* glibc's fixed surplus takes the first kilobyte, which is more than most programs need. */
-    if (static_storage > 1024 && static_storage > present_reserve())
-        restart_with_reserve(static_storage + 4096);
+    if (storage->p_align > LOADERS_ALIGNMENT)
+        restart_unaudited();
+    static_storage += storage->p_memsz + storage->p_align;
+    if (static_storage + DEFAULT_RESERVE > present_reserve())
+        restart_with_reserve(static_storage + present_reserve() + 4096);
     return 0;
 }
 
@@ -107,5 +159,5 @@ LOADER_HOOK unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *co
 LOADER_HOOK void la_activity(uintptr_t *cookie, unsigned flag)
 {
     (void)cookie;
-    has_started |= flag == LA_ACT_CONSISTENT;
+    process_has_started |= flag == LA_ACT_CONSISTENT;
 }

@@ -17,10 +17,17 @@
 /* As the process was started. */
 extern char **process_arguments, **process_environment;
 
+/* Whether the loader has the libraries that the program starts with, so that a search is a
+ * dlopen's. */
+extern bool process_has_started;
+
 /* The variable's value, or "". `name` ends in '='. */
 const char *process_variable(const char *name);
 
 bool process_read_link(const char *link, struct text *target);
+
+/* Adds the folders of this library and of those that it substitutes, with colons between them. */
+void search_add_own_folders(struct text *list);
 
 /* The value of an entry in a loaded object's dynamic section, or 0. */
 static inline ElfW(Xword) dynamic_entry(const struct link_map *object, ElfW(Sxword) tag)

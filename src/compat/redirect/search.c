@@ -32,6 +32,19 @@ static void read_environment(void)
             forced_abi = abi;
 }
 
+void search_add_own_folders(struct text *list)
+{
+    if (!library_folder.length)
+        read_environment();
+    text_add(list, library_folder.bytes);
+    text_add(list, "/hearth");
+    for (const struct redirect_abi *abi = abis; abi < abis_end; abi++) {
+        text_add(list, ":");
+        text_add(list, library_folder.bytes);
+        text_add(list, abi->folder);
+    }
+}
+
 static const char *base_name(const char *path)
 {
     const char *name = path;
@@ -85,9 +98,15 @@ static char *own_library(const struct redirect_abi *abi, const char *soname)
                : NULL;
 }
 
-static char *refuse(const char *soname, const char *reason, const char *word)
+/* Programs probe for libraries with dlopen, so such a search goes on until it has found a file. */
+static char *refuse(const char *sought, const char *soname, const char *reason, const char *word)
 {
-    static struct text message;
+    static struct text message, last_refused;
+    if (process_has_started && base_name(sought) == sought)
+        return (char *)sought;
+    if (bare_equal(last_refused.bytes, soname))
+        return NULL;
+    text_set(&last_refused, soname);
     text_set(&message, "hearth: the program asks for ");
     text_add(&message, soname);
     text_add(&message, reason);
@@ -120,13 +139,14 @@ static char *substitute(const char *sought, const char *soname, const struct lin
     for (const struct redirect_abi *abi = abis; abi < abis_end; abi++) {
         char *own = own_library(abi, soname);
         if (own && forced_abi && abi != forced_abi)
-            return refuse(soname, ", which has another ABI than the one chosen; use --abi ",
+            return refuse(sought, soname, ", which has another ABI than the one chosen; use --abi ",
                           abi->word);
         if (own)
             return own;
     }
     if (bare_after(soname, "libmpi.so.") || bare_after(soname, "libmpich.so."))
-        return refuse(soname, ", an MPI whose ABI this Hearth lacks; rebuild it with ", "mpicc");
+        return refuse(sought, soname, ", an MPI whose ABI this Hearth lacks; rebuild it with ",
+                      "mpicc");
     return (char *)sought;
 }
 

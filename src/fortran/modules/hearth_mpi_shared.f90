@@ -7,11 +7,6 @@ module hearth_mpi_shared
     include 'constants.inc'
     include 'handle_types.inc'
 
-    type, bind(C) :: MPI_Status
-        integer(c_int) :: MPI_SOURCE, MPI_TAG, MPI_ERROR
-        integer(c_int), private :: internal(MPI_STATUS_SIZE - 3)
-    end type
-
     interface MPI_Status_f2f08
         subroutine MPI_Status_f2f08_f08(f_status, f08_status, ierror)
             import

@@ -6,14 +6,6 @@ module mpi_f08
     implicit none
     private :: c_ptr, compiler_version
 
-    ! gfortran 8 passes a component of an array as a temporary copy, even to an asynchronous argument.
-    logical, parameter :: MPI_SUBARRAYS_SUPPORTED = index(compiler_version(), 'GCC version 8.') == 0
-    logical, parameter :: MPI_ASYNC_PROTECTS_NONBLOCKING = .true.
-
-    type(MPI_Status) :: MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE(1)
-    common /hearthf08statusignore/ MPI_STATUS_IGNORE
-    common /hearthf08statusesignore/ MPI_STATUSES_IGNORE
-
     abstract interface
         subroutine MPI_User_function(invec, inoutvec, len, datatype)
             import
@@ -159,15 +151,4 @@ module mpi_f08
     procedure(MPI_Datarep_conversion_function_c) :: MPI_CONVERSION_FN_NULL_C
 
     include 'mpi_f08.inc'
-
-    interface MPI_F_sync_reg
-        subroutine MPI_F_sync_reg_f08ts(buf)
-            type(*), asynchronous :: buf(..)
-        end subroutine
-    end interface
-
-    procedure(MPI_F_sync_reg_f08ts) :: PMPI_F_sync_reg_f08ts
-    interface PMPI_F_sync_reg
-        procedure :: PMPI_F_sync_reg_f08ts
-    end interface
 end module

@@ -3,38 +3,36 @@
 #ifndef HEARTH_FORTRAN_STANDARD_DIALECT_H
 #define HEARTH_FORTRAN_STANDARD_DIALECT_H
 
+#include "fortran/names.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 
-/* A sentinel is a common block, known by its address alone. The four for statuses are in mpi.h. */
-extern MPI_Fint hearthbottom_[], hearthinplace_[], hearthbufferautomatic_[];
-extern MPI_Fint hearthunweighted_[], hearthweightsempty_[], heartherrcodesignore_[];
-extern char hearthargvnull_[], hearthargvsnull_[];
+/* A sentinel is a common block, known by its address alone. Each spelling of its name is a block of
+ * its own, because a program's copy of one would not move an alias with it. */
+#define SPELLINGS(lower, UPPER) hearth##lower##_[], hearth##lower[], HEARTH##UPPER[]
+#define IS_BLOCK(lower, UPPER)                                                                     \
+    (argument == hearth##lower##_ || argument == hearth##lower || argument == HEARTH##UPPER)
+#define SENTINEL(name, type, lower, UPPER)                                                         \
+    extern type SPELLINGS(lower, UPPER);                                                           \
+    SENTINEL_TEST(name, IS_BLOCK(lower, UPPER))
 
-#define SENTINEL_TEST(name, block)                                                                 \
-    static inline bool name(const void *argument)                                                  \
-    {                                                                                              \
-        return argument == (block);                                                                \
-    }
+SENTINEL(is_bottom, MPI_Fint, bottom, BOTTOM)
+SENTINEL(is_in_place, MPI_Fint, inplace, INPLACE)
+SENTINEL(is_buffer_automatic, MPI_Fint, bufferautomatic, BUFFERAUTOMATIC)
+SENTINEL(is_unweighted, MPI_Fint, unweighted, UNWEIGHTED)
+SENTINEL(is_weights_empty, MPI_Fint, weightsempty, WEIGHTSEMPTY)
+SENTINEL(is_errcodes_ignore, MPI_Fint, errcodesignore, ERRCODESIGNORE)
+SENTINEL(is_argv_null, char, argvnull, ARGVNULL)
+SENTINEL(is_argvs_null, char, argvsnull, ARGVSNULL)
+SENTINEL(is_f_status_ignore, MPI_Fint, statusignore, STATUSIGNORE)
+SENTINEL(is_f_statuses_ignore, MPI_Fint, statusesignore, STATUSESIGNORE)
+SENTINEL(is_f08_status_ignore, MPI_F08_status, f08statusignore, F08STATUSIGNORE)
+SENTINEL(is_f08_statuses_ignore, MPI_F08_status, f08statusesignore, F08STATUSESIGNORE)
 
-SENTINEL_TEST(is_bottom, hearthbottom_)
-SENTINEL_TEST(is_in_place, hearthinplace_)
-SENTINEL_TEST(is_buffer_automatic, hearthbufferautomatic_)
-SENTINEL_TEST(is_unweighted, hearthunweighted_)
-SENTINEL_TEST(is_weights_empty, hearthweightsempty_)
-SENTINEL_TEST(is_errcodes_ignore, heartherrcodesignore_)
-SENTINEL_TEST(is_argv_null, hearthargvnull_)
-SENTINEL_TEST(is_argvs_null, hearthargvsnull_)
-
-static inline bool is_status_ignore(const void *argument)
-{
-    return argument == hearthstatusignore_ || argument == hearthf08statusignore_;
-}
-
-static inline bool is_statuses_ignore(const void *argument)
-{
-    return argument == hearthstatusesignore_ || argument == hearthf08statusesignore_;
-}
+SENTINEL_TEST(is_status_ignore, is_f_status_ignore(argument) || is_f08_status_ignore(argument))
+SENTINEL_TEST(is_statuses_ignore,
+              is_f_statuses_ignore(argument) || is_f08_statuses_ignore(argument))
 
 static inline void *buffer_automatic_address(void)
 {
@@ -46,28 +44,16 @@ static inline int keyval_f2c(MPI_Fint keyval)
     return keyval;
 }
 
-/* Each macro exports the function `body`, given its MPI name in lower and in upper case. The
- * second underscore is for -fsecond-underscore and -ff2c. */
-#define MPIF_NAMES(body, lower, UPPER)                                                             \
-    EXPORT_AS(body, mpi_##lower##_);                                                               \
-    EXPORT_AS(body, mpi_##lower##__);                                                              \
-    EXPORT_AS(body, pmpi_##lower##_);                                                              \
-    EXPORT_AS(body, pmpi_##lower##__)
-
-#define WITH_PROFILING_NAME(body, name)                                                            \
-    EXPORT_AS(body, name);                                                                         \
-    EXPORT_AS(body, p##name)
-
 /* mpi_f08 procedures with no buffer */
-#define F08_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_f08_)
-#define F08_LARGE_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_c_f08_)
+#define F08_NAMES(body, lower) LOWER_CASE_NAMES(body, mpi_##lower##_f08)
+#define F08_LARGE_NAMES(body, lower) LOWER_CASE_NAMES(body, mpi_##lower##_c_f08)
 
 /* Those that take a buffer by its address: here, the forms under mpi_f08 take descriptors. */
-#define F08_ADDRESS_NAMES(body, lower) _Static_assert(1, "no such names")
+#define F08_ADDRESS_NAMES(body, lower) NO_NAMES
 
 /* Those that take a buffer by its descriptor */
-#define F08_SECTION_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_f08ts_)
-#define F08_LARGE_SECTION_NAMES(body, lower) WITH_PROFILING_NAME(body, mpi_##lower##_c_f08ts_)
+#define F08_SECTION_NAMES(body, lower) LOWER_CASE_NAMES(body, mpi_##lower##_f08ts)
+#define F08_LARGE_SECTION_NAMES(body, lower) LOWER_CASE_NAMES(body, mpi_##lower##_c_f08ts)
 
 /* Those whose buffer outlasts the call are BIND(C), because to any other procedure gfortran passes
  * a section such as particles(:)%x as a temporary copy. */

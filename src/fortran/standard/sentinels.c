@@ -7,12 +7,22 @@
 #include <mpi.h>
 
 /* The alignment is the widest that a compiler gives a block. */
-#define COMMON_BLOCK __attribute__((visibility("default"), aligned(64), section(".data")))
+#define COMMON_BLOCK(type, lower, UPPER)                                                           \
+    __attribute__((visibility("default"), aligned(64), section(".data")))                          \
+    type hearth##lower##_[1],                                                                      \
+        hearth##lower[1], HEARTH##UPPER[1]
 
-COMMON_BLOCK int hearthbottom_[1], hearthinplace_[1], hearthbufferautomatic_[1];
-COMMON_BLOCK int hearthunweighted_[1], hearthweightsempty_[1], heartherrcodesignore_[1];
-COMMON_BLOCK char hearthargvnull_[1], hearthargvsnull_[1];
-COMMON_BLOCK MPI_Status hearthstatusignore_[1], hearthstatusesignore_[1];
-COMMON_BLOCK MPI_Status hearthf08statusignore_[1], hearthf08statusesignore_[1];
+COMMON_BLOCK(int, bottom, BOTTOM);
+COMMON_BLOCK(int, inplace, INPLACE);
+COMMON_BLOCK(int, bufferautomatic, BUFFERAUTOMATIC);
+COMMON_BLOCK(int, unweighted, UNWEIGHTED);
+COMMON_BLOCK(int, weightsempty, WEIGHTSEMPTY);
+COMMON_BLOCK(int, errcodesignore, ERRCODESIGNORE);
+COMMON_BLOCK(char, argvnull, ARGVNULL);
+COMMON_BLOCK(char, argvsnull, ARGVSNULL);
+COMMON_BLOCK(MPI_Status, statusignore, STATUSIGNORE);
+COMMON_BLOCK(MPI_Status, statusesignore, STATUSESIGNORE);
+COMMON_BLOCK(MPI_Status, f08statusignore, F08STATUSIGNORE);
+COMMON_BLOCK(MPI_Status, f08statusesignore, F08STATUSESIGNORE);
 
 _Static_assert(sizeof(MPI_Aint) == 8, "MPI_ADDRESS_KIND is 8");

@@ -86,7 +86,7 @@ UNIT_TEST(replace_and_no_op_copy_every_type_and_no_padding)
 {
     for (uintptr_t index = 0; index < OBJECT_FIRST_INDEX; index++) {
         const struct datatype *type = object_find(index, OBJECT_DATATYPE);
-        if (!type)
+        if (!type || type->size == 0)
             continue;
         /* As reals, bytes of 0xc1 and 0xc2 make ordinary numbers. */
         unsigned char left[128], right[128], out[128] = {0}, packed[128];

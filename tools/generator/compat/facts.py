@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..header import template
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[2]
 ABIS = ("mpich", "openmpi")
 
 
@@ -53,12 +54,12 @@ def read_handles(abi: str) -> list[Handle]:
     return handles
 
 
-def standard_header() -> str:
-    return (ROOT / "include/mpi.h.in").read_text()
-
-
 def standard_values() -> dict[str, int]:
-    """The standard ABI's enumerators and predefined handles."""
-    found = re.findall(r"^(?:    MPI_(\w+) = |#define MPI_(\w+) +\(\(MPI_\w+\)(?=0x))(-?\w+)", standard_header(),
-                       re.MULTILINE)
-    return {enumerator or handle: int(value, 0) for enumerator, handle, value in found}
+    """The standard ABI's integer constants and predefined handles."""
+    found = re.findall(r"^(?:    MPI_(\w+) = |#define MPI_(\w+) +(?:\(\(MPI_\w+\)(?=0x)|\(?))(-?\d\w*)",
+                       template("mpi"), re.MULTILINE)
+    return {enumerator or macro: int(value, 0) for enumerator, macro, value in found}
+
+
+def read_constants(abi: str) -> dict[str, int]:
+    return {name: value for family in read_families(abi) for name, value in family.values.items()}

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 
 from ..entries import DEFINITION, definition
+from ..header import ROOT
 from ..table import HANDLES, Function, Parameter, c_type, read_functions
-from .facts import ROOT
 
 # The family of constants that an argument takes, by its kind or else by its name.
 FAMILY_OF_KIND = {"rank": "rank", "tag": "tag", "error": "error", "keyval": "keyval",
@@ -159,7 +159,7 @@ def entry(function: Function, large: bool, prefix: str) -> list[str]:
         body = [*(line for c in crossings for line in c.before), f"int code = {call};",
                 *(line for c in crossings for line in c.after), *adoption(function), "return error_to_foreign(code);"]
     if function.name in ("Init", "Init_thread", "Session_init"):
-        body.insert(0, "glue_start();")
+        body.insert(-1, "if (!code) glue_start();")
     return definition(function.prototype(large, prefix).replace("MPI_", "FOREIGN_"), body)
 
 

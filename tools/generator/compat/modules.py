@@ -51,7 +51,7 @@ def procedures(abi: str) -> Iterator[Alias]:
 def handle_constants(abi: str) -> dict[str, str]:
     """In mpi_f08 a predefined handle is a variable of the module. Gives each symbol its value."""
     constants = {}
-    for handle in reversed(read_handles(abi)):
+    for handle in reversed([h for h in read_handles(abi) if h.name != "ERRORS_THROW_EXCEPTIONS"]):
         for name in map(str.lower, (handle.name, *SYNONYMS.get(handle.name, ()))):
             if abi == "mpich":
                 constants[f"__mpi_f08_compile_constants_MOD_mpi_{name}"] = f"(MPI_Fint){handle.value}"

@@ -3,6 +3,7 @@ from collections import defaultdict
 
 from ..table import HANDLES, Function, Parameter, c_type
 from . import facts
+from .dialects import Dialect
 
 NUMBERS = {"int": "integer", "MPI_Aint": "integer(MPI_ADDRESS_KIND)", "MPI_Offset": "integer(MPI_OFFSET_KIND)",
            "MPI_Count": "integer(MPI_COUNT_KIND)", "double": "double precision"}
@@ -37,11 +38,20 @@ def escape(function: Function) -> list[str]:
     return ["target"] * facts.has_lasting_buffer(function)
 
 
+def by_address(name: str, attributes: list[str]) -> list[str]:
+    return [f"{', '.join(['type(*)', *attributes])} :: {name}(*)", *(text.format(name) for text in ANY_BUFFER)]
+
+
+def f08_buffer(name: str, attributes: list[str], dialect: Dialect) -> str:
+    if dialect.takes_sections:
+        return f"{', '.join(['type(*)', *attributes])} :: {name}(..)"
+    return "\n".join(by_address(name, attributes))
+
+
 def mpi_declaration(function: Function, parameter: Parameter, c_pointer: bool) -> list[str]:
     name = dummy_name(function, parameter)
     if facts.is_choice(function, parameter) or name == "buffer_addr":
-        return [f"{', '.join(['type(*)', *escape(function)])} :: {name}(*)",
-                *(directive.format(name) for directive in ANY_BUFFER)]
+        return by_address(name, escape(function))
     if parameter.is_callback:
         return [f"external :: {name}"]
     if parameter.kind == "Status":
@@ -66,13 +76,13 @@ def f08_intent(function: Function, parameter: Parameter) -> list[str]:
     return [f"intent({parameter.mode if parameter.is_written else 'in'})"]
 
 
-def f08_declaration(function: Function, parameter: Parameter, large: bool) -> str:
+def f08_declaration(function: Function, parameter: Parameter, large: bool, dialect: Dialect) -> str:
     name, attributes = dummy_name(function, parameter), f08_intent(function, parameter)
     if parameter.is_callback:
         return f"procedure(MPI_{parameter.kind}) :: {name}"
     if facts.is_choice(function, parameter):
         attributes += ["asynchronous"] * facts.has_lasting_buffer(function) + escape(function)
-        return f"{', '.join(['type(*)', *attributes])} :: {name}(..)"
+        return f08_buffer(name, attributes, dialect)
     if parameter.kind in HANDLES or parameter.kind == "Status":
         type_name = f"type(MPI_{parameter.kind})"
     else:
@@ -89,14 +99,16 @@ def interface_body(function: Function, name: str, declarations: list[str], bindi
     return [head, "import", "implicit none", *declarations, *result, f"end {keyword}"]
 
 
-def with_profiling_names(bodies: list[str], bindings: dict[str, str], generics: dict[str, list[str]]) -> list[str]:
+def with_profiling_names(bodies: list[str], bindings: dict[str, str], generics: dict[str, list[str]],
+                         profiling_prefix: str = "PMPI_") -> list[str]:
     """`bindings` gives each specific procedure's BIND attribute, or ""."""
     lines = ["interface", *bodies, "end interface"]
-    lines += [f"procedure({name}){binding and ', '}{binding} :: P{name}" for name, binding in bindings.items()]
-    for prefix in ("", "P"):
+    lines += [f"procedure({name}){binding and ', '}{binding.replace('MPI_', 'PMPI_')} :: "
+              f"{name.replace('MPI_', profiling_prefix)}" for name, binding in bindings.items()]
+    for mark, prefix in (("", "MPI_"), ("P", profiling_prefix)):
         for generic, members in generics.items():
-            lines += [f"interface {prefix}{generic}", *(f"procedure :: {prefix}{name}" for name in members),
-                      "end interface"]
+            lines += [f"interface {mark}{generic}",
+                      *(f"procedure :: {name.replace('MPI_', prefix)}" for name in members), "end interface"]
     return lines
 
 
@@ -123,17 +135,26 @@ def f08_generic_name(function: Function) -> str:
     return f"MPI_{function.name if has_callback else function.name.removesuffix('_c')}"
 
 
-def mpi_f08_module() -> list[str]:
-    bodies, bindings, generics = [], {}, defaultdict(list)
+def f08_binding(function: Function, dialect: Dialect) -> str:
+    if dialect.abi == "openmpi" and function.name in ("Wtime", "Wtick"):  # its mpi_f08 calls C's
+        return f"bind(C, name='MPI_{function.name}')"
+    # src/fortran/standard/dialect.h says why.
+    return "bind(C)" if dialect.abi == "standard" and facts.has_lasting_buffer(function) else ""
+
+
+def mpi_f08_module(dialect: Dialect) -> list[str]:
+    with_buffer = "_f08ts" if dialect.takes_sections else "_f08"
+    name = f"MPI_F_sync_reg{with_buffer}"
+    bodies = [f"subroutine {name}(buf)", f08_buffer("buf", ["asynchronous"], dialect), "end subroutine"]
+    bindings, generics = {name: ""}, defaultdict(list, MPI_F_sync_reg=[name])
     for function in facts.functions():
-        if function.name in facts.MPI_1_ATTRIBUTES:
+        if function.name in facts.MPI_1_ATTRIBUTES or (facts.is_f08_only(function) and not dialect.takes_sections):
             continue
-        for large in facts.f08_widths(function):
-            name = function.full_name(large) + ("_f08ts" if facts.has_choice(function) else "_f08")
-            declarations = [f08_declaration(function, p, large) for p in facts.arguments(function)]
+        for large in facts.f08_widths(function) if dialect.takes_sections else (False,):
+            name = function.full_name(large) + (with_buffer if facts.has_choice(function) else "_f08")
+            declarations = [f08_declaration(function, p, large, dialect) for p in facts.arguments(function)]
             ierror = ["integer, optional, intent(out) :: ierror"] * facts.has_ierror(function)
-            # src/fortran/standard/dialect.h says why.
-            bindings[name] = "bind(C)" if facts.has_lasting_buffer(function) else ""
+            bindings[name] = f08_binding(function, dialect)
             bodies += interface_body(function, name, declarations + ierror, bindings[name])
             generics[f08_generic_name(function)].append(name)
-    return with_profiling_names(bodies, bindings, generics)
+    return with_profiling_names(bodies, bindings, generics, dialect.f08_profiling_prefix)

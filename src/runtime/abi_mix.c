@@ -1,0 +1,112 @@
+#include "runtime/abi_mix.h"
+
+#include "base/error.h"
+#include "base/own_abi.h"
+#include "runtime/profile.h"
+#include "runtime/state.h"
+
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+
+static const struct {
+    const char *word, *title;
+} abis[LIBRARY_ABI_COUNT] = {
+    [LIBRARY_STANDARD] = {"standard", "the standard ABI"},
+    [LIBRARY_MPICH] = {"mpich", "MPICH"},
+    [LIBRARY_OPENMPI] = {"openmpi", "Open MPI"},
+};
+
+/* LIBRARY_ABI_COUNT unless the file is a library of an MPI. */
+static enum library_abi abi_of_library(const char *path)
+{
+    const char *name = basename(path);
+    if (strstr(name, "libmpi_abi.so") == name || strstr(name, "libhearth_fortran.so") == name)
+        return LIBRARY_STANDARD;
+    if (strstr(name, "libmpi") != name)
+        return LIBRARY_ABI_COUNT;
+    if (strstr(name, ".so.40"))
+        return LIBRARY_OPENMPI;
+    return strstr(name, ".so.12") ? LIBRARY_MPICH : LIBRARY_ABI_COUNT;
+}
+
+static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *object)
+{
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+    return NULL;
+}
+
+/* The loader has added the base already, unless the section is read-only. */
+static const char *string_table(const ElfW(Dyn) * entry, ElfW(Addr) base)
+{
+    while (entry->d_tag != DT_STRTAB && entry->d_tag != DT_NULL)
+        entry++;
+    return (const char *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
+}
+
+/* For each ABI, notes the first object that was linked with it. */
+static int note_user(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    const char **users = context;
+    const ElfW(Dyn) *entry = dynamic_section(object);
+    if (!entry || abi_of_library(object->dlpi_name) != LIBRARY_ABI_COUNT)
+        return 0;
+    for (const char *names = string_table(entry, object->dlpi_addr); entry->d_tag; entry++) {
+        enum library_abi abi = entry->d_tag == DT_NEEDED ? abi_of_library(names + entry->d_un.d_val)
+                                                         : LIBRARY_ABI_COUNT;
+        if (abi != LIBRARY_ABI_COUNT && !users[abi])
+            users[abi] = *object->dlpi_name ? object->dlpi_name : program_invocation_name;
+    }
+    return 0;
+}
+
+static bool mix_can_explain(int error)
+{
+    static const int of_handles[] = {MPI_ERR_COMM, MPI_ERR_TYPE,    MPI_ERR_ERRHANDLER,
+                                     MPI_ERR_FILE, MPI_ERR_GROUP,   MPI_ERR_INFO,
+                                     MPI_ERR_OP,   MPI_ERR_REQUEST, MPI_ERR_SESSION,
+                                     MPI_ERR_WIN,  MPI_ERR_KEYVAL};
+    for (size_t i = 0; i < LENGTH_OF(of_handles); i++)
+        if (error == of_handles[i])
+            return true;
+    /* The process may have started MPI through the other library. */
+    return entry_mode_now() == ENTRY_CLOSED && !runtime_world_is_finalized();
+}
+
+void abi_mix_check(const char *call, int error)
+{
+    if (!mix_can_explain(error))
+        return;
+    const char *users[LIBRARY_ABI_COUNT] = {0};
+    dl_iterate_phdr(note_user, users);
+    enum library_abi own = own_abi.which;
+    if (!users[own])
+        users[own] = program_invocation_name;
+    for (enum library_abi other = 0; other < LIBRARY_ABI_COUNT; other++) {
+        if (other == own || !users[other])
+            continue;
+        /* What has the standard ABI is likely to be the user's own code. */
+        enum library_abi kept = other == LIBRARY_STANDARD ? own : other;
+        enum library_abi rebuilt = kept == own ? other : own;
+        die("%s: %s was built for %s and %s for %s, but a process can have only one ABI; "
+            "compile and link the latter with --abi=%s",
+            call, users[kept], abis[kept].title, users[rebuilt], abis[rebuilt].title,
+            abis[kept].word);
+    }
+}
+
+void abi_mix_check_handle(const char *call, const void *handle)
+{
+    /* Its two communicators, its basic datatypes, and its operations */
+    uintptr_t bits = (uintptr_t)handle;
+    if (bits >> 1 != 0x44000000 >> 1 && bits >> 16 != 0x4c00 && bits >> 4 != 0x5800000)
+        return;
+    abi_mix_check(call, MPI_ERR_COMM);
+    die("%s: %p is a handle of MPICH, so part of the program was compiled for that MPI; compile "
+        "and "
+        "link the rest with --abi=mpich",
+        call, handle);
+}

@@ -1,0 +1,35 @@
+# What the wrappers build for MPICH and Open MPI runs on Hearth, and on that MPI itself.
+. "$SOURCE/tests/compat/debian.bash"
+here=$SOURCE/tests/compat
+
+# runs_on_both ABI WRAPPER ARGUMENT...
+runs_on_both() {
+    expect 0 "${@:2}" -I"$SOURCE/tests/mpi" -Wl,-z,now -o program --abi="$1"
+    expect 0 mpiexec -n 3 ./program
+    on_own_mpi "$1" ./program
+}
+
+# C++ symbols hold the types' names.
+cat >types.cpp <<'END'
+#include <mpi.h>
+void takes(MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_File, MPI_Group, MPI_Info, MPI_Message, MPI_Op, MPI_Request,
+           MPI_Win, MPI_Status, MPI_Aint, MPI_Offset, MPI_Count, MPI_Fint, MPI_T_enum, MPI_T_cvar_handle,
+           MPI_T_pvar_handle, MPI_T_pvar_session, char (*)[sizeof(MPI_Status)][alignof(MPI_Status)]) {}
+END
+
+for abi in mpich openmpi; do
+    runs_on_both $abi mpicc "$here/habits.c"
+    expect 0 mpiexec --check -n 3 ./program strictly
+    if [[ -e $BUILD/bin/mpifort ]]; then
+        for binding in 77 90 8; do
+            runs_on_both $abi mpifort -fallow-argument-mismatch -DBINDING=$binding "$here/bindings.F90"
+        done
+        expect 1 mpifort --abi=$abi -fno-underscoring -c "$here/bindings.F90"
+        contains err 'MPI_IN_PLACE.*drop the flag'
+    fi
+    expect 0 mpicc --abi=$abi -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only -include mpi-ext.h -x c /dev/null
+    count_type=$("mpicc.$abi" -E -include mpi.h -x c /dev/null | sed -n 's/^typedef \(.*\) MPI_Count;/\1/p')
+    expect 0 mpicxx --abi=$abi -DHEARTH_MPI_COUNT_TYPE="$count_type" -c types.cpp -o own.o
+    build_for $abi mpicxx -c types.cpp -o real.o
+    [[ $(nm own.o | grep -o ' _Z5takes.*') == $(nm real.o | grep -o ' _Z5takes.*') ]] || fail "types differ: $(nm -C ./*.o | grep takes)"
+done

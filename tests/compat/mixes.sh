@@ -1,0 +1,67 @@
+# A mix of ABIs is named, with the flag that ends it: when linking, and when a call fails.
+. "$SOURCE/tests/script.bash"
+[[ -e $BUILD/lib/hearth/libredirect.so ]] || skip "built with DROP_IN=no"
+
+cat >count.c <<'END'
+#include <mpi.h>
+int count(void)
+{
+    int size = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return size;
+}
+END
+cat >main.c <<'END'
+#include <mpi.h>
+int count(void);
+int main(int argc, char **argv)
+{
+    MPI_Init(NULL, NULL);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    int size = argc > 1 ? 2 : count();
+    return MPI_Finalize() || size != 2;
+}
+END
+declare -A titles=([standard]='the standard ABI' [mpich]=MPICH [openmpi]='Open MPI')
+mkdir lib
+for abi in "${!titles[@]}"; do
+    expect 0 mpicc --abi="$abi" -shared -fPIC count.c -o "lib/libfor$abi.so"
+done
+
+for library in "${!titles[@]}"; do
+    for program in "${!titles[@]}"; do
+        expect 0 mpicc --abi="$program" main.c -Llib "-lfor$library" -Wl,-rpath,"$PWD/lib" -o program
+        if [[ $library == "$program" ]]; then
+            lacks err . "a warning without a mix"
+            expect 0 mpiexec -n 2 ./program
+            continue
+        fi
+        contains err "libfor$library.so was built for ${titles[$library]}.*--abi=$library"
+        expect 0 mpiexec -n 2 ./program without-calling-it
+        expect failure mpiexec -n 2 ./program
+        contains err "libfor$library.so (was built )?for ${titles[$library]}.*--abi=(mpich|openmpi)"
+    done
+done
+
+# Libraries that are opened privately each get their own MPI, of which one is started.
+cat >private.py <<'END'
+import ctypes, sys
+first, second = ctypes.CDLL("lib/libforopenmpi.so"), ctypes.CDLL("lib/libforstandard.so")
+first.MPI_Init(None, None)
+second.count() if sys.argv[1] == "calls" else second.MPI_Init(None, None)
+END
+for deed in calls starts; do
+    expect failure mpiexec -n 2 python3 private.py $deed
+    contains err 'libforopenmpi.so was built for Open MPI and .*libforstandard.so.*--abi=openmpi'
+done
+
+# An archive names no MPI library.
+for abi in mpich openmpi; do
+    expect 0 mpicc --abi=$abi -c count.c
+    ar rcs "lib/libstatic$abi.a" count.o
+done
+expect failure mpicc main.c -L lib -lstaticopenmpi
+contains err 'libstaticopenmpi.a was built for Open MPI.*--abi=openmpi'
+expect 0 mpicc main.c lib/libstaticmpich.a -o program
+expect failure mpiexec -n 2 ./program
+contains err 'a handle of MPICH.*--abi=mpich'
