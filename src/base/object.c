@@ -6,8 +6,14 @@
 
 #include <pthread.h>
 
-static struct object_table no_objects;
-_Atomic(struct object_table *) object_table = &no_objects;
+/* Most of the first table is the gap between the predefined objects and the others. Static zeros
+ * take no page until they are used, where calloc would write them all. */
+enum { FIRST_CAPACITY = OBJECT_FIRST_INDEX + KIB };
+static union {
+    struct object_table table;
+    char room[sizeof(struct object_table) + FIRST_CAPACITY * sizeof(struct object *)];
+} first;
+_Atomic(struct object_table *) object_table = &first.table;
 
 FORK_SAFE_MUTEX(lock);
 static uint32_t never_used = OBJECT_FIRST_INDEX;
@@ -25,7 +31,11 @@ static struct object_table *current_table(void)
 static void grow_table(void)
 {
     struct object_table *old = current_table();
-    uintptr_t capacity = old->capacity ? 2 * old->capacity : OBJECT_FIRST_INDEX + KIB;
+    if (old->capacity == 0) { /* the library is being loaded */
+        old->capacity = FIRST_CAPACITY;
+        return;
+    }
+    uintptr_t capacity = 2 * old->capacity;
     struct object_table *table = memory_zeroed(1, sizeof *old + capacity * sizeof *old->slots);
     table->capacity = capacity;
     table->smaller = old;

@@ -132,7 +132,7 @@ static int claim_launched_rank(const struct job_variable *variable, struct peer 
         return rank_is_taken(holder, (int)rank);
     *peer = &job->peers[rank];
     job_variable_claim(variable);
-    wtime_settle(job->header->clock_origin);
+    wtime_propose(job->header->clock_origin);
     return MPI_SUCCESS;
 }
 

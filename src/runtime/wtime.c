@@ -5,6 +5,12 @@
 #include <errno.h>
 
 _Atomic int64_t wtime_origin;
+static _Atomic int64_t jobs_origin;
+
+void wtime_propose(int64_t origin)
+{
+    atomic_store_explicit(&jobs_origin, origin, memory_order_relaxed);
+}
 
 int64_t wtime_settle(int64_t proposed)
 {
@@ -16,12 +22,18 @@ int64_t wtime_settle(int64_t proposed)
     return origin - offset;
 }
 
+static int64_t origin_in_environment(void)
+{
+    struct job_variable variable;
+    job_variable_recover(); /* MPI_Init will report a failure */
+    return job_variable_read(&variable) ? variable.clock_origin : 0;
+}
+
 int64_t wtime_find_origin(void)
 {
     int program_errno = errno;
-    struct job_variable variable;
-    job_variable_recover(); /* MPI_Init will report a failure */
-    wtime_settle(job_variable_read(&variable) ? variable.clock_origin : 0);
+    int64_t origin = atomic_load_explicit(&jobs_origin, memory_order_relaxed);
+    wtime_settle(origin ? origin : origin_in_environment());
     errno = program_errno;
     return atomic_load_explicit(&wtime_origin, memory_order_relaxed);
 }

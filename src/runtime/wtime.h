@@ -15,7 +15,10 @@ extern _Atomic int64_t wtime_origin HIDDEN;
 /* Proposes an origin on the machine's clock, or with 0 this moment. Returns the one that holds. */
 int64_t wtime_settle(int64_t proposed);
 
-/* For a process that has joined no job yet. Returns wtime_origin. */
+/* The same, but left to the first need: it reads /proc, which would slow every start. */
+void wtime_propose(int64_t origin);
+
+/* At the first need. Returns wtime_origin. */
 COLD int64_t wtime_find_origin(void);
 
 static inline double wtime_now(void)

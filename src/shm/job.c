@@ -25,6 +25,7 @@ struct peer *own_peer;
 
 static pthread_mutex_t jobs_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct job *open_jobs;
+static struct job first_job; /* most of its table stays untouched, which calloc does not promise */
 
 static size_t header_bytes(int size)
 {
@@ -34,7 +35,7 @@ static size_t header_bytes(int size)
 /* The caller holds jobs_lock. */
 static struct job *add_job(int fd, struct job_header *header)
 {
-    struct job *job = memory_zeroed(1, sizeof *job);
+    struct job *job = first_job.header ? memory_zeroed(1, sizeof *job) : &first_job;
     job->header = header;
     job->fd = fd;
     job->peers = memory_zeroed(header->size, sizeof *job->peers);
@@ -186,7 +187,8 @@ void job_close(struct job *job)
     munmap(job->header, header_bytes(job->header->size));
     close(job->fd);
     free(job->peers);
-    free(job);
+    if (job != &first_job)
+        free(job);
 }
 
 void job_visit_mappings(void (*visit)(const void *start, size_t bytes))
