@@ -83,8 +83,14 @@ struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t byt
     bytes = cell_bytes(size);
 
     struct cell *cell = is_small(fifo, bytes, wide) ? NULL : reuse_cell(fifo, bytes);
-    if (!cell)
+    if (!cell) {
         cell = add_cell(fifo, bytes, node);
+        if (is_large(fifo, bytes) && pool->taken >= pool->taken_at_backlog + KEPT_CELLS) {
+            pool->taken_at_backlog = pool->taken;
+            pool->is_backlogged = true;
+        }
+    }
+    pool->taken++;
     fifo->was_used = true;
     cell->outbox = outbox;
     cell->free_after = outbox->ring.published + 1;

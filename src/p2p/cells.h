@@ -30,6 +30,9 @@ struct cell_fifo {
 
 struct cell_pool {
     struct cell_fifo *by_node[MAX_NODES + 2]; /* each an array by size, made on first use */
+    /* Set when a large FIFO has to grow, but not again within as many cells as one keeps. */
+    bool is_backlogged;
+    uint64_t taken, taken_at_backlog;
 };
 
 /* Sizes are numbered from 0, and double. */

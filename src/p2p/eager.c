@@ -1,11 +1,15 @@
 #include "p2p/eager.h"
 
+#include "p2p/progress.h"
+
+#include <sched.h>
+
 static const struct copy_plan small_plan = {.protocol = PROTOCOL_EAGER,
                                             .fill_lent = COPY_NEAR,
                                             .fill_returned = COPY_NEAR,
                                             .empty = COPY_NEAR};
 
-void eager_send(struct lane *lane, struct link *link, const struct payload *payload,
+bool eager_send(struct lane *lane, struct link *link, const struct payload *payload,
                 enum packet_kind kind, struct match_key envelope)
 {
     struct payload_range all = {0, payload->bytes};
@@ -22,4 +26,23 @@ void eager_send(struct lane *lane, struct link *link, const struct payload *payl
     packet_seal(packet, kind, envelope, all.bytes);
     link_send(link);
     counter_add(&lane->statistics[STATISTIC_EAGER_BYTES], all.bytes);
+    if (likely(!lane->cells.is_backlogged))
+        return false;
+    lane->cells.is_backlogged = false;
+    return wait_is_oversubscribed;
+}
+
+/* The kernel picks the next rank as it likes, so one yield does not give each a turn. This goes on
+ * while the others are sending too, and not for ranks that compute. */
+void eager_relieve_backlog(int lane)
+{
+    const struct job_header *header = own_job->header;
+    progress_advance(lane);
+    for (int yields = header->size / header->usable_cpus; yields > 0; yields--) {
+        uint32_t misses = atomic_load_explicit(&header->buffer_misses, memory_order_relaxed);
+        sched_yield();
+        if (!progress_advance(lane) &&
+            misses == atomic_load_explicit(&header->buffer_misses, memory_order_relaxed))
+            break;
+    }
 }

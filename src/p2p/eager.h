@@ -5,9 +5,14 @@
 #include "p2p/budget.h"
 #include "p2p/cell_copy.h"
 
-/* The message has been charged to the budget, in the way that its kind says. */
-void eager_send(struct lane *lane, struct link *link, const struct payload *payload,
+/* The message has been charged to the budget, in the way that its kind says. If this returns true,
+ * call eager_relieve_backlog after leaving the lane. */
+bool eager_send(struct lane *lane, struct link *link, const struct payload *payload,
                 enum packet_kind kind, struct match_key envelope);
+
+/* When ranks take turns on the cores, each would otherwise send all that it has before any receiver
+ * runs, and an all-to-all would hold all its bytes at once. */
+void eager_relieve_backlog(int lane);
 
 /* Copies all of a PACKET_EAGER to contiguous memory, and is done with the packet. */
 ALWAYS_INLINE void eager_receive(struct lane *lane, struct link *link, const struct packet *packet,

@@ -8,9 +8,11 @@ enum { RECEIVE_SPIN_TIME = 3 * MICROSECOND };
 void fast_finish_send(struct link *link, const void *data, int64_t bytes, struct match_key envelope)
 {
     int lane = link->outbox.lane;
-    eager_send(&lanes[lane], link, &(struct payload){(void *)data, bytes, NULL}, PACKET_EAGER,
-               envelope);
+    bool has_backlog = eager_send(&lanes[lane], link, &(struct payload){(void *)data, bytes, NULL},
+                                  PACKET_EAGER, envelope);
     biased_lock_release_fast(lane, this_thread.record);
+    if (unlikely(has_backlog))
+        eager_relieve_backlog(lane);
 }
 
 void fast_finish_announcing(struct link *link)

@@ -6,7 +6,7 @@ struct sending {
     const struct payload *payload;
     const struct route *route;
     struct operation *operation; /* for a rendezvous */
-    bool sent;
+    bool sent, has_backlog;
 };
 
 static void send_within_budget(void *argument)
@@ -25,8 +25,9 @@ static void send_within_budget(void *argument)
         sending->sent = true;
     }
     if (sending->sent)
-        eager_send(lane, link, sending->payload, is_in_share ? PACKET_EAGER : PACKET_EAGER_BORROWED,
-                   route_envelope(route));
+        sending->has_backlog =
+            eager_send(lane, link, sending->payload,
+                       is_in_share ? PACKET_EAGER : PACKET_EAGER_BORROWED, route_envelope(route));
 }
 
 static inline bool may_be_eager(const struct payload *payload, enum send_mode mode)
@@ -45,8 +46,10 @@ ALWAYS_INLINE bool send_at_once(const struct payload *payload, const struct rout
     if (likely(!payload->type && fast_send(payload->base, payload->bytes, route->comm, route->rank,
                                            route->tag, route->traffic)))
         return true;
-    struct sending sending = {payload, route, NULL, false};
+    struct sending sending = {.payload = payload, .route = route};
     lane_run(lane_of(route->comm), send_within_budget, &sending);
+    if (unlikely(sending.has_backlog))
+        eager_relieve_backlog(context_lane(route->comm->context));
     return sending.sent;
 }
 
@@ -64,7 +67,7 @@ static NOINLINE void start_rendezvous(struct request *request, const struct payl
 {
     operation_begin(&request->operation, payload, route, true);
     request->operation.is_over_budget = may_be_eager(payload, mode);
-    struct sending sending = {payload, route, &request->operation, false};
+    struct sending sending = {payload, route, .operation = &request->operation};
     lane_run(lane_of(route->comm), send_rts, &sending);
 }
 
