@@ -94,6 +94,7 @@ void poll_set_review(struct poll_set *set)
         if (inbox->is_polled)
             set_inbox(set, kept++, inbox);
     }
+    set->owes_full_sweep |= kept < count;
     set_count(set, kept);
     set->turned_away = 0;
     set->polls_until_review = LOOKS_PER_DOORBELL;
@@ -161,10 +162,11 @@ void poll_set_answer_doorbell(struct poll_set *set, const struct poll_handler *h
     }
 }
 
-bool poll_set_sweep(struct poll_set *set, const struct poll_handler *handler, bool all)
+bool poll_set_sweep(struct poll_set *set, const struct poll_handler *handler, bool before_sleep)
 {
     struct inbox *first = set->next_swept, *inbox = first;
-    bool found = false;
+    bool found = false, all = before_sleep && set->owes_full_sweep;
+    set->owes_full_sweep &= !all;
     while (inbox) {
         if ((!all || inbox->was_ever_polled) && ring_peek(&inbox->ring)) {
             handler->drain(set, inbox);

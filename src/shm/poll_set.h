@@ -10,7 +10,8 @@
  * For a ring that is not polled both sides fence, so either the receiver sees the message or the
  * sender sees QUIET and rings again. A sender that sees POLLED does not fence, and may miss a
  * review at that very moment. The receiver therefore keeps a ring in the set until the next review.
- * It also *sweeps* the others: one now and then, and before it sleeps all that it ever polled. */
+ * It also *sweeps* the others: one now and then, and at each nap. Before the first nap after a ring
+ * has left the set, it sweeps all that it ever polled. */
 #ifndef HEARTH_SHM_POLL_SET_H
 #define HEARTH_SHM_POLL_SET_H
 
@@ -27,6 +28,7 @@ struct poll_set {
     int most;
     int polls_until_review;
     unsigned turned_away; /* doorbells since the last review, for which the set was too full */
+    bool owes_full_sweep;
     struct inbox *next_swept;
     struct counter doorbells; /* that have been answered */
     _Atomic(struct inbox *) inboxes[POLL_SET_MOST];
@@ -53,9 +55,8 @@ void poll_set_open(struct poll_set *set, int lane, int most);
 void poll_set_answer_doorbell(struct poll_set *set, const struct poll_handler *handler);
 void poll_set_review(struct poll_set *set);
 
-/* Drains the next inbox in turn, or `all` that may have been missed. True if there was a message.
- */
-bool poll_set_sweep(struct poll_set *set, const struct poll_handler *handler, bool all);
+/* Drains the next inbox in turn, or all that may have been missed. True if there was a message. */
+bool poll_set_sweep(struct poll_set *set, const struct poll_handler *handler, bool before_sleep);
 
 static inline void poll_set_count_polls(struct poll_set *set, int polls)
 {
