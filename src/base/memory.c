@@ -23,10 +23,15 @@ void *memory_zeroed(size_t count, size_t size)
     return required(calloc(count ? count : 1, size ? size : 1), count * size);
 }
 
+void *memory_untouched(size_t alignment, size_t bytes)
+{
+    return required(aligned_alloc(alignment, bytes), bytes);
+}
+
 void *memory_aligned(size_t bytes)
 {
     bytes = round_up(bytes ? bytes : 1, CACHE_LINE);
-    return memset(required(aligned_alloc(CACHE_LINE, bytes), bytes), 0, bytes);
+    return memset(memory_untouched(CACHE_LINE, bytes), 0, bytes);
 }
 
 void *memory_resize(void *memory, size_t count, size_t size)

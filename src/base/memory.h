@@ -10,6 +10,8 @@
 
 NEVER_NULL void *memory_new(size_t bytes);
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
+/* `bytes` is a multiple of the alignment. */
+NEVER_NULL void *memory_untouched(size_t alignment, size_t bytes);
 /* Zeroed, on cache lines of its own. */
 NEVER_NULL void *memory_aligned(size_t bytes);
 NEVER_NULL void *memory_resize(void *memory, size_t count, size_t size);

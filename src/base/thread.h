@@ -17,12 +17,11 @@ enum { ERROR_DETAIL_BYTES = 400, THREAD_BIASED_LOCKS = 8 };
 struct thread {
     atomic_bool holds_biased_lock[THREAD_BIASED_LOCKS];
     struct request *spare_requests;
-    int spare_request_count, spare_request_limit;
-    int64_t requests_shed; /* and not taken back since */
-    unsigned polls;        /* of the progress loop */
-    unsigned idle_polls;   /* test calls that found nothing */
-    int64_t helped_at;     /* when it last looked into other threads' lanes */
-    int request_cursor;    /* see api/completion.c */
+    int spare_request_count;
+    unsigned polls;      /* of the progress loop */
+    unsigned idle_polls; /* test calls that found nothing */
+    int64_t helped_at;   /* when it last looked into other threads' lanes */
+    int request_cursor;  /* see api/completion.c */
 
     /* See p2p/parking.h. */
     _Atomic uint32_t sleep_word;

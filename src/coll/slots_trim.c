@@ -66,28 +66,45 @@ static bool is_idle(struct slots *slots, uint64_t mark)
     return true;
 }
 
-static void trim_slots(struct slots *slots, struct trim_report *report)
+static bool clear_if_due(struct slots *slots)
 {
     struct slots_trim *trim = &slots->trim;
-    uint64_t mark = atomic_load_explicit(&trim->mark, memory_order_acquire);
-    if (mark == CLEAN)
-        return;
-    if (!is_idle(slots, mark) ||
+    uint64_t mark = trim->seen_mark;
+    if (!trim->is_due ||
         !atomic_compare_exchange_strong_explicit(&trim->mark, &mark, CLEARING, memory_order_relaxed,
-                                                 memory_order_relaxed)) {
-        report->held_bytes += region_bytes(slots);
-        return;
-    }
+                                                 memory_order_relaxed))
+        return false;
     arena_clear(own_job, slots->own->address.bulk_area + slots->own_region.start,
                 region_bytes(slots));
     trim->seen_mark = CLEAN;
     atomic_store_explicit(&trim->mark, CLEAN, memory_order_release);
-    report->has_freed = true;
+    return true;
+}
+
+static bool clear_all_due(void)
+{
+    bool has_cleared = false;
+    pthread_mutex_lock(&lock);
+    for (struct list *item = all_slots.next; item != &all_slots; item = item->next)
+        has_cleared |= clear_if_due(CONTAINER_OF(item, struct slots, trim.item));
+    pthread_mutex_unlock(&lock);
+    return has_cleared;
+}
+
+static void trim_slots(struct slots *slots, struct trim_report *report)
+{
+    uint64_t mark = atomic_load_explicit(&slots->trim.mark, memory_order_acquire);
+    slots->trim.is_due = mark != CLEAN && is_idle(slots, mark);
+    if (slots->trim.is_due)
+        report->remove_pages = clear_all_due;
+    if (mark != CLEAN)
+        report->held_bytes += region_bytes(slots);
 }
 
 static void trim_all_slots(struct trim_report *report, bool all)
 {
-    (void)all; /* at the end, slots are freed whole */
+    if (all) /* at the end, slots are freed whole */
+        return;
     pthread_mutex_lock(&lock);
     for (struct list *item = all_slots.next; item != &all_slots; item = item->next)
         trim_slots(CONTAINER_OF(item, struct slots, trim.item), report);

@@ -14,6 +14,7 @@ struct slots_trim {
     const struct sequence *sequence; /* published by the mark */
     /* The thread's. */
     uint64_t seen_mark, seen_step;
+    bool is_due; /* to be cleared, if the mark is still the one seen */
     struct list item;
 };
 

@@ -4,6 +4,7 @@
 #ifndef HEARTH_P2P_LANE_H
 #define HEARTH_P2P_LANE_H
 
+#include "base/slab.h"
 #include "p2p/biased_lock.h"
 #include "p2p/p2p.h"
 #include "p2p/packet.h"
@@ -37,6 +38,8 @@ struct lane {
     struct poll_set poll_set;
     struct cell_pool cells;
     struct returned_pool returned;
+    struct slab_pool message_slabs;
+    struct slab_size message_sizes[1 + CELL_SIZES];
     uint64_t freed_contexts[FREED_CONTEXTS];
 };
 

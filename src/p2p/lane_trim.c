@@ -25,22 +25,22 @@ static void trim_link(struct link *link, struct trim_report *report, bool all)
         report->held_bytes += outbox_block_bytes(&link->outbox) + inbox_block_bytes(&link->inbox);
 }
 
-static void trim_spare_messages(struct lane *lane, struct trim_report *report, bool all)
+static void trim_messages(struct lane *lane, struct trim_report *report, bool all)
 {
-    if (all || lane->unexpected.next_sequence == lane->unexpected_at_tick)
-        while (lane->spare_messages) {
-            message_destroy(message_take_spare(lane));
-            report->has_freed = true;
-        }
+    bool is_idle = all || lane->unexpected.next_sequence == lane->unexpected_at_tick;
+    while (is_idle && lane->spare_messages)
+        message_destroy(lane, message_take_spare(lane));
+    slabs_trim(&lane->message_slabs, is_idle);
     lane->unexpected_at_tick = lane->unexpected.next_sequence;
-    report->held_bytes += (int64_t)(lane->spare_message_count * sizeof(struct message));
+    report->held_bytes += (int64_t)(lane->spare_message_count * sizeof(struct message)) +
+                          slabs_idle_bytes(&lane->message_slabs);
 }
 
 static void trim_lane(struct lane *lane, struct trim_report *report, bool all)
 {
     cells_trim(&lane->cells, report, all);
     returned_trim(&lane->returned, report, all);
-    trim_spare_messages(lane, report, all);
+    trim_messages(lane, report, all);
     for (struct link *link = lane->links; link; link = link->next)
         trim_link(link, report, all);
 }

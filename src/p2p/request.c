@@ -2,17 +2,13 @@
 
 #include "base/error.h"
 #include "base/fork.h"
-#include "base/memory.h"
 #include "p2p/finalize_drain.h"
 #include "p2p/link.h"
 #include "p2p/parking.h"
 
-enum { REQUESTS_PER_BATCH = 32, FEW_ORPHANS = 16 };
-enum { FEW_SPARES = 2 * REQUESTS_PER_BATCH, MOST_SPARES = 16384 };
+enum { FEW_ORPHANS = 16 };
 
-/* Requests keep their memory and their index for good, and pass between threads through here. */
 FORK_SAFE_MUTEX(lock);
-static struct request *common_spares;
 static struct request *orphans;
 static size_t orphan_count, orphans_before_reaping = FEW_ORPHANS;
 
@@ -39,46 +35,6 @@ static struct request *pop(struct request **stack)
     struct request *request = *stack;
     *stack = request->next;
     return request;
-}
-
-static void create_batch(void)
-{
-    size_t stride = round_up(sizeof(struct request), CACHE_LINE);
-    char *batch = memory_aligned(REQUESTS_PER_BATCH * stride);
-    for (int i = 0; i < REQUESTS_PER_BATCH; i++) {
-        struct request *request = (struct request *)(batch + i * stride);
-        object_register(&request->object, OBJECT_NONE);
-        push(&common_spares, request);
-    }
-}
-
-/* A thread's limit rises only by what it shed and then needed again. One that frees the requests
- * of others, as with buffered sends, so keeps few, and the others need not make ever more. */
-void request_refill_spares(struct thread *thread)
-{
-    int regained = (int)min64(thread->requests_shed, REQUESTS_PER_BATCH);
-    thread->requests_shed -= regained;
-    thread->spare_request_limit = (int)min64(thread->spare_request_limit + regained, MOST_SPARES);
-    pthread_mutex_lock(&lock);
-    if (!common_spares)
-        create_batch();
-    for (; common_spares && thread->spare_request_count < REQUESTS_PER_BATCH;
-         thread->spare_request_count++)
-        push(&thread->spare_requests, pop(&common_spares));
-    pthread_mutex_unlock(&lock);
-}
-
-void request_shed_spares(struct thread *thread)
-{
-    if (thread->spare_request_limit == 0)
-        thread->spare_request_limit = FEW_SPARES;
-    pthread_mutex_lock(&lock);
-    while (thread->spare_request_count > thread->spare_request_limit - REQUESTS_PER_BATCH) {
-        push(&common_spares, pop(&thread->spare_requests));
-        thread->spare_request_count--;
-        thread->requests_shed++;
-    }
-    pthread_mutex_unlock(&lock);
 }
 
 static void set_state(struct request *request, enum request_state state)

@@ -58,6 +58,8 @@ struct request {
     struct operation operation; /* if the class is_operation */
 };
 
+/* See request_pool.c. */
+enum { MOST_SPARE_REQUESTS = 160 };
 void request_refill_spares(struct thread *thread);
 void request_shed_spares(struct thread *thread);
 
@@ -144,7 +146,7 @@ static inline void request_recycle(struct request *request)
     request->object.kind = OBJECT_NONE;
     request->next = thread->spare_requests;
     thread->spare_requests = request;
-    if (unlikely(++thread->spare_request_count > thread->spare_request_limit))
+    if (unlikely(++thread->spare_request_count > MOST_SPARE_REQUESTS))
         request_shed_spares(thread);
 }
 

@@ -3,31 +3,27 @@
 #include "base/memory.h"
 #include "p2p/eager.h"
 #include "p2p/rendezvous.h"
-#include "shm/heap.h"
 
 #include <stdlib.h>
 
 enum { FEW_RTS = 2 };
-
-static size_t record_bytes(int64_t carried)
-{
-    return sizeof(struct message) + max64(carried, MESSAGE_SMALL_DATA);
-}
+static_assert(2 * MESSAGE_SMALL_DATA == LINE_PAIR, "the larger sizes are those of cells");
 
 static struct message *message_create(struct lane *lane, int64_t carried)
 {
     if (carried <= MESSAGE_SMALL_DATA && lane->spare_messages)
         return message_take_spare(lane);
-    shared_address address = heap_require(
-        heap_allocate(own_job, HEAP_BUFFERS, record_bytes(carried), own_peer->record->place.node));
-    struct message *message = job_at(own_job, address);
-    message->address = address;
-    return message;
+    if (carried <= MESSAGE_SMALL_DATA) /* it will become a spare */
+        trim_note_held((int64_t)(counter_read(&lane->unexpected.depth) * sizeof(struct message)));
+    int size = carried <= MESSAGE_SMALL_DATA ? 0 : 1 + cell_size_for(carried);
+    return slab_take(&lane->message_slabs, &lane->message_sizes[size],
+                     round_up(sizeof(struct message), CACHE_LINE) + (MESSAGE_SMALL_DATA << size));
 }
 
-void message_destroy(struct message *message)
+void message_destroy(struct lane *lane, struct message *message)
 {
-    heap_free(own_job, message->address, record_bytes(message->carried));
+    if (slab_give(&lane->message_slabs, message))
+        trim_note_held(slabs_idle_bytes(&lane->message_slabs));
 }
 
 static void drop(struct lane *lane, struct message *message)

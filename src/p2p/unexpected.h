@@ -1,5 +1,6 @@
-/* Messages that have come before their receive. They are copied out of their ring, to the job's
- * heap: unlike malloc's, that gives a burst's memory back. */
+/* Messages that have come before their receive. They are copied out of their ring, to slabs:
+ * the kernel takes private pages back several times as fast as those that many ranks have mapped.
+ */
 #ifndef HEARTH_P2P_UNEXPECTED_H
 #define HEARTH_P2P_UNEXPECTED_H
 
@@ -13,7 +14,6 @@ enum { MESSAGE_SMALL_DATA = 64, MESSAGE_MOST_SPARES = 8192 };
 struct message {
     struct object object;
     struct rts rts;
-    shared_address address;
     uint32_t owner;
     /* A small eager message touches nothing before this one's last node. */
     struct unexpected_entry unexpected;
@@ -33,7 +33,7 @@ static inline int64_t message_bytes(const struct message *message)
 
 /* All under the lane's lock. */
 
-void message_destroy(struct message *message);
+void message_destroy(struct lane *lane, struct message *message);
 
 static inline struct message *message_take_spare(struct lane *lane)
 {
@@ -46,7 +46,7 @@ static inline struct message *message_take_spare(struct lane *lane)
 static inline void message_free(struct lane *lane, struct message *message)
 {
     if (message->carried > MESSAGE_SMALL_DATA || lane->spare_message_count == MESSAGE_MOST_SPARES) {
-        message_destroy(message);
+        message_destroy(lane, message);
         return;
     }
     message->next_spare = lane->spare_messages;

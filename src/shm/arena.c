@@ -16,7 +16,6 @@ enum page_age {
     PAGE_DIRTY, /* old data; it was in use at the last purge, so only a free can change that */
     PAGE_FREED, /* since the last purge */
     PAGE_IDLE,
-    PAGE_SPARED, /* once, as part of a scrap */
 };
 
 /* An arena grows by a quarter at a time, within these bounds or by what its blocks need. The upper
@@ -28,10 +27,6 @@ static const struct arena_unit {
     {SMALL_PAGE, 16 * MIB, 256 * MIB},
     {HUGE_PAGE, 16 * MIB, 256 * MIB},
 };
-
-/* Every removal visits each process that maps the segment. So a run of fewer bytes than this, a
- * *scrap*, waits one purge for its neighbours to come free. */
-enum { SCRAP_BYTES = 256 * KIB };
 
 enum { GROWTH_SHARE = 4, MOST_BLOCKS_PER_GROWTH = 8, TIME_PER_TURN = 2 * MICROSECOND };
 
@@ -239,16 +234,17 @@ struct extent arena_take(struct job *job, enum heap_use use, int node, uint64_t 
     return take(&order, true);
 }
 
-void arena_give(struct job *job, const shared_address *blocks, size_t count, uint64_t block_bytes,
-                bool are_idle)
+void arena_give(struct job *job, const shared_address *blocks, size_t count, uint64_t block_bytes)
 {
     struct arena *arena = segment_at(job, address_segment(blocks[0])).arena;
+    int64_t now = clock_now();
     lock_arena(job, arena);
     for (size_t i = 0; i < count; i++) {
         struct segment segment = segment_at(job, address_segment(blocks[i]));
         size_t start = address_offset(blocks[i]) / segment.unit_bytes;
         span_free(&segment, (struct arena_span){start, start + block_bytes / segment.unit_bytes},
-                  are_idle ? PAGE_IDLE : PAGE_FREED);
+                  PAGE_FREED);
+        atomic_store_explicit(&segment.entry->freed_at, now, memory_order_relaxed);
         atomic_store_explicit(&segment.entry->has_free_pages, true, memory_order_relaxed);
     }
     futex_unlock(&arena->lock);
@@ -278,14 +274,19 @@ void arena_clear(struct job *job, shared_address block, uint64_t bytes)
     memset(start + head + removed, 0, bytes - head - removed);
 }
 
+static bool page_is_free(const struct segment *segment, size_t page)
+{
+    size_t start = page * segment->units_per_page, end = start + segment->units_per_page;
+    return bitmap_find(segment->taken, start, end, true) == end;
+}
+
 /* Moves a page on by one age, and returns true if it is due to go. */
 static bool age_page(const struct segment *segment, size_t page, enum page_age due)
 {
     uint8_t *age = &segment->ages[page];
     if (*age < PAGE_FREED)
         return false;
-    size_t start = page * segment->units_per_page, end = start + segment->units_per_page;
-    if (bitmap_find(segment->taken, start, end, true) < end) {
+    if (!page_is_free(segment, page)) {
         *age = PAGE_DIRTY;
     } else if (*age < due) {
         *age = PAGE_IDLE;
@@ -308,34 +309,29 @@ static void purge_pages(const struct segment *segment, size_t first, size_t end)
     span_free(segment, span, are_gone ? PAGE_ZERO : PAGE_DIRTY);
 }
 
-static bool spare_if_scrap(const struct segment *segment, size_t first, size_t end)
+/* Purges from a page that is due up to the last one that a single removal can reach. Returns the
+ * first page that it could not pass. */
+static size_t purge_run(const struct segment *segment, size_t first, enum page_age due)
 {
-    if ((end - first) * segment->units_per_page * segment->unit_bytes >= SCRAP_BYTES ||
-        memchr(segment->ages + first, PAGE_SPARED, end - first))
-        return false;
-    memset(segment->ages + first, PAGE_SPARED, end - first);
-    atomic_store_explicit(&segment->entry->has_free_pages, true, memory_order_relaxed);
-    return true;
+    size_t pages = segment->unit_count / segment->units_per_page, end = first + 1, page = end;
+    for (; page < pages; page++)
+        if (age_page(segment, page, due))
+            end = page + 1;
+        else if (segment->ages[page] != PAGE_ZERO || !page_is_free(segment, page))
+            break;
+    purge_pages(segment, first, end);
+    return page;
 }
 
 static void purge_segment(struct job *job, uint64_t number, enum page_age due)
 {
     struct segment segment = segment_at(job, number);
-    size_t pages = segment.unit_count / segment.units_per_page;
-    bool has_purged = false;
     futex_lock(&segment.arena->lock);
     atomic_store_explicit(&segment.entry->has_free_pages, false, memory_order_relaxed);
-    for (size_t first = 0, end; first < pages; first = end + 1) {
-        for (end = first; end < pages && age_page(&segment, end, due);)
-            end++;
-        if (end == first || spare_if_scrap(&segment, first, end))
-            continue;
-        purge_pages(&segment, first, end);
-        has_purged = true;
-    }
+    for (size_t page = 0; page < segment.unit_count / segment.units_per_page; page++)
+        if (age_page(&segment, page, due))
+            page = purge_run(&segment, page, due);
     futex_unlock(&segment.arena->lock);
-    if (has_purged)
-        atomic_fetch_add_explicit(&segment.entry->purges, 1, memory_order_relaxed);
 }
 
 static bool may_purge(struct job *job, uint64_t number)
@@ -354,35 +350,33 @@ static void purge_use(struct job *job, enum heap_use use)
 
 void arenas_purge_all(struct job *job)
 {
-    for (int use = 0; use < HEAP_USES; use++) {
+    for (int use = 0; use < HEAP_USES; use++)
         purge_use(job, use);
-        purge_use(job, use); /* for the scraps */
+}
+
+static void purge_if_due(struct job *job, uint64_t number, int64_t now)
+{
+    struct segment_entry *entry = &job->header->segments[number];
+    if (now - atomic_load_explicit(&entry->freed_at, memory_order_relaxed) >= ARENA_CALM_TIME) {
+        purge_segment(job, number, PAGE_FREED);
+    } else if (now - entry->aged_at >= ARENA_AGEING_TIME) {
+        entry->aged_at = now;
+        purge_segment(job, number, PAGE_IDLE);
     }
 }
 
-/* The kernel makes one removal at a time. If more ranks joined in, they would queue to remove
- * scraps instead of freeing what lies between them. */
-static void purge_once(struct job *job, uint64_t number, uint32_t tick)
-{
-    enum { UNDER_WAY = 1 };
-    _Atomic uint32_t *last = &job->header->segments[number].tick;
-    uint32_t seen = atomic_load_explicit(last, memory_order_relaxed), done = tick << 1;
-    if (seen & UNDER_WAY || seen == done ||
-        !atomic_compare_exchange_strong_explicit(last, &seen, done | UNDER_WAY,
-                                                 memory_order_relaxed, memory_order_relaxed))
-        return;
-    purge_segment(job, number, PAGE_IDLE);
-    atomic_store_explicit(last, done, memory_order_relaxed);
-}
-
-bool arenas_purge(struct job *job, uint32_t tick)
+/* The kernel makes one removal at a time, so a second rank would only queue. */
+bool arenas_purge(struct job *job, int64_t now)
 {
     bool has_free_pages = false;
     for (uint64_t number = 1, count = job_segment_count(job); number < count; number++) {
         if (!may_purge(job, number))
             continue;
         has_free_pages = true;
-        purge_once(job, number, tick);
+        if (!futex_try_lock(&job->header->purge_lock))
+            break;
+        purge_if_due(job, number, now);
+        futex_unlock(&job->header->purge_lock);
     }
     return has_free_pages;
 }

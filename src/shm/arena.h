@@ -7,12 +7,16 @@
  *
  *     segment:   | unit | unit | unit | ... | a bit for each unit | an age for each page |
  *
- * Freed pages stay in memory for their next user. Those that nobody has taken from one call of
- * arenas_purge to the next go back to the kernel. */
+ * Freed pages stay in memory for their next user, until a *purge* returns them to the kernel. Each
+ * removal visits every process that maps the segment, so a purge waits until the segment is *calm*,
+ * and a burst's pages can go in one piece. Where the frees never end, pages go by their age. */
 #ifndef HEARTH_SHM_ARENA_H
 #define HEARTH_SHM_ARENA_H
 
+#include "base/clock.h"
 #include "shm/job.h"
+
+enum { ARENA_CALM_TIME = 80 * MILLISECOND, ARENA_AGEING_TIME = 400 * MILLISECOND };
 
 struct extent {
     shared_address start; /* 0 if there is none */
@@ -26,17 +30,15 @@ struct extent {
 struct extent arena_take(struct job *job, enum heap_use use, int node, uint64_t block_bytes,
                          uint64_t most_blocks);
 
-/* Frees blocks of one arena. If they `are_idle` already, the next purge returns their pages. */
-void arena_give(struct job *job, const shared_address *blocks, size_t count, uint64_t block_bytes,
-                bool are_idle);
+/* Frees blocks of one arena. */
+void arena_give(struct job *job, const shared_address *blocks, size_t count, uint64_t block_bytes);
 
 /* Makes a taken block all zeros, with no pages in memory if the kernel allows. */
 void arena_clear(struct job *job, shared_address block, uint64_t bytes);
 
-/* Ages the free pages of the segments that this process has mapped, and returns the idle ones to
- * the kernel. Each segment ages once for each `tick`, whoever calls. False if none is left to age.
+/* Purges what is due in the segments that this process has mapped. False if they had no free pages.
  */
-bool arenas_purge(struct job *job, uint32_t tick);
+bool arenas_purge(struct job *job, int64_t now);
 
 /* Returns all their free pages at once. */
 void arenas_purge_all(struct job *job);

@@ -8,14 +8,24 @@
 enum {
     /* At home the sender needs the credit for every second message, so a busy ring leaves. */
     MESSAGES_AT_HOME = 2 * CHANNEL_HOME_SLOTS,
+    RANKS_PER_STRIPE = 128,
     MOST_SLOTS = 1024, /* a longer queue takes a chain of blocks */
 };
+
+/* A rank touches every channel that leads to it or from it, and needs a page table for each 2 MiB
+ * that has one. So the channels to a *stripe* of receivers lie together, and within it by sender.
+ */
+static enum heap_use stripe_of(const struct peer *receiver)
+{
+    int stripe = peer_rank_in_job(receiver) / RANKS_PER_STRIPE % (CHANNEL_STRIPES + 1);
+    return stripe ? HEAP_CHANNELS + stripe - 1 : HEAP_RECORDS;
+}
 
 void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, bool expects_replies)
 {
     int node = heap_node_between(own_peer, receiver);
     shared_address address = heap_require(
-        heap_allocate_zeroed(receiver->job, HEAP_RECORDS, sizeof(struct channel), node));
+        heap_allocate_zeroed(receiver->job, stripe_of(receiver), sizeof(struct channel), node));
     struct channel *channel = job_at(receiver->job, address);
     *outbox = (struct outbox){.channel = channel,
                               .receiver = receiver,

@@ -118,7 +118,7 @@ static void bin_flush(struct bin *bin, uint32_t count, bool are_idle)
 {
     if (count == 0)
         return;
-    arena_give(own_job, bin->blocks, count, bin->block_bytes, are_idle);
+    arena_give(own_job, bin->blocks, count, bin->block_bytes);
     bin->count -= count;
     bin_change_limit(bin, -(int64_t)count);
     bin->unneeded -= min64(count, bin->unneeded);
@@ -277,7 +277,7 @@ void heap_free(struct job *job, shared_address block, size_t bytes)
     else if (class.index == CLASSES || (job != own_job && bytes >= SPARSE_BYTES))
         heap_discard(job, block, bytes);
     else if (fork_depth() == 0 && !job_is_retired(job))
-        arena_give(job, &block, 1, class.bytes, false);
+        arena_give(job, &block, 1, class.bytes);
 }
 
 void heap_discard(struct job *job, shared_address block, size_t bytes)
@@ -286,7 +286,7 @@ void heap_discard(struct job *job, shared_address block, size_t bytes)
         return;
     bytes = class_of(bytes).bytes;
     clear_block(job, block, bytes);
-    arena_give(job, &block, 1, bytes, true);
+    arena_give(job, &block, 1, bytes);
 }
 
 int64_t heap_trim_cache(bool all)

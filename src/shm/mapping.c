@@ -216,14 +216,12 @@ bool job_has_its_file(const struct job *job)
 /* Mapping the same bytes over themselves is one step to the other threads. */
 void job_drop_page_tables(struct job *job, bool everywhere)
 {
-    static uint8_t purges_seen[MAX_SEGMENTS];
     for (uint64_t segment = 1, count = job_segment_count(job); segment < count; segment++) {
         const struct segment_entry *entry = &job->header->segments[segment];
-        uint8_t purges = atomic_load_explicit(&entry->purges, memory_order_relaxed);
         if (entry->use != HEAP_BUFFERS || !job_has_mapped(job, segment) ||
-            (!everywhere && purges == purges_seen[segment]) || !job_has_its_file(job))
+            !(everywhere || atomic_load_explicit(&entry->has_free_pages, memory_order_relaxed)) ||
+            !job_has_its_file(job))
             continue;
-        purges_seen[segment] = purges;
         char *base = job_map(job, segment);
         map_at(base, job->fd, entry->file_offset, entry->bytes);
         tsan_disregard_shared(base, entry->bytes);

@@ -34,8 +34,8 @@ static inline uint64_t job_offset_in_file(const struct job *job, shared_address 
 bool job_has_its_file(const struct job *job);
 
 /* Frees this process's page tables for the message buffers, which the kernel keeps when their pages
- * go: in all segments, or in those that have been purged since the last call. One thread at a time
- * may call it, while others go on using the memory. */
+ * go: in all segments, or in those with pages to purge. Other threads may go on using the memory.
+ */
 void job_drop_page_tables(struct job *job, bool everywhere);
 
 /* For job_close. */

@@ -22,6 +22,7 @@ enum {
     MAX_SEGMENTS = 16384,
     MAX_NODES = 64,
     LANES = 8,
+    CHANNEL_STRIPES = 7,
     ADDRESS_OFFSET_BITS = 48,
     LARGEST_PAGE = 64 * KIB, /* segments are multiples of it */
     HUGE_PAGE = 2 * MIB,
@@ -85,7 +86,8 @@ enum heap_use {
     HEAP_BUFFERS,   /* for data on its way */
     HEAP_WINDOWS,   /* the program's */
     HEAP_ALLOC_MEM, /* the program's, of which a forked child gets a copy */
-    HEAP_USES
+    HEAP_CHANNELS,  /* the first of CHANNEL_STRIPES: see channel.c */
+    HEAP_USES = HEAP_CHANNELS + CHANNEL_STRIPES
 };
 
 enum { HEAP_UNITS = 3 };
@@ -100,9 +102,8 @@ struct segment_entry {
     uint32_t next;                     /* in the arena, or 0 */
     uint32_t first_free, longest_free; /* in units; a lower and an upper bound */
     atomic_bool has_free_pages;        /* that a purge should look at */
-    /* Written by whoever purges it. */
-    _Atomic uint8_t purges;
-    _Atomic uint32_t tick;
+    _Atomic int64_t freed_at;
+    int64_t aged_at; /* under the purge lock */
 };
 
 struct arena {
@@ -145,10 +146,11 @@ struct job_header {
     _Atomic int32_t exit_status; /* the launcher's own plus 1, or 0 until it has one */
 
     _Alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* ranks whose sleep word is armed */
-    _Atomic uint32_t question;                      /* see observe/status.h; 0 if none */
-    _Atomic shared_address findings;                /* see observe/finding.h; 0 if none */
-    _Atomic shared_address modules;                 /* see observe/stack.h; 0 if none */
-    _Atomic uint32_t check_flags;                   /* see check/flags.h */
+    _Atomic uint32_t turns;          /* counts wake-ups, if the job is oversubscribed: see trim.h */
+    _Atomic uint32_t question;       /* see observe/status.h; 0 if none */
+    _Atomic shared_address findings; /* see observe/finding.h; 0 if none */
+    _Atomic shared_address modules;  /* see observe/stack.h; 0 if none */
+    _Atomic uint32_t check_flags;    /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
     _Alignas(CACHE_LINE) _Atomic uint64_t due_to_wake[MAX_RANKS / 64]; /* see wait/wake_many.h */
     /* By CPU: the rank that last yielded there among other work. See wait/migration.c. */
@@ -161,6 +163,7 @@ struct job_header {
 
     /* Counts the times that a rank's cache lacked a buffer: see trim.h. */
     _Alignas(CACHE_LINE) _Atomic uint32_t buffer_misses;
+    _Atomic uint32_t purge_lock;
 
     struct arena arenas[MAX_NODES + 2][HEAP_USES][HEAP_UNITS];
     struct segment_entry segments[MAX_SEGMENTS];

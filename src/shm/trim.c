@@ -11,15 +11,13 @@
 #include <errno.h>
 
 enum {
-    TRIM_TICK = 125 * MILLISECOND,
+    TRIM_TICK = 100 * MILLISECOND,
     /* Another rank may take this many to follow: see outbox_go_home. */
     QUIET_TICKS = 2,
     TICKS_PER_SLOW_TICK = 8,
-    /* Page tables go when the purges are over, since a rank in traffic faults them all back in. */
-    MOST_TICKS_PER_DROP = 8 * TICKS_PER_SLOW_TICK,
     JOB_KEEPS_BYTES = 32 * MIB,
     RANK_KEEPS_BYTES = 128 * KIB,
-    MOST_TRIMMERS = 4,
+    MOST_TRIMMERS = 8,
 };
 
 enum { FORBIDDEN, STOPPED, RUNNING, REQUESTED };
@@ -29,6 +27,8 @@ int64_t trim_share = INT64_MAX;
 static _Atomic uint32_t state;
 static _Atomic int64_t growth; /* since the thread last ended, and what it left */
 static _Atomic(trimmer *) trimmers[MOST_TRIMMERS];
+
+FORK_SAFE_MUTEX(trimming); /* or a child could find the locks of the trimmers taken for good */
 
 static pthread_mutex_t thread_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
@@ -52,12 +52,21 @@ void trim_add(trimmer *trim)
 static struct trim_report trim_rank(bool all)
 {
     struct trim_report report = {0};
+    pthread_mutex_lock(&trimming);
     for (int i = 0; i < MOST_TRIMMERS; i++) {
         trimmer *trim = atomic_load_explicit(&trimmers[i], memory_order_acquire);
         if (trim)
             trim(&report, all);
     }
     report.held_bytes += heap_trim_cache(all || report.has_freed);
+    pthread_mutex_unlock(&trimming);
+    if (report.remove_pages) {
+        futex_lock(&own_job->header->purge_lock);
+        pthread_mutex_lock(&trimming);
+        report.has_freed |= report.remove_pages();
+        pthread_mutex_unlock(&trimming);
+        futex_unlock(&own_job->header->purge_lock);
+    }
     return report;
 }
 
@@ -80,16 +89,13 @@ static bool await_tick(void)
     return atomic_load_explicit(&state, memory_order_relaxed) != FORBIDDEN;
 }
 
-static uint32_t current_tick(void)
-{
-    return (uint32_t)(clock_now() / TRIM_TICK);
-}
-
-static bool job_has_grown(void)
+static bool job_is_busy(void)
 {
     static uint32_t seen;
+    const struct job_header *header = own_job->header;
     uint32_t before = seen;
-    seen = atomic_load_explicit(&own_job->header->buffer_misses, memory_order_relaxed);
+    seen = atomic_load_explicit(&header->buffer_misses, memory_order_relaxed) +
+           atomic_load_explicit(&header->turns, memory_order_relaxed);
     return seen != before;
 }
 
@@ -97,18 +103,20 @@ static void *trim_until_quiet(void *unused)
 {
     int quiet_ticks = 0;
     while (await_tick()) {
-        uint32_t tick = current_tick();
-        bool has_grown = job_has_grown();
-        if (has_grown && tick % TICKS_PER_SLOW_TICK)
+        bool is_busy = job_is_busy();
+        if (is_busy && clock_now() / TRIM_TICK % TICKS_PER_SLOW_TICK)
             continue;
         bool was_requested = change_state(REQUESTED, RUNNING);
         struct trim_report report = trim_rank(false);
-        bool is_purging = arenas_purge(own_job, current_tick());
+        /* First, since the kernel would search every rank's tables for each page that goes. */
+        if (report.has_freed && !is_busy)
+            job_drop_page_tables(own_job, false);
+        bool is_purging = arenas_purge(own_job, clock_now());
         bool is_quiet = !was_requested && !report.has_freed && !report.wants_ticks && !is_purging &&
-                        !has_grown && report.held_bytes <= trim_share / 2;
+                        !is_busy && report.held_bytes <= trim_share / 2;
         quiet_ticks = is_quiet ? quiet_ticks + 1 : 0;
-        if (!(is_purging || has_grown) || tick % MOST_TICKS_PER_DROP == 0)
-            job_drop_page_tables(own_job, quiet_ticks == 1);
+        if (quiet_ticks == 1)
+            job_drop_page_tables(own_job, true);
         if (quiet_ticks <= QUIET_TICKS)
             continue;
         atomic_store_explicit(&growth, report.held_bytes, memory_order_relaxed);

@@ -5,8 +5,9 @@
  * likewise, and purges the arenas. It ends once the rank holds little and nothing more comes free.
  *
  * Ticks fall at the same moments in all ranks, so ranks that work in step lose that time only once.
- * While the job is still taking buffers, most ticks are skipped: what looks idle then often belongs
- * to a rank that only waits for a core, and giving it back would slow the job further. */
+ * While the job is *busy*, taking buffers or turns on the cores, most ticks are skipped: what looks
+ * idle then often belongs to a rank that only waits for a core, and giving it back would slow the
+ * job further. */
 #ifndef HEARTH_SHM_TRIM_H
 #define HEARTH_SHM_TRIM_H
 
@@ -18,6 +19,9 @@
 struct trim_report {
     int64_t held_bytes; /* that a later tick could free */
     bool has_freed, wants_ticks;
+    /* Called once no other rank is removing pages, and true if it did. The kernel would queue it
+     * anyway, but by then it might have locked the program out. */
+    bool (*remove_pages)(void);
 };
 
 /* Runs in the thread. With `all`, it frees even what has just been used. */

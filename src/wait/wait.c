@@ -207,6 +207,8 @@ void peer_wake_armed(struct peer *peer)
     if (!disarm(&peer->record->sleep_word))
         return;
     atomic_fetch_sub_explicit(&peer->job->header->sleepers, 1, memory_order_relaxed);
+    if (wait_is_oversubscribed)
+        atomic_fetch_add_explicit(&peer->job->header->turns, 1, memory_order_relaxed);
     futex_wake_all(&peer->record->sleep_word);
 }
 

@@ -81,6 +81,12 @@ static inline int64_t job_bytes(void)
     return bytes;
 }
 
+/* That, and this process's private memory. */
+static inline int64_t held_bytes(void)
+{
+    return job_bytes() + number_in("/proc/self/status", "RssAnon:") * KIB;
+}
+
 static inline bool has_trim_thread(void)
 {
     glob_t threads;

@@ -3,8 +3,9 @@
 /* ranks: 40 */
 #include "observe.h"
 
-/* A call fills a step, and the calls together would hold 512 KiB a rank. */
-enum { BLOCK = 750, MOST_RANKS = 64, COMMS = 2, KEPT_BYTES = 128 << 10, MOST_WAITS = 300 };
+/* A call fills a step, and the calls together would hold 1 MiB a rank. Each may keep half its
+ * share of 32 MiB. */
+enum { BLOCK = 750, MOST_RANKS = 64, COMMS = 4, KEPT_BYTES = 400 << 10, MOST_WAITS = 300 };
 
 static int out[MOST_RANKS * BLOCK], in[MOST_RANKS * BLOCK];
 

@@ -37,11 +37,11 @@ static void test_long_wait(void)
 
 static void test_growth(void)
 {
-    int64_t before = job_bytes();
+    int64_t before = held_bytes();
     for (int i = 0; world_rank == 0 && i < BURST; i++)
         pass(EAGER);
     QUIETLY(MPI_Barrier(MPI_COMM_WORLD));
-    CHECK(world_rank == 0 || job_bytes() > before + 16 * MIB);
+    CHECK(world_rank == 0 || held_bytes() > before + 16 * MIB);
     for (int i = 0; world_rank == 1 && i < BURST; i++)
         pass(EAGER);
     for (MPI_Aint bytes = 1; bytes <= 256 * MIB; bytes *= 4) {

@@ -5,11 +5,13 @@
 #include "deny.h"
 #include "observe.h"
 
+#include <sys/wait.h>
+
 enum { SHARE = 16 << 20 }; /* that each of two ranks may keep */
 
 static char data[16384];
 
-/* Returns the job's memory at the peak, when nothing has been received. */
+/* Returns the memory at the peak, when nothing has been received. */
 static int64_t burst(MPI_Comm comm, int bytes, int messages)
 {
     for (int i = 0; i < messages; i++) {
@@ -19,7 +21,7 @@ static int64_t burst(MPI_Comm comm, int bytes, int messages)
     MPI_Sendrecv(NULL, 0, MPI_BYTE, !world_rank, 1, NULL, 0, MPI_BYTE, !world_rank, 1, comm,
                  MPI_STATUS_IGNORE);
     MPI_Barrier(comm);
-    int64_t peak = job_bytes();
+    int64_t peak = held_bytes();
     MPI_Barrier(comm);
     for (int i = 0; i < messages; i++) {
         MPI_Recv(data, bytes, MPI_BYTE, !world_rank, 0, comm, MPI_STATUS_IGNORE);
@@ -35,11 +37,52 @@ static int64_t page_table_bytes(void)
 
 static void test_burst_goes_back(MPI_Comm comm, int bytes, int messages)
 {
-    CHECK(burst(comm, bytes, messages) > 4 * (int64_t)SHARE);
-    int64_t tables = page_table_bytes();
-    CHECK_SOON(job_bytes() < SHARE / 2);
+    int64_t before = held_bytes();
+    CHECK(burst(comm, bytes, messages) > before + 2 * (int64_t)SHARE);
+    CHECK_SOON(job_bytes() < SHARE / 2 && (held_bytes() < before + SHARE / 2 || IS_SANITIZED));
     CHECK_SOON(!has_trim_thread());
-    CHECK(page_table_bytes() < tables - 64 * KIB || getpagesize() > 4096 || IS_SANITIZED);
+}
+
+/* Its receiver stays away, so all of it lies in the sender's cells. */
+static void unread_burst(MPI_Comm comm)
+{
+    enum { MESSAGES = 2500 };
+    for (int i = 0; world_rank == 0 && i < MESSAGES; i++)
+        MPI_Send(data, sizeof data, MPI_BYTE, 1, 0, comm);
+    int64_t tables = page_table_bytes();
+    if (world_rank == 0)
+        raise_flag("sent");
+    await_flag("sent");
+    for (int i = 0; world_rank == 1 && i < MESSAGES; i++)
+        MPI_Recv(data, sizeof data, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Barrier(comm);
+    CHECK_SOON(job_bytes() < SHARE / 2 && !has_trim_thread());
+    if (world_rank == 0 && getpagesize() == 4096 && !IS_SANITIZED)
+        CHECK(page_table_bytes() < tables - 48 * KIB);
+}
+
+/* Meanwhile children clean up, whatever the thread holds at the moment of their fork. */
+static void many_requests(MPI_Comm comm)
+{
+    enum { REQUESTS = 200000 };
+    static MPI_Request requests[REQUESTS];
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < REQUESTS; i++)
+            MPI_Irecv(NULL, 0, MPI_BYTE, world_rank, 0, comm, &requests[i]);
+        for (int i = 0; i < REQUESTS; i++)
+            MPI_Send(NULL, 0, MPI_BYTE, world_rank, 0, comm);
+        MPI_Waitall(REQUESTS, requests, MPI_STATUSES_IGNORE);
+        int64_t peak = number_in("/proc/self/status", "RssAnon:") * KIB;
+        MPI_Irecv(NULL, 0, MPI_BYTE, world_rank, 0, comm, requests);
+        for (int status; has_trim_thread();) {
+            if (fork() == 0)
+                _exit(MPI_Cancel(requests));
+            CHECK(wait(&status) > 0 && status == 0);
+        }
+        CHECK(number_in("/proc/self/status", "RssAnon:") * KIB < peak - 2 * SHARE || IS_SANITIZED);
+        MPI_Cancel(requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+    }
 }
 
 /* The last session's end stops the thread, and the next session may have it again. */
@@ -86,7 +129,11 @@ int main(void)
 {
     in_session(small_messages);
     in_session(large_messages);
-    if (!getenv("HEARTH_PROGRESS_THREAD") && !IS_SANITIZED)
+    if (getenv("HEARTH_PROGRESS_THREAD"))
+        return 0;
+    in_session(unread_burst);
+    in_session(many_requests);
+    if (!IS_SANITIZED)
         in_session(without_threads);
     return 0;
 }

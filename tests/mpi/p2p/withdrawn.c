@@ -23,12 +23,12 @@ static void send_and_cancel(int bytes, bool is_seen_first)
 
 static void test_cancels(int count, int bytes, bool is_seen_first)
 {
-    int64_t before = job_bytes();
+    int64_t before = held_bytes();
     for (int i = 0; i < count; i++)
         send_and_cancel(bytes, is_seen_first);
     int64_t unexpected = counter("unexpected_queue_depth");
     CHECK(unexpected > 0 && unexpected < FEW);
-    CHECK(job_bytes() < before + 2 * MIB);
+    CHECK(held_bytes() < before + 2 * MIB);
 }
 
 int main(void)

@@ -48,7 +48,7 @@ static bool churn(struct job *job, uint64_t seed)
             return false;
         memset(block, mark, bytes);
         if (step % 50 == 0)
-            arenas_purge(job, step + seed);
+            arenas_purge(job, clock_now() + (step + seed) % 3 * ARENA_CALM_TIME);
     }
     return true;
 }
@@ -90,7 +90,7 @@ static shared_address touched_block(struct job *job, size_t bytes)
     return block;
 }
 
-UNIT_TEST(freed_pages_go_back_after_a_tick_in_which_nobody_took_them)
+UNIT_TEST(freed_pages_go_back_once_their_segment_is_calm)
 {
     if (!pages_can_be_removed())
         skip();
@@ -99,36 +99,61 @@ UNIT_TEST(freed_pages_go_back_after_a_tick_in_which_nobody_took_them)
     heap_free(job, block, 8 * MIB);
     assert_int_equal(heap_trim_cache(false), 8 * MIB);
     assert_int_equal(heap_allocate(job, HEAP_WINDOWS, 8 * MIB - 100, NODE_ANY), block);
-    arena_give(job, &block, 1, 8 * MIB, false);
-    for (int again = 0; again < 2; again++) {
-        assert_true(arenas_purge(job, 1));
-        assert_true(resident_bytes(job) >= 8 * MIB);
-    }
-    assert_true(arenas_purge(job, 2));
+    int64_t before = clock_now();
+    arena_give(job, &block, 1, 8 * MIB);
+    assert_true(arenas_purge(job, before));
+    assert_true(resident_bytes(job) >= 8 * MIB);
+    assert_true(arenas_purge(job, clock_now() + ARENA_CALM_TIME));
     assert_true(resident_bytes(job) < 5 * MIB); /* not 0, as the header may take a huge page */
-    assert_false(arenas_purge(job, 3));
+    assert_false(arenas_purge(job, clock_now() + ARENA_CALM_TIME));
 }
 
-UNIT_TEST(a_scrap_waits_one_tick_for_its_neighbours)
+static void purge_after_a_free(struct job *job, shared_address block, int64_t now)
+{
+    job->header->segments[address_segment(block)].freed_at = now;
+    arenas_purge(job, now);
+}
+
+UNIT_TEST(pages_go_by_age_where_frees_never_end)
 {
     if (!pages_can_be_removed())
         skip();
     struct job *job = new_job();
     shared_address block = touched_block(job, LARGEST_PAGE);
-    arena_give(job, &block, 1, LARGEST_PAGE, true);
-    assert_true(arenas_purge(job, 1));
+    arena_give(job, &block, 1, LARGEST_PAGE);
+    int64_t start = clock_now() + ARENA_AGEING_TIME;
+    purge_after_a_free(job, block, start);
+    purge_after_a_free(job, block, start + ARENA_AGEING_TIME - 1);
     assert_true(is_filled(job_at(job, block), LARGEST_PAGE, 1));
-    assert_true(arenas_purge(job, 2));
+    purge_after_a_free(job, block, start + ARENA_AGEING_TIME);
     assert_true(is_filled(job_at(job, block), LARGEST_PAGE, 0));
+}
+
+/* A fresh block's pages count as zeros, whatever its owner has written since. */
+UNIT_TEST(a_purge_passes_free_zeros_but_not_a_taken_block)
+{
+    if (!pages_can_be_removed())
+        skip();
+    struct job *job = new_job();
+    shared_address blocks[5];
+    for (size_t i = 0; i < LENGTH_OF(blocks); i++)
+        blocks[i] = touched_block(job, LARGEST_PAGE);
+    arena_give(job, &blocks[1], 1, LARGEST_PAGE);
+    arenas_purge_all(job);
+    for (size_t i = 0; i < LENGTH_OF(blocks); i += 2)
+        arena_give(job, &blocks[i], 1, LARGEST_PAGE);
+    arenas_purge_all(job);
+    for (size_t i = 0; i < LENGTH_OF(blocks); i++)
+        assert_true(is_filled(job_at(job, blocks[i]), LARGEST_PAGE, i == 3));
 }
 
 UNIT_TEST(nobody_joins_a_purge_that_is_under_way)
 {
     struct job *job = new_job();
     shared_address block = touched_block(job, MIB);
-    arena_give(job, &block, 1, MIB, true);
-    job->header->segments[address_segment(block)].tick = 1;
-    assert_true(arenas_purge(job, 7));
+    arena_give(job, &block, 1, MIB);
+    job->header->purge_lock = 1;
+    assert_true(arenas_purge(job, clock_now() + ARENA_CALM_TIME));
     assert_true(is_filled(job_at(job, block), MIB, 1));
 }
 
@@ -182,7 +207,7 @@ UNIT_TEST(a_rank_whose_blocks_others_free_keeps_no_list_of_them)
     size_t before = 0;
     for (int i = 0; i < 100000; i++) {
         shared_address block = heap_allocate(job, HEAP_BUFFERS, LINE_PAIR, NODE_ANY);
-        arena_give(job, &block, 1, LINE_PAIR, false);
+        arena_give(job, &block, 1, LINE_PAIR);
         if (i == 1000)
             before = mallinfo2().uordblks + mallinfo2().hblkhd;
     }
@@ -246,8 +271,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_of_two_processes_never_overlap),
-        cmocka_unit_test(freed_pages_go_back_after_a_tick_in_which_nobody_took_them),
-        cmocka_unit_test(a_scrap_waits_one_tick_for_its_neighbours),
+        cmocka_unit_test(freed_pages_go_back_once_their_segment_is_calm),
+        cmocka_unit_test(pages_go_by_age_where_frees_never_end),
+        cmocka_unit_test(a_purge_passes_free_zeros_but_not_a_taken_block),
         cmocka_unit_test(nobody_joins_a_purge_that_is_under_way),
         cmocka_unit_test(a_huge_block_goes_back_at_once),
         cmocka_unit_test(freed_neighbours_merge_for_a_larger_block),
