@@ -101,9 +101,11 @@ static inline struct posted_finding *finding_latest(struct job *job)
     return finding_at(job, atomic_load_explicit(&job->header->findings, memory_order_acquire));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `posted` is the name of a new variable */
 #define FOR_EACH_FINDING(posted, job)                                                              \
     for (struct posted_finding *posted = finding_latest(job); posted;                              \
          posted = finding_at(job, posted->earlier))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline enum sequel finding_sequel(const struct posted_finding *posted)
 {

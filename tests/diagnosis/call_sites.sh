@@ -109,7 +109,7 @@ program model
 end
 END
 if [[ -x $BUILD/bin/mpifort ]]; then
-    mpifort -g halo.f90 -o halo || fail "halo.f90 does not compile"
+    mpifort -g -O2 -fno-optimize-sibling-calls halo.f90 -o halo || fail "halo.f90 does not compile"
     stuck fortran ../halo 'at halo.f90:6 \(halo::swap\)' 'by halo.f90:13 '
 else
     leave_out "there are no Fortran bindings"
@@ -127,5 +127,6 @@ await_cases
 
 lacks library/err 'libc|_start|libmpi_abi' "the report has frames that are not the program's"
 lacks thread/err 'libc|main' "a thread's stack goes on past its function"
+[[ ! -d fortran ]] || lacks fortran/err '\(main\)' "the compiler's main is shown"
 lacks rebuilt/run/err 'wrong|io\.c' "names were taken from another build"
 (($(grep -c recurse recursion/err) == 2)) || fail "a recursive call is not shown once: $(cat recursion/err)"

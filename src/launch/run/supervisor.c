@@ -95,7 +95,7 @@ static void follow_heirs(struct supervisor *supervisor)
 static void watch_ranks(struct supervisor *supervisor)
 {
     struct launch_run *run = supervisor->run;
-    int64_t next_tick = clock_now() + FIRST_TICK;
+    int64_t next_tick = clock_now() + FIRST_TICK, news_at = run->began;
     while (supervisor->ended_ranks < run->size && !supervisor->reason.ends_job &&
            !supervisor->is_front_dead) {
         attend(supervisor, next_tick);
@@ -109,9 +109,12 @@ static void watch_ranks(struct supervisor *supervisor)
              i < LENGTH_OF(checks) && !supervisor->reason.ends_job && !supervisor->paused_since;
              i++)
             checks[i](&supervisor->reason, run);
-        if (findings_count_verdicts() > verdicts && !supervisor->reason.ends_job)
+        /* A rank may wait for each verdict, and findings come in bursts. */
+        if (findings_count_verdicts() > verdicts && !supervisor->reason.ends_job) {
             try_to_report(supervisor);
-        next_tick = clock_now() + min64((clock_now() - run->began) / 3, TICK);
+            news_at = clock_now();
+        }
+        next_tick = clock_now() + min64((clock_now() - news_at) / 3, TICK);
     }
     exit_reason_check_absentees(&supervisor->reason, run);
 }

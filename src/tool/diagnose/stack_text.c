@@ -22,8 +22,16 @@ static bool is_in_libc(const struct symbol *symbol)
     return false;
 }
 
-/* The C library starts each thread, after the program's _start for the first. A Fortran compiler's
- * `main` only calls the main program. */
+/* Whether it is the `main` that a Fortran compiler adds, to call the main program. */
+static bool is_fortran_start(const struct symbol *symbol, const struct symbol *called)
+{
+    const char *extension = symbol->source ? strrchr(symbol->source, '.') : NULL;
+    return is_function(symbol, "main") &&
+           (is_function(called, "MAIN__") || is_function(called, "_QQmain") ||
+            (extension && strncasecmp(extension, ".f", 2) == 0));
+}
+
+/* The C library starts each thread, after the program's _start for the first. */
 static void drop_start(struct callers *callers)
 {
     const struct symbol **items = callers->items;
@@ -32,8 +40,7 @@ static void drop_start(struct callers *callers)
         count--;
     while (count > 0 && is_in_libc(items[count - 1]))
         count--;
-    if (count >= 2 && is_function(items[count - 1], "main") &&
-        (is_function(items[count - 2], "MAIN__") || is_function(items[count - 2], "_QQmain")))
+    if (count >= 2 && is_fortran_start(items[count - 1], items[count - 2]))
         count--;
     callers->count = count;
 }

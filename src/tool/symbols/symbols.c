@@ -97,7 +97,9 @@ static void enter_inlined(struct symbol *symbol, Dwarf_Die *unit, Dwarf_Die *inl
     caller->line = (int)number_attribute(inlined, DW_AT_call_line);
     const char *name = text_attribute(inlined, DW_AT_linkage_name);
     name = name ? name : text_attribute(inlined, DW_AT_name);
-    symbol->function = name ? demangle(name) : NULL;
+    char *function = demangle(name ? name : "?");
+    demangle_drop_types(function); /* a plain name has its template's arguments */
+    symbol->function = function;
     symbol->inlined_into = caller;
 }
 
