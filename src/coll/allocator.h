@@ -42,6 +42,13 @@ static inline void allocator_add(struct slots_allocator *allocator,
     allocator->next = allocation.end;
 }
 
+/* Nobody reads what the step holds any more, if it holds anything. */
+static inline void allocator_free(struct slots_allocator *allocator, uint64_t step)
+{
+    if (allocator_at(allocator, step)->step == step)
+        allocator_at(allocator, step)->end = 0;
+}
+
 /* These readers have all finished `step`. */
 static inline void allocator_free_for(struct slots_allocator *allocator, int readers, uint64_t step)
 {

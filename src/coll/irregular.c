@@ -130,13 +130,27 @@ static void list_neighbours(struct irregular_sources *sources, const struct coll
     }
 }
 
+static bool are_neighbours_mutual(const struct collective *call)
+{
+    bool *is_source = memory_zeroed(call->comm->size, sizeof *is_source), are_mutual = true;
+    for (int i = 0; i < call->source_count; i++)
+        if (call->sources[i] != MPI_PROC_NULL)
+            is_source[call->sources[i]] = true;
+    for (int i = 0; i < call->destination_count; i++)
+        are_mutual &= call->destinations[i] == MPI_PROC_NULL || is_source[call->destinations[i]];
+    free(is_source);
+    return are_mutual;
+}
+
 static void make_plan(struct coll_run *run, struct irregular_plan *plan)
 {
     const struct collective *call = run->call;
-    if (!is_among_neighbours(call))
+    if (!is_among_neighbours(call)) {
         list_ranks(&plan->ranks, run);
-    else if (unlikely(!plan->neighbours.list))
+    } else if (unlikely(!plan->neighbours.list)) {
         list_neighbours(&plan->neighbours, call);
+        plan->is_mutual = are_neighbours_mutual(call);
+    }
     plan->longest = longest_block(run);
     plan->payload_bytes = payload_bytes(call, plan->longest);
     plan->is_kept = run->tag & TAG_PERSISTENT;
@@ -246,7 +260,7 @@ NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
 static char *reserve(struct coll_run *run, int64_t bytes)
 {
     const struct collective *call = run->call;
-    if (is_among_neighbours(call))
+    if (is_among_neighbours(call) && !run->slots->irregular.is_mutual)
         return slots_reserve_for(run, bytes, FOR_NEIGHBOURS);
     return slots_reserve_for(run, bytes, collective_is_all_to_one(call) ? call->root : FOR_ALL);
 }
@@ -372,15 +386,29 @@ ALWAYS_INLINE void read_block(struct coll_run *run, const void *sources, int tur
         schedule_receive(run, run->comm, source->rank, block);
 }
 
-static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
+/* A rank that has published this step has read the ones before. So mutual neighbours use two rooms
+ * in turn, whatever the rest of the ranks are doing. */
+static void note_sources_read(struct coll_run *run, struct irregular_plan *plan)
+{
+    struct slots *slots = run->slots;
+    if (!is_among_neighbours(run->call)) {
+        if (plan->ranks.count == slots->size - 1)
+            slots_note_all_reached(slots, slots->step);
+    } else if (plan->is_mutual) {
+        allocator_free(&slots->own_region, plan->neighbours_step);
+        plan->neighbours_step = slots->step;
+    }
+}
+
+static bool read_blocks(struct coll_run *run, struct irregular_plan *plan)
 {
     const struct irregular_sources *sources =
         is_among_neighbours(run->call) ? &plan->neighbours : &plan->ranks;
     bool has_all =
         sources_read(run, sources->count, sources->list,
                      (struct source_reader){rank_at, locate_entry, prefetch_block, read_block});
-    if (has_all && sources == &plan->ranks && sources->count == run->slots->size - 1)
-        slots_note_all_reached(run->slots, run->slots->step);
+    if (has_all)
+        note_sources_read(run, plan);
     return has_all;
 }
 

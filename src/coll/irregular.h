@@ -21,7 +21,9 @@ struct irregular_sources {
 struct irregular_plan {
     struct irregular_sources ranks;      /* of the latest call that is not among neighbours */
     struct irregular_sources neighbours; /* for good, as a topology never changes */
-    int64_t longest;                     /* block that does not go by message */
+    bool is_mutual;           /* every neighbour that is a destination is also a source */
+    uint64_t neighbours_step; /* of the latest call among them */
+    int64_t longest;          /* block that does not go by message */
     int64_t payload_bytes;
     bool is_kept;           /* for a persistent call's next start */
     shared_address staging; /* the block from the heap, while the step lasts */

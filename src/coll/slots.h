@@ -182,7 +182,7 @@ bool slots_reserve_again(struct coll_run *run);
  * can then use the same lines. */
 static inline void slots_unreserve(struct slots *slots)
 {
-    allocator_at(&slots->own_region, slots->step)->end = 0;
+    allocator_free(&slots->own_region, slots->step);
 }
 
 /* Completes the reserved flag, but does not show it. */

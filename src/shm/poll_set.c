@@ -77,8 +77,9 @@ static bool review_ring(struct poll_set *set, struct inbox *inbox, int64_t messa
     int64_t missed = is_large ? LOOKS_PER_DOORBELL : inbox->messages_missed + messages;
     inbox->messages_missed = messages_since_review(inbox) ? 0 : min64(missed, LOOKS_PER_DOORBELL);
     inbox->consumed_at_review = (uint32_t)inbox->ring.consumed;
+    /* As in make_quiet, but the next review fences: here it would wait for each line in turn. */
     if (inbox->messages_missed == LOOKS_PER_DOORBELL)
-        make_quiet(set, inbox);
+        atomic_store_explicit(&inbox->channel->state, CHANNEL_QUIET, memory_order_release);
     return true;
 }
 

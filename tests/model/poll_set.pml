@@ -181,7 +181,7 @@ active proctype receiver()
     :: consumed[1] + consumed[2] < SENDERS * MESSAGES ->
         if
         :: has_news -> poll()
-        :: polled && load(STATE(polled)) == POLLED -> make_quiet(polled)
+        :: polled && load(STATE(polled)) == POLLED -> store(STATE(polled), QUIET, RELEASE)
         :: polled && load(STATE(polled)) != POLLED -> evict()
 #ifndef FAULT_NO_SWEEP_BEFORE_NAP
         /* Nothing more will happen unless the receiver sweeps. */
