@@ -1,5 +1,6 @@
-"""Runs the workloads of bench/simulator/table on simulated machines: `make bench-simulated` prints their times, and
-`make test-simulated` holds their counts to the gates. docs/simulator.md describes both."""
+"""Runs the workloads of bench/simulator/table on simulated machines: `make bench-simulated` prints their times,
+`make bench-steps` looks for steps in those, and `make test-simulated` holds their counts to the gates.
+docs/simulator.md describes all three."""
 from __future__ import annotations
 
 import argparse
@@ -7,14 +8,15 @@ import shlex
 import sys
 from pathlib import Path
 
-from simulator import table
-from simulator.cells import BY_CORE, Cell, data_lines, measure_all
+from simulator import steps, table
+from simulator.cells import BY_CORE, Cell, data_lines, measure_all, parse_size
 from simulator.report import EVENTS, TRANSFERS, describe_sites
 from simulator.run import SOURCE, Refusal
 
 COLUMNS = ["epyc-2x64:128", "epyc-2x64:100", "epyc-2x64:27", "epyc-2x64:2", "epyc-rome-2x64:128", "xeon-2x56:112",
            "graviton-96:96", "ryzen-16:16"]
 ROWS = SOURCE / "bench/simulator/table/rows.txt"
+STEP_COLUMNS = ["epyc-2x64:27"]
 GATE_COLUMN = "epyc-2x64:64"
 
 
@@ -51,6 +53,21 @@ def print_table(options: argparse.Namespace) -> int:
     return 0
 
 
+def check_steps(options: argparse.Namespace) -> int:
+    edges = steps.choose_edges(options.rows, options.on or STEP_COLUMNS, parse_size(options.largest))
+    results = measure_all([cell for edge in edges for cell in edge.cells()], options.build, options.placement)
+    steep = 0
+    for edge in edges:
+        below, above = next(results).microseconds, next(results).microseconds
+        step = edge.step(below, above)
+        steep += step > steps.LIMIT
+        print(f"{'STEP' if step > steps.LIMIT else 'even':4} {step:5.2f} {edge.workload:14} {edge.column:18} "
+              f"{edge.below:7} bytes {table.figure(below):>6} us, {edge.above:7} bytes {table.figure(above):>6} us",
+              flush=True)
+    print(f"{len(edges) - steep} of {len(edges)} edges have no step of more than {steps.LIMIT}")
+    return 1 if steep else 0
+
+
 def check_gates(options: argparse.Namespace) -> int:
     gates, names = data_lines(options.file), ["transfers", *TRANSFERS, *EVENTS]
     for gate in gates:
@@ -72,17 +89,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     commands = parser.add_subparsers(required=True, dest="command")
-    times = commands.add_parser("table")
-    times.add_argument("rows", nargs="*", metavar="WORKLOAD[:SIZE]")
-    times.add_argument("--on", action="append", metavar="MACHINE:RANKS")
-    times.add_argument("--placement", type=shlex.split, default=BY_CORE, help="options for mpiexec")
+    times, edges = commands.add_parser("table"), commands.add_parser("steps")
+    for command in times, edges:
+        command.add_argument("rows", nargs="*", metavar="WORKLOAD[:SIZE]")
+        command.add_argument("--on", action="append", metavar="MACHINE:RANKS")
+        command.add_argument("--placement", type=shlex.split, default=BY_CORE, help="options for mpiexec")
+    edges.add_argument("--largest", default="64K", help="leave out the edges above this size")
     times.add_argument("--baseline", type=Path, help="a file with an earlier table")
     times.add_argument("--counts", action="store_true")
     times.add_argument("--sites", type=int, default=0)
     commands.add_parser("gates").add_argument("file", type=Path)
     options = parser.parse_args()
     try:
-        return print_table(options) if options.command == "table" else check_gates(options)
+        return {"table": print_table, "steps": check_steps, "gates": check_gates}[options.command](options)
     except Refusal as refusal:
         print(f"simulate: {refusal}", file=sys.stderr)
         return 2

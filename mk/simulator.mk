@@ -42,13 +42,18 @@ $(SIMULATED)/cc: bench/simulator/cc.bash mk/simulator.mk
 $(SIMULATED)/workloads: $(wildcard bench/simulator/table/*.[ch]) $(SIMULATED)/cc $(SIMULATED)/libmpi.a
 	$(call show,CC) $(SIMULATED)/cc $@ $(WARNINGS) $(filter %.c,$^)
 
-.PHONY: simulator bench-simulated test-simulated
+.PHONY: simulator bench-simulated bench-steps test-simulated
 simulator: $(addprefix $(SIMULATED)/,host launcher cc libmpi.a)
 	@:
 
+SIMULATED_CELLS = $(addprefix --on ,$(ON)) $(if $(filter-out undefined,$(origin PLACEMENT)),--placement='$(PLACEMENT)') $(ONLY)
+
 bench-simulated: simulator $(SIMULATED)/workloads ## time collectives, halos and windows on simulated machines (ONLY=, ON=, BASELINE=)
-	@$(PYTHON) -B bench/simulated.py $(BUILD) table $(addprefix --on ,$(ON)) $(addprefix --baseline ,$(BASELINE)) \
-	    $(if $(COUNTS),--counts) $(if $(SITES),--sites $(SITES)) $(if $(filter-out undefined,$(origin PLACEMENT)),--placement='$(PLACEMENT)') $(ONLY)
+	@$(PYTHON) -B bench/simulated.py $(BUILD) table $(addprefix --baseline ,$(BASELINE)) \
+	    $(if $(COUNTS),--counts) $(if $(SITES),--sites $(SITES)) $(SIMULATED_CELLS)
+
+bench-steps: simulator $(SIMULATED)/workloads ## look for steps in simulated times where a collective changes its method (ONLY=, ON=, LARGEST=)
+	@$(PYTHON) -B bench/simulated.py $(BUILD) steps $(addprefix --largest ,$(LARGEST)) $(SIMULATED_CELLS)
 
 test-simulated: simulator $(SIMULATED)/workloads ## check counts of locks, doorbells and transfers at 64 simulated ranks
 	@$(PYTHON) -B bench/simulated.py $(BUILD) gates bench/simulator/table/gates.txt

@@ -38,13 +38,25 @@ def data_lines(path: Path) -> list[list[str]]:
     return [words for line in text.splitlines() if (words := line.partition("#")[0].split())]
 
 
+def parse_size(text: str) -> int:
+    size = re.fullmatch(r"(\d+)([KM]?)", text)
+    if not size:
+        raise Refusal(f"write the size '{text}' like 512, 4K or 1M")
+    return int(size[1]) * SUFFIXES[size[2]]
+
+
+def split_column(column: str) -> tuple[str, int]:
+    parts = re.fullmatch(r"(.+):([1-9]\d*)", column)
+    if not parts:
+        raise Refusal(f"write '{column}' like 'epyc-2x64:128'")
+    return parts[1], int(parts[2])
+
+
 def job_for(cell: Cell, build: Path, placement: list[str]) -> Job:
-    row = re.fullmatch(r"(\w+):(\d+)([KM]?)", cell.row)
-    column = re.fullmatch(r"(.+):(\d+)", cell.column)
-    if not row or not column:
-        raise Refusal(f"write '{cell.row}' on '{cell.column}' like 'allreduce:4K' on 'epyc-2x64:128'")
-    arguments = [row[1], str(int(row[2]) * SUFFIXES[row[3]]), *cell.warm_up_calls.split()]
-    return Job(find_machine(column[1]), ["-n", column[2], *placement], build / "simulated/workloads", arguments)
+    workload, _, size = cell.row.partition(":")
+    machine, ranks = split_column(cell.column)
+    arguments = [workload, str(parse_size(size)), *cell.warm_up_calls.split()]
+    return Job(find_machine(machine), ["-n", str(ranks), *placement], build / "simulated/workloads", arguments)
 
 
 def measure(cell: Cell, build: Path, placement: list[str], sites: bool) -> Result:

@@ -25,7 +25,7 @@ ALWAYS_INLINE void chunk_fill(struct coll_run *run, char *room, struct payload b
     if (unlikely(block.type))
         datatype_pack(block.type, block.base, run->position.done, room, length);
     else
-        slots_fill(run->slots, room, address_plus(block.base, run->position.done), length);
+        slots_fill(run, room, address_plus(block.base, run->position.done), length);
 }
 
 /* Publishes this round's chunks. False if it must wait. */

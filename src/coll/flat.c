@@ -81,7 +81,7 @@ ALWAYS_INLINE bool publish_input(struct coll_run *run, int64_t offset, int64_t c
     char *room = slots_reserve(run, count * reduction->element);
     if (!room)
         return false;
-    slots_fill(slots, room, input, count * reduction->element);
+    slots_fill(run, room, input, count * reduction->element);
     slots_publish(run, run->call->bytes, audience_of(run->call->kind));
     if (in_place)
         slots->leaves[slots->rank] = room;

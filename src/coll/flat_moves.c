@@ -20,7 +20,7 @@ ALWAYS_INLINE struct round round_of(const struct coll_run *run, int64_t chunk)
     const struct blocks *blocks = &run->call->receive;
     bool is_simple = !blocks->list && !blocks->first.type && blocks->first.bytes <= chunk &&
                      run->position.done == 0;
-    return (struct round){chunk, run->slots->hierarchy.reading_order, blocks->first.base,
+    return (struct round){chunk, sources_order(run), blocks->first.base,
                           is_simple ? blocks->first.bytes : -1, blocks->stride};
 }
 

@@ -161,16 +161,31 @@ static void find_domains(struct hierarchy *hierarchy, const struct chart *chart,
         members[domain->members - members + domain->size++] = i;
     }
     hierarchy->domain = domains[numbers[rank]];
+    hierarchy->is_spread =
+        hierarchy->domain_count > 1 && chart->size >= 2 * hierarchy->domain_count;
 }
 
-static void find_reading_order(struct hierarchy *hierarchy, int size, int rank)
+static struct domain domain_in_turn(const struct hierarchy *hierarchy, int rank, int turn)
 {
-    int *next = hierarchy->reading_order = memory_zeroed(size, sizeof *next);
+    return hierarchy->domains[(hierarchy->domain_numbers[rank] + turn) % hierarchy->domain_count];
+}
+
+static void find_orders(struct hierarchy *hierarchy, int size, int rank)
+{
+    int *read = hierarchy->reading_order = memory_zeroed(size, sizeof *read);
+    int *gathered = hierarchy->gathering_order = memory_zeroed(size, sizeof *gathered);
+    int index = hierarchy->index_in_domain;
     for (int turn = 0; turn < hierarchy->domain_count; turn++) {
-        struct domain domain =
-            hierarchy->domains[(hierarchy->domain_numbers[rank] + turn) % hierarchy->domain_count];
-        for (int i = turn == 0; i < domain.size; i++)
-            *next++ = domain.members[(hierarchy->index_in_domain + i) % domain.size];
+        struct domain domain = domain_in_turn(hierarchy, rank, turn);
+        struct domain ahead = domain_in_turn(hierarchy, rank, turn + 1);
+        for (int i = 0; i < domain.size; i++) {
+            if (domain.members[i] != rank)
+                *gathered++ = domain.members[i];
+            if (i > 0)
+                *read++ = domain.members[(index + i) % domain.size];
+            if (i == index % domain.size && turn + 1 < hierarchy->domain_count)
+                *read++ = ahead.members[index % ahead.size];
+        }
     }
 }
 
@@ -192,7 +207,7 @@ void hierarchy_build(struct hierarchy *hierarchy, const struct place *places, in
     if (places)
         draw_by_place(&chart, places);
     find_domains(hierarchy, &chart, rank);
-    find_reading_order(hierarchy, size, rank);
+    find_orders(hierarchy, size, rank);
     /* One large L3, or ranks that are not bound, would make the largest team too wide. */
     if (places && hierarchy->domain_count == 1)
         draw_by_rank(&chart, HIERARCHY_FAN_IN);
@@ -213,6 +228,7 @@ void hierarchy_destroy(struct hierarchy *hierarchy)
     for (int i = 0; i < hierarchy->reduction_ancestors.height; i++)
         free(hierarchy->reduction_ancestors.teams[i].merges);
     free(hierarchy->reading_order);
+    free(hierarchy->gathering_order);
     free(hierarchy->ranks_by_domain);
     free(hierarchy->domain_numbers);
     free(hierarchy->domains);

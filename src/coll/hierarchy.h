@@ -49,6 +49,7 @@ enum { UPSTREAM_ROOT = -1 };
 struct hierarchy {
     struct ancestors ancestors, reduction_ancestors;
     int domain_count, largest_domain;
+    bool is_spread;         /* over several domains, with two or more ranks to each on average */
     struct domain *domains; /* by their lowest ranks */
     int *domain_numbers;    /* by rank */
     int *ranks_by_domain;   /* which the domains point into */
@@ -56,8 +57,10 @@ struct hierarchy {
     int index_in_domain;
     /* The other ranks, in the order to read from them: domain by domain from this rank's on, and in
      * each from this rank's index on. So each domain has one other as its reader at a time, and the
-     * ranks of that one bring different lines into their cache, where the others find them. */
+     * ranks of that one bring different lines into their cache, where the others find them. Each
+     * brings its own a domain ahead, and at a moment of its own, while the others copy. */
     int *reading_order;
+    int *gathering_order; /* for a rank that reads alone: simply domain by domain */
     /* A broadcast goes from its root to the leaders of the largest team's parts, and from each
      * leader to those of its own teams' parts. */
     int upstream;

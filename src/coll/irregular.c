@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "coll/algorithms.h"
 #include "coll/sources.h"
+#include "copy/profile.h"
 #include "shm/heap.h"
 
 enum phase { PUBLISHING, READING, RELEASING };
@@ -58,14 +59,23 @@ ALWAYS_INLINE int destination_at(const struct collective *call, int index)
     return index == call->comm->rank ? MPI_PROC_NULL : index;
 }
 
-/* The same on all ranks, but for neighbours. Those stay within a step, since staging would make
- * them wait for ranks that are not their neighbours. */
+/* Blocks on slots are prefetched for the root, which pays while they all fit in half its L3. */
+static bool is_worth_prefetching(const struct coll_run *run, int64_t bytes)
+{
+    return bytes > LONGEST_BLOCK && bytes <= MOST_STAGED_BYTES && run->slots->hierarchy.is_spread &&
+           bytes * run->slots->size <= copy_profile()->l3_bytes / 2;
+}
+
+/* In an alltoallv it is the same on all ranks. Neighbours stay within a step, since staging would
+ * make them wait for ranks that are not their neighbours. */
 static int64_t longest_block(const struct coll_run *run)
 {
     const struct collective *call = run->call;
     int size = run->slots->size;
     int64_t partners = is_among_neighbours(call) ? max64(1, call->destination_count) : size - 1;
     int64_t room = MOST_STAGED_BYTES / size, worthwhile = LONGEST_BLOCK;
+    if (collective_is_all_to_one(call) && is_worth_prefetching(run, call->send.first.bytes))
+        return call->send.first.bytes;
     if (is_among_neighbours(call))
         room = slots_step_bytes(size) / partners - 2 * CACHE_LINE;
     else if (collective_is_all_to_one(call))
@@ -77,10 +87,13 @@ static int64_t longest_block(const struct coll_run *run)
     return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));
 }
 
-/* Where a block goes in a payload that has `used` bytes so far. */
-static int64_t place_after(int64_t used, int64_t bytes)
+/* Where a block goes in a payload that has `used` bytes so far. A scatter leaves no gaps, so that
+ * its root can copy many blocks at once. */
+static int64_t place_after(const struct collective *call, int64_t used, int64_t bytes)
 {
-    return bytes < CACHE_LINE ? used : (int64_t)round_up(used, CACHE_LINE);
+    return bytes < CACHE_LINE || collective_is_one_to_all(call)
+               ? used
+               : (int64_t)round_up(used, CACHE_LINE);
 }
 
 static int64_t payload_bytes(const struct collective *call, int64_t longest)
@@ -91,7 +104,7 @@ static int64_t payload_bytes(const struct collective *call, int64_t longest)
         int64_t bytes = block_at(&call->send, i).bytes;
         if (bytes > ENTRY_DATA_BYTES && bytes <= longest &&
             destination_at(call, i) != MPI_PROC_NULL)
-            used = place_after(used, bytes) + bytes;
+            used = place_after(call, used, bytes) + bytes;
     }
     return used;
 }
@@ -103,7 +116,7 @@ static void list_ranks(struct irregular_sources *sources, const struct coll_run 
     const struct collective *call = run->call;
     int size = call->comm->size, entry = collective_is_all_to_one(call) ? 0 : call->comm->rank;
     bool is_root = call->comm->rank == call->root, has_one_source = collective_is_one_to_all(call);
-    const int *order = has_one_source ? &call->root : run->slots->hierarchy.reading_order;
+    const int *order = has_one_source ? &call->root : sources_order(run);
     int turns = has_one_source                               ? !is_root
                 : is_root || !collective_is_all_to_one(call) ? size - 1
                                                              : 0,
@@ -185,7 +198,8 @@ struct joint_copy {
     int64_t bytes;
 };
 
-static void join_or_copy(struct slots *slots, struct joint_copy *joint, struct joint_copy next)
+static void join_or_copy(const struct coll_run *run, struct joint_copy *joint,
+                         struct joint_copy next)
 {
     if (joint->bytes && next.to == joint->to + joint->bytes &&
         next.from == joint->from + joint->bytes) {
@@ -193,7 +207,7 @@ static void join_or_copy(struct slots *slots, struct joint_copy *joint, struct j
         return;
     }
     if (joint->bytes)
-        slots_fill(slots, joint->to, joint->from, joint->bytes);
+        slots_fill(run, joint->to, joint->from, joint->bytes);
     *joint = next;
 }
 
@@ -216,9 +230,9 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
         if (bytes <= ENTRY_DATA_BYTES) {
             payload_read(&block, 0, entry->data, bytes);
         } else if (bytes <= longest) {
-            char *room = payload + place_after(used, bytes);
+            char *room = payload + place_after(call, used, bytes);
             if (may_stream && !block.type)
-                join_or_copy(run->slots, &joint, (struct joint_copy){room, block.base, bytes});
+                join_or_copy(run, &joint, (struct joint_copy){room, block.base, bytes});
             else
                 payload_read(&block, 0, room, bytes);
             entry->offset = room - (char *)entry;
@@ -227,7 +241,7 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
             send_by_message(run, rank, block);
         }
     }
-    join_or_copy(run->slots, &joint, (struct joint_copy){0});
+    join_or_copy(run, &joint, (struct joint_copy){0});
 }
 
 /* Few size classes, so that calls of varying sizes use the same block. */
@@ -419,7 +433,7 @@ static struct payload gathered_block(const struct coll_run *run, int source,
     const struct directory_entry *entry = directory_of(run->slots, source, flag);
     int32_t bytes =
         atomic_load_explicit((const _Atomic int32_t *)&entry->bytes, memory_order_relaxed);
-    if (bytes <= ENTRY_DATA_BYTES || bytes > run->slots->irregular.longest)
+    if (bytes <= ENTRY_DATA_BYTES || bytes > MOST_STAGED_BYTES)
         return (struct payload){0};
     return payload_of_bytes((const char *)entry + entry->offset, bytes);
 }

@@ -35,10 +35,7 @@ enum {
     REDUCTIONS = REDUCE | ALLREDUCE | REDUCE_SCATTER | SCANS,
 };
 
-/* Ranks are *spread* if they have cores of their own in several domains, and are many enough, in
- * all and in each domain, for a second step to pay. */
 enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_NONBLOCKING };
-enum { SPREAD_LEAST_RANKS = 17, SPREAD_LEAST_PER_DOMAIN = 2 };
 enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, ANY = INT_MAX };
 
 struct rule {
@@ -80,10 +77,12 @@ static const struct rule rules[] = {
     {ALLREDUCE | REDUCE_SCATTER, ALWAYS,     ANY, ANY,       TREE,    tree_allreduce},
     {REDUCE,                     ALWAYS,     ANY, ANY,       TREE,    tree_reduce},
 
+    {BCAST,                      ALWAYS,     16,  ANY,       FLAT,    flat_bcast},
     {BCAST,                      IF_SPREAD,  ANY, ANY,       TREE,    tree_bcast},
     {BCAST,                      ALWAYS,     ANY, ANY,       FLAT,    flat_bcast},
     {SCATTER,                    ALWAYS,     8,   256 * KIB, FLAT,    flat_scatter},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
+    {GATHER,                     IF_SPREAD,  ANY, ANY,       FLAT,    flat_irregular},
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
     {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
@@ -100,19 +99,13 @@ static const struct rule rules[] = {
 };
 /* clang-format on */
 
-static bool is_spread(const struct slots *slots)
-{
-    int domains = slots->hierarchy.domain_count;
-    return domains > 1 && slots->size >= SPREAD_LEAST_RANKS &&
-           slots->size >= SPREAD_LEAST_PER_DOMAIN * domains;
-}
-
 static bool has_cores(const struct coll_run *run, enum cores cores)
 {
     const struct slots *slots = run->slots;
     if (cores == IF_NONBLOCKING)
         return run->verdict != VERDICT_NONE;
-    bool oversubscribed = slots && slots->oversubscribed, spread = slots && is_spread(slots);
+    bool oversubscribed = slots && slots->oversubscribed,
+         spread = slots && slots->hierarchy.is_spread;
     return cores == ALWAYS || cores == (oversubscribed ? IF_OVERSUBSCRIBED : IF_DEDICATED) ||
            (cores == IF_SPREAD && spread);
 }

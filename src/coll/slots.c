@@ -351,12 +351,24 @@ const char *slots_read_common(struct slots *slots, int writer, int64_t bytes)
     return slots->bulk_areas[0] + start;
 }
 
-/* The member half-way round stands for all readers. */
-void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes)
+/* Readers that share an L3 fetch lines for each other, so a detour through memory gains nothing.
+ * In a scatter they cannot, and it pays once most of them are far. */
+static bool readers_help_each_other(const struct coll_run *run)
 {
+    const struct hierarchy *hierarchy = &run->slots->hierarchy;
+    bool scatters = run->call->kind == COLL_SCATTER || run->call->kind == COLL_SCATTERV;
+    return hierarchy->is_spread && (!scatters || hierarchy->domain_count == 2);
+}
+
+/* The member half-way round stands for all readers. */
+void slots_fill_large(const struct coll_run *run, char *room, const void *from, int64_t bytes)
+{
+    const struct slots *slots = run->slots;
     int member = (slots->rank + slots->size / 2) % slots->size;
     enum distance distance =
-        distance_to(slots->group->members[member], &slots->controls[member]->finished, bytes);
+        readers_help_each_other(run)
+            ? DISTANCE_NEAR
+            : distance_to(slots->group->members[member], &slots->controls[member]->finished, bytes);
     copy_with(copy_plan_fill_kernel(bytes, distance, &settings), room, from, bytes);
 }
 

@@ -163,15 +163,16 @@ ALWAYS_INLINE char *slots_reserve_for(struct coll_run *run, int64_t bytes, int r
 char *slots_reserve_common(struct coll_run *run, int64_t bytes);
 const char *slots_read_common(struct slots *slots, int writer, int64_t bytes);
 
-void slots_fill_large(struct slots *slots, char *room, const void *from, int64_t bytes);
+void slots_fill_large(const struct coll_run *run, char *room, const void *from, int64_t bytes);
 
 /* Copies into reserved room. */
-ALWAYS_INLINE void slots_fill(struct slots *slots, char *room, const void *from, int64_t bytes)
+ALWAYS_INLINE void slots_fill(const struct coll_run *run, char *room, const void *from,
+                              int64_t bytes)
 {
     if (bytes < LEAST_PLANNED_BYTES)
         copy_any_near(room, from, bytes);
     else
-        slots_fill_large(slots, room, from, bytes);
+        slots_fill_large(run, room, from, bytes);
 }
 
 /* Reserves the bulk room of the step before once more, with what is in it. False if it must wait.

@@ -18,6 +18,13 @@ static inline void prefetch_payload(const char *start, int64_t bytes)
         __builtin_prefetch(start);
 }
 
+static inline const int *sources_order(const struct coll_run *run)
+{
+    const struct hierarchy *hierarchy = &run->slots->hierarchy;
+    return collective_is_all_to_one(run->call) ? hierarchy->gathering_order
+                                               : hierarchy->reading_order;
+}
+
 /* Gives the address that reading starts from, and prefetches there. */
 typedef const char *source_locator(struct coll_run *run, const void *context, int turn,
                                    const struct flag_line *flag);
@@ -63,19 +70,22 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
 
 /* For a source of a gather, after it has published `own_bytes`. One core cannot fetch distant lines
  * as fast as it can copy near ones, so the ranks of the root's domain divide the other sources
- * among them, and prefetch their payloads. They pass over any that is late. */
+ * among them, and prefetch their payloads. They pass over any that is later than its distance
+ * explains. */
 ALWAYS_INLINE void
 sources_prefetch_for_root(struct coll_run *run, int64_t own_bytes,
                           struct payload (*payload_of_source)(const struct coll_run *, int rank,
                                                               const struct flag_line *))
 {
-    enum { LEAST_BYTES = FLAG_INLINE_BYTES + 1 };
+    enum { LEAST_BYTES = FLAG_INLINE_BYTES + 1, FAR_BYTES_PER_NANOSECOND = 4 };
     const struct slots *slots = run->slots;
     const struct hierarchy *hierarchy = &slots->hierarchy;
     int root = run->call->root;
     if (likely(own_bytes < LEAST_BYTES) ||
         hierarchy->domain_numbers[root] != hierarchy->domain_numbers[slots->rank])
         return;
+    if (!run->is_task)
+        run->spins = (int)max64(run->spins, relaxes_in(own_bytes / FAR_BYTES_PER_NANOSECOND));
     int helpers = hierarchy->domain.size - 1,
         end = (int)(hierarchy->domain.members - hierarchy->ranks_by_domain) + helpers + 1;
     for (int turn = hierarchy->index_in_domain - (root < slots->rank);
