@@ -169,7 +169,8 @@ ALWAYS_INLINE const char *locate_own_chunk(struct coll_run *run, const void *con
     const char *from = is_swapped(run->slots, length)
                            ? swap_received(run->slots, source)
                            : flag_payload(flag, run->slots, source) + run->slots->rank * length;
-    prefetch_payload(from, length);
+    if (run->slots->size > 2) /* a lone source has no miss to overlap with */
+        prefetch_payload(from, length);
     return from;
 }
 

@@ -7,167 +7,17 @@
  *     | to 0: 8 bytes, in the entry | to 1: 900 bytes, at 64 | to 2: by message | ... | 900 bytes |
  *
  * A payload that is too large for a step lies in a block from the heap. Its sender waits until all
- * have finished the step, and frees it. */
-#include "base/memory.h"
+ * have finished the step, and frees it. Two ranks that exchange swap their payloads: see swap.h. */
 #include "coll/algorithms.h"
+#include "coll/directory.h"
 #include "coll/sources.h"
-#include "copy/profile.h"
+#include "coll/swap.h"
 #include "shm/heap.h"
 
 enum phase { PUBLISHING, READING, RELEASING };
 
-/* Longer blocks gain from a message's pipeline, if both ends have a core. In an exchange they also
- * gain from its returned buffers, the sooner the fewer partners a rank has to keep up with. */
-enum { LONGEST_BLOCK = 32 * KIB, LONGEST_IF_OVERSUBSCRIBED = 128 * KIB, LONGEST_PER_PARTNER = 512 };
-enum { MOST_STAGED_BYTES = 4 * MIB };
-enum { ENTRY_DATA_BYTES = 8, BY_MESSAGE = -1, NOT_FOUND = -1 };
-
-struct directory_entry {
-    int32_t rank;
-    int32_t bytes; /* or BY_MESSAGE */
-    union {
-        char data[ENTRY_DATA_BYTES];
-        int64_t offset; /* from this entry */
-    };
-};
-
-/* A flag's total is the number of entries times two, plus this if its data is a shared_address. */
-enum { IS_STAGED = 1 };
-
-static bool is_among_neighbours(const struct collective *call)
-{
-    return call->kind == COLL_NEIGHBOURS;
-}
-
-static int destination_count(const struct collective *call)
-{
-    if (is_among_neighbours(call))
-        return call->destination_count;
-    if (collective_is_all_to_one(call))
-        return call->comm->rank != call->root;
-    return collective_destinations(call).count;
-}
-
-/* MPI_PROC_NULL where nothing is to go. A rank's block for itself is copied directly, unless it is
- * its own neighbour. */
-ALWAYS_INLINE int destination_at(const struct collective *call, int index)
-{
-    if (is_among_neighbours(call))
-        return call->destinations[index];
-    if (collective_is_all_to_one(call))
-        return call->root;
-    return index == call->comm->rank ? MPI_PROC_NULL : index;
-}
-
-/* Blocks on slots are prefetched for the root, which pays while they all fit in half its L3. */
-static bool is_worth_prefetching(const struct coll_run *run, int64_t bytes)
-{
-    return bytes > LONGEST_BLOCK && bytes <= MOST_STAGED_BYTES && run->slots->hierarchy.is_spread &&
-           bytes * run->slots->size <= copy_profile()->l3_bytes / 2;
-}
-
-/* In an alltoallv it is the same on all ranks. Neighbours stay within a step, since staging would
- * make them wait for ranks that are not their neighbours. */
-static int64_t longest_block(const struct coll_run *run)
-{
-    const struct collective *call = run->call;
-    int size = run->slots->size;
-    int64_t partners = is_among_neighbours(call) ? max64(1, call->destination_count) : size - 1;
-    int64_t room = MOST_STAGED_BYTES / size, worthwhile = LONGEST_BLOCK;
-    if (collective_is_all_to_one(call) && is_worth_prefetching(run, call->send.first.bytes))
-        return call->send.first.bytes;
-    if (is_among_neighbours(call))
-        room = slots_step_bytes(size) / partners - 2 * CACHE_LINE;
-    else if (collective_is_all_to_one(call))
-        room = slots_step_bytes(size) - CACHE_LINE;
-    if (run->slots->oversubscribed)
-        worthwhile = LONGEST_IF_OVERSUBSCRIBED;
-    else if (is_among_neighbours(call) || call->kind == COLL_ALLTOALLV)
-        worthwhile = min64(worthwhile, partners * LONGEST_PER_PARTNER);
-    return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));
-}
-
-/* Where a block goes in a payload that has `used` bytes so far. A scatter leaves no gaps, so that
- * its root can copy many blocks at once. */
-static int64_t place_after(const struct collective *call, int64_t used, int64_t bytes)
-{
-    return bytes < CACHE_LINE || collective_is_one_to_all(call)
-               ? used
-               : (int64_t)round_up(used, CACHE_LINE);
-}
-
-static int64_t payload_bytes(const struct collective *call, int64_t longest)
-{
-    int count = destination_count(call);
-    int64_t used = count * (int64_t)sizeof(struct directory_entry);
-    for (int i = 0; i < count; i++) {
-        int64_t bytes = block_at(&call->send, i).bytes;
-        if (bytes > ENTRY_DATA_BYTES && bytes <= longest &&
-            destination_at(call, i) != MPI_PROC_NULL)
-            used = place_after(call, used, bytes) + bytes;
-    }
-    return used;
-}
-
-/* Planning. */
-
-static void list_ranks(struct irregular_sources *sources, const struct coll_run *run)
-{
-    const struct collective *call = run->call;
-    int size = call->comm->size, entry = collective_is_all_to_one(call) ? 0 : call->comm->rank;
-    bool is_root = call->comm->rank == call->root, has_one_source = collective_is_one_to_all(call);
-    const int *order = has_one_source ? &call->root : sources_order(run);
-    int turns = has_one_source                               ? !is_root
-                : is_root || !collective_is_all_to_one(call) ? size - 1
-                                                             : 0,
-        count = 0;
-    if (unlikely(!sources->list))
-        sources->list = memory_zeroed(size, sizeof *sources->list);
-    for (int turn = 0; turn < turns; turn++)
-        if (block_at(&call->receive, order[turn]).bytes > 0)
-            sources->list[count++] = (struct irregular_source){order[turn], order[turn], entry};
-    sources->count = count;
-}
-
-/* A rank that is a neighbour several times gets its blocks in order. On a grid, what was sent
- * towards the lower neighbour arrives from the upper one. In a graph the entry is looked up later.
- */
-static void list_neighbours(struct irregular_sources *sources, const struct collective *call)
-{
-    sources->list = memory_zeroed(call->source_count + 1, sizeof *sources->list);
-    for (int i = 0; i < call->source_count; i++) {
-        int block = call->is_cartesian ? i ^ 1 : i;
-        if (call->sources[block] != MPI_PROC_NULL)
-            sources->list[sources->count++] = (struct irregular_source){
-                call->sources[block], block, call->is_cartesian ? i : NOT_FOUND};
-    }
-}
-
-static bool are_neighbours_mutual(const struct collective *call)
-{
-    bool *is_source = memory_zeroed(call->comm->size, sizeof *is_source), are_mutual = true;
-    for (int i = 0; i < call->source_count; i++)
-        if (call->sources[i] != MPI_PROC_NULL)
-            is_source[call->sources[i]] = true;
-    for (int i = 0; i < call->destination_count; i++)
-        are_mutual &= call->destinations[i] == MPI_PROC_NULL || is_source[call->destinations[i]];
-    free(is_source);
-    return are_mutual;
-}
-
-static void make_plan(struct coll_run *run, struct irregular_plan *plan)
-{
-    const struct collective *call = run->call;
-    if (!is_among_neighbours(call)) {
-        list_ranks(&plan->ranks, run);
-    } else if (unlikely(!plan->neighbours.list)) {
-        list_neighbours(&plan->neighbours, call);
-        plan->is_mutual = are_neighbours_mutual(call);
-    }
-    plan->longest = longest_block(run);
-    plan->payload_bytes = payload_bytes(call, plan->longest);
-    plan->is_kept = run->tag & TAG_PERSISTENT;
-}
+/* A flag's total is the number of entries times PLACES, plus the payload's place. */
+enum { IN_SLOTS, IN_HEAP, IN_PAIR_BUFFER, PLACES = 4 };
 
 /* Sending. */
 
@@ -215,7 +65,7 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
 {
     const struct collective *call = run->call;
     int count = destination_count(call);
-    int64_t used = count * (int64_t)sizeof(struct directory_entry);
+    int64_t used = directory_bytes(call);
     /* Where all write at once, going through memory would only use up its bandwidth. */
     bool may_stream = collective_is_one_to_all(call);
     struct joint_copy joint = {0};
@@ -261,7 +111,7 @@ NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
     plan->staging = heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(plan), node);
     if (unlikely(!plan->staging)) {
         longest = ENTRY_DATA_BYTES;
-        plan->payload_bytes = payload_bytes(run->call, longest);
+        plan->payload_bytes = directory_payload_bytes(run->call, longest);
         plan->is_kept = false;
         plan->staging =
             heap_require(heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(plan), node));
@@ -271,10 +121,13 @@ NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
     return true;
 }
 
-static char *reserve(struct coll_run *run, int64_t bytes)
+static char *reserve(struct coll_run *run, int64_t bytes, int place)
 {
     const struct collective *call = run->call;
-    if (is_among_neighbours(call) && !run->slots->irregular.is_mutual)
+    const struct slots *slots = run->slots;
+    if (place == IN_PAIR_BUFFER)
+        return slots_reserve_small(run) ? swap_buffer(slots, slots->rank, 1 - slots->rank) : NULL;
+    if (is_among_neighbours(call) && !slots->irregular.is_mutual)
         return slots_reserve_for(run, bytes, FOR_NEIGHBOURS);
     return slots_reserve_for(run, bytes, collective_is_all_to_one(call) ? call->root : FOR_ALL);
 }
@@ -291,7 +144,7 @@ static void wake_destinations(const struct coll_run *run, int count)
     int awaiting = 0;
     for (int i = 0; i < count; i++)
         awaiting += is_awaited_by(run->call, i);
-    if (awaiting > run->slots->size / 2) {
+    if (awaiting > run->slots->size / 2 || swaps_payloads(run)) {
         slots_wake_all(run->slots);
         return;
     }
@@ -300,24 +153,30 @@ static void wake_destinations(const struct coll_run *run, int count)
             peer_wake(run->slots->group->members[destination_at(run->call, i)]);
 }
 
+static int place_for(const struct coll_run *run, int64_t bytes)
+{
+    if (bytes > FLAG_INLINE_BYTES && swaps_payloads(run) && bytes <= run->slots->room_per_member)
+        return IN_PAIR_BUFFER;
+    return bytes > slots_step_bytes(run->slots->size) ? IN_HEAP : IN_SLOTS;
+}
+
 static bool publish(struct coll_run *run, struct irregular_plan *plan)
 {
     struct slots *slots = run->slots;
-    int count = destination_count(run->call);
-    if (count == 0) /* even a rank that waits for nobody must not run too far ahead */
+    int count = destination_count(run->call), place = place_for(run, plan->payload_bytes);
+    if (count == 0 && !swaps_payloads(run)) /* even so, it must not run too far ahead */
         return (!is_among_neighbours(run->call) && plan->ranks.count > 0) ||
                slots_may_take_step(run);
-    if (plan->payload_bytes > slots_step_bytes(slots->size)) {
+    if (place == IN_HEAP) {
         if (!stage(run, plan))
             return false;
     } else {
-        char *room = reserve(run, plan->payload_bytes);
+        char *room = reserve(run, plan->payload_bytes, place);
         if (!room)
             return false;
         fill(run, room, plan->longest);
     }
-    flag_publish(slots_write_note(slots, 2 * (int64_t)count + (plan->staging ? IS_STAGED : 0)),
-                 slots->step);
+    flag_publish(slots_write_note(slots, (int64_t)count * PLACES + place), slots->step);
     if (unlikely(slots_may_have_sleepers(slots)))
         wake_destinations(run, count);
     run->moved = true;
@@ -326,11 +185,37 @@ static bool publish(struct coll_run *run, struct irregular_plan *plan)
 
 /* Receiving. */
 
+static struct irregular_sources *sources_of(const struct coll_run *run)
+{
+    struct irregular_plan *plan = &run->slots->irregular;
+    return is_among_neighbours(run->call) ? &plan->neighbours : &plan->ranks;
+}
+
+/* A block that will probably come by message gets its receive before its entry is there, to be
+ * cancelled if the entry says otherwise. So no other message may match that, as one for a repeated
+ * edge or for a persistent call's next start would. */
+NOINLINE static void post_receives(struct coll_run *run, int64_t longest)
+{
+    if (run->tag & TAG_PERSISTENT || swaps_in_place(run->call))
+        return;
+    const struct irregular_sources *sources = sources_of(run);
+    for (struct irregular_source *source = sources->list; source < sources->list + sources->count;
+         source++) {
+        struct payload block = block_at(&run->call->receive, source->block);
+        if (block.bytes > longest && !source->is_repeated) {
+            schedule_receive(run, run->comm, source->rank, block);
+            source->posted = run->schedule.count;
+        }
+    }
+}
+
 static const struct directory_entry *directory_of(const struct slots *slots, int rank,
                                                   const struct flag_line *flag)
 {
-    if (likely(!(flag_total(flag) & IS_STAGED)))
+    if (likely(flag_total(flag) % PLACES == IN_SLOTS))
         return (const struct directory_entry *)flag_payload(flag, slots, rank);
+    if (flag_total(flag) % PLACES == IN_PAIR_BUFFER)
+        return (const struct directory_entry *)swap_received(slots, rank);
     shared_address staging;
     memcpy(&staging, flag->data, sizeof staging);
     return job_at(slots->group->members[rank]->job, staging);
@@ -362,7 +247,7 @@ ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *sources
     static const struct directory_entry missing;
     struct irregular_source *source = (struct irregular_source *)sources + turn;
     const struct directory_entry *directory = directory_of(run->slots, source->rank, flag);
-    int entry_count = (int)(flag_total(flag) / 2);
+    int entry_count = (int)(flag_total(flag) / PLACES);
     if (unlikely(source->entry == NOT_FOUND))
         find_entries(run->slots, source, directory, entry_count);
     if (unlikely(source->entry >= entry_count)) {
@@ -384,10 +269,17 @@ ALWAYS_INLINE void read_block(struct coll_run *run, const void *sources, int tur
                               const struct flag_line *flag, const char *found)
 {
     (void)flag;
-    const struct irregular_source *source = (const struct irregular_source *)sources + turn;
+    struct irregular_source *source = (struct irregular_source *)sources + turn;
     const struct directory_entry *entry = (const struct directory_entry *)found;
     struct payload block = block_at(&run->call->receive, source->block);
     int64_t bytes = entry->bytes;
+    if (unlikely(source->posted)) {
+        int action = source->posted - 1;
+        source->posted = 0;
+        if (bytes == BY_MESSAGE)
+            return;
+        schedule_cancel(run, action);
+    }
     if (unlikely(bytes > block.bytes)) {
         run_fail(run, MPI_ERR_TRUNCATE, source->rank);
         bytes = block.bytes;
@@ -416,8 +308,7 @@ static void note_sources_read(struct coll_run *run, struct irregular_plan *plan)
 
 static bool read_blocks(struct coll_run *run, struct irregular_plan *plan)
 {
-    const struct irregular_sources *sources =
-        is_among_neighbours(run->call) ? &plan->neighbours : &plan->ranks;
+    const struct irregular_sources *sources = sources_of(run);
     bool has_all =
         sources_read(run, sources->count, sources->list,
                      (struct source_reader){rank_at, locate_entry, prefetch_block, read_block});
@@ -438,17 +329,29 @@ static struct payload gathered_block(const struct coll_run *run, int source,
     return payload_of_bytes((const char *)entry + entry->offset, bytes);
 }
 
-static void copy_own_block(struct coll_run *run)
+static void copy_to_self(struct coll_run *run, int block, int sent_block)
+{
+    struct payload to = block_at(&run->call->receive, block),
+                   from = block_at(&run->call->send, sent_block);
+    if (!payload_copy(&to, &from))
+        run_fail(run, MPI_ERR_TRUNCATE, run->comm->rank);
+}
+
+static void copy_own_blocks(struct coll_run *run, const struct irregular_plan *plan)
 {
     const struct collective *call = run->call;
     int own = run->comm->rank;
-    if (call->in_place || is_among_neighbours(call) ||
-        !rank_range_includes(collective_sources(call), own) ||
-        !rank_range_includes(collective_destinations(call), own))
+    if (!is_among_neighbours(call)) {
+        if (!call->in_place && rank_range_includes(collective_sources(call), own) &&
+            rank_range_includes(collective_destinations(call), own))
+            copy_to_self(run, own, own);
         return;
-    struct payload to = block_at(&call->receive, own), from = block_at(&call->send, own);
-    if (!payload_copy(&to, &from))
-        run_fail(run, MPI_ERR_TRUNCATE, own);
+    }
+    for (int i = 0; i < plan->own.count; i++)
+        if (likely(plan->own.list[i].entry < call->destination_count))
+            copy_to_self(run, plan->own.list[i].block, plan->own.list[i].entry);
+        else
+            run_fail(run, MPI_ERR_TOPOLOGY, own);
 }
 
 /* Messages go on while the rank waits for flags. In place they must wait for the whole plan. */
@@ -456,6 +359,17 @@ static void begin_messages(struct coll_run *run)
 {
     if (unlikely(run->schedule.begun < run->schedule.count) && !swaps_in_place(run->call))
         schedule_begin(run);
+}
+
+static bool finish_step(struct coll_run *run)
+{
+    if (!swaps_payloads(run))
+        slots_finish(run, false);
+    else if (slots_look_at(run, 1 - run->slots->rank))
+        swap_finish(run);
+    else
+        return false;
+    return true;
 }
 
 static bool release_staging(struct coll_run *run, struct irregular_plan *plan)
@@ -473,12 +387,14 @@ bool flat_irregular(struct coll_run *run)
     int *phase = &run->position.phase;
     if (*phase == PUBLISHING) {
         if (!plan->is_kept)
-            make_plan(run, plan);
+            irregular_plan_make(run, plan);
         run->schedule = (struct schedule){0};
         if (!publish(run, plan))
             return false;
+        if (unlikely(plan->longest_expected > plan->longest))
+            post_receives(run, plan->longest);
         begin_messages(run);
-        copy_own_block(run);
+        copy_own_blocks(run, plan);
         if (collective_is_all_to_one(run->call) && run->comm->rank != run->call->root)
             sources_prefetch_for_root(run, plan->payload_bytes, gathered_block);
         *phase = READING;
@@ -486,9 +402,8 @@ bool flat_irregular(struct coll_run *run)
     if (*phase == READING) {
         bool has_all = read_blocks(run, plan);
         begin_messages(run);
-        if (!has_all)
+        if (!has_all || !finish_step(run))
             return false;
-        slots_finish(run, false);
         if (swaps_in_place(run->call))
             direct_plan_swaps(run, plan->longest);
         *phase = RELEASING;

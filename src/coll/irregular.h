@@ -8,8 +8,10 @@
 
 struct irregular_source {
     int rank;
-    int block; /* of this rank's, that the data is for */
-    int entry; /* in the source's directory */
+    int block;        /* of this rank's, that the data is for */
+    int entry;        /* in the source's directory */
+    int posted;       /* the schedule's length with its receive, until its entry is read; or 0 */
+    bool is_repeated; /* as a neighbour */
 };
 
 struct irregular_sources {
@@ -19,11 +21,16 @@ struct irregular_sources {
 
 /* Zero at the start. */
 struct irregular_plan {
-    struct irregular_sources ranks;      /* of the latest call that is not among neighbours */
-    struct irregular_sources neighbours; /* for good, as a topology never changes */
-    bool is_mutual;           /* every neighbour that is a destination is also a source */
+    struct irregular_sources ranks; /* of the latest call that is not among neighbours */
+
+    /* Made once, as a topology never changes. */
+    struct irregular_sources neighbours, own; /* the latter where the rank is its own neighbour */
+    int partners;                             /* the destinations that are other ranks */
+    bool is_mutual;                           /* each of those is also a source */
+
     uint64_t neighbours_step; /* of the latest call among them */
     int64_t longest;          /* block that does not go by message */
+    int64_t longest_expected;
     int64_t payload_bytes;
     bool is_kept;           /* for a persistent call's next start */
     shared_address staging; /* the block from the heap, while the step lasts */
@@ -33,6 +40,7 @@ static inline void irregular_plan_destroy(struct irregular_plan *plan)
 {
     free(plan->ranks.list);
     free(plan->neighbours.list);
+    free(plan->own.list);
 }
 
 #endif

@@ -171,6 +171,11 @@ void schedule_begin(struct coll_run *run)
     begin_actions(run);
 }
 
+void schedule_cancel(struct coll_run *run, int action)
+{
+    request_cancel(run->schedule.actions[action].request);
+}
+
 bool schedule_advance(struct coll_run *run)
 {
     struct schedule *schedule = &run->schedule;

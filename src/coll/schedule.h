@@ -39,6 +39,9 @@ char *schedule_scratch(struct coll_run *run, int64_t bytes);
 /* Begins what has been planned so far. The planner may go on, but takes no more scratch memory. */
 void schedule_begin(struct coll_run *run);
 
+/* For a receive that has begun, and that no message will match. Actions are numbered from 0. */
+void schedule_cancel(struct coll_run *run, int action);
+
 /* The `algorithm` of every schedule. It leaves a finished one empty. */
 bool schedule_advance(struct coll_run *run);
 

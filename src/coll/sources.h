@@ -81,7 +81,7 @@ sources_prefetch_for_root(struct coll_run *run, int64_t own_bytes,
     const struct slots *slots = run->slots;
     const struct hierarchy *hierarchy = &slots->hierarchy;
     int root = run->call->root;
-    if (likely(own_bytes < LEAST_BYTES) ||
+    if (likely(own_bytes < LEAST_BYTES) || hierarchy->domain_count == 1 ||
         hierarchy->domain_numbers[root] != hierarchy->domain_numbers[slots->rank])
         return;
     if (!run->is_task)

@@ -44,7 +44,8 @@ class Job:
     warm_up: int = 0
 
     def command(self, build):
-        placement = ["--map-by", "l3cache", "--bind-to", "core"] if "HWLOC_SYNTHETIC" in self.settings else []
+        unit = "core" if self.seed % 2 else "l3cache"  # consecutive ranks share an L3, or none do
+        placement = ["--map-by", unit, "--bind-to", "core"] if "HWLOC_SYNTHETIC" in self.settings else []
         words = ["env", *(f"{name}={value}" for name, value in self.settings.items()),
                  build / "bin/mpiexec", "-n", self.ranks, *placement, "--timeout", SECONDS_ALLOWED + 20 * self.warm_up,
                  build / "tests/random/programs", "--seed", self.seed, "--programs", self.programs,

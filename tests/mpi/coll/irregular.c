@@ -18,7 +18,7 @@ static int all_short(int from, int to, int number)
     return (from + to + number) % 2 ? SHORT : 2;
 }
 
-/* At 17 ranks this is more than a step holds. */
+/* At 17 ranks this is more than a step holds. Two swap it. */
 static int all_medium(int from, int to, int number)
 {
     return MEDIUM + (from + to + number) % 48;
@@ -87,8 +87,8 @@ static void test_patterns(void)
     int64_t before = message_bytes();
     for (int number = 0; number < MANY_CALLS; number++)
         exchange(number < MANY_CALLS / 2 ? mostly_empty : all_short, number, false);
-    if (world_size == 17)
-        exchange(all_medium, 0, false);
+    for (int number = 0; world_size != 5 && number < 3; number++)
+        exchange(all_medium, number, false);
     CHECK_EQUAL(message_bytes(), before);
 }
 
@@ -135,6 +135,66 @@ static void test_late_root(void)
     }
 }
 
+/* Ranks in several domains, as under placed_moves.sh, keep even long blocks on slots. */
+static void test_long_gathers(void)
+{
+    enum { GATHERED = 70000 };
+    static int block[GATHERED], all[MOST_RANKS * GATHERED];
+    int counts[MOST_RANKS], starts[MOST_RANKS];
+    for (int number = 0; number < 4; number++) {
+        int root = 5 * number % world_size,
+            count = number < 3 ? 5 * MEDIUM * (number + 1) : GATHERED;
+        for (int i = 0; i < world_size; i++) {
+            counts[i] = count;
+            starts[i] = i * count;
+        }
+        for (int k = 0; k < count; k++)
+            block[k] = seed(world_rank, root, k);
+        int64_t before = message_bytes();
+        if (count == GATHERED)
+            MPI_Gather(block, count, MPI_INT, all, count, MPI_INT, root, WORLD);
+        else
+            MPI_Gatherv(block, count, MPI_INT, all, counts, starts, MPI_INT, root, WORLD);
+        if (number == 0 && getenv("HWLOC_SYNTHETIC"))
+            CHECK_EQUAL(message_bytes(), before);
+        for (int k = 0; world_rank == root && k < world_size * count; k++)
+            CHECK_EQUAL(all[k], seed(k / count, root, k % count));
+    }
+}
+
+/* Every rank has two edges to the next, two to itself and, if `edges` is 5, one to the rank before.
+ * Every receive has room for a long block, and now and then a rank is late. */
+static void test_neighbours_with_spare_room(int edges)
+{
+    enum { EDGES = 5 };
+    static int out[EDGES][LONG], in[EDGES][LONG];
+    int next = (world_rank + 1) % world_size, before = (world_rank + world_size - 1) % world_size;
+    int destinations[] = {next, world_rank, next, world_rank, before};
+    int sources[] = {before, world_rank, before, world_rank, next};
+    int counts[EDGES], rooms[EDGES], starts[EDGES], weights[EDGES] = {0};
+    MPI_Comm graph;
+    MPI_Dist_graph_create_adjacent(WORLD, edges, sources, weights, edges, destinations, weights,
+                                   MPI_INFO_NULL, 0, &graph);
+    for (int number = 0; number < MANY_CALLS; number++) {
+        for (int i = 0; i < edges; i++) {
+            counts[i] = mixed(world_rank, i, number);
+            rooms[i] = LONG;
+            starts[i] = i * LONG;
+            out[i][0] = out[i][counts[i] ? counts[i] - 1 : 0] = seed(world_rank, i, number);
+            in[i][0] = UNTOUCHED;
+        }
+        if (number % 7 == 0 && world_rank == number % world_size)
+            usleep(2000);
+        MPI_Neighbor_alltoallv(out, counts, starts, MPI_INT, in, rooms, starts, MPI_INT, graph);
+        for (int i = 0; i < edges; i++) {
+            int count = mixed(sources[i], i, number);
+            CHECK_EQUAL(in[i][0], count ? seed(sources[i], i, number) : UNTOUCHED);
+            CHECK(!count || in[i][count - 1] == in[i][0]);
+        }
+    }
+    MPI_Comm_free(&graph);
+}
+
 static void scatter_unmatched(int sent, int room)
 {
     static int out[LONG], in[LONG + 1];
@@ -167,6 +227,9 @@ int main(void)
     test_patterns();
     test_persistent();
     test_late_root();
+    test_long_gathers();
+    test_neighbours_with_spare_room(4);
+    test_neighbours_with_spare_room(5);
     test_unmatched_counts();
     return test_finish();
 }

@@ -102,8 +102,10 @@ UNIT_TEST(reading_goes_round_the_domains)
         places[i] = core_place(i);
     struct hierarchy hierarchy;
     hierarchy_build(&hierarchy, places, SIZE, 13);
-    const int order[] = {14, 15, 8, 9, 10, 11, 12, 18, 16, 17, 5, 6, 7, 0, 1, 2, 3, 4};
+    const int order[] = {14, 15, 8, 9, 10, 18, 11, 12, 16, 17, 5, 6, 7, 0, 1, 2, 3, 4};
     assert_memory_equal(hierarchy.reading_order, order, sizeof order);
+    const int gathered[] = {8, 9, 10, 11, 12, 14, 15, 16, 17, 18, 0, 1, 2, 3, 4, 5, 6, 7};
+    assert_memory_equal(hierarchy.gathering_order, gathered, sizeof gathered);
     hierarchy_destroy(&hierarchy);
 }
 

@@ -1,0 +1,72 @@
+/* What the planning and the carrying out of an irregular call share. See irregular.c. */
+#ifndef HEARTH_COLL_DIRECTORY_H
+#define HEARTH_COLL_DIRECTORY_H
+
+#include "coll/slots.h"
+
+enum { MOST_STAGED_BYTES = 4 * MIB };
+enum { ENTRY_DATA_BYTES = 8, BY_MESSAGE = -1, NOT_FOUND = -1 };
+
+struct directory_entry {
+    int32_t rank;
+    int32_t bytes; /* or BY_MESSAGE */
+    union {
+        char data[ENTRY_DATA_BYTES];
+        int64_t offset; /* from this entry */
+    };
+};
+
+static inline bool is_among_neighbours(const struct collective *call)
+{
+    return call->kind == COLL_NEIGHBOURS;
+}
+
+static inline bool is_exchange(const struct collective *call)
+{
+    return is_among_neighbours(call) || call->kind == COLL_ALLTOALLV;
+}
+
+/* Each then publishes and waits for the other, whatever the sizes. */
+static inline bool swaps_payloads(const struct coll_run *run)
+{
+    return run->slots->size == 2 && is_exchange(run->call);
+}
+
+static inline int destination_count(const struct collective *call)
+{
+    if (is_among_neighbours(call))
+        return call->destination_count;
+    if (collective_is_all_to_one(call))
+        return call->comm->rank != call->root;
+    return collective_destinations(call).count;
+}
+
+static inline int64_t directory_bytes(const struct collective *call)
+{
+    return destination_count(call) * (int64_t)sizeof(struct directory_entry);
+}
+
+/* MPI_PROC_NULL where nothing is to go. A rank's blocks for itself are copied directly. */
+ALWAYS_INLINE int destination_at(const struct collective *call, int index)
+{
+    int rank = is_among_neighbours(call)        ? call->destinations[index]
+               : collective_is_all_to_one(call) ? call->root
+                                                : index;
+    return rank == call->comm->rank ? MPI_PROC_NULL : rank;
+}
+
+/* Where a block goes in a payload that has `used` bytes so far. A scatter leaves no gaps, so that
+ * its root can copy many blocks at once. */
+static inline int64_t place_after(const struct collective *call, int64_t used, int64_t bytes)
+{
+    return bytes < CACHE_LINE || collective_is_one_to_all(call)
+               ? used
+               : (int64_t)round_up(used, CACHE_LINE);
+}
+
+/* Of the directory, and of the blocks up to `longest` that follow it. */
+int64_t directory_payload_bytes(const struct collective *call, int64_t longest);
+
+void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan);
+
+#endif
