@@ -13,11 +13,12 @@ static bool is_function(const struct symbol *symbol, const char *name)
     return symbol->function && strcmp(symbol->function, name) == 0;
 }
 
-static bool is_in_libc(const struct symbol *symbol)
+static bool is_in_libc(struct job *job, code_address address)
 {
     static const char *const names[] = {"libc.so", "libc-2", "libpthread"};
-    for (size_t i = 0; i < LENGTH_OF(names); i++)
-        if (strncmp(basename(symbol->module), names[i], strlen(names[i])) == 0)
+    const struct module_record *module = module_of_address(job, address);
+    for (size_t i = 0; module && i < LENGTH_OF(names); i++)
+        if (strncmp(basename(module->path), names[i], strlen(names[i])) == 0)
             return true;
     return false;
 }
@@ -31,30 +32,30 @@ static bool is_fortran_start(const struct symbol *symbol, const struct symbol *c
             (extension && strncasecmp(extension, ".f", 2) == 0));
 }
 
-/* The C library starts each thread, after the program's _start for the first. */
-static void drop_start(struct callers *callers)
+/* The C library starts each thread, after the program's _start for the first. These frames are not
+ * even looked up, since its debug information takes far longer to read than a small program's. */
+static int depth_without_start(struct job *job, const struct stack *stack)
 {
-    const struct symbol **items = callers->items;
-    int count = callers->count;
-    if (count >= 2 && is_in_libc(items[count - 2]))
-        count--;
-    while (count > 0 && is_in_libc(items[count - 1]))
-        count--;
-    if (count >= 2 && is_fortran_start(items[count - 1], items[count - 2]))
-        count--;
-    callers->count = count;
+    int depth = (int)stack->depth;
+    if (depth >= 2 && is_in_libc(job, stack->frames[depth - 2]))
+        depth--;
+    while (depth > 0 && is_in_libc(job, stack->frames[depth - 1]))
+        depth--;
+    return depth;
 }
 
 struct callers callers_of_stack(struct job *job, const struct stack *stack)
 {
     struct callers callers = {0};
-    for (int i = 0; i < stack->depth; i++)
+    for (int i = 0, depth = depth_without_start(job, stack); i < depth; i++)
         for (const struct symbol *symbol = symbol_in_job(job, stack->frames[i]);
              symbol && !symbol_is_hearths(symbol); symbol = symbol->inlined_into) {
             callers.items = memory_resize(callers.items, callers.count + 1, sizeof *callers.items);
             callers.items[callers.count++] = symbol;
         }
-    drop_start(&callers);
+    if (callers.count >= 2 &&
+        is_fortran_start(callers.items[callers.count - 1], callers.items[callers.count - 2]))
+        callers.count--;
     return callers;
 }
 
