@@ -157,11 +157,6 @@ static inline void tally_set(tally *number, int64_t value)
     atomic_store_explicit(number, value, memory_order_relaxed);
 }
 
-static inline void tally_add(tally *number, int64_t amount)
-{
-    atomic_fetch_add_explicit(number, amount, memory_order_relaxed);
-}
-
 /* Class 0 is empty messages, and class k those of at most 2^(k-1) bytes that fit no lower one. */
 static inline int profile_size_class(int64_t bytes)
 {

@@ -21,16 +21,16 @@
 enum {
     SAMPLE_INTERVAL = MILLISECOND,
     FIRST_LOOK_INTERVAL = 10 * MILLISECOND,
-    /* Looking at the pages walks the page tables, so the looks get ever further apart. */
-    PAGES_INTERVAL_PER_COST = 100,
-    THREADS_INTERVAL_PER_COST = 400,
+    /* Of a look at /proc. The ranks that share a core share its allowance for threads. */
+    PAGES_INTERVAL_PER_COST = 200,
+    THREADS_INTERVAL_PER_COST = 1000,
 };
 
 atomic_int entry_mode = ENTRY_CLOSED;
 atomic_bool profile_has_details;
 static atomic_bool is_watched, wants_pause;
 
-static tally sampled_at;
+static tally sampled_at, look_due_at;
 static int64_t pages_due_at, threads_due_at, threads_interval, switched_at; /* under the lock */
 
 /* The launcher's plan tells more than the kernel on a simulated machine, and where OpenMP has
@@ -93,14 +93,25 @@ static void *make_row(const void *argument)
 }
 
 /* If there is no room, the scope is left out. */
-static struct profile_row *find_row(const struct profile_site *site,
-                                    const struct profile_scope *scope)
+static NOINLINE struct profile_row *change_row(struct store_entry *site,
+                                               const struct profile_scope *scope)
+{
+    struct row_model model = {site->record, scope};
+    if (!store_require(model.site, (uintptr_t)scope, make_row, &model))
+        return store_require(model.site, 0, make_row, &(struct row_model){model.site, NULL});
+    const struct store_entry *found = store_find(model.site, (uintptr_t)scope);
+    atomic_store_explicit(&site->latest, found, memory_order_release);
+    return found->record;
+}
+
+static inline struct profile_row *find_row(struct store_entry *site,
+                                           const struct profile_scope *scope)
 {
     if (unlikely(!site))
         return NULL;
-    struct profile_row *row =
-        store_require(site, (uintptr_t)scope, make_row, &(struct row_model){site, scope});
-    return row ? row : store_require(site, 0, make_row, &(struct row_model){site, NULL});
+    const struct store_entry *latest = atomic_load_explicit(&site->latest, memory_order_acquire);
+    return likely(latest && latest->key == (uintptr_t)scope) ? latest->record
+                                                             : change_row(site, scope);
 }
 
 static void show_row(struct rank_profile *profile, const struct profile_row *row)
@@ -156,31 +167,44 @@ static bool is_still_wanted(int64_t now)
     return false;
 }
 
+/* The cost of a look is taken from this, since on a crowded machine it may be long interrupted. */
+static int64_t cpu_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (int64_t)used.tv_sec * SECOND + used.tv_nsec;
+}
+
 static void look_at_threads(bool counts)
 {
-    /* Time on the CPU, since on a crowded machine a look may be interrupted for long. */
-    struct timespec before, after;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
+    int64_t before = cpu_time();
     threads_look(counts);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
-    int64_t cost = (after.tv_sec - before.tv_sec) * SECOND + after.tv_nsec - before.tv_nsec;
-    threads_interval = max64(FIRST_LOOK_INTERVAL, cost * THREADS_INTERVAL_PER_COST);
+    int64_t sharers = max64(1, own_job->header->size / own_job->header->usable_cpus);
+    threads_interval =
+        max64(FIRST_LOOK_INTERVAL, (cpu_time() - before) * sharers * THREADS_INTERVAL_PER_COST);
     threads_due_at = clock_now() + threads_interval;
+}
+
+/* That walks the page tables, so the looks get ever further apart. */
+static void look_at_pages(struct rank_profile *profile, int64_t now)
+{
+    int64_t before = cpu_time();
+    pages_keep_most(profile->pages);
+    pages_due_at = now + max64(now - tally_read(&profile->began),
+                               (cpu_time() - before) * PAGES_INTERVAL_PER_COST);
 }
 
 static void look_at_process(struct rank_profile *profile, int64_t now, bool is_last)
 {
-    if (!profile_is_detailed() || !store_try_lock())
+    if ((!is_last && now < tally_read(&look_due_at)) || !profile_is_detailed() || !store_try_lock())
         return;
     int programs_errno = errno;
     if (is_last || now >= threads_due_at) {
         look_at_threads(!is_paused(profile));
     }
-    if (is_last || now >= pages_due_at) {
-        pages_keep_most(profile->pages);
-        pages_due_at = now + max64(now - tally_read(&profile->began),
-                                   (clock_now() - now) * PAGES_INTERVAL_PER_COST);
-    }
+    if (is_last || now >= pages_due_at)
+        look_at_pages(profile, now);
+    tally_set(&look_due_at, min64(threads_due_at, pages_due_at));
     errno = programs_errno;
     store_unlock();
 }
@@ -314,14 +338,16 @@ void profile_enter(struct visit *visit, const char *call, struct caller caller,
     if (unlikely(!profile || fork_depth()))
         return;
     visit->is_detailed = profile_is_detailed();
-    visit->site = visit->is_detailed ? site_of_caller(call, caller) : site_without_place(call);
+    struct store_entry *site =
+        visit->is_detailed ? site_of_caller(call, caller) : site_without_place(call);
+    visit->site = site ? site->record : NULL;
     visit->bytes = visit->sample = visit->late_at = 0;
     if (visit->is_detailed) {
         visit->awaited = (struct partners_awaited){.scope = scope};
         visit->outer = thread_self()->visit;
         thread_self()->visit = visit;
     }
-    struct profile_row *row = is_paused(profile) ? NULL : find_row(visit->site, scope);
+    struct profile_row *row = is_paused(profile) ? NULL : find_row(site, scope);
     visit->began = clock_now();
     if (unlikely(!is_still_wanted(visit->began)))
         return;

@@ -32,6 +32,12 @@ static inline enum entry_mode entry_mode_now(void)
 void profile_open(void);
 void profile_close(void);
 
+/* From now on several threads may be in calls at once. */
+static inline void profile_expect_threads(void)
+{
+    atomic_store_explicit(&store_has_threads, true, memory_order_relaxed);
+}
+
 /* While calls are watched (api/watched_call.h), they too take the instrumented entry. */
 void profile_set_watched(bool watched);
 

@@ -1,7 +1,5 @@
 #include "runtime/profile_site.h"
 
-#include "runtime/profile_store.h"
-
 #include <errno.h>
 #include <link.h>
 #include <stdio.h>
@@ -120,9 +118,9 @@ static void *make_site_without_place(const void *call)
     return make_site(call, 0);
 }
 
-const struct profile_site *site_without_place(const char *call)
+struct store_entry *site_without_place(const char *call)
 {
-    return store_require(call, 0, make_site_without_place, call);
+    return store_require(call, 0, make_site_without_place, call) ? store_find(call, 0) : NULL;
 }
 
 /* Indexes the frames of our own, and returns the owner of the entry for the last frame. */
@@ -134,18 +132,16 @@ static const void *index_steps(const char *call, const struct path *path)
         const struct store_entry *entry = store_find(owner, frame->address);
         if (!entry) {
             const char *slot = (const char *)return_slot(frame);
-            entry = store_add((struct store_entry){.owner = owner,
-                                                   .key = frame->address,
-                                                   .number = slot ? slot - path->caller.frame : 0});
+            entry = store_add(owner, frame->address, NULL, slot ? slot - path->caller.frame : 0);
         }
         owner = entry;
     }
     return owner;
 }
 
-static COLD const struct profile_site *learn_path(const char *call, struct caller caller)
+static COLD struct store_entry *learn_path(const char *call, struct caller caller)
 {
-    const struct profile_site *unknown = site_without_place(call);
+    struct store_entry *unknown = site_without_place(call);
     if (!unknown || atomic_load_explicit(&profile_own()->is_full, memory_order_relaxed))
         return unknown;
     int programs_errno = errno;
@@ -157,21 +153,20 @@ static COLD const struct profile_site *learn_path(const char *call, struct calle
     errno = programs_errno;
     store_lock();
     const void *owner = index_steps(call, &path);
-    const struct store_entry *entry = store_find(owner, last);
+    struct store_entry *entry = store_find(owner, last);
     if (!entry) {
         void *site = place ? make_site(call, place) : NULL;
-        entry = store_add((struct store_entry){
-            .owner = owner, .key = last, .record = site ? site : (void *)unknown});
+        entry = store_add(owner, last, site ? site : unknown->record, 0);
     }
     store_unlock();
-    return entry->record ? entry->record : unknown;
+    return entry->record ? entry : unknown;
 }
 
-__attribute__((no_sanitize_address)) const struct profile_site *site_of_caller(const char *call,
-                                                                               struct caller caller)
+__attribute__((no_sanitize_address)) struct store_entry *site_of_caller(const char *call,
+                                                                        struct caller caller)
 {
-    const struct store_entry *entry = store_find(call, caller.address);
+    struct store_entry *entry = store_find(call, caller.address);
     while (entry && entry->number)
         entry = store_find(entry, *(const uintptr_t *)(caller.frame + entry->number));
-    return likely(entry && entry->record) ? entry->record : learn_path(call, caller);
+    return likely(entry && entry->record) ? entry : learn_path(call, caller);
 }

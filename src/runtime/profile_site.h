@@ -10,7 +10,7 @@
 #ifndef HEARTH_RUNTIME_PROFILE_SITE_H
 #define HEARTH_RUNTIME_PROFILE_SITE_H
 
-#include "observe/profile.h"
+#include "runtime/profile_store.h"
 
 struct caller {
     uintptr_t address; /* that the instrumented entry returns to */
@@ -19,8 +19,9 @@ struct caller {
 
 #define CALLER ((struct caller){(uintptr_t)__builtin_return_address(0), __builtin_frame_address(0)})
 
-/* `call` is a literal. Both return NULL if there is no room. */
-const struct profile_site *site_of_caller(const char *call, struct caller caller);
-const struct profile_site *site_without_place(const char *call);
+/* Each gives the index entry whose record is the profile_site, or NULL if there is no room. `call`
+ * is a literal. */
+struct store_entry *site_of_caller(const char *call, struct caller caller);
+struct store_entry *site_without_place(const char *call);
 
 #endif

@@ -6,9 +6,10 @@
 
 #include <string.h>
 
-enum { BLOCK_BYTES = 16 * KIB };
+enum { BLOCK_BYTES = 16 * KIB, BLOCK_ENTRIES = 256 };
 
-_Atomic(const struct store_entry *) store_buckets[1 << STORE_BUCKET_BITS];
+_Atomic(struct store_index *) store_index;
+atomic_bool store_has_threads;
 _Atomic(struct rank_profile *) store_profile;
 
 FORK_SAFE_MUTEX(lock);
@@ -30,12 +31,46 @@ void store_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-const struct store_entry *store_add(struct store_entry entry)
+static void insert(struct store_index *index, struct store_entry *entry)
 {
-    _Atomic(const struct store_entry *) *bucket = store_bucket(entry.owner, entry.key);
-    entry.next = atomic_load_explicit(bucket, memory_order_relaxed);
-    const struct store_entry *added = memory_copy(&entry, sizeof entry);
-    atomic_store_explicit(bucket, added, memory_order_release);
+    uint64_t slot = store_first_slot(entry->owner, entry->key);
+    while (atomic_load_explicit(&index->slots[slot & index->mask], memory_order_relaxed))
+        slot++;
+    atomic_store_explicit(&index->slots[slot & index->mask], entry, memory_order_release);
+}
+
+static struct store_index *grow_index(struct store_index *smaller)
+{
+    uint64_t slots = smaller ? 2 * (smaller->mask + 1) : BLOCK_ENTRIES;
+    struct store_index *index = memory_zeroed(1, sizeof *index + slots * sizeof *index->slots);
+    index->mask = slots - 1;
+    index->smaller = smaller;
+    for (uint64_t slot = 0; smaller && slot <= smaller->mask; slot++) {
+        struct store_entry *entry =
+            atomic_load_explicit(&smaller->slots[slot], memory_order_relaxed);
+        if (entry)
+            insert(index, entry);
+    }
+    atomic_store_explicit(&store_index, index, memory_order_release);
+    return index;
+}
+
+/* Entries lie side by side, since a call mostly finds them gone from the caches. */
+struct store_entry *store_add(const void *owner, uint64_t key, void *record, intptr_t number)
+{
+    static struct store_entry *block;
+    static uint64_t count;
+    struct store_index *index = atomic_load_explicit(&store_index, memory_order_relaxed);
+    if (!index || 2 * count > index->mask)
+        index = grow_index(index);
+    if (count % BLOCK_ENTRIES == 0)
+        block = memory_zeroed(BLOCK_ENTRIES, sizeof *block);
+    struct store_entry *added = &block[count++ % BLOCK_ENTRIES];
+    added->owner = owner;
+    added->key = key;
+    added->record = record;
+    added->number = number;
+    insert(index, added);
     return added;
 }
 
@@ -45,7 +80,7 @@ void *store_make(const void *owner, uint64_t key, record_maker *make, const void
     const struct store_entry *entry = store_find(owner, key);
     void *record = entry ? entry->record : make(model);
     if (!entry && record)
-        store_add((struct store_entry){.owner = owner, .key = key, .record = record});
+        store_add(owner, key, record, 0);
     store_unlock();
     return record;
 }

@@ -6,17 +6,23 @@
 #include "base/hash.h"
 #include "observe/profile.h"
 
-enum { STORE_BUCKET_BITS = 13 };
-
 struct store_entry {
     const void *owner; /* with `key`, what it is found by */
     uint64_t key;
     void *record;
-    intptr_t number;
-    const struct store_entry *next;
+    intptr_t number; /* these two are for whoever added it */
+    _Atomic(const struct store_entry *) latest;
 };
 
-extern _Atomic(const struct store_entry *) store_buckets[1 << STORE_BUCKET_BITS] HIDDEN;
+/* Open addressing, at most half full. It grows by being replaced, and old copies stay valid. */
+struct store_index {
+    uint64_t mask;
+    struct store_index *smaller;
+    _Atomic(struct store_entry *) slots[];
+};
+
+extern _Atomic(struct store_index *) store_index HIDDEN;
+extern atomic_bool store_has_threads HIDDEN;
 extern _Atomic(struct rank_profile *) store_profile HIDDEN;
 
 /* NULL until the rank first counts. Pairs with the release in create_profile. */
@@ -25,19 +31,31 @@ static inline struct rank_profile *profile_own(void)
     return atomic_load_explicit(&store_profile, memory_order_acquire);
 }
 
-static inline _Atomic(const struct store_entry *) *store_bucket(const void *owner, uint64_t key)
+/* A locked addition would wait for each cache miss in turn. */
+static inline void tally_add(tally *number, int64_t amount)
 {
-    return &store_buckets[hash_add_word((uintptr_t)owner << 7, key) >> (64 - STORE_BUCKET_BITS)];
+    if (atomic_load_explicit(&store_has_threads, memory_order_relaxed))
+        atomic_fetch_add_explicit(number, amount, memory_order_relaxed);
+    else
+        tally_set(number, tally_read(number) + amount);
 }
 
-static inline const struct store_entry *store_find(const void *owner, uint64_t key)
+static inline uint64_t store_first_slot(const void *owner, uint64_t key)
 {
-    /* Pairs with the release in store_add. */
-    const struct store_entry *entry =
-        atomic_load_explicit(store_bucket(owner, key), memory_order_acquire);
-    while (entry && (entry->owner != owner || entry->key != key))
-        entry = entry->next;
-    return entry;
+    return hash_add_word((uintptr_t)owner << 17, key) >> 32;
+}
+
+static inline struct store_entry *store_find(const void *owner, uint64_t key)
+{
+    /* Both loads pair with releases in store_add. */
+    const struct store_index *index = atomic_load_explicit(&store_index, memory_order_acquire);
+    for (uint64_t slot = store_first_slot(owner, key); index; slot++) {
+        struct store_entry *entry =
+            atomic_load_explicit(&index->slots[slot & index->mask], memory_order_acquire);
+        if (!entry || (entry->owner == owner && entry->key == key))
+            return entry;
+    }
+    return NULL;
 }
 
 /* Returns a new record, or NULL if there is no room. It runs under the lock. */
@@ -66,7 +84,7 @@ void store_lock(void);
 bool store_try_lock(void);
 void store_unlock(void);
 
-const struct store_entry *store_add(struct store_entry entry);
+struct store_entry *store_add(const void *owner, uint64_t key, void *record, intptr_t number);
 
 /* Zeroed, but for its address. NULL if there is no room. A detail also gets none beyond
  * PROFILE_RECORD_BYTES, so that the totals by function stay whole. */

@@ -38,7 +38,7 @@ static struct profile_thread *find_thread(int id, const struct process_stat *sta
     if (thread) {
         thread->id = id;
         thread_count++;
-        store_add((struct store_entry){.owner = &thread_count, .key = key, .record = thread});
+        store_add(&thread_count, key, thread, 0);
     }
     return thread;
 }
@@ -51,7 +51,7 @@ static struct profile_stay *find_stay(const struct profile_thread *thread, int c
         stay->thread = thread->record.self;
         stay->cpu = cpu;
         store_publish(PROFILE_STAYS, &stay->record);
-        store_add((struct store_entry){.owner = thread, .key = cpu, .record = stay});
+        store_add(thread, cpu, stay, 0);
     }
     return stay;
 }

@@ -57,8 +57,10 @@ int runtime_open(int level)
         if (level > runtime_thread_level())
             atomic_store_explicit(&thread_level, level, memory_order_relaxed);
         /* Sessions are independent, so threads may use two at once whatever their levels. */
-        if (level == MPI_THREAD_MULTIPLE || runtime_is_open())
+        if (level == MPI_THREAD_MULTIPLE || runtime_is_open()) {
             progress_expect_threads();
+            profile_expect_threads();
+        }
         if (level == MPI_THREAD_MULTIPLE)
             context_use_all_lanes();
         atomic_fetch_add_explicit(&runtime_holders, 1, memory_order_relaxed);

@@ -83,7 +83,7 @@ static char *describe_row(struct job *job, const struct profile_row *row)
     char *place = quote(label_of_place(job, job_at(job, row->site)));
     char *scope = row->scope ? quote(label_of_scope(job, job_at(job, row->scope))) : NULL;
     char *start =
-        text_format(",\n{\"ph\":\"X\",\"cat\":\"mpi\",\"name\":\"%s\",\"args\":{\"at\":%s%s%s",
+        text_format(",\n{\"ph\":\"X\",\"name\":\"%s\",\"args\":{\"at\":%s%s%s",
                     profile_call_of(job, row), place, scope ? ",\"on\":" : "", scope ? scope : "");
     free(scope);
     free(place);

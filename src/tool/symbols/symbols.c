@@ -20,6 +20,7 @@ struct module {
     Dwfl *session;
     Dwfl_Module *contents; /* NULL if the file cannot be read */
     void *symbols;         /* a search tree, by offset */
+    Dwarf_Die function;    /* of the latest look-up, if its `addr` is set */
     struct module *next;
 };
 
@@ -75,14 +76,15 @@ static Dwarf_Word number_attribute(Dwarf_Die *entry, unsigned name)
 static bool find_scope(Dwarf_Die *parent, Dwarf_Addr address, Dwarf_Die *found)
 {
     Dwarf_Die child;
-    for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child)) {
+    for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child))
         if (dwarf_haspc(&child, address) > 0) {
             *found = child;
             return true;
         }
+    /* Only now, since C++'s namespaces and classes are most of a unit, and seldom hold code. */
+    for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child))
         if (find_scope(&child, address, found))
             return true;
-    }
     return false;
 }
 
@@ -103,29 +105,34 @@ static void enter_inlined(struct symbol *symbol, Dwarf_Die *unit, Dwarf_Die *inl
     symbol->inlined_into = caller;
 }
 
-static void read_debug_information(struct symbol *symbol, Dwfl_Module *contents)
+static void read_debug_information(struct symbol *symbol, struct module *module)
 {
     Dwarf_Addr bias;
-    Dwarf_Die *unit = find_unit(contents, symbol->offset, &bias);
+    Dwarf_Die *unit = find_unit(module->contents, symbol->offset, &bias);
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, symbol->offset - bias) : NULL;
     if (!line)
         return;
-    for (Dwarf_Die scope = *unit; find_scope(&scope, symbol->offset - bias, &scope);)
+    /* A search walks the whole unit, and a profile asks for many calls of one function in a row. */
+    Dwarf_Die *function = &module->function;
+    bool has_function = (function->addr && dwarf_haspc(function, symbol->offset - bias) > 0) ||
+                        find_scope(unit, symbol->offset - bias, function);
+    for (Dwarf_Die scope = *function;
+         has_function && find_scope(&scope, symbol->offset - bias, &scope);)
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             enter_inlined(symbol, unit, &scope);
     symbol->source = dwarf_linesrc(line, NULL, NULL);
     dwarf_lineno(line, &symbol->line);
 }
 
-static void read_symbol(struct symbol *symbol, Dwfl_Module *contents)
+static void read_symbol(struct symbol *symbol, struct module *module)
 {
     GElf_Sym entry;
-    const char *name = dwfl_module_addrinfo(contents, symbol->offset, &symbol->offset_in_function,
-                                            &entry, NULL, NULL, NULL);
+    const char *name = dwfl_module_addrinfo(module->contents, symbol->offset,
+                                            &symbol->offset_in_function, &entry, NULL, NULL, NULL);
     /* For a function that has been stripped, libdw may offer the nearest label before it. */
     if (name && symbol->offset_in_function < entry.st_size)
         symbol->function = demangle(name);
-    read_debug_information(symbol, contents);
+    read_debug_information(symbol, module);
 }
 
 static int by_offset(const void *left, const void *right)
@@ -142,7 +149,7 @@ static const struct symbol *look_up(struct module *module, uint64_t offset)
     if (known)
         return *known;
     if (module->contents)
-        read_symbol(&symbol, module->contents);
+        read_symbol(&symbol, module);
     struct symbol *kept = memory_copy(&symbol, sizeof symbol);
     tsearch(kept, &module->symbols, by_offset);
     return kept;
