@@ -77,6 +77,7 @@ int call_raise(const char *name, int error, struct error_owner owner)
     struct object *object = take_blamed_object();
     if (!object && owner.kind != OBJECT_NONE)
         object = object_find(owner.index, owner.kind);
+    check_mode_may_not_end();
     return errhandler_raise(object, object ? object->kind : owner.kind, name, error);
 }
 

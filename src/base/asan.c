@@ -2,6 +2,8 @@
 
 #include "base/compiler.h"
 
+#include <string.h>
+
 #if defined(__SANITIZE_ADDRESS__)
 #define ASAN_WATCHES_LIBRARY true
 #elif defined(__has_feature)
@@ -15,6 +17,9 @@ extern void *first_poisoned(const void *start, size_t bytes) __asm__("__asan_reg
     __attribute__((weak));
 extern void report_error(void *pc, void *bp, void *sp, void *address, int is_write,
                          size_t bytes) __asm__("__asan_report_error") __attribute__((weak));
+extern const char *locate(const void *address, char *name, size_t name_bytes, void **region,
+                          size_t *region_bytes) __asm__("__asan_locate_address")
+    __attribute__((weak));
 
 /* The sanitizer reads all of a range's shadow before it answers, however wild the count. */
 enum { STEP_BYTES = MIB };
@@ -34,4 +39,12 @@ NOINLINE bool asan_check(const void *start, size_t bytes, bool is_write)
         report_error(__builtin_return_address(0), __builtin_frame_address(0), &bad, bad, is_write,
                      bytes);
     return !bad;
+}
+
+bool asan_is_out_of_scope(const void *address)
+{
+    void *region;
+    size_t bytes;
+    return under_asan() && first_poisoned(address, 1) &&
+           strcmp(locate(address, NULL, 0, &region, &bytes), "stack") == 0;
 }

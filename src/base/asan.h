@@ -19,4 +19,7 @@ bool asan_watches_program_only(void);
  * one. The report ends the process, unless ASAN_OPTIONS says otherwise. */
 bool asan_check(const void *start, size_t bytes, bool is_write);
 
+/* Whether it is in a variable on a stack whose block or function has ended. */
+bool asan_is_out_of_scope(const void *address);
+
 #endif

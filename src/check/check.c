@@ -1,19 +1,36 @@
 #include "check/check.h"
 
+#include "base/asan.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "check/bounds.h"
 #include "check/collectives.h"
+#include "check/files.h"
 #include "check/finding.h"
 #include "check/flags.h"
 #include "check/ledger.h"
 #include "check/remarks.h"
 #include "check/suspicion.h"
+#include "check/windows.h"
+#include "observe/hooks.h"
+
+bool check_follows_calls;
 
 /* A rank that does not check would take the others' statements for the data of its collectives. */
 static bool is_at_odds_with_job(void)
 {
     return settings.check ? check_raise_flag(SOME_RANK_CHECKS) & SOME_RANK_DOES_NOT_CHECK
                           : check_raise_flag(SOME_RANK_DOES_NOT_CHECK) & SOME_RANK_CHECKS;
+}
+
+/* Before another process or a loop of the library's can write a long way beyond the buffer. */
+static void check_room(struct operation *receive, const struct peer *sender,
+                       const struct cursor *cursor)
+{
+    (void)sender, (void)cursor;
+    struct payload filled = receive->payload;
+    filled.bytes = min64(filled.bytes, receive->message_bytes);
+    bounds_check(&filled, true);
 }
 
 int check_start(void)
@@ -28,7 +45,10 @@ int check_start(void)
         remarks_start();
         suspicion_start();
         messages_start_checking();
+    } else if (asan_watches_program_only()) {
+        hooks.rendezvous_matched = check_room;
     }
+    check_follows_calls = settings.check || bounds_are_known();
     return MPI_SUCCESS;
 }
 
@@ -39,13 +59,18 @@ void check_end_of_world(bool is_last)
     if (is_last)
         ledger_check_none_is_left(site.call);
     collectives_check_plain(&comm_world, &site, NO_ROOT, true);
-    if (is_last)
+    if (is_last) {
         messages_check_none_is_left();
+        windows_check_none_is_left(site.call);
+        files_check_none_is_left(site.call);
+    }
     finding_await_reports();
 }
 
 void check_end_of_last_session(void)
 {
     ledger_check_none_is_left("MPI_Session_finalize");
+    windows_check_none_is_left("MPI_Session_finalize");
+    files_check_none_is_left("MPI_Session_finalize");
     finding_await_reports();
 }

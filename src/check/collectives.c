@@ -1,12 +1,15 @@
 #include "check/collectives.h"
 
 #include "base/memory.h"
+#include "base/settings.h"
 #include "check/suspicion.h"
 #include "coll/coll.h"
+#include "comm/create.h"
 #include "p2p/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The check of one collective. The arrays have an entry for each of the communicator's peers. */
 struct review {
@@ -258,4 +261,79 @@ void collectives_check_plain(struct comm *comm, const struct site *site, int roo
     struct review *review = review_create(comm, site, root);
     if (review)
         review_start(review, blocks);
+}
+
+void collectives_check_terms(struct comm *comm, const struct site *site, const char *terms,
+                             bool blocks)
+{
+    struct review *review = review_create(comm, site, NO_ROOT);
+    if (!review)
+        return;
+    snprintf(review->own.terms, sizeof review->own.terms, "%s", terms);
+    review_start(review, blocks);
+}
+
+struct comm *collectives_make_comm(struct comm *comm)
+{
+    struct comm *duplicate;
+    if (!settings.check || !is_within_own_job(comm->group) ||
+        comm_duplicate_bare(comm, &duplicate) != MPI_SUCCESS)
+        return NULL;
+    memcpy(duplicate->name, comm->name, sizeof comm->name);
+    return duplicate;
+}
+
+/* Listing the buffers. */
+
+static void list_reduced(const struct collective *call, struct buffers *buffers)
+{
+    bool receives = call->receive.first.bytes > 0;
+    buffers_add(buffers, call->send.first,
+                call->in_place && receives ? BUFFER_WRITTEN : BUFFER_READ);
+    if (!call->in_place)
+        buffers_add(buffers, call->receive.first, BUFFER_WRITTEN);
+}
+
+/* `partners` has the rank for each block, or is NULL if the blocks go by rank. */
+static void list_sent(const struct blocks *blocks, struct rank_range range, const int *partners,
+                      struct buffers *buffers)
+{
+    for (int i = range.first; i < range.first + range.count; i++) {
+        if (partners && partners[i] == MPI_PROC_NULL)
+            continue;
+        buffers_add(buffers, block_at(blocks, i), BUFFER_READ);
+        if (!blocks->list && blocks->stride == 0)
+            return;
+    }
+}
+
+static void list_moved(const struct collective *call, struct buffers *buffers)
+{
+    bool swaps = call->kind == COLL_ALLTOALL || call->kind == COLL_ALLTOALLV;
+    bool keeps_own = call->in_place && !swaps && !comm_is_inter(call->comm);
+    struct rank_range from = collective_sources(call);
+    if (!(call->in_place && swaps))
+        list_sent(&call->send, collective_destinations(call), NULL, buffers);
+    for (int rank = from.first; rank < from.first + from.count; rank++)
+        if (!(keeps_own && rank == call->comm->rank))
+            buffers_add(buffers, block_at(&call->receive, rank), BUFFER_WRITTEN);
+}
+
+static void list_neighbours(const struct collective *call, struct buffers *buffers)
+{
+    list_sent(&call->send, (struct rank_range){0, call->destination_count}, call->destinations,
+              buffers);
+    for (int i = 0; i < call->source_count; i++)
+        if (call->sources[i] != MPI_PROC_NULL)
+            buffers_add(buffers, block_at(&call->receive, i), BUFFER_WRITTEN);
+}
+
+void collectives_list_buffers(const struct collective *call, struct buffers *buffers)
+{
+    if (collective_reduces(call))
+        list_reduced(call, buffers);
+    else if (call->kind == COLL_NEIGHBOURS)
+        list_neighbours(call, buffers);
+    else if (call->kind != COLL_BARRIER)
+        list_moved(call, buffers);
 }

@@ -8,6 +8,7 @@
 #ifndef HEARTH_CHECK_COLLECTIVES_H
 #define HEARTH_CHECK_COLLECTIVES_H
 
+#include "check/buffers.h"
 #include "check/statement.h"
 #include "coll/collective.h"
 
@@ -28,5 +29,14 @@ void collectives_check(const struct collective *call, const struct collective_ex
                        bool blocks);
 /* For a call that moves none of the program's data, such as one that makes a communicator. */
 void collectives_check_plain(struct comm *comm, const struct site *site, int root, bool blocks);
+/* For a call on a window or a file. `terms` has, in words, what all must pass alike. */
+void collectives_check_terms(struct comm *comm, const struct site *site, const char *terms,
+                             bool blocks);
+
+/* Collective. A duplicate on which to check such calls, or NULL if they are not checked. */
+struct comm *collectives_make_comm(struct comm *comm);
+
+/* Adds the buffers that a call reads and writes on this rank. */
+void collectives_list_buffers(const struct collective *call, struct buffers *buffers);
 
 #endif

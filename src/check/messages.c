@@ -1,5 +1,6 @@
 #include "check/messages.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "check/finding.h"
@@ -10,6 +11,7 @@
 #include "p2p/engine.h"
 #include "p2p/finalize_drain.h"
 #include "p2p/operation.h"
+#include "p2p/partitioned.h"
 #include "p2p/rendezvous.h"
 #include "p2p/unexpected.h"
 #include "queues/work_queue.h"
@@ -20,15 +22,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local struct {
-    const struct label *next;
-    int count;
-} unused_labels __attribute__((tls_model("initial-exec")));
+static _Thread_local const struct label *unused_label __attribute__((tls_model("initial-exec")));
+static int64_t own_clock_offset;
 
-void messages_use_labels(const struct label *labels, int count)
+/* The same in all ranks, whatever their time namespaces. */
+static int64_t machine_time(void)
 {
-    unused_labels.next = labels;
-    unused_labels.count = count;
+    return clock_now() - own_clock_offset;
+}
+
+void messages_use_label(const struct label *label)
+{
+    unused_label = label;
 }
 
 static void attach_label(struct cursor *cursor, struct match_key envelope)
@@ -37,9 +42,11 @@ static void attach_label(struct cursor *cursor, struct match_key envelope)
         cursor->label = heap_require(
             heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof(struct label), NODE_ANY));
     struct label *label = job_at(own_job, cursor->label);
-    if (context_traffic(envelope.context) == TRAFFIC_USER && unused_labels.count > 0) {
-        *label = *unused_labels.next++;
-        unused_labels.count--;
+    if (unused_label && context_traffic(envelope.context) ==
+                            (unused_label->is_partitioned ? TRAFFIC_PARTITIONED : TRAFFIC_USER)) {
+        *label = *unused_label;
+        label->sent_at = label->is_ready_send ? machine_time() : 0;
+        unused_label = NULL;
     } else {
         label->site.call[0] = '\0';
     }
@@ -52,16 +59,28 @@ static const struct label *label_on(const struct cursor *cursor, const struct pe
     return label && *label->site.call ? label : NULL;
 }
 
-/* The site lies in the recipe's numbers, of which any other duplicate has none. */
-enum { SITE_NUMBERS = sizeof(struct site) / sizeof(int64_t) };
+/* It lies in the numbers of a stand-in's recipe, of which any other duplicate has none. */
+struct posting {
+    const struct site *site;
+    int64_t time;
+};
 
-struct datatype *messages_make_stand_in(struct datatype *type, const struct site *site)
+enum { POSTING_NUMBERS = sizeof(struct posting) / sizeof(int64_t) };
+
+static struct posting *posting_in(const struct datatype *type)
+{
+    struct recipe *recipe = type ? type->recipe : NULL;
+    bool is_stand_in = recipe && recipe->combiner == MPI_COMBINER_DUP && recipe->number_count > 0;
+    return is_stand_in ? (struct posting *)recipe->numbers : NULL;
+}
+
+struct datatype *messages_make_stand_in(struct datatype *type, const struct site *kept_site)
 {
     struct recipe *recipe;
     struct datatype *stand_in;
-    if (recipe_new(MPI_COMBINER_DUP, SITE_NUMBERS, 1, &recipe) != MPI_SUCCESS)
+    if (recipe_new(MPI_COMBINER_DUP, POSTING_NUMBERS, 1, &recipe) != MPI_SUCCESS)
         return NULL;
-    memcpy(recipe->numbers, site, sizeof *site);
+    *(struct posting *)recipe->numbers = (struct posting){kept_site, machine_time()};
     recipe->types[0] = type;
     if (datatype_create(recipe, &stand_in) != MPI_SUCCESS)
         return NULL;
@@ -70,41 +89,66 @@ struct datatype *messages_make_stand_in(struct datatype *type, const struct site
     return stand_in;
 }
 
-static const struct site *site_in(const struct datatype *type)
+void messages_note_posting(struct datatype *stand_in)
 {
-    const struct recipe *recipe = type ? type->recipe : NULL;
-    bool is_stand_in = recipe && recipe->combiner == MPI_COMBINER_DUP && recipe->number_count > 0;
-    return is_stand_in ? (const struct site *)recipe->numbers : NULL;
+    posting_in(stand_in)->time = machine_time();
 }
 
-static void report_mismatch(struct operation *receive, const struct peer *sender,
-                            const struct label *label)
+/* A labelled message, and a receive with a stand-in. */
+struct match {
+    const struct request *receive;
+    const struct payload *room;
+    const struct peer *sender;
+    const struct label *label;
+};
+
+/* `fault` completes "a message ...". */
+static void report(const struct match *match, enum rule rule, const char *fault, const char *remedy)
 {
-    const struct request *request = request_of(receive);
-    const struct comm *comm = object_find(request->owner, OBJECT_COMM);
-    struct digest room = digest_of(receive->payload.type, receive->payload.bytes);
+    const struct outcome *outcome = &match->receive->outcome;
+    const struct comm *comm = object_find(match->receive->owner, OBJECT_COMM);
+    const struct label *label = match->label;
+    struct digest room = digest_of(match->room->type, match->room->bytes);
     struct finding finding = {0};
-    finding_add_actor(&finding, sender, request->outcome.source, &label->site, " sends %s",
+    finding_add_actor(&finding, match->sender, outcome->source, &label->site, " sends %s",
                       digest_describe(&label->data).text);
-    finding_add_actor(&finding, own_peer, comm ? comm->rank : -1, site_in(receive->payload.type),
-                      " receives up to %s", digest_describe(&room).text);
-    finding_post(&finding, RULE_MESSAGE_TYPE,
-                 "Give both ends the same predefined types in the same order. MPI_BYTE matches "
-                 "only MPI_BYTE; MPI_PACKED matches anything.",
-                 "a message with tag %d on %s is received as other types than it was sent as",
-                 request->outcome.tag, comm_title(comm).text);
+    finding_add_actor(&finding, own_peer, comm ? comm->rank : -1,
+                      posting_in(match->room->type)->site, " receives %s%s",
+                      label->is_partitioned ? "" : "up to ", digest_describe(&room).text);
+    finding_post(&finding, rule, remedy, "a message with tag %d on %s %s", outcome->tag,
+                 comm_title(comm).text, fault);
 }
 
 /* A message that is too long is left to MPI_ERR_TRUNCATE, which the program may be handling. */
-static void compare_signatures(struct operation *receive, const struct peer *sender,
-                               const struct cursor *cursor)
+static void compare_data(const struct match *match)
 {
-    const struct label *label = label_on(cursor, sender);
-    if (!label || !site_in(receive->payload.type) || label->data.bytes > receive->payload.bytes)
+    const struct digest *sent = &match->label->data;
+    if (sent->bytes > match->room->bytes)
         return;
-    struct digest filled = digest_of(receive->payload.type, label->data.bytes);
-    if (!digests_match(&filled, &label->data))
-        report_mismatch(receive, sender, label);
+    struct digest filled = digest_of(match->room->type, sent->bytes);
+    if (!digests_match(&filled, sent))
+        report(match, RULE_MESSAGE_TYPE, "is received as other types than it was sent as",
+               "Give both ends the same predefined types in the same order. MPI_BYTE matches "
+               "only MPI_BYTE; MPI_PACKED matches anything.");
+    else if (match->label->is_partitioned && sent->bytes < match->room->bytes)
+        report(match, RULE_PARTITIONED_SIZE, "is partitioned, and shorter than its receive",
+               "Give both ends the same total. Their partitions may differ.");
+}
+
+/* The sender of a correct program has heard, after the posting, that the receive is there. */
+static void check_match(struct operation *receive, const struct peer *sender,
+                        const struct cursor *cursor)
+{
+    struct match match = {request_of(receive), &receive->payload, sender, label_on(cursor, sender)};
+    if (match.label && match.label->is_partitioned)
+        match.room = partitioned_payload_behind(receive);
+    const struct posting *posting = posting_in(match.room->type);
+    if (!match.label || !posting)
+        return;
+    if (match.label->is_ready_send && match.label->sent_at < posting->time)
+        report(&match, RULE_READY_SEND, "was sent in ready mode before its receive was posted",
+               "Let the sender hear that the receive is posted, or use a standard send.");
+    compare_data(&match);
 }
 
 enum { HELD_BY_NOBODY, HELD_BY_SENDER, HELD_BY_RECEIVER };
@@ -123,7 +167,7 @@ static void note_match(struct operation *receive, const struct peer *sender,
     const struct label *label = label_on(cursor, sender);
     while (label && !try_to_hold(label, HELD_BY_RECEIVER))
         sched_yield();
-    compare_signatures(receive, sender, cursor);
+    check_match(receive, sender, cursor);
 }
 
 const struct label *messages_label_if_bufferable(const struct request *request)
@@ -177,6 +221,7 @@ void messages_start_checking(void)
 {
     hooks.rendezvous_sending = attach_label;
     hooks.rendezvous_matched = note_match;
+    own_clock_offset = clock_offset();
     settings.eager_budget = 0;
     settings.thread_model = THREAD_MODEL_DIRECT; /* labels belong to the sending thread */
 }
@@ -192,7 +237,8 @@ static const struct label *label_of_message(const struct message *message)
 {
     const struct peer *sender = message->link->peer;
     const struct label *label = label_on(job_at(sender->job, message->rts.cursor), sender);
-    return label;
+    /* A partitioned request sends nothing until it is started. */
+    return label && !label->is_partitioned ? label : NULL;
 }
 
 static void note_left(struct site_findings *left, const struct message *message)

@@ -5,7 +5,9 @@
  * exactly as they would unchecked, whatever the wildcards, probes and cancellations.
  *
  * A receive remembers its datatype only if that has gaps. So it is given a *stand-in*: a duplicate
- * that claims to have some, and that also carries the site of the call. */
+ * that claims to have some, and that also carries the site of the call and the time of the posting.
+ *
+ * Partitioned requests match by one message of the library's own, which bears the label. */
 #ifndef HEARTH_CHECK_MESSAGES_H
 #define HEARTH_CHECK_MESSAGES_H
 
@@ -17,16 +19,20 @@ struct label {
     struct site site; /* has no `call` if the message is the library's own */
     struct digest data;
     _Atomic int holder; /* on a cursor: see messages_buffer_send */
+    bool is_ready_send, is_partitioned;
+    int64_t sent_at; /* a ready send's time */
 };
 
 void messages_start_checking(void);
 
-/* These are for the next messages that this thread sends for the program, in that order. The array
- * must stay until the next call, which may pass none. */
-void messages_use_labels(const struct label *labels, int count);
+/* For the next message that this thread sends for the program. The label must stay until the next
+ * call, which may pass NULL. */
+void messages_use_label(const struct label *label);
 
 /* A committed type with one reference, or NULL if none can be made. */
-struct datatype *messages_make_stand_in(struct datatype *type, const struct site *site);
+struct datatype *messages_make_stand_in(struct datatype *type, const struct site *kept_site);
+/* Before each receive with it. */
+void messages_note_posting(struct datatype *stand_in);
 
 /* Whether the send behind an RTS is one that could have been buffered. */
 bool messages_is_standard_send(const struct operation *send);

@@ -49,10 +49,10 @@ static struct deed with_root(int root)
     return deed;
 }
 
-static struct deed with_operation(const struct statement *statement)
+static struct deed with(const char *argument)
 {
     struct deed deed;
-    snprintf(deed.text, sizeof deed.text, " with %s", statement->operation);
+    snprintf(deed.text, sizeof deed.text, " with %s", argument);
     return deed;
 }
 
@@ -71,8 +71,11 @@ void pairing_check_call(const struct pairing *pairing)
                      "root's rank in the other group."
                    : "Pass the same root on every rank.");
     if (*own->operation && *other->operation && strcmp(own->operation, other->operation) != 0)
-        report(pairing, RULE_REDUCTION_OPERATION, with_operation(own), with_operation(other),
+        report(pairing, RULE_REDUCTION_OPERATION, with(own->operation), with(other->operation),
                "the operation of a reduction", "Pass the same operation on every rank.");
+    if (strcmp(own->terms, other->terms) != 0)
+        report(pairing, RULE_COLLECTIVE_ARGUMENT, with(own->terms), with(other->terms),
+               "the arguments of a collective", "Pass the same for these on every rank.");
 }
 
 static struct deed dealing(const struct pairing *pairing, bool sends, const struct digest *data,

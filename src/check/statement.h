@@ -19,6 +19,7 @@ struct statement {
     struct site site;
     int root;
     char operation[32];       /* empty unless it reduces */
+    char terms[96];           /* other arguments that all must share, in words */
     int64_t element;          /* the size of a reduction's datatype */
     uint64_t shares;          /* a hash of a reduce-scatter's counts */
     struct dealings dealings; /* if they are the same with each partner */

@@ -2,11 +2,12 @@
 
 #include "base/tsan.h"
 #include "base/valgrind.h"
+#include "check/bounds.h"
 #include "shm/job.h"
 
 bool debug_tools_are_present(void)
 {
-    return under_memcheck() || tsan_watches_program_only();
+    return bounds_are_known() || tsan_watches_program_only();
 }
 
 /* Once this process has copied uninitialised bytes, such as padding, to a place in shared memory,

@@ -1,5 +1,6 @@
 /* What Memcheck and ThreadSanitizer must be told around each call, to make no false reports. Under
- * either, every call takes its instrumented entry: see runtime/profile.h. */
+ * either, and under AddressSanitizer, every call takes its instrumented entry: see
+ * runtime/profile.h. */
 #ifndef HEARTH_RUNTIME_DEBUG_TOOLS_H
 #define HEARTH_RUNTIME_DEBUG_TOOLS_H
 

@@ -28,6 +28,13 @@ finds read_freed_buffer 'heap-use-after-free'
 finds receive_into_short_buffer 'heap-buffer-overflow'
 finds leak_buffers 'detected memory leaks'
 finds overflow_received 'signed integer overflow'
+expect failure mpiexec --check -n 2 ./bugs receive_into_short_buffer
+contains err 'heap-buffer-overflow'
+
+build buffers -fsanitize=address -fsanitize-recover=address
+going_on=ASAN_OPTIONS=halt_on_error=0:suppress_equal_pcs=0:symbolize=0:print_legend=0:fast_unwind_on_fatal=1
+expect 0 env "$going_on" mpiexec -n 2 ./buffers
+expect 0 env "$going_on" mpiexec --check -n 2 ./buffers whole
 
 uses thread
 export TSAN_OPTIONS=atexit_sleep_ms=0

@@ -21,3 +21,7 @@ finds() {
 finds read_beyond_message 'depends on uninitialised value'
 finds receive_into_short_buffer 'Invalid write'
 finds leak_buffers 'definitely lost'
+
+build buffers
+expect 0 mpiexec -n 2 valgrind -q --error-limit=no ./buffers
+contains err 'Unaddressable byte.* found during client check request'

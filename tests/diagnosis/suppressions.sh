@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 {
     CHECK(argc == 2);
     test_start();
-    int in[4] = {0}, out[4] = {0};
+    int in[4] = {0}, out[4] = {0}, never;
     MPI_Comm other;
     MPI_Comm_get_parent(&other);
     if (HAS("spawn") && other == MPI_COMM_NULL) {
@@ -59,7 +59,7 @@ int main(int argc, char **argv)
     if (HAS("leak"))
         store_listen();
     if (HAS("forget")) {
-        MPI_Irecv(in, 1, MPI_INT, 0, 9, W, &(MPI_Request){0}); /* line 38 */
+        MPI_Irecv(&never, 1, MPI_INT, 0, 9, W, &(MPI_Request){0}); /* line 38 */
         MPI_Isend(out, 1, MPI_INT, 0, 8, W, &(MPI_Request){0});
         MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
         MPI_Bsend(out, 1, MPI_INT, 0, 8, W);

@@ -1,0 +1,82 @@
+#include "check/bounds.h"
+
+#include "base/asan.h"
+#include "base/valgrind.h"
+#include "check/pieces.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+bool bounds_are_known(void)
+{
+    return asan_watches_program_only() || under_memcheck();
+}
+
+bool bounds_check_bytes(const void *start, size_t bytes, bool is_write)
+{
+    if (asan_watches_program_only())
+        return asan_check(start, bytes, is_write);
+    return !under_memcheck() || memcheck_check(start, bytes);
+}
+
+bool bounds_check(const struct payload *payload, bool is_write)
+{
+    if (!bounds_are_known())
+        return true;
+    struct piece_walk walk = piece_walk_of(payload, INT64_MAX);
+    for (struct piece piece; piece_walk_next(&walk, &piece);)
+        if (!bounds_check_bytes((void *)piece.start, piece.end - piece.start, is_write))
+            return false;
+    return true;
+}
+
+/* Without a limit, the main thread's stack is said to reach down to the next mapping. */
+enum { DEEPEST_ENDED_FRAME = 64 * MIB };
+
+static _Thread_local struct {
+    struct piece whole;
+    uintptr_t frame;
+} stack __attribute__((tls_model("initial-exec")));
+
+void bounds_note_frame(const void *frame)
+{
+    stack.frame = (uintptr_t)frame;
+}
+
+static struct piece find_own_stack(void)
+{
+    pthread_attr_t attributes;
+    void *start;
+    size_t bytes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return (struct piece){1, 1};
+    pthread_attr_getstack(&attributes, &start, &bytes);
+    pthread_attr_destroy(&attributes);
+    return (struct piece){(uintptr_t)start, (uintptr_t)start + bytes};
+}
+
+/* A coroutine runs on another stack than its thread's, whose size is unknown. */
+bool bounds_is_in_ended_frame(uintptr_t address)
+{
+    if (address >= stack.frame || stack.frame - address > DEEPEST_ENDED_FRAME)
+        return false;
+    if (!stack.whole.end)
+        stack.whole = find_own_stack();
+    return address >= stack.whole.start && stack.frame < stack.whole.end;
+}
+
+static bool is_mapped(uintptr_t address)
+{
+    unsigned char is_resident;
+    return mincore((void *)(address - address % getpagesize()), 1, &is_resident) == 0 ||
+           errno != ENOMEM;
+}
+
+const char *bounds_why_gone(uintptr_t address)
+{
+    if (bounds_is_in_ended_frame(address))
+        return "in a function that has returned";
+    return is_mapped(address) ? NULL : "not allocated";
+}
