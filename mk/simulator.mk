@@ -32,7 +32,7 @@ HOST_SOURCES := $(wildcard $(addprefix bench/simulator/,model/*.c host/*.c libc/
 $(SIMULATED)/host: $(HOST_SOURCES) $(wildcard bench/simulator/*/*.h) src/base/seams.h
 	$(call show,CC) $(SIMULATOR_CC) -D_GNU_SOURCE -Isrc $(SIMULATOR_INCLUDES) -std=gnu11 $(WARNINGS) -O2 -g \
 	    -flto -flto-partition=one -fno-strict-aliasing -fvisibility=hidden -rdynamic -pthread $(HOST_SOURCES) \
-	    -Wl,--no-as-needed -lm -ldl -o $@
+	    -Wl,--no-as-needed -lm -ldl -lgcc_s -o $@
 
 # `cc OUTPUT ARGUMENT...` builds a program. GCC links its own sanitizer unless it compiles apart.
 $(SIMULATED)/cc: bench/simulator/cc.bash mk/simulator.mk
