@@ -181,6 +181,16 @@ void check_mode_packed(const void *buffer, int64_t size, const void *position, s
     check_mode_touches(data, !is_write);
 }
 
+void check_mode_after_alloc_mem(const void *baseptr, MPI_Aint size)
+{
+    bounds_add_block(*(void *const *)baseptr, size);
+}
+
+void check_mode_free_mem(const void *base)
+{
+    bounds_remove_block(base);
+}
+
 /* Messages. */
 
 static void label_message(struct checked_call *call, struct checked_data data)

@@ -80,6 +80,9 @@ void check_mode_touches(struct checked_data data, bool is_write);
 void check_mode_packed(const void *buffer, int64_t size, const void *position, size_t width,
                        struct checked_data data, bool is_external, bool is_write);
 
+void check_mode_after_alloc_mem(const void *baseptr, MPI_Aint size);
+void check_mode_free_mem(const void *base);
+
 /* Messages. */
 
 void check_mode_send(struct checked_call *call, struct checked_data data, int dest, bool is_ready);

@@ -29,15 +29,20 @@ bool asan_watches_program_only(void)
     return under_asan() && !ASAN_WATCHES_LIBRARY;
 }
 
-NOINLINE bool asan_check(const void *start, size_t bytes, bool is_write)
+NOINLINE void asan_report(const void *address, size_t bytes, bool is_write)
+{
+    void *frame = __builtin_frame_address(0);
+    report_error(__builtin_return_address(0), frame, frame, (void *)address, is_write, bytes);
+}
+
+bool asan_check(const void *start, size_t bytes, bool is_write)
 {
     void *bad = NULL;
     for (size_t done = 0; !bad && done < bytes; done += STEP_BYTES)
         bad = first_poisoned(address_plus(start, (int64_t)done),
                              min64((int64_t)(bytes - done), STEP_BYTES));
     if (bad)
-        report_error(__builtin_return_address(0), __builtin_frame_address(0), &bad, bad, is_write,
-                     bytes);
+        asan_report(bad, bytes, is_write);
     return !bad;
 }
 

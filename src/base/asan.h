@@ -15,8 +15,10 @@ static inline bool under_asan(void)
 
 bool asan_watches_program_only(void);
 
-/* Has the sanitizer report the first byte that the program may not touch, and is false if there is
- * one. The report ends the process, unless ASAN_OPTIONS says otherwise. */
+/* A report of a bad byte in an access of so many. It ends the process, unless ASAN_OPTIONS says
+ * otherwise. */
+void asan_report(const void *address, size_t bytes, bool is_write);
+/* Reports the first byte that the program may not touch, and is false if there is one. */
 bool asan_check(const void *start, size_t bytes, bool is_write);
 
 /* Whether it is in a variable on a stack whose block or function has ended. */

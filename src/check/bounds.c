@@ -1,21 +1,86 @@
 #include "check/bounds.h"
 
 #include "base/asan.h"
+#include "base/error.h"
+#include "base/fork.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "base/tree.h"
 #include "base/valgrind.h"
 #include "check/pieces.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* Of pieces. */
+static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *blocks;
 
 bool bounds_are_known(void)
 {
     return asan_watches_program_only() || under_memcheck();
 }
 
+/* A forked child, which might find the lock taken, leaves the blocks alone. */
+static bool follows_blocks(void)
+{
+    return bounds_are_known() && !fork_depth();
+}
+
+static struct piece *block_at(uintptr_t address)
+{
+    return tree_find(&blocks, &(struct piece){address, address + 1}, pieces_compare);
+}
+
+void bounds_add_block(const void *start, size_t bytes)
+{
+    struct piece block = {(uintptr_t)start, (uintptr_t)start + bytes};
+    if (!follows_blocks() || bytes == 0)
+        return;
+    pthread_mutex_lock(&blocks_lock);
+    tree_insert(&blocks, memory_copy(&block, sizeof block), pieces_compare);
+    pthread_mutex_unlock(&blocks_lock);
+}
+
+void bounds_remove_block(const void *start)
+{
+    if (!follows_blocks())
+        return;
+    pthread_mutex_lock(&blocks_lock);
+    struct piece *block = block_at((uintptr_t)start);
+    if (block && block->start == (uintptr_t)start) {
+        tree_remove(&blocks, block, pieces_compare);
+        free(block);
+    }
+    pthread_mutex_unlock(&blocks_lock);
+}
+
+static bool check_block(uintptr_t start, size_t bytes, bool is_write)
+{
+    pthread_mutex_lock(&blocks_lock);
+    const struct piece *found = block_at(start);
+    struct piece block = found ? *found : (struct piece){0};
+    pthread_mutex_unlock(&blocks_lock);
+    if (!found || bytes <= block.end - start)
+        return true;
+    warn("%s reaches beyond the %" PRIuPTR " bytes at %#" PRIxPTR
+         " that MPI_Alloc_mem or MPI_Win_allocate gave; check its count",
+         this_thread.call ? this_thread.call : "a receive", block.end - block.start, block.start);
+    if (under_memcheck())
+        memcheck_report((void *)block.end);
+    else
+        asan_report((void *)block.end, bytes, is_write);
+    return false;
+}
+
 bool bounds_check_bytes(const void *start, size_t bytes, bool is_write)
 {
+    if (follows_blocks() && !check_block((uintptr_t)start, bytes, is_write))
+        return false;
     if (asan_watches_program_only())
         return asan_check(start, bytes, is_write);
     return !under_memcheck() || memcheck_check(start, bytes);

@@ -10,6 +10,11 @@
 /* Whether there is a tool to ask. */
 bool bounds_are_known(void);
 
+/* Neither tool knows the blocks of shared memory that the library gives the program. A run of bytes
+ * that starts in one of these must end in it. */
+void bounds_add_block(const void *start, size_t bytes);
+void bounds_remove_block(const void *start);
+
 /* These are false after a report, and true if there is no tool. A datatype's gaps are left out. */
 bool bounds_check_bytes(const void *start, size_t bytes, bool is_write);
 bool bounds_check(const struct payload *payload, bool is_write);

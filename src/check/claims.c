@@ -19,16 +19,9 @@ struct claim {
 static void *tree;
 static int64_t piece_count;
 
-/* Ranges that overlap count as equal. */
-static int compare_ranges(const void *one, const void *other)
-{
-    const struct piece *a = one, *b = other;
-    return (a->start >= b->end) - (a->end <= b->start);
-}
-
 static struct claim *claim_in(struct piece range)
 {
-    return tree_find(&tree, &range, compare_ranges);
+    return tree_find(&tree, &range, pieces_compare);
 }
 
 /* Nothing else is in its range. */
@@ -36,7 +29,7 @@ static void insert(struct claim model)
 {
     model.next = model.claimant->claims;
     model.claimant->claims = memory_copy(&model, sizeof model);
-    tree_insert(&tree, model.claimant->claims, compare_ranges);
+    tree_insert(&tree, model.claimant->claims, pieces_compare);
     piece_count += model.kind == CLAIM_PIECE;
 }
 
@@ -47,7 +40,7 @@ static struct piece_walk walk_to_claim(const struct payload *payload)
 
 static void replace_with_pieces(struct claim *whole)
 {
-    tree_remove(&tree, whole, compare_ranges);
+    tree_remove(&tree, whole, pieces_compare);
     whole->kind = CLAIM_REPLACED;
     struct piece_walk walk = walk_to_claim(whole->with_gaps);
     for (struct piece piece; piece_walk_next(&walk, &piece);)
@@ -107,6 +100,6 @@ void claims_drop(struct claimant *claimant)
         claimant->claims = claim->next;
         piece_count -= claim->kind == CLAIM_PIECE;
         if (claim->kind != CLAIM_REPLACED)
-            tree_remove(&tree, claim, compare_ranges);
+            tree_remove(&tree, claim, pieces_compare);
     }
 }

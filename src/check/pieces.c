@@ -1,5 +1,11 @@
 #include "check/pieces.h"
 
+int pieces_compare(const void *one, const void *other)
+{
+    const struct piece *a = one, *b = other;
+    return (a->start >= b->end) - (a->end <= b->start);
+}
+
 static void list_more(struct piece_walk *walk)
 {
     const struct payload *payload = &walk->payload;

@@ -12,6 +12,9 @@ struct piece {
     uintptr_t start, end;
 };
 
+/* Orders things that start with a piece, for base/tree.h. Pieces that overlap count as equal. */
+int pieces_compare(const void *one, const void *other);
+
 struct piece_walk {
     struct payload payload;
     int64_t listed_bytes, pieces_left;

@@ -74,6 +74,8 @@ void windows_adopt(struct win *win, const struct site *site)
     notes->made_at = site;
     notes->rank = win->rank;
     notes->size = win->size;
+    if (win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
+        bounds_add_block(win->base, win->bytes);
     for (int rank = 0; rank < win->size; rank++)
         list_init(&notes->targets[rank].scope);
     win->comm->extensions[COMM_CHECKS] = &notes->extension;
@@ -349,6 +351,8 @@ void windows_before_free(struct win *win, const struct site *site)
 {
     compare_calls(win, site, "");
     check_memory_at_end(win, site);
+    if (win->flavor == MPI_WIN_FLAVOR_ALLOCATE && win->bytes > 0)
+        bounds_remove_block(win->base);
     expose(win, 0, site);
 }
 

@@ -158,7 +158,7 @@ static void alltoall_in_place(void)
     MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, it, count / 2, type, W);
 }
 
-/* Rank 1's second neighbour is MPI_PROC_NULL, so that block is not touched. */
+/* Rank 1's second neighbour is MPI_PROC_NULL, so its forbidden second block is not touched. */
 static void receive_from_neighbours(void)
 {
     MPI_Neighbor_allgather(plain, world_rank == 0 ? count : 0, MPI_DOUBLE, it,

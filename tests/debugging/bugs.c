@@ -31,6 +31,14 @@ static void receive_into_short_buffer(void)
     free(numbers);
 }
 
+static void receive_into_short_block(void)
+{
+    int *numbers;
+    MPI_Alloc_mem((COUNT - 1) * sizeof *numbers, MPI_INFO_NULL, &numbers);
+    receive(numbers, COUNT);
+    MPI_Free_mem(numbers);
+}
+
 static void read_freed_buffer(void)
 {
     int *numbers = malloc(COUNT * sizeof *numbers), *volatile alias = numbers;
@@ -91,6 +99,7 @@ static const struct {
 } mistakes[] = {
     {NAMED(read_beyond_message)},
     {NAMED(receive_into_short_buffer)},
+    {NAMED(receive_into_short_block)},
     {NAMED(read_freed_buffer)},
     {NAMED(leak_buffers)},
     {NAMED(overflow_received)},

@@ -24,8 +24,10 @@ for path in auto syscall pipeline; do
     HEARTH_LARGE_PATH=$path silent mpiexec -n 3 ./paths
 done
 silent mpiexec -n 2 ./threads
+silent mpiexec --check -n 3 ./paths
 finds read_freed_buffer 'heap-use-after-free'
 finds receive_into_short_buffer 'heap-buffer-overflow'
+finds receive_into_short_block 'MPI_Recv reaches beyond the 396 bytes'
 finds leak_buffers 'detected memory leaks'
 finds overflow_received 'signed integer overflow'
 expect failure mpiexec --check -n 2 ./bugs receive_into_short_buffer

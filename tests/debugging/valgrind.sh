@@ -20,6 +20,7 @@ finds() {
 }
 finds read_beyond_message 'depends on uninitialised value'
 finds receive_into_short_buffer 'Invalid write'
+finds receive_into_short_block 'Unaddressable byte'
 finds leak_buffers 'definitely lost'
 
 build buffers

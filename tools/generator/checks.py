@@ -21,6 +21,7 @@ CALL = "&api_check"
 STEPS_BEFORE = (
     ("Reduce_local", "check_mode_touches((struct checked_data){inbuf, count, datatype}, false);"),
     ("Reduce_local", "check_mode_touches((struct checked_data){inoutbuf, count, datatype}, true);"),
+    ("Free_mem", "check_mode_free_mem(base);"),
     ("Request_free", "check_mode_abandon(request ? *request : MPI_REQUEST_NULL);"),
     ("Pready", "check_mode_ready(request, partition, partition);"),
     ("Pready_range", "check_mode_ready(request, partition_low, partition_high);"),
@@ -43,6 +44,7 @@ STEPS_BEFORE = (
     ("File_.*_end", f"status = check_mode_status({CALL}, status);"),
 )
 STEPS_AFTER = (
+    ("Alloc_mem", "if (!api_error) check_mode_after_alloc_mem(baseptr, size);"),
     ("Parrived", "if (!api_error && *flag) check_mode_abandon(request);"),
     ("Win_(create(_dynamic)?|allocate.*)", f"if (!api_error) check_mode_after_window({CALL}, *win);"),
     ("Win_wait", "if (!api_error) check_mode_after_exposure(win);"),
