@@ -6,6 +6,9 @@
  * another ring, or in a large set at least an idle poll. */
 enum { LOOKS_PER_DOORBELL = 1024 };
 
+/* A job's set-up has partners that get up to this many, and more of them in a larger job. */
+enum { BRIEF_MESSAGES = 32 };
+
 static void ring_if_quiet(struct doorbell *doorbell, struct channel *channel,
                           shared_address address)
 {
@@ -74,7 +77,8 @@ static bool review_ring(struct poll_set *set, struct inbox *inbox, int64_t messa
         ring_if_left(set, inbox);
         return false;
     }
-    int64_t missed = is_large ? LOOKS_PER_DOORBELL : inbox->messages_missed + messages;
+    bool may_idle = !is_large && inbox->ring.consumed > BRIEF_MESSAGES;
+    int64_t missed = may_idle ? inbox->messages_missed + messages : LOOKS_PER_DOORBELL;
     inbox->messages_missed = messages_since_review(inbox) ? 0 : min64(missed, LOOKS_PER_DOORBELL);
     inbox->consumed_at_review = (uint32_t)inbox->ring.consumed;
     /* As in make_quiet, but the next review fences: here it would wait for each line in turn. */

@@ -62,10 +62,19 @@ static void test_warming_up(int first, int count)
     }
 }
 
+/* As in a job's set-up, whose partners grow in number with the job. */
+static void test_brief_partners_leave(void)
+{
+    swap_with(1, HALO, 1);
+    for (int tries = 0; world_rank == 0 && counter("polled_rings") > 0; poll_idly(1000))
+        CHECK(tries++ < MOST_TRIES);
+}
+
 int main(void)
 {
     setenv("HEARTH_CROWDED", "yes", false);
     test_start();
+    test_brief_partners_leave();
     /* When oversubscribed, the set is then full of rings that will stay idle. */
     swap_with(1, STEADY, 1);
     test_warming_up(world_size - 1, 1);
