@@ -2,9 +2,8 @@
  *
  * usage: all_pairs once|late|rounds|alltoallv|alltoall BYTES
  *
- * Prints the KiB per rank after MPI_Init and a barrier, after the traffic and a second's rest, and
- * once the library has stopped giving memory back. The program's own buffers are unmapped by then.
- */
+ * Prints the KiB per rank after MPI_Init and a barrier, and after the traffic and a second's rest.
+ * The program's own buffers are unmapped by then. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,9 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MANY_ROUNDS = 12, MOST_DESCRIPTORS = 1024, MOST_SECONDS = 30 };
-/* A buffer is this much memory, mapped over and over: 512 ranks would otherwise need 128 GiB for
- * 256 KiB a pair. Every byte of every message is the same, so blocks may overlap. */
+enum { MANY_ROUNDS = 12, MOST_DESCRIPTORS = 1024 };
+/* A buffer is this much memory, mapped over and over: 512 ranks would otherwise need 50 GB for
+ * 100 KB a pair. Every byte of every message is the same, so blocks may overlap. */
 enum { REAL_BYTES = 2 << 20 };
 
 static int rank, ranks, bytes;
@@ -88,10 +87,10 @@ static void all_to_all_v(void)
     free(counts);
 }
 
-/* Fewer than `wanted` where that would move more than 32 GiB. */
+/* Fewer than `wanted` where that would move more than 8 GiB. */
 static int rounds_of(int wanted, int least)
 {
-    long long affordable = (32LL << 30) / ranks / ranks / bytes;
+    long long affordable = (8LL << 30) / ranks / ranks / bytes;
     return affordable > wanted ? wanted : affordable < least ? least : (int)affordable;
 }
 
@@ -163,16 +162,11 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     bytes = argc == 3 ? atoi(argv[2]) : 0;
     require(bytes > 0 && bytes <= REAL_BYTES, "give a pattern, and up to 2 MiB a pair");
-    double threads = number_in("/proc/self/status", "Threads:");
     MPI_Barrier(MPI_COMM_WORLD);
     report("before");
     make_traffic(argv[1]);
     MPI_Barrier(MPI_COMM_WORLD);
     sleep(1);
     report("after");
-    for (int i = 0; i < MOST_SECONDS && number_in("/proc/self/status", "Threads:") > threads; i++)
-        sleep(1);
-    MPI_Barrier(MPI_COMM_WORLD);
-    report("settled");
     return MPI_Finalize();
 }

@@ -14,7 +14,7 @@ TIMEOUT = ["--timeout", "600"]
 ROUNDS = "6"
 PATTERNS = {"once": "Isend, Irecv", "late": "Late receives", "rounds": "Many rounds",
             "alltoallv": "Alltoallv", "alltoall": "Alltoall"}
-SIZES = {8: "8 B", 1024: "1 KiB", 16384: "16 KiB", 30000: "30 KB", 262144: "256 KiB"}
+SIZES = {8: "8 B", 1024: "1 KiB", 16384: "16 KiB", 30000: "30 KB", 100000: "100 KB"}
 
 
 def run(command: list[str]) -> str:
@@ -73,13 +73,13 @@ def print_costs(mpiexec: str, program: str, rank_counts: list[int]) -> None:
 
 def memory_left(mpiexec: str, program: str, ranks: int, pattern: str, size: int) -> str:
     output = run([mpiexec, *TIMEOUT, "-n", str(ranks), program, pattern, str(size)])
-    before, after, settled = (number_after(when, output) for when in ("before", "after", "settled"))
-    return f"{after - before:,} / {settled - before:,} ({settled:,})"
+    before, after = (number_after(when, output) for when in ("before", "after"))
+    return f"{after - before:,} ({after:,})"
 
 
 def print_memory(mpiexec: str, program: str, rank_counts: list[int]) -> None:
-    print("KiB per rank that all-pairs traffic leaves, above a job that has only initialised:\n"
-          "after a second's rest / once no more comes back (and then the whole process's)\n")
+    print("KiB per rank that all-pairs traffic leaves after a second's rest: above a job that has\n"
+          "only initialised (and the whole process's)\n")
     print(f"| Ranks | Per pair | {' | '.join(PATTERNS.values())} |")
     print("|--:" * (2 + len(PATTERNS)) + "|")
     for ranks in rank_counts:
