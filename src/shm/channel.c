@@ -21,7 +21,7 @@ static enum heap_use stripe_of(const struct peer *receiver)
     return stripe ? HEAP_CHANNELS + stripe - 1 : HEAP_RECORDS;
 }
 
-void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, bool expects_replies)
+void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, bool has_own_core)
 {
     int node = heap_node_between(own_peer, receiver);
     shared_address address = heap_require(
@@ -30,13 +30,14 @@ void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, bool ex
     *outbox = (struct outbox){.channel = channel,
                               .receiver = receiver,
                               .address = address,
-                              .lane = (int16_t)lane,
+                              .lane = (uint8_t)lane,
+                              .has_own_core = has_own_core,
                               .node = (int16_t)node};
     channel->sender = peer_name_of(own_peer);
     /* Another job's memory may go while the inbox lives on. Memcheck would take what comes back in
      * the slot for the padding that left in it. */
     channel->wants_reply_slot =
-        expects_replies && receiver->job == own_job && receiver != own_peer && !under_memcheck();
+        has_own_core && receiver->job == own_job && receiver != own_peer && !under_memcheck();
     ring_writer_open(&outbox->ring, &channel->credit, channel->home, CHANNEL_HOME_SLOTS);
 }
 
@@ -79,7 +80,8 @@ void outbox_pass_stop(struct outbox *outbox)
     struct ring_writer *ring = &outbox->ring;
     int64_t free = ring_pass_stop(ring), size = ring->end - ring->first;
     if (is_at_home(outbox)) {
-        if (free < 2 || ring->published - ring->published_before >= MESSAGES_AT_HOME)
+        if (free < 2 ||
+            (outbox->has_own_core && ring->published - ring->published_before >= MESSAGES_AT_HOME))
             jump_to_new_block(outbox, settings.ring_slots + 1);
     } else if (free < 2 || (2 * free < size && size < MOST_SLOTS)) {
         jump_to_new_block(outbox, min64(2 * size, MOST_SLOTS));
@@ -117,6 +119,8 @@ void inbox_follow_jump(struct inbox *inbox, const struct ring_slot *jump)
     ring_follow_jump(&inbox->ring,
                      next.address ? job_at(own_job, next.address) : inbox->channel->home,
                      next.size);
+    /* A page fault for a read would also map the 15 pages around, which hold other pairs' rings. */
+    atomic_fetch_or_explicit(&inbox->ring.first->mark, 0, memory_order_relaxed);
     if (left)
         heap_free(own_job, left, left_bytes);
     if (inbox_block_bytes(inbox) > left_bytes)

@@ -42,7 +42,9 @@ struct outbox {
     struct channel *channel; /* NULL until it is open */
     struct peer *receiver;
     shared_address address;
-    int16_t lane, node;
+    int16_t node;
+    uint8_t lane;
+    bool has_own_core;
 };
 
 struct inbox {
@@ -57,8 +59,9 @@ struct inbox {
     bool is_polled, was_ever_polled;
 };
 
-/* With `expects_replies`, the two directions share a reply slot if the other end does too. */
-void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, bool expects_replies);
+/* Saving line transfers pays only for a sender that `has_own_core`. Only then does a ring leave
+ * home before it is full, and share a reply slot with the opposite one. */
+void outbox_open(struct outbox *outbox, struct peer *receiver, int lane, bool has_own_core);
 void inbox_open(struct inbox *inbox, shared_address address);
 
 /* Call when either has just been opened. They lead to and from one peer, on one lane. */

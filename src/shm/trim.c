@@ -102,15 +102,21 @@ static bool job_is_busy(void)
 static void *trim_until_quiet(void *unused)
 {
     int quiet_ticks = 0;
+    bool has_stale_tables = false;
     while (await_tick()) {
         bool is_busy = job_is_busy();
         if (is_busy && clock_now() / TRIM_TICK % TICKS_PER_SLOW_TICK)
             continue;
         bool was_requested = change_state(REQUESTED, RUNNING);
         struct trim_report report = trim_rank(false);
-        /* First, since the kernel would search every rank's tables for each page that goes. */
-        if (report.has_freed && !is_busy)
+        /* Before the purge, which would search every rank's tables for each page. But a rank that
+         * has more to free would fault them in again. */
+        has_stale_tables |= report.has_freed;
+        if (has_stale_tables && !is_busy &&
+            (!report.has_freed || report.held_bytes <= trim_share)) {
             job_drop_page_tables(own_job, false);
+            has_stale_tables = false;
+        }
         bool is_purging = arenas_purge(own_job, clock_now());
         bool is_quiet = !was_requested && !report.has_freed && !report.wants_ticks && !is_purging &&
                         !is_busy && report.held_bytes <= trim_share / 2;
