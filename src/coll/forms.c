@@ -111,7 +111,65 @@ ALWAYS_INLINE bool start_run(struct coll_run *run, const struct collective *call
     return true;
 }
 
+/* Whichever thread sleeps, and for whatever reason, this run's news must wake it. */
+static bool advance_in_background(struct coll_run *run)
+{
+    run->moved = false;
+    if (unlikely(peer_is_armed(own_peer)))
+        run_prepare_to_sleep(run);
+    return run_advance(run);
+}
+
 /* Blocking. */
+
+/* News on slots wakes a rank, and would wake all its threads. So one that sleeps leaves its run to
+ * a task until that moves, and meanwhile parks: see p2p/parking.h. */
+struct parked_run {
+    struct task task;
+    struct coll_run *run;
+    struct request *request;
+    bool has_ended;
+};
+
+static enum task_result advance_parked(struct task *task)
+{
+    struct parked_run *parked = CONTAINER_OF(task, struct parked_run, task);
+    parked->has_ended = advance_in_background(parked->run);
+    if (!parked->has_ended && !parked->run->moved)
+        return TASK_IDLE;
+    request_complete(parked->request);
+    return TASK_FINISHED;
+}
+
+static void explain_parked(const struct request *request, struct wait *wait)
+{
+    wait->kind = WAIT_COLLECTIVE;
+    wait->rank = ((const struct parked_run *)request->state)->run->awaited;
+}
+
+/* Returns true if the run has ended. */
+static COLD bool park(struct coll_run *run)
+{
+    static const struct request_class class = {.explain = explain_parked};
+    struct parked_run parked = {.task.advance = advance_parked,
+                                .run = run,
+                                .request = request_create(&class, &run->comm->object)};
+    int spins = run->spins;
+    run->spins = 0;
+    run->is_task = true;
+    parked.request->state = &parked;
+    progress_add_task(&parked.task);
+    request_await(parked.request, NULL);
+    run->spins = spins;
+    run->is_task = false;
+    return parked.has_ended;
+}
+
+/* A program's own operator stays in the thread that called. */
+static bool may_park(const struct coll_run *run)
+{
+    return progress_has_threads() && (!collective_reduces(run->asked) || run->asked->op->name);
+}
 
 NOINLINE static void await_run(struct coll_run *run)
 {
@@ -124,7 +182,7 @@ NOINLINE static void await_run(struct coll_run *run)
         progress_wait(&wait);
         if (unlikely(wait.waiter.armed_word))
             run_prepare_to_sleep(run);
-    } while (!run_advance(run));
+    } while (!(unlikely(wait.waiter.armed_word) && may_park(run) ? park(run) : run_advance(run)));
 }
 
 int collective_run(const struct collective *call)
@@ -163,15 +221,6 @@ static void complete_pending(struct pending *pending)
 {
     pending->request->outcome.error = pending->run.error;
     request_complete(pending->request);
-}
-
-/* Whichever thread sleeps, and for whatever reason, this run's news must wake it. */
-static bool advance_in_background(struct coll_run *run)
-{
-    run->moved = false;
-    if (unlikely(peer_is_armed(own_peer)))
-        run_prepare_to_sleep(run);
-    return run_advance(run);
 }
 
 static enum task_result advance_pending(struct task *task)

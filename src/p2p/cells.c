@@ -14,6 +14,7 @@ enum {
     KEPT_BYTES = 512 * KIB,
     KEPT_CELLS = MOST_WORKING_CELLS,
     WIDE_BYTES = MIB,
+    BACKLOG_BYTES = 128 * KIB,
 };
 
 static bool is_free(const struct cell *cell)
@@ -72,6 +73,19 @@ static struct cell *reuse_cell(struct cell_fifo *fifo, size_t bytes)
     return is_free(oldest->next) ? oldest->next : NULL;
 }
 
+/* Receivers that have read nothing since the last time may be computing, and a yield to them loses
+ * a whole time slice. So then the backlog must have doubled. */
+static bool has_new_backlog(struct cell_fifo *fifo, size_t bytes)
+{
+    bool was_read = fifo->taken_since_backlog + fifo->count_at_backlog > fifo->count;
+    if (fifo->count <= KEPT_CELLS || fifo->count * bytes <= BACKLOG_BYTES ||
+        fifo->taken_since_backlog < (was_read ? KEPT_CELLS : fifo->count_at_backlog))
+        return false;
+    fifo->count_at_backlog = fifo->count;
+    fifo->taken_since_backlog = 0;
+    return true;
+}
+
 struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide)
 {
     int node = outbox->node < MAX_NODES ? outbox->node : NODE_ANY;
@@ -83,14 +97,11 @@ struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t byt
     bytes = cell_bytes(size);
 
     struct cell *cell = is_small(fifo, bytes, wide) ? NULL : reuse_cell(fifo, bytes);
+    fifo->taken_since_backlog++;
     if (!cell) {
         cell = add_cell(fifo, bytes, node);
-        if (is_large(fifo, bytes) && pool->taken >= pool->taken_at_backlog + KEPT_CELLS) {
-            pool->taken_at_backlog = pool->taken;
-            pool->is_backlogged = true;
-        }
+        pool->is_backlogged |= has_new_backlog(fifo, bytes);
     }
-    pool->taken++;
     fifo->was_used = true;
     cell->outbox = outbox;
     cell->free_after = outbox->ring.published + 1;

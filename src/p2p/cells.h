@@ -24,15 +24,14 @@ struct cell {
 
 struct cell_fifo {
     struct cell *newest;
-    uint32_t count;
+    uint32_t count, count_at_backlog;
+    uint64_t taken_since_backlog;
     bool was_used; /* since the last trim */
 };
 
 struct cell_pool {
     struct cell_fifo *by_node[MAX_NODES + 2]; /* each an array by size, made on first use */
-    /* Set when a large FIFO has to grow, but not again within as many cells as one keeps. */
-    bool is_backlogged;
-    uint64_t taken, taken_at_backlog;
+    bool is_backlogged; /* set now and then while a FIFO grows large; the user clears it */
 };
 
 /* Sizes are numbered from 0, and double. */

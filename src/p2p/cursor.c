@@ -1,18 +1,30 @@
 #include "p2p/cursor.h"
 
-#include "base/memory.h"
 #include "shm/heap.h"
 
-struct cursor_handle *cursor_open(struct cursor_handle **spares, int64_t bytes, struct rts *rts)
+static NOINLINE struct cursor_handle *create_cursor(struct cursor_pool *pool,
+                                                    struct slab_pool *slabs)
 {
-    struct cursor_handle *handle = *spares;
-    if (handle) {
-        *spares = handle->next_spare;
-    } else {
-        handle = memory_zeroed(1, sizeof *handle);
-        handle->address = heap_require(heap_allocate_zeroed(
-            own_job, HEAP_RECORDS, sizeof(struct cursor), own_peer->record->place.node));
-    }
+    struct cursor_handle *handle = slab_take(slabs, &pool->handles, sizeof *handle);
+    *handle = (struct cursor_handle){
+        .address = heap_require(heap_allocate_zeroed(own_job, HEAP_RECORDS, sizeof(struct cursor),
+                                                     own_peer->record->place.node))};
+    trim_note_growth(LINE_PAIR);
+    return handle;
+}
+
+static struct cursor_handle *take_spare(struct cursor_pool *pool)
+{
+    struct cursor_handle *handle = pool->spares;
+    pool->spares = handle->next_spare;
+    pool->unneeded -= pool->unneeded == pool->spare_count--;
+    return handle;
+}
+
+struct cursor_handle *cursor_open(struct cursor_pool *pool, struct slab_pool *slabs, int64_t bytes,
+                                  struct rts *rts)
+{
+    struct cursor_handle *handle = pool->spares ? take_spare(pool) : create_cursor(pool, slabs);
     *rts = (struct rts){bytes, handle->address, handle->next_ticket};
     handle->next_ticket += bytes + 2;
     struct cursor *cursor = job_at(own_job, handle->address);
@@ -20,10 +32,32 @@ struct cursor_handle *cursor_open(struct cursor_handle **spares, int64_t bytes, 
     return handle;
 }
 
-void cursor_close(struct cursor_handle **spares, struct cursor_handle *handle)
+void cursor_close(struct cursor_pool *pool, struct cursor_handle *handle)
 {
-    handle->next_spare = *spares;
-    *spares = handle;
+    handle->next_spare = pool->spares;
+    pool->spares = handle;
+    trim_note_held(++pool->spare_count * LINE_PAIR);
+}
+
+void cursors_trim(struct cursor_pool *pool, struct slab_pool *slabs, struct trim_report *report,
+                  bool may_free)
+{
+    int64_t kept = pool->spare_count - pool->unneeded;
+    for (struct cursor_handle **link = &pool->spares, *handle; (handle = *link);) {
+        bool is_freeable =
+            !handle->was_withdrawn && !((struct cursor *)job_at(own_job, handle->address))->label;
+        if (kept-- > 0 || !may_free || !is_freeable) {
+            report->held_bytes += is_freeable ? LINE_PAIR : 0;
+            link = &handle->next_spare;
+            continue;
+        }
+        *link = handle->next_spare;
+        pool->spare_count--;
+        heap_free(own_job, handle->address, sizeof(struct cursor));
+        slab_give(slabs, handle);
+        report->has_freed = true;
+    }
+    pool->unneeded = pool->spare_count;
 }
 
 bool cursor_settle(struct cursor *cursor, uint64_t ticket)

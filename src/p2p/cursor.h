@@ -10,8 +10,10 @@
 #ifndef HEARTH_P2P_CURSOR_H
 #define HEARTH_P2P_CURSOR_H
 
+#include "base/slab.h"
 #include "p2p/packet.h"
 #include "p2p/payload.h"
+#include "shm/trim.h"
 
 struct cursor {
     _Alignas(CACHE_LINE) _Atomic uint64_t counter;
@@ -22,16 +24,30 @@ struct cursor {
     shared_address label; /* see observe/hooks.h */
 };
 
-/* The sender's private note of a cursor. Cursors are recycled, and never put to another use. */
+/* The sender's private note of a cursor. */
 struct cursor_handle {
     shared_address address;
     uint64_t next_ticket;
     struct cursor_handle *next_spare;
+    bool was_withdrawn; /* so a receiver may look at it at any time, and it is never freed */
+};
+
+/* Zero at the start. */
+struct cursor_pool {
+    struct cursor_handle *spares;
+    int64_t spare_count, unneeded; /* this many have stayed spare since the last trim */
+    struct slab_size handles;
 };
 
 /* Takes a spare cursor or makes one, and fills in the RTS for a message of `bytes`. */
-struct cursor_handle *cursor_open(struct cursor_handle **spares, int64_t bytes, struct rts *rts);
-void cursor_close(struct cursor_handle **spares, struct cursor_handle *handle);
+struct cursor_handle *cursor_open(struct cursor_pool *pool, struct slab_pool *slabs, int64_t bytes,
+                                  struct rts *rts);
+void cursor_close(struct cursor_pool *pool, struct cursor_handle *handle);
+
+/* Frees the spares that have not been needed since the last call, if no receiver has a packet left
+ * to read of the sends that used them: then it `may_free`. */
+void cursors_trim(struct cursor_pool *pool, struct slab_pool *slabs, struct trim_report *report,
+                  bool may_free);
 
 /* The match or the cancellation. False if the other came first. */
 bool cursor_settle(struct cursor *cursor, uint64_t ticket);

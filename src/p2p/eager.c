@@ -36,9 +36,10 @@ bool eager_send(struct lane *lane, struct link *link, const struct payload *payl
  * while the others are sending too, and not for ranks that compute. */
 void eager_relieve_backlog(int lane)
 {
+    enum { MOST_YIELDS = 8 };
     const struct job_header *header = own_job->header;
     progress_advance(lane);
-    for (int yields = header->size / header->usable_cpus; yields > 0; yields--) {
+    for (int yields = 0; yields < MOST_YIELDS; yields++) {
         uint32_t misses = atomic_load_explicit(&header->buffer_misses, memory_order_relaxed);
         sched_yield();
         if (!progress_advance(lane) &&

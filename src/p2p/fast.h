@@ -21,7 +21,7 @@ void fast_finish_send(struct link *link, const void *data, int64_t bytes,
 void fast_finish_announcing(struct link *link);
 struct request *fast_finish_matching(struct request *request, struct match_key pattern);
 
-/* To a real rank. A message that fits in a slot takes no call at all. */
+/* To a real rank. A message that fits in a slot takes no call, but at a stop or for a doorbell. */
 ALWAYS_INLINE bool fast_send(const void *data, int64_t bytes, struct comm *comm, int rank, int tag,
                              enum traffic traffic)
 {

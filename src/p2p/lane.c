@@ -15,7 +15,7 @@ static void open_lane(struct lane *lane)
     /* After a context switch each polled ring costs a TLB miss, and a doorbell no line transfer. */
     poll_set_open(&lane->poll_set, lane->number,
                   wait_is_oversubscribed ? POLL_SET_STEADY : POLL_SET_MOST);
-    lane->message_slabs.slab_bytes = 4 * MOST_FRAGMENT;
+    lane->records.slab_bytes = 4 * MOST_FRAGMENT;
     trim_add(lanes_trim);
     match_queue_open(&lane->probes);
     match_queue_open(&lane->posted);

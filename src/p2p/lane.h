@@ -6,6 +6,7 @@
 
 #include "base/slab.h"
 #include "p2p/biased_lock.h"
+#include "p2p/cursor.h"
 #include "p2p/p2p.h"
 #include "p2p/packet.h"
 #include "p2p/returned.h"
@@ -31,14 +32,14 @@ struct lane {
     struct message *spare_messages;
     size_t spare_message_count;
     uint64_t unexpected_at_tick; /* see lane_trim.c */
-    struct cursor_handle *spare_cursors;
+    struct cursor_pool cursors;
     struct link *links;
     char *scratch;
     struct work_queue handed_off;
     struct poll_set poll_set;
     struct cell_pool cells;
     struct returned_pool returned;
-    struct slab_pool message_slabs;
+    struct slab_pool records; /* of unexpected messages, and the handles of cursors */
     struct slab_size message_sizes[1 + CELL_SIZES];
     uint64_t freed_contexts[FREED_CONTEXTS];
 };

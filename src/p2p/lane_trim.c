@@ -25,24 +25,38 @@ static void trim_link(struct link *link, struct trim_report *report, bool all)
         report->held_bytes += outbox_block_bytes(&link->outbox) + inbox_block_bytes(&link->inbox);
 }
 
+/* A few spares could pin all of a burst's slabs, so none stays. */
 static void trim_messages(struct lane *lane, struct trim_report *report, bool all)
 {
     bool is_idle = all || lane->unexpected.next_sequence == lane->unexpected_at_tick;
-    while (is_idle && lane->spare_messages)
+    report->wants_ticks |= lane->spare_message_count == MESSAGE_MOST_SPARES;
+    while (lane->spare_messages)
         message_destroy(lane, message_take_spare(lane));
-    slabs_trim(&lane->message_slabs, is_idle);
+    slabs_trim(&lane->records, is_idle);
     lane->unexpected_at_tick = lane->unexpected.next_sequence;
-    report->held_bytes += (int64_t)(lane->spare_message_count * sizeof(struct message)) +
-                          slabs_idle_bytes(&lane->message_slabs);
+    report->held_bytes +=
+        (int64_t)(counter_read(&lane->unexpected.depth) * sizeof(struct message)) +
+        slabs_idle_bytes(&lane->records);
+}
+
+/* Until then its receiver may look at the cursor of a send that has ended. */
+static bool has_let_go_of_cursors(struct link *link)
+{
+    return job_is_retired(link->peer->job) ||
+           ring_has_consumed(&link->outbox.ring, link->last_rendezvous_packet);
 }
 
 static void trim_lane(struct lane *lane, struct trim_report *report, bool all)
 {
     cells_trim(&lane->cells, report, all);
     returned_trim(&lane->returned, report, all);
-    trim_messages(lane, report, all);
-    for (struct link *link = lane->links; link; link = link->next)
+    bool may_free_cursors = true;
+    for (struct link *link = lane->links; link; link = link->next) {
+        may_free_cursors = may_free_cursors && has_let_go_of_cursors(link);
         trim_link(link, report, all);
+    }
+    cursors_trim(&lane->cursors, &lane->records, report, may_free_cursors);
+    trim_messages(lane, report, all);
 }
 
 void lanes_trim(struct trim_report *report, bool all)

@@ -22,6 +22,7 @@ struct link {
     /* See lane_trim.c. */
     uint8_t idle_ticks;
     uint32_t packets_at_tick;
+    uint64_t last_rendezvous_packet;
     struct link *next;
 };
 

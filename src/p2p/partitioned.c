@@ -262,9 +262,12 @@ static void explain(const struct request *request, struct wait *wait)
 }
 
 static const struct request_class send_class = {
-    .start = start, .destroy = destroy, .explain = explain};
-static const struct request_class receive_class = {
-    .start = start, .report = report_receive, .destroy = destroy, .explain = explain};
+    .start = start, .destroy = destroy, .explain = explain, .has_task = true};
+static const struct request_class receive_class = {.start = start,
+                                                   .report = report_receive,
+                                                   .destroy = destroy,
+                                                   .explain = explain,
+                                                   .has_task = true};
 
 static struct partitioned *create(const struct request_class *class, const struct payload *payload,
                                   int partitions, const struct route *route)

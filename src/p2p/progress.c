@@ -6,12 +6,15 @@
 #include "p2p/stall.h"
 #include "wait/spin.h"
 
+#include <limits.h>
+
 enum {
     IDLE_POLLS_PER_SWEEP = 64,
     /* Helping a lane that another thread has to itself costs that thread its bias, so a waiter
      * does it only this seldom, and before it naps. */
     IDLE_POLLS_PER_HELP = 4096,
     YIELDS_PER_HELP = 8,
+    TASKS_BESIDE_AWAITED = 16,
     HELP_INTERVAL = 200 * MICROSECOND,
 };
 
@@ -19,7 +22,7 @@ enum {
 _Atomic unsigned progress_task_count;
 static _Atomic(struct task *) added_tasks;
 static atomic_bool tasks_running;
-static struct task *tasks;
+static struct list tasks = LIST_EMPTY_AT(tasks);
 static const struct wait *task_wait;
 static atomic_uint external_task_count;
 
@@ -97,35 +100,43 @@ void progress_add_task(struct task *task)
     peer_wake(own_peer);
 }
 
-/* `end` is the list's last link. Inserting each at that same place restores their order. */
-static void append_added_tasks(struct task **end)
+/* Inserting each right behind the old ones restores their order. */
+static void append_added_tasks(void)
 {
-    struct task *task = atomic_exchange_explicit(&added_tasks, NULL, memory_order_acquire);
-    for (struct task *older; task; task = older) {
-        older = task->next;
-        task->next = *end;
-        *end = task;
+    struct list *behind = &tasks;
+    for (struct task *task = atomic_exchange_explicit(&added_tasks, NULL, memory_order_acquire);
+         task; task = task->next) {
+        list_append(behind, &task->in_loop);
+        behind = &task->in_loop;
     }
 }
 
-/* Runs the tasks from `link` on, and returns the list's last link. */
-static struct task **run_tasks_from(struct task **link, bool *advanced)
+/* One that goes on then comes last. */
+static bool run_task(struct task *task)
 {
-    for (struct task *task; (task = *link);) {
-        struct task *next = task->next;
-        bool is_external = task->is_external;
-        enum task_result result = task->advance(task);
-        *advanced |= result != TASK_IDLE;
-        if (result != TASK_FINISHED) {
-            link = &task->next;
-            continue;
-        }
-        *link = next;
-        atomic_fetch_sub_explicit(&progress_task_count, 1, memory_order_relaxed);
-        if (is_external)
-            atomic_fetch_sub_explicit(&external_task_count, 1, memory_order_relaxed);
+    bool is_external = task->is_external;
+    list_remove(&task->in_loop);
+    enum task_result result = task->advance(task);
+    if (result != TASK_FINISHED) {
+        list_append(&tasks, &task->in_loop);
+        return result != TASK_IDLE;
     }
-    return link;
+    atomic_fetch_sub_explicit(&progress_task_count, 1, memory_order_relaxed);
+    if (is_external)
+        atomic_fetch_sub_explicit(&external_task_count, 1, memory_order_relaxed);
+    return true;
+}
+
+/* Up to `most`, from `first` to the one that is last now. */
+static bool run_tasks_from(struct list *first, unsigned most)
+{
+    bool advanced = false;
+    const struct list *last = tasks.previous;
+    for (struct list *at = first, *next; at != &tasks && most-- > 0; at = next) {
+        next = at == last ? &tasks : at->next;
+        advanced |= run_task(CONTAINER_OF(at, struct task, in_loop));
+    }
+    return advanced;
 }
 
 const struct wait *progress_task_wait(void)
@@ -133,16 +144,29 @@ const struct wait *progress_task_wait(void)
     return task_wait;
 }
 
+/* Waiting for each of many in turn would otherwise take quadratic time. */
+static struct task *awaited_among_many(const struct wait *wait)
+{
+    bool is_awaited =
+        wait && wait->request && wait->request->class->has_task && !wait->waiter.armed_word &&
+        atomic_load_explicit(&progress_task_count, memory_order_relaxed) > TASKS_BESIDE_AWAITED &&
+        request_state(wait->request) == REQUEST_ACTIVE &&
+        !atomic_load_explicit(&added_tasks, memory_order_relaxed);
+    return is_awaited ? wait->request->state : NULL;
+}
+
 static NOINLINE bool run_tasks(const struct wait *wait)
 {
     if (atomic_exchange_explicit(&tasks_running, true, memory_order_acquire))
         return false;
-    bool advanced = false;
     task_wait = wait;
-    struct task **end = run_tasks_from(&tasks, &advanced);
+    struct task *awaited = awaited_among_many(wait);
+    bool advanced = awaited && run_task(awaited);
+    advanced |= run_tasks_from(tasks.next, awaited ? TASKS_BESIDE_AWAITED : UINT_MAX);
     if (atomic_load_explicit(&added_tasks, memory_order_relaxed)) {
-        append_added_tasks(end);
-        run_tasks_from(end, &advanced);
+        struct list *last_old = tasks.previous;
+        append_added_tasks();
+        advanced |= run_tasks_from(last_old->next, UINT_MAX);
     }
     atomic_store_explicit(&tasks_running, false, memory_order_release);
     return advanced;
@@ -155,7 +179,7 @@ static inline bool advance_all(int own_lane, enum effort effort, struct thread *
     if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
         advanced |= run_tasks(wait);
     advanced |= spin_do_duty();
-    if (advanced && atomic_load_explicit(&has_threads, memory_order_relaxed))
+    if (advanced && progress_has_threads())
         peer_wake(own_peer); /* what was completed may be a sleeping thread's */
     return advanced;
 }
@@ -184,12 +208,12 @@ void progress_wait(struct wait *wait)
     bool is_external = wait->kind == WAIT_EXTERNAL ||
                        atomic_load_explicit(&external_task_count, memory_order_relaxed);
     if (unlikely(effort == EFFORT_ALL))
-        stall_note(wait, is_external, atomic_load_explicit(&has_threads, memory_order_relaxed));
+        stall_note(wait, is_external, progress_has_threads());
     /* Taking a transfer over is a matter of time, which brings no wake-up either. */
     waiter_idle(&wait->waiter, is_external || (effort == EFFORT_ALL && wait->waiter.naps == 0 &&
                                                counter_read(&lanes[wait->lane].transfer_count)));
     if (unlikely(wait->waiter.armed_word) && effort != EFFORT_ALL && wait->watch &&
-        atomic_load_explicit(&has_threads, memory_order_relaxed))
+        progress_has_threads())
         parking_begin(wait);
 }
 
@@ -202,7 +226,7 @@ bool progress_advance(int lane)
 /* A thread that tests seldom may be the only one left to serve another's lane. */
 static bool help_if_due(int lane)
 {
-    if (!atomic_load_explicit(&has_threads, memory_order_relaxed))
+    if (!progress_has_threads())
         return false;
     struct thread *self = thread_self();
     int64_t now = clock_now();
@@ -218,9 +242,14 @@ bool progress_poll(int lane)
     if (advanced)
         return true;
     if (unlikely(stall_question()))
-        stall_note_poll(lane, atomic_load_explicit(&has_threads, memory_order_relaxed));
+        stall_note_poll(lane, progress_has_threads());
     wait_yield_if_wanted();
     return false;
+}
+
+bool progress_has_threads(void)
+{
+    return atomic_load_explicit(&has_threads, memory_order_relaxed);
 }
 
 void progress_expect_threads(void)

@@ -75,8 +75,9 @@ struct task {
      * sends and receives, and add tasks. After TASK_FINISHED the loop does not touch the task
      * again, so `advance` may free it or complete the request that holds it. */
     enum task_result (*advance)(struct task *task);
-    bool is_external; /* waits for the kernel, which brings no wake-up */
-    struct task *next;
+    bool is_external;  /* waits for the kernel, which brings no wake-up */
+    struct task *next; /* among the newly added */
+    struct list in_loop;
 };
 
 /* Tasks run in the order that they were added. */
@@ -87,6 +88,9 @@ const struct wait *progress_task_wait(void);
 
 /* Call before starting a thread of the library's own that sends, receives or waits. */
 void progress_expect_threads(void);
+
+/* Whether that has been called, or the program may call from several threads at once. */
+bool progress_has_threads(void);
 
 /* The optional thread that makes progress while the program computes. It stops with the library.
  * Returns an error class. */

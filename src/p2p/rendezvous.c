@@ -48,7 +48,8 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
     int64_t carried = charge_first_bytes(link, payload, &plan);
 
     struct rts rts;
-    struct cursor_handle *handle = cursor_open(&lane->spare_cursors, payload->bytes, &rts);
+    struct cursor_handle *handle =
+        cursor_open(&lane->cursors, &lane->records, payload->bytes, &rts);
     struct cursor *cursor = job_at(own_job, handle->address);
     cursor->buffer =
         (struct reach){buffer.address, plan.protocol == PROTOCOL_DIRECT ? buffer.shared : 0};
@@ -75,7 +76,8 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
 
 static void end_send(struct lane *lane, struct transfer *transfer)
 {
-    cursor_close(&lane->spare_cursors, transfer->own_cursor);
+    cursor_close(&lane->cursors, transfer->own_cursor);
+    transfer->link->last_rendezvous_packet = transfer->link->outbox.ring.published;
     count_send(lane, transfer->link, -1);
 }
 
@@ -84,6 +86,7 @@ bool rendezvous_withdraw(struct lane *lane, struct operation *send)
     if (send->stage != OPERATION_AWAITS_CTS ||
         !cursor_settle(send->transfer.cursor, send->transfer.ticket))
         return false;
+    send->transfer.own_cursor->was_withdrawn = true;
     end_send(lane, &send->transfer);
     return true;
 }

@@ -41,6 +41,8 @@ struct request_class {
     int (*destroy)(struct request *request);
     /* For a hang report: sets the wait's kind, rank and tag, or its request to a part of this. */
     void (*explain)(const struct request *request, struct wait *wait);
+    bool
+        has_task; /* `state` begins with a task, which is in the progress loop while it is active */
     bool is_external;  /* the program completes it, by means of its own */
     bool is_operation; /* a single send or receive */
     bool is_plain;     /* an operation that needs none of these functions unless it fails */

@@ -16,14 +16,16 @@ static struct message *message_create(struct lane *lane, int64_t carried)
     if (carried <= MESSAGE_SMALL_DATA) /* it will become a spare */
         trim_note_held((int64_t)(counter_read(&lane->unexpected.depth) * sizeof(struct message)));
     int size = carried <= MESSAGE_SMALL_DATA ? 0 : 1 + cell_size_for(carried);
-    return slab_take(&lane->message_slabs, &lane->message_sizes[size],
+    return slab_take(&lane->records, &lane->message_sizes[size],
                      round_up(sizeof(struct message), CACHE_LINE) + (MESSAGE_SMALL_DATA << size));
 }
 
 void message_destroy(struct lane *lane, struct message *message)
 {
-    if (slab_give(&lane->message_slabs, message))
-        trim_note_held(slabs_idle_bytes(&lane->message_slabs));
+    if (slab_give(&lane->records, message))
+        trim_note_held(slabs_idle_bytes(&lane->records));
+    if (lane->spare_message_count == MESSAGE_MOST_SPARES)
+        trim_request();
 }
 
 static void drop(struct lane *lane, struct message *message)

@@ -28,6 +28,9 @@ static const struct arena_unit {
     {HUGE_PAGE, 16 * MIB, 256 * MIB},
 };
 
+/* A purge then leaves the rest to the next, since its own rank's idle blocks may split its runs. */
+enum { PURGE_TIME = 100 * MILLISECOND };
+
 enum { GROWTH_SHARE = 4, MOST_BLOCKS_PER_GROWTH = 8, TIME_PER_TURN = 2 * MICROSECOND };
 
 static int unit_for(uint64_t block_bytes)
@@ -323,14 +326,20 @@ static size_t purge_run(const struct segment *segment, size_t first, enum page_a
     return page;
 }
 
-static void purge_segment(struct job *job, uint64_t number, enum page_age due)
+static void purge_segment(struct job *job, uint64_t number, enum page_age due, int64_t deadline)
 {
     struct segment segment = segment_at(job, number);
     futex_lock(&segment.arena->lock);
     atomic_store_explicit(&segment.entry->has_free_pages, false, memory_order_relaxed);
-    for (size_t page = 0; page < segment.unit_count / segment.units_per_page; page++)
-        if (age_page(&segment, page, due))
-            page = purge_run(&segment, page, due);
+    for (size_t page = 0; page < segment.unit_count / segment.units_per_page; page++) {
+        if (!age_page(&segment, page, due))
+            continue;
+        page = purge_run(&segment, page, due);
+        if (clock_now() > deadline) {
+            atomic_store_explicit(&segment.entry->has_free_pages, true, memory_order_relaxed);
+            break;
+        }
+    }
     futex_unlock(&segment.arena->lock);
 }
 
@@ -345,7 +354,7 @@ static void purge_use(struct job *job, enum heap_use use)
 {
     for (uint64_t number = 1, count = job_segment_count(job); number < count; number++)
         if (may_purge(job, number) && job->header->segments[number].use == use)
-            purge_segment(job, number, PAGE_FREED);
+            purge_segment(job, number, PAGE_FREED, INT64_MAX);
 }
 
 void arenas_purge_all(struct job *job)
@@ -358,10 +367,10 @@ static void purge_if_due(struct job *job, uint64_t number, int64_t now)
 {
     struct segment_entry *entry = &job->header->segments[number];
     if (now - atomic_load_explicit(&entry->freed_at, memory_order_relaxed) >= ARENA_CALM_TIME) {
-        purge_segment(job, number, PAGE_FREED);
+        purge_segment(job, number, PAGE_FREED, now + PURGE_TIME);
     } else if (now - entry->aged_at >= ARENA_AGEING_TIME) {
         entry->aged_at = now;
-        purge_segment(job, number, PAGE_IDLE);
+        purge_segment(job, number, PAGE_IDLE, now + PURGE_TIME);
     }
 }
 
@@ -373,7 +382,7 @@ bool arenas_purge(struct job *job, int64_t now)
         if (!may_purge(job, number))
             continue;
         has_free_pages = true;
-        if (!futex_try_lock(&job->header->purge_lock))
+        if (clock_now() > now + PURGE_TIME || !futex_try_lock(&job->header->purge_lock))
             break;
         purge_if_due(job, number, now);
         futex_unlock(&job->header->purge_lock);

@@ -15,6 +15,8 @@ enum {
     /* Another rank may take this many to follow: see outbox_go_home. */
     QUIET_TICKS = 2,
     TICKS_PER_SLOW_TICK = 8,
+    RANKS_PER_BUSY_EVENT = 4,
+    MOST_STALE_TICKS = 8,
     JOB_KEEPS_BYTES = 32 * MIB,
     RANK_KEEPS_BYTES = 128 * KIB,
     MOST_TRIMMERS = 8,
@@ -89,20 +91,25 @@ static bool await_tick(void)
     return atomic_load_explicit(&state, memory_order_relaxed) != FORBIDDEN;
 }
 
+static uint32_t rise_of(const _Atomic uint32_t *counter, uint32_t *seen)
+{
+    uint32_t before = *seen;
+    *seen = atomic_load_explicit(counter, memory_order_relaxed);
+    return *seen - before;
+}
+
+/* The traffic of a few ranks does not count. */
 static bool job_is_busy(void)
 {
-    static uint32_t seen;
+    static uint32_t misses, turns;
     const struct job_header *header = own_job->header;
-    uint32_t before = seen;
-    seen = atomic_load_explicit(&header->buffer_misses, memory_order_relaxed) +
-           atomic_load_explicit(&header->turns, memory_order_relaxed);
-    return seen != before;
+    uint32_t events = rise_of(&header->buffer_misses, &misses) + rise_of(&header->turns, &turns);
+    return events > (uint32_t)header->size / RANKS_PER_BUSY_EVENT;
 }
 
 static void *trim_until_quiet(void *unused)
 {
-    int quiet_ticks = 0;
-    bool has_stale_tables = false;
+    int quiet_ticks = 0, stale_ticks = 0; /* since it has freed, and not dropped page tables */
     while (await_tick()) {
         bool is_busy = job_is_busy();
         if (is_busy && clock_now() / TRIM_TICK % TICKS_PER_SLOW_TICK)
@@ -111,11 +118,11 @@ static void *trim_until_quiet(void *unused)
         struct trim_report report = trim_rank(false);
         /* Before the purge, which would search every rank's tables for each page. But a rank that
          * has more to free would fault them in again. */
-        has_stale_tables |= report.has_freed;
-        if (has_stale_tables && !is_busy &&
-            (!report.has_freed || report.held_bytes <= trim_share)) {
-            job_drop_page_tables(own_job, false);
-            has_stale_tables = false;
+        stale_ticks += stale_ticks > 0 || report.has_freed;
+        bool has_settled = !is_busy && (!report.has_freed || report.held_bytes <= trim_share);
+        if (stale_ticks > (has_settled ? 0 : MOST_STALE_TICKS)) {
+            job_drop_page_tables(own_job, !has_settled);
+            stale_ticks = 0;
         }
         bool is_purging = arenas_purge(own_job, clock_now());
         bool is_quiet = !was_requested && !report.has_freed && !report.wants_ticks && !is_purging &&

@@ -37,9 +37,8 @@ static int64_t page_table_bytes(void)
 
 static void test_burst_goes_back(MPI_Comm comm, int bytes, int messages)
 {
-    int64_t before = held_bytes();
-    CHECK(burst(comm, bytes, messages) > before + 2 * (int64_t)SHARE);
-    CHECK_SOON(job_bytes() < SHARE / 2 && (held_bytes() < before + SHARE / 2 || IS_SANITIZED));
+    CHECK(burst(comm, bytes, messages) > 2 * (int64_t)SHARE);
+    CHECK_SOON(job_bytes() < SHARE / 2 && (held_bytes() < SHARE || IS_SANITIZED));
     CHECK_SOON(!has_trim_thread());
 }
 
@@ -114,6 +113,44 @@ static void large_messages(MPI_Comm comm)
     test_burst_goes_back(comm, sizeof data, 2500);
 }
 
+/* Received tag by tag, the first that become spares lie in every slab. */
+static void out_of_order(MPI_Comm comm)
+{
+    enum { MESSAGES = 200000, TAGS = 100 };
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Send(NULL, 0, MPI_BYTE, !world_rank, i % TAGS, comm);
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, !world_rank, TAGS, NULL, 0, MPI_BYTE, !world_rank, TAGS, comm,
+                 MPI_STATUS_IGNORE);
+    CHECK(held_bytes() > 2 * (int64_t)SHARE);
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Recv(NULL, 0, MPI_BYTE, !world_rank, i / (MESSAGES / TAGS), comm, MPI_STATUS_IGNORE);
+    CHECK_SOON(held_bytes() < SHARE || IS_SANITIZED);
+}
+
+/* Each has a cursor in the job's memory. The second round finds those of the first freed. */
+static void many_rendezvous(MPI_Comm comm)
+{
+    enum { MESSAGES = 200000 };
+    static MPI_Request requests[MESSAGES];
+    static int words[MESSAGES];
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < MESSAGES; i++) {
+            words[i] = i + round;
+            MPI_Issend(&words[i], 1, MPI_INT, !world_rank, 0, comm, &requests[i]);
+        }
+        MPI_Barrier(comm);
+        CHECK(job_bytes() > 2 * (int64_t)SHARE);
+        for (int i = 0, word; i < MESSAGES; i++) {
+            MPI_Recv(&word, 1, MPI_INT, !world_rank, 0, comm, MPI_STATUS_IGNORE);
+            CHECK_EQUAL(word, i + round);
+        }
+        MPI_Waitall(MESSAGES, requests, MPI_STATUSES_IGNORE);
+        MPI_Barrier(comm);
+        CHECK_SOON(job_bytes() < SHARE / 2);
+        MPI_Barrier(comm);
+    }
+}
+
 static void without_threads(MPI_Comm comm)
 {
     deny(SYS_clone);
@@ -132,6 +169,8 @@ int main(void)
     if (getenv("HEARTH_PROGRESS_THREAD"))
         return 0;
     in_session(unread_burst);
+    in_session(out_of_order);
+    in_session(many_rendezvous);
     in_session(many_requests);
     if (!IS_SANITIZED)
         in_session(without_threads);

@@ -7,14 +7,19 @@
 #include <pthread.h>
 
 enum { THREADS = 32, MESSAGES = 60, ANSWER = THREADS, UNSENT };
-enum call { RECV, WAIT, WAITANY, PROBE, CALLS };
+enum call { RECV, WAIT, WAITANY, PROBE, BCAST, CALLS };
 
 static enum call call;
+static MPI_Comm comms[THREADS];
 
 static int receive(int tag)
 {
     int word, index;
     MPI_Request requests[2];
+    if (call == BCAST) {
+        MPI_Bcast(&word, 1, MPI_INT, 0, comms[tag]);
+        return word;
+    }
     if (call == PROBE)
         MPI_Probe(0, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (call == RECV || call == PROBE) {
@@ -45,8 +50,11 @@ static void *serve(void *tag)
 static void ask(int thread, int word)
 {
     int echo;
-    MPI_Sendrecv(&word, 1, MPI_INT, 1, thread, &echo, 1, MPI_INT, 1, ANSWER, MPI_COMM_WORLD,
-                 MPI_STATUS_IGNORE);
+    if (call == BCAST)
+        MPI_Bcast(&word, 1, MPI_INT, 0, comms[thread]);
+    else
+        MPI_Send(&word, 1, MPI_INT, 1, thread, MPI_COMM_WORLD);
+    MPI_Recv(&echo, 1, MPI_INT, 1, ANSWER, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     CHECK_EQUAL(echo, word);
 }
 
@@ -80,9 +88,13 @@ static void serve_all(void)
 int main(void)
 {
     test_start_threads(MPI_THREAD_MULTIPLE);
+    for (int i = 0; i < THREADS; i++)
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
     for (call = RECV; call < CALLS; call++) {
         MPI_Barrier(MPI_COMM_WORLD);
         (world_rank == 0 ? ask_all : serve_all)();
     }
+    for (int i = 0; i < THREADS; i++)
+        MPI_Comm_free(&comms[i]);
     return test_finish();
 }
