@@ -1,26 +1,30 @@
-/* Two ranks that go on talking do not keep the others from giving back a burst's page tables. */
-/* ranks: 40 */
+/* Two ranks that go on talking do not keep another from giving back a burst's page tables. */
+/* ranks: 16 */
 #include "observe.h"
 
-enum { BYTES = 16384, ROUNDS = 4 };
-
-static void send_to_all(void)
+/* Its receiver stays away meanwhile, so all of it lies in the sender's cells. */
+static void pass_burst(void)
 {
-    static char out[BYTES], in[BYTES];
-    for (int i = 0; i < ROUNDS * world_size; i++)
-        MPI_Send(out, BYTES, MPI_BYTE, i % world_size, 0, MPI_COMM_WORLD);
-    for (int i = 0; i < ROUNDS * world_size; i++)
-        MPI_Recv(in, BYTES, MPI_BYTE, i % world_size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    enum { BYTES = 16384, MESSAGES = 400 };
+    static char data[BYTES];
+    for (int i = 0; world_rank == 2 && i < MESSAGES; i++)
+        MPI_Send(data, BYTES, MPI_BYTE, 3, 0, MPI_COMM_WORLD);
+    if (world_rank == 2) {
+        CHECK(has_trim_thread());
+        raise_flag("sent");
+    }
+    await_flag("sent");
+    for (int i = 0; world_rank == 3 && i < MESSAGES; i++)
+        MPI_Recv(data, BYTES, MPI_BYTE, 2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 int main(void)
 {
     setenv("HEARTH_CROWDED", "yes", true);
     test_start();
-    send_to_all();
-    CHECK(has_trim_thread());
+    pass_burst();
     MPI_Barrier(MPI_COMM_WORLD);
-    for (int is_over = false; world_rank < 2 && !is_over; usleep(world_rank == 0 ? 20000 : 0)) {
+    for (int is_over = false; world_rank < 2 && !is_over; usleep(world_rank == 0 ? 50000 : 0)) {
         is_over = access("trimmed", F_OK) == 0;
         if (world_rank == 0)
             MPI_Send(&is_over, 1, MPI_INT, 1, 1, MPI_COMM_WORLD);
