@@ -3,6 +3,8 @@
  * Programs finish a long array with many calls, so two things keep that from being quadratic. A
  * search starts at the thread's *cursor*, where its last one ended. And each scan of the whole
  * array is followed by polls that cost about as much, so that the next scan finds many complete. */
+#include "api/completion.h"
+
 #include "api/call.h"
 #include "api/status.h"
 #include "p2p/parking.h"
@@ -169,6 +171,12 @@ static NOINLINE int find_from_cursor(struct request_array array, enum request_st
             return *cursor = down;
     }
     return MPI_UNDEFINED;
+}
+
+int completion_foresee(int count, const MPI_Request *requests)
+{
+    struct request_array array = {count, requests, NULL};
+    return is_long(array) ? find_from_cursor(array, REQUEST_COMPLETE) : MPI_UNDEFINED;
 }
 
 static inline int find_first(struct request_array array, enum request_state state)

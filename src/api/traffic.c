@@ -1,6 +1,7 @@
 #include "api/traffic.h"
 
 #include "api/call.h"
+#include "api/completion.h"
 #include "api/status.h"
 #include "api/traffic_notes.h"
 #include "base/memory.h"
@@ -67,8 +68,16 @@ void traffic_enter_on_requests(struct visit *visit, const char *call, struct cal
                                int count, const MPI_Request *requests)
 {
     const struct object_note *first = NULL;
-    for (int i = 0; profile_is_detailed() && requests && i < count && !first; i++)
-        first = note_of_request(requests[i]);
+    /* A long array is finished from the thread's cursor on: see completion.c. */
+    int start = count > FEW_COMPLETIONS && profile_is_detailed()
+                    ? thread_self()->request_cursor % count
+                    : 0;
+    for (int i = 0; profile_is_detailed() && requests && i < count && !first; i++) {
+        if (i < count - start)
+            first = note_of_request(requests[start + i]);
+        if (!first && i < start)
+            first = note_of_request(requests[start - 1 - i]);
+    }
     profile_enter(visit, call, caller, first ? first->awaited.scope : NULL);
 }
 
@@ -365,6 +374,8 @@ MPI_Status *traffic_expect(const struct visit *visit, struct completions *expect
     expected->awaited = NULL;
     if (!visit->is_detailed || !requests || count <= 0)
         return statuses;
+    expected->first = 0;
+    expected->count = count;
     MPI_Status *own_statuses = expected->few_statuses;
     expected->awaited = expected->few_awaited;
     if (count > FEW_COMPLETIONS) {
@@ -380,13 +391,29 @@ MPI_Status *traffic_expect(const struct visit *visit, struct completions *expect
     return statuses;
 }
 
+/* Copying all of a long array at each call would make finishing it quadratic. */
+MPI_Status *traffic_expect_any(const struct visit *visit, struct completions *expected, int count,
+                               const MPI_Request *requests, MPI_Status *status)
+{
+    int index =
+        visit->is_detailed && requests ? completion_foresee(count, requests) : MPI_UNDEFINED;
+    if (index == MPI_UNDEFINED)
+        return traffic_expect(visit, expected, count, requests, status);
+    status = traffic_expect(visit, expected, 1, &requests[index], status);
+    expected->first = index;
+    return status;
+}
+
 void traffic_note_completions(struct visit *visit, struct completions *expected, int count,
                               const int *indices)
 {
     if (!expected->awaited)
         return;
-    for (int i = 0; i < count; i++)
-        conclude(visit, &expected->awaited[indices ? indices[i] : i], &expected->statuses[i]);
+    for (int i = 0; i < count; i++) {
+        int position = (indices ? indices[i] : i) - expected->first;
+        if (position >= 0 && position < expected->count)
+            conclude(visit, &expected->awaited[position], &expected->statuses[i]);
+    }
     if (expected->awaited != expected->few_awaited)
         free(expected->awaited);
 }

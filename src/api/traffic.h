@@ -57,14 +57,17 @@ enum { FEW_COMPLETIONS = 32 };
 
 struct completions {
     struct partners_awaited *awaited; /* NULL if there is nothing to note */
+    int first, count;                 /* the requests that it is for */
     const MPI_Status *statuses;
     struct partners_awaited few_awaited[FEW_COMPLETIONS];
     MPI_Status few_statuses[FEW_COMPLETIONS];
 };
 
-/* Returns the statuses to make the call with. */
+/* Both return the statuses to make the call with. */
 MPI_Status *traffic_expect(const struct visit *visit, struct completions *expected, int count,
                            const MPI_Request *requests, MPI_Status *statuses);
+MPI_Status *traffic_expect_any(const struct visit *visit, struct completions *expected, int count,
+                               const MPI_Request *requests, MPI_Status *status);
 /* Without `indices`, the first `count` requests have finished. */
 void traffic_note_completions(struct visit *visit, struct completions *expected, int count,
                               const int *indices);

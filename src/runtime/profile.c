@@ -262,7 +262,7 @@ static enum entry_mode first_mode(bool is_profiled)
 void profile_set_paused(bool paused)
 {
     atomic_store_explicit(&wants_pause, paused, memory_order_relaxed);
-    if (!profile_is_detailed())
+    if (!profile_is_detailed() || fork_depth())
         return;
     struct rank_profile *profile = profile_own();
     int programs_errno = errno;

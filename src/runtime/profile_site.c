@@ -104,7 +104,7 @@ static void *make_site(const char *call, code_address place)
                                         "MPI_Win_test",
                                         "MPI_Request_get_status",
                                         NULL};
-    struct profile_site *site = store_allocate(sizeof *site, place);
+    struct profile_site *site = store_allocate(sizeof *site, false);
     if (site) {
         snprintf(site->call, sizeof site->call, "%s", call);
         site->place = place;
@@ -142,8 +142,8 @@ static const void *index_steps(const char *call, const struct path *path)
 static COLD struct store_entry *learn_path(const char *call, struct caller caller)
 {
     struct store_entry *unknown = site_without_place(call);
-    if (!unknown || atomic_load_explicit(&profile_own()->is_full, memory_order_relaxed))
-        return unknown;
+    if (!unknown)
+        return NULL;
     int programs_errno = errno;
     struct path path = {.caller = caller, .frames = {{caller.address, NULL}}};
     if (is_binding(caller.address))

@@ -87,7 +87,7 @@ void store_unlock(void);
 struct store_entry *store_add(const void *owner, uint64_t key, void *record, intptr_t number);
 
 /* Zeroed, but for its address. NULL if there is no room. A detail also gets none beyond
- * PROFILE_RECORD_BYTES, so that the totals by function stay whole. */
+ * PROFILE_RECORD_BYTES, so that the totals by site stay whole. */
 void *store_allocate(size_t bytes, bool is_detail);
 
 /* A profile_text, or 0 if there is no room. */

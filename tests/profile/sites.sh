@@ -3,7 +3,7 @@
 
 compile sites -O2 -pthread <<'END'
 #include <pthread.h>
-#include <time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char data[4000], more[4000];
@@ -66,6 +66,9 @@ int main(int argc, char **argv)
     usleep(100000);
     MPI_Pcontrol(1);
     MPI_Pcontrol(2);
+    if (!fork())
+        _exit(MPI_Pcontrol(0));
+    wait(NULL);
     use_threads();
     use_a_file();
     use_communicators();
@@ -97,6 +100,26 @@ assert scopes == {("communicator", "MPI_COMM_WORLD", "0-3"): (6000 + 4 * 52, 240
 END
 contains p.txt 'Data .* 5.5 KiB reduced, 400 B read from files, 3.9 KiB written'
 contains p.txt ' last\?<b>, ranks 0-3'
+
+compile many <<'END'
+int main(int argc, char **argv)
+{
+    char name[MPI_MAX_OBJECT_NAME];
+    MPI_Init(&argc, &argv);
+    for (int i = 0; i < 60000; i++) {
+        snprintf(name, sizeof name, "%0120d", i);
+        MPI_Comm_set_name(MPI_COMM_SELF, name);
+        MPI_Barrier(MPI_COMM_SELF);
+    }
+    return MPI_Finalize();
+}
+END
+
+# Sites stay whole when names have used up the room.
+expect 0 mpiexec -n 1 --profile - ./many
+contains out '^  Incomplete '
+contains out ' 60000 +-  MPI_Barrier at many.c:8 '
+contains out ' 1 +-  MPI_Finalize at many.c:10 '
 
 compile spin -pthread <<'END'
 #include <pthread.h>

@@ -42,15 +42,15 @@ static void send_all(void)
 
 static void receive_all(void)
 {
-    MPI_Request requests[40];
+    MPI_Request requests[99];
     MPI_Message message;
     int index, flag = 0;
-    for (int i = 0; i < 40; i++)
+    for (int i = 0; i < 99; i++)
         requests[i] = MPI_REQUEST_NULL;
     MPI_Irecv(data[0], 9, MPI_CHAR, 0, 0, MPI_COMM_WORLD, &requests[37]);
     MPI_Irecv(data[1], 9, MPI_CHAR, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &requests[1]);
     MPI_Wait(&requests[1], MPI_STATUS_IGNORE); /* gets 2 */
-    MPI_Waitany(40, requests, &index, MPI_STATUS_IGNORE); /* gets 1 */
+    MPI_Waitany(99, requests, &index, MPI_STATUS_IGNORE); /* gets 1 */
     MPI_Recv(data, 9, MPI_CHAR, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* gets 4 */
     MPI_Mprobe(1, 0, reversed, &message, MPI_STATUS_IGNORE); /* gets 3 */
     MPI_Mrecv(data, 9, MPI_CHAR, &message, MPI_STATUS_IGNORE);

@@ -75,9 +75,10 @@ def completion_steps(function: Function, names: set[str]) -> tuple[list[str], li
         finished, indices = "*index != MPI_UNDEFINED", "index"
     else:
         finished, indices = "count" if "count" in names else "1", "NULL"
+    expect = "traffic_expect_any" if "index" in names else "traffic_expect"
     has_failed = "api_error || !*flag" if "flag" in names else "api_error"
     return (["struct completions api_expected;",
-             f"{statuses} = traffic_expect({VISIT}, &api_expected, {requests_given(function)}, {statuses});"],
+             f"{statuses} = {expect}({VISIT}, &api_expected, {requests_given(function)}, {statuses});"],
             [f"traffic_note_completions({VISIT}, &api_expected, {has_failed} ? 0 : {finished}, {indices});"])
 
 

@@ -210,7 +210,7 @@ json_t *findings_of(const json_t *profile)
                                        "are the real machine's"));
     if (json_is_true(json_object_get(profile, "details_dropped")))
         add_finding(findings, "Incomplete", true,
-                    memory_copy_string("a rank ran out of room, so some calls count under no site "
-                                       "or communicator"));
+                    memory_copy_string("a rank ran out of room, so some communicators, late ranks "
+                                       "or threads are missing"));
     return findings;
 }
