@@ -49,13 +49,15 @@ END
 }
 
 for abi in '' .mpich .openmpi; do
+    # A build without Fortran must not fall back on another MPI's mpifort.
+    [[ $abi ]] && folder= || folder=$BUILD/bin/
     if [[ $abi && ! -e $BUILD/lib/hearth/libredirect.so ]]; then
         leave_out "built with DROP_IN=no"
         continue
     fi
-    finds_lines "mpicc$abi" sums.c
-    finds_lines "mpifort$abi" sums.F90 -DBINDING=mpi
-    finds_lines "mpifort$abi" sums.F90 -DBINDING=mpi_f08
+    finds_lines "${folder}mpicc$abi" sums.c
+    finds_lines "${folder}mpifort$abi" sums.F90 -DBINDING=mpi
+    finds_lines "${folder}mpifort$abi" sums.F90 -DBINDING=mpi_f08
 done
 
 # Without debug information a site has its function.

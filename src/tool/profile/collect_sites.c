@@ -150,8 +150,11 @@ static void add_row(struct totals *totals, int rank, const struct profile_row *r
     }
     usage_add(&site->shares[site->share_count - 1].usage, usage);
     usage_add(&site->usage, usage);
-    if (row->scope)
-        usage_add(&find_scope(totals, row)->usage, usage);
+    if (!row->scope)
+        return;
+    struct scope_total *scope = find_scope(totals, row);
+    usage_add(&scope->usage, usage);
+    id_set_add(&scope->members, rank); /* an intercommunicator lists only the other group */
 }
 
 static void add_rank(struct totals *totals, const struct collection *collection, int rank,

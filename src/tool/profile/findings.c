@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A rank is named for the waiting that it caused if that is this share of the job's time. */
+/* A rank is named for the waiting that it caused if that is this share of the job's time, and this
+ * many times what the mean rank caused. */
 #define NOTABLE_SHARE 0.01
+#define NOTABLE_EXCESS 1.5
 
 enum { MOST_LATE_RANKS = 3, MOST_SHARED_CORES = 4 };
 
@@ -130,17 +132,18 @@ static void add_late_ranks(json_t *findings, const json_t *profile, json_t *rank
 {
     json_t *sorted = list_sort(json_copy(ranks), "caused_wait_seconds");
     double least = NOTABLE_SHARE * list_sum(ranks, "seconds");
+    double mean = list_sum(ranks, "caused_wait_seconds") / (double)json_array_size(ranks);
+    double most = list_greatest(ranks, "caused_wait_seconds");
     for (size_t i = 0; i < MOST_LATE_RANKS; i++) {
         const json_t *rank = json_array_get(sorted, i);
         double caused = number_in(rank, "caused_wait_seconds");
-        if (caused <= least)
+        if (caused <= least || caused < NOTABLE_EXCESS * mean || caused < most / 4)
             break;
         char *text = text_format("rank %.0f kept others waiting for %s, %.0f%% of all waiting",
                                  number_in(rank, "rank"), SECONDS_TEXT(caused),
                                  percent(caused, list_sum(ranks, "wait_seconds")));
         add_worst_site(&text, json_object_get(profile, "sites"), number_in(rank, "rank"));
         add_finding(findings, "Late", false, text);
-        least = least > caused / 4 ? least : caused / 4;
     }
     json_decref(sorted);
 }

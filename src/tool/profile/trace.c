@@ -81,7 +81,9 @@ static char *quote(char *text)
 static char *describe_row(struct job *job, const struct profile_row *row)
 {
     char *place = quote(label_of_place(job, job_at(job, row->site)));
-    char *scope = row->scope ? quote(label_of_scope(job, job_at(job, row->scope))) : NULL;
+    const struct profile_scope *on = profile_at(job, row->scope);
+    bool is_world = on && strcmp(profile_text_at(job, on->name), "MPI_COMM_WORLD") == 0;
+    char *scope = on && !is_world ? quote(label_of_scope(job, on)) : NULL;
     char *start =
         text_format(",\n{\"ph\":\"X\",\"name\":\"%s\",\"args\":{\"at\":%s%s%s",
                     profile_call_of(job, row), place, scope ? ",\"on\":" : "", scope ? scope : "");

@@ -139,7 +139,7 @@ function heatMap() {
         pointed.textContent = `Rank ${from} to rank ${to}: ${bytes(pair.bytes)} in ${pair.messages} messages.`;
     };
     const total = sum(Object.values(bytes_by_distance));
-    const keys = Object.entries(bytes_by_distance).filter(([name, amount]) => amount || name === "same_l3")
+    const keys = Object.entries(bytes_by_distance).filter(([, amount]) => amount)
         .flatMap(([name, amount]) => key(DISTANCES[name][0], `${DISTANCES[name][1]} ${percent(amount, total)}`));
     const map = element("div", {className: `map ${size > MANY_RANKS ? "large" : ""}`},
         element("div", {}), rankAxis("across"), rankAxis("down"), canvas);
