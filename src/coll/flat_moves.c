@@ -51,8 +51,40 @@ ALWAYS_INLINE void read_chunk(struct coll_run *run, const void *context, int tur
         chunk_deliver(run, round->chunk, source, from, total);
 }
 
+/* An alltoall's chunks are swapped, unless they are so short that they had better share lines. Pair
+ * buffers cannot be trimmed, since any member may write them at any time. */
+static bool is_swapped(const struct slots *slots, int64_t length)
+{
+    return length >= CACHE_LINE && !slots->is_trimmed;
+}
+
+ALWAYS_INLINE const char *own_chunk_in(const struct slots *slots, int source,
+                                       const struct flag_line *flag, int64_t length)
+{
+    return is_swapped(slots, length) ? swap_received(slots, source)
+                                     : flag_payload(flag, slots, source) + slots->rank * length;
+}
+
+/* A lone source needs no batch, and has no other miss for a prefetch to overlap with. */
+ALWAYS_INLINE bool read_from_other(struct coll_run *run, int64_t chunk)
+{
+    int source = 1 - run->slots->rank;
+    const struct flag_line *flag = slots_look_at(run, source);
+    if (!flag)
+        return false;
+    int64_t total = flag_total(flag);
+    chunk_deliver(run, chunk, source,
+                  run->call->kind == COLL_ALLTOALL
+                      ? own_chunk_in(run->slots, source, flag, chunk_length(run, chunk, total))
+                      : flag_payload(flag, run->slots, source),
+                  total);
+    return true;
+}
+
 ALWAYS_INLINE bool read_from_all(struct coll_run *run, int64_t chunk, source_locator *locate)
 {
+    if (run->slots->size == 2)
+        return read_from_other(run, chunk);
     struct round round = round_of(run, chunk);
     return sources_read(run, run->slots->size - 1, &round,
                         (struct source_reader){rank_at, locate, NULL, read_chunk});
@@ -134,13 +166,7 @@ bool flat_scatter(struct coll_run *run)
                        scatter_round);
 }
 
-/* Alltoall. Chunks are swapped, unless they are so short that they had better share lines. Pair
- * buffers cannot be trimmed, since any member may write them at any time. */
-
-static bool is_swapped(const struct slots *slots, int64_t length)
-{
-    return length >= CACHE_LINE && !slots->is_trimmed;
-}
+/* Alltoall. */
 
 ALWAYS_INLINE bool publish_for_each(struct coll_run *run, int64_t chunk)
 {
@@ -166,11 +192,8 @@ ALWAYS_INLINE const char *locate_own_chunk(struct coll_run *run, const void *con
     const struct round *round = context;
     int source = rank_at(round, turn);
     int64_t length = chunk_length(run, round->chunk, flag_total(flag));
-    const char *from = is_swapped(run->slots, length)
-                           ? swap_received(run->slots, source)
-                           : flag_payload(flag, run->slots, source) + run->slots->rank * length;
-    if (run->slots->size > 2) /* a lone source has no miss to overlap with */
-        prefetch_payload(from, length);
+    const char *from = own_chunk_in(run->slots, source, flag, length);
+    prefetch_payload(from, length);
     return from;
 }
 

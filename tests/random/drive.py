@@ -23,6 +23,10 @@ LONG_RANKS = [2, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 11, 13, 16, 17, 24, 31, 33, 47, 6
 THREADS = [0, 0, 1, 2, 4]
 SECONDS_ALLOWED = 300
 
+# The quick form always has the collectives for many cores: once with consecutive ranks in an L3, and once apart.
+MANY_CORES = {"HWLOC_SYNTHETIC": "package:2 numa:1 l3:3 core:4 pu:1", "HEARTH_COLL_SLOTS_AFTER": "0",
+              "HEARTH_CROWDED": "no", "HEARTH_SPIN_MICROSECONDS": "0"}
+
 # Ranks, threads and settings of the jobs that watch memory. A run has one for every few minutes.
 LONG_LIVED = [(3, 3, {}), (8, 0, paths.TINY | {"HEARTH_CROSS_COPY": "off"}), (64, 0, {}), (2, 0, {}),
               (5, 4, {"HEARTH_THREAD_MODEL": "handoff", "HEARTH_PROGRESS_THREAD": "on"}),
@@ -102,6 +106,12 @@ def short_jobs(dice, rank_counts, work):
         yield Job(ranks, threads, settings, dice.randrange(10**9), max(2, work // ranks // max(1, threads // 2)))
 
 
+def quick_form(dice):
+    yield from short_jobs(dice, QUICK_RANKS, work=30)
+    for parity, ranks in enumerate([18, 21]):
+        yield Job(ranks, 0, MANY_CORES, 2 * dice.randrange(10**8) + parity, 3)
+
+
 def long_lived_jobs(dice, minutes):
     chosen = LONG_LIVED[:int(minutes / MINUTES_PER_LONG_LIVED)]
     for ranks, threads, settings in chosen:
@@ -131,7 +141,7 @@ def main():
         seed = 1 if arguments.minutes is None else random.randrange(10**6)
     print(f"seed {seed}", flush=True)
     dice = random.Random(seed)
-    jobs = short_jobs(dice, QUICK_RANKS, work=30) if arguments.minutes is None else long_form(dice, arguments.minutes)
+    jobs = quick_form(dice) if arguments.minutes is None else long_form(dice, arguments.minutes)
     summary, began = Summary(), time.monotonic()
     for job in jobs:
         summary.add(job, run(job, arguments.build))
