@@ -92,7 +92,7 @@ int blocks_from_list(const struct data_names *names, const struct side *side, in
         return fail(MPI_ERR_ARG,
                     "an array that describes %s is a null pointer; it needs %d entries",
                     names->buffer, count);
-    blocks->list = memory_resize(NULL, count, sizeof *blocks->list);
+    blocks->list = memory_new(count * sizeof *blocks->list);
     if (describe_contiguous_blocks(side, count, blocks->list))
         return MPI_SUCCESS;
     memset(blocks->list, 0, count * sizeof *blocks->list);

@@ -41,9 +41,12 @@ static inline int destination_count(const struct collective *call)
     return collective_destinations(call).count;
 }
 
+/* Blocks follow with no gaps, so that a sender can copy many at once. They start on a line of their
+ * own, unless they can share one with the whole directory. */
 static inline int64_t directory_bytes(const struct collective *call)
 {
-    return destination_count(call) * (int64_t)sizeof(struct directory_entry);
+    int64_t bytes = destination_count(call) * (int64_t)sizeof(struct directory_entry);
+    return bytes < CACHE_LINE ? bytes : (int64_t)round_up(bytes, CACHE_LINE);
 }
 
 /* MPI_PROC_NULL where nothing is to go. A rank's blocks for itself are copied directly. */
@@ -53,15 +56,6 @@ ALWAYS_INLINE int destination_at(const struct collective *call, int index)
                : collective_is_all_to_one(call) ? call->root
                                                 : index;
     return rank == call->comm->rank ? MPI_PROC_NULL : rank;
-}
-
-/* Where a block goes in a payload that has `used` bytes so far. A scatter leaves no gaps, so that
- * its root can copy many blocks at once. */
-static inline int64_t place_after(const struct collective *call, int64_t used, int64_t bytes)
-{
-    return bytes < CACHE_LINE || collective_is_one_to_all(call)
-               ? used
-               : (int64_t)round_up(used, CACHE_LINE);
 }
 
 /* Of the directory, and of the blocks up to `longest` that follow it. */

@@ -48,26 +48,35 @@ struct joint_copy {
     int64_t bytes;
 };
 
-static void join_or_copy(const struct coll_run *run, struct joint_copy *joint,
-                         struct joint_copy next)
+static void copy_jointly(const struct coll_run *run, struct joint_copy joint)
 {
-    if (joint->bytes && next.to == joint->to + joint->bytes &&
-        next.from == joint->from + joint->bytes) {
-        joint->bytes += next.bytes;
+    /* Where all write at once, going through memory would only use up its bandwidth. */
+    if (collective_is_one_to_all(run->call))
+        slots_fill(run, joint.to, joint.from, joint.bytes);
+    else
+        copy_any_near(joint.to, joint.from, joint.bytes);
+}
+
+ALWAYS_INLINE void add_block(const struct coll_run *run, struct joint_copy *joint, char *room,
+                             struct payload block)
+{
+    if (unlikely(block.type)) {
+        payload_read(&block, 0, room, block.bytes);
         return;
     }
-    if (joint->bytes)
-        slots_fill(run, joint->to, joint->from, joint->bytes);
-    *joint = next;
+    if (room != address_plus(joint->to, joint->bytes) ||
+        block.base != address_plus(joint->from, joint->bytes)) {
+        copy_jointly(run, *joint);
+        *joint = (struct joint_copy){room, block.base, 0};
+    }
+    joint->bytes += block.bytes;
 }
 
 static void fill(struct coll_run *run, char *payload, int64_t longest)
 {
     const struct collective *call = run->call;
     int count = destination_count(call);
-    int64_t used = directory_bytes(call);
-    /* Where all write at once, going through memory would only use up its bandwidth. */
-    bool may_stream = collective_is_one_to_all(call);
+    char *room = payload + directory_bytes(call);
     struct joint_copy joint = {0};
     for (int i = 0; i < count; i++) {
         struct directory_entry *entry = (struct directory_entry *)payload + i;
@@ -80,18 +89,14 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
         if (bytes <= ENTRY_DATA_BYTES) {
             payload_read(&block, 0, entry->data, bytes);
         } else if (bytes <= longest) {
-            char *room = payload + place_after(call, used, bytes);
-            if (may_stream && !block.type)
-                join_or_copy(run, &joint, (struct joint_copy){room, block.base, bytes});
-            else
-                payload_read(&block, 0, room, bytes);
+            add_block(run, &joint, room, block);
             entry->offset = room - (char *)entry;
-            used = room + bytes - payload;
+            room += bytes;
         } else {
             send_by_message(run, rank, block);
         }
     }
-    join_or_copy(run, &joint, (struct joint_copy){0});
+    copy_jointly(run, joint);
 }
 
 /* Few size classes, so that calls of varying sizes use the same block. */
@@ -141,6 +146,8 @@ static bool is_awaited_by(const struct collective *call, int index)
 /* Waking everyone is the quicker way to wake many, but most may have nothing to wait for here. */
 static void wake_destinations(const struct coll_run *run, int count)
 {
+    if (run->slots->oversubscribed && !run->slots->group->spans_jobs && !job_has_sleepers(own_job))
+        return;
     int awaiting = 0;
     for (int i = 0; i < count; i++)
         awaiting += is_awaited_by(run->call, i);
@@ -214,8 +221,11 @@ static const struct directory_entry *directory_of(const struct slots *slots, int
 {
     if (likely(flag_total(flag) % PLACES == IN_SLOTS))
         return (const struct directory_entry *)flag_payload(flag, slots, rank);
-    if (flag_total(flag) % PLACES == IN_PAIR_BUFFER)
-        return (const struct directory_entry *)swap_received(slots, rank);
+    if (flag_total(flag) % PLACES == IN_PAIR_BUFFER) {
+        const char *payload = swap_received(slots, rank);
+        prefetch_payload(payload, slots->irregular.longest_expected + CACHE_LINE);
+        return (const struct directory_entry *)payload;
+    }
     shared_address staging;
     memcpy(&staging, flag->data, sizeof staging);
     return job_at(slots->group->members[rank]->job, staging);

@@ -28,12 +28,14 @@ static int64_t longest_block(const struct coll_run *run)
     int64_t step = swaps_payloads(run) ? slots->room_per_member : slots_step_bytes(slots->size);
     int64_t room = MOST_STAGED_BYTES / slots->size, worthwhile = LONGEST_BLOCK;
     if (is_among_neighbours(call) || swaps_payloads(run))
-        room = (step - directory_bytes(call)) / partners - CACHE_LINE;
+        room = (step - directory_bytes(call)) / partners;
     else if (collective_is_all_to_one(call))
         room = step - CACHE_LINE;
-    if (slots->oversubscribed)
+    if (swaps_payloads(run))
+        worthwhile = room;
+    else if (slots->oversubscribed)
         worthwhile = LONGEST_IF_OVERSUBSCRIBED;
-    else if (is_exchange(call) && !swaps_payloads(run))
+    else if (is_exchange(call))
         worthwhile = min64(worthwhile, partners * LONGEST_PER_PARTNER);
     return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));
 }
@@ -46,7 +48,7 @@ int64_t directory_payload_bytes(const struct collective *call, int64_t longest)
         int64_t bytes = block_at(&call->send, i).bytes;
         if (bytes > ENTRY_DATA_BYTES && bytes <= longest &&
             destination_at(call, i) != MPI_PROC_NULL)
-            used = place_after(call, used, bytes) + bytes;
+            used += bytes;
     }
     return used;
 }

@@ -106,7 +106,7 @@ __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char 
     copy_steps(to, from, bytes, order);
 }
 
-static bool uses_rep_movsb(size_t bytes)
+ALWAYS_INLINE bool uses_rep_movsb(size_t bytes)
 {
     if (bytes < COPY_LARGE_BYTES || !has_avx2)
         return false;
