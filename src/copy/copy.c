@@ -197,11 +197,3 @@ void copy_specially(enum copy_kernel kernel, void *to, const void *from, size_t 
     else
         copy_bytes(to, from, bytes);
 }
-
-/* `rep movsb` is quickest between equal offsets. */
-size_t copy_best_shift(enum copy_kernel kernel, const void *from)
-{
-    return kernel != COPY_NONTEMPORAL && uses_rep_movsb(COPY_LARGE_BYTES)
-               ? (uintptr_t)from % CACHE_LINE
-               : 0;
-}

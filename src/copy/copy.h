@@ -57,9 +57,6 @@ static inline void copy_with(enum copy_kernel kernel, void *to, const void *from
         copy_specially(kernel, to, from, bytes);
 }
 
-/* How far into a cache line a copy of COPY_LARGE_BYTES or more best begins. */
-size_t copy_best_shift(enum copy_kernel kernel, const void *from);
-
 /* The same as copy_bytes and copy_near_bytes, with no call if the copy is small. */
 ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
 {

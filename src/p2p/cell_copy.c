@@ -13,21 +13,15 @@ static NOINLINE void pack_by_way_of_scratch(struct lane *lane, char *cell,
     copy_with(COPY_NONTEMPORAL, cell, lane->scratch, range.bytes);
 }
 
-/* Returns how far into the cell the bytes begin. */
-ALWAYS_INLINE size_t copy_in(struct lane *lane, char *cell, const struct payload *payload,
-                             struct payload_range range, enum copy_kernel kernel)
+ALWAYS_INLINE void copy_in(struct lane *lane, char *cell, const struct payload *payload,
+                           struct payload_range range, enum copy_kernel kernel)
 {
-    if (unlikely(payload->type)) {
-        if (kernel == COPY_NONTEMPORAL)
-            pack_by_way_of_scratch(lane, cell, payload, range);
-        else
-            payload_read(payload, range.offset, cell, range.bytes);
-        return 0;
-    }
-    const char *from = address_plus(payload->base, range.offset);
-    size_t shift = range.bytes >= COPY_LARGE_BYTES ? copy_best_shift(kernel, from) : 0;
-    copy_with(kernel, cell + shift, from, range.bytes);
-    return shift;
+    if (likely(!payload->type))
+        copy_with(kernel, cell, address_plus(payload->base, range.offset), range.bytes);
+    else if (kernel == COPY_NONTEMPORAL)
+        pack_by_way_of_scratch(lane, cell, payload, range);
+    else
+        payload_read(payload, range.offset, cell, range.bytes);
 }
 
 struct packet *cell_fill(struct lane *lane, struct link *link, const struct payload *payload,
@@ -38,13 +32,14 @@ struct packet *cell_fill(struct lane *lane, struct link *link, const struct payl
     bool may_return = link->returns_buffers && (!plan->is_cold || link->piped_receives > 0);
     shared_address returned = may_return ? returned_take(&lane->returned, range.bytes) : 0;
     if (returned) {
-        returned += copy_in(lane, job_at(own_job, returned), payload, range, plan->fill_returned);
+        copy_in(lane, job_at(own_job, returned), payload, range, plan->fill_returned);
         packet->cell = returned;
         counter_add(&lane->statistics[STATISTIC_RETURNED_BYTES], range.bytes);
     } else {
         const struct cell *cell =
             cell_take(&lane->cells, &link->outbox, range.bytes, plan->is_cold);
-        packet->cell = cell->address + copy_in(lane, cell->bytes, payload, range, plan->fill_lent);
+        copy_in(lane, cell->bytes, payload, range, plan->fill_lent);
+        packet->cell = cell->address;
         packet->next_cell = cell->next->address;
         if (plan->fill_lent == COPY_NONTEMPORAL)
             counter_add(&lane->statistics[STATISTIC_NONTEMPORAL_BYTES], range.bytes);

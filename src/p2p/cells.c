@@ -25,8 +25,7 @@ static bool is_free(const struct cell *cell)
 static struct cell *add_cell(struct cell_fifo *fifo, size_t bytes, int node)
 {
     struct cell *cell = memory_new(sizeof *cell);
-    cell->address =
-        heap_require(heap_allocate(own_job, HEAP_BUFFERS, cell_block_bytes(bytes), node));
+    cell->address = heap_require(heap_allocate(own_job, HEAP_BUFFERS, bytes, node));
     cell->bytes = job_at(own_job, cell->address);
     cell->next = fifo->newest ? fifo->newest->next : cell;
     if (fifo->newest)
@@ -41,7 +40,7 @@ static void remove_oldest(struct cell_fifo *fifo, size_t bytes)
     fifo->newest->next = cell->next;
     if (--fifo->count == 0)
         fifo->newest = NULL;
-    heap_free(own_job, cell->address, cell_block_bytes(bytes));
+    heap_free(own_job, cell->address, bytes);
     free(cell);
 }
 

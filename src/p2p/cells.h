@@ -45,12 +45,6 @@ static inline size_t cell_bytes(int size)
     return (size_t)LINE_PAIR << size;
 }
 
-/* A large cell has a line to spare, so that its payload may begin at copy_best_shift. */
-static inline size_t cell_block_bytes(size_t bytes)
-{
-    return bytes >= COPY_LARGE_BYTES ? bytes + CACHE_LINE : bytes;
-}
-
 /* A cell of at least `bytes` for the outbox's next message. In a `wide` FIFO, which suits a long
  * stream, a cell has left its reader's own cache before its turn, and so is quicker to write. */
 struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide);

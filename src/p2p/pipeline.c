@@ -53,7 +53,6 @@ void pipeline_send(struct lane *lane, struct operation *send, struct payload_ran
 void pipeline_receive(struct lane *lane, struct link *link, struct operation *receive,
                       const struct packet *packet)
 {
-    ring_prefetch_next(&link->inbox.ring, (const struct ring_slot *)packet);
     cell_empty(link, packet, &receive->payload,
                (struct payload_range){packet->offset, packet->carried});
     cell_release(lane, link, packet);

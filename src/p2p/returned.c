@@ -29,18 +29,17 @@ shared_address returned_take(struct returned_pool *pool, size_t bytes)
     if (!may_make(stack))
         return 0;
     stack->made++;
-    return heap_allocate(own_job, HEAP_BUFFERS, cell_block_bytes(cell_bytes(size)),
+    return heap_allocate(own_job, HEAP_BUFFERS, cell_bytes(size),
                          heap_node_between(own_peer, own_peer));
 }
 
 static void free_cell(shared_address cell, int size)
 {
-    heap_free(own_job, cell, cell_block_bytes(cell_bytes(size)));
+    heap_free(own_job, cell, cell_bytes(size));
 }
 
-void returned_keep(struct returned_pool *pool, shared_address payload, size_t bytes)
+void returned_keep(struct returned_pool *pool, shared_address cell, size_t bytes)
 {
-    shared_address cell = payload - payload % CACHE_LINE;
     int size = cell_size_for(bytes);
     struct returned_stack *stack = &pool->by_size[size];
     if (stack->count < MOST_RETURNED)

@@ -37,7 +37,7 @@ bool returned_buffers_suit(const struct peer *peer);
 shared_address returned_take(struct returned_pool *pool, size_t bytes);
 
 /* For a payload that has been read from a cell: the caller reports one or the other. */
-void returned_keep(struct returned_pool *pool, shared_address payload, size_t bytes);
+void returned_keep(struct returned_pool *pool, shared_address cell, size_t bytes);
 
 static inline void returned_note_lent(struct returned_pool *pool, size_t bytes)
 {

@@ -164,15 +164,6 @@ static inline const struct ring_slot *ring_peek(const struct ring_reader *reader
     return atomic_load_explicit(&slot->mark, memory_order_acquire) == mark ? slot : NULL;
 }
 
-/* For a reader that will be busy with the oldest message while the next is written. */
-static inline void ring_prefetch_next(const struct ring_reader *reader,
-                                      const struct ring_slot *oldest)
-{
-    const struct ring_slot *slot = atomic_load_explicit(&reader->slot, memory_order_relaxed);
-    if (slot == oldest)
-        __builtin_prefetch(slot + 1 != reader->end ? slot + 1 : reader->first);
-}
-
 static inline void ring_count_consumed(struct ring_reader *reader, uint32_t next_mark)
 {
     atomic_store_explicit(&reader->mark, next_mark, memory_order_relaxed);

@@ -46,18 +46,6 @@ UNIT_TEST(an_answer_goes_in_the_cell_that_came)
     }
 }
 
-UNIT_TEST(a_large_cell_has_room_for_a_shifted_payload_and_is_kept_whole)
-{
-    static struct returned_pool pool;
-    enum { LARGE = 16 * KIB, SHIFT = CACHE_LINE - 1 };
-    returned_note_lent(&pool, LARGE);
-    returned_note_lent(&pool, LARGE);
-    shared_address one = returned_take(&pool, LARGE), other = returned_take(&pool, LARGE);
-    assert_true(one + SHIFT + LARGE <= other || other + SHIFT + LARGE <= one);
-    returned_keep(&pool, one + SHIFT, LARGE);
-    assert_int_equal(returned_take(&pool, LARGE), one);
-}
-
 UNIT_TEST(a_relay_seldom_allocates_and_its_sink_frees_the_surplus)
 {
     static struct returned_pool source, relay, sink;
@@ -114,7 +102,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_way_traffic_makes_none),
         cmocka_unit_test(an_answer_goes_in_the_cell_that_came),
-        cmocka_unit_test(a_large_cell_has_room_for_a_shifted_payload_and_is_kept_whole),
         cmocka_unit_test(a_relay_seldom_allocates_and_its_sink_frees_the_surplus),
         cmocka_unit_test(a_trim_frees_only_those_that_went_unneeded),
         cmocka_unit_test(cells_stay_on_the_node_that_the_policy_names),
