@@ -100,7 +100,7 @@ void check_mode_array(const void *array, int64_t count, size_t size, bool is_wri
 {
     int64_t bytes = contiguous_bytes(count, (int64_t)size);
     if (asan_watches_program_only() && is_address(array) && bytes > 0)
-        asan_check(array, bytes, is_write);
+        bounds_check_bytes(array, bytes, is_write);
 }
 
 void check_mode_array_ends(const void *array, int64_t count, size_t size, bool is_write)

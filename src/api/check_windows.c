@@ -24,7 +24,13 @@ static struct win *window_of(const struct checked_access *access)
     struct win *win = handle_object(access->win, OBJECT_WIN);
     if (!win || !win_has_rank(win, access->rank))
         return NULL;
-    return !has_origin(access) || bytes_of(access->origin) <= bytes_of(access->target) ? win : NULL;
+    int64_t bytes = bytes_of(access->target);
+    bool fits_target = !has_origin(access) || bytes_of(access->origin) <= bytes;
+    /* A datatype may name the same bytes again and again. */
+    const struct datatype *type = handle_object(access->target.type, OBJECT_DATATYPE);
+    bool fits_window = win->flavor == MPI_WIN_FLAVOR_DYNAMIC || !type || !type->is_contiguous ||
+                       bytes <= win->targets[access->rank].bytes;
+    return fits_target && fits_window ? win : NULL;
 }
 
 void check_mode_access(struct checked_call *call, const struct checked_access *access)

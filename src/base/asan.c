@@ -21,9 +21,6 @@ extern const char *locate(const void *address, char *name, size_t name_bytes, vo
                           size_t *region_bytes) __asm__("__asan_locate_address")
     __attribute__((weak));
 
-/* The sanitizer reads all of a range's shadow before it answers, however wild the count. */
-enum { STEP_BYTES = MIB };
-
 bool asan_watches_program_only(void)
 {
     return under_asan() && !ASAN_WATCHES_LIBRARY;
@@ -35,15 +32,9 @@ NOINLINE void asan_report(const void *address, size_t bytes, bool is_write)
     report_error(__builtin_return_address(0), frame, frame, (void *)address, is_write, bytes);
 }
 
-bool asan_check(const void *start, size_t bytes, bool is_write)
+const void *asan_first_poisoned(const void *start, size_t bytes)
 {
-    void *bad = NULL;
-    for (size_t done = 0; !bad && done < bytes; done += STEP_BYTES)
-        bad = first_poisoned(address_plus(start, (int64_t)done),
-                             min64((int64_t)(bytes - done), STEP_BYTES));
-    if (bad)
-        asan_report(bad, bytes, is_write);
-    return !bad;
+    return first_poisoned(start, bytes);
 }
 
 bool asan_is_out_of_scope(const void *address)

@@ -18,8 +18,8 @@ bool asan_watches_program_only(void);
 /* A report of a bad byte in an access of so many. It ends the process, unless ASAN_OPTIONS says
  * otherwise. */
 void asan_report(const void *address, size_t bytes, bool is_write);
-/* Reports the first byte that the program may not touch, and is false if there is one. */
-bool asan_check(const void *start, size_t bytes, bool is_write);
+/* The first byte that the program may not touch, or NULL. Takes time in proportion to `bytes`. */
+const void *asan_first_poisoned(const void *start, size_t bytes);
 
 /* Whether it is in a variable on a stack whose block or function has ended. */
 bool asan_is_out_of_scope(const void *address);

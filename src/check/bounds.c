@@ -77,12 +77,34 @@ static bool check_block(uintptr_t start, size_t bytes, bool is_write)
     return false;
 }
 
+static bool is_mapped(uintptr_t address)
+{
+    unsigned char is_resident;
+    return mincore((void *)(address - address % getpagesize()), 1, &is_resident) == 0 ||
+           errno != ENOMEM;
+}
+
+/* In steps, so that a wild count ends at the first redzone, or where the memory does. */
+static bool check_with_asan(uintptr_t start, size_t bytes, bool is_write)
+{
+    const void *bad = NULL;
+    for (size_t done = 0; !bad && done < bytes; done += MIB) {
+        const void *step = (const void *)(start + done);
+        bad = done > 0 && !is_mapped(start + done)
+                  ? step
+                  : asan_first_poisoned(step, min64((int64_t)(bytes - done), MIB));
+    }
+    if (bad)
+        asan_report(bad, bytes, is_write);
+    return !bad;
+}
+
 bool bounds_check_bytes(const void *start, size_t bytes, bool is_write)
 {
     if (follows_blocks() && !check_block((uintptr_t)start, bytes, is_write))
         return false;
     if (asan_watches_program_only())
-        return asan_check(start, bytes, is_write);
+        return check_with_asan((uintptr_t)start, bytes, is_write);
     return !under_memcheck() || memcheck_check(start, bytes);
 }
 
@@ -130,13 +152,6 @@ bool bounds_is_in_ended_frame(uintptr_t address)
     if (!stack.whole.end)
         stack.whole = find_own_stack();
     return address >= stack.whole.start && stack.frame < stack.whole.end;
-}
-
-static bool is_mapped(uintptr_t address)
-{
-    unsigned char is_resident;
-    return mincore((void *)(address - address % getpagesize()), 1, &is_resident) == 0 ||
-           errno != ENOMEM;
 }
 
 const char *bounds_why_gone(uintptr_t address)

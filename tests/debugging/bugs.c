@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 enum { COUNT = 100 };
 
@@ -37,6 +38,12 @@ static void receive_into_short_block(void)
     MPI_Alloc_mem((COUNT - 1) * sizeof *numbers, MPI_INFO_NULL, &numbers);
     receive(numbers, COUNT);
     MPI_Free_mem(numbers);
+}
+
+static void send_far_beyond_mapping(void)
+{
+    void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MPI_Send_c(page, (MPI_Count)1 << 44, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
 }
 
 static void read_freed_buffer(void)
@@ -100,6 +107,7 @@ static const struct {
     {NAMED(read_beyond_message)},
     {NAMED(receive_into_short_buffer)},
     {NAMED(receive_into_short_block)},
+    {NAMED(send_far_beyond_mapping)},
     {NAMED(read_freed_buffer)},
     {NAMED(leak_buffers)},
     {NAMED(overflow_received)},
