@@ -205,7 +205,7 @@ static void label_message(struct checked_call *call, struct checked_data data)
 static MPI_Datatype stand_in_for(struct checked_call *call, MPI_Datatype handle)
 {
     struct datatype *type = handle_object(handle, OBJECT_DATATYPE);
-    if (settings.check && type && type->committed && type->size > 0)
+    if (type && type->committed && type->size > 0)
         call->stand_in = messages_make_stand_in(type, check_mode_site(call));
     return handle_or(call->stand_in, handle);
 }
@@ -225,7 +225,11 @@ MPI_Datatype check_mode_receive(struct checked_call *call, struct checked_data d
 {
     if (source != MPI_PROC_NULL)
         check_mode_receives(call, data);
-    return stand_in_for(call, data.type);
+    /* A long receive stays contiguous, so that its message may move as it would unwatched. */
+    bool is_short = call->buffers && payload_of_data(data).bytes <= settings.eager_limit;
+    return settings.check || (asan_watches_program_only() && is_short)
+               ? stand_in_for(call, data.type)
+               : data.type;
 }
 
 MPI_Datatype check_mode_replace(struct checked_call *call, struct checked_data data, int dest,
@@ -234,8 +238,9 @@ MPI_Datatype check_mode_replace(struct checked_call *call, struct checked_data d
     if (dest == MPI_PROC_NULL)
         return check_mode_receive(call, data, source);
     add_buffer(call, data, source == MPI_PROC_NULL ? BUFFER_READ : BUFFER_WRITTEN);
-    if (settings.check)
-        label_message(call, data);
+    if (!settings.check)
+        return data.type;
+    label_message(call, data);
     return stand_in_for(call, data.type);
 }
 
@@ -260,7 +265,7 @@ MPI_Datatype check_mode_partitioned_receive(struct checked_call *call, int parti
 {
     if (source != MPI_PROC_NULL)
         check_mode_writes(call, all_partitions(partitions, each));
-    return stand_in_for(call, each.type);
+    return settings.check ? stand_in_for(call, each.type) : each.type;
 }
 
 /* The call fails at the first partition that is out of range. */

@@ -12,7 +12,6 @@
 #include "check/remarks.h"
 #include "check/suspicion.h"
 #include "check/windows.h"
-#include "observe/hooks.h"
 
 bool check_follows_calls;
 
@@ -21,16 +20,6 @@ static bool is_at_odds_with_job(void)
 {
     return settings.check ? check_raise_flag(SOME_RANK_CHECKS) & SOME_RANK_DOES_NOT_CHECK
                           : check_raise_flag(SOME_RANK_DOES_NOT_CHECK) & SOME_RANK_CHECKS;
-}
-
-/* Before another process or a loop of the library's can write a long way beyond the buffer. */
-static void check_room(struct operation *receive, const struct peer *sender,
-                       const struct cursor *cursor)
-{
-    (void)sender, (void)cursor;
-    struct payload filled = receive->payload;
-    filled.bytes = min64(filled.bytes, receive->message_bytes);
-    bounds_check(&filled, true);
 }
 
 int check_start(void)
@@ -46,7 +35,7 @@ int check_start(void)
         suspicion_start();
         messages_start_checking();
     } else if (asan_watches_program_only()) {
-        hooks.rendezvous_matched = check_room;
+        messages_start_checking_room();
     }
     check_follows_calls = settings.check || bounds_are_known();
     return MPI_SUCCESS;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "check/bounds.h"
 #include "check/finding.h"
 #include "datatype/recipe.h"
 #include "object/comm_title.h"
@@ -224,6 +225,26 @@ void messages_start_checking(void)
     own_clock_offset = clock_offset();
     settings.eager_budget = 0;
     settings.thread_model = THREAD_MODEL_DIRECT; /* labels belong to the sending thread */
+}
+
+static void check_room(struct operation *receive)
+{
+    struct payload filled = receive->payload;
+    filled.bytes = request_of(receive)->outcome.bytes;
+    bounds_check(&filled, true);
+}
+
+static void check_room_for_rendezvous(struct operation *receive, const struct peer *sender,
+                                      const struct cursor *cursor)
+{
+    (void)sender, (void)cursor;
+    check_room(receive);
+}
+
+void messages_start_checking_room(void)
+{
+    hooks.eager_matched = check_room;
+    hooks.rendezvous_matched = check_room_for_rendezvous;
 }
 
 bool messages_is_standard_send(const struct operation *send)

@@ -25,6 +25,11 @@ struct label {
 
 void messages_start_checking(void);
 
+/* For AddressSanitizer without --check: asks it about a receive's buffer before a message is
+ * written there. Afterwards an overflow may have destroyed the request's handle, or the sanitizer's
+ * records. An eager message is seen only if the receive has gaps, or a stand-in. */
+void messages_start_checking_room(void);
+
 /* For the next message that this thread sends for the program. The label must stay until the next
  * call, which may pass NULL. */
 void messages_use_label(const struct label *label);

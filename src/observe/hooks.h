@@ -28,6 +28,8 @@ struct hooks {
     void (*rendezvous_sending)(struct cursor *cursor, struct match_key envelope);
     void (*rendezvous_matched)(struct operation *receive, const struct peer *sender,
                                const struct cursor *cursor);
+    /* AddressSanitizer, which uses the last one too: the same, for a receive with a datatype. */
+    void (*eager_matched)(struct operation *receive);
 
     /* --check: see check/suspicion.h. The wait is as for hang reports. The first gives the shared
      * address of a suspicion, or 0. While the second is set, waits nap instead of yielding. */

@@ -31,20 +31,25 @@ static inline void complete_after_copy(struct operation *receive, struct match_k
 
 /* What any other match begins with. `rts` is NULL for an eager message. Returns how many of the
  * carried bytes the caller is to copy: data beyond the buffer is dropped. */
-static int64_t begin_match(struct lane *lane, struct link *link, struct operation *receive,
-                           struct match_key envelope, const struct rts *rts, int64_t carried)
+ALWAYS_INLINE int64_t begin_match(struct lane *lane, struct link *link, struct operation *receive,
+                                  struct match_key envelope, const struct rts *rts, int64_t carried)
 {
-    int64_t bytes = receive->message_bytes = rts ? rts->bytes : carried;
-    int64_t room = receive->payload.bytes;
-    request_of(receive)->outcome =
-        (struct outcome){.source = envelope.source,
-                         .tag = envelope.tag,
-                         .error = bytes > room ? MPI_ERR_TRUNCATE : MPI_SUCCESS,
-                         .bytes = min64(bytes, room)};
+    int64_t bytes = rts ? rts->bytes : carried;
+    struct outcome *outcome = &request_of(receive)->outcome;
+    *outcome = (struct outcome){.source = envelope.source, .tag = envelope.tag, .bytes = bytes};
+    int64_t kept = carried;
+    if (unlikely(bytes > receive->payload.bytes)) {
+        receive->message_bytes = bytes;
+        outcome->error = MPI_ERR_TRUNCATE;
+        outcome->bytes = receive->payload.bytes;
+        kept = min64(carried, outcome->bytes);
+    }
     /* First, so that the sender goes on while the carried bytes are copied. */
     if (rts)
         rendezvous_send_cts(lane, link, receive, rts, carried);
-    return min64(carried, room);
+    else if (unlikely(hooks.eager_matched))
+        hooks.eager_matched(receive);
+    return kept;
 }
 
 static void end_match(struct lane *lane, struct operation *receive, int kind, int64_t carried)
@@ -61,16 +66,17 @@ static NOINLINE void deliver_any(struct lane *lane, struct link *link, const str
                                  struct operation *receive)
 {
     const struct rts *rts = packet->kind == PACKET_RTS ? &packet->rts : NULL;
+    bool has_cell = packet_has_cell(packet);
     if (!rts || rendezvous_secure(link, rts)) {
         match_remove(&lane->posted, &receive->posted.entry);
         int64_t bytes = begin_match(lane, link, receive, packet->envelope, rts, packet->carried);
-        if (packet_has_cell(packet))
+        if (has_cell)
             cell_empty(link, packet, &receive->payload, (struct payload_range){0, bytes});
         else
             payload_write(&receive->payload, 0, packet->data, bytes);
         end_match(lane, receive, packet->kind, packet->carried);
     }
-    if (packet_has_cell(packet))
+    if (has_cell)
         cell_release(lane, link, packet);
     budget_refund_kind(link, packet->kind, packet->carried);
     link_consume(link, packet);

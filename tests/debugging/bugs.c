@@ -46,6 +46,17 @@ static void send_far_beyond_mapping(void)
     MPI_Send_c(page, (MPI_Count)1 << 44, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
 }
 
+/* The message arrives before the wait, and would overwrite the request. */
+static void receive_over_request(void)
+{
+    int numbers[2], sent[30] = {0};
+    MPI_Request request;
+    MPI_Irecv(numbers, 30, MPI_INT, 1, 1, MPI_COMM_WORLD, &request);
+    MPI_Send(sent, 30, MPI_INT, 1, 1, MPI_COMM_WORLD);
+    MPI_Sendrecv_replace(sent, 1, MPI_INT, 1, 2, 1, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void read_freed_buffer(void)
 {
     int *numbers = malloc(COUNT * sizeof *numbers), *volatile alias = numbers;
@@ -108,6 +119,7 @@ static const struct {
     {NAMED(receive_into_short_buffer)},
     {NAMED(receive_into_short_block)},
     {NAMED(send_far_beyond_mapping)},
+    {NAMED(receive_over_request)},
     {NAMED(read_freed_buffer)},
     {NAMED(leak_buffers)},
     {NAMED(overflow_received)},

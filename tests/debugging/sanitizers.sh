@@ -29,6 +29,8 @@ finds read_freed_buffer 'heap-use-after-free'
 finds receive_into_short_buffer 'heap-buffer-overflow'
 finds receive_into_short_block 'MPI_Recv reaches beyond the 396 bytes'
 finds send_far_beyond_mapping 'READ of size 17592186044416'
+finds receive_over_request 'stack-buffer-overflow'
+lacks err 'in .*MPI_Wait' "the overflow is reported only after it has happened"
 finds leak_buffers 'detected memory leaks'
 finds overflow_received 'signed integer overflow'
 expect failure mpiexec --check -n 2 ./bugs receive_into_short_buffer
