@@ -41,12 +41,11 @@ static inline int destination_count(const struct collective *call)
     return collective_destinations(call).count;
 }
 
-/* Blocks follow with no gaps, so that a sender can copy many at once. They start on a line of their
- * own, unless they can share one with the whole directory. */
-static inline int64_t directory_bytes(const struct collective *call)
+/* Where the blocks start. They follow with no gaps, so that a sender can copy many at once. */
+static inline int64_t directory_bytes(const struct collective *call, bool is_padded)
 {
     int64_t bytes = destination_count(call) * (int64_t)sizeof(struct directory_entry);
-    return bytes < CACHE_LINE ? bytes : (int64_t)round_up(bytes, CACHE_LINE);
+    return is_padded ? (int64_t)round_up(bytes, CACHE_LINE) : bytes;
 }
 
 /* MPI_PROC_NULL where nothing is to go. A rank's blocks for itself are copied directly. */
@@ -58,7 +57,8 @@ ALWAYS_INLINE int destination_at(const struct collective *call, int index)
     return rank == call->comm->rank ? MPI_PROC_NULL : rank;
 }
 
-/* Of the directory, and of the blocks up to `longest` that follow it. */
+/* Of the directory, and of the blocks up to `longest` that follow it. The directory is padded
+ * unless all fit in one line. */
 int64_t directory_payload_bytes(const struct collective *call, int64_t longest);
 
 void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan);

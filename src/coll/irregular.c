@@ -76,7 +76,7 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
 {
     const struct collective *call = run->call;
     int count = destination_count(call);
-    char *room = payload + directory_bytes(call);
+    char *room = payload + directory_bytes(call, run->slots->irregular.payload_bytes > CACHE_LINE);
     struct joint_copy joint = {0};
     for (int i = 0; i < count; i++) {
         struct directory_entry *entry = (struct directory_entry *)payload + i;

@@ -28,7 +28,7 @@ static int64_t longest_block(const struct coll_run *run)
     int64_t step = swaps_payloads(run) ? slots->room_per_member : slots_step_bytes(slots->size);
     int64_t room = MOST_STAGED_BYTES / slots->size, worthwhile = LONGEST_BLOCK;
     if (is_among_neighbours(call) || swaps_payloads(run))
-        room = (step - directory_bytes(call)) / partners;
+        room = (step - directory_bytes(call, true)) / partners;
     else if (collective_is_all_to_one(call))
         room = step - CACHE_LINE;
     if (swaps_payloads(run))
@@ -43,14 +43,14 @@ static int64_t longest_block(const struct coll_run *run)
 int64_t directory_payload_bytes(const struct collective *call, int64_t longest)
 {
     int count = destination_count(call);
-    int64_t used = directory_bytes(call);
+    int64_t used = 0;
     for (int i = 0; i < count; i++) {
         int64_t bytes = block_at(&call->send, i).bytes;
         if (bytes > ENTRY_DATA_BYTES && bytes <= longest &&
             destination_at(call, i) != MPI_PROC_NULL)
             used += bytes;
     }
-    return used;
+    return directory_bytes(call, directory_bytes(call, false) + used > CACHE_LINE) + used;
 }
 
 /* Returns the length of the longest block that they may send. */
