@@ -52,6 +52,20 @@ static int default_node(void)
     return has_several_nodes(own_job) ? pages_adopted_node(own_peer->record->place.node) : NODE_ANY;
 }
 
+/* Asking for the policy is a system call, which would take longer than the rest for a small block.
+ * Those go by the latest answer; malloc's too often lie where an earlier policy put them. */
+static int node_for(size_t bytes)
+{
+    enum { LEAST_ASKING_BYTES = 64 * KIB, NOT_ASKED = INT32_MIN };
+    static atomic_int latest = NOT_ASKED;
+    int node = atomic_load_explicit(&latest, memory_order_relaxed);
+    if (node == NOT_ASKED || bytes >= LEAST_ASKING_BYTES) {
+        node = default_node();
+        atomic_store_explicit(&latest, node, memory_order_relaxed);
+    }
+    return node;
+}
+
 static int place(struct job *job, shared_address address, size_t bytes,
                  const struct memory_policy *policy)
 {
@@ -91,7 +105,7 @@ int user_memory_allocate(struct user_memory *memory, enum user_memory_kind kind,
     bool is_joint = kind == USER_MEMORY_JOINT;
     if (hints->has_policy && !is_joint)
         return allocate_with_policy(memory, kind, bytes, hints);
-    TRY(reserve(memory, kind, bytes, hints->alignment, is_joint ? NODE_ANY : default_node()));
+    TRY(reserve(memory, kind, bytes, hints->alignment, is_joint ? NODE_ANY : node_for(bytes)));
     memory->has_policy = is_joint && has_several_nodes(own_job);
     /* A huge page lies on one node, which may not be what a policy asks for. */
     if (bytes >= HUGE_PAGE && !memory->has_policy)

@@ -12,7 +12,8 @@ enum name {
     ALLGATHERV,
     ALLTOALL,
     ALLTOALLV,
-    ALLTOALLW
+    ALLTOALLW,
+    NEIGHBOUR_ALLTOALLV
 };
 
 static const struct kind {
@@ -31,6 +32,7 @@ static const struct kind {
     [ALLTOALL] = {"alltoall", true, true, true, false},
     [ALLTOALLV] = {"alltoallv", true, true, true, true},
     [ALLTOALLW] = {"alltoallw", true, true, true, true},
+    [NEIGHBOUR_ALLTOALLV] = {"neighbor_alltoallv", true, true, true, true},
 };
 
 /* The arguments for one direction. Counts and places are in items. */
@@ -156,6 +158,9 @@ static int call_named(struct collective *c, enum name name, struct side *out, st
         return CALL_IN_FORM(c, MPI_Alltoall, MPI_Ialltoall, EVEN(out), EVEN(in));
     case ALLTOALLV:
         return CALL_IN_FORM(c, MPI_Alltoallv, MPI_Ialltoallv, UNEVEN(out), UNEVEN(in));
+    case NEIGHBOUR_ALLTOALLV:
+        return CALL_IN_FORM(c, MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv, UNEVEN(out),
+                            UNEVEN(in));
     default:
         return CALL_IN_FORM(c, MPI_Alltoallw, MPI_Ialltoallw, TYPED(out), TYPED(in));
     }
@@ -165,6 +170,23 @@ static void call(struct collective *collective)
 {
     const struct movement *movement = (struct movement *)collective;
     call_named(collective, movement->name, movement->out, movement->in);
+}
+
+/* On a complete graph, a neighbourhood collective does what an alltoall does. */
+static void run_on_complete_graph(struct movement *movement)
+{
+    struct team graph = *movement->collective.team;
+    int ranks[MOST_RANKS];
+    for (int i = 0; i < graph.size; i++)
+        ranks[i] = i;
+    MPI_Dist_graph_create_adjacent(movement->collective.team->comm, graph.size, ranks, ranks,
+                                   graph.size, ranks, ranks, MPI_INFO_NULL, 0, &graph.comm);
+    struct movement on_graph = *movement;
+    on_graph.collective.team = &graph;
+    on_graph.collective.in_place = false;
+    prepare(&on_graph);
+    collective_run(&on_graph.collective);
+    MPI_Comm_free(&graph.comm);
 }
 
 void step_movement(void)
@@ -181,6 +203,10 @@ void step_movement(void)
     strand.label.name = kind->name;
     collective->load = load;
     collective->call = call;
+    if (movement.name == NEIGHBOUR_ALLTOALLV) {
+        run_on_complete_graph(&movement);
+        return;
+    }
     prepare(&movement);
     collective_run(collective);
 }
