@@ -66,6 +66,7 @@ struct comm {
     struct info *hints;
     bool is_freed; /* by the program; operations that are under way may still hold it */
     struct comm_extension *extensions[COMM_EXTENSIONS];
+    struct comm_extension unread_messages; /* that of COMM_MESSAGES, which needs no more */
     char name[MPI_MAX_OBJECT_NAME];
 };
 

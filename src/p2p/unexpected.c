@@ -100,16 +100,13 @@ struct message *unexpected_find(struct lane *lane, struct match_key pattern, boo
     return NULL;
 }
 
-struct freed_comm {
-    struct comm_extension extension;
-    uint64_t context;
-};
-
 static void note_freed(void *argument)
 {
-    uint64_t context = ((const struct freed_comm *)argument)->context;
+    uint64_t context = ((const struct comm *)argument)->context;
     struct lane *lane = &lanes[context_lane(context)];
     *lane_freed_context(lane, context) = context;
+    if (match_is_empty(&lane->unexpected))
+        return;
     struct match_key any = {context, MPI_ANY_SOURCE, MPI_ANY_TAG};
     struct message *oldest;
     while ((oldest = unexpected_find(lane, any, false)) && oldest->kind != PACKET_RTS)
@@ -120,13 +117,12 @@ static void note_freed(void *argument)
 
 static void end_freed_comm(struct comm_extension *extension)
 {
-    struct freed_comm *freed = CONTAINER_OF(extension, struct freed_comm, extension);
-    lane_run(&lanes[context_lane(freed->context)], note_freed, freed);
-    free(freed);
+    struct comm *comm = CONTAINER_OF(extension, struct comm, unread_messages);
+    lane_run(lane_of(comm), note_freed, comm);
 }
 
 void p2p_abandon_messages(struct comm *comm)
 {
-    struct freed_comm freed = {{end_freed_comm}, comm->context};
-    comm->extensions[COMM_MESSAGES] = memory_copy(&freed, sizeof freed);
+    comm->unread_messages.destroy = end_freed_comm;
+    comm->extensions[COMM_MESSAGES] = &comm->unread_messages;
 }
