@@ -21,7 +21,7 @@ PRODUCTS :=
 include mk/deps.mk mk/library.mk
 include $(filter-out mk/deps.mk mk/library.mk,$(sort $(wildcard mk/*.mk)))
 
-.PHONY: all install clean help
+.PHONY: all install install-strip clean help
 all: $(PRODUCTS) ## build the library and the programs
 
 install: all ## install under $(DESTDIR)$(PREFIX)
@@ -33,6 +33,13 @@ install: all ## install under $(DESTDIR)$(PREFIX)
 	    else install -m 644 "$(BUILD)/$$file" "$$to"; fi; \
 	done
 	@echo "Installed in $(DESTDIR)$(PREFIX)"
+
+STRIP ?= strip
+install-strip: install ## the same, without debug information
+	@set -e; for file in $(patsubst $(BUILD)/%,%,$(PRODUCTS)); do \
+	    to="$(DESTDIR)$(PREFIX)/$$file"; \
+	    [ -L "$$to" ] || ! head -c 7 "$$to" | grep -qa '^.ELF\|^!<arch>' || $(STRIP) --strip-debug "$$to"; \
+	done
 
 clean: ## remove the build folder
 	rm -rf $(BUILD)

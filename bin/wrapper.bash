@@ -226,15 +226,19 @@ files_for() {
     done
 }
 
-# Code for Open MPI names that MPI's predefined objects, so it does not link with another ABI.
+# A mix does not link if it has Open MPI's predefined objects, or C++ functions that take handles.
 explain_failure() {
-    local word files=() culprit
+    local word files=() other signs culprit
     for word in "${arguments[@]}"; do
         [[ $word != @(-l?*|[!-]*.@(o|a|so|so.*)) || $word == ?(*/)@(-l|lib)mpi* ]] ||
             mapfile -t -O ${#files[@]} files < <(files_for "$word")
     done
-    culprit=$(grep -als -- ompi_mpi_ "${files[@]}" /dev/null | head -n 1)
-    [[ -z $culprit || $abi == openmpi ]] || warn_of_mix "$culprit" openmpi
+    for other in "${!abi_libraries[@]}"; do
+        signs=${abi_libraries[$other]}
+        [[ $other != openmpi ]] || signs+='|ompi_mpi_'
+        culprit=$(grep -alsE -- "$signs" "${files[@]}" /dev/null | head -n 1)
+        [[ -z $culprit || $other == "$abi" ]] || warn_of_mix "$culprit" "$other"
+    done
 }
 
 run_compiler() {

@@ -109,12 +109,15 @@ no-drop-in:
 
 # Tests, beyond those that `make test` finds
 
-.PHONY: test-drop-in test-prebuilt
+.PHONY: test-drop-in test-prebuilt test-libraries
 test-drop-in: all ## run the MPI tests as programs built for MPICH and for Open MPI
 	@tests/compat/own-tests $(BUILD) $(MPI_TEST_SOURCES)
 
 test-prebuilt: all ## run prebuilt applications on Hearth and on their own MPI (ONLY='lammps conda')
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/compat/packages/run.py $(BUILD) $(ONLY)
+
+test-libraries: all ## build programs against Debian's FFTW, HDF5, ScaLAPACK and Boost.MPI, and run them
+	@tests/libraries/try.bash $(BUILD)
 
 # The linter sees the shared sources as MPICH's.
 tidy_abi = $(if $(findstring openmpi,$1),openmpi,mpich)

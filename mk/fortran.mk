@@ -35,7 +35,8 @@ $(BUILD)/obj/gen/fortran/%.o: $(FORTRAN_GEN)/%.c $(FORTRAN_GEN)/plain.h | $(MPI_
 FORTRAN_NAME := $(notdir $(firstword $(FC)))
 FORTRAN_OBJ := $(BUILD)/obj/fortran/$(or $(FORTRAN_NAME),none)
 FORTRAN_MODULES := hearth_mpi_shared mpi mpi_f08
-IS_GFORTRAN := $(if $(FC),$(findstring GNU Fortran,$(shell $(FC) --version 2>/dev/null)))
+FORTRAN_VERSION := $(if $(FC),$(shell $(FC) --version 2>/dev/null))
+IS_GFORTRAN := $(findstring GNU Fortran,$(FORTRAN_VERSION))
 FORTRAN_OBJECTS := $(addprefix $(FORTRAN_OBJ)/,$(FORTRAN_MODULES:=.o) \
     $(if $(IS_GFORTRAN),gfortran.o,describe.o portable.o))
 
@@ -47,9 +48,13 @@ FORTRAN_BINDING_H ?= $(firstword $(wildcard $(addsuffix /ISO_Fortran_binding.h, 
     $(addprefix $(dir $(realpath $(FORTRAN_PROGRAM)))../,include/flang opt/compiler/include include) \
     $(filter /%,$(shell $(FC) -print-file-name=include 2>/dev/null)))))
 
+# flang 19 compiles procedures with assumed-rank arguments only on request.
+ALLOW_ASSUMED_RANK := $(if $(findstring flang-new version 19.,$(FORTRAN_VERSION)),-mmlir -allow-assumed-rank)
+
 # Compilers disagree on the flag that places a module file, but all write it where they run.
 # $(call compile_fortran,FOLDER OF GENERATED FILES) is a recipe.
-compile_fortran = $(call show,FC) cd $(@D) && $(FC) $(FFLAGS) -fPIC -I$(abspath $1) -c $(abspath $<) -o $(@F)
+compile_fortran = $(call show,FC) cd $(@D) && $(FC) $(FFLAGS) $(ALLOW_ASSUMED_RANK) -fPIC \
+    -I$(abspath $1) -c $(abspath $<) -o $(@F)
 
 # Made anew when FC changes, and with it all that names the compiler or comes from it.
 FORTRAN_CHOICE := $(BUILD)/obj/fortran/chosen-$(FORTRAN_NAME)

@@ -5,7 +5,8 @@ C_FILES := $(call tree,src bin tests bench examples tools,-name '*.[ch]' -o -nam
 PYTHON_FILES = $(call tree,tools tests bench,-name '*.py')
 SHELL_FILES = $(sort $(call tree,bin tools tests bench,-name '*.sh' -o -name '*.bash') \
     $(shell grep -rlE '^.!.*\b(ba)?sh$$' .ci bin tools tests bench 2>/dev/null))
-TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# The programs in tests/libraries need headers that only `make test-libraries` asks for.
+TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out tests/libraries/%,$(filter %.c,$(C_FILES))))
 
 # Other files add the generated headers and the flags that their sources need.
 TIDY_NEEDS += $(MPI_H) $(ENTRIES)

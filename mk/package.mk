@@ -3,7 +3,7 @@
 APT_PACKAGES += cmake dpkg-dev meson ninja-build
 DNF_PACKAGES += cmake diffutils findutils gawk gzip meson ninja-build tar
 
-SHELL_FILES += packaging/completion.bash $(addprefix packaging/debian/,build.bash postinst prerm)
+SHELL_FILES += packaging/completion.bash packaging/conda/links.bash $(addprefix packaging/debian/,build.bash postinst prerm)
 
 # pkg-config. Meson asks for Open MPI's names before it tries a wrapper, so those are here too.
 
@@ -59,16 +59,25 @@ $(DOCUMENTS): $(BUILD)/share/doc/hearth/%: %
 
 PRODUCTS += $(DOCUMENTS)
 
+# Environment modules: one file, which takes its ABI from its name.
+
+MODULEFILES := $(addprefix $(BUILD)/share/hearth/modulefiles/hearth-mpi/,standard $(if $(HAVE_DROP_IN),$(FOREIGN_ABIS)))
+
+$(MODULEFILES): packaging/modulefile.tcl
+	@mkdir -p $(@D); cp $< $@
+
+PRODUCTS += $(MODULEFILES)
+
 # Shipping
 
-.PHONY: uninstall dist deb test-packages
+.PHONY: uninstall dist deb rpm conda spack test-packages
 
 # Another MPI's files have the same names.
 uninstall: ## remove what `install` put under $(DESTDIR)$(PREFIX)
 	@[ ! -e "$(DESTDIR)$(PREFIX)/include/mpi.h" ] || grep -q HEARTH "$(DESTDIR)$(PREFIX)/include/mpi.h" || \
 	    { echo "The MPI in $(DESTDIR)$(PREFIX) is not Hearth, so nothing was removed. Check PREFIX." >&2; exit 1; }
 	@for file in $(patsubst $(BUILD)/%,%,$(PRODUCTS)); do rm -f "$(DESTDIR)$(PREFIX)/$$file" || exit; done
-	@for folder in lib/hearth share/doc/hearth; do \
+	@for folder in lib/hearth share/hearth share/doc/hearth; do \
 	    [ ! -d "$(DESTDIR)$(PREFIX)/$$folder" ] || find "$(DESTDIR)$(PREFIX)/$$folder" -type d -empty -delete; \
 	done
 	@echo "Removed from $(DESTDIR)$(PREFIX)"
@@ -89,9 +98,24 @@ DEB_PREFIX := /usr/lib/hearth-mpi
 deb: all ## make a Debian package in the build folder
 	@command -v dpkg-shlibdeps > /dev/null || { echo "'make deb' needs the package dpkg-dev." >&2; exit 1; }
 	@rm -rf $(DEB_ROOT)
-	@$(MAKE) -s install DESTDIR=$(abspath $(DEB_ROOT)) PREFIX=$(DEB_PREFIX) > /dev/null
+	@$(MAKE) -s install-strip DESTDIR=$(abspath $(DEB_ROOT)) PREFIX=$(DEB_PREFIX) > /dev/null
 	@packaging/debian/build.bash $(DEB_ROOT) $(DEB_PREFIX) $(VERSION) $(BUILD)
 	@rm -rf $(DEB_ROOT)
+
+rpm: dist ## make an RPM package under rpm/ in the build folder
+	@rpmbuild -bb $(RPMBUILD_FLAGS) --define '_topdir $(abspath $(BUILD))/rpm' --define '_sourcedir $(abspath $(BUILD))' \
+	    --define 'hearth_version $(VERSION)' packaging/hearth-mpi.spec
+
+conda: dist ## make a conda channel, conda/ in the build folder
+	@HEARTH_VERSION=$(VERSION) HEARTH_TARBALL=$(abspath $(TARBALL)) \
+	    rattler-build build $(RATTLER_FLAGS) --recipe packaging/conda -c conda-forge --output-dir $(BUILD)/conda
+
+SPACK_PACKAGE := $(BUILD)/spack/packages/hearth-mpi/package.py
+
+spack: dist ## make a Spack repository, spack/ in the build folder
+	@mkdir -p $(dir $(SPACK_PACKAGE)); printf 'repo:\n  namespace: hearth\n' > $(BUILD)/spack/repo.yaml
+	@sed -e 's|@TARBALL@|$(abspath $(TARBALL))|' -e 's|@VERSION@|$(VERSION)|' \
+	    -e "s|@SHA256@|$$(sha256sum < $(TARBALL) | cut -c 1-64)|" packaging/spack.py.in > $(SPACK_PACKAGE)
 
 test-packages: ## build and try the tarball, a clone and the Debian package (slow)
 	@tests/packages/try.bash

@@ -2,7 +2,8 @@
 # usage: build.bash ROOT PREFIX VERSION OUTPUT_FOLDER
 #
 # Makes the Debian package from a tree installed under ROOT. Everything stays in the private PREFIX;
-# the shared folders get only links whose names no other MPI uses.
+# the shared folders get only links whose names no other MPI uses. Those lead to Open MPI's ABI,
+# which the distribution's own libraries have.
 set -euo pipefail
 umask 022
 
@@ -10,6 +11,18 @@ here=$(dirname "$(readlink -f "$0")")
 root=$(readlink -f "$1") prefix=$2 version=$3 output=$4
 tree=$root$prefix
 architecture=$(dpkg --print-architecture)
+multiarch=$(dpkg-architecture -qDEB_HOST_MULTIARCH)
+abi_prefix=$prefix/lib/hearth/openmpi
+[[ -d $root$abi_prefix ]] || abi_prefix=$prefix
+
+# Some plain commands may be another MPI's, so a file serves only the name that it is loaded by.
+completion() {
+    local file=$tree/share/bash-completion/completions/$1 command
+    # shellcheck disable=SC1090
+    command=$(. "$file" && complete -p "$1")
+    grep -v '^complete ' "$file"
+    echo "${command% *} \"\${BASH_SOURCE[0]##*/}\""
+}
 
 link_commands() {
     local command name public
@@ -17,11 +30,9 @@ link_commands() {
     for command in "$tree"/bin/*; do
         name=${command##*/} public=${command##*/}.hearth
         [[ $name != hearth ]] || public=hearth
-        ln -s "..${prefix#/usr}/bin/$name" "$root/usr/bin/$public"
+        ln -s "..${abi_prefix#/usr}/bin/$name" "$root/usr/bin/$public"
         gzip -9n <"$tree/share/man/man1/$name.1" >"$root/usr/share/man/man1/$public.1.gz"
-        # The plain commands may be another MPI's.
-        sed 's/{,.hearth}/.hearth/' "$tree/share/bash-completion/completions/$name" \
-            >"$root/usr/share/bash-completion/completions/$public"
+        completion "$name" >"$root/usr/share/bash-completion/completions/$public"
     done
     ln -s "../..${prefix#/usr}/share/doc/hearth" "$root/usr/share/doc/hearth-mpi"
 }
@@ -29,9 +40,9 @@ link_commands() {
 # These copies are not beside the libraries, so they name the prefix outright.
 publish_pkg_config() {
     local file
-    mkdir -p "$root/usr/lib/pkgconfig"
-    for file in "$tree"/lib/pkgconfig/hearth*.pc; do
-        sed "s|^prefix=.*|prefix=$prefix|" "$file" >"$root/usr/lib/pkgconfig/${file##*/}"
+    mkdir -p "$root"/usr/lib/{.,"$multiarch"}/pkgconfig
+    for file in "$root$abi_prefix"/lib/pkgconfig/hearth*.pc; do
+        sed "s|^prefix=.*|prefix=$abi_prefix|" "$file" >"$root/usr/lib/pkgconfig/${file##*/}"
     done
 }
 
@@ -43,6 +54,7 @@ binaries() {
 }
 
 # dpkg-shlibdeps sees only what is linked, so a stand-in program links what Hearth loads on demand.
+# It takes Hearth's own libmpi for that of an installed MPI, which is then struck out.
 dependencies() {
     local work loaded folders
     work=$(mktemp -d)
@@ -52,7 +64,7 @@ dependencies() {
     mkdir "$work/debian"
     printf 'Source: hearth-mpi\n\nPackage: hearth-mpi\nArchitecture: any\n' >"$work/debian/control"
     env -C "$work" dpkg-shlibdeps -O --warnings=0 --ignore-missing-info -xhearth-mpi "-S$root" \
-        "${folders[@]}" "$root/loads" "$@" | sed 's/^shlibs:Depends=//'
+        "${folders[@]}" "$root/loads" "$@" | sed -E 's/^shlibs:Depends=//; s/, lib(openmpi|mpich)[^,]*//g'
     rm -r "$work" "$root/loads"
 }
 
@@ -60,7 +72,6 @@ mkdir -p "$root/DEBIAN"
 link_commands
 publish_pkg_config
 mapfile -t files < <(binaries)
-strip --strip-debug "${files[@]}"
 depends=$(dependencies "${files[@]}")
 [[ -n $depends ]]
 
@@ -70,7 +81,11 @@ control=${control/@ARCHITECTURE@/$architecture}
 control=${control/@MAINTAINER@/"${DEBFULLNAME:-Hearth MPI}${DEBEMAIL:+ <$DEBEMAIL>}"}
 control=${control/@SIZE@/$(du -sk "$root/usr" | cut -f1)}
 echo "${control/@DEPENDS@/"$depends"}" >"$root/DEBIAN/control"
-install -m 755 "$here/postinst" "$here/prerm" "$root/DEBIAN"
+for script in postinst prerm; do
+    sed -e "s|@ABI_PREFIX@|$abi_prefix|" -e "s|@MULTIARCH@|$multiarch|" \
+        "$here/$script" >"$root/DEBIAN/$script"
+    chmod 755 "$root/DEBIAN/$script"
+done
 (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
 chmod -R u+w,go+rX,go-w "$root"
 dpkg-deb --root-owner-group --build "$root" "$output/hearth-mpi_${version}_$architecture.deb"

@@ -73,7 +73,8 @@ static bool mix_can_explain(int error)
         if (error == of_handles[i])
             return true;
     /* The process may have started MPI through the other library. */
-    return entry_mode_now() == ENTRY_CLOSED && !runtime_world_is_finalized();
+    return error == MPI_ERR_OTHER && entry_mode_now() == ENTRY_CLOSED &&
+           !runtime_world_is_finalized();
 }
 
 void abi_mix_check(const char *call, int error)

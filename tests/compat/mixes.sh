@@ -55,6 +55,14 @@ for deed in calls starts; do
     contains err 'libforopenmpi.so was built for Open MPI and .*libforstandard.so.*--abi=openmpi'
 done
 
+echo '#include <mpi.h>
+int take(MPI_Comm) { return MPI_Finalize(); }' >take.cpp
+echo '#include <mpi.h>
+int take(MPI_Comm); int main() { return take(MPI_COMM_WORLD); }' >give.cpp
+expect 0 mpicxx --abi=mpich -shared -fPIC take.cpp -o lib/libtake.so
+expect failure mpicxx give.cpp lib/libtake.so
+contains err 'libtake.so was built for MPICH.*--abi=mpich'
+
 # An archive names no MPI library.
 for abi in mpich openmpi; do
     expect 0 mpicc --abi=$abi -c count.c

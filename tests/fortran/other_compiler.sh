@@ -1,9 +1,9 @@
 # `make modules` serves a second compiler, whose array descriptors are not gfortran's.
 . "$SOURCE/tests/fortran/fortran.bash"
 
-# flang takes assumed-rank arguments from version 20.
-other=$(compgen -c flang- | grep -E '^flang-[2-9][0-9]$' | head -n 1)
-[[ -n $other ]] || skip "flang 20 or later is not installed"
+# The oldest flang that is installed. Before version 19 it has no assumed-rank arguments.
+other=$(compgen -c flang- | grep -E '^flang-(new-19|[2-9][0-9])$' | sort -t - -k 3,3r -k 2,2n | head -n 1)
+[[ -n $other ]] || skip "flang 19 or later is not installed"
 
 mkdir -p copy/{obj,gen,lib}
 cp -a "$BUILD"/{bin,include,found} copy
@@ -13,6 +13,8 @@ cp -a "$BUILD"/obj/{gen,src} copy/obj
 expect 0 make -C "$SOURCE" BUILD="$PWD/copy" --old-file="$PWD/copy/lib/libmpi_abi.so.1" FC="$other" modules
 
 export PATH=$PWD/copy/bin:$PATH HEARTH_FC=$other
+build use_mpi use_mpi.f90 mixed.c
+passes use_mpi 2
 build sections sections.f90
 passes sections 3
 build classes classes.f90

@@ -27,6 +27,9 @@ for standard in c++11 c++17; do
     expect 0 mpicxx -std=$standard "${strict[@]}" -Wold-style-cast -x c++ use.c -o use
     expect 0 ./use
 done
+if command -v clang++ >/dev/null; then
+    expect 0 mpicxx -cxx=clang++ "${strict[@]}" -Wold-style-cast -fsyntax-only -include mpi.h -x c++ /dev/null
+fi
 
 # A program may define a removed call itself, or rename it, as it had to for Open MPI.
 cat >own.c <<'END'

@@ -65,8 +65,20 @@ echo "ok      tarball"
 if [[ -e package.deb ]]; then
     try_deb package.deb
     echo "ok      Debian package"
+    if ((EUID == 0)) && [[ ! ${INSTALL_DEB:-} ]] && dpkg-query -s libfftw3-{,mpi-}dev &>/dev/null; then
+        "$SOURCE/tests/packages/alternatives.bash" package.deb
+    else
+        echo "skipped Debian's alternatives: they need root, FFTW and no INSTALL_DEB"
+    fi
 else
     echo "skipped Debian package: dpkg-dev is not installed"
+fi
+
+if command -v rattler-build >/dev/null && command -v micromamba >/dev/null; then
+    quiet_make -C "$SOURCE" conda BUILD="$work"
+    "$SOURCE/tests/packages/conda.bash" conda
+else
+    echo "skipped conda: it needs rattler-build and micromamba"
 fi
 
 if [[ -e $SOURCE/.git ]]; then

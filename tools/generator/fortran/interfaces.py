@@ -124,8 +124,12 @@ def mpi_module() -> list[str]:
         for name in names:
             declarations = [line for p in facts.arguments(function)
                             for line in mpi_declaration(function, p, name.endswith("_cptr"))]
-            bodies += interface_body(function, name, declarations + ["integer :: ierror"] * facts.has_ierror(function))
-            bindings[name] = ""
+            declarations += ["integer :: ierror"] * facts.has_ierror(function)
+            bodies += interface_body(function, name, declarations)
+            if name in generics:  # flang 19 lets only an interface body share its name with a generic
+                bodies += interface_body(function, f"P{name}", declarations)
+            else:
+                bindings[name] = ""
     return with_profiling_names(bodies, bindings, generics)
 
 
