@@ -206,8 +206,10 @@ static inline void *profile_first(struct job *job, const struct rank_profile *pr
     return profile_at(job, atomic_load_explicit(&profile->lists[list], memory_order_acquire));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name of a new variable */
 #define FOR_EACH_RECORD(type, item, job, profile, list)                                            \
     for (const struct type *item = profile_first(job, profile, list); (item);                      \
          (item) = profile_at(job, (item)->record.next))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -276,6 +276,8 @@ void profile_set_paused(bool paused)
         if (trace_is_on())
             trace_flush_unshown();
         switched_at = now;
+        if (!paused)
+            tally_set(&sampled_at, now);
         tally_add(&profile->paused, paused ? 0 : now - since);
         tally_set(&profile->paused_at, paused ? now : 0);
     }

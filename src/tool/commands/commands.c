@@ -89,6 +89,21 @@ int hearth_refuse(const char *subcommand, const char *word)
     return STATUS_USAGE;
 }
 
+int hearth_take_files(const char *subcommand, char **words, const char **input, const char **output)
+{
+    const char *value;
+    *input = NULL;
+    while (*words)
+        if ((value = hearth_take_option(&words, "--output")) ||
+            (value = hearth_take_option(&words, "-o")))
+            *output = value;
+        else if (*input || **words == '-')
+            return hearth_refuse(subcommand, *words);
+        else
+            *input = *words++;
+    return *input ? 0 : hearth_refuse(subcommand, NULL);
+}
+
 static int refuse_unknown(const char *name)
 {
     struct suggestion suggestion = {.typed = name};

@@ -23,6 +23,11 @@ int hearth_machine(char **words);
 /* If the next word is `name`, takes its value, given after a space or an equals sign. */
 const char *hearth_take_option(char ***words, const char *name);
 
+/* Reads "INPUT [--output FILE]", and leaves *output alone without that. Returns 0, or the status of
+ * its refusal. */
+int hearth_take_files(const char *subcommand, char **words, const char **input,
+                      const char **output);
+
 /* Says that a subcommand cannot use `word`, or needs more if that is NULL. Returns the status. */
 int hearth_refuse(const char *subcommand, const char *word);
 

@@ -8,17 +8,10 @@
 
 int hearth_report(char **words)
 {
-    const char *path = NULL, *output = "-", *value;
-    while (*words)
-        if ((value = hearth_take_option(&words, "--output")) ||
-            (value = hearth_take_option(&words, "-o")))
-            output = value;
-        else if (path || **words == '-')
-            return hearth_refuse("report", *words);
-        else
-            path = *words++;
-    if (!path)
-        return hearth_refuse("report", NULL);
+    const char *path, *output = "-";
+    int refusal = hearth_take_files("report", words, &path, &output);
+    if (refusal)
+        return refusal;
     json_t *profile = NULL;
     int error = output_name_check(output, OUTPUT_TEXT);
     if (!error)

@@ -62,17 +62,10 @@ static int suggest(const struct profile_survey *survey, const char *path)
 
 int hearth_suggest(char **words)
 {
-    const char *profile = NULL, *output = NULL, *value;
-    while (*words)
-        if ((value = hearth_take_option(&words, "--output")) ||
-            (value = hearth_take_option(&words, "-o")))
-            output = value;
-        else if (profile || **words == '-')
-            return hearth_refuse("suggest", *words);
-        else
-            profile = *words++;
-    if (!profile)
-        return hearth_refuse("suggest", NULL);
+    const char *profile, *output = NULL;
+    int refusal = hearth_take_files("suggest", words, &profile, &output);
+    if (refusal)
+        return refusal;
     struct profile_survey survey = {0};
     int error = survey_read(&survey, profile);
     if (!error)

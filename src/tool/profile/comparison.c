@@ -139,8 +139,9 @@ static void write_moves(FILE *out, json_t *const profiles[2])
     FOR_EACH_ITEM (before, ranks_of(profiles[0])) {
         const json_t *after = json_array_get(ranks_of(profiles[1]), before_index);
         char *from = place_text(before), *to = place_text(after);
-        bool has_moved = strcmp(text_in(before, "allowed_cpus"), text_in(after, "allowed_cpus")) ||
-                         strcmp(from, to);
+        bool has_moved =
+            strcmp(text_in(before, "allowed_cpus"), text_in(after, "allowed_cpus")) != 0 ||
+            strcmp(from, to) != 0;
         if (after && has_moved && moved++ < MOST_MOVES)
             report_line(out, "rank %zu moved from %s to %s", before_index, from, to);
         free(from);
