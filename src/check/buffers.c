@@ -22,9 +22,11 @@ enum { MOST_IN_SCOPES = 1 << 20 };
 FORK_SAFE_MUTEX(lock);
 static int64_t count_in_scopes;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `buffer` is a name to declare */
 #define FOR_EACH_BUFFER(buffer, buffers)                                                           \
     for (struct buffer *buffer = (buffers)->list; buffer != (buffers)->list + (buffers)->count;    \
          buffer++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct buffers *buffers_create(const struct site *site)
 {
@@ -326,8 +328,7 @@ static struct buffers *oldest_in(struct list *scope)
     return list_is_empty(scope) ? NULL : CONTAINER_OF(scope->next, struct buffers, in_scope);
 }
 
-/* Returns what is left for the caller to free, without the lock; or NULL once the scope is empty.
- */
+/* Returns one for the caller to free without the lock, or NULL once the scope is empty. */
 static struct buffers *end_some(struct list *scope, bool checks, int64_t arrived)
 {
     struct buffers *buffers;
