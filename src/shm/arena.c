@@ -31,7 +31,8 @@ static const struct arena_unit {
 /* A purge then leaves the rest to the next, since its own rank's idle blocks may split its runs. */
 enum { PURGE_TIME = 100 * MILLISECOND };
 
-enum { GROWTH_SHARE = 4, MOST_BLOCKS_PER_GROWTH = 8, TIME_PER_TURN = 2 * MICROSECOND };
+enum { GROWTH_SHARE = 4, MOST_BLOCKS_PER_GROWTH = 8 };
+enum { TIME_PER_TURN = 2 * MICROSECOND, TURNS_TO_GROW = 8 };
 
 static int unit_for(uint64_t block_bytes)
 {
@@ -47,11 +48,11 @@ static struct arena *arena_at(struct job *job, enum heap_use use, int node, int 
 }
 
 /* Once ranks sleep on a lock, each turn costs a wake-up, and the queue only grows. So those with
- * cores of their own spin for as long as all of them could need. */
+ * cores of their own spin for as long as all of them could need, and one to add a segment. */
 static void lock_arena(const struct job *job, struct arena *arena)
 {
     const struct job_header *header = job->header;
-    int64_t turns = header->size <= header->usable_cpus ? header->size : 1;
+    int64_t turns = header->size <= header->usable_cpus ? TURNS_TO_GROW + header->size : 1;
     futex_lock_after_spin(&arena->lock, turns * TIME_PER_TURN);
 }
 

@@ -68,7 +68,7 @@ struct bin {
 
 /* All under the lock, which is private to the process. */
 static _Atomic uint32_t cache_lock;
-static struct bin **bins_by_node[MAX_NODES + 2]; /* each by use and class, made on first use */
+static struct bin **bins[MAX_NODES + 2][HEAP_USES]; /* each by class, made on first use */
 static struct bin *all_bins;
 static int64_t cached_bytes;
 
@@ -89,10 +89,10 @@ static COLD struct bin *bin_create(uint64_t block_bytes)
 
 static struct bin *bin_for(enum heap_use use, int node, struct size_class class)
 {
-    struct bin ***table = &bins_by_node[node - NODE_INTERLEAVED];
+    struct bin ***table = &bins[node - NODE_INTERLEAVED][use];
     if (unlikely(!*table))
-        *table = memory_zeroed((size_t)HEAP_USES * CLASSES, sizeof(struct bin *));
-    struct bin **bin = &(*table)[use * CLASSES + class.index];
+        *table = memory_zeroed(CLASSES, sizeof(struct bin *));
+    struct bin **bin = &(*table)[class.index];
     return likely(*bin) ? *bin : (*bin = bin_create(class.bytes));
 }
 
