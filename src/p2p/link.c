@@ -2,12 +2,11 @@
 
 #include "base/memory.h"
 
-/* When ranks take turns on the cores, no reply is prompt, and no cell stays in a cache. */
 struct link *link_create(struct lane *lane, struct peer *peer)
 {
     struct link *link = memory_aligned(sizeof *link);
     link->peer = peer;
-    link->returns_buffers = !wait_is_oversubscribed && returned_buffers_suit(peer);
+    link->returns_buffers = returned_buffers_suit(peer);
     link->next = lane->links;
     return lane->links = peer->links[lane->number] = link;
 }

@@ -141,7 +141,8 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
     int64_t full = full_fragment(machine);
     enum fits fits = fits_of(bytes, full, chosen);
     const struct plan_rule *rule = rule_for(traits, fits);
-    struct copy_plan plan = {.protocol = rule->protocol};
+    /* Where ranks take turns, large returned buffers save little and double what all-pairs hold. */
+    struct copy_plan plan = {.protocol = rule->protocol, .lends_only = traits & IS_OVERSUBSCRIBED};
     choose_kernels(&plan, bytes, traits, machine, chosen);
     if (rule->protocol < PROTOCOL_PIPELINE)
         return plan;

@@ -46,6 +46,7 @@ struct copy_plan {
     uint8_t fill_lent, fill_returned, empty; /* the copy kernels: into each kind of cell, and out */
     uint8_t patience; /* microseconds for which the other end may stall; then this one takes over */
     bool is_cold : 1; /* most of the buffer has left its sender's caches */
+    bool lends_only : 1; /* it takes no returned buffers */
     bool may_use_cma : 1, sender_uses_cma : 1, may_map : 1;
 };
 

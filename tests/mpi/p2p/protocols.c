@@ -79,16 +79,15 @@ static void test_eager_limit(void)
     CHECK_EQUAL(pass(private_data, EAGER_LIMIT + 1, 1).eager, 0);
 }
 
-/* An inline message has no buffer to return, and oversubscribed ranks return none. */
+/* An inline message has no buffer to return, and oversubscribed ranks return only small ones. */
 static void test_returned_buffers(void)
 {
     CHECK_EQUAL(pass(private_data, INLINE, TRIPS).returned, 0);
-    if (setting_is("HEARTH_CROWDED", "yes")) {
-        CHECK_EQUAL(pass(private_data, 8192, TRIPS).returned, 0);
-        return;
-    }
     CHECK(pass(private_data, INLINE + 1, TRIPS).returned >= (TRIPS - 2) * (int64_t)(INLINE + 1));
-    CHECK(pass(private_data, 8192, TRIPS).returned >= (TRIPS - 2) * INT64_C(8192));
+    if (setting_is("HEARTH_CROWDED", "yes"))
+        CHECK_EQUAL(pass(private_data, 8192, TRIPS).returned, 0);
+    else
+        CHECK(pass(private_data, 8192, TRIPS).returned >= (TRIPS - 2) * INT64_C(8192));
 }
 
 /* Either end may take over from a pipeline, if the other happens to lose its core. */
