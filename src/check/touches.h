@@ -1,4 +1,4 @@
-/* The pending one-sided accesses to one member of a window, from all origins.
+/* The pending one-sided accesses to one member of a window.
  *
  * A *touch* is one piece of an access. Touches lie in shared memory, in a treap ordered by their
  * starts. Each node also sums up its subtree: the furthest end, and a manner that conflicts with

@@ -18,14 +18,17 @@
 /* What each member keeps in shared memory. Written by all, under the lock. */
 struct exposure {
     struct spinlock lock;
-    struct touches touches;
+    struct touches touches;    /* after a fence or a start */
+    int64_t count_under_locks; /* of all origins' touches */
     shared_address active_chain;
     shared_address no_put_site; /* of the call that opened the epoch with MPI_MODE_NOPUT, or 0 */
 };
 
 struct target_notes {
     struct list scope;
-    shared_address fetching_chain, updating_chain; /* under the lock of the target's exposure */
+    /* This origin's touches under a lock. The lock of the target's exposure guards them. */
+    struct touches touches;
+    shared_address fetching_chain, updating_chain;
 };
 
 struct window_notes {
@@ -238,19 +241,25 @@ static struct payload place_of(const struct window_operation *operation)
 static bool add_touches(const struct window_operation *operation, struct exposure *exposure,
                         struct touch *touch, struct touch *other)
 {
+    bool is_active = is_in_active_epoch(operation->win);
+    struct touches *touches =
+        is_active ? &exposure->touches
+                  : &notes_of(operation->win)->targets[operation->target.rank].touches;
     shared_address *chain = chain_for(operation, exposure);
     struct payload place = place_of(operation);
     struct piece_walk walk = piece_walk_of(&place, MOST_PIECES_OF_PAYLOAD);
     while (piece_walk_next(&walk, &touch->range)) {
         if (operation->is_atomic)
             touch->manner.element = element_of(operation->target.type->uniform, touch->range.start);
-        const struct touch *found = touches_find_conflict(&exposure->touches, touch);
+        const struct touch *found = touches_find_conflict(touches, touch);
         if (found) {
             *other = *found;
             return false;
         }
-        if (chain && exposure->touches.count < MOST_PIECES_KEPT)
-            touches_add(&exposure->touches, touch, chain);
+        if (chain && exposure->touches.count + exposure->count_under_locks < MOST_PIECES_KEPT) {
+            touches_add(touches, touch, chain);
+            exposure->count_under_locks += !is_active;
+        }
     }
     return true;
 }
@@ -285,9 +294,11 @@ void windows_before_flush(struct win *win, int rank, bool is_local)
     if (!notes->exposures)
         return;
     struct exposure *exposure = lock_exposure(notes, rank);
-    touches_remove(&exposure->touches, &target->fetching_chain);
+    int64_t count_before = target->touches.count;
+    touches_remove(&target->touches, &target->fetching_chain);
     if (!is_local)
-        touches_remove(&exposure->touches, &target->updating_chain);
+        touches_remove(&target->touches, &target->updating_chain);
+    exposure->count_under_locks -= count_before - target->touches.count;
     spinlock_release(&exposure->lock);
 }
 

@@ -8,6 +8,7 @@
  *     under a lock, otherwise       until a flush that is not local, or an unlock
  *
  * No synchronisation can lie between two operations whose touches meet, so a conflict is certain.
+ * Under locks each origin's touches are kept apart, since timing would decide whether they met.
  * A window that spans jobs has no touches, as the other job may not be checking. */
 #ifndef HEARTH_CHECK_WINDOWS_H
 #define HEARTH_CHECK_WINDOWS_H

@@ -31,7 +31,6 @@ window-conflict conflict_of_origins
 window-conflict conflict_of_elements
 window-conflict conflict_in_exposure
 window-conflict conflict_after_local_flush
-window-conflict conflict_under_locks
 window-type get_other_types
 buffer-changed change_result
 window-assert assert_none_precede

@@ -204,14 +204,6 @@ static void conflict_after_local_flush(void)
     MPI_Win_unlock(other, win);
 }
 
-static void conflict_under_locks(void)
-{
-    MPI_Win_lock_all(0, win);
-    MPI_Put(out, 1, MPI_INT, 1, 0, 1, MPI_INT, win);
-    MPI_Barrier(W);
-    MPI_Win_unlock_all(win);
-}
-
 static void get_other_types(void)
 {
     MPI_Get(in, 2, MPI_FLOAT, other, 0, 1, MPI_DOUBLE, win);
@@ -315,7 +307,6 @@ int main(void)
                                              conflict_of_elements,
                                              conflict_in_exposure,
                                              conflict_after_local_flush,
-                                             conflict_under_locks,
                                              get_other_types,
                                              change_result,
                                              assert_none_precede,
