@@ -39,7 +39,7 @@ static int check_same_element(const char *name, struct origin_buffer buffer,
                 name);
 }
 
-/* Delivers at once, since a result is wanted. With MPI_NO_OP the origin means nothing. */
+/* With MPI_NO_OP the origin means nothing. */
 static int fetch_in_general(struct win *win, const struct origin_buffer *origin,
                             const struct origin_buffer *result, const struct location *target,
                             const struct op *op)
@@ -72,8 +72,7 @@ static int fetch_in_general(struct win *win, const struct origin_buffer *origin,
         TRY(access_window(&whole, target));
         access.bytes = access.operand.bytes;
     }
-    TRY(access_window(&access, target));
-    return window_deliver(win, target->rank);
+    return access_window(&access, target);
 }
 
 static int api_accumulate(const void *origin_addr, int64_t origin_count,
@@ -207,8 +206,7 @@ static int api_compare_and_swap(const void *origin_addr, const void *compare_add
                             payload_of_bytes(operand, bytes),
                             payload_of_bytes(result_addr, bytes),
                             .has_result = true};
-    TRY(access_window(&access, &(struct location){target_rank, target_disp, 1, datatype}));
-    return window_deliver(win, target_rank);
+    return access_window(&access, &(struct location){target_rank, target_disp, 1, datatype});
 }
 
 ALWAYS_INLINE bool fast_path_compare_and_swap(const void *origin_addr, const void *compare_addr,

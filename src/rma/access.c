@@ -45,8 +45,9 @@ static int locate_fixed(struct win *win, const struct location *location, void *
                     "%" PRId64 " bytes",
                     clamped(span.from), clamped(span.to - 1), location->rank, target->bytes,
                     target->disp_unit);
-    TRY(win_map_target(win, location->rank));
     *is_direct = !target->mailbox;
+    if (*is_direct && unlikely(!target_direct_bytes(target)))
+        TRY(win_map_target(win, location->rank));
     *base = address_plus(*is_direct ? target_direct(target) : (char *)(uintptr_t)target->base,
                          (int64_t)span.start);
     return MPI_SUCCESS;

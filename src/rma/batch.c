@@ -4,7 +4,6 @@
 #include "base/settings.h"
 #include "copy/cma.h"
 #include "rma/gate.h"
-#include "rma/mailbox_origin.h"
 #include "wait/hand_off.h"
 
 #include <errno.h>
@@ -16,11 +15,21 @@ enum {
     /* What is done at a time, in either way. Contiguous elements divide both. */
     QUEUED_STEP = COMMANDS_BYTES - CACHE_LINE,
     UNQUEUED_STEP = 256 * KIB,
+    FURTHER_TRIES = 2,
 };
 
 static _Atomic(struct rma_batch *) *slot_of(struct win *win, int rank)
 {
     return &win->batches[(unsigned)rank % BATCHES_PER_WINDOW];
+}
+
+/* For an empty batch. */
+static void aim_at(struct rma_batch *batch, int rank)
+{
+    struct peer *peer = win_peer(batch->win, rank);
+    batch->rank = rank;
+    batch->route = (struct mailbox_route){batch->win->targets[rank].mailbox, peer,
+                                          .must_run = !cma_works(peer)};
 }
 
 static COLD struct rma_batch *make_batch(struct win *win, int rank)
@@ -30,6 +39,7 @@ static COLD struct rma_batch *make_batch(struct win *win, int rank)
         die("no memory is left for a queue of one-sided operations; raise `ulimit -v`");
     memset(batch, 0, offsetof(struct rma_batch, commands));
     batch->win = win;
+    aim_at(batch, rank);
     if (atomic_compare_exchange_strong_explicit(slot_of(win, rank), &first, batch,
                                                 memory_order_acq_rel, memory_order_acquire))
         return batch;
@@ -56,34 +66,51 @@ static bool falls_to_target(const struct peer *peer, int cause)
             atomic_load_explicit(&peer->record->state, memory_order_relaxed) == RANK_RUNNING);
 }
 
-static int run(struct rma_batch *batch, struct rma_commands commands)
+/* With the gate held, if they need it. */
+static int run_by_system_calls(struct rma_batch *batch, struct rma_commands commands)
 {
-    struct mailbox *mailbox = batch->win->targets[batch->rank].mailbox;
-    struct peer *peer = win_peer(batch->win, batch->rank);
-    if (cma_works(peer)) {
-        if (mailbox_try_commands(mailbox, peer, commands))
-            return 0;
-        int cause = commands_run_across(&commands, peer, batch->scratch);
+    struct mailbox_route route = {batch->route.mailbox, batch->route.target, .must_run = true};
+    if (!batch->route.must_run) {
+        int cause = commands_run_across(&commands, route.target, batch->scratch);
         /* A system call is no memory barrier, and a flush is followed by none. */
         atomic_thread_fence(memory_order_seq_cst);
-        if (!falls_to_target(peer, cause))
+        if (!falls_to_target(route.target, cause))
             return cause;
     }
-    mailbox_run_commands(mailbox, peer, commands);
+    while (!mailbox_run(&route, commands, batch->results_bytes))
+        continue; /* an origin that has CMA gave up, just ahead in the queue */
     return 0;
+}
+
+/* While an origin holds the gate, the target refuses all others. So as long as the target is
+ * polling, an origin only waits for the gate to be free, which also closes it, and asks again. */
+static NOINLINE int run_otherwise(struct rma_batch *batch, struct rma_commands commands)
+{
+    const struct mailbox_route *route = &batch->route;
+    batch->route.must_run = !cma_works(route->target); /* it can stop working at any time */
+    if (!route->gate)
+        return run_by_system_calls(batch, commands);
+    struct gate *gate = gate_hold(batch->win, batch->rank);
+    for (int tries = 0; tries < FURTHER_TRIES && mailbox_is_available(route); tries++) {
+        gate_release(gate);
+        if (mailbox_run(route, commands, batch->results_bytes))
+            return 0;
+        gate = gate_hold(batch->win, batch->rank);
+    }
+    int cause = run_by_system_calls(batch, commands);
+    gate_release(gate);
+    return cause;
 }
 
 int batch_deliver(struct rma_batch *batch)
 {
     if (batch->commands_bytes == 0)
         return 0;
-    const char *start = batch->commands, *end = start + batch->commands_bytes;
-    struct gate *gate = batch->needs_gate ? gate_hold(batch->win, batch->rank) : NULL;
-    int cause = run(batch, (struct rma_commands){(const void *)start, (const void *)end});
-    if (gate)
-        gate_release(gate);
+    struct rma_commands commands = commands_at(batch->commands, batch->commands_bytes);
+    bool has_run = mailbox_run(&batch->route, commands, batch->results_bytes);
+    int cause = likely(has_run) ? 0 : run_otherwise(batch, commands);
     batch->commands_bytes = batch->results_bytes = 0;
-    batch->needs_gate = false;
+    batch->route.gate = 0;
     return cause;
 }
 
@@ -101,7 +128,8 @@ ALWAYS_INLINE void append(struct rma_batch *batch, const struct rma_operation *o
     command_describe(command, operation);
     batch->commands_bytes += command_size(action, operation->bytes);
     batch->results_bytes += operation->result ? operation->bytes : 0;
-    batch->needs_gate |= operation->update->element != NULL;
+    if (operation->update->element)
+        batch->route.gate = batch->win->gates[batch->rank];
     if (action != UPDATE_NO_OP)
         update_copy(command->operand, operation->operand,
                     update_operand_bytes(action, operation->bytes));
@@ -130,12 +158,11 @@ static int run_unqueued(struct rma_batch *batch, struct peer *peer,
                         const struct rma_operation *operation)
 {
     TRY(batch_deliver(batch));
-    struct gate *gate = operation->update->element ? gate_hold(batch->win, batch->rank) : NULL;
-    int64_t done = mailbox_try_chunks(batch->win->targets[batch->rank].mailbox, peer, operation);
-    if (gate) {
-        gate_release(gate);
+    struct mailbox_route route = batch->route;
+    route.gate = operation->update->element ? batch->win->gates[batch->rank] : 0;
+    int64_t done = mailbox_run_chunks(&route, operation);
+    if (route.gate)
         return queue_in_steps(batch, operation, done);
-    }
     struct rma_operation rest = rma_operation_part(operation, done, operation->bytes);
     if (rest.bytes == 0)
         return 0;
@@ -147,7 +174,7 @@ static int run_unqueued(struct rma_batch *batch, struct peer *peer,
 
 static NOINLINE int add_large(struct rma_batch *batch, const struct rma_operation *operation)
 {
-    struct peer *peer = win_peer(batch->win, batch->rank);
+    struct peer *peer = batch->route.target;
     for (int64_t done = 0; done < operation->bytes; done += UNQUEUED_STEP) {
         if (!cma_works(peer))
             return queue_in_steps(batch, operation, done);
@@ -177,9 +204,10 @@ ALWAYS_INLINE int step_or_flush(const struct batch_turn *turn)
     struct rma_batch *batch = turn->batch;
     if (!turn->step)
         return turn->rank == MPI_ANY_SOURCE || turn->rank == batch->rank ? batch_deliver(batch) : 0;
-    if (batch->rank != turn->rank)
+    if (batch->rank != turn->rank) {
         TRY(batch_deliver(batch));
-    batch->rank = turn->rank;
+        aim_at(batch, turn->rank);
+    }
     return turn->step(batch, turn->argument);
 }
 

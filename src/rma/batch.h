@@ -4,12 +4,12 @@
  *
  * A window has a few batches, which targets share by rank. A thread that finds one in use waits for
  * its spinlock or, in the hand-off thread model, has the holder run its *step*. Spinlocks are taken
- * in the order batch, gate, mailbox. */
+ * in the order batch, gate, bulk area. */
 #ifndef HEARTH_RMA_BATCH_H
 #define HEARTH_RMA_BATCH_H
 
 #include "queues/work_queue.h"
-#include "rma/command.h"
+#include "rma/mailbox_origin.h"
 #include "rma/win.h"
 
 struct rma_batch {
@@ -17,7 +17,7 @@ struct rma_batch {
     struct work_queue handed_off;
     struct win *win;
     int rank;
-    bool needs_gate;
+    struct mailbox_route route; /* to that rank; it names the gate once an accumulate is queued */
     size_t commands_bytes, results_bytes;
     _Alignas(CACHE_LINE) char commands[COMMANDS_BYTES];
     char scratch[COMMANDS_BYTES];

@@ -9,7 +9,7 @@ enum {
     WIDEST_READ_GAP = 512,
 };
 
-static void apply(const struct rma_command *command, void *target, void *result)
+void command_apply(const struct rma_command *command, void *target, void *result)
 {
     struct update update = {.action = command->action};
     if (update.action == UPDATE_COMBINE)
@@ -18,32 +18,12 @@ static void apply(const struct rma_command *command, void *target, void *result)
     update_apply(&update, target, command->operand, result, command->bytes);
 }
 
-void command_run_here(const struct rma_command *command, char *result)
+size_t commands_run_here(struct rma_commands commands, char *results)
 {
-    void *target = (void *)(uintptr_t)command->address;
-    if (command->result)
-        update_put(result, target, command->bytes);
-    if (command->action == UPDATE_REPLACE)
-        update_copy(target, command->operand, command->bytes);
-    else if (command->action != UPDATE_NO_OP)
-        apply(command, target, NULL);
-}
-
-void commands_run_here(struct rma_commands commands, char *results)
-{
-    for (const struct rma_command *c = commands.first; c < commands.end; c = command_next(c)) {
-        command_run_here(c, results);
-        results += c->result ? c->bytes : 0;
-    }
-}
-
-void commands_take_results(struct rma_commands commands, const char *results)
-{
+    size_t bytes = 0;
     for (const struct rma_command *c = commands.first; c < commands.end; c = command_next(c))
-        if (c->result) {
-            update_copy(c->result, results, c->bytes);
-            results += c->bytes;
-        }
+        bytes += command_run_here(c, results + bytes);
+    return bytes;
 }
 
 /* One end of a system call. */
@@ -130,7 +110,7 @@ static void apply_and_plan_writes(struct cma_round *round)
             io_vector_add(&round->remote, c->address, c->bytes);
         }
         if (*copy)
-            apply(c, *copy, c->result);
+            command_apply(c, *copy, c->result);
     }
 }
 

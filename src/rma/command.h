@@ -67,11 +67,39 @@ struct rma_commands {
     const struct rma_command *first, *end;
 };
 
-/* In the target: runs the commands on this process's memory. */
-void command_run_here(const struct rma_command *command, char *result);
-void commands_run_here(struct rma_commands commands, char *results);
+static inline struct rma_commands commands_at(const char *start, size_t bytes)
+{
+    return (struct rma_commands){(const void *)start, (const void *)(start + bytes)};
+}
+
+/* Updates `target`, which is the command's bytes or a copy of them. `result` may be NULL. */
+void command_apply(const struct rma_command *command, void *target, void *result);
+
+/* In the target: these two run commands on this process's memory, and return the results' bytes. */
+size_t commands_run_here(struct rma_commands commands, char *results);
+
+ALWAYS_INLINE size_t command_run_here(const struct rma_command *command, char *result)
+{
+    void *target = (void *)(uintptr_t)command->address;
+    size_t results_bytes = command->result ? command->bytes : 0;
+    if (results_bytes)
+        update_put(result, target, results_bytes);
+    if (command->action == UPDATE_REPLACE)
+        update_copy(target, command->operand, command->bytes);
+    else if (command->action != UPDATE_NO_OP)
+        command_apply(command, target, NULL);
+    return results_bytes;
+}
+
 /* In the origin: hands out the results of that. */
-void commands_take_results(struct rma_commands commands, const char *results);
+static inline void commands_take_results(struct rma_commands commands, const char *results)
+{
+    for (const struct rma_command *c = commands.first; c < commands.end; c = command_next(c))
+        if (c->result) {
+            update_copy(c->result, results, c->bytes);
+            results += c->bytes;
+        }
+}
 
 /* In the origin: does both with system calls. `scratch` has COMMANDS_BYTES. Returns 0 or an errno
  * value. If the kernel has refused a call, the commands that are left have had no effect. */

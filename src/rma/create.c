@@ -94,7 +94,7 @@ static int prepare(struct creation *creation, const struct win_request *request,
         part->memory = job_address_of(own_job, request->base, part->bytes);
     bool is_private = win->flavor == MPI_WIN_FLAVOR_DYNAMIC || (part->bytes > 0 && !part->memory);
     if (is_private && win->size > 1) {
-        TRY(mailbox_open_own(&part->mailbox));
+        TRY(mailbox_open_own(win->size, &part->mailbox));
         win->own_mailbox = job_at(own_job, part->mailbox);
         mailbox_start_helper();
     }
@@ -201,7 +201,10 @@ static int connect_target(struct creation *creation, int rank)
                                              .mailbox = mailbox,
                                              .base = part->memory ? part->memory : part->base,
                                              .bytes = part->bytes};
-    win->has_remote_targets |= mailbox != NULL;
+    if (mailbox && !win->gates)
+        win->gates = memory_zeroed(win->size, sizeof *win->gates);
+    if (mailbox)
+        win->gates[rank] = part->member + offsetof(struct win_member, gate);
     return connect_memory(creation, rank);
 }
 

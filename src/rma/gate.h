@@ -56,16 +56,24 @@ static inline struct gate *gate_hold(const struct win *win, int rank)
     return gate;
 }
 
-/* Holds the gate if it is closed and free, and this origin was the last to update a word: there is
- * then nothing to count, and releasing the spinlock is enough. Otherwise gives NULL. */
-static inline struct gate *gate_try_hold_again(const struct win *win, int rank)
+/* Holds the gate if it is closed and free. Otherwise gives NULL. */
+static inline struct gate *gate_try_hold(struct gate *gate)
 {
-    struct gate *gate = gate_of(win, rank);
     if (unlikely(atomic_load_explicit(&gate->is_open, memory_order_relaxed) ||
                  !spinlock_try(&gate->lock)))
         return NULL;
-    if (likely(gate->last_origin == win->rank &&
-               !atomic_load_explicit(&gate->is_open, memory_order_relaxed)))
+    if (likely(!atomic_load_explicit(&gate->is_open, memory_order_relaxed)))
+        return gate;
+    spinlock_release(&gate->lock);
+    return NULL;
+}
+
+/* The same, if this origin was also the last to update a word: there is then nothing to count, and
+ * releasing the spinlock is enough. */
+static inline struct gate *gate_try_hold_again(const struct win *win, int rank)
+{
+    struct gate *gate = gate_try_hold(gate_of(win, rank));
+    if (unlikely(!gate) || likely(gate->last_origin == win->rank))
         return gate;
     spinlock_release(&gate->lock);
     return NULL;

@@ -69,7 +69,8 @@ static void await_grant(struct win *win, int rank, uint64_t ticket, bool exclusi
     uint64_t key = wait_key(rank, ticket_writers(ticket));
     /* The fence that arms a sleeper publishes it. */
     atomic_fetch_add_explicit(&win->own->lock_waits, key, memory_order_relaxed);
-    await_turn(win, rank, ticket);
+    if (ticket_writers_ahead(&win->targets[rank].member->lock, ticket) > 1)
+        await_turn(win, rank, ticket);
     struct wait wait = wait_for(WAIT_LOCK, win->comm, rank, MPI_ANY_TAG);
     while (!ticket_is_granted(&win->targets[rank].member->lock, ticket, exclusive))
         progress_wait(&wait);

@@ -1,16 +1,20 @@
 /* How a target runs commands on its own private memory, which beats a system call several times
  * over, and works where those are denied.
  *
- * A process has one *mailbox*, however many windows and origins there are, so an idle poll is one
- * load. An origin takes its spinlock and *posts* commands under the next number. Then three parties
- * may take ownership of that number, by a compare-and-swap that only one can win:
+ * A process has one *mailbox*, however many windows and origins there are, so an idle poll reads
+ * the same few lines. It is a ring of slots. An origin draws a ticket, and *posts* a request in
+ * that ticket's slot. Tickets are *owned* in order, by a compare-and-swap that only one can win:
  *
  *     a thread of the target that polls inside MPI   runs the commands, and *answers*
  *     the target's helper thread, once it is rung    the same
- *     the origin, after a timeout                    takes them back, and uses system calls
+ *     the first origin in line, after a timeout      *refuses* its own, and those behind it
  *
- * So commands run exactly once, and never need the target's program to call MPI. The origin's side
- * is in mailbox_origin.h. */
+ * An origin that is refused uses system calls, or posts again. So commands run exactly once, and
+ * never need the target's program to call MPI.
+ *
+ * The target holds the gate (gate.h) for accumulates, so many origins' requests can be under way at
+ * once, and the gate's line stays in one cache. It never waits for it: if the gate is held or open,
+ * it too refuses the request. The origin's side is in mailbox_origin.h. */
 #ifndef HEARTH_RMA_MAILBOX_H
 #define HEARTH_RMA_MAILBOX_H
 
@@ -18,62 +22,101 @@
 #include "rma/spinlock.h"
 
 enum {
-    /* Each half has room for a chunk with its command, clear of the first line. */
-    MAILBOX_HALF = COMMANDS_BYTES / 2 + LINE_PAIR,
-    BRIEF_BYTES = 40,
-    MAILBOX_BYTES = 2 * MAILBOX_HALF + LINE_PAIR,
+    MAILBOX_MOST_SLOTS = 256,
+    /* A slot's room for commands or results: in its first line, and in all. */
+    SLOT_FIRST_BYTES = 40,
+    SLOT_BYTES = SLOT_FIRST_BYTES + 9 * CACHE_LINE,
+    /* Each half has room for a chunk with its command, which ends a line. */
+    BULK_HALF = COMMANDS_BYTES / 2 + LINE_PAIR,
 };
 
-/* A *brief* exchange is one small command. It shares a line with its number, and the answer comes
- * back in that line, with the result in place of the command: a line that goes to and fro is faster
- * than one each way. Any other answer shares a line with the start of its results. The word `owned`
- * stays in the target's cache. */
-struct mailbox {
-    /* Written by the origin that holds the spinlock. */
-    _Alignas(LINE_PAIR) struct spinlock lock;
-    bool last_was_brief;
-    uint64_t last_number;
-    uint32_t misses;
+enum slot_phase { SLOT_POSTED = 1, SLOT_ANSWERED, SLOT_REFUSED, SLOT_PHASES };
 
-    _Alignas(LINE_PAIR) _Atomic uint64_t owned;
+/* The results come back in place of the commands: a line that goes to and fro is faster than one
+ * each way. */
+struct mailbox_slot {
+    /* Written by the ticket's origin, and then by its owner. */
+    _Alignas(LINE_PAIR) _Atomic uint64_t state;
+    shared_address gate; /* for the target to hold, or 0 */
+    uint32_t commands_bytes;
+    uint16_t bulk_offset; /* of the commands and of their results, if `is_bulk` */
+    bool is_bulk;
+    _Alignas(struct rma_command) char data[SLOT_BYTES];
+
+    /* Written by origins, and never read by the target. */
+    _Alignas(LINE_PAIR) _Atomic uint64_t finished; /* one more than the last ticket that has left */
+};
+
+struct mailbox {
+    /* Written by origins. */
+    _Alignas(LINE_PAIR) _Atomic uint64_t next_ticket;
+    _Alignas(LINE_PAIR) struct spinlock bulk_lock;
+
+    /* Seldom written. */
+    _Alignas(LINE_PAIR) uint64_t slot_mask;
+    atomic_bool is_absent; /* from a timeout until the target next polls */
+
+    /* Written by the target, and by origins only when it is not polling. */
+    _Alignas(LINE_PAIR) _Atomic uint64_t next_to_own;
     _Atomic uint32_t rings;
 
-    /* Written by the origin that holds the spinlock, and by the target to end a brief exchange. */
-    _Alignas(LINE_PAIR) _Atomic uint64_t posted;
-    _Atomic uint64_t answered_briefly;
-    bool is_brief;
-    uint16_t offset; /* of the posted commands in `commands`, and of their results in `results` */
-    uint32_t commands_bytes;
-    char commands[MAILBOX_BYTES];
+    /* For what does not fit in a slot, of the origin that holds `bulk_lock`. */
+    _Alignas(LINE_PAIR) char bulk_commands[2 * BULK_HALF];
+    _Alignas(LINE_PAIR) char bulk_results[2 * BULK_HALF];
 
-    /* Written by the target. `missed` is the last number that it came too late to own, which
-     * tells origins that it is polling again. */
-    _Alignas(LINE_PAIR) _Atomic uint64_t answered;
-    _Atomic uint64_t missed;
-    char results[MAILBOX_BYTES];
+    struct mailbox_slot slots[];
 };
 
-_Static_assert(offsetof(struct mailbox, commands) + BRIEF_BYTES ==
-                   offsetof(struct mailbox, posted) + CACHE_LINE,
-               "a brief exchange has one line");
-_Static_assert(MAILBOX_HALF + LINE_PAIR <= UINT16_MAX, "offsets fit");
+_Static_assert(offsetof(struct mailbox_slot, data) + SLOT_FIRST_BYTES == CACHE_LINE,
+               "one small command shares a line with its state");
+_Static_assert(BULK_HALF + LINE_PAIR <= UINT16_MAX, "offsets fit");
 
-static inline bool mailbox_take_ownership(struct mailbox *mailbox, uint64_t number)
+static inline struct mailbox_slot *mailbox_slot(struct mailbox *mailbox, uint64_t ticket)
 {
-    uint64_t previous = number - 1;
-    return atomic_compare_exchange_strong_explicit(&mailbox->owned, &previous, number,
-                                                   memory_order_relaxed, memory_order_relaxed);
+    return &mailbox->slots[ticket & mailbox->slot_mask];
 }
 
-/* The progress loop serves the mailbox while it has been opened more often than closed. */
-int mailbox_open_own(shared_address *address);
+static inline uint64_t slot_state(uint64_t ticket, enum slot_phase phase)
+{
+    return ticket * SLOT_PHASES + phase;
+}
+
+static inline bool mailbox_is_posted(struct mailbox *mailbox, uint64_t ticket)
+{
+    /* Pairs with the release in post. */
+    return atomic_load_explicit(&mailbox_slot(mailbox, ticket)->state, memory_order_acquire) ==
+           slot_state(ticket, SLOT_POSTED);
+}
+
+/* Owns the posted ticket `first` and those posted behind it, `most` in all, and returns how many.
+ * That is 0 unless all earlier tickets are owned, and `first` is not. */
+ALWAYS_INLINE unsigned mailbox_take_ownership(struct mailbox *mailbox, uint64_t first,
+                                              unsigned most)
+{
+    unsigned count = 1;
+    while (count <= mailbox->slot_mask && count < most && mailbox_is_posted(mailbox, first + count))
+        count++;
+    return atomic_compare_exchange_strong_explicit(&mailbox->next_to_own, &first, first + count,
+                                                   memory_order_relaxed, memory_order_relaxed)
+               ? count
+               : 0;
+}
+
+/* For the ticket's owner, which may not touch the slot afterwards. */
+static inline void slot_reply(struct mailbox_slot *slot, uint64_t ticket, enum slot_phase phase)
+{
+    /* Pairs with the acquire in phase_of. */
+    atomic_store_explicit(&slot->state, slot_state(ticket, phase), memory_order_release);
+}
+
+/* The progress loop serves the mailbox while it has been opened more often than closed. It gets a
+ * slot for each other rank of the job, or of the first window if that is larger. */
+int mailbox_open_own(int window_size, shared_address *address);
 void mailbox_close_own(void);
 /* Starts the helper thread, unless it is running; CMA can stop working at any time. The mailbox is
  * open. If no thread can be had, origins that lack CMA wait for this rank's next call. */
 void mailbox_start_helper(void);
 
-/* Any thread may call this. Returns true if there was news. */
-bool mailbox_poll_own(void);
 /* Wakes the helper thread of the mailbox's owner. */
 void mailbox_ring(struct mailbox *mailbox);
 

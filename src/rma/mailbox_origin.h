@@ -4,18 +4,24 @@
 
 #include "rma/mailbox.h"
 
-/* Has a polling target run the commands. If this returns false, none of them has run. */
-bool mailbox_try_commands(struct mailbox *mailbox, struct peer *target,
-                          struct rma_commands commands);
+struct mailbox_route {
+    struct mailbox *mailbox;
+    struct peer *target;
+    shared_address gate; /* for the target to hold; 0 if none is needed, or the origin has it */
+    bool must_run;       /* there is no CMA to fall back on, so the helper thread is rung instead */
+};
 
-/* Has a target with a helper thread run them. */
-void mailbox_run_commands(struct mailbox *mailbox, struct peer *target,
-                          struct rma_commands commands);
+/* False from a timeout until the target next polls: a busy target costs one wait, not many. */
+bool mailbox_is_available(const struct mailbox_route *route);
+
+/* If this returns false, no command has run. */
+bool mailbox_run(const struct mailbox_route *route, struct rma_commands commands,
+                 size_t results_bytes);
 
 /* Has a polling target run one large operation in chunks. Only one is posted at a time, but
  * meanwhile the origin writes the next, or reads the last one's result, in the other half of the
- * mailbox. Returns how many bytes were done before the target stopped polling. */
-int64_t mailbox_try_chunks(struct mailbox *mailbox, struct peer *target,
+ * bulk area. Returns how many bytes were done before the target stopped polling, or refused. */
+int64_t mailbox_run_chunks(const struct mailbox_route *route,
                            const struct rma_operation *operation);
 
 #endif

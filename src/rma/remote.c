@@ -80,9 +80,12 @@ static int add(struct rma_batch *batch, const void *argument)
 {
     const struct access *access = argument;
     if (access->operand.type || access->result.type || is_padded(access))
-        return add_in_chunks(batch, access);
-    return add_range(batch, &access->update, &access->target, 0, access->bytes,
-                     access->operand.base, access_result(access, 0, NULL));
+        TRY(add_in_chunks(batch, access));
+    else
+        TRY(add_range(batch, &access->update, &access->target, 0, access->bytes,
+                      access->operand.base, access_result(access, 0, NULL)));
+    /* Programs read what an atomic operation has fetched without a flush. */
+    return access->has_result && access->update.element ? batch_deliver(batch) : 0;
 }
 
 int remote_run(const struct access *access)

@@ -78,6 +78,7 @@ void win_destroy(struct win *win)
     if (win->own_mailbox)
         mailbox_close_own();
     batches_free(win);
+    free(win->gates);
     if (win->hints)
         info_free(win->hints);
     if (win->comm)

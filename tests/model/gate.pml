@@ -1,8 +1,8 @@
 /* The gate of one target: three origins each add 1 to a word twice, as a passer or as a holder.
  *
- * Mirrors gate_try_pass, gate_end_pass, gate_hold, gate_close, gate_try_hold_again, gate_release and
- * gate_release_after_word in rma/gate.[ch], and spinlock_take and spinlock_release in rma/spinlock.h. When a
- * gate opens is left to chance.
+ * Mirrors gate_try_pass, gate_end_pass, gate_hold, gate_close, gate_try_hold, gate_release and
+ * gate_release_after_word in rma/gate.[ch], and spinlock_take and spinlock_release in
+ * rma/spinlock.h. When a gate opens is left to chance.
  *
  * Holds: a hardware atomic never overlaps a plain update, no update is lost, and nobody waits for
  * ever. */
@@ -66,7 +66,7 @@ inline hold()
     atomic { store(SPINLOCK, false, RELEASE); updates++ }
 }
 
-inline hold_again()
+inline try_hold()
 {
     spinlock_take();
     if
@@ -84,7 +84,7 @@ active [THREADS] proctype origin()
     do
     :: updates == UPDATES -> break
     :: updates < UPDATES && load(IS_OPEN) -> pass()
-    :: updates < UPDATES && !load(IS_OPEN) -> hold_again()
+    :: updates < UPDATES && !load(IS_OPEN) -> try_hold()
     :: updates < UPDATES -> hold()
     od
 }
