@@ -58,8 +58,14 @@ COLD static void publish_the_rest(struct coll_run *run, int published)
 
 void hops_finish(struct coll_run *run, int published)
 {
+    enum { STEPS_PER_CLEARING = 16 };
+    struct slots *slots = run->slots;
     if (unlikely(run->error))
         publish_the_rest(run, published);
-    run->slots->hopped_steps++;
+    /* Hops wake only their readers, and leave the mark that makes them look for sleepers. */
+    if (unlikely(slots_may_have_sleepers(slots)) && !slots->oversubscribed && slots->rank == 0 &&
+        slots->hopped_steps % STEPS_PER_CLEARING == 0)
+        slots_wake_all(slots);
+    slots->hopped_steps++;
     slots_finish(run, true);
 }

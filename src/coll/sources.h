@@ -84,7 +84,9 @@ sources_prefetch_for_root(struct coll_run *run, int64_t own_bytes,
     if (likely(own_bytes < LEAST_BYTES) || hierarchy->domain_count == 1 ||
         hierarchy->domain_numbers[root] != hierarchy->domain_numbers[slots->rank])
         return;
-    if (!run->is_task)
+    /* Once, and only in a blocking call. */
+    if (!run->is_task && !(run->tag & (TAG_NONBLOCKING | TAG_PERSISTENT)) &&
+        run->position.done == 0)
         run->spins = (int)max64(run->spins, relaxes_in(own_bytes / FAR_BYTES_PER_NANOSECOND));
     int helpers = hierarchy->domain.size - 1,
         end = (int)(hierarchy->domain.members - hierarchy->ranks_by_domain) + helpers + 1;

@@ -1,4 +1,5 @@
 #include "coll/allocator.h"
+#include "coll/hops.h"
 
 #include "unit.h"
 
@@ -44,9 +45,29 @@ UNIT_TEST(a_allocation_names_every_step_that_still_holds_its_room)
     }
 }
 
+UNIT_TEST(a_loop_of_reductions_clears_the_mark_of_a_past_sleeper)
+{
+    static struct control_block control, *controls[] = {&control};
+    static struct group group;
+    static struct slots slots = {.size = 1,
+                                 .group = &group,
+                                 .controls = controls,
+                                 .own = &control,
+                                 .sleepers = &control.has_sleepers.value};
+    assert_int_equal(job_create(1, &own_job), 0);
+    struct coll_run run = {.slots = &slots};
+    hops_finish(&run, 0);
+    slots_note_sleeper(&slots);
+    assert_true(slots_may_have_sleepers(&slots));
+    for (int step = 0; step < 64; step++)
+        hops_finish(&run, 0);
+    assert_false(slots_may_have_sleepers(&slots));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_loop_of_reductions_clears_the_mark_of_a_past_sleeper),
         cmocka_unit_test(parts_of_a_step_fit_and_are_aligned),
         cmocka_unit_test(all_bulk_areas_of_a_thousand_ranks_need_few_page_tables),
         cmocka_unit_test(a_allocation_names_every_step_that_still_holds_its_room),
