@@ -1,4 +1,5 @@
-# The library exports the API table's functions and the Fortran bindings' one hook, and a test program calls each.
+# The library exports the API table's functions, and a test program calls each. Beyond those it has the conversions
+# for Fortran, the calls that MPI 3.0 removed, and the Fortran bindings' one hook.
 . "$SOURCE/tests/script.bash"
 
 FUNCTIONS_IN_MPI_5_0=664
@@ -21,7 +22,10 @@ for function in read_functions():
 PYTHON
 (($(wc -l <functions) >= FUNCTIONS_IN_MPI_5_0)) || fail "the table has only $(wc -l <functions) functions"
 
-{ sed 'p; s/^/P/' functions && echo HEARTH_watch_calls; } | sort >wanted
+printf 'MPI_%s\n' {Comm,Errhandler,File,Group,Info,Message,Op,Request,Session,Status,Type,Win}_{c2f,f2c} \
+    Status_{c2f08,f082c,f082f,f2f08} Address Errhandler_{create,get,set} \
+    Type_{extent,hindexed,hvector,lb,struct,ub} >others
+{ sed 'p; s/^/P/' functions others && echo HEARTH_watch_calls; } | sort >wanted
 symbols --dynamic --defined-only "$BUILD/lib/libmpi_abi.so" >exported
 comm -23 wanted exported >missing
 none missing "functions are not exported"

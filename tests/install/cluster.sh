@@ -2,6 +2,9 @@
 . "$SOURCE/tests/install/install.bash"
 needs_mpich
 
+in_isolation=(unshare -rn sh -c 'ip link set lo up && exec "$@"' sh)
+"${in_isolation[@]}" true || skip "running another MPI needs a network namespace"
+
 peers=("$mpich")
 [[ ! -e $mpich/../impi/lib/libmpi_abi.so.1 ]] || peers+=("${mpich%/*}/impi")
 
@@ -15,7 +18,8 @@ same_elsewhere() {
         expect 0 env LD_LIBRARY_PATH="$peer/lib" LD_TRACE_LOADED_OBJECTS=1 "$1"
         contains out "libmpi_abi.so.1 => $peer/lib/"
         expect 0 env LD_LIBRARY_PATH="$peer/lib" PATH="$peer/bin:$PATH" UCX_TLS=self,sm FI_PROVIDER=shm \
-            I_MPI_ROOT="$peer" I_MPI_FABRICS=shm mpiexec -launcher fork -hosts 127.0.0.1 -n 2 "$1"
+            I_MPI_ROOT="$peer" I_MPI_FABRICS=shm "${in_isolation[@]}" \
+            mpiexec -launcher fork -hosts 127.0.0.1 -n 2 "$1"
         diff ours out || fail "$1 answers otherwise under $peer"
     done
 }
