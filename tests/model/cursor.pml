@@ -1,13 +1,17 @@
 /* The cursor of a rendezvous, used for three messages in turn. Each may be cancelled, truncated or
- * partly carried by its RTS, and either end may take any range. The rings are plain queues, and
- * one counter needs no store buffers.
+ * partly carried by its RTS, and either end may take any range. After each, the trim thread may
+ * free the cursor, and the next message then has a new one. The rings are plain queues, and one
+ * counter needs no store buffers.
  *
  * Mirrors cursor_open, cursor_settle, cursor_skip and cursor_take in p2p/cursor.c, and the counting
  * of bytes by rendezvous_send_rts, rendezvous_withdraw, rendezvous_send_cts, resend and
  * rendezvous_handle in p2p/rendezvous.c, and by transfer_advance and move_range in p2p/transfer.c.
+ * Freeing mirrors cursors_trim in p2p/cursor.c, has_let_go_of_cursors in p2p/lane_trim.c, and
+ * end_send in p2p/rendezvous.c.
  *
  * Holds: a message is matched or cancelled, never both; each byte moves once, while both ends'
- * operations are active; both ends complete, and no packet comes for one that has. */
+ * operations are active; both ends complete, and no packet comes for one that has; the receiver
+ * never touches a freed cursor. */
 
 #define MESSAGES 3
 #define BYTES 3
@@ -23,6 +27,7 @@ byte counter;
 
 /* Only for the assertions. */
 byte sending, receiving; /* the active message, or 0 */
+byte freed_after;        /* the last message whose cursor has been freed */
 byte moved;              /* a bit for each byte of the message being received */
 bool is_cancelled[MESSAGES + 1], is_matched[MESSAGES + 1];
 
@@ -36,13 +41,15 @@ inline move(offset, bytes)
     }
 }
 
+#define touch() assert(message > freed_after)
+
 inline cursor_settle(outcome)
 {
 #ifdef FAULT_SETTLE_NOT_ATOMIC
     outcome = counter == ticket;
     counter = (outcome -> ticket + 1 : counter);
 #else
-    d_step { outcome = counter == ticket; counter = counter + outcome }
+    d_step { touch(); outcome = counter == ticket; counter = counter + outcome }
 #endif
     assert(!(is_cancelled[message] && is_matched[message]))
 }
@@ -59,9 +66,26 @@ inline cursor_take()
     }
 }
 
+/* A packet counts as consumed as soon as it is read, which is earlier than in the code. */
+#ifdef FAULT_FREED_WITH_PACKETS_UNREAD
+#define has_let_go true
+#else
+#define has_let_go (len(to_receiver) == 0)
+#endif
+
+/* It has the lane's lock, so it is a step of the sender. */
+inline cursors_trim()
+{
+    if
+    :: d_step { has_let_go && !was_withdrawn; freed_after = message; next_ticket = 0 }
+    :: skip
+    fi
+}
+
 active proctype sender()
 {
     byte message, next_ticket, ticket, total, done, offset, bytes;
+    bool was_withdrawn;
     for (message : 1 .. MESSAGES) {
         atomic { /* cursor_open */
             sending = message;
@@ -78,7 +102,10 @@ active proctype sender()
         :: skip
         fi;
         if
-        :: is_cancelled[message]
+        :: is_cancelled[message] ->
+#ifndef FAULT_WITHDRAWN_CURSOR_FREED
+            was_withdrawn = true
+#endif
         :: else ->
             to_sender ? CTS, eval(message), total, _;
             do
@@ -95,6 +122,7 @@ active proctype sender()
             od
         fi;
         atomic { sending = 0; total = 0; done = 0 }
+        cursors_trim()
     }
     assert(empty(to_sender))
 }
@@ -107,12 +135,13 @@ inline receive()
         moved = bits(0, done)
     }
 #ifndef FAULT_CARRIED_BYTES_NOT_SKIPPED
-    counter = (done < total -> ticket + 1 + done : counter);
+    d_step { touch(); counter = (done < total -> ticket + 1 + done : counter) }
 #endif
     to_sender ! CTS, message, total, 0;
     do
     :: done >= total -> break
     :: done < total ->
+        touch(); /* it may look for a range, also when none is left */
         if
         :: cursor_take();
             if

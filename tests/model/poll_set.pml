@@ -1,5 +1,6 @@
 /* The poll set and its doorbell: two senders, and a set with one place. A ring is its count of
- * messages. When a review comes, and whether it finds the ring idle, is left to chance.
+ * messages. When a review comes, and whether it finds the ring idle, is left to chance. So is which
+ * ring a sweep looks at, which covers both the full sweep and that of one ring.
  *
  * Mirrors outbox_is_polled, outbox_ring_doorbell, ring_if_quiet, ring_if_left, make_quiet,
  * review_ring, start_polling, oldest_first, poll_set_poll, poll_set_answer_doorbell and
@@ -7,7 +8,8 @@
  *
  * Holds: every message is drained; a channel is never on the doorbell twice; polling alone finds
  * every message, except one whose sender saw POLLED, did not fence, and still had the store in its
- * buffer a whole review later. The sweep finds that one. */
+ * buffer a whole review later. A sweep finds that one: the full one before the next nap or, if the
+ * store is buffered even then, that of a later nap, since those take the rings in turn. */
 
 #define SENDERS 2 /* their channels are numbered from 1 */
 #define MESSAGES 2
@@ -184,7 +186,7 @@ active proctype receiver()
         :: polled && load(STATE(polled)) == POLLED -> store(STATE(polled), QUIET, RELEASE)
         :: polled && load(STATE(polled)) != POLLED -> evict()
 #ifndef FAULT_NO_SWEEP_BEFORE_NAP
-        /* Nothing more will happen unless the receiver sweeps. */
+        /* Nothing more will happen unless the receiver sweeps. It naps until the ring's turn. */
         :: timeout && sweep_finds(1) -> assert(last_was_unfenced[1] && was_overdue[1]); sweep(1)
         :: timeout && sweep_finds(2) -> assert(last_was_unfenced[2] && was_overdue[2]); sweep(2)
 #endif
