@@ -89,6 +89,7 @@ COLD int call_raise(const char *name, int error, struct error_owner owner);
 
 /* runtime/profile.h explains the entry mode and the instrumented entry. */
 #define INSTRUMENTED static COLD
+#define INSTRUMENTED_OFTEN static NOINLINE
 
 ALWAYS_INLINE bool call_is_instrumented(void)
 {

@@ -19,7 +19,7 @@ enum { NO_TAG = -1 };
 /* Scopes */
 
 /* It has no `comm` if there is no such object. */
-static struct scope_model model_of(uintptr_t index, enum object_kind kind)
+ALWAYS_INLINE struct scope_model model_of(uintptr_t index, enum object_kind kind)
 {
     const void *object = object_find(index, kind);
     const struct comm *comm = object;
@@ -37,24 +37,29 @@ static struct scope_model model_of(uintptr_t index, enum object_kind kind)
     }
 }
 
-static const struct profile_scope *scope_of(uintptr_t index, struct scope_model *model)
+static COLD const struct profile_scope *learn_scope(uintptr_t index, enum object_kind kind)
 {
     struct object_note *note = note_of(index);
-    const struct profile_scope *scope = atomic_load_explicit(&note->scope, memory_order_acquire);
-    if (unlikely(!scope)) {
-        model->origin = note->origin;
-        scope = scope_require(model);
-        atomic_store_explicit(&note->scope, scope, memory_order_release);
-    }
+    struct scope_model model = model_of(index, kind);
+    model.origin = note->origin;
+    const struct profile_scope *scope = scope_require(&model);
+    atomic_store_explicit(&note->scope, scope, memory_order_release);
     return scope;
+}
+
+static inline const struct profile_scope *scope_of(uintptr_t index, enum object_kind kind)
+{
+    const struct profile_scope *scope =
+        atomic_load_explicit(&note_of(index)->scope, memory_order_acquire);
+    return likely(scope) ? scope : learn_scope(index, kind);
 }
 
 void traffic_enter(struct visit *visit, const char *call, struct caller caller, uintptr_t index,
                    enum object_kind kind)
 {
-    struct scope_model model = model_of(index, profile_is_detailed() ? kind : OBJECT_NONE);
-    profile_enter(visit, call, caller, model.comm ? scope_of(index, &model) : NULL);
-    visit->awaited.context = model.comm ? model.comm->context : 0;
+    const struct comm *comm = profile_is_detailed() ? model_of(index, kind).comm : NULL;
+    profile_enter(visit, call, caller, comm ? scope_of(index, kind) : NULL);
+    visit->awaited.context = comm ? comm->context : 0;
 }
 
 /* NULL unless the handle is a request of the program's own. */
@@ -105,7 +110,8 @@ static void add_to_flow(struct flow *flow, int64_t bytes)
     tally_add(&flow->bytes, bytes);
 }
 
-static void show_movement(const struct visit *visit, struct movement movement, uint64_t context)
+ALWAYS_INLINE void show_movement(const struct visit *visit, struct movement movement,
+                                 uint64_t context)
 {
     delay_show_address(movement.rank, visit->began);
     if (movement.tag >= 0 && trace_is_on())
@@ -116,7 +122,7 @@ static void show_movement(const struct visit *visit, struct movement movement, u
             .message = {visit->row ? visit->began + 1 : 0, context, movement.rank, movement.tag}});
 }
 
-static void count_movement(struct visit *visit, struct movement movement, uint64_t context)
+ALWAYS_INLINE void count_movement(struct visit *visit, struct movement movement, uint64_t context)
 {
     if (visit->is_detailed && movement.rank >= 0 && movement.kind != DATA_ONE_SIDED)
         show_movement(visit, movement, context);
@@ -134,21 +140,26 @@ static void count_movement(struct visit *visit, struct movement movement, uint64
     add_to_flow(movement.fetches ? &pair->fetched : &pair->sent, movement.bytes);
 }
 
-static void note_movement(struct visit *visit, struct movement movement)
+static COLD void add_to_plan(struct traffic_plan **plan, struct movement movement)
 {
-    struct traffic_plan **plan = &thread_self()->traffic_plan;
-    if (movement.bytes < 0)
-        return;
-    if (likely(!*plan)) {
-        count_movement(visit, movement, visit->awaited.context);
-        return;
-    }
     *plan = memory_resize(*plan, 1, sizeof **plan + ((*plan)->count + 1) * sizeof movement);
     (*plan)->movements[(*plan)->count++] = movement;
 }
 
+ALWAYS_INLINE void note_movement(struct visit *visit, struct movement movement)
+{
+    struct traffic_plan **plan = &thread_self()->traffic_plan;
+    if (movement.bytes < 0)
+        return;
+    if (likely(!*plan))
+        count_movement(visit, movement, visit->awaited.context);
+    else
+        add_to_plan(plan, movement);
+}
+
 /* `movement.rank` is in `comm` so far. */
-static void note_movement_in(struct visit *visit, const struct comm *comm, struct movement movement)
+ALWAYS_INLINE void note_movement_in(struct visit *visit, const struct comm *comm,
+                                    struct movement movement)
 {
     if (!comm || movement.rank < 0 || movement.rank >= comm->peer_count)
         return;
@@ -292,8 +303,8 @@ static void note_received(struct visit *visit, const struct partners_awaited *aw
                                                        awaited->context, sender, status->MPI_TAG}});
 }
 
-static void conclude(struct visit *visit, const struct partners_awaited *awaited,
-                     const MPI_Status *status)
+ALWAYS_INLINE void conclude(struct visit *visit, const struct partners_awaited *awaited,
+                            const MPI_Status *status)
 {
     if (awaited->receives && status)
         note_received(visit, awaited, status);

@@ -2,26 +2,23 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
-#include "base/object.h"
 
 #include <stdlib.h>
 
-enum { PAGE_NOTES = 4096 };
-
-static _Atomic(struct object_note *) pages[OBJECT_INDEX_LIMIT / PAGE_NOTES];
+_Atomic(struct object_note *) note_pages[OBJECT_INDEX_LIMIT / PAGE_NOTES];
 
 static void free_pages(void)
 {
     for (uintptr_t first = 0; first < object_index_end(); first += PAGE_NOTES) {
         struct object_note *page =
-            atomic_exchange_explicit(&pages[first / PAGE_NOTES], NULL, memory_order_acquire);
+            atomic_exchange_explicit(&note_pages[first / PAGE_NOTES], NULL, memory_order_acquire);
         for (int i = 0; page && i < PAGE_NOTES; i++)
             free(page[i].plan);
         free(page);
     }
 }
 
-static COLD struct object_note *add_page(_Atomic(struct object_note *) *place)
+struct object_note *note_add_page(_Atomic(struct object_note *) *place)
 {
     struct object_note *page = memory_zeroed(PAGE_NOTES, sizeof *page), *found = NULL;
     cleanup_add(free_pages);
@@ -30,12 +27,4 @@ static COLD struct object_note *add_page(_Atomic(struct object_note *) *place)
         return page;
     free(page);
     return found;
-}
-
-struct object_note *note_of(uintptr_t index)
-{
-    _Atomic(struct object_note *) *place = &pages[index / PAGE_NOTES];
-    /* Pairs with the exchange in add_page. */
-    struct object_note *page = atomic_load_explicit(place, memory_order_acquire);
-    return (likely(page) ? page : add_page(place)) + index % PAGE_NOTES;
 }

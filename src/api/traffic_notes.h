@@ -3,6 +3,7 @@
 #ifndef HEARTH_API_TRAFFIC_NOTES_H
 #define HEARTH_API_TRAFFIC_NOTES_H
 
+#include "base/object.h"
 #include "runtime/profile.h"
 
 struct movement {
@@ -31,6 +32,18 @@ struct object_note {
     _Atomic uint64_t meetings;
 };
 
-struct object_note *note_of(uintptr_t index);
+enum { PAGE_NOTES = 4096 };
+
+extern _Atomic(struct object_note *) note_pages[OBJECT_INDEX_LIMIT / PAGE_NOTES] HIDDEN;
+
+COLD struct object_note *note_add_page(_Atomic(struct object_note *) *place);
+
+static inline struct object_note *note_of(uintptr_t index)
+{
+    _Atomic(struct object_note *) *place = &note_pages[index / PAGE_NOTES];
+    /* Pairs with the exchange in note_add_page. */
+    struct object_note *page = atomic_load_explicit(place, memory_order_acquire);
+    return (likely(page) ? page : note_add_page(place)) + index % PAGE_NOTES;
+}
 
 #endif

@@ -58,9 +58,11 @@ bool text_to_number(const char *text, int least, int most, int *number)
 
 void text_make_printable(char *text)
 {
-    for (; *text; text++)
-        if (iscntrl((unsigned char)*text) && *text != '\n' && *text != '\t')
-            *text = '?';
+    for (unsigned char *at = (unsigned char *)text; *at; at++)
+        if (iscntrl(*at) && *at != '\n' && *at != '\t')
+            *at = '?';
+        else if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) /* the C1 controls, in UTF-8 */
+            at[0] = at[1] = '?';
 }
 
 void complain(const char *format, ...)

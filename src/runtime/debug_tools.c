@@ -5,9 +5,12 @@
 #include "check/bounds.h"
 #include "shm/job.h"
 
-bool debug_tools_are_present(void)
+atomic_bool debug_tools_are_present;
+
+void debug_tools_look(void)
 {
-    return bounds_are_known() || tsan_watches_program_only();
+    bool are_present = bounds_are_known() || tsan_watches_program_only();
+    atomic_store_explicit(&debug_tools_are_present, are_present, memory_order_relaxed);
 }
 
 /* Once this process has copied uninitialised bytes, such as padding, to a place in shared memory,
@@ -18,13 +21,13 @@ static void forget_own_writes(void)
         job_visit_mappings(memcheck_mark_initialised);
 }
 
-void debug_tools_enter(void)
+void debug_tools_tell_entry(void)
 {
     tsan_enter_library();
     forget_own_writes();
 }
 
-void debug_tools_leave(void)
+void debug_tools_tell_exit(void)
 {
     forget_own_writes();
     tsan_leave_library();

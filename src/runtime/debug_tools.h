@@ -4,11 +4,34 @@
 #ifndef HEARTH_RUNTIME_DEBUG_TOOLS_H
 #define HEARTH_RUNTIME_DEBUG_TOOLS_H
 
+#include "base/compiler.h"
+
+#include <stdatomic.h>
 #include <stdbool.h>
 
-bool debug_tools_are_present(void);
+extern atomic_bool debug_tools_are_present HIDDEN;
 
-void debug_tools_enter(void);
-void debug_tools_leave(void);
+/* Sets that, before the library opens. */
+void debug_tools_look(void);
+
+void debug_tools_tell_entry(void);
+void debug_tools_tell_exit(void);
+
+ALWAYS_INLINE bool debug_tools_are_on(void)
+{
+    return unlikely(atomic_load_explicit(&debug_tools_are_present, memory_order_relaxed));
+}
+
+ALWAYS_INLINE void debug_tools_enter(void)
+{
+    if (debug_tools_are_on())
+        debug_tools_tell_entry();
+}
+
+ALWAYS_INLINE void debug_tools_leave(void)
+{
+    if (debug_tools_are_on())
+        debug_tools_tell_exit();
+}
 
 #endif

@@ -156,7 +156,7 @@ void profile_set_watched(bool watched)
 }
 
 /* Withdraws a request that has run out, so that waits stop reporting too. */
-static bool is_still_wanted(int64_t now)
+static inline bool is_still_wanted(int64_t now)
 {
     int64_t until = wanted_until();
     if (likely(now < until))
@@ -210,7 +210,7 @@ static void look_at_process(struct rank_profile *profile, int64_t now, bool is_l
 }
 
 /* The time since the last sample goes to the CPU that the thread is on now. */
-static void sample(struct rank_profile *profile, int64_t now, bool is_last)
+static NOINLINE void sample(struct rank_profile *profile, int64_t now, bool is_last)
 {
     int64_t before = atomic_exchange_explicit(&sampled_at, now, memory_order_relaxed);
     int cpu = sched_getcpu();
@@ -221,7 +221,7 @@ static void sample(struct rank_profile *profile, int64_t now, bool is_last)
     look_at_process(profile, now, is_last);
 }
 
-static bool sample_if_due(struct rank_profile *profile, int64_t now)
+static inline bool sample_if_due(struct rank_profile *profile, int64_t now)
 {
     bool is_due = now - tally_read(&sampled_at) >= SAMPLE_INTERVAL;
     if (unlikely(is_due))
@@ -254,7 +254,7 @@ static enum entry_mode first_mode(bool is_profiled)
 {
     if (settings.check)
         return ENTRY_CHECKED;
-    if (debug_tools_are_present())
+    if (debug_tools_are_on())
         return ENTRY_DEBUGGED;
     return is_profiled ? ENTRY_PROFILED : ENTRY_DIRECT;
 }
@@ -299,6 +299,7 @@ static void begin_details(struct rank_profile *profile)
 
 void profile_open(void)
 {
+    debug_tools_look();
     hooks.idled = observe_wait;
     struct rank_profile *profile = wanted_until() ? require_profile() : NULL;
     if (profile)

@@ -2,9 +2,10 @@
  *
  * An entry point loads one word, the *entry mode*. Unless that is ENTRY_DIRECT it calls its
  * *instrumented entry*, which refuses a call outside MPI, or else starts the clock, marks the
- * thread as reentering, and calls the entry point again. So a direct call has no trace of profiling
- * in it, nor of checking or of debug_tools.h, which each hold the mode at a value of their own
- * whether or not anyone profiles. */
+ * thread as reentering, and calls the entry point again; a call that is only profiled tries its
+ * fast path first. So a direct call has no trace of profiling in it, nor of checking or of
+ * debug_tools.h, which each hold the mode at a value of their own whether or not anyone profiles.
+ */
 #ifndef HEARTH_RUNTIME_PROFILE_H
 #define HEARTH_RUNTIME_PROFILE_H
 

@@ -110,7 +110,11 @@ static void count_unshown(const struct trace_event *event)
 void trace_message(struct trace_event event)
 {
     event.count = 1;
-    if (likely(event.message.shown_at))
+    /* This thread may have room left, but after another's gap the wrong ends would be paired. */
+    tally *dropped = &profile_own()->dropped_events;
+    if (unlikely(tally_read(dropped)))
+        tally_add(dropped, event.message.shown_at != 0);
+    else if (likely(event.message.shown_at))
         append(&event);
     else
         count_unshown(&event);

@@ -46,6 +46,11 @@ contains out 'TIME BY FUNCTION'
 contains out '^ +10.0 KiB +20.0 KiB +\+100.0%  across packages$'
 contains out '^no rank moved$'
 
+# A terminal obeys the C1 controls as it does an escape.
+sed 's/"64"/"a\\u009b2J\\u001b[2J\\n\\u00b5"/' "$stored" >controls.json
+expect 0 hearth report controls.json
+contains out '^Profile of ./heat a\?\?2J\?\[2J\?µ 10$'
+
 echo '{"format": "hearth-profile", "version": 1}' >empty.json
 refuses 2 'empty.json: "ranks" must list' hearth compare packed.json empty.json
 refuses 2 'cannot read none.json' hearth compare none.json packed.json

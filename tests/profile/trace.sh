@@ -38,6 +38,7 @@ static void send_all(void)
     MPI_Send(data, 9, MPI_CHAR, 1, 9, MPI_COMM_WORLD);
     pthread_create(&thread, NULL, send_from_thread, NULL);
     pthread_join(thread, NULL);
+    MPI_Send(data, 11, MPI_CHAR, 1, 7, MPI_COMM_WORLD);
 }
 
 static void receive_all(void)
@@ -72,6 +73,7 @@ static void receive_all(void)
     while (!flag)
         MPI_Test(&requests[0], &flag, MPI_STATUS_IGNORE); /* gets 9 */
     MPI_Recv(data, 99, MPI_CHAR, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* gets 10 */
+    MPI_Recv(data, 99, MPI_CHAR, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* gets 11 */
 }
 
 int main(int argc, char **argv)
@@ -122,6 +124,33 @@ assert len(marks) == 2 and sum(marks) == d["otherData"]["dropped_events"]
 assert 10 <= sum(e["ph"] == "X" for e in d["traceEvents"]) <= 20
 END
 holds p.json <<<'assert sum(s["count"] for s in d["sites"] if s["call"] == "MPI_Testall") == 1000'
+
+# The first thread takes all the room. What it sends after the second must not stand in for that.
+refuses 0 'events were dropped' mpiexec -n 2 --trace t.json --trace-events 512 ./traced
+holds t.json <<'END'
+last, = (e for e in d["traceEvents"] if e["ph"] == "X" and e["args"].get("bytes") == 11)
+starts = [e["ts"] for e in d["traceEvents"] if e["ph"] == "s" and e["pid"] == last["pid"]]
+assert starts and max(starts) < last["ts"]
+END
+
+# Calls and arrows are written side by side, and each kind fills several blocks here.
+compile many <<'END'
+int main(int argc, char **argv)
+{
+    static char sent[5000], received[5000];
+    MPI_Init(&argc, &argv);
+    for (int bytes = 1; bytes <= 5000; bytes++)
+        MPI_Sendrecv(sent, bytes, MPI_CHAR, 0, 0, received, bytes, MPI_CHAR, 0, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    return MPI_Finalize();
+}
+END
+expect 0 mpiexec -n 1 --trace t.json ./many
+holds t.json <<'END'
+every = list(range(1, 5001))
+assert [e["args"]["bytes"] for e in d["traceEvents"] if e["name"] == "MPI_Sendrecv"] == every
+assert all([e["id"] for e in d["traceEvents"] if e["ph"] == end] == every for end in "sf")
+END
 
 expect failure mpiexec -n 2 --trace t.json ./traced hang
 holds t.json <<<'assert sum(e["name"] == "MPI_Probe" for e in d["traceEvents"]) == 2'

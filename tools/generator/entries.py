@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Optional
 
 from .instrumented import instrumented_body
 from .table import HANDLES, TWO_WIDTHS, VOID_POINTERS, Function, Parameter, c_type, read_functions
@@ -101,7 +102,7 @@ def definition(head: str, body: list[str]) -> list[str]:
     return [head, "{", *(f"    {line}" for line in body), "}"]
 
 
-def slow_entry(function: Function, large: bool, target: str, head: str) -> list[str]:
+def slow_entry(function: Function, large: bool, target: str, head: str, fast_path: Optional[str] = None) -> list[str]:
     crossings = [cross(p, large) for p in function.parameters]
     if "tells_width" in function.flags:
         crossings.append(Crossing("bool large", "true" if large else "false"))
@@ -115,8 +116,9 @@ def slow_entry(function: Function, large: bool, target: str, head: str) -> list[
              f'return call_end("{name}", convert_{name}({arguments}), api_owner);']
     instrumented: list[str] = []
     if "anytime" not in function.flags:
-        instrumented = definition(f"INSTRUMENTED {function.prototype(large, 'instrumented_MPI_')}",
-                                  instrumented_body(function, large, error_owner(function)))
+        kind = "INSTRUMENTED_OFTEN" if fast_path and not large else "INSTRUMENTED"
+        instrumented = definition(f"{kind} {function.prototype(large, 'instrumented_MPI_')}",
+                                  instrumented_body(function, large, error_owner(function), fast_path))
         entry = ["if (call_is_instrumented())", f"    return instrumented_{name}({arguments});", *entry]
     return [f"static int {target}({', '.join(c.declaration for c in crossings) or 'void'});",
             *definition(f"ALWAYS_INLINE {function.prototype(large, 'convert_MPI_')}", conversion),
@@ -132,7 +134,8 @@ def fast_entry(function: Function, large: bool, target: str, fast_path: str) -> 
              f"if (likely(entry_mode_now() == ENTRY_DIRECT && {fast_path}({arguments})))",
              "    return MPI_SUCCESS;",
              f"return slow_{name}({arguments});"]
-    return [*slow_entry(function, large, target, f"static NOINLINE {function.prototype(large, 'slow_MPI_')}"),
+    slow_head = f"static NOINLINE {function.prototype(large, 'slow_MPI_')}"
+    return [*slow_entry(function, large, target, slow_head, fast_path),
             *definition(f"NOINLINE {function.prototype(large, 'hearth_')}", entry)]
 
 

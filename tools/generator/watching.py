@@ -46,10 +46,12 @@ def watch_steps(function: Function) -> tuple[list[str], list[str]]:
     fields = watch_fields(function, {p.name: p.name for p in function.parameters})
     if not fields and function.chapter not in COMMUNICATING_CHAPTERS:
         return [], []
-    before = [f"struct watched_call api_watch = {{{fields or '.effect = CALL_PROGRESSES'}}};"]
+    steps = [f"api_watch = (struct watched_call){{{fields or '.effect = CALL_PROGRESSES'}}};"]
     if function.name == "Request_free":
-        before += ["if (watcher_before(&api_watch)) {", "    *request = MPI_REQUEST_NULL;", "    return MPI_SUCCESS;",
-                   "}"]
+        steps += ["if (watcher_before(&api_watch)) {", "    *request = MPI_REQUEST_NULL;", "    return MPI_SUCCESS;",
+                  "}"]
     else:
-        before.append("watcher_before(&api_watch);")
-    return before, ["watch_after(&api_watch, api_error);"]
+        steps.append("watcher_before(&api_watch);")
+    before = ["struct watched_call api_watch;", "api_watch.watcher = NULL;", "if (unlikely(watcher_now())) {",
+              *(f"    {step}" for step in steps), "}"]
+    return before, ["if (unlikely(api_watch.watcher))", "    watch_after(&api_watch, api_error);"]

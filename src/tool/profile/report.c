@@ -7,7 +7,6 @@
 #include "tool/profile/units.h"
 #include "topo/id_set.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +23,9 @@ void report_line(FILE *out, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    for (char *c = line; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+    text_make_printable(line);
+    for (char *c = line; (c = strpbrk(c, "\n\t"));)
+        *c = '?';
     fprintf(out, "%s\n", line);
 }
 

@@ -71,19 +71,38 @@ static Dwarf_Word number_attribute(Dwarf_Die *entry, unsigned name)
     return number;
 }
 
-/* Finds the child whose code has the address. The entry of a namespace, a Fortran module or a
- * function may have others within it whose code lies elsewhere. */
-static bool find_scope(Dwarf_Die *parent, Dwarf_Addr address, Dwarf_Die *found)
+/* Most entries are types and variables, and their tag is much quicker to read than their ranges. */
+static bool may_be_code(int tag)
+{
+    return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+           tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+static bool may_hold_code(int tag)
+{
+    return may_be_code(tag) || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+           tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+static bool is_block(int tag)
+{
+    return tag == DW_TAG_lexical_block;
+}
+
+/* Finds the child whose code has the address, or else looks within the children that `enters`
+ * picks: a namespace, a Fortran module or a function may hold entries whose code lies elsewhere. */
+static bool find_scope(Dwarf_Die *parent, Dwarf_Addr address, bool (*enters)(int tag),
+                       Dwarf_Die *found)
 {
     Dwarf_Die child;
     for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child))
-        if (dwarf_haspc(&child, address) > 0) {
+        if (may_be_code(dwarf_tag(&child)) && dwarf_haspc(&child, address) > 0) {
             *found = child;
             return true;
         }
     /* Only now, since C++'s namespaces and classes are most of a unit, and seldom hold code. */
     for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child))
-        if (find_scope(&child, address, found))
+        if (enters(dwarf_tag(&child)) && find_scope(&child, address, enters, found))
             return true;
     return false;
 }
@@ -115,9 +134,9 @@ static void read_debug_information(struct symbol *symbol, struct module *module)
     /* A search walks the whole unit, and a profile asks for many calls of one function in a row. */
     Dwarf_Die *function = &module->function;
     bool has_function = (function->addr && dwarf_haspc(function, symbol->offset - bias) > 0) ||
-                        find_scope(unit, symbol->offset - bias, function);
+                        find_scope(unit, symbol->offset - bias, may_hold_code, function);
     for (Dwarf_Die scope = *function;
-         has_function && find_scope(&scope, symbol->offset - bias, &scope);)
+         has_function && find_scope(&scope, symbol->offset - bias, is_block, &scope);)
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             enter_inlined(symbol, unit, &scope);
     symbol->source = dwarf_linesrc(line, NULL, NULL);
