@@ -39,6 +39,7 @@ static void send_all(void)
     pthread_create(&thread, NULL, send_from_thread, NULL);
     pthread_join(thread, NULL);
     MPI_Send(data, 11, MPI_CHAR, 1, 7, MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void receive_all(void)
@@ -72,6 +73,7 @@ static void receive_all(void)
     MPI_Send(data[2], 0, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
     while (!flag)
         MPI_Test(&requests[0], &flag, MPI_STATUS_IGNORE); /* gets 9 */
+    MPI_Barrier(MPI_COMM_WORLD);
     MPI_Recv(data, 99, MPI_CHAR, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* gets 10 */
     MPI_Recv(data, 99, MPI_CHAR, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* gets 11 */
 }
@@ -157,6 +159,7 @@ holds t.json <<<'assert sum(e["name"] == "MPI_Probe" for e in d["traceEvents"]) 
 
 refuses 2 'ends in .json' mpiexec --trace t.html true
 refuses 2 'give each its own file' mpiexec --trace t.json --profile t.json true
+refuses 2 'give each its own file' mpiexec --trace t.json --profile "$PWD/./t.json" true
 refuses 2 'add --trace FILE.json' mpiexec --trace-events 5 true
 ln -s /dev/full full.json
 rm p.json

@@ -2,10 +2,12 @@
 
 #include "base/error.h"
 #include "launch/helper.h"
+#include "launch/text.h"
 #include "observe/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* That is 200 MB in the ranks, and a file that a browser can still open. */
 enum { TRACE_EVENTS_IN_ALL = 4000000 };
@@ -16,6 +18,23 @@ static const char *option_given(const struct options *options)
     if (options->profiles.count)
         return "--profile";
     return options->trace ? "--trace" : NULL;
+}
+
+static bool find_folder(const char *path, struct stat *folder)
+{
+    char *name = text_format("%.*s.", (int)(basename(path) - path), path);
+    bool is_found = stat(name, folder) == 0;
+    free(name);
+    return is_found;
+}
+
+/* The files need not exist yet. */
+static bool name_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return strcmp(basename(a), basename(b)) == 0 && find_folder(a, &first) &&
+           find_folder(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 int profile_request(const struct launch_run *run)
@@ -29,7 +48,7 @@ int profile_request(const struct launch_run *run)
         return fail(MPI_ERR_ARG, "%s takes up to %d ranks, and this job has %d; use fewer",
                     option_given(options), PROFILE_MOST_RANKS, run->size);
     for (int i = 0; options->trace && i < options->profiles.count; i++)
-        if (strcmp(options->trace, options->profiles.items[i]) == 0)
+        if (name_same_file(options->trace, options->profiles.items[i]))
             return fail(MPI_ERR_ARG,
                         "--profile and --trace both name %.200s; give each its own file",
                         options->trace);
