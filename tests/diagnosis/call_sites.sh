@@ -89,7 +89,8 @@ template <class T> struct Grid {
 }
 int main() { MPI_Init(0, 0); mesh::Grid<double>().exchange(0); MPI_Finalize(); }
 END
-mpicxx -g -O2 grid.cpp -o grid || fail "grid.cpp does not compile"
+# In a build for a sanitizer, only mpicc links its runtime.
+{ mpicxx -g -O2 -c grid.cpp && mpicc grid.o -lstdc++ -o grid; } || fail "grid.cpp does not compile"
 stuck cxx ../grid 'at grid.cpp:4 \(mesh::Grid<>::exchange\)' 'by grid.cpp:7 \(main\)'
 
 cat >halo.f90 <<'END'
