@@ -28,7 +28,7 @@ static bool swaps_in_place(const struct collective *call)
 
 /* In place, long blocks are swapped pair by pair at the end. A short one comes here only if there
  * was no room to stage it, which its destination cannot know. */
-NOINLINE static void send_by_message(struct coll_run *run, int rank, struct payload block)
+static void send_by_message(struct coll_run *run, int rank, struct payload block)
 {
     if (swaps_in_place(run->call)) {
         if (block.bytes > run->slots->irregular.longest)
@@ -39,6 +39,19 @@ NOINLINE static void send_by_message(struct coll_run *run, int rank, struct payl
         block = copy;
     }
     schedule_send(run, run->comm, rank, block);
+}
+
+/* Ranks start with different partners, but a repeated neighbour gets its blocks in order. */
+NOINLINE static void send_long_blocks(struct coll_run *run, int64_t longest)
+{
+    const struct collective *call = run->call;
+    int count = destination_count(call), first = is_among_neighbours(call) ? 0 : run->slots->rank;
+    for (int turn = 0; turn < count; turn++) {
+        int index = (first + turn) % count, rank = destination_at(call, index);
+        struct payload block = block_at(&call->send, index);
+        if (block.bytes > longest && rank != MPI_PROC_NULL)
+            send_by_message(run, rank, block);
+    }
 }
 
 /* Blocks that follow each other both in the buffer and in the payload, for one copy. */
@@ -78,6 +91,7 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
     int count = destination_count(call);
     char *room = payload + directory_bytes(call, run->slots->irregular.payload_bytes > CACHE_LINE);
     struct joint_copy joint = {0};
+    bool has_messages = false;
     for (int i = 0; i < count; i++) {
         struct directory_entry *entry = (struct directory_entry *)payload + i;
         struct payload block = block_at(&call->send, i);
@@ -93,10 +107,12 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
             entry->offset = room - (char *)entry;
             room += bytes;
         } else {
-            send_by_message(run, rank, block);
+            has_messages = true;
         }
     }
     copy_jointly(run, joint);
+    if (unlikely(has_messages))
+        send_long_blocks(run, longest);
 }
 
 /* Few size classes, so that calls of varying sizes use the same block. */

@@ -8,6 +8,9 @@
  * gain from its returned buffers, the sooner the fewer partners a rank has to keep up with. */
 enum { LONGEST_BLOCK = 32 * KIB, LONGEST_IF_OVERSUBSCRIBED = 128 * KIB, LONGEST_PER_PARTNER = 512 };
 
+/* Where every rank stages a payload, and keeps the room for its next call. */
+enum { MOST_STAGED_BY_EACH = MIB };
+
 /* Blocks on slots are prefetched for the root, which pays while they all fit in half its L3. */
 static bool is_worth_prefetching(const struct coll_run *run, int64_t bytes)
 {
@@ -26,7 +29,8 @@ static int64_t longest_block(const struct coll_run *run)
     int64_t partners =
         is_among_neighbours(call) ? max64(1, slots->irregular.partners) : slots->size - 1;
     int64_t step = swaps_payloads(run) ? slots->room_per_member : slots_step_bytes(slots->size);
-    int64_t room = MOST_STAGED_BYTES / slots->size, worthwhile = LONGEST_BLOCK;
+    int64_t staged = is_exchange(call) ? MOST_STAGED_BY_EACH : MOST_STAGED_BYTES;
+    int64_t room = staged / slots->size, worthwhile = LONGEST_BLOCK;
     if (is_among_neighbours(call) || swaps_payloads(run))
         room = (step - directory_bytes(call, true)) / partners;
     else if (collective_is_all_to_one(call))
