@@ -8,6 +8,7 @@
 #include "tool/profile/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int64_t total(struct distances distances)
 {
