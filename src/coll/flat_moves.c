@@ -52,10 +52,11 @@ ALWAYS_INLINE void read_chunk(struct coll_run *run, const void *context, int tur
 }
 
 /* An alltoall's chunks are swapped, unless they are so short that they had better share lines. Pair
- * buffers cannot be trimmed, since any member may write them at any time. */
+ * buffers cannot be trimmed, since any member may write them at any time. But ranks that share
+ * cores also share caches, and there it pays that they take half the room. */
 static bool is_swapped(const struct slots *slots, int64_t length)
 {
-    return length >= CACHE_LINE && !slots->is_trimmed;
+    return length >= CACHE_LINE && (!slots->is_trimmed || slots->oversubscribed);
 }
 
 ALWAYS_INLINE const char *own_chunk_in(const struct slots *slots, int source,

@@ -1,7 +1,7 @@
 /* The slots of a large communicator give their pages back when idle, but not while a late rank has
  * yet to read them. */
 /* ranks: 40 */
-#include "observe.h"
+#include "own_regions.h"
 
 /* A call fills a step, and the calls together would hold 1 MiB a rank. Each may keep half its
  * share of 32 MiB. */
@@ -18,7 +18,7 @@ static void fill(int number)
 static void exchange(MPI_Comm comm, int number)
 {
     fill(number);
-    MPI_Alltoall(out, BLOCK, MPI_INT, in, BLOCK, MPI_INT, comm);
+    exchange_in_own_regions(out, in, BLOCK, comm);
     for (int i = 0; i < world_size * BLOCK; i++)
         CHECK_EQUAL(in[i], number + 1000 * (i / BLOCK) + world_rank * BLOCK + i % BLOCK);
 }

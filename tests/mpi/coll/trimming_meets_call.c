@@ -1,7 +1,7 @@
 /* A collective that finds its region being cleared sleeps: one that spun would keep the clearing
  * thread off an oversubscribed core. This madvise holds that thread until the caller is asleep. */
 /* ranks: 17 */
-#include "observe.h"
+#include "own_regions.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -41,7 +41,7 @@ static void exchange(MPI_Comm comm, int value)
 {
     for (int i = 0; i < world_size * BLOCK; i++)
         out[i] = world_rank == 0 ? value : world_rank;
-    MPI_Alltoall(out, BLOCK, MPI_INT, in, BLOCK, MPI_INT, comm);
+    exchange_in_own_regions(out, in, BLOCK, comm);
     for (int i = 0; i < world_size * BLOCK; i++)
         CHECK_EQUAL(in[i], i < BLOCK ? value : i / BLOCK);
 }
