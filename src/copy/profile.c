@@ -64,10 +64,12 @@ static void find_processor(struct copy_profile *profile)
 {
     enum { HYPERVISOR_BIT = 31, ZEN_5_EXTENDED_FAMILY = 0xb, CLIFF = 3 };
     unsigned a = 0, b = 0, c = 0, d = 0;
+    /* __builtin_cpu_is would link a constructor that asks in every rank's start. */
+    __cpuid(0, a, b, c, d);
+    bool is_amd = b == signature_AMD_ebx;
     __cpuid(1, a, b, c, d);
     profile->is_virtual = c >> HYPERVISOR_BIT;
-    profile->prefetches_far_reads =
-        __builtin_cpu_is("amd") && (a >> 20 & 0xff) >= ZEN_5_EXTENDED_FAMILY;
+    profile->prefetches_far_reads = is_amd && (a >> 20 & 0xff) >= ZEN_5_EXTENDED_FAMILY;
     profile->rep_movsb_has_cliff =
         time_aliased_copies(COPY_REP_MOVSB) > CLIFF * time_aliased_copies(COPY_NEAR);
     profile->prefers_rep_movsb = cpu_has_avx2() && !profile->rep_movsb_has_cliff;

@@ -1,6 +1,7 @@
 #include "launch/abi.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/settings.h"
 #include "launch/abi_program.h"
 #include "launch/text.h"
@@ -147,20 +148,37 @@ struct abi_survey {
     const char *foreign;            /* any word that is a program for another MPI */
 };
 
+/* The program that a word names, or NULL. The latest stays open, since the plan and then the start
+ * ask about the same one. */
+static const struct abi_program *program_named(const struct invocation *invocation,
+                                               const char *word)
+{
+    static struct abi_program program;
+    static char *open_path;
+    char path[PATH_MAX];
+    if (*word == '-' || !find_program(invocation, word, path))
+        return NULL;
+    if (open_path && strcmp(path, open_path) == 0)
+        return &program;
+    if (open_path)
+        abi_program_close(&program);
+    free(open_path);
+    open_path = abi_program_open(path, &program) ? memory_copy_string(path) : NULL;
+    return open_path ? &program : NULL;
+}
+
 static void survey_word(const struct invocation *invocation, const char *word, bool runs,
                         struct abi_survey *survey)
 {
-    char path[PATH_MAX];
-    struct abi_program program;
-    if (*word == '-' || !find_program(invocation, word, path) || !abi_program_open(path, &program))
+    const struct abi_program *program = program_named(invocation, word);
+    if (!program)
         return;
-    if (program.mpi_library && !finds_own_library(&program, invocation->environment))
+    if (program->mpi_library && !finds_own_library(program, invocation->environment))
         survey->foreign = word;
-    else if (runs && program.mpi_library)
+    else if (runs && program->mpi_library)
         survey->native = word;
-    else if (runs && abi_program_embeds_mpi(&program))
+    else if (runs && abi_program_embeds_mpi(program))
         survey->embedding = word;
-    abi_program_close(&program);
 }
 
 static struct abi_survey survey_command(const struct invocation *invocation)
@@ -177,13 +195,8 @@ bool abi_needs_openmp(char *const argv[], char *const environment[], const char 
     struct invocation invocation = {argv, environment, folder ? folder : "."};
     bool needs = false;
     for (int i = 0; argv[i] && i < WORDS_EXAMINED && !needs; i++) {
-        char path[PATH_MAX];
-        struct abi_program program;
-        if (*argv[i] == '-' || !find_program(&invocation, argv[i], path) ||
-            !abi_program_open(path, &program))
-            continue;
-        needs = program.needs_openmp;
-        abi_program_close(&program);
+        const struct abi_program *program = program_named(&invocation, argv[i]);
+        needs = program && program->needs_openmp;
     }
     return needs;
 }

@@ -92,6 +92,15 @@ static int replace_outline(struct machine *machine)
     return machine_fetch(machine);
 }
 
+static bool is_plain_run(const struct options *options, const struct placement_request *request)
+{
+    const struct threading *threads = &request->threads;
+    return options->action == ACTION_RUN && !options->reports_bindings &&
+           options->program_count == 1 && request->size && !request_is_explicit(request) &&
+           !request->must_not_overload && threads->count <= 1 && !threads->is_openmp &&
+           !threads->are_pinned;
+}
+
 static int make_plan(struct plan *plan, const struct options *options,
                      struct placement_request *requests)
 {
@@ -99,6 +108,9 @@ static int make_plan(struct plan *plan, const struct options *options,
     look_for_openmp(options, requests);
     if (is_outline) {
         machine_read_nodes(&plan->machine);
+        /* It will not be bound, whatever the cores and the other jobs. */
+        if (is_plain_run(options, requests) && machine_read_if_uniform(&plan->machine))
+            return plan_make(plan, requests, 1);
         machine_read_outline(&plan->machine);
     } else {
         TRY(machine_fetch(&plan->machine));

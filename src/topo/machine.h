@@ -48,6 +48,9 @@ void machine_read_nodes(struct machine *machine);
 /* After that, adds cores, L3s and packages, and sorts the threads. That takes tens of microseconds,
  * and the objects' numbers only tell them apart. Speeds are read on a machine of one node alone. */
 void machine_read_outline(struct machine *machine);
+/* Instead, if one node and one L3 hold all usable CPUs: notes that, takes each CPU for a core, and
+ * returns true. It reads a single file. */
+bool machine_read_if_uniform(struct machine *machine);
 
 /* Asks the kernel for the node of each thread, even one that has no memory to give. */
 void machine_read_homes(struct machine *machine);

@@ -74,6 +74,12 @@ static void read_packages(struct machine *machine)
     }
 }
 
+#ifdef __x86_64__
+enum { HAS_CAPACITIES = false };
+#else
+enum { HAS_CAPACITIES = true };
+#endif
+
 static int capacity_of(const struct hwthread *thread)
 {
     return (int)sysfs_read_number("system/cpu/cpu%d/cpu_capacity", thread->cpu);
@@ -87,7 +93,7 @@ static void read_speeds(struct machine *machine)
     if (sysfs_read_list(&fast, "cpu_core/cpus")) {
         for (struct hwthread *thread = first; thread <= last; thread++)
             thread->speed = id_set_has(&fast, thread->cpu);
-    } else if (capacity_of(first) != capacity_of(last)) {
+    } else if (HAS_CAPACITIES && capacity_of(first) != capacity_of(last)) {
         for (struct hwthread *thread = first; thread <= last; thread++)
             thread->speed = capacity_of(thread);
     }
@@ -123,6 +129,21 @@ static void sort_threads(struct machine *machine)
     for (int i = machine->thread_count; i-- > 0;)
         order.lowest_of_node[machine->threads[i].object[LEVEL_NUMA] + 1] = machine->threads[i].cpu;
     qsort_r(machine->threads, machine->thread_count, sizeof *machine->threads, by_topology, &order);
+}
+
+bool machine_read_if_uniform(struct machine *machine)
+{
+    struct id_set l3;
+    if (machine->node_count != 1 || !sysfs_read_object(LEVEL_L3, machine->threads->cpu, &l3) ||
+        !id_set_includes(&l3, &machine->usable))
+        return false;
+    label(machine, LEVEL_L3, &l3);
+    label(machine, LEVEL_PACKAGE, &l3);
+    for (int i = 0; i < machine->thread_count; i++) {
+        struct hwthread *thread = &machine->threads[i];
+        thread->object[LEVEL_CORE] = thread->object[LEVEL_HWTHREAD] = thread->cpu;
+    }
+    return true;
 }
 
 void machine_read_outline(struct machine *machine)

@@ -17,7 +17,11 @@ static int end_of_run(const struct plan *plan, int first)
 /* By rank: its CPUs, where one that several ranks may use counts as a fraction. */
 static double *measure_shares(const struct plan *plan)
 {
-    int *users = memory_zeroed(MAX_IDS, sizeof *users);
+    int last_cpu = 0;
+    for (int first = 0; first < plan->size; first = end_of_run(plan, first))
+        FOR_EACH_ID (cpu, plan_cpus(plan, first))
+            last_cpu = (int)max64(last_cpu, cpu);
+    int *users = memory_zeroed(last_cpu + 1, sizeof *users);
     double *shares = memory_zeroed(plan->size, sizeof *shares);
     for (int first = 0, end; first < plan->size; first = end) {
         end = end_of_run(plan, first);

@@ -73,6 +73,22 @@ UNIT_TEST(cores_of_two_widths)
                         "0:0:0:0 1:0:0:0 2:2:0:0 3:2:0:0 4:4:0:0 5:5:0:0");
 }
 
+UNIT_TEST(one_l3_and_one_node_are_uniform)
+{
+    sysfs_devices = "uniform";
+    write_file(0, "cache/index3/shared_cpu_list", "0-3\n");
+    struct hwthread threads[] = {{.cpu = 0}, {.cpu = 3}};
+    struct machine machine = {.threads = threads, .thread_count = 2, .node_count = 2};
+    assert_true(id_set_parse(&machine.usable, "0,3"));
+    assert_false(machine_read_if_uniform(&machine));
+    machine.node_count = 1;
+    assert_true(machine_read_if_uniform(&machine));
+    assert_int_equal(machine_count(&machine, LEVEL_CORE), 2);
+    assert_int_equal(machine_count(&machine, LEVEL_L3), 1);
+    id_set_add(&machine.usable, 4);
+    assert_false(machine_read_if_uniform(&machine));
+}
+
 UNIT_TEST(no_files_at_all)
 {
     sysfs_devices = "absent";
@@ -95,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(packages_with_alternating_numbers), cmocka_unit_test(cores_of_two_widths),
-        cmocka_unit_test(no_files_at_all), cmocka_unit_test(a_process_finds_where_it_runs)};
+        cmocka_unit_test(one_l3_and_one_node_are_uniform), cmocka_unit_test(no_files_at_all),
+        cmocka_unit_test(a_process_finds_where_it_runs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
