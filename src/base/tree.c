@@ -13,7 +13,7 @@ void *tree_find(void *const *tree, const void *key, tree_order *order)
 void tree_insert(void **tree, void *item, tree_order *order)
 {
     if (!tsearch(item, tree, order))
-        die("out of memory; use less in the program, or raise `ulimit -v`");
+        die("out of memory; use less in the program, or raise `ulimit -v` or `ulimit -d`");
 }
 
 void tree_remove(void **tree, const void *key, tree_order *order)

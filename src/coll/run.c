@@ -153,8 +153,9 @@ bool run_advance(struct coll_run *run)
 int run_explain(const struct coll_run *run)
 {
     if (run->error == MPI_ERR_NO_MEM)
-        return fail(MPI_ERR_NO_MEM, "there is no memory for the collective's temporary buffers; "
-                                    "split the data over several calls, or raise `ulimit -v`");
+        return fail(MPI_ERR_NO_MEM,
+                    "there is no memory for the collective's temporary buffers; "
+                    "split the data over several calls, or raise `ulimit -v` or `ulimit -d`");
     if (run->error == MPI_ERR_TOPOLOGY)
         return fail(
             MPI_ERR_TOPOLOGY,

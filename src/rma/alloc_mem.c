@@ -126,7 +126,8 @@ int alloc_mem(size_t bytes, const struct memory_hints *hints, void **base)
         TRY(user_memory_allocate(&memory, USER_MEMORY_RAW, bytes, hints));
         *base = job_at(own_job, memory.start);
     } else if (posix_memalign(base, max64(hints->alignment, CACHE_LINE), bytes) != 0) {
-        return fail(MPI_ERR_NO_MEM, "out of memory; ask for less, or raise `ulimit -v`");
+        return fail(MPI_ERR_NO_MEM,
+                    "out of memory; ask for less, or raise `ulimit -v` or `ulimit -d`");
     }
     note(*base, &memory);
     return MPI_SUCCESS;

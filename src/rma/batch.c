@@ -1,6 +1,7 @@
 #include "rma/batch.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/settings.h"
 #include "copy/cma.h"
 #include "rma/gate.h"
@@ -34,9 +35,8 @@ static void aim_at(struct rma_batch *batch, int rank)
 
 static COLD struct rma_batch *make_batch(struct win *win, int rank)
 {
-    struct rma_batch *batch = aligned_alloc(CACHE_LINE, sizeof *batch), *first = NULL;
-    if (!batch)
-        die("no memory is left for a queue of one-sided operations; raise `ulimit -v`");
+    struct rma_batch *batch = memory_untouched(CACHE_LINE, round_up(sizeof *batch, CACHE_LINE)),
+                     *first = NULL;
     memset(batch, 0, offsetof(struct rma_batch, commands));
     batch->win = win;
     aim_at(batch, rank);
