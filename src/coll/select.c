@@ -99,6 +99,8 @@ static const struct rule rules[] = {
 };
 /* clang-format on */
 
+enum { RULES_WITHOUT_SLOTS = 7 };
+
 static bool has_cores(const struct coll_run *run, enum cores cores)
 {
     const struct slots *slots = run->slots;
@@ -163,7 +165,9 @@ static const struct rule *choose_rule(const struct coll_run *run)
     if (rule)
         return rule;
     unsigned kind = 1 << run->call->kind;
-    for (rule = rules; !(rule->kinds & kind && suits(rule, run) && is_able(rule, run)); rule++)
+    rule = run->slots ? rules : rules + LENGTH_OF(rules) - RULES_WITHOUT_SLOTS;
+    assert(run->slots || (!rule->on_slots && rule[-1].on_slots));
+    for (; !(rule->kinds & kind && suits(rule, run) && is_able(rule, run)); rule++)
         assert(rule + 1 < rules + LENGTH_OF(rules));
     return rule;
 }
