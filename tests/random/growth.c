@@ -3,6 +3,7 @@
 #include "../mpi/heap_info.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,8 +65,40 @@ static int64_t shared_bytes(void)
     wrong(label, "no descriptor leads to %s", prefix);
 }
 
+static bool has_trim_thread(void)
+{
+    glob_t threads;
+    bool has = false;
+    if (glob("/proc/self/task/*/comm", 0, NULL, &threads) != 0)
+        wrong(label, "/proc/self/task shows no thread");
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        char name[32];
+        FILE *file = fopen(threads.gl_pathv[i], "r");
+        has |= file && fgets(name, sizeof name, file) && strcmp(name, "hearth-trim\n") == 0;
+        if (file)
+            fclose(file);
+    }
+    globfree(&threads);
+    return has;
+}
+
+/* Below its share a rank keeps idle pages, and touches new ones as its blocks move about. Freeing
+ * more than that share makes it give them all back, so that only what is still taken counts. */
+static void have_idle_memory_trimmed(void)
+{
+    enum { OVER_A_SHARE = 24 * MIB, NAP_MICROSECONDS = 100000 };
+    void *block;
+    MPI_Alloc_mem(OVER_A_SHARE, MPI_INFO_NULL, &block);
+    MPI_Free_mem(block);
+    do
+        usleep(NAP_MICROSECONDS);
+    while (has_trim_thread());
+}
+
 static struct footprint measure(void)
 {
+    MPI_Barrier(MPI_COMM_WORLD);
+    have_idle_memory_trimmed();
     MPI_Barrier(MPI_COMM_WORLD);
     malloc_trim(0);
     struct mallinfo2 heap = mallinfo2();
