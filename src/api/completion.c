@@ -14,12 +14,23 @@
 /* Checking and scanning this many requests takes about as long as one poll. */
 enum { REQUESTS_PER_POLL = 64 };
 
-/* The requests of one call. `finished` is the same array, or NULL if the call only looks. */
+/* The requests of one call. It fits two registers: passed through memory, its copies would stall on
+ * the stores before them. */
 struct request_array {
+    MPI_Request *handles;
     int count;
-    const MPI_Request *handles;
-    MPI_Request *finished;
+    bool finishes; /* or else the call only looks, and never writes the handles */
 };
+
+static inline struct request_array to_finish(int count, MPI_Request *requests)
+{
+    return (struct request_array){requests, count, true};
+}
+
+static inline struct request_array to_look_at(int count, const MPI_Request *requests)
+{
+    return (struct request_array){(MPI_Request *)requests, count, false};
+}
 
 /* NULL for the null request and for an inactive one. */
 static inline struct request *started(MPI_Request handle)
@@ -76,9 +87,9 @@ ALWAYS_INLINE int conclude(struct request **request, bool finish, MPI_Status *st
 ALWAYS_INLINE int conclude_at(struct request_array array, int i, struct request *request,
                               MPI_Status *status)
 {
-    int error = conclude(&request, array.finished, status);
+    int error = conclude(&request, array.finishes, status);
     if (!request)
-        array.finished[i] = MPI_REQUEST_NULL;
+        array.handles[i] = MPI_REQUEST_NULL;
     return error;
 }
 
@@ -175,7 +186,7 @@ static NOINLINE int find_from_cursor(struct request_array array, enum request_st
 
 int completion_foresee(int count, const MPI_Request *requests)
 {
-    struct request_array array = {count, requests, NULL};
+    struct request_array array = to_look_at(count, requests);
     return is_long(array) ? find_from_cursor(array, REQUEST_COMPLETE) : MPI_UNDEFINED;
 }
 
@@ -202,7 +213,7 @@ static inline struct request *request_at(struct request_array array, int i)
 static inline bool poll_between_scans(struct request_array array, int lane)
 {
     bool advanced = false;
-    for (int polls = array.count / REQUESTS_PER_POLL; polls > 0; polls--)
+    for (int polls = array.count / REQUESTS_PER_POLL; unlikely(polls > 0); polls--)
         advanced |= progress_advance(lane);
     return advanced;
 }
@@ -239,7 +250,7 @@ static int await_complete(struct request_array array, const struct request *awai
 }
 
 /* Or MPI_UNDEFINED. */
-static int poll_for_complete(struct request_array array, const struct request *awaited)
+static inline int poll_for_complete(struct request_array array, const struct request *awaited)
 {
     int lane = request_lane(awaited);
     bool advanced = poll_between_scans(array, lane) || progress_poll(lane);
@@ -275,8 +286,8 @@ static inline bool is_pending(struct request_survey survey)
     return survey.complete == MPI_UNDEFINED && survey.awaited;
 }
 
-static int conclude_any(struct request_array array, bool block, int *index, int *flag,
-                        MPI_Status *status)
+ALWAYS_INLINE int conclude_any(struct request_array array, bool block, int *index, int *flag,
+                               MPI_Status *status)
 {
     struct request_survey survey = {
         is_long(array) ? find_from_cursor(array, REQUEST_COMPLETE) : MPI_UNDEFINED, NULL};
@@ -298,13 +309,14 @@ static int conclude_some(struct request_array array, bool block, int *outcount, 
 {
     struct request_survey survey;
     TRY(survey_all(array, &survey));
-    /* Even if a request is complete: one that always is must not starve the others. */
-    int lane = survey.awaited ? request_lane(survey.awaited) : 0;
-    bool advanced = progress_advance(lane);
-    if (survey.awaited && (poll_between_scans(array, lane) || advanced))
-        survey.complete = find_any(array, REQUEST_COMPLETE);
-    if (is_pending(survey))
+    if (is_pending(survey)) {
         survey.complete = (block ? await_complete : poll_for_complete)(array, survey.awaited);
+    } else { /* a request that is always complete must not starve the others */
+        int lane = survey.awaited ? request_lane(survey.awaited) : 0;
+        progress_advance(lane);
+        if (survey.awaited)
+            poll_between_scans(array, lane);
+    }
     if (survey.complete == MPI_UNDEFINED) {
         *outcount = survey.awaited ? 0 : MPI_UNDEFINED;
         return MPI_SUCCESS;
@@ -366,7 +378,7 @@ static int api_request_get_status(struct request *request, int *flag, MPI_Status
 
 static int api_waitall(int count, MPI_Request requests[], MPI_Status *statuses)
 {
-    struct request_array array = {count, requests, requests};
+    struct request_array array = to_finish(count, requests);
     int finished = finish_plain_requests(count, requests, statuses);
     if (likely(finished == count))
         return MPI_SUCCESS;
@@ -376,54 +388,48 @@ static int api_waitall(int count, MPI_Request requests[], MPI_Status *statuses)
 
 static int api_testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses)
 {
-    return conclude_if_all_complete((struct request_array){count, requests, requests}, flag,
-                                    statuses);
+    return conclude_if_all_complete(to_finish(count, requests), flag, statuses);
 }
 
 static int api_request_get_status_all(int count, const MPI_Request requests[], int *flag,
                                       MPI_Status *statuses)
 {
-    return conclude_if_all_complete((struct request_array){count, requests, NULL}, flag, statuses);
+    return conclude_if_all_complete(to_look_at(count, requests), flag, statuses);
 }
 
 static int api_waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
 {
     int flag;
-    return conclude_any((struct request_array){count, requests, requests}, true, index, &flag,
-                        status);
+    return conclude_any(to_finish(count, requests), true, index, &flag, status);
 }
 
 static int api_testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
 {
-    return conclude_any((struct request_array){count, requests, requests}, false, index, flag,
-                        status);
+    return conclude_any(to_finish(count, requests), false, index, flag, status);
 }
 
 static int api_request_get_status_any(int count, const MPI_Request requests[], int *index,
                                       int *flag, MPI_Status *status)
 {
-    return conclude_any((struct request_array){count, requests, NULL}, false, index, flag, status);
+    return conclude_any(to_look_at(count, requests), false, index, flag, status);
 }
 
 static int api_waitsome(int incount, MPI_Request requests[], int *outcount, int indices[],
                         MPI_Status *statuses)
 {
-    return conclude_some((struct request_array){incount, requests, requests}, true, outcount,
-                         indices, statuses);
+    return conclude_some(to_finish(incount, requests), true, outcount, indices, statuses);
 }
 
 static int api_testsome(int incount, MPI_Request requests[], int *outcount, int indices[],
                         MPI_Status *statuses)
 {
-    return conclude_some((struct request_array){incount, requests, requests}, false, outcount,
-                         indices, statuses);
+    return conclude_some(to_finish(incount, requests), false, outcount, indices, statuses);
 }
 
 static int api_request_get_status_some(int incount, const MPI_Request requests[], int *outcount,
                                        int indices[], MPI_Status *statuses)
 {
-    return conclude_some((struct request_array){incount, requests, NULL}, false, outcount, indices,
-                         statuses);
+    return conclude_some(to_look_at(incount, requests), false, outcount, indices, statuses);
 }
 
 #include "entries/completion.inc"

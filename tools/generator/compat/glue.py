@@ -45,7 +45,8 @@ ADOPTERS = {r"User_function$": "op", r"User_function_c": "large_op", r"errhandle
             r"[Dd]elete": "keyval", r"Datarep": "representation"}
 
 # Calls so short that their glue is compiled for speed.
-HOT = re.compile(r"I?(send|recv|probe)|Sendrecv|Wait(all)?|Test|Barrier|Bcast|Allreduce|"
+HOT = re.compile(r"I?(send|recv|probe)|Sendrecv|(Wait|Test)(all|any|some)?|Start(all)?|Get_count|Comm_(rank|size)|"
+                 r"Barrier|Bcast|(All)?reduce|Allgather|Alltoall|"
                  r"Put|Get|(Get_)?accumulate|Fetch_and_op|Compare_and_swap|Win_(un)?lock|Win_flush.*", re.I)
 
 
@@ -96,6 +97,8 @@ def cross_array(function: Function, p: Parameter, family: str) -> Crossing:
         is_given = p.name
         start = f"{native}[i] = {unset(p) if p.mode == 'out' else f'{family}_to_native({p.name}[i])'};"
         finish = f"if ({native}[i] != {unset(p)}) {p.name}[i] = {family}_to_foreign({native}[i]);"
+    if p.kind == "Request":  # a call changes one only by ending it
+        finish = f"if ({native}[i] == MPI_REQUEST_NULL) {p.name}[i] = FOREIGN_REQUEST_NULL;"
     return Crossing(f"{is_given} ? {native} : NULL",
                     [f"struct glue_scratch {room};", f"int64_t {count} = {is_given} ? ({length}) : 0;",
                      f"{c_type(p.kind)} *{native} = glue_scratch_take(&{room}, {count}, sizeof({c_type(p.kind)}));",
