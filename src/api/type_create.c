@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* One numeric argument, or an array of them. A list of these ends with one whose width is 0. */
 struct argument {
@@ -22,6 +23,26 @@ struct argument {
     }
 #define ARGUMENTS(...) ((const struct argument[]){__VA_ARGS__, {{NULL, 0}, 0}})
 
+/* A fixed number at a time, which the compiler does with vector instructions. */
+static void widen(int64_t *numbers, const struct argument *argument)
+{
+    enum { AT_ONCE = 8 };
+    struct counts values = argument->values;
+    int64_t i = 0, length = argument->length;
+    if (length > AT_ONCE && values.width == sizeof *numbers) {
+        memcpy(numbers, values.values, length * sizeof *numbers);
+        return;
+    }
+    for (; i + AT_ONCE < length; i += AT_ONCE) {
+        int some[AT_ONCE];
+        memcpy(some, (const int *)values.values + i, sizeof some);
+        for (int k = 0; k < AT_ONCE; k++)
+            numbers[i + k] = some[k];
+    }
+    for (; i < length; i++)
+        numbers[i] = counts_at(values, i);
+}
+
 static int write_recipe(int combiner, bool large, const struct argument *arguments,
                         int64_t type_count, struct recipe **recipe)
 {
@@ -33,9 +54,8 @@ static int write_recipe(int combiner, bool large, const struct argument *argumen
     TRY(recipe_new(combiner, total, type_count, recipe));
     (*recipe)->large = large;
     int64_t *number = (*recipe)->numbers;
-    for (const struct argument *argument = arguments; argument->values.width; argument++)
-        for (int64_t i = 0; i < argument->length; i++)
-            *number++ = counts_at(argument->values, i);
+    for (; arguments->values.width; number += arguments++->length)
+        widen(number, arguments);
     return MPI_SUCCESS;
 }
 

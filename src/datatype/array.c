@@ -25,20 +25,13 @@ static int64_t extent_of(const struct shape *shape)
     return shape->ub - shape->lb;
 }
 
-/* `length` elements of a row, from the one at `start` on. */
-static struct shape slice(const struct shape *element, int64_t start, int64_t length)
+/* Replaces an element by `count` of them, from the one at `start` on, in a row of `length`. */
+static void slice(struct shape *shape, int64_t start, int64_t count, int64_t length)
 {
-    struct shape part = shape_repeat(shape_share(element), length, extent_of(element));
-    int64_t displacement = shape_product(&part, start, extent_of(element));
-    return shape_shift(part, displacement);
-}
-
-/* Replaces an element by a part of a row of `length` elements. */
-static void advance(struct shape *element, struct shape part, int64_t length)
-{
-    int64_t extent = shape_product(&part, length, extent_of(element));
-    strip_release(&element->strip);
-    *element = shape_resize(part, 0, extent);
+    int64_t extent = extent_of(shape);
+    shape_repeat(shape, count, extent);
+    shape_shift(shape, shape_product(shape, start, extent));
+    shape_resize(shape, 0, shape_product(shape, length, extent));
 }
 
 int subarray_shape(const int64_t *numbers, const struct datatype *old, struct shape *shape)
@@ -54,10 +47,10 @@ int subarray_shape(const int64_t *numbers, const struct datatype *old, struct sh
                         "dimension %d has size %" PRId64 ", subsize %" PRId64 " and start %" PRId64
                         "; the subarray must lie within the array",
                         d, sizes[d], subsizes[d], starts[d]);
-    *shape = shape_share(&old->shape);
+    shape_share(shape, &old->shape);
     for (int step = 0; step < dimensions && !shape->error; step++) {
         int d = dimension_at(step, dimensions, order);
-        advance(shape, slice(shape, starts[d], subsizes[d]), sizes[d]);
+        slice(shape, starts[d], subsizes[d], sizes[d]);
     }
     return MPI_SUCCESS;
 }
@@ -105,22 +98,36 @@ static int64_t block_length(struct array_axis axis)
     return axis.distribution == MPI_DISTRIBUTE_CYCLIC ? 1 : max64(even_share(axis), 1);
 }
 
-/* The part of a row that is dealt to the process at `place`: whole blocks, then perhaps a short
- * one. */
-static struct shape dealt_part(const struct shape *element, struct array_axis axis, int64_t place)
+/* Adds `count` blocks of `length` elements, one in every `period`, from the one at `start` on. */
+static void add_blocks(struct shape_list *list, const struct shape *element, int64_t start,
+                       int64_t length, int64_t count, int64_t period)
+{
+    struct shape block;
+    shape_share(&block, element);
+    shape_repeat(&block, length, extent_of(element));
+    int64_t stride = shape_product(&block, period, extent_of(element));
+    int64_t displacement = shape_product(&block, start, extent_of(element));
+    shape_list_add(list, &block, stride, count, displacement);
+    strip_release(&block.strip);
+}
+
+/* Replaces an element by the part of a row that is dealt to the process at `place`: whole blocks,
+ * then perhaps a short one. */
+static void deal(struct shape *shape, struct array_axis axis, int64_t place)
 {
     int64_t block = block_length(axis), blocks = axis.length / block;
     int64_t mine = blocks / axis.processes + (place < blocks % axis.processes);
-    struct shape_list list = shape_list_start(2);
-    if (mine > 0) {
-        struct shape first = slice(element, place * block, block);
-        int64_t stride =
-            mine > 1 ? shape_product(&first, axis.processes * block, extent_of(element)) : 0;
-        shape_list_add(&list, shape_repeat(first, mine, stride));
-    }
+    struct shape element = *shape;
+    struct shape_list list;
+    shape_list_start(&list, shape, 2);
+    if (mine > 0)
+        add_blocks(&list, &element, place * block, block, mine,
+                   mine > 1 ? axis.processes * block : 0);
     if (place == blocks % axis.processes)
-        shape_list_add(&list, slice(element, blocks * block, axis.length % block));
-    return shape_list_finish(&list);
+        add_blocks(&list, &element, blocks * block, axis.length % block, 1, 0);
+    shape_list_finish(&list);
+    shape_resize(shape, 0, shape_product(shape, axis.length, extent_of(&element)));
+    strip_release(&element.strip);
 }
 
 /* numbers: size, rank, dimensions, four arrays, order */
@@ -158,13 +165,13 @@ int darray_shape(const int64_t *numbers, const struct datatype *old, struct shap
     int64_t size = numbers[0], rank = numbers[1], order = numbers[3 + 4 * numbers[2]];
     TRY(check_order(order));
     TRY(check_grid(numbers));
-    *shape = shape_share(&old->shape);
+    shape_share(shape, &old->shape);
     int64_t done = 1; /* processes in the grid of the dimensions so far */
     for (int step = 0; step < dimensions && !shape->error; step++) {
         struct array_axis axis = axis_at(numbers, dimension_at(step, dimensions, order));
         /* The grid of processes is in row-major order, whatever the array's order is. */
         int64_t rank_step = order == MPI_ORDER_C ? done : size / (done * axis.processes);
-        advance(shape, dealt_part(shape, axis, rank / rank_step % axis.processes), axis.length);
+        deal(shape, axis, rank / rank_step % axis.processes);
         done *= axis.processes;
     }
     return MPI_SUCCESS;

@@ -48,17 +48,18 @@ static void give_type_back(struct datatype *type)
     }
 }
 
-void datatype_set_shape(struct datatype *type, struct shape shape)
+void datatype_take_shape(struct datatype *type)
 {
-    type->shape = shape;
-    type->size = shape.size;
-    type->lb = shape.lb;
-    type->extent = shape.ub - shape.lb;
-    type->true_lb = shape.true_lb;
-    type->true_extent = shape.true_ub - shape.true_lb;
+    const struct shape *shape = &type->shape;
+    type->size = shape->size;
+    type->lb = shape->lb;
+    type->extent = shape->ub - shape->lb;
+    type->true_lb = shape->true_lb;
+    type->true_extent = shape->true_ub - shape->true_lb;
     type->is_contiguous =
-        shape.size == 0 || (strip_is_run(&shape.strip) && type->extent == shape.size);
-    type->stream = strip_tile(&shape.strip, type->extent);
+        shape->size == 0 || (strip_is_run(&shape->strip) && type->extent == shape->size);
+    type->stream = strip_share(&shape->strip);
+    strip_tile(&type->stream, type->extent);
 }
 
 void datatype_sum_terms(struct datatype *type)
@@ -105,7 +106,8 @@ static int create(struct recipe *recipe, struct datatype **created)
     type->terms = recipe_terms(recipe);
     type->recipe = recipe;
     atomic_init(&type->handles, 1);
-    datatype_set_shape(type, shape);
+    type->shape = shape;
+    datatype_take_shape(type);
     find_terms(type, recipe);
     for (int64_t i = 0; i < recipe->type_count; i++)
         datatype_retain(recipe->types[i]);
@@ -117,7 +119,7 @@ int datatype_create(struct recipe *recipe, struct datatype **type)
 {
     int error = create(recipe, type);
     if (error)
-        free(recipe);
+        recipe_free(recipe);
     return error;
 }
 
@@ -135,7 +137,7 @@ static NOINLINE void destroy(struct datatype *released)
         }
         strip_release(&type->stream);
         strip_release(&type->shape.strip);
-        free(type->recipe);
+        recipe_free(type->recipe);
         free(type->given_name);
     }
 }

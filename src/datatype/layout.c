@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* Equal runs are left unmerged, for the gather kernels, unless this many would merge into each. */
-enum { MERGE_GAIN = 8 };
-
 static void release_onto(struct layout **released, struct layout *layout)
 {
     if (layout && atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) == 1) {
@@ -25,9 +22,9 @@ void layout_release(struct layout *layout)
     }
 }
 
-static size_t layout_bytes(int64_t length, size_t each)
+static size_t layout_bytes(int64_t length)
 {
-    return sizeof(struct layout) + (size_t)length * each;
+    return sizeof(struct layout) + (size_t)length * sizeof(struct entry);
 }
 
 static struct layout_jump jump_further(struct layout_jump jump)
@@ -51,156 +48,128 @@ static struct layout_jump choose_jump(const struct layout *layout)
                                                                   : step;
 }
 
-/* Fills a layout with the strips, and returns a strip with that as its only item. */
-static struct strip list_strips(struct layout *layout, const struct strip *strips, int64_t length)
+/* Completes a layout whose entries have their strips, and makes it the only item of `whole`. */
+ALWAYS_INLINE void complete(struct layout *layout, int64_t length, struct strip *whole)
 {
     int64_t bytes = 0, runs = 0, inner_depth = 0;
     uint64_t edge_bits = 0;
-    for (int64_t i = 0; i < length; i++) {
-        layout->entries[i] = (struct entry){strips[i], bytes};
-        bytes += strips[i].count * strips[i].bytes;
-        runs += strip_run_count(&strips[i]);
-        edge_bits |= strip_edge_bits(&strips[i]);
-        inner_depth = max64(inner_depth, strips[i].inner ? strips[i].inner->depth : 0);
+    for (struct entry *entry = layout->entries; entry < layout->entries + length; entry++) {
+        const struct strip *strip = &entry->strip;
+        entry->start = bytes;
+        if (likely(strip_is_run(strip))) {
+            bytes += strip->bytes;
+            runs++;
+            edge_bits |= strip->displacement | strip->bytes;
+            continue;
+        }
+        bytes += strip->count * strip->bytes;
+        runs += strip_run_count(strip);
+        edge_bits |= strip_edge_bits(strip);
+        inner_depth = max64(inner_depth, strip->inner ? strip->inner->depth : 0);
     }
-    *layout = (struct layout){.references = 1,
-                              .is_record = inner_depth == 0 && runs <= RECORD_RUNS,
-                              .length = length,
-                              .depth = inner_depth + 1,
-                              .run_count = runs,
-                              .edge_bits = edge_bits};
-    if (inner_depth > 0)
-        layout->jump = choose_jump(layout);
-    return (struct strip){0, 1, 0, bytes, layout};
+    atomic_init(&layout->references, 1);
+    layout->length = length;
+    layout->depth = inner_depth + 1;
+    layout->run_count = runs;
+    layout->edge_bits = edge_bits;
+    layout->places = NULL;
+    layout->jump = inner_depth > 0 ? choose_jump(layout) : (struct layout_jump){0};
+    *whole = (struct strip){0, 1, 0, bytes, layout};
 }
 
-static struct strip list_equal_runs(struct layout *layout, const struct strip *runs, int64_t length)
+/* Makes it a strip of one item, with the same bytes. */
+static void enclose(struct strip *strip)
 {
-    int64_t *displacements = (int64_t *)layout->entries;
-    uint64_t edge_bits = runs->bytes;
-    for (int64_t i = 0; i < length; i++)
-        edge_bits |= displacements[i] = runs[i].displacement;
-    *layout = (struct layout){.references = 1,
-                              .length = length,
-                              .depth = 1,
-                              .run_count = length,
-                              .edge_bits = edge_bits,
-                              .run_bytes = runs->bytes};
-    return (struct strip){0, 1, 0, length * runs->bytes, layout};
+    int64_t displacement = strip->displacement;
+    struct layout *layout = memory_new(layout_bytes(1));
+    layout->entries->strip =
+        (struct strip){0, strip->count, strip->stride, strip->bytes, strip->inner};
+    complete(layout, 1, strip);
+    strip->displacement = displacement;
 }
 
-/* The same bytes as a strip whose items go on at the right places when it is repeated `stride`
- * apart. */
-static struct strip fit_to_stride(struct strip strip, int64_t stride)
+void strip_tile(struct strip *strip, int64_t stride)
 {
     int64_t span;
-    if (strip.count > 1 && !__builtin_mul_overflow(strip.count, strip.stride, &span) &&
+    if (strip->count > 1 && !__builtin_mul_overflow(strip->count, strip->stride, &span) &&
         span == stride)
-        return strip;
-    if (strip.count > 1)
-        strip = list_strips(memory_new(layout_bytes(1, sizeof(struct entry))), &strip, 1);
-    strip.stride = stride;
-    return strip;
+        return;
+    if (strip->count > 1)
+        enclose(strip);
+    strip->stride = stride;
 }
 
-struct strip strip_repeat_any(struct strip strip, int64_t count, int64_t stride)
+void strip_repeat_any(struct strip *strip, int64_t count, int64_t stride)
 {
     if (count == 0)
-        strip_release(&strip);
-    if (count == 1 || strip.bytes == 0)
-        return strip;
-    strip = fit_to_stride(strip, stride);
-    strip.count *= count;
-    if (!strip.inner && strip.stride == strip.bytes)
-        return strip_run(strip.displacement, strip.count * strip.bytes);
-    return strip;
+        strip_release(strip);
+    if (count == 1 || strip->bytes == 0)
+        return;
+    strip_tile(strip, stride);
+    strip->count *= count;
+    if (!strip->inner && strip->stride == strip->bytes)
+        *strip = strip_run(strip->displacement, strip->count * strip->bytes);
 }
 
-struct strip strip_tile(const struct strip *strip, int64_t stride)
+void strip_place(struct strip *strip, const struct place_list *list)
 {
-    return fit_to_stride(strip_share(strip), stride);
+    if (strip->count > 1)
+        enclose(strip);
+    uint64_t edge_bits = strip->inner ? strip->inner->edge_bits : (uint64_t)strip->bytes;
+    strip->count = list->count;
+    strip->stride = list->stride;
+    enclose(strip);
+    strip->inner->places = list->places;
+    strip->inner->edge_bits = edge_bits | list->bits * list->stride;
 }
 
-static bool are_alike(const struct strip *strips, int64_t length)
+struct strip_list strip_list_start(int64_t room)
 {
-    for (int64_t i = 1; i < length; i++)
-        if (strips[i].count != strips->count || strips[i].stride != strips->stride ||
-            strips[i].bytes != strips->bytes || strips[i].inner != strips->inner)
-            return false;
-    return true;
+    struct layout *layout = malloc(layout_bytes(room));
+    return (struct strip_list){layout, layout ? layout->entries : NULL, room};
 }
 
 /* Wraps around, like the addresses that it is added to. */
-static int64_t step_after(const struct strip *strip)
+static int64_t step_after(const struct entry *entry)
 {
-    return (int64_t)((uint64_t)strip[1].displacement - (uint64_t)strip[0].displacement);
+    return (int64_t)((uint64_t)entry[1].strip.displacement - (uint64_t)entry->strip.displacement);
 }
 
-static bool are_regular(const struct strip *strips, int64_t length)
+/* Whether they are copies of one strip, at a constant step. */
+static bool are_regular(const struct entry *entries, int64_t length)
 {
-    for (int64_t i = 1; i + 1 < length; i++)
-        if (step_after(&strips[i]) != step_after(strips))
+    const struct strip *first = &entries->strip;
+    for (int64_t i = 1; i < length; i++) {
+        const struct strip *strip = &entries[i].strip;
+        if (strip->bytes != first->bytes || strip->count != first->count ||
+            strip->stride != first->stride || strip->inner != first->inner ||
+            step_after(&entries[i - 1]) != step_after(entries))
             return false;
-    return are_alike(strips, length);
-}
-
-static struct strip join_regular(struct strip *strips, int64_t length)
-{
-    int64_t step = length > 1 ? step_after(strips) : 0;
-    for (int64_t i = 1; i < length; i++)
-        strip_release(&strips[i]);
-    return strip_repeat(strips[0], length, step);
-}
-
-static bool continues(const struct strip *first, const struct strip *second)
-{
-    return strip_is_run(first) && strip_is_run(second) &&
-           first->displacement + first->bytes == second->displacement;
-}
-
-static bool suit_gather(const struct strip *strips, int64_t length)
-{
-    if (length <= RECORD_RUNS || !strip_is_run(strips) || !are_alike(strips, length))
-        return false;
-    int64_t merged_length = 1;
-    for (int64_t i = 1; i < length; i++)
-        merged_length += !continues(&strips[i - 1], &strips[i]);
-    return merged_length * MERGE_GAIN > length;
-}
-
-/* Returns the new length. */
-static int64_t merge_neighbours(struct strip *strips, int64_t length)
-{
-    int64_t last = 0;
-    for (int64_t i = 1; i < length; i++)
-        if (continues(&strips[last], &strips[i]))
-            strips[last].bytes += strips[i].bytes;
-        else
-            strips[++last] = strips[i];
-    return last + 1;
-}
-
-bool strip_join(struct strip *strips, int64_t length, struct strip *joined)
-{
-    *joined = (struct strip){0};
-    if (length == 0)
-        return true;
-    if (!suit_gather(strips, length))
-        length = merge_neighbours(strips, length);
-    if (are_regular(strips, length)) {
-        *joined = join_regular(strips, length);
-        return true;
     }
-    bool gather = suit_gather(strips, length);
-    struct layout *layout =
-        malloc(layout_bytes(length, gather ? sizeof(int64_t) : sizeof(struct entry)));
-    if (!layout) {
-        for (int64_t i = 0; i < length; i++)
-            strip_release(&strips[i]);
-        return false;
-    }
-    *joined = (gather ? list_equal_runs : list_strips)(layout, strips, length);
     return true;
+}
+
+static void join_regular(struct entry *entries, int64_t length, struct strip *joined)
+{
+    *joined = length > 0 ? entries->strip : (struct strip){0};
+    if (length > 1)
+        strip_repeat(joined, length, step_after(entries));
+    for (int64_t i = 1; i < length; i++)
+        strip_release(&entries[i].strip);
+}
+
+void strip_list_finish(struct strip_list list, struct strip *joined)
+{
+    struct layout *layout = list.layout;
+    int64_t length = list.end - layout->entries;
+    if (are_regular(layout->entries, length)) {
+        join_regular(layout->entries, length, joined);
+        free(layout);
+        return;
+    }
+    if (list.room > 2 * length)
+        layout = memory_resize(layout, 1, layout_bytes(length));
+    complete(layout, length, joined);
 }
 
 const struct entry *layout_find(const struct layout *layout, int64_t offset)

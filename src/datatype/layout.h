@@ -7,6 +7,11 @@
  *     strip { count 3, stride 24, bytes 12, inner }     xxxxxxxx....xxxx........xxxxxxxx....
  *         inner: run { 0, 8 bytes }, run { 12, 4 }      '------ item 0 --------''-- item 1
  *
+ * A layout may instead be a single strip whose items lie at listed *places*, as the cells on the
+ * boundary of a mesh do.
+ *
+ *     places { 0, 3, 2, 6 }, strip { count 4, stride 4, bytes 4 }   0000....22221111........3333
+ *
  * Layouts never change, and are shared by counting references, so their memory follows the
  * description of a type and not the number of its elements. */
 #ifndef HEARTH_DATATYPE_LAYOUT_H
@@ -28,8 +33,8 @@ struct entry {
     int64_t start; /* stream bytes in the entries before it */
 };
 
-/* The most runs in a *record*: a layout that has no further layouts inside, and is short enough to
- * be copied field by field for many items at once. */
+/* The most runs in a *record*: an item that is short enough to be copied field by field for many
+ * items at once. A list of places is always longer. */
 enum { RECORD_RUNS = 16 };
 
 /* A type that grows in a loop is a *chain* of layouts, each once inside the next. A jump skips 1,
@@ -44,21 +49,22 @@ struct layout_jump {
 
 struct layout {
     atomic_int references;
-    bool is_record;
     int64_t length;
     int64_t depth;      /* 1 if it has no further layouts inside */
     int64_t run_count;  /* with those of the layouts inside */
     uint64_t edge_bits; /* see strip_edge_bits */
     struct layout_jump jump;
     struct layout *next_released;
-    /* If not 0, the layout is just runs of this size, with displacements in place of entries. */
-    int64_t run_bytes;
+    const int64_t *places; /* of the only entry's items, in strides; or NULL */
     struct entry entries[];
 };
 
-static inline const int64_t *layout_displacements(const struct layout *layout)
+/* Where an item lies. Wraps around, like the addresses that it is added to. */
+static inline int64_t strip_item_displacement(const struct strip *strip, const int64_t *places,
+                                              int64_t index)
 {
-    return (const int64_t *)layout->entries;
+    return (int64_t)(strip->displacement +
+                     (uint64_t)(places ? places[index] : index) * strip->stride);
 }
 
 static inline bool strip_is_run(const struct strip *strip)
@@ -99,22 +105,69 @@ static inline void strip_release(struct strip *strip)
     *strip = (struct strip){0};
 }
 
-struct strip strip_repeat_any(struct strip strip, int64_t count, int64_t stride);
+void strip_repeat_any(struct strip *strip, int64_t count, int64_t stride);
 
-/* `count` copies, `stride` apart. Takes over the strip's reference. */
-static inline struct strip strip_repeat(struct strip strip, int64_t count, int64_t stride)
+/* Makes it `count` copies, `stride` apart. */
+static inline void strip_repeat(struct strip *strip, int64_t count, int64_t stride)
 {
-    if (strip_is_run(&strip) && stride == strip.bytes)
-        return strip_run(strip.displacement, count * strip.bytes);
-    return strip_repeat_any(strip, count, stride);
+    if (strip_is_run(strip) && stride == strip->bytes && count > 0)
+        strip->bytes *= count;
+    else
+        strip_repeat_any(strip, count, stride);
 }
 
-/* Copies without end, `stride` apart. Its count means nothing. */
-struct strip strip_tile(const struct strip *strip, int64_t stride);
+/* Makes it copies without end, `stride` apart. Its count then means nothing. */
+void strip_tile(struct strip *strip, int64_t stride);
 
-/* The strips, none of them empty, one after another. Takes over their references, and overwrites
- * the array. False if memory ran out. */
-bool strip_join(struct strip *strips, int64_t length, struct strip *joined);
+/* More than RECORD_RUNS places, in strides. */
+struct place_list {
+    const int64_t *places;
+    int64_t count, stride;
+    uint64_t bits; /* no place has a lower bit than the lowest of these */
+};
+
+/* Makes it a copy at each place. The places have to last as long as the strip and its sharers. */
+void strip_place(struct strip *strip, const struct place_list *list);
+
+/* Joins strips one after another: start, add at most `room` times, finish. */
+struct strip_list {
+    struct layout *layout;
+    struct entry *end;
+    int64_t room;
+};
+
+/* Its layout is NULL if memory ran out. */
+struct strip_list strip_list_start(int64_t room);
+
+/* Takes over the reference of a strip that is not empty. Neighbouring runs become one. */
+static inline void strip_list_add(struct strip_list *list, struct strip strip)
+{
+    if (list->end > list->layout->entries && strip_is_run(&strip)) {
+        struct strip *last = &list->end[-1].strip;
+        if (strip_is_run(last) && last->displacement + last->bytes == strip.displacement) {
+            last->bytes += strip.bytes;
+            return;
+        }
+    }
+    list->end++->strip = strip;
+}
+
+/* Adds `count` copies, `stride` apart and moved by `displacement`. */
+ALWAYS_INLINE void strip_list_add_copies(struct strip_list *list, const struct strip *strip,
+                                         int64_t count, int64_t stride, int64_t displacement)
+{
+    displacement += strip->displacement;
+    if (likely(strip_is_run(strip) && stride == strip->bytes)) {
+        strip_list_add(list, (struct strip){displacement, 1, 0, count * stride, NULL});
+        return;
+    }
+    struct strip copies = strip_share(strip);
+    copies.displacement = displacement;
+    strip_repeat_any(&copies, count, stride);
+    strip_list_add(list, copies);
+}
+
+void strip_list_finish(struct strip_list list, struct strip *joined);
 
 /* The entry that holds this offset into the layout's stream. */
 const struct entry *layout_find(const struct layout *layout, int64_t offset);
@@ -130,6 +183,7 @@ static inline bool strip_is_deep(const struct strip *strip)
 struct strip_range {
     const struct strip *strip;
     int64_t base, offset, bytes;
+    const int64_t *places; /* those of the layout that the strip is in */
 };
 
 /* Returns false to end the walk. */

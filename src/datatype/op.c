@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "datatype/kernels/kernels.h"
+#include "datatype/pack.h"
 
 #include <stdlib.h>
 
@@ -117,39 +118,60 @@ static void reduce_streams(op_kernel *kernel, const struct datatype *uniform, co
     datatype_pack(uniform, array, 0, inout, bytes);
 }
 
-/* Like datatype_unpack, but each element becomes packed op element. */
-static void apply_packed(const struct op *op, const struct datatype *type, void *base,
-                         int64_t offset, const void *packed, int64_t bytes)
+static void apply_in_place(op_kernel *kernel, const struct datatype *type, void *base,
+                           int64_t offset, const char *packed, int64_t bytes)
 {
-    if (bytes == 0)
-        return;
-    op_kernel *kernel = op_find_kernel(op, type->uniform);
-    if (type->is_contiguous && type->uniform->is_contiguous) {
-        char *inout = address_plus(base, type->true_lb + offset);
-        kernel(inout, packed, inout, bytes / type->uniform->size);
-        return;
+    struct datatype_fragment fragments[64];
+    int size_shift = ceil_log2(type->uniform->size); /* without padding, it is a power of two */
+    for (int64_t end = offset + bytes, covered; offset < end; offset += covered) {
+        int count = datatype_fragments(type, offset, end - offset, fragments, LENGTH_OF(fragments),
+                                       &covered);
+        for (int i = 0; i < count; packed += fragments[i++].bytes) {
+            char *inout = address_plus(base, fragments[i].displacement);
+            kernel(inout, packed, inout, fragments[i].bytes >> size_shift);
+        }
     }
-    char inout[OP_BATCH_BYTES];
-    for (int64_t done = 0, batch = batch_for(type->uniform); done < bytes; done += batch) {
+}
+
+static void apply_in_batches(op_kernel *kernel, const struct datatype *type, void *base,
+                             int64_t offset, const char *packed, int64_t bytes)
+{
+    _Alignas(CACHE_LINE) char inout[PACK_BATCH_BYTES];
+    int64_t batch = type->uniform->is_contiguous ? PACK_BATCH_BYTES : batch_for(type->uniform);
+    for (int64_t done = 0; done < bytes; done += batch) {
         int64_t part = min64(batch, bytes - done);
         datatype_pack(type, base, offset + done, inout, part);
-        reduce_streams(kernel, type->uniform, (const char *)packed + done, inout, part);
+        reduce_streams(kernel, type->uniform, packed + done, inout, part);
         datatype_unpack(type, base, offset + done, inout, part);
     }
+}
+
+void op_apply_packed(op_kernel *kernel, const struct datatype *type, void *base, int64_t offset,
+                     const void *packed, int64_t bytes)
+{
+    enum { LONG_RUN = 128 }; /* pays for a call of the kernel */
+    if (type->uniform->is_contiguous &&
+        (type->is_contiguous || type->size / LONG_RUN >= strip_run_count(&type->shape.strip)))
+        apply_in_place(kernel, type, base, offset, packed, bytes);
+    else
+        apply_in_batches(kernel, type, base, offset, packed, bytes);
 }
 
 static NOINLINE void apply_to_derived(const struct op *op, const struct datatype *type,
                                       const void *left, void *inout, int64_t bytes)
 {
+    if (bytes == 0)
+        return;
+    op_kernel *kernel = op_find_kernel(op, type->uniform);
     if (type->is_contiguous) {
-        apply_packed(op, type, inout, 0, address_plus(left, type->true_lb), bytes);
+        op_apply_packed(kernel, type, inout, 0, address_plus(left, type->true_lb), bytes);
         return;
     }
     char packed[OP_BATCH_BYTES];
     for (int64_t done = 0, batch = batch_for(type->uniform); done < bytes; done += batch) {
         int64_t part = min64(batch, bytes - done);
         datatype_pack(type, left, done, packed, part);
-        apply_packed(op, type, inout, done, packed, part);
+        op_apply_packed(kernel, type, inout, done, packed, part);
     }
 }
 

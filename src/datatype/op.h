@@ -56,4 +56,9 @@ static inline int op_check(const struct op *op, const struct datatype *type)
 void op_apply(const struct op *op, const struct datatype *type, const void *left, void *inout,
               int64_t count);
 
+/* Like datatype_unpack, but each element becomes packed op element. The kernel is that for the
+ * type's predefined one, and the range is one of whole elements of that. */
+void op_apply_packed(op_kernel *kernel, const struct datatype *type, void *base, int64_t offset,
+                     const void *packed, int64_t bytes);
+
 #endif

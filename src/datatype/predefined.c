@@ -144,8 +144,8 @@ static void publish(struct datatype *type, MPI_Datatype handle, enum operand ope
 
 static void make_basic(struct datatype *type, const struct basic_row *row)
 {
-    datatype_set_shape(type,
-                       shape_of_basic(formats[row->operand].size, formats[row->operand].alignment));
+    type->shape = shape_of_basic(formats[row->operand].size, formats[row->operand].alignment);
+    datatype_take_shape(type);
     type->type_class = formats[row->operand].type_class;
     type->basic = type;
     type->basic_count = 1;
@@ -157,11 +157,14 @@ static void make_pair(struct datatype *type, struct term members[2], const struc
 {
     struct datatype *value = datatype_predefined(row->value),
                     *index = datatype_predefined(row->index);
-    struct shape_list list = shape_list_start(2);
-    shape_list_add(&list, value->shape);
-    shape_list_add(&list, shape_shift(index->shape, max64(value->size, index->shape.alignment)));
-    struct shape shape = shape_list_finish(&list);
-    datatype_set_shape(type, shape_pad(shape, shape.alignment));
+    struct shape_list list;
+    shape_list_start(&list, &type->shape, 2);
+    shape_list_add(&list, &value->shape, value->extent, 1, 0);
+    shape_list_add(&list, &index->shape, index->extent, 1,
+                   max64(value->size, index->shape.alignment));
+    shape_list_finish(&list);
+    shape_pad(&type->shape, type->shape.alignment);
+    datatype_take_shape(type);
 
     members[0] = (struct term){1, value};
     members[1] = (struct term){1, index};
@@ -175,7 +178,8 @@ static void make_pair(struct datatype *type, struct term members[2], const struc
 /* Like a derived type with no entries, it consists of no basic type. */
 static void make_marker(struct datatype *type, MPI_Datatype handle, enum marker marker)
 {
-    datatype_set_shape(type, shape_of_marker(marker));
+    type->shape = shape_of_marker(marker);
+    datatype_take_shape(type);
     datatype_sum_terms(type);
     type->type_class = CLASS_OPAQUE;
     datatype_commit(type);

@@ -9,8 +9,8 @@ const char *predefined_name(const struct datatype *type);
 /* The pair type of these two members, or NULL. */
 struct datatype *predefined_pair(const struct datatype *value, const struct datatype *index);
 
-/* Sets all that follows from a type's shape, which the type takes over. */
-void datatype_set_shape(struct datatype *type, struct shape shape);
+/* Sets all that follows from a type's shape. */
+void datatype_take_shape(struct datatype *type);
 
 /* Sets all that follows from its terms. */
 void datatype_sum_terms(struct datatype *type);

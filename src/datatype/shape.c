@@ -1,29 +1,12 @@
 #include "datatype/shape.h"
 
-#include <mpi.h>
-#include <stdlib.h>
-
-int64_t shape_sum(struct shape *shape, int64_t a, int64_t b)
-{
-    int64_t sum;
-    if (!__builtin_add_overflow(a, b, &sum))
-        return sum;
-    shape->error = MPI_ERR_ARG;
-    return 0;
-}
-
-int64_t shape_product(struct shape *shape, int64_t a, int64_t b)
-{
-    int64_t product;
-    if (!__builtin_mul_overflow(a, b, &product))
-        return product;
-    shape->error = MPI_ERR_ARG;
-    return 0;
-}
-
 static int64_t difference(struct shape *shape, int64_t a, int64_t b)
 {
-    return shape_sum(shape, a, shape_product(shape, b, -1));
+    int64_t result;
+    if (likely(!__builtin_sub_overflow(a, b, &result)))
+        return result;
+    shape->error = MPI_ERR_ARG;
+    return 0;
 }
 
 struct shape shape_of_basic(int64_t size, int alignment)
@@ -54,83 +37,84 @@ static bool has_bounds(const struct shape *shape)
     return shape->marks || shape->size > 0;
 }
 
-struct shape shape_share(const struct shape *shape)
+void shape_share(struct shape *shape, const struct shape *original)
 {
-    struct shape copy = *shape;
-    copy.strip = strip_share(&shape->strip);
-    return copy;
+    *shape = *original;
+    strip_share(&original->strip);
 }
 
-/* Moves the lower bounds by one amount and the upper bounds by another. */
-static void move_bounds(struct shape *shape, int64_t lower, int64_t upper)
+inline void shape_spread(struct shape *shape, const struct spread *spread)
 {
     if (has_bounds(shape)) {
-        shape->lb = shape_sum(shape, shape->lb, lower);
-        shape->ub = shape_sum(shape, shape->ub, upper);
+        shape->lb = shape_sum(shape, shape->lb, spread->lowest);
+        shape->ub = shape_sum(shape, shape->ub, spread->highest);
     }
-    if (shape->size > 0) {
-        shape->true_lb = shape_sum(shape, shape->true_lb, lower);
-        shape->true_ub = shape_sum(shape, shape->true_ub, upper);
+    if (shape->size == 0)
+        return;
+    if (spread->count > 1) {
+        shape->ascending &=
+            spread->least_step >= difference(shape, shape->last_entry, shape->true_lb);
+        shape->disjoint &= spread->least_step >= difference(shape, shape->true_ub, shape->true_lb);
     }
+    shape->true_lb = shape_sum(shape, shape->true_lb, spread->lowest);
+    shape->true_ub = shape_sum(shape, shape->true_ub, spread->highest);
+    shape_sum(shape, shape->strip.displacement, spread->lowest); /* those of copies have to fit */
+    shape_sum(shape, shape->strip.displacement, spread->highest);
+    shape->last_entry = shape_sum(shape, shape->last_entry, spread->last);
+    shape->size = shape_product(shape, shape->size, spread->count);
 }
 
-struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride)
+static void spread_evenly(struct shape *shape, int64_t first, int64_t count, int64_t stride)
+{
+    int64_t last = shape_sum(shape, first, shape_product(shape, count - 1, stride));
+    shape_spread(shape,
+                 &(struct spread){count, min64(first, last), max64(first, last), last, stride});
+}
+
+void shape_repeat(struct shape *shape, int64_t count, int64_t stride)
 {
     if (count == 0) {
-        strip_release(&shape.strip);
-        return empty_shape();
+        strip_release(&shape->strip);
+        *shape = empty_shape();
     }
-    if (count == 1 || !has_bounds(&shape))
-        return shape;
-    int64_t reach = shape_product(&shape, count - 1, stride);
-    if (shape.size > 0) {
-        int64_t second = shape_sum(&shape, shape.true_lb, stride);
-        shape.ascending &= second >= shape.last_entry;
-        shape.disjoint &= second >= shape.true_ub;
-        shape.last_entry = shape_sum(&shape, shape.last_entry, reach);
-    }
-    move_bounds(&shape, min64(reach, 0), max64(reach, 0));
-    shape.size = shape_product(&shape, shape.size, count);
-    if (!shape.error)
-        shape.strip = strip_repeat(shape.strip, count, stride);
-    return shape;
+    if (count == 1 || !has_bounds(shape))
+        return;
+    spread_evenly(shape, 0, count, stride);
+    if (!shape->error)
+        strip_repeat(&shape->strip, count, stride);
 }
 
-struct shape shape_shift(struct shape shape, int64_t displacement)
+void shape_shift(struct shape *shape, int64_t displacement)
 {
-    move_bounds(&shape, displacement, displacement);
-    if (shape.size > 0) {
-        shape.last_entry = shape_sum(&shape, shape.last_entry, displacement);
-        shape.strip.displacement = shape_sum(&shape, shape.strip.displacement, displacement);
+    shape_spread(shape, &(struct spread){1, displacement, displacement, displacement, 0});
+    if (shape->size > 0)
+        shape->strip.displacement = shape_sum(shape, shape->strip.displacement, displacement);
+}
+
+void shape_resize(struct shape *shape, int64_t lb, int64_t extent)
+{
+    shape->lb = lb;
+    shape->ub = shape_sum(shape, lb, extent);
+    shape->marks = MARKS_LB | MARKS_UB;
+}
+
+void shape_pad(struct shape *shape, int alignment)
+{
+    difference(shape, shape->true_ub, shape->true_lb); /* the true extent has to fit */
+    if (!(shape->marks & MARKS_UB)) {
+        int64_t excess = difference(shape, shape->ub, shape->lb) % alignment;
+        shape->ub = shape_sum(shape, shape->ub, excess ? alignment - excess : 0);
     }
-    return shape;
+    difference(shape, shape->ub, shape->lb); /* the extent has to fit too */
 }
 
-struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent)
+void shape_list_start(struct shape_list *list, struct shape *joined, int64_t room)
 {
-    shape.lb = lb;
-    shape.ub = shape_sum(&shape, lb, extent);
-    shape.marks = MARKS_LB | MARKS_UB;
-    return shape;
-}
-
-struct shape shape_pad(struct shape shape, int alignment)
-{
-    difference(&shape, shape.true_ub, shape.true_lb); /* the true extent has to fit */
-    if (!(shape.marks & MARKS_UB)) {
-        int64_t excess = difference(&shape, shape.ub, shape.lb) % alignment;
-        shape.ub = shape_sum(&shape, shape.ub, excess ? alignment - excess : 0);
-    }
-    difference(&shape, shape.ub, shape.lb); /* the extent has to fit too */
-    return shape;
-}
-
-struct shape_list shape_list_start(int64_t room)
-{
-    struct shape_list list = {empty_shape(), reallocarray(NULL, room + 1, sizeof *list.strips), 0};
-    if (!list.strips)
-        list.joined.error = MPI_ERR_NO_MEM;
-    return list;
+    list->joined = joined;
+    *joined = empty_shape();
+    list->strips = strip_list_start(room);
+    if (!list->strips.layout)
+        joined->error = MPI_ERR_NO_MEM;
 }
 
 /* Of two bounds, a marked one wins over a plain one, and otherwise the outer one. */
@@ -157,33 +141,24 @@ static void join_entries(struct shape *all, const struct shape *next)
     all->size = shape_sum(all, all->size, next->size);
 }
 
-void shape_list_add(struct shape_list *list, struct shape shape)
+/* Lists can have millions of blocks, so the steps are inlined, and the block stays in registers. */
+__attribute__((flatten)) void shape_list_add(struct shape_list *list, const struct shape *element,
+                                             int64_t extent, int64_t length, int64_t displacement)
 {
-    if (shape.error)
-        list->joined.error = shape.error;
-    if (has_bounds(&shape))
-        join_bounds(&list->joined, &shape);
-    if (shape.size > 0)
-        join_entries(&list->joined, &shape);
-    if (shape.size > 0 && !list->joined.error)
-        list->strips[list->length++] = shape.strip;
-    else
-        strip_release(&shape.strip);
+    struct shape block = *element, *all = list->joined;
+    spread_evenly(&block, displacement, length, extent);
+    if (unlikely(block.error))
+        all->error = block.error;
+    if (has_bounds(&block))
+        join_bounds(all, &block);
+    if (block.size > 0)
+        join_entries(all, &block);
+    if (block.size > 0 && !all->error)
+        strip_list_add_copies(&list->strips, &element->strip, length, extent, displacement);
 }
 
-/* Lists can have millions of blocks, so the steps are inlined, and the shape stays in registers. */
-__attribute__((flatten)) void shape_list_add_block(struct shape_list *list,
-                                                   const struct shape *element, int64_t extent,
-                                                   int64_t length, int64_t displacement)
+void shape_list_finish(struct shape_list *list)
 {
-    shape_list_add(list,
-                   shape_shift(shape_repeat(shape_share(element), length, extent), displacement));
-}
-
-struct shape shape_list_finish(struct shape_list *list)
-{
-    if (!strip_join(list->strips, list->length, &list->joined.strip))
-        list->joined.error = MPI_ERR_NO_MEM;
-    free(list->strips);
-    return list->joined;
+    if (list->strips.layout)
+        strip_list_finish(list->strips, &list->joined->strip);
 }

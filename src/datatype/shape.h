@@ -5,10 +5,12 @@
 
 #include "datatype/layout.h"
 
+#include <mpi.h>
+
 /* A resize sets both markers. MPI_LB and MPI_UB each set one. */
 enum marker { MARKS_LB = 1, MARKS_UB = 2 };
 
-/* A function that is given a shape by value takes over its strip's reference. */
+/* Holds its strip's reference. */
 struct shape {
     struct strip strip;
     int64_t size;
@@ -25,32 +27,55 @@ struct shape {
 
 struct shape shape_of_basic(int64_t size, int alignment);
 struct shape shape_of_marker(enum marker marker);
-struct shape shape_share(const struct shape *shape);
+void shape_share(struct shape *shape, const struct shape *original);
 
-struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride);
-struct shape shape_shift(struct shape shape, int64_t displacement);
-struct shape shape_resize(struct shape shape, int64_t lb, int64_t extent);
+void shape_repeat(struct shape *shape, int64_t count, int64_t stride);
+void shape_shift(struct shape *shape, int64_t displacement);
+void shape_resize(struct shape *shape, int64_t lb, int64_t extent);
+
+/* All that the bounds need to know of where some copies of a shape lie. */
+struct spread {
+    int64_t count; /* at least 1 */
+    int64_t lowest, highest, last;
+    int64_t least_step; /* from a copy to the next one, if there are several */
+};
+
+/* Makes it those copies, in all but its strip. */
+void shape_spread(struct shape *shape, const struct spread *spread);
 
 /* The last step of a constructor. Unless the upper bound is marked, the extent is rounded up to
  * a multiple of `alignment`. */
-struct shape shape_pad(struct shape shape, int alignment);
+void shape_pad(struct shape *shape, int alignment);
 
-/* Joins shapes one after another: start, add at most `room` times, finish. */
+/* Joins shapes one after another in `joined`: start, add at most `room` times, finish. */
 struct shape_list {
-    struct shape joined;
-    struct strip *strips;
-    int64_t length;
+    struct shape *joined;
+    struct strip_list strips;
 };
 
-struct shape_list shape_list_start(int64_t room);
-void shape_list_add(struct shape_list *list, struct shape shape);
-/* Adds `length` elements, `extent` apart, from `displacement` on. */
-void shape_list_add_block(struct shape_list *list, const struct shape *element, int64_t extent,
-                          int64_t length, int64_t displacement);
-struct shape shape_list_finish(struct shape_list *list);
+void shape_list_start(struct shape_list *list, struct shape *joined, int64_t room);
+/* Adds `length` elements, at least one and `extent` apart, from `displacement` on. */
+void shape_list_add(struct shape_list *list, const struct shape *element, int64_t extent,
+                    int64_t length, int64_t displacement);
+void shape_list_finish(struct shape_list *list);
 
 /* Arithmetic whose overflow is the shape's error. */
-int64_t shape_sum(struct shape *shape, int64_t a, int64_t b);
-int64_t shape_product(struct shape *shape, int64_t a, int64_t b);
+static inline int64_t shape_sum(struct shape *shape, int64_t a, int64_t b)
+{
+    int64_t sum;
+    if (likely(!__builtin_add_overflow(a, b, &sum)))
+        return sum;
+    shape->error = MPI_ERR_ARG;
+    return 0;
+}
+
+static inline int64_t shape_product(struct shape *shape, int64_t a, int64_t b)
+{
+    int64_t product;
+    if (likely(!__builtin_mul_overflow(a, b, &product)))
+        return product;
+    shape->error = MPI_ERR_ARG;
+    return 0;
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "datatype/signature.h"
 
 #include "base/memory.h"
+#include "base/settings.h"
 
 #include <stdlib.h>
 
@@ -47,14 +48,16 @@ static struct term_jump jump_further(struct term_jump jump)
 static struct term_jump choose_jump(const struct datatype *type)
 {
     struct term_jump step = {0};
-    struct stream_point point = {{0}};
-    for (const struct term *term = type->terms; term < type->terms + type->term_count; term++) {
-        if (term->count == 1 && !term->type->basic &&
-            (!step.to || term->type->size > step.to->size))
-            step = (struct term_jump){term->type, 1, point};
+    const struct term *chosen = type->terms;
+    for (const struct term *term = type->terms; term < type->terms + type->term_count; term++)
+        if (!term->type->basic && term->count == 1 &&
+            (!step.to || term->type->size > step.to->size)) {
+            step = (struct term_jump){.to = term->type, .links = 1};
+            chosen = term;
+        }
+    for (const struct term *term = type->terms; term < chosen; term++)
         for (int i = 0; i < MEASURE_COUNT; i++)
-            point.in[i] += term->count * point_after(term->type).in[i];
-    }
+            step.start.in[i] += term->count * point_after(term->type).in[i];
     const struct term_jump *next = step.to ? &step.to->jump : NULL;
     return next && next->to && next->links == next->to->jump.links
                ? jump_further(jump_further(step))
@@ -195,6 +198,8 @@ static struct signature_hash hash_whole(const struct datatype *type, int64_t byt
 void signature_summarise(struct datatype *type)
 {
     type->jump = choose_jump(type);
+    if (!settings.check && type->recipe)
+        return;
     type->mixed_hash = EMPTY_HASH;
     for (const struct term *term = type->terms; term < type->terms + type->term_count; term++) {
         type->mixed_hash = hash_join(type->mixed_hash, hash_whole(term->type, term_bytes(term)));

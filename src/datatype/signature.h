@@ -21,7 +21,8 @@ int signature_walk(const struct datatype *type, int64_t offset, int64_t bytes,
                    signature_visitor *visit, void *context);
 
 /* A hash of the basic types in the first `bytes` of the stream. It is the same in every process,
- * however the type was built. */
+ * however the type was built. This and the next are only for `mpiexec --check`: without it, derived
+ * types do not note what they need. */
 uint64_t signature_hash(const struct datatype *type, int64_t bytes);
 
 static inline bool signature_has_packed(const struct datatype *type)

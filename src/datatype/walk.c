@@ -13,15 +13,16 @@ static struct strip_range descend(struct strip_range *range)
     const struct layout_jump *jump = &strip->inner->jump;
     int64_t index = range->offset / strip->bytes, offset = range->offset % strip->bytes;
     /* Wraps around, like the addresses that it is added to. */
-    uint64_t item = (uint64_t)range->base + strip->displacement + (uint64_t)index * strip->stride;
+    uint64_t item = (uint64_t)range->base + strip_item_displacement(strip, range->places, index);
     struct strip_range head;
     if (jump->to && offset >= jump->start &&
         range->bytes <= jump->to->bytes - (offset - jump->start)) {
-        head =
-            (struct strip_range){jump->to, (int64_t)(item + jump->base), offset - jump->start, 0};
+        head = (struct strip_range){jump->to, (int64_t)(item + jump->base), offset - jump->start, 0,
+                                    NULL};
     } else {
         const struct entry *entry = layout_find(strip->inner, offset);
-        head = (struct strip_range){&entry->strip, (int64_t)item, offset - entry->start, 0};
+        head = (struct strip_range){&entry->strip, (int64_t)item, offset - entry->start, 0,
+                                    strip->inner->places};
     }
     head.bytes = min64(range->bytes, head.strip->count * head.strip->bytes - head.offset);
     range->offset += head.bytes;

@@ -11,11 +11,12 @@ static void update_range(const struct access *access, int64_t offset, int64_t by
         update_apply(&access->update, address_plus(target->base, offset), operand, result, bytes);
         return;
     }
-    _Alignas(CACHE_LINE) char chunk[ACCESS_CHUNK_BYTES];
-    datatype_pack(target->type, target->base, offset, chunk, bytes);
-    update_apply(&access->update, chunk, operand, result, bytes);
-    if (access->update.action != UPDATE_NO_OP)
-        datatype_unpack(target->type, target->base, offset, chunk, bytes);
+    if (result)
+        payload_read(target, offset, result, bytes);
+    if (access->update.action == UPDATE_REPLACE)
+        payload_write(target, offset, operand, bytes);
+    else if (access->update.action == UPDATE_COMBINE)
+        op_apply_packed(access->update.kernel, target->type, target->base, offset, operand, bytes);
 }
 
 static void accumulate_in_chunks(const struct access *access)

@@ -57,6 +57,15 @@ static void test_overflow(void)
     CHECK_ERROR(MPI_Type_create_hvector_c(big, 1, 0, MPI_INT, &type), MPI_ERR_ARG);
     CHECK_ERROR(MPI_Type_create_hindexed_block_c(2, 1, (MPI_Count[]){-big, big}, MPI_INT, &type),
                 MPI_ERR_ARG);
+    const MPI_Count near[] = {0, 5}, far[] = {0, big}, unequal[] = {1, 2}, huge[] = {big, big};
+    CHECK_ERROR(MPI_Type_create_indexed_block_c(2, 1, far, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_indexed_c(2, unequal, far, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_indexed_c(2, far, near, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_indexed_c(2, huge, near, MPI_CHAR, &type), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_create_hindexed_c(2, far, near, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(
+        MPI_Type_create_hindexed_c(2, unequal, (MPI_Count[]){0, INT64_MAX - 5}, MPI_INT, &type),
+        MPI_ERR_ARG);
     CHECK_ERROR(MPI_Type_create_resized_c(MPI_INT, big, big, &type), MPI_ERR_ARG);
     CHECK_ERROR(MPI_Type_create_subarray_c(3, sizes, ones, ones, MPI_ORDER_C, MPI_INT, &type),
                 MPI_ERR_ARG);

@@ -96,6 +96,14 @@ static void model_free(struct model *model)
         at, sizeof(c_type), _Alignof(c_type), handle                                               \
     }
 
+static struct model basic_model(struct map_entry entry)
+{
+    struct model model = {.type = datatype_predefined(entry.type)};
+    add_entry(&model, entry);
+    find_bounds(&model);
+    return model;
+}
+
 static struct model random_predefined(void)
 {
     static const struct {
@@ -129,28 +137,37 @@ static struct recipe *new_recipe(int combiner, int64_t numbers, int64_t types)
 static struct recipe *random_vector(struct model *model, const struct model *old, bool in_bytes)
 {
     struct recipe *recipe = new_recipe(in_bytes ? MPI_COMBINER_HVECTOR : MPI_COMBINER_VECTOR, 3, 1);
-    int64_t count = recipe->numbers[0] = between(0, 6), length = recipe->numbers[1] = between(1, 3);
-    int64_t stride = recipe->numbers[2] = in_bytes ? between(-40, 120) : between(-3, 5);
+    bool is_large = old->length < 3 && between(0, 2) == 0;
+    int64_t count = recipe->numbers[0] = between(0, is_large ? 40 : 6);
+    int64_t length = recipe->numbers[1] =
+        between(1, is_large ? 1 + 600 / (1 + count * count / 8) : 3);
+    int64_t stride = in_bytes ? between(-40, 120) : between(-3, 5);
+    if (is_large)
+        stride = (length + between(0, 12)) * (in_bytes ? extent_of(old) : 1);
+    recipe->numbers[2] = stride;
     for (int64_t i = 0; i < count; i++)
         add_copies(model, old, i * stride * (in_bytes ? 1 : extent_of(old)), length);
     return recipe;
 }
 
-/* Long lists, and those with neighbours or a constant step, take ways of their own. */
+/* Long lists take ways of their own, and so do those of one type, with equal or long blocks, with
+ * neighbours or with a constant step. */
 static struct recipe *random_list(struct model *model, const struct model olds[2], int combiner)
 {
     bool is_struct = combiner == MPI_COMBINER_STRUCT;
     bool one_length =
         combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
     bool in_elements = combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_INDEXED_BLOCK;
-    int64_t count = olds[0].length < 9 && between(0, 2) == 0 ? between(17, 40) : between(0, 5);
+    int64_t count = olds[0].length < 9 && between(0, 1) == 0 ? between(15, 70) : between(0, 5);
     int64_t lengths = one_length ? 1 : count, style = between(0, 3), at = between(-2, 2);
     struct recipe *recipe = new_recipe(combiner, 1 + lengths + count, is_struct ? count : 1);
     recipe->numbers[0] = count;
+    int64_t longest = olds[0].length < 3 && between(0, 2) == 0 ? 15 : 3, others = between(0, 2);
+    bool are_equal = between(0, 3) == 0;
     for (int64_t i = 0; i < lengths; i++)
-        recipe->numbers[1 + i] = between(0, 3);
+        recipe->numbers[1 + i] = are_equal && i > 0 ? recipe->numbers[1] : between(0, longest);
     for (int64_t i = 0; i < count; i++) {
-        const struct model *old = &olds[is_struct ? between(0, 1) : 0];
+        const struct model *old = &olds[is_struct && others ? between(0, 1) : 0];
         int64_t length = recipe->numbers[one_length ? 1 : 1 + i];
         recipe->types[is_struct ? i : 0] = old->type;
         recipe->numbers[1 + lengths + i] = at;
@@ -263,6 +280,36 @@ static struct model random_model(int depth)
     find_bounds(&model);
     model_free(&olds[0]);
     model_free(&olds[1]);
+    return model;
+}
+
+/* These two free the old model. */
+static struct model hvector_of(struct model old, int64_t count, int64_t length, int64_t stride)
+{
+    struct recipe *recipe = new_recipe(MPI_COMBINER_HVECTOR, 3, 1);
+    memcpy(recipe->numbers, (int64_t[]){count, length, stride}, 3 * sizeof(int64_t));
+    recipe->types[0] = old.type;
+    struct model model = {0};
+    for (int64_t i = 0; i < count; i++)
+        add_copies(&model, &old, i * stride, length);
+    assert_int_equal(datatype_create(recipe, &model.type), MPI_SUCCESS);
+    find_bounds(&model);
+    model_free(&old);
+    return model;
+}
+
+static struct model resized(struct model old, int64_t extent)
+{
+    struct recipe *recipe = new_recipe(MPI_COMBINER_RESIZED, 2, 1);
+    recipe->numbers[0] = 0;
+    recipe->numbers[1] = extent;
+    recipe->types[0] = old.type;
+    struct model model = {0};
+    add_copies(&model, &old, 0, 1);
+    set_markers(&model, 0, extent);
+    assert_int_equal(datatype_create(recipe, &model.type), MPI_SUCCESS);
+    find_bounds(&model);
+    model_free(&old);
     return model;
 }
 

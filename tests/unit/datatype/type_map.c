@@ -1,5 +1,6 @@
 /* Everything that a datatype does, against the flat type map of model.h. */
 #include "datatype/external.h"
+#include "datatype/op.h"
 
 #include "model.h"
 
@@ -21,14 +22,10 @@ static unsigned char *random_bytes(size_t bytes)
     return memory;
 }
 
-static struct sample random_sample(void)
+static struct sample sample_of(struct model one, int64_t count)
 {
-    struct sample sample = {.one = random_model((int)between(0, 4))};
-    if (!sample.one.marked && between(0, 9) == 0)
-        sample.one = grow_in_a_loop(sample.one, between(1, 100));
-    bool small = sample.one.size < 100 && llabs(extent_of(&sample.one)) < 200;
-    add_copies(&sample.all, &sample.one, 0,
-               small && between(0, 3) == 0 ? between(4, 150) : between(1, 3));
+    struct sample sample = {.one = one};
+    add_copies(&sample.all, &sample.one, 0, count);
     find_bounds(&sample.all);
     sample.places = memory_zeroed(sample.all.size + 1, sizeof *sample.places);
     for (int64_t i = 0, at = 0; i < sample.all.length; i++)
@@ -37,6 +34,26 @@ static struct sample random_sample(void)
     sample.span = sample.all.true_ub - sample.all.true_lb;
     sample.memory = random_bytes(sample.span);
     return sample;
+}
+
+/* Neighbouring columns of a matrix. */
+static struct sample random_columns(void)
+{
+    struct model element = random_predefined();
+    int64_t extent = extent_of(&element), width = between(1, 70);
+    struct model column = hvector_of(element, between(1, 40), 1, width * extent);
+    return sample_of(resized(column, extent), between(1, width));
+}
+
+static struct sample random_sample(void)
+{
+    if (between(0, 19) == 0)
+        return random_columns();
+    struct model one = random_model((int)between(0, 4));
+    if (!one.marked && between(0, 9) == 0)
+        one = grow_in_a_loop(one, between(1, 100));
+    bool small = one.size < 100 && llabs(extent_of(&one)) < 200;
+    return sample_of(one, small && between(0, 3) == 0 ? between(4, 150) : between(1, 3));
 }
 
 static void sample_free(struct sample *sample)
@@ -138,19 +155,67 @@ static void check_unpack(struct sample *sample)
     free(expected);
 }
 
+static void check_copy_between(const struct sample *to, const struct sample *from)
+{
+    if (has_overlap(to))
+        return;
+    int64_t bytes = min64(from->all.size, to->all.size);
+    bytes -= between(0, 1) * between(0, bytes);
+    unsigned char *expected = memory_copy(to->memory, to->span);
+    for (int64_t i = 0; i < bytes; i++)
+        expected[index_of(to, i)] = from->memory[index_of(from, i)];
+    datatype_copy(base_of(to), to->one.type, base_of(from), from->one.type, bytes);
+    assert_int_equal(memcmp(to->memory, expected, to->span), 0);
+    free(expected);
+}
+
 static void check_copy(struct sample *from)
 {
-    struct sample to = random_sample();
-    if (!has_overlap(&to)) {
-        int64_t bytes = min64(from->all.size, to.all.size);
-        unsigned char *expected = memory_copy(to.memory, to.span);
-        for (int64_t i = 0; i < bytes; i++)
-            expected[index_of(&to, i)] = from->memory[index_of(from, i)];
-        datatype_copy(base_of(&to), to.one.type, base_of(from), from->one.type, bytes);
-        assert_int_equal(memcmp(to.memory, expected, to.span), 0);
-        free(expected);
+    struct sample other = random_sample(), same = *from;
+    check_copy_between(&other, from);
+    sample_free(&other);
+    same.memory = random_bytes(same.span);
+    check_copy_between(&same, from);
+    free(same.memory);
+}
+
+/* Not commutative, and blind to the type: each byte becomes left + 3 * right. */
+static int64_t kernel_element_bytes;
+static void mixing_kernel(void *out, const void *left, const void *right, int64_t count)
+{
+    for (int64_t i = 0; i < count * kernel_element_bytes; i++)
+        ((uint8_t *)out)[i] = ((const uint8_t *)left)[i] + 3 * ((const uint8_t *)right)[i];
+}
+
+static void check_apply(struct sample *sample)
+{
+    const struct datatype *type = sample->one.type;
+    if (!type->uniform || type->size == 0 || has_overlap(sample))
+        return;
+    kernel_element_bytes = type->uniform->extent;
+    int64_t each = type->uniform->size, elements = sample->all.size / each;
+    int64_t first = between(0, 1) * between(0, elements - 1) * each;
+    int64_t end = sample->all.size - between(0, 1) * between(0, elements - 1 - first / each) * each;
+    unsigned char *packed = random_bytes(end),
+                  *expected = memory_copy(sample->memory, sample->span);
+    for (int64_t i = first; i < end; i++)
+        expected[index_of(sample, i)] = packed[i] + 3 * expected[index_of(sample, i)];
+    op_apply_packed(mixing_kernel, type, base_of(sample), first, packed + first, end - first);
+    assert_int_equal(memcmp(sample->memory, expected, sample->span), 0);
+    free(packed);
+    free(expected);
+}
+
+/* Collective I/O divides a file into grains by these bits. */
+static void check_edges(struct sample *sample)
+{
+    uint64_t bits = strip_edge_bits(&sample->one.type->shape.strip), finer = (bits & -bits) - 1;
+    for (int64_t i = 0, size = sample->one.size; i < size; i++) {
+        if (i == 0 || sample->places[i] != sample->places[i - 1] + 1)
+            assert_int_equal(sample->places[i] & finer, 0);
+        if (i == size - 1 || sample->places[i + 1] != sample->places[i] + 1)
+            assert_int_equal((sample->places[i] + 1) & finer, 0);
     }
-    sample_free(&to);
 }
 
 static void check_fragments(struct sample *sample)
@@ -248,6 +313,101 @@ UNIT_TEST(copying_follows_both_types)
     for_each_sample(check_copy);
 }
 
+/* Of one or two dimensions, with sizes that often agree or divide each other. */
+static struct sample random_array(void)
+{
+    int64_t length = INT64_C(1) << between(0, 7), rows = between(0, 1) ? 70 : 5,
+            stride = 16 * length + 16 * between(0, 1);
+    struct model element = basic_model((struct map_entry)ENTRY(0, int, MPI_INT));
+    struct model plane = hvector_of(element, rows, length, stride);
+    return sample_of(hvector_of(plane, between(1, 3), 1, (rows + between(0, 1)) * stride),
+                     between(1, 2));
+}
+
+UNIT_TEST(copying_between_arrays_follows_both)
+{
+    seed = 1;
+    for (int i = 0; i < 400; i++) {
+        struct sample to = random_array(), from = random_array();
+        check_copy_between(&to, &from);
+        sample_free(&to);
+        sample_free(&from);
+    }
+}
+
+UNIT_TEST(every_size_of_run_is_copied)
+{
+    seed = 1;
+    for (int64_t bytes = 1; bytes < 2100; bytes += bytes < 200 ? 1 : 61) {
+        struct model byte = basic_model((struct map_entry)ENTRY(0, char, MPI_CHAR));
+        struct sample sample =
+            sample_of(hvector_of(byte, bytes < 70 ? 39 : 5, bytes, bytes + 67), 1);
+        check_pack(&sample);
+        check_unpack(&sample);
+        sample_free(&sample);
+    }
+}
+
+UNIT_TEST(an_operation_changes_its_range_and_nothing_else)
+{
+    for_each_sample(check_apply);
+}
+
+UNIT_TEST(no_run_has_an_edge_finer_than_the_layout_says)
+{
+    for_each_sample(check_edges);
+}
+
+/* Of 100 blocks of doubles: block i has 1 + i % `lengths` elements, and `gap` gives what follows.
+ */
+static struct datatype *indexed(int64_t lengths, int64_t (*gap)(int64_t))
+{
+    enum { COUNT = 100 };
+    struct recipe *recipe = new_recipe(MPI_COMBINER_INDEXED, 1 + 2 * COUNT, 1);
+    recipe->numbers[0] = COUNT;
+    recipe->types[0] = datatype_predefined(MPI_DOUBLE);
+    for (int64_t i = 0, at = 0; i < COUNT; i++) {
+        recipe->numbers[1 + COUNT + i] = at;
+        at += (recipe->numbers[1 + i] = 1 + i % lengths) + gap(i);
+    }
+    struct datatype *type;
+    assert_int_equal(datatype_create(recipe, &type), MPI_SUCCESS);
+    return type;
+}
+
+static int64_t even_gap(int64_t i)
+{
+    (void)i;
+    return 2;
+}
+
+static int64_t uneven_gap(int64_t i)
+{
+    return 1 + i % 3;
+}
+
+static int64_t rare_gap(int64_t i)
+{
+    return i == 10 || i == 70;
+}
+
+UNIT_TEST(a_list_gets_the_simplest_layout)
+{
+    struct datatype *regular = indexed(1, even_gap), *cells = indexed(1, uneven_gap),
+                    *short_blocks = indexed(3, even_gap), *long_blocks = indexed(40, even_gap),
+                    *neighbours = indexed(1, rare_gap);
+    assert_null(regular->shape.strip.inner);
+    assert_ptr_equal(cells->shape.strip.inner->places, cells->recipe->numbers + 101);
+    assert_int_equal(short_blocks->shape.strip.inner->run_count, short_blocks->basic_count);
+    assert_int_equal(long_blocks->shape.strip.inner->length, 100);
+    assert_int_equal(neighbours->shape.strip.inner->length, 3);
+    datatype_release(regular);
+    datatype_release(cells);
+    datatype_release(short_blocks);
+    datatype_release(long_blocks);
+    datatype_release(neighbours);
+}
+
 UNIT_TEST(fragments_cover_the_range_and_are_merged)
 {
     for_each_sample(check_fragments);
@@ -297,6 +457,11 @@ int main(void)
         cmocka_unit_test(packing_resumes_at_any_byte),
         cmocka_unit_test(unpacking_writes_its_range_and_nothing_else),
         cmocka_unit_test(copying_follows_both_types),
+        cmocka_unit_test(copying_between_arrays_follows_both),
+        cmocka_unit_test(every_size_of_run_is_copied),
+        cmocka_unit_test(an_operation_changes_its_range_and_nothing_else),
+        cmocka_unit_test(no_run_has_an_edge_finer_than_the_layout_says),
+        cmocka_unit_test(a_list_gets_the_simplest_layout),
         cmocka_unit_test(fragments_cover_the_range_and_are_merged),
         cmocka_unit_test(elements_are_counted_and_walked),
         cmocka_unit_test(external32_is_big_endian),
