@@ -4,8 +4,6 @@ Prints a table, and writes a result file and plots. docs/performance.md describe
 """
 from __future__ import annotations
 
-from __future__ import annotations
-
 import argparse
 import datetime
 import math
@@ -16,15 +14,15 @@ import time
 from pathlib import Path
 
 from driver import machine
-from driver.cases import EFFORTS, GROUPS, Plan, cases_of
+from driver.cases import EFFORTS, GROUPS, HEARTH_ONLY, Plan, cases_of
 from driver.mpis import HEARTH, PEER_NAMES, Mpi, find_peers, hearth_and_variants
 from driver.plots import write_plots
-from driver.programs import Unusable
+from driver.programs import Unusable, execute
 from driver.results import Results, load
 from driver.rounds import Bench
 from driver.tables import markdown_table, text_table
 
-QUICK_SECONDS = 88
+QUICK_SECONDS, SECONDS_TO_PROBE = 88, 300
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -33,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--hearth", type=Path, default="build", metavar="PREFIX",
                         help="Hearth's build folder or installation (default: build)")
     parser.add_argument("--out", type=Path, default="build/bench", metavar="FOLDER",
-                        help="where results.json and plots/ go (default: build/bench)")
+                        help="where results.json, probed.machine and plots/ go (default: build/bench)")
     parser.add_argument("--effort", choices=EFFORTS, default="full",
                         help="quick takes about 90 s; smoke only shows that everything runs")
     parser.add_argument("--rounds", type=int, help="turns of each MPI at each case (default: 7, or 3 if quick)")
@@ -75,11 +73,21 @@ def enrol_all(bench: Bench, arguments: argparse.Namespace, groups: list[str]) ->
             except Unusable as error:
                 raise Unusable(f"Hearth in {arguments.hearth} does not run: {error}; run `make`") from error
     bench.results.mpis[HEARTH].update(item for item in os.environ.items() if item[0].startswith("HEARTH_"))
+    if set(groups) <= set(HEARTH_ONLY):
+        return
     for peer in chosen_peers(bench, arguments.peers):
         try:
             bench.enrol(peer)
         except Unusable as error:
             bench.report(f"{peer.name} is left out: {error}")
+
+
+def probe_machine(bench: Bench, prefix: Path) -> None:
+    outcome = execute([f"{prefix}/bin/hearth", "probe", "--machine-file"], {}, SECONDS_TO_PROBE)
+    if outcome.problem:
+        bench.report(f"The machine was not probed: {outcome.problem}")
+    else:
+        bench.results.machine_file = outcome.output
 
 
 def measure(arguments: argparse.Namespace) -> tuple[Results, bool]:
@@ -96,6 +104,7 @@ def measure(arguments: argparse.Namespace) -> tuple[Results, bool]:
         bench = Bench(plan, cpus, out / "programs", Path(scratch), results)
         enrol_all(bench, arguments, groups)
         try:
+            probe_machine(bench, arguments.hearth.resolve())
             bench.measure(cases_of(plan, groups), arguments.rounds or plan.pick(1, 3, 7), deadline)
         except KeyboardInterrupt:
             bench.report("The run was interrupted.")
@@ -113,6 +122,8 @@ def main() -> int:
                 if row.case.group in arguments.groups or not arguments.groups]
         print((markdown_table if arguments.markdown else text_table)(results, rows), flush=True)
         write_plots(rows, arguments.markdown or arguments.out / "plots")
+        if results.machine_file and not arguments.markdown:
+            (arguments.out / "probed.machine").write_text(results.machine_file, encoding="utf-8")
     except (OSError, ValueError, Unusable) as error:
         sys.exit(f"bench: {error}")
     return 0 if is_whole else 1

@@ -71,3 +71,11 @@ void sample_case(const struct sampler *sampler, const struct request *request,
     for (int i = 0; i < SAMPLES && sampler->process == 0; i++)
         sample_print(request, values[i], bounces[i], bounces[i + 1]);
 }
+
+void sample_once(const struct sampler *sampler, const struct request *request,
+                 int operations_per_round)
+{
+    double value = sampler->time_rounds(1) * 1e6 / operations_per_round;
+    if (sampler->process == 0)
+        sample_print(request, value, 0, 0);
+}

@@ -37,6 +37,10 @@ void sample_print(const struct request *request, double value, double before, do
 void sample_case(const struct sampler *sampler, const struct request *request,
                  int operations_per_round);
 
+/* The same for a single round, with no warm-up. */
+void sample_once(const struct sampler *sampler, const struct request *request,
+                 int operations_per_round);
+
 /* Spins, but lets the other side run if it turns out to share this core. */
 static inline void await_count(atomic_long *counter, long wanted)
 {

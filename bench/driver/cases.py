@@ -2,10 +2,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable, Iterable, Iterator, TypeVar
+from typing import Callable, Iterable, Iterator, NamedTuple, TypeVar
 
 KIB, MIB = 1 << 10, 1 << 20
 EFFORTS = ("smoke", "quick", "full")
+HEARTH_ONLY = ("sweep", "relatives")  # groups that hold Hearth against itself
 T = TypeVar("T")
 
 
@@ -66,6 +67,11 @@ class Plan:
         return sorted(self.pick([0, 8, 3001, 64 * KIB], quick, [0, *powers, *between]))
 
 
+def fits_memory(workload: str, size: int, ranks: int) -> bool:
+    has_block_per_rank = workload.startswith(("allgather", "alltoall", "gather", "scatter", "transpose"))
+    return not has_block_per_rank or size * ranks ** 2 <= 1024 * MIB
+
+
 def latency(plan: Plan) -> Iterable[Case]:
     return (Case("latency", "pingpong", size) for size in plan.message_sizes)
 
@@ -94,7 +100,7 @@ def collectives(plan: Plan) -> Iterator[Case]:
         yield from (Case("collectives", workload, size) for size in sizes)
         for size in plan.pick([8], [8, 64 * KIB] if workload == "allreduce" else [8], [8, 64 * KIB]):
             yield from (Case("collectives", workload, size, ranks) for ranks in plan.rank_counts
-                        if not workload.startswith(("allgather", "alltoall")) or size * ranks ** 2 <= 1024 * MIB)
+                        if fits_memory(workload, size, ranks))
 
 
 def rma(plan: Plan) -> Iterator[Case]:
@@ -120,6 +126,66 @@ def threads(plan: Plan) -> Iterator[Case]:
             yield Case("threads", "one_comm", size, 1, count)
 
 
+# The sizes of each application pattern. The first is its headline, and the only one in a shorter run.
+PATTERNS = {
+    "cg_step": [384, 8 * KIB], "shifts": [12000, 1500], "sendrecv": [6000, 100], "halo_box": [KIB, 24000],
+    "neighbor_box": [2000], "sparse_exchange": [200], "task_farm": [2000], "polled_updates": [KIB],
+    "offsets": [8], "alltoallv_uneven": [200, 30000], "allgatherv_uneven": [100, 30000], "transpose": [8 * KIB],
+    "particles": [100000], "indexed_once": [10000], "sendrecv_cold": [30000, 500000], "alloc_once": [300000],
+    "comm_once": [8], "window_once": [KIB], "put_pscw": [4 * KIB, 128 * KIB], "tiles": [2 * KIB],
+}
+
+
+def patterns(plan: Plan) -> Iterable[Case]:
+    counts = sorted(set(plan.pick([2, 3], [2, 8, plan.cores], [2, 8, plan.cores])) - {1})
+    return (Case("patterns", workload, size, ranks) for ranks in counts for workload, sizes in PATTERNS.items()
+            for size in plan.pick(sizes[:1], sizes[:1], sizes) if fits_memory(workload, size, ranks))
+
+
+def sweep(plan: Plan) -> Iterator[Case]:
+    """Sizes so close together that a change of protocol shows as a step."""
+    per_doubling, doublings = plan.pick((1, 2), (2, 17), (4, 19))
+    sizes = sorted({8 * round(2 ** (step / per_doubling)) for step in range(doublings * per_doubling + 1)})
+    of_all = ["sendrecv", "allreduce", "bcast", "allgather", "alltoall", "alltoallv"]
+    of_pairs = ["pingpong", "stream", "halo_columns", "reduce", "gatherv", "scatterv", "allgatherv", "put_fence",
+                "accumulate_flush"]
+    for workload in plan.pick(of_all, ["pingpong", "stream", *of_all], of_pairs + of_all):
+        yield from (Case("sweep", workload, size) for size in sizes)
+    for workload in plan.pick([], [], of_all):
+        ranks = max(plan.cores, 4)
+        yield from (Case("sweep", workload, size, ranks) for size in sizes
+                    if size <= MIB and fits_memory(workload, size, ranks))
+
+
+class Guideline(NamedTuple):
+    """With a core for each rank, `workload` should take at most `limit` times as long as its relative."""
+    workload: str
+    relative: str
+    size: int
+    limit: float
+
+    def cases(self, ranks: int) -> list[Case]:
+        return [Case("relatives", workload, self.size, ranks) for workload in (self.workload, self.relative)]
+
+
+GUIDELINES = [
+    Guideline("gatherv", "gather", 8, 2), Guideline("scatterv", "scatter", 8, 2),
+    Guideline("allgatherv", "allgather", 8, 1.5), Guideline("alltoallv", "alltoall", 8, 2.5),
+    Guideline("offsets", "allreduce", 8, 3), Guideline("iallreduce", "allreduce", 8, 1.5),
+    *(Guideline("allreduce", "allreduce_by_hand", size, 1) for size in (4 * KIB, 16 * KIB, 64 * KIB, MIB)),
+    *(Guideline("alltoall", "alltoall_by_hand", size, 1) for size in (8, KIB)),
+    Guideline("first_contact", "alltoall_by_hand", 8, 40), Guideline("halo_box", "halo_faces", 8, 5),
+    Guideline("neighbor_box", "halo_box", 8, 1), Guideline("alloc_once", "sendrecv", 4 * KIB, 1.5),
+]
+
+
+def relatives(plan: Plan) -> Iterable[Case]:
+    """On powers of two from 8, which give a grid of three dimensions. 4 KiB can be halved for 512 ranks."""
+    counts = [ranks for ranks in (8, 32, 64, 128, 256, 512) if ranks <= max(plan.cores, 8)]
+    return (case for ranks in plan.pick([8], counts[-1:], counts) for guideline in GUIDELINES
+            for case in guideline.cases(ranks))
+
+
 def io(plan: Plan) -> Iterable[Case]:
     """The cases that bench/io.c prints. The size is that of its cube of doubles."""
     edge = plan.pick(16, 128, 256)
@@ -142,7 +208,8 @@ def memory(plan: Plan) -> Iterable[Case]:
 
 GROUPS: dict[str, Callable[[Plan], Iterable[Case]]] = {
     group.__name__: group
-    for group in (latency, bandwidth, rate, halo, collectives, rma, overlap, threads, io, startup, memory)}
+    for group in (latency, bandwidth, rate, halo, collectives, rma, overlap, threads, patterns, sweep, relatives, io,
+                  startup, memory)}
 
 # The rows of the short table, chosen by kind and not by result.
 HEADLINES = {
@@ -154,6 +221,10 @@ HEADLINES = {
 
 
 def is_headline(case: Case, cores: int) -> bool:
+    if case.group in HEARTH_ONLY:
+        return False
+    if case.group == "patterns":
+        return case.size in PATTERNS.get(case.workload, [])[:1] and case.ranks in (2, cores)
     if case.group in ("startup", "memory"):
         return case.ranks in (2, 16, 64, cores)
     if case.group == "io":

@@ -4,8 +4,6 @@ Every peer is held to shared memory and loopback, and is told to yield when it i
 """
 from __future__ import annotations
 
-from __future__ import annotations
-
 import os
 import shutil
 from dataclasses import dataclass, field, replace

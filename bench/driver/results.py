@@ -1,8 +1,6 @@
 """Samples, how they are compared, and the file that holds them."""
 from __future__ import annotations
 
-from __future__ import annotations
-
 import json
 import math
 import statistics
@@ -35,6 +33,7 @@ class Row:
     bounce: float
     medians: dict[str, float]
     fewest: int  # the samples of the MPI that has fewest
+    least: float  # Hearth's best sample, or 0
 
     @property
     def best_peer(self) -> str | None:
@@ -71,7 +70,7 @@ def compare(case: Case, samples: dict[str, list[Sample]], bounce: float = 0) -> 
     if not any(counts) and not bounce:  # the cores never kept still: show the figures, but no lead
         centre, kept = 0, {name: [sample.value for sample in taken] for name, taken in samples.items()}
     medians = {name: statistics.median(values) for name, values in kept.items() if values}
-    return Row(case, centre, medians, min(counts, default=0))
+    return Row(case, centre, medians, min(counts, default=0), min(kept.get(HEARTH, []), default=0))
 
 
 @dataclass
@@ -82,6 +81,7 @@ class Results:
     machine: dict[str, str]
     mpis: dict[str, dict[str, str]] = field(default_factory=dict)  # each one's version and settings
     problems: list[str] = field(default_factory=list)
+    machine_file: str = ""  # for the simulator; older files lack it
     samples: dict[Case, dict[str, list[Sample]]] = field(default_factory=dict)
 
     def rows(self, bounce: float = 0) -> list[Row]:
@@ -113,7 +113,7 @@ def load(path: Path) -> Results:
         if stored["version"] <= VERSION:
             results = Results(str(stored["date"]), str(stored["effort"]), int(stored["cores"]),
                               dict(stored["machine"]), {name: dict(facts) for name, facts in stored["mpis"].items()},
-                              list(map(str, stored["problems"])))
+                              list(map(str, stored["problems"])), str(stored.get("machine_file", "")))
             for entry in stored["cases"]:
                 counts = [int(entry[key]) for key in ("size", "ranks", "threads")]
                 if min(counts) < 0:

@@ -7,24 +7,27 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .cases import Case, Plan
+from .cases import HEARTH_ONLY, Case, Plan
 from .mpis import FLOOR, HEARTH, Mpi, c_compiler
 from .programs import Outcome, Unusable, build, execute
 from .results import Results, Sample, compare
 
 CASES_PER_LAUNCH = 48
 FLOOR_WORKLOADS = ("pingpong", "stream", "barrier")
-GROUPS_APART = ("overlap", "threads", "io", "startup", "memory")  # they need launches of their own
+GROUPS_APART = ("overlap", "threads", "io", "startup", "memory", *HEARTH_ONLY)  # each has its own launches
 
 
 def launches(cases: list[Case]) -> list[list[Case]]:
-    """Batches of cases that one job can run."""
-    alike: dict[object, list[Case]] = {}
+    """Batches of cases that one job can run. A sweep stays whole, since its neighbouring sizes are compared."""
+    alike: dict[object, list[list[Case]]] = {}
     for case in cases:
         kind = case.group if case.group in GROUPS_APART else ""
-        alike.setdefault((kind, case.ranks, case.threads > 1), []).append(case)
-    return [batch[at:at + CASES_PER_LAUNCH] for batch in alike.values()
-            for at in range(0, len(batch), CASES_PER_LAUNCH)]
+        alone = case.workload if case.group == "sweep" or case.workload == "first_contact" else ""
+        batches = alike.setdefault((kind, alone, case.ranks, case.threads > 1), [[]])
+        if len(batches[-1]) == CASES_PER_LAUNCH and not alone:
+            batches.append([])
+        batches[-1].append(case)
+    return [batch for batches in alike.values() for batch in batches]
 
 
 def samples_in(outcome: Outcome, case: Case) -> list[Sample]:
@@ -66,7 +69,8 @@ class Bench:
 
     def sample_seconds(self, case: Case) -> str:
         """Where cores are shared, a sample has to span several of the scheduler's time slices."""
-        return str(self.plan.pick(0.0001, 0.002, 0.005) * (1 if self.is_pinned(case) else 5))
+        seconds = self.plan.pick(0.0001, 0.002, 0.005) / (5 if case.group == "sweep" else 1)
+        return str(seconds * (1 if self.is_pinned(case) else 5))
 
     def program_for(self, mpi: Mpi, batch: list[Case]) -> list[str]:
         first = batch[0]
@@ -106,7 +110,7 @@ class Bench:
 
     def has_floor(self, case: Case) -> bool:
         return case.group == "startup" or (
-            case.workload in FLOOR_WORKLOADS and case.ranks == 2 and self.is_pinned(case))
+            case.workload in FLOOR_WORKLOADS and case.group != "sweep" and case.ranks == 2 and self.is_pinned(case))
 
     def record(self, name: str, batch: list[Case], outcome: Outcome) -> None:
         """A failure is blamed on the first case without a sample, which that MPI then leaves out."""
@@ -122,7 +126,9 @@ class Bench:
             self.report(f"{name} failed at {culprit.title}: {outcome.problem or 'it printed no sample'}")
 
     def take_turns(self, batch: list[Case], number: int) -> None:
-        mpis = [mpi for mpi in self.mpis if mpi.only_group in ("", batch[0].group)]
+        group = batch[0].group
+        mpis = [mpi for mpi in self.mpis
+                if mpi.only_group in ("", group) and (mpi.name == HEARTH or group not in HEARTH_ONLY)]
         first = number % len(mpis)  # no MPI always follows the same neighbour's clean-up
         for mpi in mpis[first:] + mpis[:first]:
             if cases := [case for case in batch if (mpi.name, case) not in self.failed]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 import re
 import statistics
 
-from .cases import Case, is_headline
+from .cases import Case, is_headline, size_name
+from .findings import CLIFF, cliffs_in, kinships_in, steps_in
 from .mpis import FLOOR, HEARTH
 from .results import Results, Row, is_peer
 
@@ -58,7 +59,7 @@ def heading(results: Results) -> list[str]:
             f"{results.effort} run of {results.date}.", "; ".join(versions) + "."]
 
 
-def summary(rows: list[Row]) -> str:
+def tally(rows: list[Row]) -> str:
     leads = [(row.lead, row.case.title) for row in rows if row.lead]
     if not leads:
         return f"{len(rows)} rows; none could be compared with a peer."
@@ -67,19 +68,51 @@ def summary(rows: list[Row]) -> str:
             f"({len(rows)} measured). Geometric mean {mean:.2f}x; least {min(leads)[0]:.2f}x, at {min(leads)[1]}.")
 
 
+def summary(rows: list[Row]) -> list[str]:
+    patterns = [row for row in rows if row.case.group == "patterns" and row.lead]
+    return [*(f"Patterns on {ranks} ranks: {tally([row for row in patterns if row.case.ranks == ranks])}"
+              for ranks in sorted({row.case.ranks for row in patterns})), tally(rows)]
+
+
+def cliff_lines(rows: list[Row]) -> list[str]:
+    steps = steps_in(rows)
+    if not steps:
+        return []
+    cliffs = cliffs_in(steps)
+    return [*(f"Cliff: {step.above.case.workload} on {step.above.case.ranks} ranks takes {figure(step.below, HEARTH)} "
+              f"µs at {size_name(step.below.case.size)} and {figure(step.above, HEARTH)} µs at "
+              f"{size_name(step.above.case.size)} ({step.height:.2f}x)." for step in cliffs),
+            f"Cliffs above {CLIFF}x: {len(cliffs)} in {len(steps)} steps of size; "
+            f"{sum(not step.is_comparable for step in steps)} steps lacked comparable samples."]
+
+
+def kinship_cells(results: Results, rows: list[Row]) -> list[list[str]]:
+    """The limits do not hold for ranks that share cores."""
+    lines = [[kin.row.case.title, figure(kin.row, HEARTH), kin.relative.case.workload, figure(kin.relative, HEARTH),
+              f"{'' if kin.is_comparable else '~'}{kin.ratio:.2f}x",
+              "-" if kin.row.case.ranks > results.cores else f"{'over ' * (kin.ratio > kin.limit)}{kin.limit:g}x"]
+             for kin in kinships_in(rows)]
+    return [["relatives (µs)", HEARTH, "relative", "its time", "ratio", "limit"], *lines] if lines else []
+
+
 def text_table(results: Results, rows: list[Row]) -> str:
     lines = heading(results)
-    for group in dict.fromkeys(row.case.group for row in rows):
+    groups = list(dict.fromkeys(row.case.group for row in rows))
+    for group in groups:
+        if group == "relatives" or (group == "sweep" and len(groups) > 1):  # that has a thousand rows
+            continue
         members = [row for row in rows if row.case.group == group]
         names = names_in(members)
         lines += ["", *aligned([[f"{group} ({unit_of(members[0].case)})", "bounce", *names, "lead"], *(
             [row.case.title, f"{row.bounce:.3f}" if row.bounce else "-", *(figure(row, name) for name in names),
              lead_of(row)] for row in members)])]
-    return "\n".join(map(printable, [*lines, "", *results.problems, summary(rows)]))
+    for part in (aligned(kinship_cells(results, rows)), cliff_lines(rows)):
+        lines += ["", *part] if part else []
+    return "\n".join(map(printable, [*lines, "", *results.problems, *summary(rows)]))
 
 
 def markdown_table(results: Results, rows: list[Row]) -> str:
-    """The headline rows, and every row that Hearth loses."""
+    """The headline rows, every row that Hearth loses, and the cliffs."""
     shown = [row for row in rows if is_headline(row.case, results.cores) or (row.lead or 1) < 1]
     names = [name for name in names_in(shown) if not name.startswith(f"{HEARTH}-")]
     cells = [["Case", "Unit", "Bounce", *names, "Lead"], ["---", "---", *["---:"] * (len(names) + 2)],
@@ -87,4 +120,4 @@ def markdown_table(results: Results, rows: list[Row]) -> str:
                 *(figure(row, name) for name in names), lead_of(row)] for row in shown)]
     table = ("| " + " | ".join(map(markdown_text, line)) + " |" for line in cells)
     return "\n".join([*map(markdown_text, heading(results)), "", *table, "",
-                      *map(markdown_text, [*results.problems, summary(rows)])])
+                      *map(markdown_text, [*results.problems, *cliff_lines(rows), *summary(rows)])])

@@ -48,10 +48,20 @@ int prepare_single(void)
     return 1;
 }
 
+int square_edge(void)
+{
+    size_t edge = 0;
+    while ((edge + 1) * (edge + 1) * sizeof(uint64_t) <= (size_t)bytes)
+        edge++;
+    return (int)edge;
+}
+
 static const struct workload *find_workload(const char *name)
 {
     const struct workload *lists[] = {message_workloads, collective_workloads, window_workloads,
-                                      overlap_workloads, thread_workloads};
+                                      overlap_workloads, thread_workloads,     stencil_workloads,
+                                      dynamic_workloads, datatype_workloads,   fresh_workloads,
+                                      relative_workloads};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         for (const struct workload *workload = lists[i]; workload->name; workload++)
             if (strcmp(workload->name, name) == 0)
@@ -87,7 +97,11 @@ static void run_case(const struct sampler *sampler, const char *text)
     } else {
         running = find_workload(request.workload);
         rounds_done = 0;
-        sample_case(sampler, &request, running->prepare());
+        int operations = running->prepare();
+        if (running->is_timed_once)
+            sample_once(sampler, &request, operations);
+        else
+            sample_case(sampler, &request, operations);
         if (running->finish)
             running->finish();
     }

@@ -13,11 +13,13 @@ struct workload {
     void (*step)(long round);
     void (*steps)(long first, long count); /* instead of step */
     void (*finish)(void);                  /* optional; `out` and `in` are freed for it */
+    bool is_timed_once; /* the first round is the sample, so it needs a job of its own */
 };
 
 /* Each list ends with an empty entry. */
 extern const struct workload message_workloads[], collective_workloads[], window_workloads[],
-    overlap_workloads[], thread_workloads[];
+    overlap_workloads[], thread_workloads[], stencil_workloads[], dynamic_workloads[],
+    datatype_workloads[], fresh_workloads[], relative_workloads[];
 
 /* The case that is running. `left` and `right` are the neighbours in a ring of all ranks. */
 extern int rank, ranks, left, right, bytes, threads;
@@ -32,6 +34,9 @@ void make_buffers(int messages);
 /* A `prepare` for one message each way, and one operation per round. */
 int prepare_single(void);
 
+/* The edge of the largest square of 8-byte words that fits in a message. */
+int square_edge(void);
+
 /* Terms of a sum over all ranks in `out`, and the check of that sum in `in`. */
 void write_terms(long round);
 void check_sums(long round);
@@ -43,6 +48,12 @@ static inline void require(bool condition, const char *complaint)
 {
     if (!condition)
         give_up(complaint);
+}
+
+/* A count from half of `most` to `most`, which changes with `turn`. */
+static inline int varied(int most, long turn)
+{
+    return most - (int)(most * (turn % 5) / 8);
 }
 
 static inline char *message_at(char *buffer, int index)
