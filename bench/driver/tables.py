@@ -78,12 +78,12 @@ def cliff_lines(rows: list[Row]) -> list[str]:
     steps = steps_in(rows)
     if not steps:
         return []
-    cliffs = cliffs_in(steps)
+    cliffs, compared = cliffs_in(steps), sum(step.is_comparable for step in steps)
     return [*(f"Cliff: {step.above.case.workload} on {step.above.case.ranks} ranks takes {figure(step.below, HEARTH)} "
               f"µs at {size_name(step.below.case.size)} and {figure(step.above, HEARTH)} µs at "
               f"{size_name(step.above.case.size)} ({step.height:.2f}x)." for step in cliffs),
-            f"Cliffs above {CLIFF}x: {len(cliffs)} in {len(steps)} steps of size; "
-            f"{sum(not step.is_comparable for step in steps)} steps lacked comparable samples."]
+            f"Cliffs above {CLIFF}x: {len(cliffs)} in {compared} steps of size; "
+            f"{len(steps) - compared} more could not be compared."]
 
 
 def kinship_cells(results: Results, rows: list[Row]) -> list[list[str]]:
