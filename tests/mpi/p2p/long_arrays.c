@@ -1,5 +1,6 @@
 /* Finishing a long array of requests takes few calls, or calls that each look at few of them. */
 /* ranks: 1 */
+/* standard ABI only */
 #include "check.h"
 
 enum { COUNT = 300000 }; /* a scan for each request would take minutes */
