@@ -151,8 +151,8 @@ def sweep(plan: Plan) -> Iterator[Case]:
                 "accumulate_flush"]
     for workload in plan.pick(of_all, ["pingpong", "stream", *of_all], of_pairs + of_all):
         yield from (Case("sweep", workload, size) for size in sizes)
-    for workload in plan.pick([], [], of_all):
-        ranks = max(plan.cores, 4)
+    ranks = max(plan.cores, 4)
+    for workload in of_all if plan.effort == "full" else []:
         yield from (Case("sweep", workload, size, ranks) for size in sizes
                     if size <= MIB and fits_memory(workload, size, ranks))
 
