@@ -61,26 +61,50 @@ static int describe_listed_block(const struct data_names *names, const struct si
     return MPI_SUCCESS;
 }
 
-/* The fast path: one valid contiguous datatype. Returns false if a block needs a closer look. */
-static bool describe_contiguous_blocks(const struct side *side, int count, struct payload *list)
+/* The fast path: int arrays, and one valid contiguous datatype that is too small for them to
+ * overflow anything. Returns false if a block needs a closer look. */
+static bool describe_contiguous_blocks(const struct side *side, int count, struct blocks *blocks)
 {
-    struct datatype *type = side->type;
-    if (side->has_types || !side->buffer || side->buffer == MPI_IN_PLACE ||
-        !is_valid_data(side->buffer, 1, type) || !type->is_contiguous)
+    enum { MOST_BLOCKS = 1 << 15, MOST_ELEMENT_BYTES = 1 << 15 };
+    const struct datatype *type = side->type;
+    if (side->has_types || side->counts.width != sizeof(int) ||
+        side->displacements.width != sizeof(int) || side->buffer == MPI_IN_PLACE ||
+        !is_valid_data(side->buffer, 1, type) || !type->is_contiguous || type->size == 0 ||
+        count > MOST_BLOCKS || type->size > MOST_ELEMENT_BYTES || type->extent != type->size)
         return false;
-    const struct counts counts = side->counts, displacements = side->displacements;
+    const int *counts = side->counts.values, *displacements = side->displacements.values;
     const char *base = address_plus(side->buffer, type->true_lb);
-    int64_t size = type->size, extent = type->extent;
+    struct payload *list = blocks->list;
+    int64_t size = type->size, total = 0, most = 0, least = INT64_MAX;
+    int signs = 0;
     for (int i = 0; i < count; i++) {
-        int64_t elements = counts_at(counts, i), bytes, offset;
-        if (elements < 0 || __builtin_mul_overflow(elements, size, &bytes) ||
-            __builtin_mul_overflow(counts_at(displacements, i), extent, &offset))
-            return false;
-        list[i] = payload_of_bytes(address_plus(base, offset), bytes);
-        if ((uintptr_t)list[i].base < NEVER_MAPPED_BYTES)
-            return false;
+        int64_t bytes = counts[i] * size;
+        signs |= displacements[i];
+        list[i] = payload_of_bytes(address_plus(base, displacements[i] * size), bytes);
+        total += bytes;
+        most = max64(most, bytes);
+        least = min64(least, bytes);
     }
-    return true;
+    blocks->total = total;
+    blocks->longest = most;
+    blocks->has_empty = least == 0;
+    return least >= 0 && signs >= 0;
+}
+
+static NOINLINE int describe_any_blocks(const struct data_names *names, const struct side *side,
+                                        int count, struct blocks *blocks)
+{
+    memset(blocks->list, 0, count * sizeof *blocks->list);
+    blocks->total = blocks->longest = 0;
+    blocks->has_empty = false;
+    for (int i = 0; i < count; i++) {
+        TRY(describe_listed_block(names, side, i, &blocks->list[i]));
+        int64_t bytes = blocks->list[i].bytes;
+        blocks->total += min64(bytes, INT64_MAX - blocks->total); /* blocks may overlap */
+        blocks->longest = max64(blocks->longest, bytes);
+        blocks->has_empty |= bytes == 0;
+    }
+    return MPI_SUCCESS;
 }
 
 int blocks_from_list(const struct data_names *names, const struct side *side, int count,
@@ -92,13 +116,11 @@ int blocks_from_list(const struct data_names *names, const struct side *side, in
         return fail(MPI_ERR_ARG,
                     "an array that describes %s is a null pointer; it needs %d entries",
                     names->buffer, count);
-    blocks->list = memory_new(count * sizeof *blocks->list);
-    if (describe_contiguous_blocks(side, count, blocks->list))
-        return MPI_SUCCESS;
-    memset(blocks->list, 0, count * sizeof *blocks->list);
-    for (int i = 0; i < count; i++)
-        TRY(describe_listed_block(names, side, i, &blocks->list[i]));
-    return MPI_SUCCESS;
+    blocks->is_owned = !side->room || count > (int)LENGTH_OF(side->room->blocks);
+    blocks->list = blocks->is_owned ? memory_new(count * sizeof *blocks->list) : side->room->blocks;
+    return describe_contiguous_blocks(side, count, blocks)
+               ? MPI_SUCCESS
+               : describe_any_blocks(names, side, count, blocks);
 }
 
 int root_explain(const struct comm *comm, int root)

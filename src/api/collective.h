@@ -51,6 +51,11 @@ ALWAYS_INLINE int submit(const struct collective *call, struct form form)
     return MPI_SUCCESS;
 }
 
+/* A blocking call among a few ranks has its lists of blocks on the stack. */
+struct list_room {
+    struct payload blocks[32];
+};
+
 /* One side of a call, as the program gave it. Without `counts` and `displacements`, blocks of
  * `count` elements lie in a row. With `types`, each block has its own and displacements are in
  * bytes. */
@@ -61,7 +66,13 @@ struct side {
     bool is_listed, has_types;
     struct counts counts, displacements;
     const MPI_Datatype *types;
+    struct list_room *room; /* may be NULL */
 };
+
+ALWAYS_INLINE void offer_room(struct side *side, struct list_room *room, struct form form)
+{
+    side->room = form.kind == FORM_BLOCKING ? room : NULL;
+}
 
 static inline struct side regular(const void *buffer, int64_t count, struct datatype *type)
 {

@@ -17,9 +17,7 @@ ALWAYS_INLINE int describe_allgather(struct collective *call, const struct side 
         call->send.first = block_at(&call->receive, comm->rank);
     else
         TRY(describe_block(&send_names, send, &call->send));
-    call->bytes = receive->is_listed ? 0 : call->send.first.bytes;
-    for (int i = 0; receive->is_listed && i < comm->peer_count; i++)
-        call->bytes = max64(call->bytes, block_at(&call->receive, i).bytes);
+    call->bytes = receive->is_listed ? blocks_longest(&call->receive) : call->send.first.bytes;
     return MPI_SUCCESS;
 }
 
@@ -27,6 +25,8 @@ ALWAYS_INLINE int allgather(struct side send, struct side receive, struct comm *
                             struct form form)
 {
     struct collective call;
+    struct list_room room;
+    offer_room(&receive, &room, form);
     collective_init(&call, COLL_ALLGATHER, comm);
     call.in_place = is_in_place(comm, send.buffer);
     return submit_move(&call, describe_allgather(&call, &send, &receive), form);
@@ -48,6 +48,9 @@ ALWAYS_INLINE int alltoall(struct side send, struct side receive, struct comm *c
                            struct form form)
 {
     struct collective call;
+    struct list_room send_room, receive_room;
+    offer_room(&send, &send_room, form);
+    offer_room(&receive, &receive_room, form);
     collective_init(&call, receive.is_listed ? COLL_ALLTOALLV : COLL_ALLTOALL, comm);
     call.in_place = is_in_place(comm, send.buffer);
     return submit_move(&call, describe_alltoall(&call, &send, &receive), form);

@@ -25,6 +25,9 @@ static int exchange(enum neighbour_sending sending, struct side send, struct sid
                     struct comm *comm, struct form form)
 {
     struct collective call;
+    struct list_room send_room, receive_room;
+    offer_room(&send, &send_room, form);
+    offer_room(&receive, &receive_room, form);
     collective_init(&call, COLL_NEIGHBOURS, comm);
     return submit_move(&call, describe_neighbours(&call, sending, &send, &receive), form);
 }

@@ -46,6 +46,8 @@ ALWAYS_INLINE int gather(struct side send, struct side receive, int root, struct
                          struct form form)
 {
     struct collective call;
+    struct list_room room;
+    offer_room(&receive, &room, form);
     collective_init(&call, receive.is_listed ? COLL_GATHERV : COLL_GATHER, comm);
     call.root = root;
     int error = describe_rooted(&call, (struct end){&recv_names, &receive, &call.receive},
@@ -57,6 +59,8 @@ ALWAYS_INLINE int scatter(struct side send, struct side receive, int root, struc
                           struct form form)
 {
     struct collective call;
+    struct list_room room;
+    offer_room(&send, &room, form);
     collective_init(&call, send.is_listed ? COLL_SCATTERV : COLL_SCATTER, comm);
     call.root = root;
     int error = describe_rooted(&call, (struct end){&send_names, &send, &call.send},

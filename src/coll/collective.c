@@ -6,9 +6,10 @@ void collective_discard(const struct collective *call)
 {
     if (collective_reduces(call))
         free(call->share_starts);
-    if (call->send.list != call->receive.list)
+    if (blocks_are_owned(&call->send) && call->send.list != call->receive.list)
         free(call->send.list);
-    free(call->receive.list);
+    if (blocks_are_owned(&call->receive))
+        free(call->receive.list);
 }
 
 static void visit_types(const struct blocks *blocks, int listed, void (*visit)(struct datatype *))

@@ -29,8 +29,27 @@ enum collective_kind {
 struct blocks {
     struct payload first;
     int64_t stride;       /* from one block to the next; 0 if all partners have the same block */
-    struct payload *list; /* replaces the above. From malloc, and owned by the call. */
+    struct payload *list; /* replaces the above */
+    /* The rest is set only with a list. */
+    int64_t longest, total;
+    bool has_empty;
+    bool is_owned; /* by the call, and from malloc. Otherwise it lasts as long as the call. */
 };
+
+static inline bool blocks_are_owned(const struct blocks *blocks)
+{
+    return blocks->list && blocks->is_owned;
+}
+
+static inline int64_t blocks_longest(const struct blocks *blocks)
+{
+    return blocks->list ? blocks->longest : blocks->first.bytes;
+}
+
+static inline bool blocks_have_empty(const struct blocks *blocks)
+{
+    return blocks->list ? blocks->has_empty : blocks->first.bytes == 0;
+}
 
 static inline struct payload block_at(const struct blocks *blocks, int partner)
 {
@@ -69,6 +88,13 @@ struct collective {
     };
 };
 
+ALWAYS_INLINE void blocks_init(struct blocks *blocks)
+{
+    blocks->first = (struct payload){0};
+    blocks->stride = 0;
+    blocks->list = NULL;
+}
+
 /* Clears the other fields. An initialiser would use a string instruction, which starts slowly. */
 ALWAYS_INLINE void collective_init(struct collective *call, enum collective_kind kind,
                                    struct comm *comm)
@@ -77,8 +103,8 @@ ALWAYS_INLINE void collective_init(struct collective *call, enum collective_kind
     call->kind = kind;
     call->root = 0;
     call->bytes = 0;
-    call->send = (struct blocks){0};
-    call->receive = (struct blocks){0};
+    blocks_init(&call->send);
+    blocks_init(&call->receive);
     call->in_place = false;
     call->op = NULL;
     call->type = NULL;

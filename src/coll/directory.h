@@ -32,34 +32,17 @@ static inline bool swaps_payloads(const struct coll_run *run)
     return run->slots->size == 2 && is_exchange(run->call);
 }
 
-static inline int destination_count(const struct collective *call)
-{
-    if (is_among_neighbours(call))
-        return call->destination_count;
-    if (collective_is_all_to_one(call))
-        return call->comm->rank != call->root;
-    return collective_destinations(call).count;
-}
-
 /* Where the blocks start. They follow with no gaps, so that a sender can copy many at once. */
-static inline int64_t directory_bytes(const struct collective *call, bool is_padded)
+static inline int64_t directory_bytes(const struct irregular_plan *plan, bool is_padded)
 {
-    int64_t bytes = destination_count(call) * (int64_t)sizeof(struct directory_entry);
+    int64_t bytes = plan->destination_count * (int64_t)sizeof(struct directory_entry);
     return is_padded ? (int64_t)round_up(bytes, CACHE_LINE) : bytes;
 }
 
-/* MPI_PROC_NULL where nothing is to go. A rank's blocks for itself are copied directly. */
-ALWAYS_INLINE int destination_at(const struct collective *call, int index)
-{
-    int rank = is_among_neighbours(call)        ? call->destinations[index]
-               : collective_is_all_to_one(call) ? call->root
-                                                : index;
-    return rank == call->comm->rank ? MPI_PROC_NULL : rank;
-}
-
-/* Of the directory, and of the blocks up to `longest` that follow it. The directory is padded
- * unless all fit in one line. */
-int64_t directory_payload_bytes(const struct collective *call, int64_t longest);
+/* Enough for the directory, and for the blocks up to `longest` that follow it. The directory is
+ * padded unless all fit in one line. */
+int64_t directory_payload_bytes(const struct irregular_plan *plan, const struct collective *call,
+                                int64_t longest);
 
 void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan);
 

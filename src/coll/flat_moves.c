@@ -7,21 +7,22 @@
 
 enum phase { PUBLISHING, READING };
 
+/* What the loops over sources need, where no store can change it. */
 struct round {
-    int64_t chunk;
+    int64_t chunk, done;
     const int *order;
-    /* A block of `whole` bytes is one chunk, and goes to `base` plus a stride for each rank. */
-    char *base;
-    int64_t whole, stride;
+    char *const *bulk_areas;
+    struct blocks receive;
 };
 
 ALWAYS_INLINE struct round round_of(const struct coll_run *run, int64_t chunk)
 {
     const struct blocks *blocks = &run->call->receive;
-    bool is_simple = !blocks->list && !blocks->first.type && blocks->first.bytes <= chunk &&
-                     run->position.done == 0;
-    return (struct round){chunk, sources_order(run), blocks->first.base,
-                          is_simple ? blocks->first.bytes : -1, blocks->stride};
+    return (struct round){chunk,
+                          run->position.done,
+                          sources_order(run),
+                          run->slots->bulk_areas,
+                          {.first = blocks->first, .stride = blocks->stride, .list = blocks->list}};
 }
 
 ALWAYS_INLINE int rank_at(const void *context, int turn)
@@ -33,9 +34,11 @@ ALWAYS_INLINE const char *locate_chunk(struct coll_run *run, const void *context
                                        const struct flag_line *flag)
 {
     const struct round *round = context;
-    const char *from = flag_payload(flag, run->slots, rank_at(round, turn));
-    if (from != flag->data)
-        prefetch_payload(from, chunk_length(run, round->chunk, flag_total(flag)));
+    (void)run;
+    if (!flag_offset(flag))
+        return flag->data;
+    const char *from = round->bulk_areas[rank_at(round, turn)] + flag_offset(flag);
+    prefetch_payload(from, min64(round->chunk, flag_total(flag) - round->done));
     return from;
 }
 
@@ -45,8 +48,9 @@ ALWAYS_INLINE void read_chunk(struct coll_run *run, const void *context, int tur
     const struct round *round = context;
     int source = rank_at(round, turn);
     int64_t total = flag_total(flag);
-    if (likely(total == round->whole))
-        copy_any(address_plus(round->base, source * round->stride), from, total);
+    struct payload block = block_at(&round->receive, source);
+    if (likely(total == block.bytes && total <= round->chunk && !block.type && !round->done))
+        copy_any(block.base, from, total);
     else
         chunk_deliver(run, round->chunk, source, from, total);
 }

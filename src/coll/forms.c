@@ -84,7 +84,8 @@ static struct comm_collectives *collectives_of(struct comm *comm)
 
 static void discard_if_owner(const struct collective *call)
 {
-    if (unlikely(call->send.list || call->receive.list || call->kind == COLL_REDUCE_SCATTER))
+    if (unlikely(blocks_are_owned(&call->send) || blocks_are_owned(&call->receive) ||
+                 call->kind == COLL_REDUCE_SCATTER))
         collective_discard(call);
 }
 

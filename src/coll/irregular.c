@@ -45,9 +45,10 @@ static void send_by_message(struct coll_run *run, int rank, struct payload block
 NOINLINE static void send_long_blocks(struct coll_run *run, int64_t longest)
 {
     const struct collective *call = run->call;
-    int count = destination_count(call), first = is_among_neighbours(call) ? 0 : run->slots->rank;
+    const struct irregular_plan *plan = &run->slots->irregular;
+    int count = plan->destination_count, first = is_among_neighbours(call) ? 0 : run->slots->rank;
     for (int turn = 0; turn < count; turn++) {
-        int index = (first + turn) % count, rank = destination_at(call, index);
+        int index = (first + turn) % count, rank = plan->destinations[index];
         struct payload block = block_at(&call->send, index);
         if (block.bytes > longest && rank != MPI_PROC_NULL)
             send_by_message(run, rank, block);
@@ -79,7 +80,8 @@ ALWAYS_INLINE void add_block(const struct coll_run *run, struct joint_copy *join
     }
     if (room != address_plus(joint->to, joint->bytes) ||
         block.base != address_plus(joint->from, joint->bytes)) {
-        copy_jointly(run, *joint);
+        if (joint->bytes)
+            copy_jointly(run, *joint);
         *joint = (struct joint_copy){room, block.base, 0};
     }
     joint->bytes += block.bytes;
@@ -87,31 +89,30 @@ ALWAYS_INLINE void add_block(const struct coll_run *run, struct joint_copy *join
 
 static void fill(struct coll_run *run, char *payload, int64_t longest)
 {
-    const struct collective *call = run->call;
-    int count = destination_count(call);
-    char *room = payload + directory_bytes(call, run->slots->irregular.payload_bytes > CACHE_LINE);
+    const struct irregular_plan *plan = &run->slots->irregular;
+    const struct blocks send = run->call->send;
+    const int *destinations = plan->destinations;
+    char *room = payload + directory_bytes(plan, plan->payload_bytes > CACHE_LINE);
     struct joint_copy joint = {0};
-    bool has_messages = false;
-    for (int i = 0; i < count; i++) {
-        struct directory_entry *entry = (struct directory_entry *)payload + i;
-        struct payload block = block_at(&call->send, i);
-        int rank = entry->rank = destination_at(call, i);
-        int64_t bytes = rank == MPI_PROC_NULL ? 0 : block.bytes;
-        entry->bytes = bytes <= longest ? (int32_t)bytes : BY_MESSAGE;
-        if (bytes == 0)
+    struct directory_entry *entry = (struct directory_entry *)payload;
+    for (int i = 0, count = plan->destination_count; i < count; i++, entry++) {
+        struct payload block = block_at(&send, i);
+        int rank = entry->rank = destinations[i];
+        if (unlikely(rank == MPI_PROC_NULL || block.bytes > longest)) {
+            entry->bytes = rank == MPI_PROC_NULL ? 0 : BY_MESSAGE;
             continue;
-        if (bytes <= ENTRY_DATA_BYTES) {
-            payload_read(&block, 0, entry->data, bytes);
-        } else if (bytes <= longest) {
+        }
+        entry->bytes = (int32_t)block.bytes;
+        if (block.bytes > ENTRY_DATA_BYTES) {
             add_block(run, &joint, room, block);
             entry->offset = room - (char *)entry;
-            room += bytes;
-        } else {
-            has_messages = true;
+            room += block.bytes;
+        } else if (block.bytes > 0) {
+            payload_read(&block, 0, entry->data, block.bytes);
         }
     }
     copy_jointly(run, joint);
-    if (unlikely(has_messages))
+    if (unlikely(blocks_longest(&run->call->send) > longest))
         send_long_blocks(run, longest);
 }
 
@@ -132,7 +133,7 @@ NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
     plan->staging = heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(plan), node);
     if (unlikely(!plan->staging)) {
         longest = ENTRY_DATA_BYTES;
-        plan->payload_bytes = directory_payload_bytes(run->call, longest);
+        plan->payload_bytes = directory_payload_bytes(plan, run->call, longest);
         plan->is_kept = false;
         plan->staging =
             heap_require(heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(plan), node));
@@ -153,10 +154,10 @@ static char *reserve(struct coll_run *run, int64_t bytes, int place)
     return slots_reserve_for(run, bytes, collective_is_all_to_one(call) ? call->root : FOR_ALL);
 }
 
-static bool is_awaited_by(const struct collective *call, int index)
+static bool is_awaited_by(const struct coll_run *run, int index)
 {
-    return destination_at(call, index) != MPI_PROC_NULL &&
-           (is_among_neighbours(call) || block_at(&call->send, index).bytes > 0);
+    return run->slots->irregular.destinations[index] != MPI_PROC_NULL &&
+           (is_among_neighbours(run->call) || block_at(&run->call->send, index).bytes > 0);
 }
 
 /* Waking everyone is the quicker way to wake many, but most may have nothing to wait for here. */
@@ -166,14 +167,14 @@ static void wake_destinations(const struct coll_run *run, int count)
         return;
     int awaiting = 0;
     for (int i = 0; i < count; i++)
-        awaiting += is_awaited_by(run->call, i);
+        awaiting += is_awaited_by(run, i);
     if (awaiting > run->slots->size / 2 || swaps_payloads(run)) {
         slots_wake_all(run->slots);
         return;
     }
     for (int i = 0; i < count; i++)
-        if (is_awaited_by(run->call, i))
-            peer_wake(run->slots->group->members[destination_at(run->call, i)]);
+        if (is_awaited_by(run, i))
+            peer_wake(run->slots->group->members[run->slots->irregular.destinations[i]]);
 }
 
 static int place_for(const struct coll_run *run, int64_t bytes)
@@ -186,7 +187,7 @@ static int place_for(const struct coll_run *run, int64_t bytes)
 static bool publish(struct coll_run *run, struct irregular_plan *plan)
 {
     struct slots *slots = run->slots;
-    int count = destination_count(run->call), place = place_for(run, plan->payload_bytes);
+    int count = plan->destination_count, place = place_for(run, plan->payload_bytes);
     if (count == 0 && !swaps_payloads(run)) /* even so, it must not run too far ahead */
         return (!is_among_neighbours(run->call) && plan->ranks.count > 0) ||
                slots_may_take_step(run);
@@ -232,19 +233,26 @@ NOINLINE static void post_receives(struct coll_run *run, int64_t longest)
     }
 }
 
-static const struct directory_entry *directory_of(const struct slots *slots, int rank,
-                                                  const struct flag_line *flag)
+static NOINLINE const struct directory_entry *
+directory_elsewhere(const struct coll_run *run, int rank, const struct flag_line *flag)
 {
-    if (likely(flag_total(flag) % PLACES == IN_SLOTS))
-        return (const struct directory_entry *)flag_payload(flag, slots, rank);
+    const struct slots *slots = run->slots;
     if (flag_total(flag) % PLACES == IN_PAIR_BUFFER) {
         const char *payload = swap_received(slots, rank);
-        prefetch_payload(payload, slots->irregular.longest_expected + CACHE_LINE);
+        prefetch_payload(payload, blocks_longest(&run->call->receive) + CACHE_LINE);
         return (const struct directory_entry *)payload;
     }
     shared_address staging;
     memcpy(&staging, flag->data, sizeof staging);
     return job_at(slots->group->members[rank]->job, staging);
+}
+
+ALWAYS_INLINE const struct directory_entry *directory_of(const struct coll_run *run, int rank,
+                                                         const struct flag_line *flag)
+{
+    return likely(flag_total(flag) % PLACES == IN_SLOTS)
+               ? (const struct directory_entry *)flag_payload(flag, run->slots, rank)
+               : directory_elsewhere(run, rank, flag);
 }
 
 /* Gives the source's entries for this rank to its blocks, in order. */
@@ -262,24 +270,37 @@ COLD static void find_entries(const struct slots *slots, struct irregular_source
     }
 }
 
-ALWAYS_INLINE int rank_at(const void *sources, int turn)
-{
-    return ((const struct irregular_source *)sources)[turn].rank;
-}
-
-ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *sources, int turn,
-                                       const struct flag_line *flag)
+static COLD const char *locate_new_entry(struct coll_run *run, struct irregular_source *source,
+                                         const struct directory_entry *directory, int entry_count)
 {
     static const struct directory_entry missing;
-    struct irregular_source *source = (struct irregular_source *)sources + turn;
-    const struct directory_entry *directory = directory_of(run->slots, source->rank, flag);
-    int entry_count = (int)(flag_total(flag) / PLACES);
-    if (unlikely(source->entry == NOT_FOUND))
+    if (source->entry == NOT_FOUND)
         find_entries(run->slots, source, directory, entry_count);
-    if (unlikely(source->entry >= entry_count)) {
-        run_fail(run, MPI_ERR_TOPOLOGY, source->rank);
-        return (const char *)&missing;
-    }
+    if (source->entry < entry_count)
+        return (const char *)&directory[source->entry];
+    run_fail(run, MPI_ERR_TOPOLOGY, source->rank);
+    return (const char *)&missing;
+}
+
+/* What the loops over sources need, where no store can change it. */
+struct reading {
+    struct irregular_source *sources;
+    struct blocks receive;
+};
+
+ALWAYS_INLINE int rank_at(const void *context, int turn)
+{
+    return ((const struct reading *)context)->sources[turn].rank;
+}
+
+ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *context, int turn,
+                                       const struct flag_line *flag)
+{
+    struct irregular_source *source = ((const struct reading *)context)->sources + turn;
+    const struct directory_entry *directory = directory_of(run, source->rank, flag);
+    int entry_count = (int)(flag_total(flag) / PLACES);
+    if (unlikely((unsigned)source->entry >= (unsigned)entry_count)) /* or it is NOT_FOUND */
+        return locate_new_entry(run, source, directory, entry_count);
     __builtin_prefetch(&directory[source->entry]);
     return (const char *)&directory[source->entry];
 }
@@ -291,12 +312,14 @@ ALWAYS_INLINE void prefetch_block(const char *found)
         prefetch_payload(found + entry->offset, entry->bytes);
 }
 
-ALWAYS_INLINE void read_block(struct coll_run *run, const void *sources, int turn,
-                              const struct flag_line *flag, const char *found)
+static const char *data_of(const struct directory_entry *entry)
 {
-    (void)flag;
-    struct irregular_source *source = (struct irregular_source *)sources + turn;
-    const struct directory_entry *entry = (const struct directory_entry *)found;
+    return entry->bytes > ENTRY_DATA_BYTES ? (const char *)entry + entry->offset : entry->data;
+}
+
+static NOINLINE void read_any_block(struct coll_run *run, struct irregular_source *source,
+                                    const struct directory_entry *entry)
+{
     struct payload block = block_at(&run->call->receive, source->block);
     int64_t bytes = entry->bytes;
     if (unlikely(source->posted)) {
@@ -311,11 +334,24 @@ ALWAYS_INLINE void read_block(struct coll_run *run, const void *sources, int tur
         bytes = block.bytes;
     }
     if (likely(bytes > 0))
-        payload_write(&block, 0,
-                      entry->bytes > ENTRY_DATA_BYTES ? found + entry->offset : entry->data, bytes);
+        payload_write(&block, 0, data_of(entry), bytes);
     else if (bytes == BY_MESSAGE &&
              !(swaps_in_place(run->call) && block.bytes > run->slots->irregular.longest))
         schedule_receive(run, run->comm, source->rank, block);
+}
+
+ALWAYS_INLINE void read_block(struct coll_run *run, const void *context, int turn,
+                              const struct flag_line *flag, const char *found)
+{
+    (void)flag;
+    const struct reading *reading = context;
+    struct irregular_source *source = reading->sources + turn;
+    const struct directory_entry *entry = (const struct directory_entry *)found;
+    struct payload block = block_at(&reading->receive, source->block);
+    if (likely(entry->bytes == block.bytes && !block.type && !source->posted))
+        copy_any(block.base, data_of(entry), block.bytes);
+    else
+        read_any_block(run, source, entry);
 }
 
 /* A rank that has published this step has read the ones before. So mutual neighbours use two rooms
@@ -335,8 +371,11 @@ static void note_sources_read(struct coll_run *run, struct irregular_plan *plan)
 static bool read_blocks(struct coll_run *run, struct irregular_plan *plan)
 {
     const struct irregular_sources *sources = sources_of(run);
+    const struct blocks *receive = &run->call->receive;
+    struct reading reading = {
+        sources->list, {.first = receive->first, .stride = receive->stride, .list = receive->list}};
     bool has_all =
-        sources_read(run, sources->count, sources->list,
+        sources_read(run, sources->count, &reading,
                      (struct source_reader){rank_at, locate_entry, prefetch_block, read_block});
     if (has_all)
         note_sources_read(run, plan);
@@ -347,7 +386,7 @@ static bool read_blocks(struct coll_run *run, struct irregular_plan *plan)
 static struct payload gathered_block(const struct coll_run *run, int source,
                                      const struct flag_line *flag)
 {
-    const struct directory_entry *entry = directory_of(run->slots, source, flag);
+    const struct directory_entry *entry = directory_of(run, source, flag);
     int32_t bytes =
         atomic_load_explicit((const _Atomic int32_t *)&entry->bytes, memory_order_relaxed);
     if (bytes <= ENTRY_DATA_BYTES || bytes > MOST_STAGED_BYTES)
@@ -417,7 +456,7 @@ bool flat_irregular(struct coll_run *run)
         run->schedule = (struct schedule){0};
         if (!publish(run, plan))
             return false;
-        if (unlikely(plan->longest_expected > plan->longest))
+        if (unlikely(blocks_longest(&run->call->receive) > plan->longest))
             post_receives(run, plan->longest);
         begin_messages(run);
         copy_own_blocks(run, plan);

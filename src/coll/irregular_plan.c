@@ -32,7 +32,7 @@ static int64_t longest_block(const struct coll_run *run)
     int64_t staged = is_exchange(call) ? MOST_STAGED_BY_EACH : MOST_STAGED_BYTES;
     int64_t room = staged / slots->size, worthwhile = LONGEST_BLOCK;
     if (is_among_neighbours(call) || swaps_payloads(run))
-        room = (step - directory_bytes(call, true)) / partners;
+        room = (step - directory_bytes(&slots->irregular, true)) / partners;
     else if (collective_is_all_to_one(call))
         room = step - CACHE_LINE;
     if (swaps_payloads(run))
@@ -44,42 +44,76 @@ static int64_t longest_block(const struct coll_run *run)
     return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));
 }
 
-int64_t directory_payload_bytes(const struct collective *call, int64_t longest)
+static int64_t bytes_after_directory(const struct irregular_plan *plan,
+                                     const struct collective *call, int64_t longest)
 {
-    int count = destination_count(call);
+    const struct blocks *send = &call->send;
+    if (blocks_longest(send) <= ENTRY_DATA_BYTES)
+        return 0;
+    if (send->list && send->longest <= longest && !is_among_neighbours(call))
+        return send->total - send->list[call->comm->rank].bytes;
     int64_t used = 0;
-    for (int i = 0; i < count; i++) {
-        int64_t bytes = block_at(&call->send, i).bytes;
-        if (bytes > ENTRY_DATA_BYTES && bytes <= longest &&
-            destination_at(call, i) != MPI_PROC_NULL)
+    for (int i = 0; i < plan->destination_count; i++) {
+        int64_t bytes = block_at(send, i).bytes;
+        if (bytes > ENTRY_DATA_BYTES && bytes <= longest && plan->destinations[i] != MPI_PROC_NULL)
             used += bytes;
     }
-    return directory_bytes(call, directory_bytes(call, false) + used > CACHE_LINE) + used;
+    return used;
 }
 
-/* Returns the length of the longest block that they may send. */
-static int64_t list_ranks(struct irregular_sources *sources, const struct coll_run *run)
+int64_t directory_payload_bytes(const struct irregular_plan *plan, const struct collective *call,
+                                int64_t longest)
+{
+    int64_t used = bytes_after_directory(plan, call, longest);
+    return directory_bytes(plan, directory_bytes(plan, false) + used > CACHE_LINE) + used;
+}
+
+/* A rank's blocks for itself are copied directly. With NULL for `ranks` they are all in order. */
+static int *without_own(const int *ranks, int count, int own)
+{
+    int *others = memory_zeroed(count + 1, sizeof *others);
+    for (int i = 0; i < count; i++) {
+        int rank = ranks ? ranks[i] : i;
+        others[i] = rank == own ? MPI_PROC_NULL : rank;
+    }
+    return others;
+}
+
+static void list_destinations(struct irregular_plan *plan, const struct collective *call)
+{
+    int own = call->comm->rank;
+    if (is_among_neighbours(call)) {
+        plan->destinations = plan->other_neighbours;
+        plan->destination_count = call->destination_count;
+        return;
+    }
+    if (unlikely(!plan->other_ranks))
+        plan->other_ranks = without_own(NULL, call->comm->size, own);
+    bool is_gather = collective_is_all_to_one(call);
+    plan->destinations = plan->other_ranks + (is_gather ? call->root : 0);
+    plan->destination_count = is_gather ? own != call->root : collective_destinations(call).count;
+}
+
+static void list_ranks(struct irregular_plan *plan, const struct coll_run *run)
 {
     const struct collective *call = run->call;
+    struct irregular_sources *sources = &plan->ranks;
     int size = call->comm->size, entry = collective_is_all_to_one(call) ? 0 : call->comm->rank;
     bool is_root = call->comm->rank == call->root, has_one_source = collective_is_one_to_all(call);
+    bool hears_from_all = !has_one_source && (is_root || !collective_is_all_to_one(call));
     const int *order = has_one_source ? &call->root : sources_order(run);
-    int turns = has_one_source                               ? !is_root
-                : is_root || !collective_is_all_to_one(call) ? size - 1
-                                                             : 0,
-        count = 0;
+    bool is_full = hears_from_all && !blocks_have_empty(&call->receive);
+    if (is_full && order == plan->full_order && entry == sources->list->entry)
+        return;
     if (unlikely(!sources->list))
         sources->list = memory_zeroed(size, sizeof *sources->list);
-    int64_t longest = 0;
-    for (int turn = 0; turn < turns; turn++) {
-        int64_t bytes = block_at(&call->receive, order[turn]).bytes;
-        if (bytes > 0)
+    int turns = hears_from_all ? size - 1 : has_one_source && !is_root, count = 0;
+    for (int turn = 0; turn < turns; turn++)
+        if (block_at(&call->receive, order[turn]).bytes > 0)
             sources->list[count++] = (struct irregular_source){
                 .rank = order[turn], .block = order[turn], .entry = entry};
-        longest = max64(longest, bytes);
-    }
     sources->count = count;
-    return longest;
+    plan->full_order = is_full ? order : NULL;
 }
 
 /* A rank that is a neighbour several times gets its blocks in order. On a grid, what was sent
@@ -112,21 +146,15 @@ static void survey_neighbours(struct irregular_plan *plan, const struct collecti
         edges_from[sources[i].rank]++;
     for (int i = 0; i < plan->neighbours.count; i++)
         sources[i].is_repeated = edges_from[sources[i].rank] > 1;
+    plan->other_neighbours =
+        without_own(call->destinations, call->destination_count, call->comm->rank);
     plan->is_mutual = true;
     for (int i = 0; i < call->destination_count; i++) {
-        int rank = destination_at(call, i);
+        int rank = plan->other_neighbours[i];
         plan->partners += rank != MPI_PROC_NULL;
         plan->is_mutual &= rank == MPI_PROC_NULL || edges_from[rank] > 0;
     }
     free(edges_from);
-}
-
-static int64_t longest_from_neighbours(const struct collective *call)
-{
-    int64_t longest = call->receive.first.bytes;
-    for (int i = 0; call->receive.list && i < call->source_count; i++)
-        longest = max64(longest, call->receive.list[i].bytes);
-    return longest;
 }
 
 void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan)
@@ -136,9 +164,10 @@ void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan
         list_neighbours(plan, call);
         survey_neighbours(plan, call);
     }
-    plan->longest_expected =
-        is_among_neighbours(call) ? longest_from_neighbours(call) : list_ranks(&plan->ranks, run);
+    if (!is_among_neighbours(call))
+        list_ranks(plan, run);
+    list_destinations(plan, call);
     plan->longest = longest_block(run);
-    plan->payload_bytes = directory_payload_bytes(call, plan->longest);
+    plan->payload_bytes = directory_payload_bytes(plan, call, plan->longest);
     plan->is_kept = run->tag & TAG_PERSISTENT;
 }

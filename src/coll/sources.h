@@ -11,11 +11,17 @@
  */
 enum { SOURCES_PER_BATCH = 32, MOST_PREFETCHED_BYTES = 512 };
 
+/* Takes no branch that depends on a short payload's length. */
 static inline void prefetch_payload(const char *start, int64_t bytes)
 {
-    const char *end = start + min64(bytes, MOST_PREFETCHED_BYTES);
-    for (start -= (uintptr_t)start % CACHE_LINE; start < end; start += CACHE_LINE)
-        __builtin_prefetch(start);
+    enum { SHORT_BYTES = 4 * CACHE_LINE };
+    int64_t last = min64(bytes, MOST_PREFETCHED_BYTES) - 1;
+#pragma GCC unroll 4
+    for (int64_t at = 0; at < SHORT_BYTES; at += CACHE_LINE)
+        __builtin_prefetch(start + min64(at, last));
+    for (int64_t at = SHORT_BYTES; at < last; at += CACHE_LINE)
+        __builtin_prefetch(start + at);
+    __builtin_prefetch(start + last);
 }
 
 static inline const int *sources_order(const struct coll_run *run)
@@ -43,7 +49,8 @@ struct source_reader {
 ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *context,
                                 struct source_reader reader)
 {
-    const struct slots *slots = run->slots;
+    struct control_block *const *controls = run->slots->controls;
+    uint64_t step = run->slots->step, line = step % SLOTS_DEPTH;
     const struct flag_line *flags[SOURCES_PER_BATCH];
     const char *found[SOURCES_PER_BATCH];
     for (int first = run->position.member; first < count; run->position.member = first) {
@@ -52,12 +59,13 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
             return false;
         int batch = (int)min64(count - first, SOURCES_PER_BATCH), ready = 0;
         for (int i = 1; i < batch; i++)
-            __builtin_prefetch(flags[i] = slots_flag_of(slots, reader.rank_at(context, first + i)));
+            __builtin_prefetch(flags[i] =
+                                   &controls[reader.rank_at(context, first + i)]->flags[line]);
         do
             found[ready] = reader.locate(run, context, first + ready, flags[ready]);
-        while (++ready < batch && flag_is_of(flags[ready], slots->step));
+        while (++ready < batch && flag_is_of(flags[ready], step));
         for (int i = first + batch; ready == batch && i < min64(count, first + 2 * batch); i++)
-            __builtin_prefetch(slots_flag_of(slots, reader.rank_at(context, i)));
+            __builtin_prefetch(&controls[reader.rank_at(context, i)]->flags[line]);
         for (int i = 0; reader.follow && i < ready; i++)
             reader.follow(found[i]);
         for (int i = 0; i < ready; i++)

@@ -15,6 +15,7 @@ enum { STRINGS_AUTO, STRINGS_YES, STRINGS_NO };
 enum copy_order { STRAIGHT, SIDE_BY_SIDE, FETCHING_COLD, FETCHING_FAR };
 enum {
     STEP = 4 * sizeof(vector),
+    SHORT_BYTES = 4 * CACHE_LINE,
     PAGE = SMALL_PAGE,
     COLD_DISTANCE = PAGE / 2,
     FAR_DISTANCE = PAGE
@@ -28,6 +29,26 @@ ALWAYS_INLINE void copy_step(char *to, const char *from)
     out[1] = b;
     out[2] = c;
     out[3] = d;
+}
+
+ALWAYS_INLINE void copy_line(char *to, const char *from)
+{
+    vector a = ((const vector *)from)[0], b = ((const vector *)from)[1];
+    ((vector *)to)[0] = a;
+    ((vector *)to)[1] = b;
+}
+
+/* From a line to SHORT_BYTES. Moving some bytes twice costs less than a mispredicted branch. */
+ALWAYS_INLINE void copy_short(char *to, const char *from, size_t bytes)
+{
+    if (bytes >= STEP && seam_copy(to, from, bytes, SEAM_LOOP))
+        return;
+    int64_t last = (int64_t)bytes - CACHE_LINE, second = min64(CACHE_LINE, last),
+            third = min64(STEP, last);
+    copy_line(to, from);
+    copy_line(to + second, from + second);
+    copy_line(to + third, from + third);
+    copy_line(to + last, from + last);
 }
 
 /* The processor prefetches a few lines ahead in each page, and starts afresh in the next. Going
@@ -106,6 +127,18 @@ __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char 
     copy_steps(to, from, bytes, order);
 }
 
+__attribute__((target("avx2"))) static void copy_short_with_avx2(char *to, const char *from,
+                                                                 size_t bytes)
+{
+    copy_short(to, from, bytes);
+}
+
+__attribute__((target("avx2"))) static void copy_straight_with_avx2(char *to, const char *from,
+                                                                    size_t bytes)
+{
+    copy_steps(to, from, bytes, STRAIGHT);
+}
+
 ALWAYS_INLINE bool uses_rep_movsb(size_t bytes)
 {
     if (bytes < COPY_LARGE_BYTES || !has_avx2)
@@ -113,32 +146,36 @@ ALWAYS_INLINE bool uses_rep_movsb(size_t bytes)
     return settings.string_copy == STRINGS_AUTO ? copy_profile()->prefers_rep_movsb
                                                 : settings.string_copy == STRINGS_YES;
 }
-#else
-static bool uses_rep_movsb(size_t bytes)
-{
-    (void)bytes;
-    return false;
-}
 #endif
+
+static NOINLINE void copy_otherwise(void *to, const void *from, size_t bytes, enum copy_order order)
+{
+    if (unlikely(under_asan()))
+        memcpy(to, from, bytes);
+    else if (bytes <= SHORT_BYTES)
+        copy_short(to, from, bytes);
+#ifdef __x86_64__
+    else if (order <= SIDE_BY_SIDE && uses_rep_movsb(bytes))
+        rep_movsb(to, from, bytes);
+    else if (has_avx2)
+        copy_with_avx2(to, from, bytes, order);
+#endif
+    else
+        copy_steps(to, from, bytes, order);
+}
 
 ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum copy_order order)
 {
-    if (bytes <= COPY_SMALL_BYTES) {
+    if (bytes <= COPY_SMALL_BYTES)
         copy_small(to, from, bytes);
-    } else if (bytes < STEP) {
-        memcpy(to, from, STEP / 2);
-        memcpy((char *)to + bytes - STEP / 2, (const char *)from + bytes - STEP / 2, STEP / 2);
 #ifdef __x86_64__
-    } else if ((order == STRAIGHT || order == SIDE_BY_SIDE) && uses_rep_movsb(bytes)) {
-        rep_movsb(to, from, bytes);
-    } else if (has_avx2) {
-        copy_with_avx2(to, from, bytes, order);
+    else if (likely(has_avx2) && bytes <= SHORT_BYTES)
+        copy_short_with_avx2(to, from, bytes);
+    else if (likely(has_avx2) && bytes <= PAGE && order <= SIDE_BY_SIDE)
+        copy_straight_with_avx2(to, from, bytes);
 #endif
-    } else if (unlikely(under_asan())) {
-        memcpy(to, from, bytes);
-    } else {
-        copy_steps(to, from, bytes, order);
-    }
+    else
+        copy_otherwise(to, from, bytes, order);
 }
 
 void copy_bytes(void *to, const void *from, size_t bytes)

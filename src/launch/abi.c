@@ -193,12 +193,13 @@ static struct abi_survey survey_command(const struct invocation *invocation)
 bool abi_needs_openmp(char *const argv[], char *const environment[], const char *folder)
 {
     struct invocation invocation = {argv, environment, folder ? folder : "."};
-    bool needs = false;
-    for (int i = 0; argv[i] && i < WORDS_EXAMINED && !needs; i++) {
+    for (int i = 0; argv[i] && i < WORDS_EXAMINED; i++) {
         const struct abi_program *program = program_named(&invocation, argv[i]);
-        needs = program && program->needs_openmp;
+        /* What follows the MPI program is only its arguments. */
+        if (program && (program->needs_openmp || program->mpi_library))
+            return program->needs_openmp;
     }
-    return needs;
+    return false;
 }
 
 /* Whether the command is `env` dropping the variable that the substitution depends on. */

@@ -350,10 +350,10 @@ void supervisor_run(struct launch_run *run)
     prctl(PR_SET_PDEATHSIG, SIGNAL_WAKE);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     output_setup();
-    out_of_memory_watch();
 
     turns_begin(run);
     spawn_threads_start(run);
+    out_of_memory_watch(); /* takes a tenth of a millisecond, which the ranks need not wait for */
     do {
         watch_ranks(&supervisor);
         wait_for_leftovers(&supervisor);
