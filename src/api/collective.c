@@ -75,20 +75,20 @@ static bool describe_contiguous_blocks(const struct side *side, int count, struc
     const int *counts = side->counts.values, *displacements = side->displacements.values;
     const char *base = address_plus(side->buffer, type->true_lb);
     struct payload *list = blocks->list;
-    int64_t size = type->size, total = 0, most = 0, least = INT64_MAX;
-    int signs = 0;
+    int64_t size = type->size, total = 0, most = 0;
+    int signs = 0, empty_count = 0;
     for (int i = 0; i < count; i++) {
         int64_t bytes = counts[i] * size;
-        signs |= displacements[i];
+        signs |= counts[i] | displacements[i];
         list[i] = payload_of_bytes(address_plus(base, displacements[i] * size), bytes);
         total += bytes;
         most = max64(most, bytes);
-        least = min64(least, bytes);
+        empty_count += bytes == 0;
     }
     blocks->total = total;
     blocks->longest = most;
-    blocks->has_empty = least == 0;
-    return least >= 0 && signs >= 0;
+    blocks->empty_count = empty_count;
+    return signs >= 0;
 }
 
 static NOINLINE int describe_any_blocks(const struct data_names *names, const struct side *side,
@@ -96,13 +96,13 @@ static NOINLINE int describe_any_blocks(const struct data_names *names, const st
 {
     memset(blocks->list, 0, count * sizeof *blocks->list);
     blocks->total = blocks->longest = 0;
-    blocks->has_empty = false;
+    blocks->empty_count = 0;
     for (int i = 0; i < count; i++) {
         TRY(describe_listed_block(names, side, i, &blocks->list[i]));
         int64_t bytes = blocks->list[i].bytes;
         blocks->total += min64(bytes, INT64_MAX - blocks->total); /* blocks may overlap */
         blocks->longest = max64(blocks->longest, bytes);
-        blocks->has_empty |= bytes == 0;
+        blocks->empty_count += bytes == 0;
     }
     return MPI_SUCCESS;
 }

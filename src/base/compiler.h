@@ -15,6 +15,10 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
+/* After a context switch or a long computation, each page that a call touches costs a TLB miss. So
+ * the functions and the seldom written globals that most calls use lie together. */
+#define HOT __attribute__((hot))
+#define READ_MOSTLY __attribute__((section("hearth_read_mostly")))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 /* On a global's declaration: lets hot code reach it without the global offset table. */
 #define HIDDEN __attribute__((visibility("hidden")))

@@ -13,7 +13,7 @@ static union {
     struct object_table table;
     char room[sizeof(struct object_table) + FIRST_CAPACITY * sizeof(struct object *)];
 } first;
-_Atomic(struct object_table *) object_table = &first.table;
+READ_MOSTLY _Atomic(struct object_table *) object_table = &first.table;
 
 FORK_SAFE_MUTEX(lock);
 static uint32_t never_used = OBJECT_FIRST_INDEX;

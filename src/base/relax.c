@@ -5,7 +5,7 @@
 /* In nanoseconds. The least stands for the look that goes with each, and covers a coarse clock. */
 enum { USUAL_TIME = 25, LEAST_TIME = 8, MOST_TIME = 100 };
 
-int relaxes_per_scale = (1 << RELAX_SCALE_BITS) / USUAL_TIME;
+READ_MOSTLY int relaxes_per_scale = (1 << RELAX_SCALE_BITS) / USUAL_TIME;
 
 void relax_calibrate(void)
 {

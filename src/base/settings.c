@@ -14,7 +14,7 @@
 
 #define PREFIX "HEARTH_"
 
-struct settings settings = {
+READ_MOSTLY struct settings settings = {
 #define SETTING_NUMBER(field, name, initial, ...) .field = (initial),
 #define SETTING_CHOICE SETTING_NUMBER
 #define SETTING_SWITCH SETTING_NUMBER

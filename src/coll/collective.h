@@ -32,7 +32,7 @@ struct blocks {
     struct payload *list; /* replaces the above */
     /* The rest is set only with a list. */
     int64_t longest, total;
-    bool has_empty;
+    int empty_count;
     bool is_owned; /* by the call, and from malloc. Otherwise it lasts as long as the call. */
 };
 
@@ -46,9 +46,11 @@ static inline int64_t blocks_longest(const struct blocks *blocks)
     return blocks->list ? blocks->longest : blocks->first.bytes;
 }
 
-static inline bool blocks_have_empty(const struct blocks *blocks)
+/* Among all ranks: whether there is data for, or from, each but this one. */
+static inline bool blocks_are_dense(const struct blocks *blocks, int own)
 {
-    return blocks->list ? blocks->has_empty : blocks->first.bytes == 0;
+    return blocks->list ? blocks->empty_count == (blocks->list[own].bytes == 0)
+                        : blocks->first.bytes > 0;
 }
 
 static inline struct payload block_at(const struct blocks *blocks, int partner)

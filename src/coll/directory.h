@@ -26,8 +26,7 @@ static inline bool is_exchange(const struct collective *call)
     return is_among_neighbours(call) || call->kind == COLL_ALLTOALLV;
 }
 
-/* Each then publishes and waits for the other, whatever the sizes. */
-static inline bool swaps_payloads(const struct coll_run *run)
+static inline bool is_exchange_of_two(const struct coll_run *run)
 {
     return run->slots->size == 2 && is_exchange(run->call);
 }

@@ -113,7 +113,7 @@ ALWAYS_INLINE bool swapped_step(struct coll_run *run, int64_t offset, int64_t co
     const char *own = address_plus(reduction->input, offset);
     int other = 1 - slots->rank;
     if (run->position.phase == PUBLISHING) {
-        if (!slots_reserve_small(run))
+        if (!swap_reserve(run))
             return false;
         copy_any_near(swap_buffer(slots, slots->rank, other), own, count * reduction->element);
         slots_publish(run, run->call->bytes, AMONG_ALL);

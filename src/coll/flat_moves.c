@@ -55,12 +55,10 @@ ALWAYS_INLINE void read_chunk(struct coll_run *run, const void *context, int tur
         chunk_deliver(run, round->chunk, source, from, total);
 }
 
-/* An alltoall's chunks are swapped, unless they are so short that they had better share lines. Pair
- * buffers cannot be trimmed, since any member may write them at any time. But ranks that share
- * cores also share caches, and there it pays that they take half the room. */
+/* An alltoall's chunks are swapped, unless they are so short that they had better share lines. */
 static bool is_swapped(const struct slots *slots, int64_t length)
 {
-    return length >= CACHE_LINE && (!slots->is_trimmed || slots->oversubscribed);
+    return length >= CACHE_LINE && swap_suits(slots);
 }
 
 ALWAYS_INLINE const char *own_chunk_in(const struct slots *slots, int source,
@@ -179,7 +177,7 @@ ALWAYS_INLINE bool publish_for_each(struct coll_run *run, int64_t chunk)
     int64_t total = run->call->send.first.bytes, length = chunk_length(run, chunk, total);
     if (!is_swapped(run->slots, length))
         return chunks_publish(run, chunk, AMONG_ALL);
-    if (!slots_reserve_small(run))
+    if (!swap_reserve(run))
         return false;
     for (int to = 0; to < slots->size; to++) {
         struct payload block = block_at(&run->call->send, to);

@@ -82,7 +82,7 @@ static struct comm_collectives *collectives_of(struct comm *comm)
     return CONTAINER_OF(comm->extensions[COMM_COLLECTIVES], struct comm_collectives, extension);
 }
 
-static void discard_if_owner(const struct collective *call)
+HOT static void discard_if_owner(const struct collective *call)
 {
     if (unlikely(blocks_are_owned(&call->send) || blocks_are_owned(&call->receive) ||
                  call->kind == COLL_REDUCE_SCATTER))
@@ -172,7 +172,7 @@ static bool may_park(const struct coll_run *run)
     return progress_has_threads() && (!collective_reduces(run->asked) || run->asked->op->name);
 }
 
-NOINLINE static void await_run(struct coll_run *run)
+HOT NOINLINE static void await_run(struct coll_run *run)
 {
     struct wait wait = wait_for(WAIT_COLLECTIVE, run->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
     do {
@@ -186,7 +186,7 @@ NOINLINE static void await_run(struct coll_run *run)
     } while (!(unlikely(wait.waiter.armed_word) && may_park(run) ? park(run) : run_advance(run)));
 }
 
-int collective_run(const struct collective *call)
+HOT int collective_run(const struct collective *call)
 {
     struct coll_run run;
     run_init(&run, call, &collectives_of(call->comm)->blocking, spins_if_blocking());

@@ -7,7 +7,10 @@
  *     | to 0: 8 bytes, in the entry | to 1: 900 bytes, at 64 | to 2: by message | ... | 900 bytes |
  *
  * A payload that is too large for a step lies in a block from the heap. Its sender waits until all
- * have finished the step, and frees it. Two ranks that exchange swap their payloads: see swap.h. */
+ * have finished the step, and frees it.
+ *
+ * An exchange among a few ranks is a swap (see swap.h), and a sender may use its pair buffers: one
+ * for the whole payload if there are two ranks, or else one for each entry and its block. */
 #include "coll/algorithms.h"
 #include "coll/directory.h"
 #include "coll/sources.h"
@@ -17,7 +20,7 @@
 enum phase { PUBLISHING, READING, RELEASING };
 
 /* A flag's total is the number of entries times PLACES, plus the payload's place. */
-enum { IN_SLOTS, IN_HEAP, IN_PAIR_BUFFER, PLACES = 4 };
+enum { IN_SLOTS, IN_HEAP, IN_PAIR_BUFFER, IN_PAIR_BUFFERS, PLACES };
 
 /* Sending. */
 
@@ -116,6 +119,22 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
         send_long_blocks(run, longest);
 }
 
+static void fill_pair_buffers(const struct coll_run *run)
+{
+    const struct slots *slots = run->slots;
+    const struct payload *blocks = run->call->send.list;
+    for (int rank = 0, own = slots->rank, size = slots->size; rank < size; rank++) {
+        if (rank == own)
+            continue;
+        struct directory_entry *entry = (struct directory_entry *)swap_buffer(slots, own, rank);
+        int64_t bytes = blocks[rank].bytes;
+        entry->bytes = (int32_t)bytes;
+        entry->offset = sizeof *entry;
+        payload_read(&blocks[rank], 0, bytes > ENTRY_DATA_BYTES ? (char *)(entry + 1) : entry->data,
+                     bytes);
+    }
+}
+
 /* Few size classes, so that calls of varying sizes use the same block. */
 static size_t staging_bytes(const struct irregular_plan *plan)
 {
@@ -168,7 +187,7 @@ static void wake_destinations(const struct coll_run *run, int count)
     int awaiting = 0;
     for (int i = 0; i < count; i++)
         awaiting += is_awaited_by(run, i);
-    if (awaiting > run->slots->size / 2 || swaps_payloads(run)) {
+    if (awaiting > run->slots->size / 2) {
         slots_wake_all(run->slots);
         return;
     }
@@ -177,23 +196,48 @@ static void wake_destinations(const struct coll_run *run, int count)
             peer_wake(run->slots->group->members[run->slots->irregular.destinations[i]]);
 }
 
-static int place_for(const struct coll_run *run, int64_t bytes)
+static bool is_swap(const struct coll_run *run)
 {
-    if (bytes > FLAG_INLINE_BYTES && swaps_payloads(run) && bytes <= run->slots->room_per_member)
-        return IN_PAIR_BUFFER;
-    return bytes > slots_step_bytes(run->slots->size) ? IN_HEAP : IN_SLOTS;
+    return is_exchange_of_two(run) || (run->call->kind == COLL_ALLTOALLV && swap_suits(run->slots));
+}
+
+/* Blocks that are mostly empty, or shorter than a line, had better share the directory's lines. */
+static bool suits_pair_buffers(const struct coll_run *run, const struct irregular_plan *plan)
+{
+    const struct slots *slots = run->slots;
+    const struct blocks *send = &run->call->send;
+    int64_t room = slots->room_per_member - (int64_t)sizeof(struct directory_entry);
+    return run->call->kind == COLL_ALLTOALLV && send->longest <= min64(room, plan->longest) &&
+           blocks_are_dense(send, slots->rank) &&
+           plan->payload_bytes >= (int64_t)slots->size * CACHE_LINE;
+}
+
+static int place_for(const struct coll_run *run, const struct irregular_plan *plan)
+{
+    const struct slots *slots = run->slots;
+    if (plan->payload_bytes > FLAG_INLINE_BYTES && is_swap(run) && swap_is_free(slots)) {
+        if (suits_pair_buffers(run, plan))
+            return IN_PAIR_BUFFERS;
+        if (slots->size == 2 && plan->payload_bytes <= slots->room_per_member)
+            return IN_PAIR_BUFFER;
+    }
+    return plan->payload_bytes > slots_step_bytes(slots->size) ? IN_HEAP : IN_SLOTS;
 }
 
 static bool publish(struct coll_run *run, struct irregular_plan *plan)
 {
     struct slots *slots = run->slots;
-    int count = plan->destination_count, place = place_for(run, plan->payload_bytes);
-    if (count == 0 && !swaps_payloads(run)) /* even so, it must not run too far ahead */
+    int count = plan->destination_count, place = plan->place = place_for(run, plan);
+    if (count == 0) /* even so, it must not run too far ahead */
         return (!is_among_neighbours(run->call) && plan->ranks.count > 0) ||
                slots_may_take_step(run);
     if (place == IN_HEAP) {
         if (!stage(run, plan))
             return false;
+    } else if (place == IN_PAIR_BUFFERS) {
+        if (!slots_reserve_small(run))
+            return false;
+        fill_pair_buffers(run);
     } else {
         char *room = reserve(run, plan->payload_bytes, place);
         if (!room)
@@ -297,12 +341,28 @@ ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *context
                                        const struct flag_line *flag)
 {
     struct irregular_source *source = ((const struct reading *)context)->sources + turn;
+    if (unlikely(flag_total(flag) % PLACES == IN_PAIR_BUFFERS))
+        return swap_received(run->slots, source->rank);
     const struct directory_entry *directory = directory_of(run, source->rank, flag);
     int entry_count = (int)(flag_total(flag) / PLACES);
     if (unlikely((unsigned)source->entry >= (unsigned)entry_count)) /* or it is NOT_FOUND */
         return locate_new_entry(run, source, directory, entry_count);
     __builtin_prefetch(&directory[source->entry]);
     return (const char *)&directory[source->entry];
+}
+
+/* For a rank that has used its pair buffers, as its sources then probably have. */
+ALWAYS_INLINE const char *locate_in_pair_buffer(struct coll_run *run, const void *context, int turn,
+                                                const struct flag_line *flag)
+{
+    const struct reading *reading = context;
+    if (unlikely(flag_total(flag) % PLACES != IN_PAIR_BUFFERS))
+        return locate_entry(run, context, turn, flag);
+    int rank = rank_at(context, turn);
+    const char *entry = swap_received(run->slots, rank);
+    prefetch_payload(entry,
+                     (int64_t)sizeof(struct directory_entry) + reading->receive.list[rank].bytes);
+    return entry;
 }
 
 ALWAYS_INLINE void prefetch_block(const char *found)
@@ -354,32 +414,18 @@ ALWAYS_INLINE void read_block(struct coll_run *run, const void *context, int tur
         read_any_block(run, source, entry);
 }
 
-/* A rank that has published this step has read the ones before. So mutual neighbours use two rooms
- * in turn, whatever the rest of the ranks are doing. */
-static void note_sources_read(struct coll_run *run, struct irregular_plan *plan)
-{
-    struct slots *slots = run->slots;
-    if (!is_among_neighbours(run->call)) {
-        if (plan->ranks.count == slots->size - 1)
-            slots_note_all_reached(slots, slots->step);
-    } else if (plan->is_mutual) {
-        allocator_free(&slots->own_region, plan->neighbours_step);
-        plan->neighbours_step = slots->step;
-    }
-}
-
-static bool read_blocks(struct coll_run *run, struct irregular_plan *plan)
+static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
 {
     const struct irregular_sources *sources = sources_of(run);
     const struct blocks *receive = &run->call->receive;
     struct reading reading = {
         sources->list, {.first = receive->first, .stride = receive->stride, .list = receive->list}};
-    bool has_all =
-        sources_read(run, sources->count, &reading,
-                     (struct source_reader){rank_at, locate_entry, prefetch_block, read_block});
-    if (has_all)
-        note_sources_read(run, plan);
-    return has_all;
+    if (plan->place == IN_PAIR_BUFFERS && reading.receive.list)
+        return sources_read(
+            run, sources->count, &reading,
+            (struct source_reader){rank_at, locate_in_pair_buffer, NULL, read_block});
+    return sources_read(run, sources->count, &reading,
+                        (struct source_reader){rank_at, locate_entry, prefetch_block, read_block});
 }
 
 /* For prefetching only: once the root has finished, the source may write over its entry. */
@@ -426,15 +472,23 @@ static void begin_messages(struct coll_run *run)
         schedule_begin(run);
 }
 
-static bool finish_step(struct coll_run *run)
+/* A rank that has published this step has read the ones before. So mutual neighbours use two rooms
+ * in turn, whatever the rest of the ranks are doing. */
+static void finish_step(struct coll_run *run, struct irregular_plan *plan)
 {
-    if (!swaps_payloads(run))
-        slots_finish(run, false);
-    else if (slots_look_at(run, 1 - run->slots->rank))
-        swap_finish(run);
+    struct slots *slots = run->slots;
+    bool saw_all = is_among_neighbours(run->call) ? slots->size == 2 && plan->neighbours.count > 0
+                                                  : plan->ranks.count == slots->size - 1;
+    if (saw_all)
+        slots_note_all_reached(slots, slots->step);
+    if (is_among_neighbours(run->call) && plan->is_mutual) {
+        allocator_free(&slots->own_region, plan->neighbours_step);
+        plan->neighbours_step = slots->step;
+    }
+    if (is_swap(run))
+        swap_finish_irregular(run, saw_all);
     else
-        return false;
-    return true;
+        slots_finish(run, false);
 }
 
 static bool release_staging(struct coll_run *run, struct irregular_plan *plan)
@@ -467,8 +521,9 @@ bool flat_irregular(struct coll_run *run)
     if (*phase == READING) {
         bool has_all = read_blocks(run, plan);
         begin_messages(run);
-        if (!has_all || !finish_step(run))
+        if (!has_all)
             return false;
+        finish_step(run, plan);
         if (swaps_in_place(run->call))
             direct_plan_swaps(run, plan->longest);
         *phase = RELEASING;

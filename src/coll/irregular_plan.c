@@ -28,14 +28,14 @@ static int64_t longest_block(const struct coll_run *run)
         return call->send.first.bytes;
     int64_t partners =
         is_among_neighbours(call) ? max64(1, slots->irregular.partners) : slots->size - 1;
-    int64_t step = swaps_payloads(run) ? slots->room_per_member : slots_step_bytes(slots->size);
+    int64_t step = is_exchange_of_two(run) ? slots->room_per_member : slots_step_bytes(slots->size);
     int64_t staged = is_exchange(call) ? MOST_STAGED_BY_EACH : MOST_STAGED_BYTES;
     int64_t room = staged / slots->size, worthwhile = LONGEST_BLOCK;
-    if (is_among_neighbours(call) || swaps_payloads(run))
+    if (is_among_neighbours(call) || is_exchange_of_two(run))
         room = (step - directory_bytes(&slots->irregular, true)) / partners;
     else if (collective_is_all_to_one(call))
         room = step - CACHE_LINE;
-    if (swaps_payloads(run))
+    if (is_exchange_of_two(run))
         worthwhile = room;
     else if (slots->oversubscribed)
         worthwhile = LONGEST_IF_OVERSUBSCRIBED;
@@ -102,7 +102,7 @@ static void list_ranks(struct irregular_plan *plan, const struct coll_run *run)
     bool is_root = call->comm->rank == call->root, has_one_source = collective_is_one_to_all(call);
     bool hears_from_all = !has_one_source && (is_root || !collective_is_all_to_one(call));
     const int *order = has_one_source ? &call->root : sources_order(run);
-    bool is_full = hears_from_all && !blocks_have_empty(&call->receive);
+    bool is_full = hears_from_all && blocks_are_dense(&call->receive, call->comm->rank);
     if (is_full && order == plan->full_order && entry == sources->list->entry)
         return;
     if (unlikely(!sources->list))

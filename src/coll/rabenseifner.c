@@ -35,8 +35,8 @@ static bool publish_inputs(struct coll_run *run, const struct round *round)
 {
     struct slots *slots = run->slots;
     bool is_scatter = run->call->kind == COLL_REDUCE_SCATTER;
-    if (!(is_scatter ? slots_reserve_small(run)
-                     : slots_reserve_bulk(run, round->count * run->reduction.element)))
+    if (!swap_reserve(run) ||
+        (!is_scatter && !slots_reserve_bulk(run, round->count * run->reduction.element)))
         return false;
     /* A reduce-scatter in place may write its output over its own share. */
     bool needs_own_copy = is_scatter && run->reduction.input == run->reduction.output;

@@ -132,7 +132,7 @@ void run_prepare_to_sleep(const struct coll_run *run)
         slots_note_sleeper(run->slots);
 }
 
-bool run_advance(struct coll_run *run)
+HOT bool run_advance(struct coll_run *run)
 {
     if (!run->advance) {
         if (!run_has_turn(run))

@@ -144,7 +144,7 @@ void slots_leave(struct slots *slots)
     free(slots);
 }
 
-bool flag_spin_on(struct coll_run *run, const struct flag_line *flag)
+HOT bool flag_spin_on(struct coll_run *run, const struct flag_line *flag)
 {
     uint64_t step = run->slots->step;
     while (spin_again(&run->spins))
@@ -177,7 +177,7 @@ void slots_wake_all(const struct slots *slots)
  * publishes again only after it has seen all flags of this step, so the count never reaches a
  * multiple too early.
  */
-void slots_wake(const struct coll_run *run, enum audience audience)
+HOT void slots_wake(const struct coll_run *run, enum audience audience)
 {
     const struct slots *slots = run->slots;
     _Atomic uint64_t *publications = &slots->controls[0]->publications.value;
@@ -205,7 +205,7 @@ static void ask_for_wake_up(const struct slots *slots, int laggard)
                                                 memory_order_relaxed, memory_order_relaxed);
 }
 
-void slots_wake_waiting(const struct slots *slots)
+HOT void slots_wake_waiting(const struct slots *slots)
 {
     _Atomic uint64_t *waiting = &slots->own->waiting.value;
     if (atomic_load_explicit(waiting, memory_order_relaxed) == NOBODY_WAITS)
@@ -296,7 +296,7 @@ ALWAYS_INLINE uint32_t reserve_in(struct coll_run *run, struct slots_allocator *
     return take(slots, allocator, allocation);
 }
 
-char *slots_reserve_bulk(struct coll_run *run, int64_t bytes)
+HOT char *slots_reserve_bulk(struct coll_run *run, int64_t bytes)
 {
     if (run->slots->is_trimmed)
         slots_trim_mark(run);

@@ -44,8 +44,9 @@ struct slots {
     int rank, size;
     bool oversubscribed; /* agreed by all, unlike wait_is_oversubscribed */
     bool has_checkpoints, under_memcheck;
-    bool is_trimmed;        /* see slots_trim.h */
-    uint32_t swaps;         /* see swap.h */
+    bool is_trimmed; /* see slots_trim.h */
+    uint32_t swaps;  /* these two: see swap.h */
+    uint64_t unmet_swap;
     uint32_t pair_meetings; /* see pair.c */
     uint32_t hopped_steps;  /* see hops.h */
     uint32_t reserved_line; /* for this step's note */

@@ -51,6 +51,7 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
 {
     struct control_block *const *controls = run->slots->controls;
     uint64_t step = run->slots->step, line = step % SLOTS_DEPTH;
+    bool takes_turns = run->slots->oversubscribed;
     const struct flag_line *flags[SOURCES_PER_BATCH];
     const char *found[SOURCES_PER_BATCH];
     for (int first = run->position.member; first < count; run->position.member = first) {
@@ -58,9 +59,13 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
         if (!(flags[0] = slots_look_at(run, reader.rank_at(context, first))))
             return false;
         int batch = (int)min64(count - first, SOURCES_PER_BATCH), ready = 0;
-        for (int i = 1; i < batch; i++)
-            __builtin_prefetch(flags[i] =
-                                   &controls[reader.rank_at(context, first + i)]->flags[line]);
+        for (int i = 1; i < batch; i++) {
+            int source = reader.rank_at(context, first + i);
+            __builtin_prefetch(flags[i] = &controls[source]->flags[line]);
+            /* A batch that took two turns on the core would miss its pages in the TLB twice. */
+            if (takes_turns && !flag_is_of(flags[i], step) && !slots_look_at(run, source))
+                return false;
+        }
         do
             found[ready] = reader.locate(run, context, first + ready, flags[ready]);
         while (++ready < batch && flag_is_of(flags[ready], step));

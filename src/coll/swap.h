@@ -7,13 +7,35 @@
  *     even swaps:   0 writes buffer (0, 1), and 1 reads it;   1 writes (1, 0), and 0 reads it
  *     odd swaps:    0 writes buffer (1, 0), and 1 reads it;   1 writes (0, 1), and 0 reads it
  *
- * A pair buffer needs no reservation. Its last reader is the member that is about to write it, and
- * its last writer has since published. The step's flags say that the pair buffers are full. */
+ * A pair buffer's last reader is the member that is about to write it. So it is free once the other
+ * has published the swap before, which a member knows if it saw all flags then. The step's flags
+ * say that the pair buffers are full. */
 #ifndef HEARTH_COLL_SWAP_H
 #define HEARTH_COLL_SWAP_H
 
 #include "base/valgrind.h"
 #include "coll/slots.h"
+
+/* Pair buffers cannot be trimmed, since any member may write them at any time. But ranks that share
+ * cores also share caches, and there it pays that they take half the room. */
+static inline bool swap_suits(const struct slots *slots)
+{
+    return !slots->is_trimmed || slots->oversubscribed;
+}
+
+/* Whether this member is sure, without a look, that it may write its pair buffers. */
+static inline bool swap_is_free(const struct slots *slots)
+{
+    return slots->unmet_swap <= slots->all_finished;
+}
+
+/* Reserves them, and the flag. False if it must wait. */
+static inline bool swap_reserve(struct coll_run *run)
+{
+    return (likely(swap_is_free(run->slots)) ||
+            slots_have_all_finished(run, run->slots->unmet_swap)) &&
+           slots_reserve_small(run);
+}
 
 /* It holds `room_per_member` bytes. */
 static inline char *swap_buffer(const struct slots *slots, int from, int to)
@@ -37,6 +59,14 @@ static inline void swap_finish(struct coll_run *run)
 {
     run->slots->swaps++;
     slots_finish(run, true);
+}
+
+/* The same in a step where each member looks only at the flags that it needs. */
+static inline void swap_finish_irregular(struct coll_run *run, bool saw_all)
+{
+    run->slots->swaps++;
+    run->slots->unmet_swap = saw_all ? 0 : run->slots->step;
+    slots_finish(run, false);
 }
 
 /* Instead of swap_finish, when all see that they disagree about a size. No pair buffer is read and

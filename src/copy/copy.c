@@ -114,7 +114,7 @@ ALWAYS_INLINE void copy_steps(char *to, const char *from, size_t bytes, enum cop
 }
 
 #ifdef __x86_64__
-static bool has_avx2;
+READ_MOSTLY static bool has_avx2;
 
 __attribute__((constructor)) static void choose_vectors(void)
 {
@@ -127,14 +127,14 @@ __attribute__((target("avx2"))) static void copy_with_avx2(char *to, const char 
     copy_steps(to, from, bytes, order);
 }
 
-__attribute__((target("avx2"))) static void copy_short_with_avx2(char *to, const char *from,
-                                                                 size_t bytes)
+HOT __attribute__((target("avx2"))) static void copy_short_with_avx2(char *to, const char *from,
+                                                                     size_t bytes)
 {
     copy_short(to, from, bytes);
 }
 
-__attribute__((target("avx2"))) static void copy_straight_with_avx2(char *to, const char *from,
-                                                                    size_t bytes)
+HOT __attribute__((target("avx2"))) static void copy_straight_with_avx2(char *to, const char *from,
+                                                                        size_t bytes)
 {
     copy_steps(to, from, bytes, STRAIGHT);
 }
@@ -178,12 +178,12 @@ ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes, enum copy_orde
         copy_otherwise(to, from, bytes, order);
 }
 
-void copy_bytes(void *to, const void *from, size_t bytes)
+HOT void copy_bytes(void *to, const void *from, size_t bytes)
 {
     copy(to, from, bytes, SIDE_BY_SIDE);
 }
 
-void copy_near_bytes(void *to, const void *from, size_t bytes)
+HOT void copy_near_bytes(void *to, const void *from, size_t bytes)
 {
     copy(to, from, bytes, STRAIGHT);
 }

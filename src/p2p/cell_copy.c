@@ -24,8 +24,8 @@ ALWAYS_INLINE void copy_in(struct lane *lane, char *cell, const struct payload *
         payload_read(payload, range.offset, cell, range.bytes);
 }
 
-struct packet *cell_fill(struct lane *lane, struct link *link, const struct payload *payload,
-                         struct payload_range range, const struct copy_plan *plan)
+HOT struct packet *cell_fill(struct lane *lane, struct link *link, const struct payload *payload,
+                             struct payload_range range, const struct copy_plan *plan)
 {
     struct packet *packet = link_reserve(lane, link);
     /* A cold payload pushes everything out of the caches but the buffers that are arriving now. */

@@ -85,7 +85,7 @@ static bool has_new_backlog(struct cell_fifo *fifo, size_t bytes)
     return true;
 }
 
-struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide)
+HOT struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide)
 {
     int node = outbox->node < MAX_NODES ? outbox->node : NODE_ANY;
     struct cell_fifo **fifos = &pool->by_node[node - NODE_INTERLEAVED];

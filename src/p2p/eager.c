@@ -9,8 +9,8 @@ static const struct copy_plan small_plan = {.protocol = PROTOCOL_EAGER,
                                             .fill_returned = COPY_NEAR,
                                             .empty = COPY_NEAR};
 
-bool eager_send(struct lane *lane, struct link *link, const struct payload *payload,
-                enum packet_kind kind, struct match_key envelope)
+HOT bool eager_send(struct lane *lane, struct link *link, const struct payload *payload,
+                    enum packet_kind kind, struct match_key envelope)
 {
     struct payload_range all = {0, payload->bytes};
     struct packet *packet;

@@ -5,7 +5,8 @@
 
 enum { RECEIVE_SPIN_TIME = 3 * MICROSECOND };
 
-void fast_finish_send(struct link *link, const void *data, int64_t bytes, struct match_key envelope)
+HOT void fast_finish_send(struct link *link, const void *data, int64_t bytes,
+                          struct match_key envelope)
 {
     int lane = link->outbox.lane;
     bool has_backlog = eager_send(&lanes[lane], link, &(struct payload){(void *)data, bytes, NULL},
@@ -66,7 +67,7 @@ static inline void foresee_next_cell(struct link *link, const struct packet *pac
                                 packet->carried);
 }
 
-bool fast_receive(void *data, int64_t room, const struct route *route, struct outcome *outcome)
+HOT bool fast_receive(void *data, int64_t room, const struct route *route, struct outcome *outcome)
 {
     int lane = context_lane(route->comm->context);
     struct thread *self = fast_enter(lane);

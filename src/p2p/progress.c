@@ -56,7 +56,7 @@ ALWAYS_INLINE void advance_locked(void *argument)
         pass->advanced |= transfers_advance(lane, pass->effort == EFFORT_ALL, were_overdue);
 }
 
-static inline bool advance_lane(struct lane *lane, enum effort effort, struct thread *self)
+HOT static inline bool advance_lane(struct lane *lane, enum effort effort, struct thread *self)
 {
     struct pass pass = {lane, effort, poll_set_has_news(&lane->poll_set)};
     if (!pass.advanced && effort == EFFORT_POLL && !counter_read(&lane->transfer_count))
@@ -172,8 +172,8 @@ static NOINLINE bool run_tasks(const struct wait *wait)
     return advanced;
 }
 
-static inline bool advance_all(int own_lane, enum effort effort, struct thread *self,
-                               const struct wait *wait)
+HOT static inline bool advance_all(int own_lane, enum effort effort, struct thread *self,
+                                   const struct wait *wait)
 {
     bool advanced = advance_lanes(own_lane, effort, self);
     if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
@@ -192,7 +192,7 @@ static inline enum effort routine_effort(struct thread *self)
                                                                         : EFFORT_HELP;
 }
 
-void progress_wait(struct wait *wait)
+HOT void progress_wait(struct wait *wait)
 {
     struct thread *self = thread_self();
     enum effort effort = routine_effort(self);

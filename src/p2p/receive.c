@@ -110,7 +110,7 @@ static NOINLINE void handle_control(struct lane *lane, struct link *link,
 
 /* Stops at the first unexpected message after a delivery: its receive is probably about to be
  * posted, and then it need not be copied twice. */
-static void drain(struct poll_set *set, struct inbox *inbox)
+HOT static void drain(struct poll_set *set, struct inbox *inbox)
 {
     struct lane *lane = CONTAINER_OF(set, struct lane, poll_set);
     struct link *link = CONTAINER_OF(inbox, struct link, inbox);
@@ -183,7 +183,7 @@ ALWAYS_INLINE void match_or_post(struct lane *lane, struct operation *receive,
     message_free(lane, message);
 }
 
-struct request *fast_finish_matching(struct request *request, struct match_key pattern)
+HOT struct request *fast_finish_matching(struct request *request, struct match_key pattern)
 {
     int lane = request->operation.lane;
     match_or_post(&lanes[lane], &request->operation, pattern);
@@ -227,7 +227,8 @@ struct request *p2p_start_receive(const struct payload *payload, const struct ro
     return request;
 }
 
-int p2p_receive(const struct payload *payload, const struct route *route, struct outcome *outcome)
+HOT int p2p_receive(const struct payload *payload, const struct route *route,
+                    struct outcome *outcome)
 {
     if (likely(!payload->type && route->rank >= 0 &&
                fast_receive(payload->base, payload->bytes, route, outcome)))

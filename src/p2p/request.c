@@ -13,7 +13,7 @@ static struct request *orphans;
 static size_t orphan_count, orphans_before_reaping = FEW_ORPHANS;
 
 static const struct request_class complete_class = {0};
-struct request request_already_complete = {
+READ_MOSTLY struct request request_already_complete = {
     .state_now = REQUEST_COMPLETE,
     .class = &complete_class,
     .outcome = {.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG},
@@ -87,7 +87,7 @@ static void watch_request(struct wait *wait, struct thread *sleeper)
     request_set_sleeper((struct request *)wait->request, sleeper);
 }
 
-void request_wait(struct request *request)
+HOT void request_wait(struct request *request)
 {
     if (request_state(request) != REQUEST_ACTIVE)
         return;
@@ -136,7 +136,7 @@ int request_finish(struct request **request, struct outcome *outcome)
     return error ? error : release_error;
 }
 
-int request_await(struct request *request, struct outcome *outcome)
+HOT int request_await(struct request *request, struct outcome *outcome)
 {
     request_wait(request);
     return request_finish(&request, outcome);

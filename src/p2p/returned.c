@@ -18,7 +18,7 @@ static bool may_make(const struct returned_stack *stack)
            stack->made < MOST_RETURNED + stack->lent_received / LENT_PER_LATE_BUFFER;
 }
 
-shared_address returned_take(struct returned_pool *pool, size_t bytes)
+HOT shared_address returned_take(struct returned_pool *pool, size_t bytes)
 {
     int size = cell_size_for(bytes);
     struct returned_stack *stack = &pool->by_size[size];
@@ -38,7 +38,7 @@ static void free_cell(shared_address cell, int size)
     heap_free(own_job, cell, cell_bytes(size));
 }
 
-void returned_keep(struct returned_pool *pool, shared_address cell, size_t bytes)
+HOT void returned_keep(struct returned_pool *pool, shared_address cell, size_t bytes)
 {
     int size = cell_size_for(bytes);
     struct returned_stack *stack = &pool->by_size[size];

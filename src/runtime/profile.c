@@ -26,7 +26,7 @@ enum {
     THREADS_INTERVAL_PER_COST = 1000,
 };
 
-atomic_int entry_mode = ENTRY_CLOSED;
+READ_MOSTLY atomic_int entry_mode = ENTRY_CLOSED;
 atomic_bool profile_has_details;
 static atomic_bool is_watched, wants_pause;
 

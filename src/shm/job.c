@@ -20,8 +20,8 @@ static_assert(MAX_RANKS <= 1 << RANK_BITS, "a rank fits in a peer's name");
 
 #define LARGEST_FILE (UINT64_C(1) << 44)
 
-struct job *own_job;
-struct peer *own_peer;
+READ_MOSTLY struct job *own_job;
+READ_MOSTLY struct peer *own_peer;
 
 static pthread_mutex_t jobs_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct job *open_jobs;

@@ -48,7 +48,7 @@ void contention_note_yield(struct contention *contention, int64_t before, int64_
                               memory_order_relaxed);
 }
 
-bool contention_is_cpu_bound(struct contention *contention)
+HOT bool contention_is_cpu_bound(struct contention *contention)
 {
     int64_t until = atomic_load_explicit(&contention->cpu_bound_until, memory_order_relaxed);
     if (until && clock_now() > until)

@@ -34,9 +34,9 @@ enum {
     CONTENDED_POLLS_PER_YIELD = 32,
 };
 
-bool wait_is_oversubscribed;
+READ_MOSTLY bool wait_is_oversubscribed;
 _Atomic uint64_t wait_nap_count;
-_Atomic(spin_duty *) spin_current_duty;
+READ_MOSTLY _Atomic(spin_duty *) spin_current_duty;
 static struct contention contention;
 
 void wait_setup(void)
@@ -64,7 +64,7 @@ static void yield_and_observe(void)
 /* After a context switch the clock's pages are cold, and reading it adds a sixth to the cost. An
  * oversubscribed job yields all the time, so it times only some, until one suggests CPU-bound work.
  */
-static void yield(void)
+HOT static void yield(void)
 {
     static atomic_uint yields;
     unsigned count = atomic_load_explicit(&yields, memory_order_relaxed) + 1;
@@ -86,7 +86,7 @@ static int64_t time_waited(struct waiter *waiter)
     return now - waiter->began;
 }
 
-static bool may_spin(struct waiter *waiter)
+HOT static bool may_spin(struct waiter *waiter)
 {
     if (wait_is_oversubscribed || waiter->yields)
         return false;
@@ -97,7 +97,7 @@ static bool may_spin(struct waiter *waiter)
            (contention_is_present(&contention) ? min64(allowed, CONTENDED_SPIN_TIME) : allowed);
 }
 
-static bool may_yield(struct waiter *waiter)
+HOT static bool may_yield(struct waiter *waiter)
 {
     if (contention_is_cpu_bound(&contention) || hooks.before_nap)
         return false;
@@ -173,7 +173,7 @@ static NOINLINE void idle_observed(struct waiter *waiter, bool brief_naps)
     hooks.idled(since, self->idled_until);
 }
 
-void waiter_idle(struct waiter *waiter, bool brief_naps)
+HOT void waiter_idle(struct waiter *waiter, bool brief_naps)
 {
     if (unlikely(atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed)))
         idle_observed(waiter, brief_naps);
@@ -181,7 +181,7 @@ void waiter_idle(struct waiter *waiter, bool brief_naps)
         idle(waiter, brief_naps);
 }
 
-void wait_yield_if_wanted(void)
+HOT void wait_yield_if_wanted(void)
 {
     unsigned period = wait_is_oversubscribed               ? 1
                       : contention_is_present(&contention) ? CONTENDED_POLLS_PER_YIELD
