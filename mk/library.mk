@@ -6,7 +6,10 @@ WARNINGS += $(if $(filter 8 8.%,$(shell $(CC) -dumpversion 2>/dev/null)),-Wno-mi
 # `make ASSERTS=1` also checks the library's own invariants.
 OWN_CPPFLAGS := -D_GNU_SOURCE $(if $(ASSERTS),,-DNDEBUG) -Isrc -I$(BUILD)/include -I$(BUILD)/gen
 OWN_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-strict-aliasing $(WARNINGS)
-COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP
+# On x86 GCC would clear a struct of over 80 bytes with a string instruction, which starts slowly.
+CLEAR_BY_VECTORS := -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign
+TUNING := $(shell $(CC) $(CLEAR_BY_VECTORS) -E -x c /dev/null >/dev/null 2>&1 && echo $(CLEAR_BY_VECTORS))
+COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(TUNING) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)

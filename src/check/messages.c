@@ -254,7 +254,7 @@ bool messages_is_standard_send(const struct operation *send)
 }
 
 /* NULL unless it is a message of the program's. */
-static const struct label *label_of_message(const struct message *message)
+static const struct label *label_of_message(const struct unexpected_message *message)
 {
     const struct peer *sender = message->link->peer;
     const struct label *label = label_on(job_at(sender->job, message->rts.cursor), sender);
@@ -262,7 +262,7 @@ static const struct label *label_of_message(const struct message *message)
     return label && !label->is_partitioned ? label : NULL;
 }
 
-static void note_left(struct site_findings *left, const struct message *message)
+static void note_left(struct site_findings *left, const struct unexpected_message *message)
 {
     const struct peer *sender = message->link->peer;
     const struct label *label = label_of_message(message);
@@ -278,23 +278,25 @@ static void take_from_lane(void *argument)
 {
     struct match_queue *unexpected = &((struct lane *)argument)->unexpected;
     for (struct list *at = unexpected->order.next; at != &unexpected->order;) {
-        struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        struct unexpected_message *message =
+            CONTAINER_OF(at, struct unexpected_message, unexpected.entry.order);
         at = at->next;
         if (message->kind != PACKET_RTS || !label_of_message(message) ||
             !rendezvous_secure(message->link, &message->rts))
             continue;
         match_remove(unexpected, &message->unexpected.entry);
-        object_register(&message->object, OBJECT_MESSAGE);
+        message_adopt(message, NULL);
     }
 }
 
 static void discard_taken(struct site_findings *left)
 {
     for (uintptr_t index = OBJECT_FIRST_INDEX; index < object_index_end(); index++) {
-        struct message *message = object_find(index, OBJECT_MESSAGE);
+        struct message *taken = object_find(index, OBJECT_MESSAGE);
+        const struct unexpected_message *message = taken ? message_contents(taken) : NULL;
         if (message && message->kind == PACKET_RTS && label_of_message(message)) {
             note_left(left, message);
-            finalize_drain_discard(message);
+            finalize_drain_discard(taken);
         }
     }
 }

@@ -97,7 +97,7 @@ ALWAYS_INLINE void blocks_init(struct blocks *blocks)
     blocks->list = NULL;
 }
 
-/* Clears the other fields. An initialiser would use a string instruction, which starts slowly. */
+/* Clears the other fields. An initialiser would clear twice as much. */
 ALWAYS_INLINE void collective_init(struct collective *call, enum collective_kind kind,
                                    struct comm *comm)
 {

@@ -19,8 +19,35 @@
 
 enum phase { PUBLISHING, READING, RELEASING };
 
-/* A flag's total is the number of entries times PLACES, plus the payload's place. */
-enum { IN_SLOTS, IN_HEAP, IN_PAIR_BUFFER, IN_PAIR_BUFFERS, PLACES };
+enum { IN_SLOTS, IN_HEAP, IN_PAIR_BUFFER, IN_PAIR_BUFFERS };
+
+/* What a flag's total holds. */
+enum { PLACE_BITS = 2, LINE_BITS = 4 };
+static_assert(MOST_PREFETCHED_BYTES / CACHE_LINE < 1 << LINE_BITS, "a short payload's lines fit");
+
+static int64_t total_of(const struct irregular_plan *plan)
+{
+    bool is_short =
+        plan->payload_bytes > CACHE_LINE && plan->payload_bytes <= MOST_PREFETCHED_BYTES;
+    int64_t lines = is_short ? (plan->payload_bytes + CACHE_LINE - 1) / CACHE_LINE : 0;
+    return ((int64_t)plan->destination_count << LINE_BITS | lines) << PLACE_BITS | plan->place;
+}
+
+static int place_of(const struct flag_line *flag)
+{
+    return (int)(flag_total(flag) & ((1 << PLACE_BITS) - 1));
+}
+
+/* Of a payload that is worth fetching whole, rather than its entry first; otherwise 0. */
+static int short_lines_of(const struct flag_line *flag)
+{
+    return (int)(flag_total(flag) >> PLACE_BITS & ((1 << LINE_BITS) - 1));
+}
+
+static int entry_count_of(const struct flag_line *flag)
+{
+    return (int)(flag_total(flag) >> (PLACE_BITS + LINE_BITS));
+}
 
 /* Sending. */
 
@@ -244,7 +271,7 @@ static bool publish(struct coll_run *run, struct irregular_plan *plan)
             return false;
         fill(run, room, plan->longest);
     }
-    flag_publish(slots_write_note(slots, (int64_t)count * PLACES + place), slots->step);
+    flag_publish(slots_write_note(slots, total_of(plan)), slots->step);
     if (unlikely(slots_may_have_sleepers(slots)))
         wake_destinations(run, count);
     run->moved = true;
@@ -281,7 +308,7 @@ static NOINLINE const struct directory_entry *
 directory_elsewhere(const struct coll_run *run, int rank, const struct flag_line *flag)
 {
     const struct slots *slots = run->slots;
-    if (flag_total(flag) % PLACES == IN_PAIR_BUFFER) {
+    if (place_of(flag) == IN_PAIR_BUFFER) {
         const char *payload = swap_received(slots, rank);
         prefetch_payload(payload, blocks_longest(&run->call->receive) + CACHE_LINE);
         return (const struct directory_entry *)payload;
@@ -294,7 +321,7 @@ directory_elsewhere(const struct coll_run *run, int rank, const struct flag_line
 ALWAYS_INLINE const struct directory_entry *directory_of(const struct coll_run *run, int rank,
                                                          const struct flag_line *flag)
 {
-    return likely(flag_total(flag) % PLACES == IN_SLOTS)
+    return likely(place_of(flag) == IN_SLOTS)
                ? (const struct directory_entry *)flag_payload(flag, run->slots, rank)
                : directory_elsewhere(run, rank, flag);
 }
@@ -341,10 +368,12 @@ ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *context
                                        const struct flag_line *flag)
 {
     struct irregular_source *source = ((const struct reading *)context)->sources + turn;
-    if (unlikely(flag_total(flag) % PLACES == IN_PAIR_BUFFERS))
+    if (unlikely(place_of(flag) == IN_PAIR_BUFFERS))
         return swap_received(run->slots, source->rank);
     const struct directory_entry *directory = directory_of(run, source->rank, flag);
-    int entry_count = (int)(flag_total(flag) / PLACES);
+    int entry_count = entry_count_of(flag);
+    for (int64_t line = 0, lines = short_lines_of(flag); line < lines; line++)
+        __builtin_prefetch((const char *)directory + line * CACHE_LINE);
     if (unlikely((unsigned)source->entry >= (unsigned)entry_count)) /* or it is NOT_FOUND */
         return locate_new_entry(run, source, directory, entry_count);
     __builtin_prefetch(&directory[source->entry]);
@@ -356,7 +385,7 @@ ALWAYS_INLINE const char *locate_in_pair_buffer(struct coll_run *run, const void
                                                 const struct flag_line *flag)
 {
     const struct reading *reading = context;
-    if (unlikely(flag_total(flag) % PLACES != IN_PAIR_BUFFERS))
+    if (unlikely(place_of(flag) != IN_PAIR_BUFFERS))
         return locate_entry(run, context, turn, flag);
     int rank = rank_at(context, turn);
     const char *entry = swap_received(run->slots, rank);

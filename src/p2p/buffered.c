@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "object/session.h"
+#include "p2p/engine.h"
 #include "p2p/finalize_drain.h"
-#include "p2p/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -131,10 +131,11 @@ static int send_copy(struct bsend_buffer *buffer, const struct payload *payload,
                      const struct route *route)
 {
     struct payload data;
-    int error = payload_duplicate(payload, &data);
-    struct request *send = error ? NULL : p2p_start_send(&data, route, SEND_STANDARD);
+    bool is_sent = send_if_eager(payload, route);
+    int error = is_sent ? MPI_SUCCESS : payload_duplicate(payload, &data);
+    struct request *send = is_sent || error ? NULL : p2p_start_send(&data, route, SEND_STANDARD);
     pthread_mutex_lock(&lock);
-    if (error) {
+    if (!send) {
         buffer->used -= payload->bytes;
     } else {
         struct copy copy = {NULL, data, send, buffer->copies_made++};

@@ -21,14 +21,34 @@ static struct cursor_handle *take_spare(struct cursor_pool *pool)
     return handle;
 }
 
+ALWAYS_INLINE struct cursor_handle *open_at_next_ticket(struct cursor_pool *pool,
+                                                        struct slab_pool *slabs, int64_t bytes,
+                                                        struct rts *rts)
+{
+    struct cursor_handle *handle = pool->spares ? take_spare(pool) : create_cursor(pool, slabs);
+    *rts = (struct rts){bytes, handle->address, handle->next_ticket, 0};
+    if (!handle->is_at_next_ticket) {
+        struct cursor *cursor = job_at(own_job, handle->address);
+        atomic_store_explicit(&cursor->counter, rts->ticket, memory_order_relaxed);
+    }
+    return handle;
+}
+
 struct cursor_handle *cursor_open(struct cursor_pool *pool, struct slab_pool *slabs, int64_t bytes,
                                   struct rts *rts)
 {
-    struct cursor_handle *handle = pool->spares ? take_spare(pool) : create_cursor(pool, slabs);
-    *rts = (struct rts){bytes, handle->address, handle->next_ticket};
+    struct cursor_handle *handle = open_at_next_ticket(pool, slabs, bytes, rts);
     handle->next_ticket += bytes + 2;
-    struct cursor *cursor = job_at(own_job, handle->address);
-    atomic_store_explicit(&cursor->counter, rts->ticket, memory_order_relaxed);
+    handle->is_at_next_ticket = false;
+    return handle;
+}
+
+struct cursor_handle *cursor_open_short(struct cursor_pool *pool, struct slab_pool *slabs,
+                                        int64_t bytes, struct rts *rts)
+{
+    struct cursor_handle *handle = open_at_next_ticket(pool, slabs, bytes, rts);
+    handle->next_ticket++;
+    handle->is_at_next_ticket = true;
     return handle;
 }
 

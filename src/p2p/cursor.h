@@ -29,7 +29,8 @@ struct cursor_handle {
     shared_address address;
     uint64_t next_ticket;
     struct cursor_handle *next_spare;
-    bool was_withdrawn; /* so a receiver may look at it at any time, and it is never freed */
+    bool is_at_next_ticket; /* the counter is */
+    bool was_withdrawn;     /* so a receiver may look at it at any time, and it is never freed */
 };
 
 /* Zero at the start. */
@@ -42,6 +43,10 @@ struct cursor_pool {
 /* Takes a spare cursor or makes one, and fills in the RTS for a message of `bytes`. */
 struct cursor_handle *cursor_open(struct cursor_pool *pool, struct slab_pool *slabs, int64_t bytes,
                                   struct rts *rts);
+/* The same for a short RTS, whose counter ends at the next ticket. So the sender need not write the
+ * line, and it stays with a receiver that gets several. */
+struct cursor_handle *cursor_open_short(struct cursor_pool *pool, struct slab_pool *slabs,
+                                        int64_t bytes, struct rts *rts);
 void cursor_close(struct cursor_pool *pool, struct cursor_handle *handle);
 
 /* Frees the spares that have not been needed since the last call, if no receiver has a packet left

@@ -4,11 +4,6 @@
 
 #include <sched.h>
 
-static const struct copy_plan small_plan = {.protocol = PROTOCOL_EAGER,
-                                            .fill_lent = COPY_NEAR,
-                                            .fill_returned = COPY_NEAR,
-                                            .empty = COPY_NEAR};
-
 HOT bool eager_send(struct lane *lane, struct link *link, const struct payload *payload,
                     enum packet_kind kind, struct match_key envelope)
 {
@@ -18,7 +13,7 @@ HOT bool eager_send(struct lane *lane, struct link *link, const struct payload *
         packet = link_reserve(lane, link);
         payload_read(payload, 0, packet->data, all.bytes);
     } else if (all.bytes < LEAST_PLANNED_BYTES) {
-        packet = cell_fill(lane, link, payload, all, &small_plan);
+        packet = cell_fill(lane, link, payload, all, &copy_plan_small);
     } else {
         struct copy_plan plan = link_plan(link, payload, 0);
         packet = cell_fill(lane, link, payload, all, &plan);

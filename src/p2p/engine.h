@@ -38,6 +38,9 @@ static inline void operation_complete(struct operation *operation)
     request_complete(request_of(operation));
 }
 
+/* A standard send, if it can be complete on return. Otherwise returns false and sends nothing. */
+bool send_if_eager(const struct payload *payload, const struct route *route);
+
 /* Start an operation in an active request of the caller's. */
 void send_start(struct request *request, const struct payload *payload, const struct route *route,
                 enum send_mode mode);
@@ -56,7 +59,8 @@ int receive_report(struct request *request);
 extern const struct poll_handler receive_handler HIDDEN;
 
 /* Gives a receive a message that has been taken out of the unexpected queue. */
-void receive_unexpected(struct lane *lane, struct operation *receive, struct message *message);
+void receive_unexpected(struct lane *lane, struct operation *receive,
+                        struct unexpected_message *message);
 
 /* These need no lock. */
 trimmer lanes_trim;

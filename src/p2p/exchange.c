@@ -26,6 +26,8 @@ int p2p_exchange(const struct payload *outgoing, const struct route *to,
                  const struct payload *incoming, const struct route *from, bool replace,
                  struct outcome *outcome)
 {
+    if (likely(send_if_eager(outgoing, to)))
+        return p2p_receive(incoming, from, outcome);
     struct exchange exchange;
     TRY(start_sending(outgoing, to, replace, &exchange));
     int error = p2p_receive(incoming, from, outcome);

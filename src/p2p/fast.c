@@ -1,6 +1,7 @@
 #include "p2p/fast.h"
 
 #include "base/clock.h"
+#include "p2p/unexpected.h"
 #include "wait/spin.h"
 
 enum { RECEIVE_SPIN_TIME = 3 * MICROSECOND };
@@ -25,9 +26,10 @@ void fast_finish_announcing(struct link *link)
 /* The sender's next packet, if it comes before anything else needs attention. */
 ALWAYS_INLINE const struct packet *await_packet(struct lane *lane, struct link *link, int64_t room)
 {
+    const struct packet *packet;
+    poll_set_count_polls(&lane->poll_set, 0); /* a review is better made now than after the wait */
     int budget = wait_is_oversubscribed ? 0 : relaxes_in(RECEIVE_SPIN_TIME), left = budget;
     bool may_need_cell = room > INLINE_BYTES;
-    const struct packet *packet;
     while (!(packet = link_peek(link))) {
         if (may_need_cell)
             prefetch_hint_follow(&link->hint, budget - left);
@@ -47,10 +49,8 @@ ALWAYS_INLINE const struct packet *await_packet(struct lane *lane, struct link *
 ALWAYS_INLINE const struct packet *await_match(struct lane *lane, struct link *link, int64_t room,
                                                struct match_key pattern)
 {
-    if (unlikely(!link || !link->inbox.channel || !match_is_empty(&lane->posted) ||
-                 !match_is_empty(&lane->unexpected)))
+    if (unlikely(!link || !link->inbox.channel))
         return NULL;
-    poll_set_count_polls(&lane->poll_set, 0); /* a review is better made now than after the wait */
     const struct packet *packet = await_packet(lane, link, room);
     return likely(packet && packet->kind == PACKET_EAGER && packet->carried <= room &&
                   match_fits(pattern, packet->envelope))
@@ -67,23 +67,52 @@ static inline void foresee_next_cell(struct link *link, const struct packet *pac
                                 packet->carried);
 }
 
+ALWAYS_INLINE bool receive_from_ring(struct lane *lane, void *data, int64_t room,
+                                     const struct route *route, struct outcome *outcome)
+{
+    if (unlikely(route->rank == MPI_ANY_SOURCE || !match_is_empty(&lane->posted)))
+        return false;
+    struct link *link = route->comm->peers[route->rank]->links[lane->number];
+    const struct packet *packet = await_match(lane, link, room, route_pattern(route));
+    if (unlikely(!packet))
+        return false;
+    int64_t bytes = packet->carried;
+    if (outcome)
+        *outcome =
+            (struct outcome){.source = route->rank, .tag = packet->envelope.tag, .bytes = bytes};
+    if (bytes > INLINE_BYTES)
+        foresee_next_cell(link, packet);
+    eager_receive(lane, link, packet, data, bytes);
+    return true;
+}
+
+static NOINLINE bool receive_from_queue(struct lane *lane, void *data, int64_t room,
+                                        const struct route *route, struct outcome *outcome)
+{
+    struct unexpected_entry *found = match_find_unexpected(&lane->unexpected, route_pattern(route));
+    if (!found)
+        return false;
+    struct unexpected_message *message = CONTAINER_OF(found, struct unexpected_message, unexpected);
+    if (message->kind != PACKET_EAGER || message->carried > room)
+        return false;
+    if (outcome)
+        *outcome = (struct outcome){.source = found->entry.key.source,
+                                    .tag = found->entry.key.tag,
+                                    .bytes = message->carried};
+    unexpected_receive(lane, message, data);
+    return true;
+}
+
 HOT bool fast_receive(void *data, int64_t room, const struct route *route, struct outcome *outcome)
 {
-    int lane = context_lane(route->comm->context);
-    struct thread *self = fast_enter(lane);
+    int number = context_lane(route->comm->context);
+    struct lane *lane = &lanes[number];
+    struct thread *self = fast_enter(number);
     if (unlikely(!self))
         return false;
-    struct link *link = route->comm->peers[route->rank]->links[lane];
-    const struct packet *packet = await_match(&lanes[lane], link, room, route_pattern(route));
-    if (likely(packet)) {
-        int64_t bytes = packet->carried;
-        if (outcome)
-            *outcome = (struct outcome){
-                .source = route->rank, .tag = packet->envelope.tag, .bytes = bytes};
-        if (bytes > INLINE_BYTES)
-            foresee_next_cell(link, packet);
-        eager_receive(&lanes[lane], link, packet, data, bytes);
-    }
-    biased_lock_release_fast(lane, self);
-    return packet != NULL;
+    bool is_received = likely(match_is_empty(&lane->unexpected))
+                           ? receive_from_ring(lane, data, room, route, outcome)
+                           : receive_from_queue(lane, data, room, route, outcome);
+    biased_lock_release_fast(number, self);
+    return is_received;
 }

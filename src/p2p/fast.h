@@ -81,8 +81,8 @@ ALWAYS_INLINE struct request *fast_start_receive(void *data, int64_t room, struc
     return request;
 }
 
-/* A blocking receive from a real rank. Spins briefly for the message, which then needs no request.
- * `outcome` may be NULL. */
+/* A blocking receive, not from MPI_PROC_NULL, that needs no request: its message is unexpected, or
+ * comes from the named rank during a brief spin. `outcome` may be NULL. */
 bool fast_receive(void *data, int64_t room, const struct route *route, struct outcome *outcome);
 
 #endif

@@ -7,7 +7,7 @@ static _Atomic enum { ABSENT, DISCARDING, LEAVING } task_state;
 
 struct drain_search {
     struct lane *lane;
-    struct message *found;
+    struct unexpected_message *found;
 };
 
 static void take_foreign_rts(void *argument)
@@ -15,7 +15,8 @@ static void take_foreign_rts(void *argument)
     struct drain_search *search = argument;
     struct match_queue *unexpected = &search->lane->unexpected;
     for (struct list *at = unexpected->order.next; at != &unexpected->order; at = at->next) {
-        struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        struct unexpected_message *message =
+            CONTAINER_OF(at, struct unexpected_message, unexpected.entry.order);
         if (message->kind == PACKET_RTS && message->link->peer->job != own_job &&
             rendezvous_secure(message->link, &message->rts)) {
             match_remove(unexpected, &message->unexpected.entry);
@@ -28,7 +29,6 @@ static void take_foreign_rts(void *argument)
 /* A receive with no room completes the send, and moves nothing. */
 void finalize_drain_discard(struct message *message)
 {
-    message->owner = 0;
     request_recycle(p2p_start_matched_receive(&(struct payload){0}, message));
 }
 
@@ -38,8 +38,7 @@ static bool discard_rts(struct lane *lane)
     lane_run(lane, take_foreign_rts, &search);
     if (!search.found)
         return false;
-    object_register(&search.found->object, OBJECT_MESSAGE);
-    finalize_drain_discard(search.found);
+    finalize_drain_discard(message_adopt(search.found, NULL));
     return true;
 }
 

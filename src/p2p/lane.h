@@ -29,7 +29,7 @@ struct lane {
     bool was_absent;           /* for a while, before that */
     size_t rts_before_purge;   /* of the withdrawn ones among the unexpected */
     struct counter statistics[STATISTICS];
-    struct message *spare_messages;
+    struct unexpected_message *spare_messages;
     size_t spare_message_count;
     uint64_t unexpected_at_tick; /* see lane_trim.c */
     struct cursor_pool cursors;

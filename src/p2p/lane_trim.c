@@ -35,7 +35,7 @@ static void trim_messages(struct lane *lane, struct trim_report *report, bool al
     slabs_trim(&lane->records, is_idle);
     lane->unexpected_at_tick = lane->unexpected.next_sequence;
     report->held_bytes +=
-        (int64_t)(counter_read(&lane->unexpected.depth) * sizeof(struct message)) +
+        (int64_t)(counter_read(&lane->unexpected.depth) * sizeof(struct unexpected_message)) +
         slabs_idle_bytes(&lane->records);
 }
 

@@ -15,7 +15,10 @@ struct route {
     enum traffic traffic;
 };
 
-struct message;
+/* What a matched probe gives: the request that will receive it, under another kind of handle. */
+struct message {
+    struct request receive;
+};
 
 enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
 
@@ -55,6 +58,9 @@ struct request *p2p_start_matched_receive(const struct payload *payload, struct 
 void p2p_abandon_messages(struct comm *comm);
 
 /* The index of the communicator that a matched message came on. */
-uint32_t p2p_message_owner(const struct message *message);
+static inline uint32_t p2p_message_owner(const struct message *message)
+{
+    return message->receive.owner;
+}
 
 #endif

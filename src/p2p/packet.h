@@ -37,7 +37,10 @@ struct rts {
     int64_t bytes;
     shared_address cursor; /* a struct cursor in the sender's job */
     uint64_t ticket;
+    uint32_t request; /* if the RTS is *short*: see rendezvous.h. Otherwise 0. */
 };
+
+enum { RTS_INLINE_BYTES = sizeof(shared_address) };
 
 struct cts {
     struct reach buffer;
@@ -52,7 +55,7 @@ struct packet {
         uint8_t is_returned : 1; /* and not lent: see returned.h */
         uint8_t kernel : 7;      /* that empties it */
     } cell_note;
-    uint16_t carried; /* payload bytes: in `data` if they fit and it is eager, else in `cell` */
+    uint16_t carried; /* payload bytes: in `data` if they fit, else in `cell` */
     union {
         struct match_key envelope; /* up to PACKET_RTS */
         struct {
@@ -97,7 +100,7 @@ static inline bool packet_is_message(const struct packet *packet)
 /* For a message. */
 static inline bool packet_has_cell(const struct packet *packet)
 {
-    return packet->carried > (packet->kind == PACKET_RTS ? 0 : INLINE_BYTES);
+    return packet->carried > (packet->kind == PACKET_RTS ? RTS_INLINE_BYTES : INLINE_BYTES);
 }
 
 #endif

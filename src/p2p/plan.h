@@ -50,6 +50,12 @@ struct copy_plan {
     bool may_use_cma : 1, sender_uses_cma : 1, may_map : 1;
 };
 
+/* For a payload below LEAST_PLANNED_BYTES that goes in one cell. */
+static const struct copy_plan copy_plan_small = {.protocol = PROTOCOL_EAGER,
+                                                 .fill_lent = COPY_NEAR,
+                                                 .fill_returned = COPY_NEAR,
+                                                 .empty = COPY_NEAR};
+
 struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy_profile *machine,
                                const struct settings *chosen);
 

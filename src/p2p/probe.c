@@ -7,13 +7,13 @@ struct probing {
     const struct route *route;
     struct outcome *outcome;
     bool take;
-    struct message *found;
+    struct unexpected_message *found;
 };
 
 static void probe(void *argument)
 {
     struct probing *probing = argument;
-    const struct message *found = probing->found = unexpected_find(
+    const struct unexpected_message *found = probing->found = unexpected_find(
         lane_of(probing->route->comm), route_pattern(probing->route), probing->take);
     if (found)
         *probing->outcome = (struct outcome){.source = found->unexpected.entry.key.source,
@@ -25,24 +25,41 @@ static struct message message_from_nobody;
 
 __attribute__((constructor)) static void register_message_from_nobody(void)
 {
-    object_register_predefined(&message_from_nobody.object, OBJECT_MESSAGE, MPI_MESSAGE_NO_PROC);
+    object_register_predefined(&message_from_nobody.receive.object, OBJECT_MESSAGE,
+                               MPI_MESSAGE_NO_PROC);
+}
+
+struct message *message_adopt(struct unexpected_message *found, const struct object *owner)
+{
+    struct request *receive = request_create(&receive_class, owner);
+    receive->object.kind = OBJECT_MESSAGE;
+    receive->state = found;
+    return CONTAINER_OF(receive, struct message, receive);
+}
+
+static NOINLINE bool probe_queue(const struct route *route, struct outcome *outcome,
+                                 struct message **message)
+{
+    if (route->rank == MPI_PROC_NULL) {
+        *outcome = OUTCOME_PROC_NULL;
+        if (message)
+            *message = &message_from_nobody;
+        return true;
+    }
+    struct probing probing = {route, outcome, message != NULL, NULL};
+    lane_run(lane_of(route->comm), probe, &probing);
+    if (message && probing.found)
+        *message = message_adopt(probing.found, &route->comm->object);
+    return probing.found != NULL;
 }
 
 bool p2p_probe(const struct route *route, struct outcome *outcome, struct message **message)
 {
-    struct probing probing = {route, outcome, message != NULL, &message_from_nobody};
-    if (route->rank == MPI_PROC_NULL)
-        *outcome = OUTCOME_PROC_NULL;
-    else
-        lane_run(lane_of(route->comm), probe, &probing);
-    if (message && probing.found && probing.found != &message_from_nobody) {
-        probing.found->object.errhandler = NULL;
-        object_register(&probing.found->object, OBJECT_MESSAGE);
-        probing.found->owner = route->comm->object.index;
-    }
     if (message)
-        *message = probing.found;
-    return probing.found != NULL;
+        *message = NULL;
+    return (counter_read(&lane_of(route->comm)->unexpected.depth) ||
+            route->rank == MPI_PROC_NULL) &&
+           probe_queue(route, outcome, message);
 }
 
 /* A thread that is parked in a probe has an entry in a queue like that of the posted receives. */
@@ -94,39 +111,30 @@ void p2p_await_probe(const struct route *route, struct outcome *outcome, struct 
     parking_end(&probe.wait);
 }
 
-uint32_t p2p_message_owner(const struct message *message)
-{
-    return message->owner;
-}
-
-struct matched_receiving {
-    struct operation *operation;
-    struct message *message;
-};
-
 static void receive_matched(void *argument)
 {
-    struct matched_receiving *receiving = argument;
-    receive_unexpected(&lanes[receiving->operation->lane], receiving->operation,
-                       receiving->message);
+    struct message *message = argument;
+    struct operation *receive = &message->receive.operation;
+    receive_unexpected(&lanes[receive->lane], receive, message_contents(message));
 }
 
 struct request *p2p_start_matched_receive(const struct payload *payload, struct message *message)
 {
-    struct request *request = request_create(&receive_class, NULL);
     if (message == &message_from_nobody) {
+        struct request *request = request_create(&receive_class, NULL);
         request->outcome = OUTCOME_PROC_NULL;
         request_complete(request);
         return request;
     }
-    struct match_key envelope = message->unexpected.entry.key;
-    request->owner = message->owner;
-    request->operation = (struct operation){.payload = payload_retain(payload),
-                                            .lane = context_lane(envelope.context),
-                                            .rank = envelope.source,
-                                            .tag = envelope.tag};
-    object_unregister(&message->object);
-    lane_run(&lanes[request->operation.lane], receive_matched,
-             &(struct matched_receiving){&request->operation, message});
-    return request;
+    struct match_key envelope = message_contents(message)->unexpected.entry.key;
+    struct operation *receive = &message->receive.operation;
+    message->receive.object.kind = OBJECT_REQUEST;
+    receive->payload = payload_retain(payload);
+    receive->lane = context_lane(envelope.context);
+    receive->stage = OPERATION_MATCHED;
+    receive->is_send = false;
+    receive->rank = envelope.source;
+    receive->tag = envelope.tag;
+    lane_run(&lanes[receive->lane], receive_matched, message);
+    return &message->receive;
 }

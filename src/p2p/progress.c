@@ -239,8 +239,10 @@ static bool help_if_due(int lane)
 bool progress_poll(int lane)
 {
     bool advanced = progress_advance(lane) || help_if_due(lane);
-    if (advanced)
+    if (advanced) {
+        thread_self()->idle_polls = 0;
         return true;
+    }
     if (unlikely(stall_question()))
         stall_note_poll(lane, progress_has_threads());
     wait_yield_if_wanted();

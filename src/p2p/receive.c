@@ -45,16 +45,21 @@ ALWAYS_INLINE int64_t begin_match(struct lane *lane, struct link *link, struct o
         kept = min64(carried, outcome->bytes);
     }
     /* First, so that the sender goes on while the carried bytes are copied. */
-    if (rts)
+    if (rts && !rts->request) {
         rendezvous_send_cts(lane, link, receive, rts, carried);
-    else if (unlikely(hooks.eager_matched))
+        return kept;
+    }
+    if (rts)
+        rendezvous_answer_short(lane, link, receive, rts);
+    if (unlikely(hooks.eager_matched))
         hooks.eager_matched(receive);
     return kept;
 }
 
-static void end_match(struct lane *lane, struct operation *receive, int kind, int64_t carried)
+static void end_match(struct lane *lane, struct operation *receive, const struct rts *rts,
+                      int64_t carried)
 {
-    if (kind == PACKET_RTS)
+    if (rts && !rts->request)
         rendezvous_count_bytes(lane, receive, carried);
     else
         operation_complete(receive);
@@ -74,7 +79,7 @@ static NOINLINE void deliver_any(struct lane *lane, struct link *link, const str
             cell_empty(link, packet, &receive->payload, (struct payload_range){0, bytes});
         else
             payload_write(&receive->payload, 0, packet->data, bytes);
-        end_match(lane, receive, packet->kind, packet->carried);
+        end_match(lane, receive, rts, packet->carried);
     }
     if (has_cell)
         cell_release(lane, link, packet);
@@ -136,14 +141,15 @@ const struct poll_handler receive_handler = {link_open_inbox, drain};
 
 /* A new receive meets an unexpected message. */
 
-void receive_unexpected(struct lane *lane, struct operation *receive, struct message *message)
+void receive_unexpected(struct lane *lane, struct operation *receive,
+                        struct unexpected_message *message)
 {
     const struct rts *rts = message->kind == PACKET_RTS ? &message->rts : NULL;
     int64_t bytes = begin_match(lane, message->link, receive, message->unexpected.entry.key, rts,
                                 message->carried);
     payload_write(&receive->payload, 0, message->data, bytes);
     budget_refund_kind(message->link, message->kind, message->carried);
-    end_match(lane, receive, message->kind, message->carried);
+    end_match(lane, receive, rts, message->carried);
     message_free(lane, message);
 }
 
@@ -156,7 +162,7 @@ static inline void post(struct lane *lane, struct operation *receive, struct mat
 static NOINLINE void match_any_or_post(struct lane *lane, struct operation *receive,
                                        struct match_key pattern)
 {
-    struct message *message = unexpected_find(lane, pattern, true);
+    struct unexpected_message *message = unexpected_find(lane, pattern, true);
     if (message)
         receive_unexpected(lane, receive, message);
     else
@@ -171,16 +177,15 @@ ALWAYS_INLINE void match_or_post(struct lane *lane, struct operation *receive,
         post(lane, receive, pattern);
         return;
     }
-    struct message *message = CONTAINER_OF(found, struct message, unexpected);
+    struct unexpected_message *message = CONTAINER_OF(found, struct unexpected_message, unexpected);
     if (!takes_just_a_copy(receive, message->kind, message->carried)) {
         match_any_or_post(lane, receive, pattern);
         return;
     }
-    match_remove(&lane->unexpected, &found->entry);
-    copy_any(receive->payload.base, message->data, message->carried);
-    budget_refund(message->link, message->carried);
-    complete_after_copy(receive, found->entry.key, message->carried);
-    message_free(lane, message);
+    struct match_key envelope = found->entry.key;
+    int64_t bytes = message->carried;
+    unexpected_receive(lane, message, receive->payload.base);
+    complete_after_copy(receive, envelope, bytes);
 }
 
 HOT struct request *fast_finish_matching(struct request *request, struct match_key pattern)
@@ -230,7 +235,7 @@ struct request *p2p_start_receive(const struct payload *payload, const struct ro
 HOT int p2p_receive(const struct payload *payload, const struct route *route,
                     struct outcome *outcome)
 {
-    if (likely(!payload->type && route->rank >= 0 &&
+    if (likely(!payload->type && route->rank != MPI_PROC_NULL &&
                fast_receive(payload->base, payload->bytes, route, outcome)))
         return MPI_SUCCESS;
     return request_await(p2p_start_receive(payload, route), outcome);

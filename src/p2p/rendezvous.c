@@ -37,13 +37,45 @@ static int64_t charge_first_bytes(struct link *link, const struct payload *paylo
     return bytes && budget_charge(link, bytes) ? bytes : 0;
 }
 
-void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation *send,
-                         struct match_key envelope)
+ALWAYS_INLINE void publish_rts(struct lane *lane, struct link *link, const struct operation *send,
+                               struct match_key envelope, const struct rts *rts,
+                               const struct copy_plan *plan)
+{
+    int64_t carried = send->transfer.bytes_done;
+    struct packet *packet = link_reserve(lane, link);
+    if (carried > RTS_INLINE_BYTES)
+        cell_fill(lane, link, &send->payload, (struct payload_range){0, carried}, plan);
+    else if (carried)
+        payload_read(&send->payload, 0, packet->data, carried);
+    packet_seal(packet, PACKET_RTS, envelope, carried);
+    packet->rts = *rts;
+    link_send(link);
+    counter_add(&lane->statistics[STATISTIC_PIPELINE_BYTES], carried);
+}
+
+static void send_short_rts(struct lane *lane, struct link *link, struct operation *send,
+                           struct match_key envelope)
+{
+    struct rts rts;
+    struct transfer *transfer = &send->transfer;
+    transfer->own_cursor =
+        cursor_open_short(&lane->cursors, &lane->records, send->payload.bytes, &rts);
+    transfer->bytes_done = rts.bytes;
+    rts.request = request_of(send)->object.index;
+    publish_rts(lane, link, send, envelope, &rts, &copy_plan_small);
+    transfer->link = link;
+    transfer->cursor = job_at(own_job, rts.cursor);
+    transfer->ticket = rts.ticket;
+    transfer->bytes = 0;
+    transfer->is_piped_receive = false;
+    list_init(&transfer->active);
+}
+
+static NOINLINE void send_planned_rts(struct lane *lane, struct link *link, struct operation *send,
+                                      struct match_key envelope)
 {
     const struct payload *payload = &send->payload;
-    struct packet *packet = link_reserve(lane, link);
     struct reach buffer = reach_of(payload, payload->bytes);
-    count_send(lane, link, 1);
     struct copy_plan plan = plan_send(lane, link, payload, buffer);
     int64_t carried = charge_first_bytes(link, payload, &plan);
 
@@ -57,7 +89,6 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
     cursor->request = request_of(send)->object.index;
     if (unlikely(hooks.rendezvous_sending))
         hooks.rendezvous_sending(cursor, envelope);
-    send->stage = OPERATION_AWAITS_CTS;
     send->transfer = (struct transfer){.link = link,
                                        .cursor = cursor,
                                        .own_cursor = handle,
@@ -65,13 +96,22 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
                                        .bytes_done = carried,
                                        .plan = plan};
     list_init(&send->transfer.active);
+    publish_rts(lane, link, send, envelope, &rts, &plan);
+}
 
-    if (carried)
-        cell_fill(lane, link, payload, (struct payload_range){0, carried}, &plan);
-    packet_seal(packet, PACKET_RTS, envelope, carried);
-    packet->rts = rts;
-    link_send(link);
-    counter_add(&lane->statistics[STATISTIC_PIPELINE_BYTES], carried);
+void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation *send,
+                         struct match_key envelope)
+{
+    int64_t bytes = send->payload.bytes;
+    if (unlikely(!link->outbox.channel))
+        link_open_outbox(lane, link);
+    count_send(lane, link, 1);
+    send->stage = OPERATION_AWAITS_CTS;
+    if (bytes < LEAST_PLANNED_BYTES && bytes <= settings.eager_limit && !hooks.rendezvous_sending &&
+        (bytes == 0 || budget_charge(link, bytes)))
+        send_short_rts(lane, link, send, envelope);
+    else
+        send_planned_rts(lane, link, send, envelope);
 }
 
 static void end_send(struct lane *lane, struct transfer *transfer)
@@ -172,6 +212,18 @@ void rendezvous_send_cts(struct lane *lane, struct link *link, struct operation 
     packet->bytes = transfer->bytes;
     packet->cts = cts;
     link_send(link);
+}
+
+void rendezvous_answer_short(struct lane *lane, struct link *link, struct operation *receive,
+                             const struct rts *rts)
+{
+    const struct outcome *outcome = &request_of(receive)->outcome;
+    struct packet *packet = link_reserve(lane, link);
+    packet->kind = PACKET_CTS;
+    packet->request = rts->request;
+    packet->bytes = 0;
+    link_send(link);
+    hooks_raise_event(EVENT_RENDEZVOUS_MATCHED, outcome->source, outcome->tag, rts->bytes);
 }
 
 static void begin_sending(struct lane *lane, struct operation *send, const struct packet *packet)

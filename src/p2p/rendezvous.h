@@ -4,6 +4,8 @@
  * share the work through a cursor. Each end counts the bytes that it moved or was told of, and is
  * complete when that is all of them. Everything here runs under the lane's lock.
  *
+ * A *short* RTS has all of a small synchronous message. Its CTS only says that it was matched.
+ *
  *     rendezvous.c   RTS, CTS and completion
  *     transfer.c     moving ranges by an end's protocol, and taking over from an absent end
  *     pipeline.c     the protocol through cells, which always works */
@@ -28,6 +30,10 @@ bool rendezvous_is_withdrawn(struct link *link, const struct rts *rts);
 /* The receive's outcome is filled in. The caller goes on to write and count the `carried` bytes. */
 void rendezvous_send_cts(struct lane *lane, struct link *link, struct operation *receive,
                          const struct rts *rts, int64_t carried);
+
+/* Instead of that, for a short RTS. Then the receive goes on as for an eager message. */
+void rendezvous_answer_short(struct lane *lane, struct link *link, struct operation *receive,
+                             const struct rts *rts);
 
 /* Handles a packet of a rendezvous that is under way. */
 void rendezvous_handle(struct lane *lane, struct link *link, const struct packet *packet);

@@ -53,6 +53,11 @@ ALWAYS_INLINE bool send_at_once(const struct payload *payload, const struct rout
     return sending.sent;
 }
 
+bool send_if_eager(const struct payload *payload, const struct route *route)
+{
+    return send_at_once(payload, route, SEND_STANDARD);
+}
+
 static void send_rts(void *argument)
 {
     const struct sending *sending = argument;

@@ -9,18 +9,20 @@
 enum { FEW_RTS = 2 };
 static_assert(2 * MESSAGE_SMALL_DATA == LINE_PAIR, "the larger sizes are those of cells");
 
-static struct message *message_create(struct lane *lane, int64_t carried)
+static struct unexpected_message *message_create(struct lane *lane, int64_t carried)
 {
     if (carried <= MESSAGE_SMALL_DATA && lane->spare_messages)
         return message_take_spare(lane);
     if (carried <= MESSAGE_SMALL_DATA) /* it will become a spare */
-        trim_note_held((int64_t)(counter_read(&lane->unexpected.depth) * sizeof(struct message)));
+        trim_note_held(
+            (int64_t)(counter_read(&lane->unexpected.depth) * sizeof(struct unexpected_message)));
     int size = carried <= MESSAGE_SMALL_DATA ? 0 : 1 + cell_size_for(carried);
     return slab_take(&lane->records, &lane->message_sizes[size],
-                     round_up(sizeof(struct message), CACHE_LINE) + (MESSAGE_SMALL_DATA << size));
+                     round_up(sizeof(struct unexpected_message), CACHE_LINE) +
+                         (MESSAGE_SMALL_DATA << size));
 }
 
-void message_destroy(struct lane *lane, struct message *message)
+void message_destroy(struct lane *lane, struct unexpected_message *message)
 {
     if (slab_give(&lane->records, message))
         trim_note_held(slabs_idle_bytes(&lane->records));
@@ -28,7 +30,7 @@ void message_destroy(struct lane *lane, struct message *message)
         trim_request();
 }
 
-static void drop(struct lane *lane, struct message *message)
+static void drop(struct lane *lane, struct unexpected_message *message)
 {
     match_remove(&lane->unexpected, &message->unexpected.entry);
     budget_refund_kind(message->link, message->kind, message->carried);
@@ -36,7 +38,7 @@ static void drop(struct lane *lane, struct message *message)
 }
 
 /* An RTS on a freed communicator stays, since its sender is still waiting and reports name it. */
-static bool is_dead(struct lane *lane, const struct message *message)
+static bool is_dead(struct lane *lane, const struct unexpected_message *message)
 {
     uint64_t context = message->unexpected.entry.key.context;
     return message->kind == PACKET_RTS ? rendezvous_is_withdrawn(message->link, &message->rts)
@@ -48,7 +50,8 @@ static COLD void drop_dead(struct lane *lane)
 {
     struct list *order = &lane->unexpected.order;
     for (struct list *at = order->next, *next; at != order; at = next) {
-        struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        struct unexpected_message *message =
+            CONTAINER_OF(at, struct unexpected_message, unexpected.entry.order);
         next = at->next;
         if (is_dead(lane, message))
             drop(lane, message);
@@ -61,7 +64,7 @@ void unexpected_add_any(struct lane *lane, struct link *link, const struct packe
     bool is_rts = packet->kind == PACKET_RTS;
     if (unlikely(is_rts) && lane->rts_before_purge-- == 0)
         drop_dead(lane);
-    struct message *message = message_create(lane, packet->carried);
+    struct unexpected_message *message = message_create(lane, packet->carried);
     if (is_rts)
         message->rts = packet->rts;
     if (packet_has_cell(packet)) {
@@ -76,7 +79,7 @@ void unexpected_add_any(struct lane *lane, struct link *link, const struct packe
         drop(lane, message);
 }
 
-static bool is_available(struct message *message, bool take)
+static bool is_available(struct unexpected_message *message, bool take)
 {
     if (message->kind != PACKET_RTS)
         return true;
@@ -84,11 +87,12 @@ static bool is_available(struct message *message, bool take)
                 : !rendezvous_is_withdrawn(message->link, &message->rts);
 }
 
-struct message *unexpected_find(struct lane *lane, struct match_key pattern, bool take)
+struct unexpected_message *unexpected_find(struct lane *lane, struct match_key pattern, bool take)
 {
     for (struct unexpected_entry *found;
          (found = match_find_unexpected(&lane->unexpected, pattern));) {
-        struct message *message = CONTAINER_OF(found, struct message, unexpected);
+        struct unexpected_message *message =
+            CONTAINER_OF(found, struct unexpected_message, unexpected);
         if (!is_available(message, take)) {
             drop(lane, message);
             continue;
@@ -108,7 +112,7 @@ static void note_freed(void *argument)
     if (match_is_empty(&lane->unexpected))
         return;
     struct match_key any = {context, MPI_ANY_SOURCE, MPI_ANY_TAG};
-    struct message *oldest;
+    struct unexpected_message *oldest;
     while ((oldest = unexpected_find(lane, any, false)) && oldest->kind != PACKET_RTS)
         drop(lane, oldest);
     if (oldest) /* an RTS that stays, and hides the rest from that search */

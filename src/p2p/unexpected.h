@@ -5,45 +5,42 @@
 #define HEARTH_P2P_UNEXPECTED_H
 
 #include "observe/hooks.h"
-#include "p2p/link.h"
+#include "p2p/budget.h"
 
 /* Messages with up to this much data are all of one size, and the lane keeps spares of them. */
 enum { MESSAGE_SMALL_DATA = 64, MESSAGE_MOST_SPARES = 8192 };
 
-/* A matched probe makes it an object of the program's. */
-struct message {
-    struct object object;
+struct unexpected_message {
     struct rts rts;
-    uint32_t owner;
     /* A small eager message touches nothing before this one's last node. */
     struct unexpected_entry unexpected;
     union {
         struct link *link;
-        struct message *next_spare;
+        struct unexpected_message *next_spare;
     };
     uint16_t carried;
     uint8_t kind; /* of its packet */
     _Alignas(uint64_t) char data[];
 };
 
-static inline int64_t message_bytes(const struct message *message)
+static inline int64_t message_bytes(const struct unexpected_message *message)
 {
     return message->kind == PACKET_RTS ? message->rts.bytes : message->carried;
 }
 
 /* All under the lane's lock. */
 
-void message_destroy(struct lane *lane, struct message *message);
+void message_destroy(struct lane *lane, struct unexpected_message *message);
 
-static inline struct message *message_take_spare(struct lane *lane)
+static inline struct unexpected_message *message_take_spare(struct lane *lane)
 {
-    struct message *message = lane->spare_messages;
+    struct unexpected_message *message = lane->spare_messages;
     lane->spare_messages = message->next_spare;
     lane->spare_message_count--;
     return message;
 }
 
-static inline void message_free(struct lane *lane, struct message *message)
+static inline void message_free(struct lane *lane, struct unexpected_message *message)
 {
     if (message->carried > MESSAGE_SMALL_DATA || lane->spare_message_count == MESSAGE_MOST_SPARES) {
         message_destroy(lane, message);
@@ -61,11 +58,20 @@ static inline uint64_t *lane_freed_context(struct lane *lane, uint64_t context)
     return &lane->freed_contexts[(number + number / FREED_CONTEXTS) % FREED_CONTEXTS];
 }
 
+/* For one that has left the queue, as a matched probe takes it. `owner` may be NULL. */
+struct message *message_adopt(struct unexpected_message *found, const struct object *owner);
+
+static inline struct unexpected_message *message_contents(const struct message *message)
+{
+    return message->receive.state;
+}
+
 /* Wakes the threads that are parked in a probe which the message fits. */
 void probes_wake(struct lane *lane, struct match_key envelope);
 
 /* The message already has the packet's data and RTS. */
-static inline void unexpected_enqueue(struct lane *lane, struct link *link, struct message *message,
+static inline void unexpected_enqueue(struct lane *lane, struct link *link,
+                                      struct unexpected_message *message,
                                       const struct packet *packet)
 {
     message->link = link;
@@ -89,14 +95,24 @@ ALWAYS_INLINE void unexpected_add(struct lane *lane, struct link *link, const st
         unexpected_add_any(lane, link, packet);
         return;
     }
-    struct message *message = message_take_spare(lane);
+    struct unexpected_message *message = message_take_spare(lane);
     memcpy(message->data, packet->data, INLINE_BYTES);
     unexpected_enqueue(lane, link, message, packet);
     link_consume(link, packet);
 }
 
+/* Copies all of a PACKET_EAGER in the queue to contiguous memory, and is done with it. */
+ALWAYS_INLINE void unexpected_receive(struct lane *lane, struct unexpected_message *message,
+                                      void *to)
+{
+    match_remove(&lane->unexpected, &message->unexpected.entry);
+    copy_any(to, message->data, message->carried);
+    budget_refund(message->link, message->carried);
+    message_free(lane, message);
+}
+
 /* The oldest message that fits, or NULL. With `take`, it leaves the queue and its sender can no
  * longer cancel it. */
-struct message *unexpected_find(struct lane *lane, struct match_key pattern, bool take);
+struct unexpected_message *unexpected_find(struct lane *lane, struct match_key pattern, bool take);
 
 #endif

@@ -90,7 +90,8 @@ struct wait_search {
 };
 
 /* How a waiting message differs from what the receive wants, if in one way only. */
-static const char *sole_difference(const struct wait *wait, const struct message *message)
+static const char *sole_difference(const struct wait *wait,
+                                   const struct unexpected_message *message)
 {
     struct match_key key = message->unexpected.entry.key;
     bool same_tag = wait->tag == MPI_ANY_TAG || wait->tag == key.tag;
@@ -107,7 +108,8 @@ static void find_near_miss(void *argument)
     const struct wait_search *search = argument;
     struct list *order = &search->lane->unexpected.order, *at = order->next;
     for (int n = 0; at != order && n < MOST_MESSAGES_COMPARED; n++, at = at->next) {
-        const struct message *message = CONTAINER_OF(at, struct message, unexpected.entry.order);
+        const struct unexpected_message *message =
+            CONTAINER_OF(at, struct unexpected_message, unexpected.entry.order);
         const char *difference = sole_difference(search->wait, message);
         if (difference) {
             snprintf(search->description->near_miss, sizeof search->description->near_miss,

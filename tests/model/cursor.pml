@@ -1,9 +1,9 @@
 /* The cursor of a rendezvous, used for three messages in turn. Each may be cancelled, truncated or
- * partly carried by its RTS, and either end may take any range. After each, the trim thread may
+ * partly carried by its RTS, or short, and either end may take any range. After each, the trim thread may
  * free the cursor, and the next message then has a new one. The rings are plain queues, and one
  * counter needs no store buffers.
  *
- * Mirrors cursor_open, cursor_settle, cursor_skip and cursor_take in p2p/cursor.c, and the counting
+ * Mirrors cursor_open, cursor_open_short, cursor_settle, cursor_skip and cursor_take in p2p/cursor.c, and the counting
  * of bytes by rendezvous_send_rts, rendezvous_withdraw, rendezvous_send_cts, resend and
  * rendezvous_handle in p2p/rendezvous.c, and by transfer_advance and move_range in p2p/transfer.c.
  * Freeing mirrors cursors_trim in p2p/cursor.c, has_let_go_of_cursors in p2p/lane_trim.c, and
@@ -77,7 +77,7 @@ inline cursor_take()
 inline cursors_trim()
 {
     if
-    :: d_step { has_let_go && !was_withdrawn; freed_after = message; next_ticket = 0 }
+    :: d_step { has_let_go && !was_withdrawn; freed_after = message; next_ticket = 0; is_at_next_ticket = false }
     :: skip
     fi
 }
@@ -85,16 +85,22 @@ inline cursors_trim()
 active proctype sender()
 {
     byte message, next_ticket, ticket, total, done, offset, bytes;
-    bool was_withdrawn;
+    bool was_withdrawn, is_at_next_ticket;
     for (message : 1 .. MESSAGES) {
         atomic { /* cursor_open */
             sending = message;
             ticket = next_ticket;
+            counter = (is_at_next_ticket -> counter : ticket);
+            if
+            :: done = BYTES; next_ticket++; is_at_next_ticket = true /* short */
+            :: select(done : 0 .. 1);
 #ifndef FAULT_TICKET_REUSED
-            next_ticket = next_ticket + BYTES + 2;
+                next_ticket = next_ticket + BYTES + 2;
 #endif
-            counter = ticket;
-            select(done : 0 .. 1)
+#ifndef FAULT_COUNTER_LEFT_BEHIND
+                is_at_next_ticket = false
+#endif
+            fi
         }
         to_receiver ! RTS, message, ticket, done;
         if
@@ -132,7 +138,7 @@ inline receive()
     atomic {
         receiving = message;
         select(total : 1 .. BYTES);
-        moved = bits(0, done)
+        moved = bits(0, (done < total -> done : total))
     }
 #ifndef FAULT_CARRIED_BYTES_NOT_SKIPPED
     d_step { touch(); counter = (done < total -> ticket + 1 + done : counter) }
