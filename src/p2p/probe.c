@@ -57,9 +57,11 @@ bool p2p_probe(const struct route *route, struct outcome *outcome, struct messag
 {
     if (message)
         *message = NULL;
-    return (counter_read(&lane_of(route->comm)->unexpected.depth) ||
-            route->rank == MPI_PROC_NULL) &&
-           probe_queue(route, outcome, message);
+    /* Nothing arrives in a lane before its lock has first been taken, which opens it. */
+    const struct lane *lane = lane_of(route->comm);
+    bool is_empty = !counter_read(&lane->unexpected.depth) &&
+                    atomic_load_explicit(&lanes_open, memory_order_relaxed) >> lane->number & 1;
+    return (!is_empty || route->rank == MPI_PROC_NULL) && probe_queue(route, outcome, message);
 }
 
 /* A thread that is parked in a probe has an entry in a queue like that of the posted receives. */
