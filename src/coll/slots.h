@@ -282,6 +282,14 @@ ALWAYS_INLINE void slots_finish(struct coll_run *run, bool all_met)
 /* Returns true when it has finished a step, on `count` elements from `offset` bytes on. */
 typedef bool reduction_step(struct coll_run *run, int64_t offset, int64_t count);
 
+/* Chunks of about equal length find their lines where the ones before left them. Each starts on a
+ * line, whatever the size of an element. */
+static inline int64_t slots_even_chunk(int64_t count, int64_t most)
+{
+    int64_t steps = (count + most - 1) / most;
+    return min64(most, (count / steps / CACHE_LINE + 1) * CACHE_LINE);
+}
+
 /* Takes a reduction through one step for each chunk of its elements. */
 ALWAYS_INLINE bool slots_reduce_in_chunks_of(struct coll_run *run, int64_t most_bytes,
                                              reduction_step *step)
@@ -290,7 +298,7 @@ ALWAYS_INLINE bool slots_reduce_in_chunks_of(struct coll_run *run, int64_t most_
     int64_t element = run->reduction.element, *done = &run->position.done;
     int64_t count = call->bytes ? call->count : 0, chunk = count;
     if (unlikely(call->bytes > most_bytes))
-        chunk = max64(1, most_bytes / element);
+        chunk = slots_even_chunk(count, max64(1, most_bytes / element));
     do {
         if (!step(run, *done * element, min64(chunk, count - *done)))
             return false;

@@ -36,6 +36,19 @@ static int mostly_empty(int from, int to, int number)
     return from && to && abs(from - to) == 1 ? 1 + number % 3 * 60 : 0;
 }
 
+/* Each fills some lines of a pair buffer. */
+static int all_dense(int from, int to, int number)
+{
+    return 20 + (from + to + number) % 11 * 4;
+}
+
+/* Only some ranks can use their pair buffers. */
+static int partly_dense(int from, int to, int number)
+{
+    return from % 4 == 1 || to % 4 == 1 ? mostly_empty(from, to, number)
+                                        : all_dense(from, to, number);
+}
+
 static int seed(int from, int to, int number)
 {
     return 100003 * from + 1009 * to + number;
@@ -90,6 +103,33 @@ static void test_patterns(void)
     for (int number = 0; world_size != 5 && number < 3; number++)
         exchange(all_medium, number, false);
     CHECK_EQUAL(message_bytes(), before);
+}
+
+static void exchange_regular(int number)
+{
+    enum { COUNT = 50 };
+    int out[MOST_RANKS][COUNT], in[MOST_RANKS][COUNT];
+    for (int i = 0; i < world_size * COUNT; i++)
+        out[i / COUNT][i % COUNT] = seed(world_rank, i / COUNT, number + i % COUNT);
+    MPI_Alltoall(out, COUNT, MPI_INT, in, COUNT, MPI_INT, WORLD);
+    for (int i = 0; i < world_size * COUNT; i++)
+        CHECK_EQUAL(in[i / COUNT][i % COUNT], seed(i / COUNT, world_rank, number + i % COUNT));
+}
+
+/* A rank with few sources runs ahead, and must not write a pair buffer that is still being read. */
+static void test_swaps_of_all_kinds_in_turn(void)
+{
+    pattern *patterns[] = {all_dense, mostly_empty, partly_dense, NULL};
+    form = BLOCKING;
+    for (int number = 0; number < 2 * MANY_CALLS; number++) {
+        pattern *count = patterns[(number % 2 ? number / 2 : number / 8) % LENGTH_OF(patterns)];
+        if (number % 5 == 0 && world_rank == number / 5 % world_size)
+            usleep(500);
+        if (count)
+            exchange(count, number, number % 7 == 0);
+        else
+            exchange_regular(number);
+    }
 }
 
 /* The plan is made once, but the data is new at each start. */
@@ -225,6 +265,7 @@ int main(void)
 {
     test_start();
     test_patterns();
+    test_swaps_of_all_kinds_in_turn();
     test_persistent();
     test_late_root();
     test_long_gathers();
