@@ -18,10 +18,13 @@ struct thread {
     atomic_bool holds_biased_lock[THREAD_BIASED_LOCKS];
     struct request *spare_requests;
     int spare_request_count;
-    unsigned polls;      /* of the progress loop */
-    unsigned idle_polls; /* test calls that found nothing */
-    int64_t helped_at;   /* when it last looked into other threads' lanes */
-    int request_cursor;  /* see api/completion.c */
+    unsigned polls; /* of the progress loop */
+    struct idle_polls {
+        unsigned in_a_row, since_yield, patience;
+        uint64_t sent;
+    } idle_polls;       /* see wait/patience.h */
+    int64_t helped_at;  /* when it last looked into other threads' lanes */
+    int request_cursor; /* see api/completion.c */
 
     /* See p2p/parking.h. */
     _Atomic uint32_t sleep_word;

@@ -4,6 +4,7 @@
 #include "p2p/parking.h"
 #include "p2p/rendezvous.h"
 #include "p2p/stall.h"
+#include "wait/patience.h"
 #include "wait/spin.h"
 
 #include <limits.h>
@@ -236,16 +237,29 @@ static bool help_if_due(int lane)
     return advance_all(lane, EFFORT_HELP, self, NULL);
 }
 
+/* True if advance_all would find nothing, as it mostly does for a program that tests. */
+static inline bool is_quiet(const struct lane *lane)
+{
+    return atomic_load_explicit(&lanes_open, memory_order_acquire) == 1u << lane->number &&
+           !poll_set_has_news(&lane->poll_set) && !counter_read(&lane->transfer_count) &&
+           !atomic_load_explicit(&progress_task_count, memory_order_relaxed) &&
+           !atomic_load_explicit(&spin_current_duty, memory_order_relaxed);
+}
+
 bool progress_poll(int lane)
 {
-    bool advanced = progress_advance(lane) || help_if_due(lane);
-    if (advanced) {
-        thread_self()->idle_polls = 0;
+    struct thread *self = thread_self();
+    enum effort effort = routine_effort(self);
+    if ((effort != EFFORT_POLL || !is_quiet(&lanes[lane])) &&
+        (advance_all(lane, effort, self, NULL) || help_if_due(lane))) {
+        patience_note_news(&self->idle_polls);
         return true;
     }
     if (unlikely(stall_question()))
         stall_note_poll(lane, progress_has_threads());
-    wait_yield_if_wanted();
+    const struct counter *moved = lanes[lane].statistics;
+    wait_after_idle_poll(self, counter_read(&moved[STATISTIC_EAGER_BYTES]) +
+                                   counter_read(&moved[STATISTIC_PIPELINE_BYTES]));
     return false;
 }
 

@@ -33,7 +33,7 @@ static inline bool spin_again(int *polls_left)
     --*polls_left;
     spin_do_duty();
     if (wait_is_oversubscribed)
-        wait_yield_if_wanted();
+        wait_yield_shared_core();
     else
         cpu_relax();
     return true;

@@ -7,6 +7,7 @@
 #include "observe/hooks.h"
 #include "wait/contention.h"
 #include "wait/migration.h"
+#include "wait/patience.h"
 #include "wait/spin.h"
 #include "wait/wake_many.h"
 
@@ -30,8 +31,10 @@ enum {
     BRIEF_NAP = 200 * MICROSECOND,
     FIRST_NAP = 4 * MILLISECOND,
     NAP_DOUBLINGS = 6,
-    POLLS_PER_YIELD = 256,
+    POLLS_PER_YIELD = 1024,
     CONTENDED_POLLS_PER_YIELD = 32,
+    /* A loop that waits for any of several things should see them all in one turn. */
+    OVERSUBSCRIBED_POLLS_PER_YIELD = 4,
 };
 
 READ_MOSTLY bool wait_is_oversubscribed;
@@ -181,14 +184,20 @@ HOT void waiter_idle(struct waiter *waiter, bool brief_naps)
         idle(waiter, brief_naps);
 }
 
-HOT void wait_yield_if_wanted(void)
+HOT void wait_yield_shared_core(void)
 {
-    unsigned period = wait_is_oversubscribed               ? 1
-                      : contention_is_present(&contention) ? CONTENDED_POLLS_PER_YIELD
-                                                           : POLLS_PER_YIELD;
-    if (contention_is_cpu_bound(&contention))
-        period = POLLS_PER_YIELD;
-    if (period == 1 || ++thread_self()->idle_polls % period == 0)
+    if (!contention_is_cpu_bound(&contention))
+        yield();
+}
+
+HOT void wait_after_idle_poll(struct thread *self, uint64_t sent)
+{
+    unsigned least = wait_is_oversubscribed               ? OVERSUBSCRIBED_POLLS_PER_YIELD
+                     : contention_is_present(&contention) ? CONTENDED_POLLS_PER_YIELD
+                                                          : POLLS_PER_YIELD;
+    if (least != POLLS_PER_YIELD && contention_is_cpu_bound(&contention))
+        least = POLLS_PER_YIELD;
+    if (patience_runs_out(&self->idle_polls, sent, least))
         yield();
 }
 

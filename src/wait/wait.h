@@ -44,9 +44,12 @@ void waiter_arm(struct waiter *waiter);
 void waiter_arm_thread(struct waiter *waiter, struct thread *self);
 void thread_wake(struct thread *thread);
 
-/* For a poll that found nothing and returns to the program: gives the core away if others need it.
- */
-void wait_yield_if_wanted(void);
+/* For a poll that found nothing and returns to the program: gives the core away now and then, and
+ * soon if others need it. `sent` is as in patience.h. */
+void wait_after_idle_poll(struct thread *self, uint64_t sent);
+
+/* Yields, unless that would lose a whole time slice to other work. */
+void wait_yield_shared_core(void);
 
 void peer_wake_armed(struct peer *peer);
 
