@@ -9,6 +9,9 @@ for command in "$BUILD"/bin/*; do
     complete -p "$name" >/dev/null || fail "$name is not completed"
 done
 
+# Even after the longest option, its meaning is no part of the term.
+contains "$BUILD/share/man/man1/mpiexec.1" 'round..robin\\fR$'
+
 if command -v groff >/dev/null; then
     for page in mpicc:--showme:link mpirun:--bind-to hearth:"hearth info"; do
         expect 0 groff -man -ww -Tascii -P-cbou "$BUILD/share/man/man1/${page%%:*}.1"

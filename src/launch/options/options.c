@@ -254,7 +254,8 @@ void options_write_help(FILE *out)
         } else if (option->help) {
             snprintf(usage, sizeof usage, "%s%s%s", name, count_values(option) ? " " : "",
                      option->values);
-            fprintf(out, "  %-26s %s\n", usage, option->help);
+            /* The man page and the completion find a term's end by two spaces. */
+            fprintf(out, "  %-25s  %s\n", usage, option->help);
         }
     }
     fputs(
