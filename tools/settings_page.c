@@ -46,12 +46,13 @@ static void print_row(const struct setting *setting)
 int main(void)
 {
     puts("# Settings\n\n"
-         "Settings are environment variables. Give every rank of a job the same ones, as mpiexec "
+         "Settings are environment variables. Give every rank of a job the same ones, as `mpiexec` "
          "does.\n"
          "A bad value stops the job, and a misspelt name gets a warning. Numbers take the suffixes "
          "`K`, `M` and `G`\n"
-         "(powers of 1024). `hearth info` shows the values in force; `make docs` writes this page "
-         "from the table in\n"
+         "(powers of 1024). `1`, `yes` and `true` stand for `on`, and `0`, `no` and `false` for "
+         "`off`. `hearth info` shows\n"
+         "the values in force; `make docs` writes this page from the table in "
          "`src/base/settings.def`.\n\n"
          "| Variable | Values | Default | Meaning |\n|---|---|---|---|");
     for (int i = 0; i < setting_count; i++)
