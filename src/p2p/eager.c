@@ -4,22 +4,36 @@
 
 #include <sched.h>
 
+/* The next cell to be lent is in the cache of its last reader. Fetching it now overlaps that with
+ * whatever the program does before its next send. */
+static inline void reclaim_lines(shared_address cell, int64_t bytes)
+{
+    char *lines = job_at(own_job, cell);
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+        prefetch_for_writing(lines + at);
+}
+
 HOT bool eager_send(struct lane *lane, struct link *link, const struct payload *payload,
                     enum packet_kind kind, struct match_key envelope)
 {
     struct payload_range all = {0, payload->bytes};
     struct packet *packet;
+    shared_address next_cell = 0;
     if (all.bytes <= INLINE_BYTES) {
         packet = link_reserve(lane, link);
         payload_read(payload, 0, packet->data, all.bytes);
     } else if (all.bytes < LEAST_PLANNED_BYTES) {
         packet = cell_fill(lane, link, payload, all, &copy_plan_small);
+        if (!packet->cell_note.is_returned && !wait_is_oversubscribed)
+            next_cell = packet->next_cell;
     } else {
         struct copy_plan plan = link_plan(link, payload, 0);
         packet = cell_fill(lane, link, payload, all, &plan);
     }
     packet_seal(packet, kind, envelope, all.bytes);
     link_send(link);
+    if (next_cell)
+        reclaim_lines(next_cell, all.bytes);
     counter_add(&lane->statistics[STATISTIC_EAGER_BYTES], all.bytes);
     if (likely(!lane->cells.is_backlogged))
         return false;

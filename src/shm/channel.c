@@ -6,8 +6,9 @@
 #include "shm/trim.h"
 
 enum {
-    /* At home the sender needs the credit for every second message, so a busy ring leaves. */
-    MESSAGES_AT_HOME = 2 * CHANNEL_HOME_SLOTS,
+    /* At home the sender fetches the credit for every second message. A ring leaves once that has
+     * cost about as much as the page faults that a block brings for both ends. */
+    MESSAGES_AT_HOME = 24,
     RANKS_PER_STRIPE = 128,
     MOST_SLOTS = 1024, /* a longer queue takes a chain of blocks */
 };
