@@ -118,21 +118,6 @@ static void reduce_streams(op_kernel *kernel, const struct datatype *uniform, co
     datatype_pack(uniform, array, 0, inout, bytes);
 }
 
-static void apply_in_place(op_kernel *kernel, const struct datatype *type, void *base,
-                           int64_t offset, const char *packed, int64_t bytes)
-{
-    struct datatype_fragment fragments[64];
-    int size_shift = ceil_log2(type->uniform->size); /* without padding, it is a power of two */
-    for (int64_t end = offset + bytes, covered; offset < end; offset += covered) {
-        int count = datatype_fragments(type, offset, end - offset, fragments, LENGTH_OF(fragments),
-                                       &covered);
-        for (int i = 0; i < count; packed += fragments[i++].bytes) {
-            char *inout = address_plus(base, fragments[i].displacement);
-            kernel(inout, packed, inout, fragments[i].bytes >> size_shift);
-        }
-    }
-}
-
 static void apply_in_batches(op_kernel *kernel, const struct datatype *type, void *base,
                              int64_t offset, const char *packed, int64_t bytes)
 {
@@ -149,10 +134,10 @@ static void apply_in_batches(op_kernel *kernel, const struct datatype *type, voi
 void op_apply_packed(op_kernel *kernel, const struct datatype *type, void *base, int64_t offset,
                      const void *packed, int64_t bytes)
 {
-    enum { LONG_RUN = 128 }; /* pays for a call of the kernel */
+    enum { LONG_RUN = 64 }; /* pays for a call of the kernel */
     if (type->uniform->is_contiguous &&
         (type->is_contiguous || type->size / LONG_RUN >= strip_run_count(&type->shape.strip)))
-        apply_in_place(kernel, type, base, offset, packed, bytes);
+        datatype_combine(kernel, type, base, offset, packed, bytes);
     else
         apply_in_batches(kernel, type, base, offset, packed, bytes);
 }

@@ -1,5 +1,4 @@
-/* Moving a range of a stream between its places in memory and a packed buffer, or the same places
- * at another base.
+/* Moving a range of a stream between its places in memory and a packed buffer.
  *
  * No state is kept between calls: the start of a range is found by a division in each strip and a
  * binary search in each layout. A range is then part of an item, whole items, and part of an item.
@@ -8,13 +7,20 @@
 
 #include "datatype/runs.h"
 
-enum pack_direction { PACK, UNPACK, MIRROR };
+enum pack_direction {
+    PACK,
+    UNPACK,
+    MIRROR,  /* from memory to the same places at another base */
+    COMBINE, /* as UNPACK, through an operation's kernel */
+};
 
 /* The other side of a move. */
 struct pack_cursor {
     char *packed;
     enum pack_direction direction;
-    int64_t distance; /* from each byte to its mirror image; `packed` then means nothing */
+    int64_t distance;  /* for MIRROR: from each byte to its image */
+    op_kernel *kernel; /* for COMBINE */
+    int size_shift;    /* likewise: the kernel's elements have 2 to the power of this bytes */
 };
 
 static void move_whole_strip(struct pack_cursor *cursor, const struct strip *strip,
@@ -25,8 +31,25 @@ ALWAYS_INLINE void move_run(struct pack_cursor *cursor, char *memory, int64_t by
     char *other =
         cursor->direction == MIRROR ? address_plus(memory, cursor->distance) : cursor->packed;
     cursor->packed = address_plus(cursor->packed, bytes);
-    run_copy(cursor->direction == UNPACK ? memory : other,
-             cursor->direction == UNPACK ? other : memory, bytes);
+    if (cursor->direction == COMBINE)
+        cursor->kernel(memory, other, memory, bytes >> cursor->size_shift);
+    else if (cursor->direction == UNPACK)
+        run_copy(memory, other, bytes);
+    else
+        run_copy(other, memory, bytes);
+}
+
+static NOINLINE void combine_runs(const struct pack_cursor *cursor, struct run_places memory,
+                                  struct run_places packed, int64_t rows, int64_t count,
+                                  int64_t bytes)
+{
+    op_kernel *kernel = cursor->kernel;
+    int64_t elements = bytes >> cursor->size_shift;
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t i = 0; i < count; i++) {
+            char *inout = address_plus(run_at(memory, i), row * memory.row_stride);
+            kernel(inout, run_at(packed, i) + row * packed.row_stride, inout, elements);
+        }
 }
 
 /* Leaves the cursor where it is. */
@@ -37,8 +60,11 @@ ALWAYS_INLINE void move_runs(const struct pack_cursor *cursor, struct run_places
         other = memory;
         other.base = address_plus(memory.base, cursor->distance);
     }
-    runs_copy(cursor->direction == UNPACK ? &memory : &other,
-              cursor->direction == UNPACK ? &other : &memory, rows, count, bytes);
+    if (cursor->direction == COMBINE)
+        combine_runs(cursor, memory, other, rows, count, bytes);
+    else
+        runs_copy(cursor->direction == UNPACK ? &memory : &other,
+                  cursor->direction == UNPACK ? &other : &memory, rows, count, bytes);
 }
 
 /* Neighbouring items of a strip. */
@@ -134,7 +160,8 @@ ALWAYS_INLINE void move_entries_towards(struct pack_cursor *cursor, enum pack_di
                                         const struct entry *entry, const struct entry *end,
                                         char *base)
 {
-    struct pack_cursor own = {cursor->packed, direction, cursor->distance};
+    struct pack_cursor own = *cursor;
+    own.direction = direction;
     for (; entry < end; entry++) {
         if (likely(strip_is_run(&entry->strip))) {
             move_run(&own, address_plus(base, entry->strip.displacement), entry->strip.bytes);
@@ -147,7 +174,7 @@ ALWAYS_INLINE void move_entries_towards(struct pack_cursor *cursor, enum pack_di
     cursor->packed = own.packed;
 }
 
-/* With a loop for each direction, whose cursor stays in registers. */
+/* The common directions have loops of their own, whose cursor stays in registers. */
 static void move_entries(struct pack_cursor *cursor, const struct entry *entry,
                          const struct entry *end, char *base)
 {
@@ -156,7 +183,7 @@ static void move_entries(struct pack_cursor *cursor, const struct entry *entry,
     else if (cursor->direction == UNPACK)
         move_entries_towards(cursor, UNPACK, entry, end, base);
     else
-        move_entries_towards(cursor, MIRROR, entry, end, base);
+        move_entries_towards(cursor, cursor->direction, entry, end, base);
 }
 
 ALWAYS_INLINE void move_whole_layout(struct pack_cursor *cursor, const struct layout *layout,
@@ -279,7 +306,7 @@ void datatype_pack(const struct datatype *type, const void *base, int64_t offset
     if (type->is_contiguous)
         memmove(packed, address_plus(base, type->true_lb + offset), bytes);
     else
-        move_stream((struct pack_cursor){packed, PACK, 0}, type, base, offset, bytes);
+        move_stream((struct pack_cursor){.packed = packed, PACK}, type, base, offset, bytes);
 }
 
 void datatype_unpack(const struct datatype *type, void *base, int64_t offset, const void *packed,
@@ -290,11 +317,25 @@ void datatype_unpack(const struct datatype *type, void *base, int64_t offset, co
     if (type->is_contiguous)
         memmove(address_plus(base, type->true_lb + offset), packed, bytes);
     else
-        move_stream((struct pack_cursor){(char *)packed, UNPACK, 0}, type, base, offset, bytes);
+        move_stream((struct pack_cursor){.packed = (char *)packed, UNPACK}, type, base, offset,
+                    bytes);
 }
 
 void datatype_mirror(const struct datatype *type, void *to, const void *from, int64_t bytes)
 {
     int64_t distance = (int64_t)((uintptr_t)to - (uintptr_t)from);
-    move_stream((struct pack_cursor){NULL, MIRROR, distance}, type, from, 0, bytes);
+    move_stream((struct pack_cursor){.direction = MIRROR, distance}, type, from, 0, bytes);
+}
+
+void datatype_combine(op_kernel *kernel, const struct datatype *type, void *base, int64_t offset,
+                      const void *packed, int64_t bytes)
+{
+    int size_shift = ceil_log2(type->uniform->size);
+    if (type->is_contiguous) {
+        char *inout = address_plus(base, type->true_lb + offset);
+        kernel(inout, packed, inout, bytes >> size_shift);
+    } else {
+        move_stream((struct pack_cursor){(char *)packed, COMBINE, 0, kernel, size_shift}, type,
+                    base, offset, bytes);
+    }
 }

@@ -75,11 +75,6 @@ ALWAYS_INLINE void copy_row(char *to, int64_t to_stride, const char *from, int64
         copy_one(to, from, size);
 }
 
-ALWAYS_INLINE char *run_at(struct run_places end, int64_t i)
-{
-    return address_plus(end.base, (end.places ? end.places[i] : i) * end.stride);
-}
-
 /* Finds several runs before it copies them, so that no store holds up the loads of the places. */
 ALWAYS_INLINE void copy_placed(struct run_places to, struct run_places from, int64_t count,
                                struct run_size size)

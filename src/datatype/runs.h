@@ -27,6 +27,11 @@ struct run_places {
     int64_t row_stride; /* added to the base for each further row */
 };
 
+ALWAYS_INLINE char *run_at(struct run_places end, int64_t i)
+{
+    return address_plus(end.base, (end.places ? end.places[i] : i) * end.stride);
+}
+
 /* Copies `rows` times `count` runs. There is one row if either end has places. If both have, they
  * differ only in their bases. */
 void runs_copy(const struct run_places *to, const struct run_places *from, int64_t rows,
