@@ -108,7 +108,7 @@ static int api_win_set_info(struct win *win, struct info *info)
 static int api_win_get_info(struct win *win, struct info **info_used)
 {
     pthread_mutex_lock(&win->mutex);
-    *info_used = info_copy(win->hints);
+    *info_used = hints_report(win->hints);
     pthread_mutex_unlock(&win->mutex);
     return MPI_SUCCESS;
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "coll/coll.h"
+#include "rma/barrier.h"
 #include "rma/epoch.h"
 
 #include <stdlib.h>
@@ -17,7 +18,12 @@ int active_fence(struct win *win, bool opens_epoch)
     TRY(epoch_check_unexposed(win));
     int error = epoch_deliver_all(win);
     epoch_set(win, opens_epoch ? EPOCH_FENCED : EPOCH_NONE);
-    TRY(coll_barrier(win->comm));
+    /* A communicator's barrier wins on dedicated cores. On shared ones its first few take
+     * messages, and so several turns of every rank. */
+    if (unlikely(win->is_oversubscribed))
+        barrier_pass(win, BARRIER_FOR_FENCE);
+    else
+        TRY(coll_barrier(win->comm));
     return error;
 }
 

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "coll/coll.h"
-#include "comm/create.h"
 #include "object/errhandler.h"
 #include "rma/hints.h"
 #include "rma/mailbox.h"
@@ -27,7 +26,7 @@ struct win_part {
     shared_address memory; /* 0 if private */
     shared_address member, mailbox;
     int error;
-    bool wants_contiguous, has_policy;
+    bool wants_contiguous, has_policy, is_oversubscribed;
 };
 
 struct creation {
@@ -116,6 +115,7 @@ static int exchange_parts(struct creation *creation, const struct win_part *own)
         if (part->error)
             return failed_elsewhere(part->error, rank);
         creation->is_contiguous |= part->wants_contiguous;
+        creation->win->is_oversubscribed |= part->is_oversubscribed;
     }
     return MPI_SUCCESS;
 }
@@ -236,24 +236,30 @@ static int connect_all(struct creation *creation)
     return place_pages(creation);
 }
 
-/* Fails if any rank has an error. */
+/* Fails if any rank has an error. The same step brings rank 0's context for the window. */
 static int agree(struct creation *creation, int error)
 {
-    int64_t size = creation->win->size, worst = error ? error * size + creation->win->rank : 0;
-    TRY(coll_allreduce(creation->comm, MPI_IN_PLACE, &worst, 1, MPI_INT64_T, MPI_MAX));
+    struct win *win = creation->win;
+    struct {
+        uint64_t worst, context;
+    } most = {error ? (uint64_t)error * win->size + win->rank : 0, win->rank ? 0 : context_new()};
+    TRY(coll_allreduce(creation->comm, MPI_IN_PLACE, &most, 2, MPI_UINT64_T, MPI_MAX));
     TRY(error);
-    return worst ? failed_elsewhere((int)(worst / size), (int)(worst % size)) : MPI_SUCCESS;
+    if (most.worst)
+        return failed_elsewhere((int)(most.worst / win->size), (int)(most.worst % win->size));
+    win->comm = comm_create(creation->comm->group, most.context);
+    return MPI_SUCCESS;
 }
 
 static int build(struct creation *creation, const struct win_request *request)
 {
-    struct win *win = creation->win;
-    struct win_part part = {
-        .bytes = request->bytes, .disp_unit = request->disp_unit, .base = (uintptr_t)request->base};
+    struct win_part part = {.bytes = request->bytes,
+                            .disp_unit = request->disp_unit,
+                            .base = (uintptr_t)request->base,
+                            .is_oversubscribed = wait_is_oversubscribed};
     part.error = prepare(creation, request, &part);
     TRY(exchange_parts(creation, &part));
-    TRY(agree(creation, connect_all(creation)));
-    return comm_duplicate_bare(creation->comm, &win->comm);
+    return agree(creation, connect_all(creation));
 }
 
 static struct win *new_win(const struct comm *comm, const struct win_request *request)

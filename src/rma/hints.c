@@ -30,13 +30,21 @@ static void take(struct info *hints, const struct hint *hint, const struct info 
 struct info *hints_create(const struct info *given)
 {
     struct info *hints = info_create();
+    for (const struct hint *hint = known; given && hint < known + LENGTH_OF(known); hint++)
+        take(hints, hint, given);
+    return hints;
+}
+
+struct info *hints_report(const struct info *hints)
+{
+    struct info *report = info_create();
     for (const struct hint *hint = known; hint < known + LENGTH_OF(known); hint++) {
         if (hint->initial)
-            info_set(hints, hint->key, hint->initial);
-        take(hints, hint, given);
+            info_set(report, hint->key, hint->initial);
+        take(report, hint, hints);
     }
-    info_set(hints, "mpi_memory_alloc_kinds", INFO_MEMORY_KINDS);
-    return hints;
+    info_set(report, "mpi_memory_alloc_kinds", INFO_MEMORY_KINDS);
+    return report;
 }
 
 void hints_update(struct info *hints, const struct info *given)

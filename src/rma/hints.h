@@ -7,8 +7,10 @@
 
 #define HINT_APART "alloc_shared_noncontig"
 
-/* The defaults, overlaid with the known keys of `given`, which may be NULL. */
+/* The known keys of `given`, which may be NULL. */
 struct info *hints_create(const struct info *given);
+/* A new info object with those, and the defaults of the rest. */
+struct info *hints_report(const struct info *hints);
 /* Takes those known keys of `given` that may change after creation. */
 void hints_update(struct info *hints, const struct info *given);
 

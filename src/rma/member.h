@@ -26,6 +26,15 @@ enum lock_all_mode {
 enum win_notice { NOTICE_POSTED, NOTICE_COMPLETED, NOTICES };
 enum { RANKS_PER_NOTICE_WORD = 64 };
 
+/* See barrier.c. With one for each purpose, a fence cannot be taken for another rank's free. */
+enum barrier_purpose { BARRIER_FOR_FENCE, BARRIER_FOR_FREE, BARRIER_PURPOSES };
+enum { BARRIER_LEVELS = 8 };
+
+struct win_barrier {
+    _Atomic uint8_t arrivals[BARRIER_LEVELS];
+    _Atomic uint32_t releases;
+};
+
 struct win_member {
     /* Written by origins. */
     _Alignas(CACHE_LINE) struct ticket_lock lock;
@@ -44,9 +53,8 @@ struct win_member {
     /* Only rank 0's is used, for the whole window. Written by all. */
     _Alignas(CACHE_LINE) atomic_int lock_all_mode;
 
-    /* Written by its neighbours in the tree of MPI_Win_free: see win.c. */
-    _Alignas(CACHE_LINE) atomic_int children_freeing;
-    atomic_int all_are_freeing;
+    /* Written by its teams and its parent. */
+    _Alignas(CACHE_LINE) struct win_barrier barriers[BARRIER_PURPOSES];
 
     /* Set by senders, and cleared by the member. */
     _Alignas(CACHE_LINE) _Atomic uint64_t notices[][NOTICES];

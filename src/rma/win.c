@@ -5,6 +5,7 @@
 #include "object/attribute.h"
 #include "object/errhandler.h"
 #include "object/info.h"
+#include "rma/barrier.h"
 #include "rma/batch.h"
 #include "rma/epoch.h"
 #include "rma/mailbox.h"
@@ -87,61 +88,12 @@ void win_destroy(struct win *win)
     free(win);
 }
 
-/* In the tree of MPI_Win_free, a rank's parent is its number with the last nonzero digit cleared.
- * So most edges join ranks that are near. */
-enum { TREE_RADIX = 8 };
-
-/* The place value of that digit. The rank's subtree has at most so many ranks. */
-static int subtree_span(const struct win *win, int rank)
-{
-    int span = 1;
-    while (span < win->size && rank % (span * TREE_RADIX) == 0)
-        span *= TREE_RADIX;
-    return span;
-}
-
-static int next_child(const struct win *win, int child)
-{
-    return child + subtree_span(win, child);
-}
-
-static void count_at(const struct win *win, int rank, atomic_int *count)
-{
-    /* Pairs with the acquire in await_count. */
-    atomic_fetch_add_explicit(count, 1, memory_order_release);
-    peer_wake(win_peer(win, rank));
-}
-
-static void await_count(const struct win *win, atomic_int *count, int wanted)
-{
-    struct wait wait = wait_for(WAIT_COLLECTIVE, win->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
-    while (atomic_load_explicit(count, memory_order_acquire) != wanted)
-        progress_wait(&wait);
-}
-
-/* A barrier that needs no collective slots, which a window without fences never has. Each rank
- * polls its own record, which nobody touches afterwards. */
-static void await_all_freeing(const struct win *win)
-{
-    int span = subtree_span(win, win->rank), end = (int)min64(win->rank + span, win->size);
-    int children = 0, parent = win->rank - win->rank % (span * TREE_RADIX);
-    for (int child = win->rank + 1; child < end; child = next_child(win, child))
-        children++;
-    await_count(win, &win->own->children_freeing, children);
-    if (win->rank > 0) {
-        count_at(win, parent, &win->targets[parent].member->children_freeing);
-        await_count(win, &win->own->all_are_freeing, 1);
-    }
-    for (int child = win->rank + 1; child < end; child = next_child(win, child))
-        count_at(win, child, &win->targets[child].member->all_are_freeing);
-}
-
 int win_free(struct win *win)
 {
     TRY(epoch_check_closed(win));
     TRY(epoch_check_unexposed(win));
     TRY(attributes_delete_all(&win->object, &win->attributes));
-    await_all_freeing(win);
+    barrier_pass(win, BARRIER_FOR_FREE);
     regions_free(win);
     errhandler_assign(&win->object, NULL);
     object_unregister(&win->object);

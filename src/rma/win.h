@@ -81,7 +81,8 @@ struct win {
     struct object object;
     int rank, size;
     _Atomic(enum epoch) epoch;
-    bool holds_all; /* under MPI_Win_lock_all, unless with MPI_MODE_NOCHECK */
+    bool holds_all;         /* under MPI_Win_lock_all, unless with MPI_MODE_NOCHECK */
+    bool is_oversubscribed; /* at any rank */
     struct win_member *own, *first;
     struct comm *comm; /* the window's own; it bears the window's name */
 
