@@ -59,11 +59,22 @@ static inline uint64_t ticket_release(struct ticket_lock *lock, bool exclusive)
     return atomic_fetch_add_explicit(&lock->releases, step, memory_order_seq_cst) + step;
 }
 
-/* Whether somebody may be waiting for the release that gave this count. */
-static inline bool ticket_is_awaited(struct ticket_lock *lock, uint64_t releases, bool exclusive)
+/* The requests that are left after the release that gave this count. */
+static inline uint64_t ticket_queue_after(struct ticket_lock *lock, uint64_t releases)
 {
-    uint64_t requests = atomic_load_explicit(&lock->requests, memory_order_seq_cst);
-    return exclusive ? requests != releases : ticket_writers(requests) != ticket_writers(releases);
+    return atomic_load_explicit(&lock->requests, memory_order_seq_cst) - releases;
+}
+
+/* Whether one of those may have been waiting for that release. */
+static inline bool ticket_is_awaited(uint64_t queue, bool exclusive)
+{
+    return exclusive ? queue != 0 : ticket_writers(queue) != 0;
+}
+
+/* Whether one of them may still have a writer ahead. */
+static inline bool ticket_queue_is_long(uint64_t queue)
+{
+    return ticket_writers(queue) != 0 && queue != ticket_step(true);
 }
 
 #endif

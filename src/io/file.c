@@ -42,7 +42,7 @@ void file_lock(struct file *file, bool exclusive)
 void file_unlock(struct file *file, bool exclusive)
 {
     struct ticket_lock *lock = &file->shared->lock;
-    if (ticket_is_awaited(lock, ticket_release(lock, exclusive), exclusive))
+    if (ticket_is_awaited(ticket_queue_after(lock, ticket_release(lock, exclusive)), exclusive))
         group_wake(file->comm->group);
 }
 

@@ -33,9 +33,10 @@ static int64_t clamped(wide value)
     return value > INT64_MAX ? INT64_MAX : value < INT64_MIN ? INT64_MIN : (int64_t)value;
 }
 
-static int locate_fixed(struct win *win, const struct location *location, void **base,
+static int locate_fixed(struct access *access, const struct location *location, void **base,
                         bool *is_direct)
 {
+    struct win *win = access->win;
     const struct win_target *target = &win->targets[location->rank];
     struct access_span span = span_of(location, target->disp_unit);
     if (unlikely(span.from < 0 || span.to > target->bytes))
@@ -45,6 +46,8 @@ static int locate_fixed(struct win *win, const struct location *location, void *
                     "%" PRId64 " bytes",
                     clamped(span.from), clamped(span.to - 1), location->rank, target->bytes,
                     target->disp_unit);
+    if (access->update.element)
+        access->zones = gate_zones(target, (uint64_t)span.from, (uint64_t)span.to - 1);
     *is_direct = !target->mailbox;
     if (*is_direct && unlikely(!target_direct_bytes(target)))
         TRY(win_map_target(win, location->rank));
@@ -122,11 +125,14 @@ int access_window(struct access *access, const struct location *location)
         return MPI_SUCCESS;
     void *base;
     bool is_direct;
+    access->zones = GATE_ALL_ZONES;
     TRY(win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? locate_dynamic(win, location, &base, &is_direct)
-                                              : locate_fixed(win, location, &base, &is_direct));
+                                              : locate_fixed(access, location, &base, &is_direct));
     access->target = payload_of(base, location->count, location->type);
     if (access->has_result)
         polling_count_call(win);
+    else if (access->update.element)
+        polling_note_update(access->bytes);
     if (!is_direct)
         return remote_run(access);
     direct_run(access);

@@ -23,6 +23,7 @@ struct access {
     /* Filled in by access_window. A remote target's base is in the target's address space. */
     int rank;
     struct payload target;
+    uint64_t zones; /* of the target's gate, for an atomic update of direct memory */
 };
 
 /* Any operation. Returns an error class; if the location or the epoch is wrong, nothing is done. */

@@ -90,12 +90,12 @@ static NOINLINE int run_otherwise(struct rma_batch *batch, struct rma_commands c
     batch->route.must_run = !cma_works(route->target); /* it can stop working at any time */
     if (!route->gate)
         return run_by_system_calls(batch, commands);
-    struct gate *gate = gate_hold(batch->win, batch->rank);
+    struct gate *gate = gate_hold(batch->win, batch->rank, GATE_ALL_ZONES);
     for (int tries = 0; tries < FURTHER_TRIES && mailbox_is_available(route); tries++) {
         gate_release(gate);
         if (mailbox_run(route, commands, batch->results_bytes))
             return 0;
-        gate = gate_hold(batch->win, batch->rank);
+        gate = gate_hold(batch->win, batch->rank, GATE_ALL_ZONES);
     }
     int cause = run_by_system_calls(batch, commands);
     gate_release(gate);

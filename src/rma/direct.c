@@ -1,5 +1,7 @@
 #include "rma/direct.h"
 
+#include "rma/polling.h"
+
 /* A large accumulate lets other origins in after this much. Contiguous elements divide it. */
 enum { BYTES_PER_HOLD = 128 * KIB };
 
@@ -26,24 +28,34 @@ static void accumulate_in_chunks(const struct access *access)
     for (int64_t done = 0; done < access->bytes; done += step) {
         int64_t bytes = min64(step, access->bytes - done);
         const char *operand = access_operand(access, done, bytes, operand_chunk);
-        struct gate *gate = gate_hold(access->win, access->rank);
+        struct gate *gate = gate_hold(access->win, access->rank, access->zones);
         update_range(access, done, bytes, operand, access_result(access, done, result_chunk));
         gate_release(gate);
         access_keep_result(access, done, bytes, result_chunk);
     }
 }
 
+static uint64_t zones_at(const struct win *win, int rank, const void *start, int64_t bytes)
+{
+    const struct win_target *target = &win->targets[rank];
+    uint64_t offset = (uintptr_t)start - (uintptr_t)target_direct(target);
+    return gate_zones(target, offset, offset + bytes - 1);
+}
+
 static void update_one_word(struct win *win, int rank, const struct update *update, void *target,
                             const void *operand, void *result)
 {
-    if (gate_try_pass(win, rank)) {
+    uint64_t zone = zones_at(win, rank, target, 1);
+    if (gate_try_pass(win, rank, zone)) {
         update_word_atomically(update, target, operand, result);
         gate_end_pass(win);
         return;
     }
-    struct gate *gate = gate_hold(win, rank);
+    bool is_contended = gate_hold_for_word(win, rank, zone);
     update_word(update, target, operand, result, update->element->size);
-    gate_release_after_word(win, gate);
+    if (is_contended)
+        gate_open(gate_of(win, rank));
+    gate_release(gate_of(win, rank));
 }
 
 void direct_update(struct win *win, int rank, const struct update *update, char *target,
@@ -53,8 +65,11 @@ void direct_update(struct win *win, int rank, const struct update *update, char 
         update_one_word(win, rank, update, target, operand, result);
         return;
     }
+    uint64_t zones = zones_at(win, rank, target, bytes);
+    if (!result)
+        polling_note_update(bytes);
     for (int64_t done = 0; done < bytes; done += BYTES_PER_HOLD) {
-        struct gate *gate = gate_hold(win, rank);
+        struct gate *gate = gate_hold(win, rank, zones);
         update_apply(update, target + done, address_plus(operand, done),
                      result ? result + done : NULL, min64(BYTES_PER_HOLD, bytes - done));
         gate_release(gate);

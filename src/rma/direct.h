@@ -20,7 +20,7 @@ ALWAYS_INLINE bool direct_try_word(struct win *win, int rank, const struct updat
     if (unlikely(!gate))
         return false;
     update_word(update, target, operand, result, bytes);
-    spinlock_release(&gate->lock);
+    gate_release(gate);
     return true;
 }
 

@@ -3,8 +3,8 @@
 void gate_close(const struct win *win, int rank)
 {
     struct gate *gate = gate_of(win, rank);
-    gate->handovers = 0;
-    atomic_store_explicit(&gate->is_open, false, memory_order_seq_cst);
+    gate_forget_words(gate);
+    atomic_store_explicit(&gate->open_zones, 0, memory_order_seq_cst);
     struct wait wait = brief_wait();
     for (int origin = 0; origin < win->size; origin++) {
         atomic_int *passing = &win->targets[origin].member->passing;

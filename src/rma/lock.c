@@ -99,10 +99,10 @@ static void wake_successors(const struct win *win, int rank, uint32_t writers)
     }
 }
 
-void lock_hand_over(struct win *win, int rank, uint64_t releases, bool exclusive)
+void lock_hand_over(struct win *win, int rank, uint64_t releases, bool raises_turn)
 {
     uint32_t writers = ticket_writers(releases);
-    if (exclusive)
+    if (raises_turn)
         atomic_fetch_add_explicit(turn_of(win, rank, writers + 1), 1, memory_order_release);
     if (win->comm->group->spans_jobs || job_has_sleepers(own_job))
         wake_successors(win, rank, writers);

@@ -22,14 +22,15 @@ static inline void lock_acquire(struct win *win, int rank, bool exclusive)
         lock_await(win, rank, ticket, exclusive);
 }
 
-void lock_hand_over(struct win *win, int rank, uint64_t releases, bool exclusive);
+void lock_hand_over(struct win *win, int rank, uint64_t releases, bool raises_turn);
 
 static inline void lock_release(struct win *win, int rank, bool exclusive)
 {
     struct ticket_lock *lock = &win->targets[rank].member->lock;
     uint64_t releases = ticket_release(lock, exclusive);
-    if (unlikely(ticket_is_awaited(lock, releases, exclusive)))
-        lock_hand_over(win, rank, releases, exclusive);
+    uint64_t queue = ticket_queue_after(lock, releases);
+    if (unlikely(ticket_is_awaited(queue, exclusive)))
+        lock_hand_over(win, rank, releases, exclusive && ticket_queue_is_long(queue));
 }
 
 void lock_acquire_all(struct win *win);

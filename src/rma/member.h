@@ -8,10 +8,12 @@
 
 /* See gate.h. Written by the holder of the spinlock. */
 struct gate {
-    struct spinlock lock;
-    atomic_bool is_open;
-    int last_origin;
-    int handovers; /* single elements since the last bulk update, each from a new origin */
+    _Alignas(CACHE_LINE) struct spinlock lock;
+    atomic_int last_origin; /* to update a word */
+    int handovers;          /* updates of a word, each from a new origin */
+    uint64_t word_zones;    /* of those; both start again at a bulk update in one of them */
+    /* Read by every passer, and seldom written. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t open_zones;
 };
 
 /* How MPI_Win_lock_all locks: see lock.c. */
@@ -38,7 +40,7 @@ struct win_barrier {
 struct win_member {
     /* Written by origins. */
     _Alignas(CACHE_LINE) struct ticket_lock lock;
-    _Alignas(CACHE_LINE) struct gate gate;
+    struct gate gate;
     _Alignas(CACHE_LINE) _Atomic uint32_t turn; /* of any target's lock: see lock.c */
 
     /* Written by the member as an origin, and seldom read by others. */
@@ -60,7 +62,7 @@ struct win_member {
     _Alignas(CACHE_LINE) _Atomic uint64_t notices[][NOTICES];
 };
 
-_Static_assert(sizeof(struct win_member) == 7 * CACHE_LINE, "a line for each kind of traffic");
+_Static_assert(sizeof(struct win_member) == 8 * CACHE_LINE, "a line for each kind of traffic");
 
 static inline size_t member_bytes(int ranks)
 {

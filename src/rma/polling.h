@@ -6,6 +6,16 @@
 #include "rma/win.h"
 
 extern _Thread_local int calls_until_poll HIDDEN __attribute__((tls_model("initial-exec")));
+extern _Thread_local bool worked_since_poll HIDDEN __attribute__((tls_model("initial-exec")));
+
+/* For an accumulate that fetches nothing. A loop that makes long ones is at work, and keeps its
+ * core. */
+static inline void polling_note_update(int64_t bytes)
+{
+    enum { LONGEST_SIGNAL = 256 };
+    if (bytes > LONGEST_SIGNAL)
+        worked_since_poll = true;
+}
 
 void polling_make_progress(const struct win *win);
 

@@ -46,7 +46,7 @@ static int update_padded_range(struct rma_batch *batch, const struct access *acc
                                int64_t bytes, const char *operand, char *result)
 {
     TRY(batch_deliver(batch));
-    struct gate *gate = gate_hold(access->win, access->rank);
+    struct gate *gate = gate_hold(access->win, access->rank, GATE_ALL_ZONES);
     int cause = read_update_write(batch, access, offset, bytes, operand, result);
     gate_release(gate);
     return cause;

@@ -1,19 +1,20 @@
-/* The gate of one target: three origins each add 1 to a word twice, as a passer or as a holder.
+/* The gate of one target, with two zones of a word each. Three origins each add 1 to a word twice,
+ * as a passer or as a holder.
  *
- * Mirrors gate_try_pass, gate_end_pass, gate_hold, gate_close, gate_try_hold, gate_release and
- * gate_release_after_word in rma/gate.[ch], and spinlock_take and spinlock_release in
- * rma/spinlock.h. When a gate opens is left to chance.
+ * Mirrors gate_try_pass, gate_end_pass, gate_hold, gate_hold_for_word, gate_close, gate_try_hold,
+ * gate_open and gate_release in rma/gate.[ch], and spinlock_take and spinlock_release in
+ * rma/spinlock.h. When a zone opens is left to chance.
  *
- * Holds: a hardware atomic never overlaps a plain update, no update is lost, and nobody waits for
- * ever. */
+ * Holds: a hardware atomic never overlaps a plain update of its word, no update is lost, and nobody
+ * waits for ever. */
 
 #define THREADS 3
 #define UPDATES 2
 
 #define SPINLOCK 1
-#define IS_OPEN 2
-#define VALUE 3
-#define PASSING(origin) (4 + (origin))
+#define OPEN_ZONES 2
+#define VALUE(zone) (3 + (zone))
+#define PASSING(origin) (5 + (origin))
 #define CELLS PASSING(THREADS)
 #include "memory.inc"
 
@@ -23,22 +24,31 @@
 #define OPENING_ORDER RELEASE
 #endif
 
-byte total; /* only for the assertions */
+byte total[2]; /* only for the assertions */
+
+/* One origin keeps to each zone, and the third goes from one to the other. */
+#define ZONE (ME == 2 -> updates % 2 : ME)
+#define is_open() ((load(OPEN_ZONES) & 1 << ZONE) != 0)
+#ifdef FAULT_PASSES_ANY_ZONE
+#define may_pass() (load(OPEN_ZONES) != 0)
+#else
+#define may_pass() is_open()
+#endif
 
 #define spinlock_take() d_step { may_update(SPINLOCK, RELAXED) && !memory[SPINLOCK]; memory[SPINLOCK] = true }
 
 inline update_plainly()
 {
-    seen = load(VALUE);
-    atomic { assert(seen == total); total++; store(VALUE, seen + 1, RELAXED); seen = 0 }
+    seen = load(VALUE(ZONE));
+    atomic { assert(seen == total[ZONE]); total[ZONE]++; word = VALUE(ZONE); store(word, seen + 1, RELAXED); seen = 0; word = 0 }
 }
 
 inline pass()
 {
     d_step { fence(); memory[PASSING(ME)] = true }
     if
-    :: load(IS_OPEN) ->
-        d_step { assert(memory[VALUE] == total); total++; memory[VALUE]++; updates++ }
+    :: may_pass() ->
+        d_step { assert(memory[VALUE(ZONE)] == total[ZONE]); total[ZONE]++; memory[VALUE(ZONE)]++; updates++ }
     :: else
     fi;
     store(PASSING(ME), false, RELEASE)
@@ -48,8 +58,8 @@ inline hold()
 {
     spinlock_take();
     if
-    :: load(IS_OPEN) ->
-        store(IS_OPEN, false, RELAXED);
+    :: is_open() ->
+        store(OPEN_ZONES, 0, RELAXED);
 #ifndef FAULT_RELAXED_CLOSING
         fence();
 #endif
@@ -60,7 +70,7 @@ inline hold()
     fi;
     update_plainly();
     if
-    :: store(IS_OPEN, true, OPENING_ORDER)
+    :: d_step { may_update(OPEN_ZONES, OPENING_ORDER); memory[OPEN_ZONES] = memory[OPEN_ZONES] | 1 << ZONE }
     :: skip
     fi;
     atomic { store(SPINLOCK, false, RELEASE); updates++ }
@@ -71,7 +81,7 @@ inline try_hold()
     spinlock_take();
     if
 #ifndef FAULT_NO_SECOND_LOOK
-    :: load(IS_OPEN)
+    :: load(OPEN_ZONES) != 0
 #endif
     :: else -> update_plainly(); updates++
     fi;
@@ -80,11 +90,11 @@ inline try_hold()
 
 active [THREADS] proctype origin()
 {
-    byte updates, seen;
+    byte updates, seen, word;
     do
     :: updates == UPDATES -> break
-    :: updates < UPDATES && load(IS_OPEN) -> pass()
-    :: updates < UPDATES && !load(IS_OPEN) -> try_hold()
+    :: updates < UPDATES && may_pass() -> pass()
+    :: updates < UPDATES && load(OPEN_ZONES) == 0 -> try_hold()
     :: updates < UPDATES -> hold()
     od
 }

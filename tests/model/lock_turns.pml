@@ -2,8 +2,8 @@
  * are only two turns, so waiters share them.
  *
  * Mirrors await_turn, await_grant, lock_hand_over and wake_successors in rma/lock.c, and
- * ticket_writers_ahead and ticket_is_awaited in base/ticket_lock.h. Every write is a
- * read-modify-write, so there are no store buffers.
+ * ticket_writers_ahead, ticket_queue_is_long and ticket_is_awaited in base/ticket_lock.h. Every
+ * write is a read-modify-write, so there are no store buffers.
  *
  * Holds: at most one writer is ahead of whoever polls the lock; nobody waits for ever, though a
  * waiter may fall asleep at any time and is woken only if its key is chosen. Exclusion is
@@ -29,6 +29,12 @@ bool is_asleep[RANKS];
 #define is_successor(rank) (key[rank] == left || key[rank] == left + 1)
 #endif
 #define wake(rank) is_asleep[rank] = is_asleep[rank] && !is_successor(rank)
+
+#ifdef FAULT_QUEUE_OF_WRITERS_ONLY
+#define queue_is_long (writers_asked - left > 1)
+#else
+#define queue_is_long (writers_asked > left && writers_asked - left + readers_asked - readers > 1)
+#endif
 
 inline await_turn()
 {
@@ -73,7 +79,7 @@ active [RANKS] proctype rank()
         readers = (exclusive -> readers_left : 0)
     }
     if
-    :: writers_asked != left || (exclusive && readers_asked != readers) ->
+    :: atomic { writers_asked != left || (exclusive && readers_asked != readers) -> exclusive = exclusive && queue_is_long }
         turn[(left + 1) % TURNS] = turn[(left + 1) % TURNS] + exclusive;
         d_step { wake(0); wake(1); wake(2); wake(3) }
     :: else

@@ -84,6 +84,36 @@ static void test_mixed_counters(const struct window *w)
     CHECK(world_rank != 0 || own->real == 0.5 * rounds * world_size);
 }
 
+/* Columns of four rows, the last of which has the counter. Only a few reach that row. */
+static void test_counter_beside_columns(const struct window *w)
+{
+    enum { ROWS = 4, ROW = BULK / ROWS, COUNTER = (ROWS - 1) * ROW };
+    const int64_t ones[ROWS] = {1, 1, 1, 1};
+    MPI_Datatype columns[2];
+    for (int i = 0; i < 2; i++) {
+        MPI_Type_vector(ROWS - 1 + i, 1, ROW, MPI_INT64_T, &columns[i]);
+        MPI_Type_commit(&columns[i]);
+    }
+    int64_t *own = ((struct memory *)w->base)->counters, old, reaching = 0;
+    memset(own, 0, BULK * sizeof *own);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_lock_all(0, w->win);
+    for (int round = 0; round < rounds; round++) {
+        bool reaches = round % 500 == 499;
+        reaching += reaches;
+        MPI_Fetch_and_op(ones, &old, MPI_INT64_T, 0, AT(w, 0, counters[COUNTER]), MPI_SUM, w->win);
+        MPI_Accumulate(ones, ROWS - 1 + reaches, MPI_INT64_T, 0, AT(w, 0, counters), 1,
+                       columns[reaches], MPI_SUM, w->win);
+        MPI_Win_flush(0, w->win);
+    }
+    MPI_Win_unlock_all(w->win);
+    reaching = sum_over_ranks(reaching);
+    for (int at = 0; world_rank == 0 && at <= COUNTER; at += ROW)
+        CHECK_EQUAL(own[at], (int64_t)rounds * world_size + (at == COUNTER ? reaching : 0));
+    MPI_Type_free(&columns[0]);
+    MPI_Type_free(&columns[1]);
+}
+
 static int64_t get(const struct window *w, int rank, MPI_Aint where)
 {
     int64_t value;
@@ -180,6 +210,7 @@ int main(void)
         bool is_slow = kind == CREATED || kind == CREATED_MIXED || kind == DYNAMIC;
         rounds = (is_slow ? 1000 : 40000) / world_size;
         test_mixed_counters(&w);
+        test_counter_beside_columns(&w);
         rounds = 1000 / world_size;
         test_readers_and_writers(&w);
         test_mcs_lock(&w);

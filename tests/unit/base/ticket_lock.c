@@ -46,7 +46,8 @@ static void follow_model(uint64_t start)
         }
         int leaver = (int)unit_random(&seed, granted);
         bool was_exclusive = queue[leaver].exclusive;
-        bool wakes = ticket_is_awaited(&lock, ticket_release(&lock, was_exclusive), was_exclusive);
+        uint64_t left = ticket_queue_after(&lock, ticket_release(&lock, was_exclusive));
+        bool wakes = ticket_is_awaited(left, was_exclusive);
         for (length--; leaver < length; leaver++)
             queue[leaver] = queue[leaver + 1];
         assert_true(wakes || count_granted(&lock, queue, length) == granted - 1);
