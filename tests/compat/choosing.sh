@@ -125,6 +125,17 @@ for storage in '[800]' '[256] __attribute__((aligned(256)))'; do
     runs_together ./with-early
 done
 
+# A library's storage is static too if the program, or a later library, uses its variable directly.
+echo 'extern __thread char lent[] __attribute__((tls_model("initial-exec"))); char *borrow(void) { return lent; }' >borrow.c
+cc -shared -fPIC borrow.c -o borrow.so
+for storage in '[100000]' '[256] __attribute__((aligned(256)))'; do
+    cc -shared -fPIC -x c - -o lend.so <<<"__thread char lent$storage;"
+    for borrower in borrow.c "$PWD/borrow.so"; do
+        cc size.o -Wl,--no-as-needed "$PWD/lend.so" "$borrower" other/libmpi.so.12 -o with-lent
+        runs_together ./with-lent
+    done
+done
+
 # A probe for an MPI that is not there is silent. One that finds an MPI of an unknown ABI is not.
 probe='import ctypes, contextlib
 with contextlib.suppress(OSError): ctypes.CDLL("libmpi.so.20")'

@@ -4,7 +4,8 @@
  * program's libraries. Theirs then comes out of the reserve that is meant for dlopen, which the
  * launcher has enlarged a little. A library that needs more (ThreadSanitizer, jemalloc) would fail
  * to load, or make a later one fail. The remedy is to start the program again with a larger
- * reserve. None of its code has run by then.
+ * reserve. None of its code has run by then. A library also needs that if another object *borrows*
+ * one of its thread-local variables, as a program does with an OpenMP threadprivate one.
  *
  * No reserve helps a library that aligns such storage more strictly than the loader has. That
  * program starts again unaudited, and finds Hearth's libraries by LD_LIBRARY_PATH. It preloads this
@@ -50,11 +51,36 @@ bool process_read_link(const char *link, struct text *target)
     return length > 0;
 }
 
-/* NULL unless the library has static thread-local storage. */
-static const ElfW(Phdr) * static_storage_of(const struct link_map *library)
+static bool uses_static_storage(const struct link_map *object)
+{
+    return dynamic_entry(object, DT_FLAGS) & DF_STATIC_TLS;
+}
+
+/* The C library's variables, which libm and others borrow, have their room already. */
+static bool borrows_storage(const struct link_map *object)
+{
+    const ElfW(Rela) *relocations = dynamic_address(object, DT_RELA);
+    const ElfW(Sym) *symbols = dynamic_address(object, DT_SYMTAB);
+    const char *names = dynamic_address(object, DT_STRTAB);
+    size_t count = dynamic_entry(object, DT_RELASZ) / sizeof *relocations;
+    for (size_t i = dynamic_entry(object, DT_RELACOUNT); i < count; i++) {
+        uint32_t type = ELF64_R_TYPE(relocations[i].r_info);
+        if (type != R_X86_64_TPOFF64 && type != R_AARCH64_TLS_TPREL)
+            continue;
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+        const char *name = names + symbol->st_name;
+        if (symbol->st_shndx == SHN_UNDEF && *name && !bare_equal(name, "errno") &&
+            !bare_equal(name, "__h_errno") && !bare_equal(name, "__resp"))
+            return true;
+    }
+    return false;
+}
+
+/* NULL unless it is a library with thread-local storage. */
+static const ElfW(Phdr) * storage_of(const struct link_map *library)
 {
     /* A library's first segment holds its header, and starts at its base unless it is prelinked. */
-    if (!(dynamic_entry(library, DT_FLAGS) & DF_STATIC_TLS) || !library->l_addr)
+    if (!*library->l_name || !library->l_addr)
         return NULL;
     const ElfW(Ehdr) *header = (const void *)library->l_addr;
     const ElfW(Phdr) *segments = (const void *)(library->l_addr + header->e_phoff);
@@ -134,6 +160,18 @@ static void restart_unaudited(void)
     restart(added, 3, steers_loading);
 }
 
+static void make_room(const struct link_map *library)
+{
+    const ElfW(Phdr) *storage = storage_of(library);
+    if (!storage)
+        return;
+    if (storage->p_align > LOADERS_ALIGNMENT)
+        restart_unaudited();
+    static_storage += storage->p_memsz + storage->p_align;
+    if (static_storage + DEFAULT_RESERVE > present_reserve())
+        restart_with_reserve(static_storage + present_reserve() + 4096);
+}
+
 LOADER_HOOK unsigned la_version(unsigned version)
 {
     return version < LAV_CURRENT ? version : LAV_CURRENT;
@@ -143,15 +181,19 @@ LOADER_HOOK unsigned la_version(unsigned version)
 LOADER_HOOK unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
     (void)lmid, (void)cookie;
-    bool is_library = *map->l_name;
-    const ElfW(Phdr) *storage = is_library && !process_has_started ? static_storage_of(map) : NULL;
-    if (!storage)
+    static bool is_any_borrowed;
+    if (process_has_started)
         return 0;
-    if (storage->p_align > LOADERS_ALIGNMENT)
-        restart_unaudited();
-    static_storage += storage->p_memsz + storage->p_align;
-    if (static_storage + DEFAULT_RESERVE > present_reserve())
-        restart_with_reserve(static_storage + present_reserve() + 4096);
+    bool may_borrow = !*map->l_name || uses_static_storage(map);
+    /* Finding the lender would take the loader's work, so from here on every library counts. */
+    if (!is_any_borrowed && may_borrow && borrows_storage(map)) {
+        is_any_borrowed = true;
+        for (const struct link_map *earlier = map->l_prev; earlier; earlier = earlier->l_prev)
+            if (!uses_static_storage(earlier))
+                make_room(earlier);
+    }
+    if (is_any_borrowed || uses_static_storage(map))
+        make_room(map);
     return 0;
 }
 

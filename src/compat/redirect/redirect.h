@@ -38,4 +38,11 @@ static inline ElfW(Xword) dynamic_entry(const struct link_map *object, ElfW(Sxwo
     return 0;
 }
 
+/* The loader has added the base to such an entry already, unless the section is read-only. */
+static inline const void *dynamic_address(const struct link_map *object, ElfW(Sxword) tag)
+{
+    ElfW(Addr) address = dynamic_entry(object, tag);
+    return (const void *)(address < object->l_addr ? address + object->l_addr : address);
+}
+
 #endif

@@ -120,9 +120,7 @@ static char *refuse(const char *sought, const char *soname, const char *reason, 
  * really uses them keeps Open MPI's library, which then runs on Hearth's C interface. */
 static bool uses_cxx_bindings(const struct link_map *object)
 {
-    ElfW(Addr) strings = dynamic_entry(object, DT_STRTAB);
-    const char *name =
-        (const char *)(strings < object->l_addr ? strings + object->l_addr : strings);
+    const char *name = dynamic_address(object, DT_STRTAB);
     for (const char *end = name + dynamic_entry(object, DT_STRSZ); name < end;
          name += bare_length(name) + 1)
         if (bare_equal(name, "_ZN3MPI10COMM_WORLDE") ||
