@@ -41,6 +41,13 @@ static void check_callbacks()
     MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_ROOT);
     assert(error_seen == MPI_ERR_ROOT);
 }
+#else
+// Debian builds these bindings without exceptions, and this function of theirs then only prints.
+extern "C" void ompi_mpi_cxx_throw_exception(int *code)
+{
+    throw MPI::Exception(*code);
+}
+#endif
 
 static void check_exceptions()
 {
@@ -52,8 +59,23 @@ static void check_exceptions()
         caught = exception.Get_error_class();
     }
     assert(caught == MPI_ERR_ROOT);
+    MPI::FILE_NULL.Set_errhandler(MPI::ERRORS_THROW_EXCEPTIONS);
+    try {
+        MPI::File::Open(MPI::COMM_WORLD, "absent", MPI::MODE_RDONLY, MPI::INFO_NULL);
+    } catch (MPI::Exception &exception) {
+        caught = exception.Get_error_class();
+    }
+    assert(caught == MPI_ERR_NO_SUCH_FILE);
+    MPI::Intracomm heir = MPI::COMM_WORLD.Dup();
+    try {
+        heir.Send(&caught, 1, MPI::INT, 0, -9);
+    } catch (MPI::Exception &exception) {
+        caught = exception.Get_error_class();
+    }
+    assert(caught == MPI_ERR_TAG);
+    heir.Barrier();
+    heir.Free();
 }
-#endif
 
 int main()
 {
@@ -65,7 +87,7 @@ int main()
     assert(total == 6);
 #ifdef MPICH
     check_callbacks();
-    check_exceptions();
 #endif
+    check_exceptions();
     MPI::Finalize();
 }

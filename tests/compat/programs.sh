@@ -10,6 +10,7 @@ runs() {
 for abi in mpich openmpi; do
     runs $abi mpicc "$here/translation.c"
     runs $abi mpicxx "$here/bindings.cpp"
+    expect 0 mpiexec --check -n 3 ./program
     for binding in 77 90 8; do
         runs $abi mpifort -fallow-argument-mismatch -DBINDING=$binding "$here/bindings.F90"
     done
