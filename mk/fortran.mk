@@ -34,7 +34,7 @@ $(BUILD)/obj/gen/fortran/%.o: $(FORTRAN_GEN)/%.c $(FORTRAN_GEN)/plain.h | $(MPI_
 
 FORTRAN_NAME := $(notdir $(firstword $(FC)))
 FORTRAN_OBJ := $(BUILD)/obj/fortran/$(or $(FORTRAN_NAME),none)
-FORTRAN_MODULES := hearth_mpi_shared mpi mpi_f08
+FORTRAN_MODULES := hearth_mpi_shared mpi mpi_f08 mpi_ext mpi_f08_ext
 FORTRAN_VERSION := $(if $(FC),$(shell $(FC) --version 2>/dev/null))
 IS_GFORTRAN := $(findstring GNU Fortran,$(FORTRAN_VERSION))
 FORTRAN_OBJECTS := $(addprefix $(FORTRAN_OBJ)/,$(FORTRAN_MODULES:=.o) \
@@ -54,7 +54,7 @@ ALLOW_ASSUMED_RANK := $(if $(findstring flang-new version 19.,$(FORTRAN_VERSION)
 # Compilers disagree on the flag that places a module file, but all write it where they run.
 # $(call compile_fortran,FOLDER OF GENERATED FILES) is a recipe.
 compile_fortran = $(call show,FC) cd $(@D) && $(FC) $(FFLAGS) $(ALLOW_ASSUMED_RANK) -fPIC \
-    -I$(abspath $1) -c $(abspath $<) -o $(@F)
+    -I$(abspath $1) -I$(abspath include) -c $(abspath $<) -o $(@F)
 
 # Made anew when FC changes, and with it all that names the compiler or comes from it.
 FORTRAN_CHOICE := $(BUILD)/obj/fortran/chosen-$(FORTRAN_NAME)
@@ -69,6 +69,7 @@ $(FORTRAN_MODULES:%=$1/%.o): $1/%.o: src/fortran/modules/%.f90
 $1/hearth_mpi_shared.o: $(addprefix $2/,constants.inc handle_types.inc handle_comparisons.inc)
 $1/mpi.o: $2/mpi.inc $1/hearth_mpi_shared.o
 $1/mpi_f08.o: $2/mpi_f08.inc $1/hearth_mpi_shared.o
+$1/mpi_ext.o $1/mpi_f08_ext.o: include/mpif-ext.h
 
 $(FORTRAN_MODULES:%=$3/%.mod): $3/%.mod: $1/%.o $(FORTRAN_CHOICE)
 	@mkdir -p $$(@D); cp $$(<:.o=.mod) $$@
@@ -127,8 +128,8 @@ modules: $(FURTHER_FORTRAN)/libhearth_fortran.so.1 ## add Fortran modules for a 
 HAVE_FORTRAN := $(if $(FC),$(or $(FORTRAN_PROGRAM),$(filter deps,$(MAKECMDGOALS))))
 ifneq ($(HAVE_FORTRAN),)
 PRODUCTS += $(LIBFORTRAN) $(FORTRAN_MODULE_FILES) $(wildcard $(BUILD)/lib/hearth/fortran/*/*) \
-    $(addprefix $(BUILD)/,include/mpif.h lib/libhearth_fortran.so lib/libmpifort.so bin/mpifort \
-        bin/mpif90 bin/mpif77)
+    $(addprefix $(BUILD)/,include/mpif.h include/mpif-ext.h lib/libhearth_fortran.so lib/libmpifort.so \
+        bin/mpifort bin/mpif90 bin/mpif77)
 else
 all: no-fortran
 endif

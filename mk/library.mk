@@ -41,7 +41,7 @@ HEADER_GENERATOR := $(addprefix include/,mpi.h.in standard.h.in removed.h.in) sr
 $(MPI_H): $(HEADER_GENERATOR) | $(LIBRARY_FOUND)
 	@mkdir -p $(@D); $(GENERATE).header $(replace_if_changed)
 
-$(BUILD)/include/mpi-ext.h: include/mpi-ext.h
+$(addprefix $(BUILD)/include/,mpi-ext.h mpif-ext.h): $(BUILD)/%: %
 	@mkdir -p $(@D); cp $< $@
 
 $(BUILD)/gen/entries/%.inc: src/api/%.c $(API_TABLE) tools/generator/entries.py tools/generator/instrumented.py \

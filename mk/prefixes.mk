@@ -14,7 +14,8 @@ define prefix_for_c
 $2/include/mpi.h: $(DROP_IN_GEN)/$1/mpi.h
 $2/include/mpi-ext.h: include/mpi-ext.h
 $2/include/mpif.h: $(DROP_IN_GEN)/$1/fortran/mpif.h
-$(addprefix $2/include/,mpi.h mpi-ext.h mpif.h):
+$2/include/mpif-ext.h: include/mpif-ext.h
+$(addprefix $2/include/,mpi.h mpi-ext.h mpif.h mpif-ext.h):
 	@mkdir -p $$(@D); cp $$< $$@
 
 $2/bin/mpicc: bin/wrapper.bash src/base/version.h
@@ -57,7 +58,7 @@ $2/bin/mpif90 $2/bin/mpif77: | $2/bin/mpifort
 	$$(alias)
 
 # MPICH's mpi_f08 takes gfortran's descriptors.
-PRODUCTS += $(addprefix $2/,include/mpif.h lib/libhearth_modules.a bin/mpifort bin/mpif90 bin/mpif77 \
+PRODUCTS += $(addprefix $2/,include/mpif.h include/mpif-ext.h lib/libhearth_modules.a bin/mpifort bin/mpif90 bin/mpif77 \
     $(patsubst %,include/%.mod,$(filter-out $(if $(IS_GFORTRAN),,$(if $(filter mpich,$1),mpi_f08)),$(FORTRAN_MODULES))))
 endef
 
