@@ -130,6 +130,7 @@ find_prefix() {
     prefix=$(readlink -f -- "${BASH_SOURCE[0]}")
     prefix=${prefix%/*/*}
     [[ $default_abi == standard ]] || prefix=${prefix%/*/*/*}
+    abi=${abi,,}
     [[ $abi == @(standard|mpich|openmpi) ]] ||
         die "there is no ABI '$abi'; --abi and HEARTH_ABI take standard, mpich or openmpi" 2
     [[ $abi == standard ]] || prefix+=/lib/hearth/$abi
@@ -197,48 +198,108 @@ refuse_other_spellings() {
 
 declare -A abi_titles=([standard]='the standard ABI' [mpich]=MPICH [openmpi]='Open MPI')
 declare -A abi_libraries=([standard]='libmpi_abi\.so\.1' [mpich]='libmpi[a-z]*\.so\.12' [openmpi]='libmpi[a-z0-9_]*\.so\.40')
+# What an object file keeps of its header: a comment in C, and a sentinel in Fortran.
+declare -A abi_traces=([standard]='Hearth MPI: --abi=standard|hearthargvsnull_'
+    [mpich]='Hearth MPI: --abi=mpich|mpiprivc_|link_constants_MOD_mpi_argvs_null'
+    [openmpi]='Hearth MPI: --abi=openmpi|mpi_fortran_argvs_null_')
 
-# warn_of_mix FILE ABI
+# warn_of_mix FILE ABI. What has the standard ABI is likely to be the user's own code.
 warn_of_mix() {
+    local remedy="compile and link with --abi=$2"
+    [[ $2 != standard ]] || remedy="compile it with --abi=$abi, or the rest with --abi=standard"
     warn "$1 was built for ${abi_titles[$2]}, but this command builds for ${abi_titles[$abi]}, and a process" \
-        "can have only one ABI; compile and link with --abi=$2"
+        "can have only one ABI; $remedy"
 }
 
-# Asks the loader what the output needs. A library that never calls its MPI is harmless, so this is no error.
-check_libraries() {
-    local path=("${library_folders[@]}" "${searched[@]}" "${linked[@]%/*}") loaded other files culprit
-    loaded=$(IFS=: && LD_LIBRARY_PATH="${path[*]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" ldd -- "$output" 2>/dev/null)
-    for other in "${!abi_libraries[@]}"; do
-        [[ $other != "$abi" && $loaded =~ ${abi_libraries[$other]} ]] || continue
-        mapfile -t files < <(sed -n -e '/\/libmpi[^/]*$/d' -e 's/^\t\(.* => \)\?\(.*\/.*\) (0x.*/\2/p' <<<"$loaded")
-        culprit=$(grep -alE -- "${abi_libraries[$other]}" "${files[@]}" /dev/null | head -n 1)
-        warn_of_mix "${culprit:-a library on the command line}" "$other"
+# Sets `inputs` to the files that the linker may take for these words, bar the MPI's own.
+find_inputs() {
+    local word files file folder
+    inputs=()
+    for word; do
+        case $word in
+        ?(*/)@(-l|lib)mpi?(ch|fort|chfort|cxx|_*)?(.*)) ;;
+        -l?*)
+            files=("lib${word#-l}".{so,a})
+            [[ $word != -l:* ]] || files=("${word#-l:}")
+            for file in "${files[@]}"; do
+                for folder in "${searched[@]}"; do inputs+=("$folder/$file"); done
+                inputs+=("$("${compiler[@]}" -print-file-name="$file" 2>/dev/null)")
+            done
+            ;;
+        [!-]*.@(o|a|so|so.*)) inputs+=("$word") ;;
+        esac
     done
 }
 
-# Prints the files that the linker may have taken for a word of the command line.
-files_for() {
-    local file folder
-    [[ $1 == -l* ]] || { printf '%s\n' "$1" && return; }
-    for file in "lib${1#-l}".{so,a}; do
-        for folder in "${searched[@]}"; do printf '%s\n' "$folder/$file"; done
-        "${compiler[@]}" -print-file-name="$file" 2>/dev/null
+# first_with PATTERN FILE...
+first_with() {
+    LC_ALL=C grep -alsE -- "$@" /dev/null | head -n 1
+}
+
+# Asks the loader what these files need.
+list_needs() {
+    local IFS=: path=("${library_folders[@]}" "${searched[@]}" "${linked[@]%/*}")
+    LD_LIBRARY_PATH="${path[*]}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" ldd -- "$@" 2>/dev/null
+}
+
+# A RUNPATH does not serve the needs of a program's libraries, so without mpiexec they would get the other
+# MPI's Fortran bindings, say. The program therefore asks for those itself. Some names are only links to a
+# library, so each has an empty one for the linker, in names/.
+add_needs_of_libraries() {
+    local needs file library_folders=()
+    find_inputs "${linked[@]}"
+    needs=$(list_needs "${inputs[@]}")
+    for file in "$prefix"/names/*; do
+        [[ $needs != *$'\t'"${file##*/} "* ]] ||
+            command+=('-Wl,--push-state,--no-as-needed' -Xlinker "$prefix/lib/${file##*/}" -Xlinker "$file" '-Wl,--pop-state')
+    done
+}
+
+# A part that never calls its MPI is harmless, so these two give no error.
+check_libraries() {
+    local loaded other files
+    loaded=$(list_needs "$output")
+    for other in "${!abi_libraries[@]}"; do
+        [[ $other != "$abi" && $loaded =~ ${abi_libraries[$other]} ]] || continue
+        mapfile -t files < <(sed -n -e '/\/libmpi[^/]*$/d' -e 's/^\t\(.* => \)\?\(.*\/.*\) (0x.*/\2/p' <<<"$loaded")
+        files=("$(first_with "${abi_libraries[$other]}" "${files[@]}")")
+        warn_of_mix "${files[0]:-a library on the command line}" "$other"
+    done
+}
+
+check_objects() {
+    local other culprit
+    for other in "${!abi_traces[@]}"; do
+        if [[ $other == "$abi" ]] || ! LC_ALL=C grep -aqE -- "${abi_traces[$other]}" "$output"; then continue; fi
+        find_inputs "${arguments[@]}"
+        culprit=$(first_with "${abi_traces[$other]}" "${inputs[@]}")
+        warn_of_mix "${culprit:-an object file}" "$other"
     done
 }
 
 # A mix does not link if it has Open MPI's predefined objects, or C++ functions that take handles.
 explain_failure() {
-    local word files=() other signs culprit
-    for word in "${arguments[@]}"; do
-        [[ $word != @(-l?*|[!-]*.@(o|a|so|so.*)) || $word == ?(*/)@(-l|lib)mpi* ]] ||
-            mapfile -t -O ${#files[@]} files < <(files_for "$word")
-    done
+    local other signs culprit
+    find_inputs "${arguments[@]}"
     for other in "${!abi_libraries[@]}"; do
-        signs=${abi_libraries[$other]}
+        signs="${abi_libraries[$other]}|${abi_traces[$other]}"
         [[ $other != openmpi ]] || signs+='|ompi_mpi_'
-        culprit=$(grep -alsE -- "$signs" "${files[@]}" /dev/null | head -n 1)
+        culprit=$(first_with "$signs" "${inputs[@]}")
         [[ -z $culprit || $other == "$abi" ]] || warn_of_mix "$culprit" "$other"
     done
+}
+
+run_linker() {
+    [[ $abi == standard || ${#linked[@]} == 0 ]] || add_needs_of_libraries
+    "${command[@]}"
+    local status=$?
+    if ((status)); then
+        explain_failure
+    elif [[ -f $output ]]; then
+        check_objects
+        ((${#linked[@]} == 0)) || check_libraries
+    fi
+    exit $status
 }
 
 run_compiler() {
@@ -253,10 +314,7 @@ run_compiler() {
     fi
     export MPI_WRAPPER_DEPTH=$depth+
     if ! $links || [[ -n $depth ]]; then exec "${command[@]}"; fi
-    "${command[@]}"
-    local status=$?
-    if ((status)); then explain_failure; elif ((${#linked[@]})); then check_libraries; fi
-    exit $status
+    run_linker
 }
 
 read_environment

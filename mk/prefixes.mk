@@ -31,12 +31,17 @@ $1_names := $(filter-out %/libmpi_usempif08.so,$(addprefix $2/lib/,$($1_LINKS) $
 $$($1_names): | $(addprefix $2/,$($1_LINKS))
 	$$(call link_to,../$$(filter $$(@F) $$(@F).%,$($1_LINKS)))
 
+# Empty libraries, with which the wrappers make a program ask for a name.
+$1_stand_ins := $(addprefix $2/names/,$(filter-out libmpi.so.% libmpi_cxx.so.%,$($1_LINKS)))
+$$($1_stand_ins):
+	$$(call show,LD) $$(CC) -shared -nostdlib -s -Wl,-soname,$$(@F),-z,noseparate-code,-z,norelro -x c /dev/null -o $$@
+
 $1_pc_files := $(patsubst $(BUILD)/%,$2/%,$(C_PC_FILES) $(if $(HAVE_FORTRAN),$(FORTRAN_PC_FILES))) \
     $(if $(filter mpich,$1),$2/lib/pkgconfig/mpich.pc)
 $$($1_pc_files): packaging/module.pc.in src/base/version.h
 	$$(call pc_file,mpi,$($1_FORTRAN_LIBRARIES))
 
-PRODUCTS += $$($1_names) $$($1_pc_files) $(addprefix $2/,include/mpi.h include/mpi-ext.h \
+PRODUCTS += $$($1_names) $$($1_stand_ins) $$($1_pc_files) $(addprefix $2/,include/mpi.h include/mpi-ext.h \
     $(addprefix bin/,mpicc mpicxx mpic++ mpiCC mpiexec mpirun hearth))
 endef
 

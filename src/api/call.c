@@ -2,7 +2,6 @@
 
 #include "base/fatal_exit.h"
 #include "object/errhandler.h"
-#include "runtime/abi_mix.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -35,7 +34,7 @@ int call_bad_handle(const char *argument, const void *handle, enum object_kind k
         if (kind == OBJECT_COMM)
             return fail(MPI_ERR_COMM, "%s is %s, which exists only from MPI_Init to MPI_Finalize",
                         argument, handle == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
-    abi_mix_check_handle(this_thread.call, handle);
+    abi_mix_note_handle((uintptr_t)handle);
     return fail(kinds[kind].error_class,
                 "%s is %#" PRIxPTR ", which is not a live %s; was it freed, or never set?",
                 argument, (uintptr_t)handle, kinds[kind].noun);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/object.h"
 #include "base/thread.h"
+#include "runtime/abi_mix.h"
 #include "runtime/debug_tools.h"
 #include "runtime/state.h"
 
@@ -42,6 +43,17 @@ struct win;
 static inline void *handle_object(const void *handle, enum object_kind kind)
 {
     return object_find((uintptr_t)handle, kind);
+}
+
+/* The same for an argument that the call may ignore. */
+ALWAYS_INLINE void *handle_object_or_note(const void *handle, enum object_kind kind)
+{
+    /* Pairs with the release in grow_table. */
+    struct object_table *table = atomic_load_explicit(&object_table, memory_order_acquire);
+    if (likely((uintptr_t)handle < table->capacity))
+        return object_in_table(table, (uintptr_t)handle, kind);
+    abi_mix_note_handle((uintptr_t)handle);
+    return NULL;
 }
 
 static inline void *handle_of(const void *object)

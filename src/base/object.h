@@ -49,6 +49,15 @@ void object_register(struct object *object, enum object_kind kind);
 void object_register_predefined(struct object *object, enum object_kind kind, const void *handle);
 void object_unregister(struct object *object);
 
+/* object_find for an index below the table's capacity. */
+ALWAYS_INLINE void *object_in_table(struct object_table *table, uintptr_t index,
+                                    enum object_kind kind)
+{
+    /* Whoever has the handle has already synchronised with the object's maker. */
+    struct object *object = atomic_load_explicit(&table->slots[index], memory_order_relaxed);
+    return likely(object && object->kind == kind) ? object : NULL;
+}
+
 /* The live object of this kind at this index, or NULL. */
 static inline void *object_find(uintptr_t index, enum object_kind kind)
 {
@@ -56,9 +65,7 @@ static inline void *object_find(uintptr_t index, enum object_kind kind)
     struct object_table *table = atomic_load_explicit(&object_table, memory_order_acquire);
     if (unlikely(index >= table->capacity))
         return NULL;
-    /* Whoever has the handle has already synchronised with the object's maker. */
-    struct object *object = atomic_load_explicit(&table->slots[index], memory_order_relaxed);
-    return likely(object && object->kind == kind) ? object : NULL;
+    return object_in_table(table, index, kind);
 }
 
 /* No object has this index or a higher one. */

@@ -43,7 +43,7 @@ static inline struct handle_slot *handle_slot_for(uintptr_t key)
     return &handle_slots[position];
 }
 
-/* Gives the native handle, or else NULL, which names nothing. It calls no function, so that the
+/* Gives the native handle, or else one that names nothing. It calls no function, so that the
  * glue's other arguments can stay in their registers. */
 static inline void *handle_to_native(uintptr_t foreign, enum object_kind kind)
 {

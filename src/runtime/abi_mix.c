@@ -1,6 +1,7 @@
 #include "runtime/abi_mix.h"
 
 #include "base/error.h"
+#include "base/object.h"
 #include "base/own_abi.h"
 #include "runtime/profile.h"
 #include "runtime/state.h"
@@ -16,6 +17,8 @@ static const struct {
     [LIBRARY_MPICH] = {"mpich", "MPICH"},
     [LIBRARY_OPENMPI] = {"openmpi", "Open MPI"},
 };
+
+_Atomic uintptr_t abi_mix_last_handle;
 
 /* LIBRARY_ABI_COUNT unless the file is a library of an MPI. */
 static enum library_abi abi_of_library(const char *path)
@@ -77,10 +80,8 @@ static bool mix_can_explain(int error)
            !runtime_world_is_finalized();
 }
 
-void abi_mix_check(const char *call, int error)
+static void check_libraries(const char *call)
 {
-    if (!mix_can_explain(error))
-        return;
     const char *users[LIBRARY_ABI_COUNT] = {0};
     dl_iterate_phdr(note_user, users);
     enum library_abi own = own_abi.which;
@@ -99,15 +100,46 @@ void abi_mix_check(const char *call, int error)
     }
 }
 
-void abi_mix_check_handle(const char *call, const void *handle)
+/* Knows the predefined communicators, datatypes and operations, if the error is about that kind;
+ * gives this ABI for anything else. Open MPI's are addresses of objects, so code for it does not
+ * link with another library. */
+static enum library_abi abi_of_handle(uint32_t handle, int error)
 {
-    /* Its two communicators, its basic datatypes, and its operations */
-    uintptr_t bits = (uintptr_t)handle;
-    if (bits >> 1 != 0x44000000 >> 1 && bits >> 16 != 0x4c00 && bits >> 4 != 0x5800000)
+    static const struct {
+        int error;
+        enum object_kind kind;
+        uint32_t first_of_mpich, count;
+    } kinds[] = {{MPI_ERR_COMM, OBJECT_COMM, COMM_WORLD_OF_MPICH, 2},
+                 {MPI_ERR_TYPE, OBJECT_DATATYPE, 0x4c000000, 1 << 16},
+                 {MPI_ERR_OP, OBJECT_OP, 0x58000000, 16}};
+    for (size_t i = 0; i < LENGTH_OF(kinds); i++) {
+        if (kinds[i].error != error)
+            continue;
+        if (handle - kinds[i].first_of_mpich < kinds[i].count)
+            return LIBRARY_MPICH;
+        if (handle < OBJECT_FIRST_INDEX && object_find(handle, kinds[i].kind))
+            return LIBRARY_STANDARD;
+    }
+    return own_abi.which;
+}
+
+static void check_handle(const char *call, uint32_t handle, int error)
+{
+    enum library_abi own = own_abi.which, other = abi_of_handle(handle, error);
+    if (other != own)
+        die("%s: %#x is a handle of %s, but %s was linked for %s, and a process can have only one "
+            "ABI; compile and link all its parts with --abi=%s",
+            call, handle, abis[other].title, program_invocation_name, abis[own].title,
+            abis[other == LIBRARY_STANDARD ? own : other].word);
+}
+
+void abi_mix_check(const char *call, int error)
+{
+    uintptr_t handle = atomic_exchange_explicit(&abi_mix_last_handle, 0, memory_order_relaxed);
+    if (!mix_can_explain(error))
         return;
-    abi_mix_check(call, MPI_ERR_COMM);
-    die("%s: %p is a handle of MPICH, so part of the program was compiled for that MPI; compile "
-        "and "
-        "link the rest with --abi=mpich",
-        call, handle);
+    check_libraries(call);
+    /* A smaller one may be what a foreign ABI's glue has made of a constant of its own. */
+    if (handle >= OBJECT_INDEX_LIMIT)
+        check_handle(call, (uint32_t)handle, error);
 }

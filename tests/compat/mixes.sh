@@ -63,13 +63,39 @@ expect 0 mpicxx --abi=mpich -shared -fPIC take.cpp -o lib/libtake.so
 expect failure mpicxx give.cpp lib/libtake.so
 contains err 'libtake.so was built for MPICH.*--abi=mpich'
 
-# An archive names no MPI library.
-for abi in mpich openmpi; do
-    expect 0 mpicc --abi=$abi -c count.c
-    ar rcs "lib/libstatic$abi.a" count.o
+# An object or an archive names no MPI library. This one's only constant is an argument that a call may ignore.
+echo '#include <mpi.h>
+int count(void) { int size = 2; MPI_Bcast(&size, 1, MPI_INT, 0, MPI_Comm_f2c(WORLD)); return size; }' >datatype.c
+echo "integer function count() bind(C)
+    include 'mpif.h'
+    call MPI_Comm_size(MPI_COMM_WORLD, count, ierror)
+end" >count.f90
+
+# mixes WRAPPER SOURCE FLAG...: compiles the source for $part, and links it into a program for $program.
+mixes() {
+    local remedy=$part
+    [[ $part != standard ]] || remedy=$program
+    expect 0 "$@" --abi="$part" -c -o part.o
+    ar rcs lib/libpart.a part.o
+    if [[ $part/$1 == openmpi/mpicc ]]; then
+        expect failure "$1" --abi="$program" "main-$program.o" -L lib -lpart
+        contains err 'libpart.a was built for Open MPI.*--abi=openmpi'
+        return
+    fi
+    expect 0 "$1" --abi="$program" "main-$program.o" -L lib -lpart -o program
+    contains err "libpart.a was built for ${titles[$part]}.*; compile [a-z ]* --abi=$remedy"
+    [[ $part != openmpi ]] || return 0 # its Fortran handles are small numbers, like any mistake
+    expect failure mpiexec -n 2 ./program
+    contains err "a handle of ${titles[$part]}, but ./program was linked for ${titles[$program]}.*--abi=$remedy"
+}
+
+for program in "${!titles[@]}"; do
+    expect 0 mpicc --abi="$program" -c main.c -o "main-$program.o"
+    for part in "${!titles[@]}"; do
+        [[ $part != "$program" ]] || continue
+        mixes mpicc count.c
+        [[ ! -e $BUILD/bin/mpifort ]] || mixes mpifort count.f90
+    done
 done
-expect failure mpicc main.c -L lib -lstaticopenmpi
-contains err 'libstaticopenmpi.a was built for Open MPI.*--abi=openmpi'
-expect 0 mpicc main.c lib/libstaticmpich.a -o program
-expect failure mpiexec -n 2 ./program
-contains err 'a handle of MPICH.*--abi=mpich'
+program=standard part=mpich mixes mpicc datatype.c -DWORLD=0x101
+program=mpich part=standard mixes mpicc datatype.c -DWORLD=0x44000000 -DHEARTH_NO_INLINE_F2C -D'MPI_Comm_f2c=MPI_Comm_fromint'

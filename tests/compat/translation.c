@@ -51,7 +51,7 @@ static void check_bad_arguments(void)
 {
     int size;
     CHECK_EQUAL(MPI_Comm_size(MPI_COMM_NULL, &size), MPI_ERR_COMM);
-    CHECK_EQUAL(MPI_Comm_size((MPI_Comm)0x101, &size), MPI_ERR_COMM);
+    CHECK_EQUAL(MPI_Comm_size((MPI_Comm)0x109, &size), MPI_ERR_COMM);
     CHECK_EQUAL(MPI_Comm_size((MPI_Comm)0x7eadbeef, &size), MPI_ERR_COMM);
     CHECK_EQUAL(MPI_Comm_size((MPI_Comm)MPI_INT, &size), MPI_ERR_COMM);
     for (int rank = -6; rank < 0; rank++)

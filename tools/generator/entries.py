@@ -42,7 +42,8 @@ def cross_handle(p: Parameter) -> Crossing:
     if p.mode == "out":
         lookup = [f"{struct} *{local} = NULL;"]
     else:
-        lookup = [f"{struct} *{local} = handle_object({handle}, {kind});"]
+        find = "handle_object_or_note" if p.mark == "~" else "handle_object"
+        lookup = [f"{struct} *{local} = {find}({handle}, {kind});"]
         if p.mark != "~":
             invalid = f"!{local} && {handle} != {null}" if p.mark else f"!{local}"
             lookup += refuse(invalid, f'call_bad_handle("{p.name}", {handle}, {kind})')

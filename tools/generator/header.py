@@ -27,11 +27,13 @@ def fill(text: str, **parts: list[str]) -> str:
     return text
 
 
-def version_macros() -> list[str]:
+def identity(abi: str) -> list[str]:
     version = re.findall(r'HEARTH_VERSION "(.*)"', (ROOT / "src/base/version.h").read_text())[0]
     numbers = zip(("MAJOR", "MINOR", "PATCH"), re.findall(r"\d+", version))
     return ["#define HEARTH_MPI 1", f'#define HEARTH_MPI_VERSION "{version}"',
-            *(f"#define HEARTH_MPI_{part}_VERSION {number}" for part, number in numbers)]
+            *(f"#define HEARTH_MPI_{part}_VERSION {number}" for part, number in numbers), "",
+            "/* A comment in each object file, by which the wrappers notice a mix of ABIs. */",
+            "#if defined(__GNUC__) && defined(__ELF__)", f'__asm__(".ident \\"Hearth MPI: --abi={abi}\\"");', "#endif"]
 
 
 def prototypes(prefix: str) -> list[str]:
@@ -72,7 +74,7 @@ def main() -> None:
     conversions += [f"HEARTH_INLINE {head} {{ return hearth_copy_status(from, to); }}"
                     for prefix in PREFIXES for head in status_conversions(prefix)]
     removed = [unless_renamed(f"HEARTH_REPLACEABLE {call}") for prefix in PREFIXES for call in removed_calls(prefix)]
-    sys.stdout.write(fill(template("mpi"), HEARTH_VERSION=version_macros(),
+    sys.stdout.write(fill(template("mpi"), HEARTH_VERSION=identity("standard"),
                           PROTOTYPES=[line for prefix in PREFIXES for line in prototypes(prefix)],
                           ADDITIONS=[fill(template("standard"), CONVERSIONS=conversions, REMOVED=removed)]))
 

@@ -1,8 +1,8 @@
 """A foreign ABI's mpi.h, and the translations of its constants."""
 import re
 
-from ..header import (PREFIXES, conversion_stem, fill, prototypes, removed_calls, status_conversions, template,
-                      unless_renamed, version_macros)
+from ..header import (PREFIXES, conversion_stem, fill, identity, prototypes, removed_calls, status_conversions,
+                      template, unless_renamed)
 from ..table import HANDLES, read_functions
 from .facts import Family, read_constants, read_families, read_handles, standard_values
 
@@ -79,7 +79,7 @@ def public_header(abi: str) -> str:
         text = re.sub(rf"struct \w+ \*MPI_{name};", f"struct {tag} *MPI_{name};", text)
     for name in re.findall(r"(?:^#define |\*const )(MPI_\w+)", template(abi), re.MULTILINE):
         text = re.sub(rf"#define {name} .*\n", "", text)
-    return fill(text, HEARTH_VERSION=[*version_macros(), COUNT_TYPE], ADDITIONS=public_additions(abi))
+    return fill(text, HEARTH_VERSION=[*identity(abi), COUNT_TYPE], ADDITIONS=public_additions(abi))
 
 
 def renamed_header(abi: str) -> str:
