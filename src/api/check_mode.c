@@ -2,6 +2,7 @@
 #include "api/check_mode.h"
 
 #include "api/arguments.h"
+#include "api/slips.h"
 #include "api/status.h"
 #include "base/asan.h"
 #include "base/fork.h"
@@ -300,6 +301,10 @@ void check_mode_note_types(struct checked_call *call, struct checked_types send,
 void check_mode_collective(const struct collective *collective, bool blocks)
 {
     struct checked_call *call = current_collective;
+    if (collective_reduces(collective))
+        slip_note_operand(collective->op, collective->type);
+    else if (collective->kind == COLL_BCAST && collective->root != MPI_PROC_NULL)
+        slip_note_unused_type(handle_object(call->send_types.one, OBJECT_DATATYPE));
     call->buffers = buffers_create(check_mode_site(call));
     /* Test suites give the w forms displacements in elements, and pass on every MPI. */
     call->buffers->blocks_may_overlap = call->receive_types.list != NULL;

@@ -1,6 +1,7 @@
 /* The steps of check_mode.h for windows. */
 #include "api/check_mode.h"
 
+#include "api/slips.h"
 #include "api/window_access.h"
 #include "base/settings.h"
 #include "check/bounds.h"
@@ -38,6 +39,8 @@ void check_mode_access(struct checked_call *call, const struct checked_access *a
     struct win *win = window_of(access);
     if (!win)
         return;
+    slip_note_operand(handle_object(access->op, OBJECT_OP),
+                      handle_object(access->target.type, OBJECT_DATATYPE));
     if (has_origin(access))
         check_mode_reads(call, access->origin);
     check_mode_reads(call, access->compared);

@@ -5,7 +5,7 @@
 #define HEARTH_API_COLLECTIVE_H
 
 #include "api/arguments.h"
-#include "base/own_abi.h"
+#include "api/slips.h"
 #include "coll/collective.h"
 
 struct form {
@@ -146,25 +146,39 @@ static inline bool is_in_place(const struct comm *comm, const void *buffer)
 
 COLD int buffers_alias(void);
 
+ALWAYS_INLINE bool blocks_alias(const struct payload *from, const struct payload *to)
+{
+    return unlikely(from->base == to->base) && from->type == to->type && from->bytes > 0 &&
+           to->bytes > 0;
+}
+
 ALWAYS_INLINE bool own_blocks_alias(const struct collective *call)
 {
     if (call->in_place || call->kind == COLL_NEIGHBOURS || comm_is_inter(call->comm))
         return false;
     struct payload from = block_at(&call->send, call->comm->rank);
     struct payload to = block_at(&call->receive, call->comm->rank);
-    return from.base == to.base && from.type == to.type && from.bytes > 0 && to.bytes > 0;
+    return blocks_alias(&from, &to);
 }
 
 /* Makes the call one in place, where the ABI forgives the slip. */
 ALWAYS_INLINE bool forgive_aliased_block(struct collective *call)
 {
     call->in_place = call->kind != COLL_ALLTOALL && call->kind != COLL_ALLTOALLV &&
-                     own_abi_forgives(SLIP_ALIASED_BUFFERS);
+                     slip_is_forgiven(SLIP_ALIASED_BUFFERS);
     return call->in_place;
 }
 
-/* The end of every call that only moves data: submits it unless describing it gave an `error`, or
- * the rank's own block would be copied onto itself. */
+/* The end of a call that only moves data: submits it unless describing it gave an `error`. */
+ALWAYS_INLINE int submit_described(struct collective *call, int error, struct form form)
+{
+    if (likely(!error))
+        return submit(call, form);
+    collective_discard(call);
+    return error;
+}
+
+/* Nor if the rank's own block would be copied onto itself. */
 ALWAYS_INLINE int submit_move(struct collective *call, int error, struct form form)
 {
     if (likely(!error && (!own_blocks_alias(call) || forgive_aliased_block(call))))

@@ -23,7 +23,7 @@ ALWAYS_INLINE int describe_reduction(struct collective *call, const void *sendbu
         call->receive.first = payload_of(recvbuf, output_count, type);
     }
     if (unlikely(sendbuf == recvbuf) && input_count > 0 && output_count > 0) {
-        if (comm_is_inter(call->comm) || !own_abi_forgives(SLIP_ALIASED_BUFFERS))
+        if (comm_is_inter(call->comm) || !slip_is_forgiven(SLIP_ALIASED_BUFFERS))
             return buffers_alias();
         call->in_place = true;
     }
@@ -81,7 +81,7 @@ static int scan(enum collective_kind kind, const void *sendbuf, void *recvbuf, i
     if (comm_is_inter(comm))
         return fail(MPI_ERR_COMM, "a scan is not defined on an intercommunicator; merge it first");
     /* Even on a rank that gets nothing. */
-    if (sendbuf == recvbuf && count > 0 && sendbuf && !own_abi_forgives(SLIP_ALIASED_BUFFERS))
+    if (sendbuf == recvbuf && count > 0 && sendbuf && !slip_is_forgiven(SLIP_ALIASED_BUFFERS))
         return buffers_alias();
     struct collective call;
     init_reduction(&call, kind, sendbuf, count, type, op, comm);

@@ -10,8 +10,11 @@ ALWAYS_INLINE int bcast(struct side data, int root, struct comm *comm, struct fo
     call.root = root;
     call.in_place = true;
     TRY(check_root(comm, root));
-    if (root != MPI_PROC_NULL)
-        TRY(describe_block(&buffer_names, &data, &call.send));
+    if (root != MPI_PROC_NULL) {
+        int error = describe_block(&buffer_names, &data, &call.send);
+        if (unlikely(error) && (data.count || !own_abi.forgives[SLIP_UNUSED_DATATYPE]))
+            return error;
+    }
     call.receive = call.send;
     call.bytes = call.send.first.bytes;
     return submit(&call, form);

@@ -1,6 +1,6 @@
 /* Making and freeing communicators. */
 #include "api/comm_arguments.h"
-#include "base/own_abi.h"
+#include "api/slips.h"
 #include "comm/create.h"
 #include "comm/hints.h"
 #include "comm/inter.h"
@@ -38,7 +38,7 @@ static int api_comm_idup_with_info(struct comm *comm, struct info *info, struct 
  */
 static int api_comm_split(struct comm *comm, int color, int key, struct comm **newcomm)
 {
-    bool is_bad = color < 0 && color != MPI_UNDEFINED && !own_abi_forgives(SLIP_NEGATIVE_COLOR);
+    bool is_bad = color < 0 && color != MPI_UNDEFINED && !slip_is_forgiven(SLIP_NEGATIVE_COLOR);
     TRY(comm_split(comm, is_bad ? MPI_UNDEFINED : color, key, newcomm));
     if (is_bad)
         return fail(MPI_ERR_ARG, "color is %d; it must be MPI_UNDEFINED or not negative", color);

@@ -1,6 +1,7 @@
 /* Users' operations, and MPI_Reduce_local. */
 #include "datatype/op.h"
 #include "api/arguments.h"
+#include "api/slips.h"
 
 static void invoke_with_int(void (*function)(void), const void *left, void *inout, int64_t count,
                             const struct datatype *type)
@@ -65,7 +66,9 @@ static int api_reduce_local(const void *inbuf, void *inoutbuf, int64_t count,
     TRY(check_data(&in_names, inbuf, count, datatype));
     TRY(check_data(&inout_names, inoutbuf, count, datatype));
     TRY(op_check(op, datatype));
-    if (inbuf == inoutbuf && count * datatype->size > 0)
+    if (unlikely(check_mode_is_on()))
+        slip_note_operand(op, datatype);
+    if (inbuf == inoutbuf && count * datatype->size > 0 && !slip_is_forgiven(SLIP_ALIASED_BUFFERS))
         return fail(MPI_ERR_BUFFER,
                     "inbuf and inoutbuf are the same; pass buffers that do not overlap");
     op_apply(op, datatype, inbuf, inoutbuf, count);

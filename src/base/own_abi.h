@@ -10,22 +10,22 @@ enum library_abi { LIBRARY_STANDARD, LIBRARY_MPICH, LIBRARY_OPENMPI, LIBRARY_ABI
 
 /* What the standard forbids, but some MPI lets pass. */
 enum slip {
-    SLIP_NEGATIVE_COLOR = 1,  /* in MPI_Comm_split */
-    SLIP_BYTE_ARITHMETIC = 2, /* MPI_SUM and the like on MPI_BYTE */
-    SLIP_ALIASED_BUFFERS = 4, /* one buffer for both sides, instead of MPI_IN_PLACE */
+    SLIP_NEGATIVE_COLOR,  /* in MPI_Comm_split */
+    SLIP_ALIASED_BUFFERS, /* one buffer for both sides, instead of MPI_IN_PLACE */
+    SLIP_UNUSED_DATATYPE, /* null or uncommitted, in an empty broadcast */
+    SLIP_OPERAND,         /* a predefined operation on a type that it is not defined for */
+    SLIP_COUNT,
 };
 
 struct own_abi {
     enum library_abi which;
-    unsigned slips;
-    bool has_mpich_extents; /* see datatype/recipe.c */
+    bool forgives[SLIP_COUNT]; /* see api/slips.h */
+    bool has_mpich_extents;    /* see datatype/recipe.c */
+    bool has_mpich_handlers;   /* see object/errhandler.c */
 };
 
 /* The standard ABI's, unless a drop-in library defines its own. Were it const, some compilers
  * would fold the weak default. */
 extern struct own_abi own_abi HIDDEN;
-
-/* Nothing is forgiven under `mpiexec --check`. */
-bool own_abi_forgives(enum slip slip);
 
 #endif

@@ -5,6 +5,7 @@
 #include "api/status.h"
 #include "base/memory.h"
 #include "compat/handles.h"
+#include "datatype/op.h"
 #include "datatype/recipe.h"
 
 #include <stdlib.h>
@@ -66,6 +67,10 @@ static inline int error_to_foreign(int code)
 
 /* Runs after each call that starts MPI. */
 void glue_start(void);
+
+/* Each ABI adds the reductions that only its MPI has, one at a time. */
+void glue_add_kernels(void);
+void glue_add_kernel(MPI_Op handle, enum operand operand, op_kernel *kernel);
 
 /* The error handler MPI::ERRORS_THROW_EXCEPTIONS. Takes and returns a native code. */
 int glue_throw(int code);

@@ -1,7 +1,5 @@
 /* The predefined objects that the foreign ABIs have beyond the standard's. */
-#include "base/own_abi.h"
 #include "compat/glue.h"
-#include "datatype/op.h"
 #include "object/errhandler.h"
 
 #include <pthread.h>
@@ -24,13 +22,11 @@ static int invoke_throw(void (*function)(void), enum object_kind kind, struct ob
     return glue_throw(code);
 }
 
-static void reduce_bytes_as_numbers(void)
+void glue_add_kernel(MPI_Op handle, enum operand operand, op_kernel *kernel)
 {
-    static const MPI_Op ops[] = {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_LAND, MPI_LOR, MPI_LXOR};
-    for (size_t i = 0; i < LENGTH_OF(ops); i++) {
-        struct op *op = object_find((uintptr_t)ops[i], OBJECT_OP);
-        op->kernels[OPERAND_BYTE] = op->kernels[OPERAND_UINT8];
-    }
+    struct op *op = op_predefined(handle);
+    op->kernels[operand] = kernel;
+    op->is_slip[operand] = true;
 }
 
 static void start(void)
@@ -38,11 +34,10 @@ static void start(void)
     make_float16();
     errhandler_add_predefined((void *)(uintptr_t)SPARE_INDEX_OF_ERRORS_THROW_EXCEPTIONS,
                               invoke_throw);
-    if (own_abi_forgives(SLIP_BYTE_ARITHMETIC))
-        reduce_bytes_as_numbers();
+    glue_add_kernels();
 }
 
-/* Not a constructor function: nothing orders those after the core's, and it needs the settings. */
+/* Not a constructor function: nothing orders those after the core's. */
 void glue_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -21,6 +21,7 @@ struct op {
     void (*function)(void);
     op_invoker *invoke;
     op_kernel *kernels[OPERAND_COUNT];
+    bool is_slip[OPERAND_COUNT]; /* the kernel is one that a foreign ABI has added */
 };
 
 /* `handle` is one of mpi.h's constants. */

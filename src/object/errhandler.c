@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/memory.h"
+#include "base/own_abi.h"
 #include "base/tsan.h"
 #include "object/abort.h"
 #include "object/error_code.h"
@@ -21,6 +22,9 @@ struct errhandler {
 };
 
 static struct errhandler errors_are_fatal, errors_abort, errors_return;
+/* MPI_ERRORS_ARE_FATAL where the program has not asked for it. In MPICH, the errors of such an
+ * object go where those of no object do, so they follow a later change of MPI_COMM_WORLD's. */
+static struct errhandler fatal_by_default;
 struct object errhandler_null_file = {.errhandler = &errors_return};
 
 static atomic_bool self_handler_was_chosen;
@@ -33,6 +37,8 @@ __attribute__((constructor)) static void register_predefined_handlers(void)
     object_register_predefined(&errors_are_fatal.object, OBJECT_ERRHANDLER, MPI_ERRORS_ARE_FATAL);
     object_register_predefined(&errors_abort.object, OBJECT_ERRHANDLER, MPI_ERRORS_ABORT);
     object_register_predefined(&errors_return.object, OBJECT_ERRHANDLER, MPI_ERRORS_RETURN);
+    fatal_by_default.object.index = errors_are_fatal.object.index;
+    fatal_by_default.object.kind = OBJECT_ERRHANDLER;
 }
 
 struct errhandler *errhandler_create(enum object_kind serves, void (*function)(void),
@@ -146,6 +152,11 @@ int errhandler_free(struct errhandler *errhandler)
     return MPI_SUCCESS;
 }
 
+struct errhandler *errhandler_default(void)
+{
+    return own_abi.has_mpich_handlers ? &fatal_by_default : &errors_are_fatal;
+}
+
 struct errhandler *errhandler_initial(void)
 {
     /* Not from `settings`, which are loaded only when the library is opened. */
@@ -154,7 +165,7 @@ struct errhandler *errhandler_initial(void)
         return &errors_return;
     if (name && !strcasecmp(name, "mpi_errors_abort"))
         return &errors_abort;
-    return &errors_are_fatal;
+    return errhandler_default();
 }
 
 static _Noreturn void end_job(const char *call, int code)
@@ -191,7 +202,7 @@ int errhandler_raise(struct object *owner, enum object_kind kind, const char *ca
     } else if (owner || kind == OBJECT_FILE) {
         errhandler = errhandler_of(owner ? owner : &errhandler_null_file);
     }
-    if (!errhandler) {
+    if (!errhandler || errhandler == &fatal_by_default) {
         owner = owner_of_last_resort();
         errhandler = owner ? errhandler_of(owner) : errhandler_initial();
     }

@@ -40,15 +40,11 @@ struct errhandler *errhandler_of(const struct object *owner);
 /* Gives `heir` the handler that `owner` has. */
 void errhandler_inherit(struct object *heir, const struct object *owner);
 
-/* `handle` is one of mpi.h's constants. */
-static inline struct errhandler *errhandler_predefined(const void *handle)
-{
-    return object_find((uintptr_t)handle, OBJECT_ERRHANDLER);
-}
-
 /* Holds MPI_FILE_NULL's handler, which a newly opened file starts with. */
 extern struct object errhandler_null_file HIDDEN;
 
+/* The handler that a window starts with. */
+struct errhandler *errhandler_default(void);
 /* The handler that the predefined communicators start with, and that serves outside them. */
 struct errhandler *errhandler_initial(void);
 

@@ -292,7 +292,7 @@ int win_create(struct comm *comm, const struct win_request *request, struct win 
         return error;
     }
     object_register(&win->object, OBJECT_WIN);
-    errhandler_assign(&win->object, errhandler_predefined(MPI_ERRORS_ARE_FATAL));
+    errhandler_assign(&win->object, errhandler_default());
     *made = win;
     return MPI_SUCCESS;
 }

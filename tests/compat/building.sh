@@ -17,13 +17,43 @@ void takes(MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_File, MPI_Group, MPI_Info
            MPI_T_pvar_handle, MPI_T_pvar_session, char (*)[sizeof(MPI_Status)][alignof(MPI_Status)]) {}
 END
 
+cat >ranks.f90 <<'END'
+integer function ranks()
+    use mpi_f08
+    call MPI_Allreduce(1, ranks, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+end
+END
+echo '#include <mpi.h>
+int ranks_(void), size;
+int main(void) { return MPI_Init(0, 0) || MPI_Comm_size(MPI_COMM_WORLD, &size) || ranks_() != size || MPI_Finalize(); }' >ranks.c
+
+expect 0 mpicc -I"$SOURCE/tests/mpi" "$here/habits.c" -o program
+expect 0 mpiexec -n 3 ./program
+
+echo slip >no-slips
+declare -A findings=(
+    [mpich]='Comm_split:a.negative Bcast:a.null Allreduce:an.operation Reduce_local:an.operation'
+    [openmpi]='Allreduce:an.operation Accumulate:an.operation Reduce_local:the.same Allreduce:the.same
+        Allgather:the.same Gather:the.same Scatter:the.same Scan:the.same Alltoall:the.same Alltoallv:the.same')
+
 for abi in mpich openmpi; do
     runs_on_both $abi mpicc "$here/habits.c"
-    expect 0 mpiexec --check -n 3 ./program strictly
+    expect 1 mpiexec --check=continue -n 3 ./program
+    for finding in ${findings[$abi]}; do contains err "rank .: MPI_${finding/:/ has }"; done
+    expect 0 mpiexec --suppressions no-slips -n 3 ./program
     if [[ -e $BUILD/bin/mpifort ]]; then
         for binding in 77 90 8; do
             runs_on_both $abi mpifort -fallow-argument-mismatch -DBINDING=$binding "$here/bindings.F90"
         done
+        expect 0 mpifort --abi=$abi -c "$SOURCE/tests/fortran/extensions.f90"
+        # A C program gets Hearth's bindings for its Fortran library, also without mpiexec.
+        build_for $abi mpifort -shared -fPIC ranks.f90 -Wl,--no-as-needed -o libranks.so
+        expect 0 mpicc --abi=$abi ranks.c -L. -lranks -Wl,-rpath,"$PWD" -o program
+        lacks err . "a warning"
+        expect 0 ./program
+        expect 0 ldd program
+        lacks out 'libmpi.* => (/usr)?/lib/' "the other MPI is loaded"
+        on_own_mpi $abi ./program
         expect 1 mpifort --abi=$abi -fno-underscoring -c "$here/bindings.F90"
         contains err 'MPI_IN_PLACE.*drop the flag'
     fi

@@ -7,8 +7,16 @@
 
 struct own_abi own_abi = {
     .which = LIBRARY_OPENMPI,
-    .slips = SLIP_BYTE_ARITHMETIC | SLIP_ALIASED_BUFFERS,
+    .forgives = {[SLIP_ALIASED_BUFFERS] = true, [SLIP_OPERAND] = true},
 };
+
+/* Bytes are unsigned numbers. */
+void glue_add_kernels(void)
+{
+    static const MPI_Op ops[] = {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_LAND, MPI_LOR, MPI_LXOR};
+    for (size_t i = 0; i < LENGTH_OF(ops); i++)
+        glue_add_kernel(ops[i], OPERAND_BYTE, op_predefined(ops[i])->kernels[OPERAND_UINT8]);
+}
 
 /* The C++ bindings' function throws if they were built to, and otherwise prints the error. */
 int glue_throw(int code)
