@@ -27,8 +27,9 @@ static_assert(MOST_PREFETCHED_BYTES / CACHE_LINE < 1 << LINE_BITS, "a short payl
 
 static int64_t total_of(const struct irregular_plan *plan)
 {
-    bool is_short =
-        plan->payload_bytes > CACHE_LINE && plan->payload_bytes <= MOST_PREFETCHED_BYTES;
+    bool is_short = plan->payload_bytes > CACHE_LINE &&
+                    plan->payload_bytes <= MOST_PREFETCHED_BYTES &&
+                    directory_bytes(plan, false) <= CACHE_LINE;
     int64_t lines = is_short ? (plan->payload_bytes + CACHE_LINE - 1) / CACHE_LINE : 0;
     return ((int64_t)plan->destination_count << LINE_BITS | lines) << PLACE_BITS | plan->place;
 }
@@ -38,7 +39,8 @@ static int place_of(const struct flag_line *flag)
     return (int)(flag_total(flag) & ((1 << PLACE_BITS) - 1));
 }
 
-/* Of a payload that is worth fetching whole, rather than its entry first; otherwise 0. */
+/* Of a short payload for a few ranks, which is worth fetching whole rather than its entry first;
+ * otherwise 0. */
 static int short_lines_of(const struct flag_line *flag)
 {
     return (int)(flag_total(flag) >> PLACE_BITS & ((1 << LINE_BITS) - 1));

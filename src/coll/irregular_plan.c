@@ -2,16 +2,22 @@
 #include "base/memory.h"
 #include "coll/directory.h"
 #include "coll/sources.h"
+#include "copy/cma.h"
 #include "copy/profile.h"
 
 /* Longer blocks gain from a message's pipeline, if both ends have a core. In an exchange they also
  * gain from its returned buffers, the sooner the fewer partners a rank has to keep up with. */
 enum { LONGEST_BLOCK = 32 * KIB, LONGEST_IF_OVERSUBSCRIBED = 128 * KIB, LONGEST_PER_PARTNER = 512 };
 
-/* Where every rank stages a payload, and keeps the room for its next call. */
-enum { MOST_STAGED_BY_EACH = MIB };
+/* Many senders that share the root's L3 had better all write its buffer by CMA. */
+enum { LONGEST_TO_BUSY_ROOT = 16 * KIB };
 
-/* Blocks on slots are prefetched for the root, which pays while they all fit in half its L3. */
+/* Where every rank stages a payload, and keeps the room for its next call; and where a root copies
+ * alone what the receivers of messages would help to copy. */
+enum { MOST_STAGED_BY_EACH = MIB, MOST_STAGED_BY_ROOT = 2 * MIB };
+
+/* Blocks on slots are prefetched for the root, and end up in its L3, where the program wants them.
+ * That holds while they all fit in half of it. */
 static bool is_worth_prefetching(const struct coll_run *run, int64_t bytes)
 {
     return bytes > LONGEST_BLOCK && bytes <= MOST_STAGED_BYTES && run->slots->hierarchy.is_spread &&
@@ -24,12 +30,15 @@ static int64_t longest_block(const struct coll_run *run)
 {
     const struct collective *call = run->call;
     const struct slots *slots = run->slots;
+    if (collective_has_busy_root(call) && !slots->hierarchy.is_spread && !call->send.first.type &&
+        call->send.first.bytes > LONGEST_TO_BUSY_ROOT && cma_works(call->comm->peers[call->root]))
+        return LONGEST_TO_BUSY_ROOT;
     if (collective_is_all_to_one(call) && is_worth_prefetching(run, call->send.first.bytes))
         return call->send.first.bytes;
     int64_t partners =
         is_among_neighbours(call) ? max64(1, slots->irregular.partners) : slots->size - 1;
     int64_t step = is_exchange_of_two(run) ? slots->room_per_member : slots_step_bytes(slots->size);
-    int64_t staged = is_exchange(call) ? MOST_STAGED_BY_EACH : MOST_STAGED_BYTES;
+    int64_t staged = is_exchange(call) ? MOST_STAGED_BY_EACH : MOST_STAGED_BY_ROOT;
     int64_t room = staged / slots->size, worthwhile = LONGEST_BLOCK;
     if (is_among_neighbours(call) || is_exchange_of_two(run))
         room = (step - directory_bytes(&slots->irregular, true)) / partners;

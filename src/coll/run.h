@@ -143,4 +143,11 @@ static inline void run_fail(struct coll_run *run, int error, int rank)
 /* Describes the run's error to this thread, and returns it. */
 COLD int run_explain(const struct coll_run *run);
 
+/* A gather among many ranks that have a core each. */
+static inline bool collective_has_busy_root(const struct collective *call)
+{
+    return collective_is_all_to_one(call) && call->comm->size > MANY_PEERS &&
+           !wait_is_oversubscribed;
+}
+
 #endif

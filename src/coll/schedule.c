@@ -97,7 +97,9 @@ static void begin_action(struct coll_run *run, struct action *action)
     switch (action->kind) {
     case ACTION_SEND:
     case ACTION_RELAY:
-        action->request = p2p_start_send(&action->data, &route, SEND_STANDARD);
+        action->request = p2p_start_send(&action->data, &route,
+                                         collective_has_busy_root(run->call) ? SEND_TO_BUSY_RECEIVER
+                                                                             : SEND_STANDARD);
         break;
     case ACTION_RECEIVE:
         action->request = p2p_start_receive(&action->data, &route);

@@ -20,7 +20,8 @@ struct message {
     struct request receive;
 };
 
-enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS };
+/* The last is a standard send to a receiver that many others send to at the same time. */
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_TO_BUSY_RECEIVER };
 
 /* May return request_already_complete. */
 struct request *p2p_start_send(const struct payload *payload, const struct route *route,

@@ -33,14 +33,16 @@ struct plan_rule {
 };
 
 /* The first row that suits a message is taken. A receiver reads a far buffer more slowly than
- * its sender can push it. Many peers get little each, so that memory stays bounded. When ranks take
- * turns on the cores, a pipeline's ends are seldom both running. */
+ * its sender can push it, and one core cannot keep up with many senders. Many peers get little
+ * each, so that memory stays bounded. When ranks take turns on the cores, a pipeline's ends are
+ * seldom both running. */
 /* clang-format off */
 static const struct plan_rule rules[] = {
     /* traits                                            fits            protocol           with the RTS */
     {NEEDS_CTS,                                          IN_EAGER_LIMIT, PROTOCOL_PIPELINE, EVERYTHING, FULL},
     {0,                                                  IN_SLOT,        PROTOCOL_INLINE,   NOTHING,    FULL},
     {0,                                                  IN_EAGER_LIMIT, PROTOCOL_EAGER,    NOTHING,    FULL},
+    {HAS_BUSY_RECEIVER | IS_CONTIGUOUS,                  ANY_SIZE,       PROTOCOL_CMA,      NOTHING,    SHORT},
     {IS_SHARED | IS_FAR,                                 ANY_SIZE,       PROTOCOL_PIPELINE, A_FRAGMENT, FULL},
     {IS_SHARED,                                          ANY_SIZE,       PROTOCOL_DIRECT,   NOTHING,    FULL},
     {IS_ONE_OF_MANY | IS_OVERSUBSCRIBED | IS_CONTIGUOUS, ANY_SIZE,       PROTOCOL_CMA,      NOTHING,    SHORT},
@@ -124,7 +126,7 @@ static void obey_large_path(struct copy_plan *plan, unsigned traits, int64_t pat
 {
     plan->may_map = path == PATH_AUTO || path == PATH_DIRECT;
     plan->may_use_cma = traits & IS_CONTIGUOUS && (path == PATH_AUTO || path == PATH_SYSCALL);
-    plan->sender_uses_cma = path == PATH_SYSCALL;
+    plan->sender_uses_cma = path == PATH_SYSCALL || traits & HAS_BUSY_RECEIVER;
     if (path == PATH_AUTO)
         return;
     if (plan->may_use_cma || (plan->may_map && traits & IS_SHARED)) {

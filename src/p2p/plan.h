@@ -33,8 +33,9 @@ enum message_trait {
     IS_NEAR = 1 << 2,
     IS_FAR = 1 << 3,
     IS_OVERSUBSCRIBED = 1 << 4,
-    IS_ONE_OF_MANY = 1 << 5, /* its sender has rendezvous under way with more than MANY_PEERS */
-    NEEDS_CTS = 1 << 6,      /* it is synchronous, or over the eager budget */
+    IS_ONE_OF_MANY = 1 << 5,    /* its sender has rendezvous under way with more than MANY_PEERS */
+    NEEDS_CTS = 1 << 6,         /* it is synchronous, or over the eager budget */
+    HAS_BUSY_RECEIVER = 1 << 7, /* which more than MANY_PEERS with a core each send to */
 };
 
 struct copy_plan {

@@ -19,12 +19,13 @@ static void count_send(struct lane *lane, struct link *link, int change)
 }
 
 static struct copy_plan plan_send(const struct lane *lane, struct link *link,
-                                  const struct payload *payload, struct reach buffer)
+                                  const struct operation *send, struct reach buffer)
 {
     bool is_shared = buffer.shared || (buffer.address && link->peer == own_peer);
     unsigned traits = NEEDS_CTS | (is_shared ? IS_SHARED : 0) |
-                      (lane->peers_awaited > MANY_PEERS ? IS_ONE_OF_MANY : 0);
-    return link_plan(link, payload, traits);
+                      (lane->peers_awaited > MANY_PEERS ? IS_ONE_OF_MANY : 0) |
+                      (send->has_busy_receiver ? HAS_BUSY_RECEIVER : 0);
+    return link_plan(link, &send->payload, traits);
 }
 
 /* A cold buffer's first fragment ends with a cache line, so that the others go in whole lines. */
@@ -76,7 +77,7 @@ static NOINLINE void send_planned_rts(struct lane *lane, struct link *link, stru
 {
     const struct payload *payload = &send->payload;
     struct reach buffer = reach_of(payload, payload->bytes);
-    struct copy_plan plan = plan_send(lane, link, payload, buffer);
+    struct copy_plan plan = plan_send(lane, link, send, buffer);
     int64_t carried = charge_first_bytes(link, payload, &plan);
 
     struct rts rts;
@@ -139,7 +140,7 @@ void rendezvous_hand_over(struct lane *lane, struct operation *send, struct oper
     heir->payload = *copy;
     list_init(&transfer->active);
     transfer->cursor->buffer = reach_of(copy, copy->bytes);
-    transfer->plan = plan_send(lane, transfer->link, copy, transfer->cursor->buffer);
+    transfer->plan = plan_send(lane, transfer->link, heir, transfer->cursor->buffer);
     transfer->cursor->plan = transfer->plan;
     transfer->cursor->request = request_of(heir)->object.index;
     operation_complete(send);

@@ -24,6 +24,7 @@ static const struct kind {
     {"packed, near", IS_NEAR},
     {"MPI_Alloc_mem, near", IS_CONTIGUOUS | IS_SHARED | IS_NEAR},
     {"to many peers, near", IS_CONTIGUOUS | IS_ONE_OF_MANY | IS_NEAR},
+    {"of a gather among many", IS_CONTIGUOUS | HAS_BUSY_RECEIVER},
     {"oversubscribed", IS_CONTIGUOUS | IS_OVERSUBSCRIBED},
 };
 

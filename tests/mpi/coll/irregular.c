@@ -175,7 +175,8 @@ static void test_late_root(void)
     }
 }
 
-/* Ranks in several domains, as under placed_moves.sh, keep even long blocks on slots. */
+/* Ranks in several domains, as under placed_moves.sh, keep even long blocks on slots. Many in one
+ * domain write the root's buffer by CMA. */
 static void test_long_gathers(void)
 {
     enum { GATHERED = 70000 };
@@ -190,13 +191,15 @@ static void test_long_gathers(void)
         }
         for (int k = 0; k < count; k++)
             block[k] = seed(world_rank, root, k);
-        int64_t before = message_bytes();
+        int64_t before = message_bytes(), piped = counter("pipeline_bytes");
         if (count == GATHERED)
             MPI_Gather(block, count, MPI_INT, all, count, MPI_INT, root, WORLD);
         else
             MPI_Gatherv(block, count, MPI_INT, all, counts, starts, MPI_INT, root, WORLD);
         if (number == 0 && getenv("HWLOC_SYNTHETIC"))
             CHECK_EQUAL(message_bytes(), before);
+        if (world_size > 8 && setting_is("HEARTH_CROWDED", "no") && kernel_allows_cma())
+            CHECK_EQUAL(counter("pipeline_bytes"), piped);
         for (int k = 0; world_rank == root && k < world_size * count; k++)
             CHECK_EQUAL(all[k], seed(k / count, root, k % count));
     }
