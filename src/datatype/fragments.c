@@ -40,6 +40,28 @@ static bool list_layout(struct fragment_listing *listing, const struct layout *l
     return true;
 }
 
+/* Lists whole runs of a strip from `index` on, with the list's end in registers. Leaves the last
+ * run of the range, and what finds no room, to the caller. Returns how many it took. */
+static int64_t list_whole_runs(struct fragment_listing *listing, const struct strip_range *range,
+                               int64_t index)
+{
+    const struct strip strip = *range->strip;
+    int64_t count = min64((range->bytes - 1) / strip.bytes, listing->room - listing->length);
+    struct datatype_fragment *last = &listing->fragments[listing->length - 1];
+    int64_t end = last->displacement + last->bytes, base = range->base;
+    for (int64_t i = index; i < index + count; i++) {
+        int64_t at = base + strip_item_displacement(&strip, range->places, i);
+        if (unlikely(at == end))
+            last->bytes += strip.bytes;
+        else
+            *++last = (struct datatype_fragment){at, strip.bytes};
+        end = at + strip.bytes;
+    }
+    listing->length = (int)(last + 1 - listing->fragments);
+    listing->covered += count * strip.bytes;
+    return count;
+}
+
 static bool list_range(struct fragment_listing *listing, struct strip_range range)
 {
     const struct strip *strip = range.strip;
@@ -51,6 +73,11 @@ static bool list_range(struct fragment_listing *listing, struct strip_range rang
                            : list_run(listing, item + range.offset, part)))
             return false;
         range.bytes -= part;
+        if (!strip->inner && range.bytes > strip->bytes) {
+            int64_t runs = list_whole_runs(listing, &range, index + 1);
+            index += runs;
+            range.bytes -= runs * strip->bytes;
+        }
     }
     return true;
 }

@@ -19,6 +19,8 @@ enum {
     FURTHER_TRIES = 2,
 };
 
+_Static_assert(QUEUED_STEP <= UINT16_MAX, "a command can count its bytes");
+
 static _Atomic(struct rma_batch *) *slot_of(struct win *win, int rank)
 {
     return &win->batches[(unsigned)rank % BATCHES_PER_WINDOW];
@@ -114,10 +116,12 @@ int batch_deliver(struct rma_batch *batch)
     return cause;
 }
 
-ALWAYS_INLINE bool has_room(const struct rma_batch *batch, const struct rma_operation *operation)
+ALWAYS_INLINE bool has_room(const struct rma_batch *batch, const struct rma_operation *operation,
+                            int offsets)
 {
-    return batch->commands_bytes + command_size(operation->update->action, operation->bytes) <=
-               COMMANDS_BYTES &&
+    size_t bytes =
+        command_size(operation->update->action, operation->bytes) + offsets * sizeof(int64_t);
+    return batch->commands_bytes + bytes <= COMMANDS_BYTES &&
            batch->results_bytes + (operation->result ? operation->bytes : 0) <= COMMANDS_BYTES;
 }
 
@@ -137,7 +141,7 @@ ALWAYS_INLINE void append(struct rma_batch *batch, const struct rma_operation *o
 
 static int queue(struct rma_batch *batch, const struct rma_operation *operation)
 {
-    if (unlikely(!has_room(batch, operation)))
+    if (unlikely(!has_room(batch, operation, 0)))
         TRY(batch_deliver(batch));
     append(batch, operation);
     return 0;
@@ -188,6 +192,18 @@ int batch_add(struct rma_batch *batch, const struct rma_operation *operation)
 {
     return likely(operation->bytes < UNQUEUED_BYTES) ? queue(batch, operation)
                                                      : add_large(batch, operation);
+}
+
+int batch_add_scattered(struct rma_batch *batch, const struct rma_operation *operation,
+                        const struct datatype_fragment *runs, int count)
+{
+    if (unlikely(!has_room(batch, operation, count)))
+        TRY(batch_deliver(batch));
+    struct rma_command *command = (void *)(batch->commands + batch->commands_bytes);
+    append(batch, operation);
+    command_scatter(command, runs, count);
+    batch->commands_bytes += command->offsets * sizeof(int64_t);
+    return 0;
 }
 
 /* One thread's use of a batch. */
@@ -263,7 +279,7 @@ bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update
     struct update update = {.action = action};
     struct rma_operation operation = {&update, address, buffer,
                                       action == UPDATE_NO_OP ? buffer : NULL, bytes};
-    bool fits = batch->rank == rank && has_room(batch, &operation);
+    bool fits = batch->rank == rank && has_room(batch, &operation, 0);
     if (likely(fits))
         append(batch, &operation);
     /* Threads that have handed work off also try for the spinlock themselves. */

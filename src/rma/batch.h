@@ -23,12 +23,15 @@ struct rma_batch {
     char scratch[COMMANDS_BYTES];
 };
 
-/* A step may run in any thread, and an error's description belongs to one. So a step, batch_add and
- * batch_deliver return 0 or an errno value. */
+/* A step may run in any thread, and an error's description belongs to one. So a step and what it
+ * calls here return 0 or an errno value. */
 typedef int batch_step(struct rma_batch *batch, const void *argument);
 
 /* The operand is used at once, and the result is written by the delivery at the latest. */
 int batch_add(struct rma_batch *batch, const struct rma_operation *operation);
+/* As command_scatter; the operation has the bytes of all the runs. */
+int batch_add_scattered(struct rma_batch *batch, const struct rma_operation *operation,
+                        const struct datatype_fragment *runs, int count);
 int batch_deliver(struct rma_batch *batch);
 
 /* Queues a small put or get, if that takes neither a wait nor a delivery. */

@@ -1,6 +1,10 @@
 /* A *command* is an update of contiguous bytes of remote memory, in a form that any process can
  * read. Commands lie end to end, each followed by its operand, and run in that order. Their results
- * lie end to end likewise. */
+ * lie end to end likewise.
+ *
+ * A *scattered* command updates several runs of one size instead, so that a fine datatype does not
+ * cost a command for each element. Its operand and result are packed, and after the operand come
+ * its *offsets*: one for each run, or only the stride if they are evenly spaced. */
 #ifndef HEARTH_RMA_COMMAND_H
 #define HEARTH_RMA_COMMAND_H
 
@@ -10,7 +14,8 @@
 struct rma_command {
     uint64_t address; /* in the target's address space */
     void *result;     /* in the origin's, or NULL */
-    uint32_t bytes;
+    uint16_t bytes;
+    uint8_t runs, offsets; /* 0 unless it is scattered */
     uint8_t action;
     uint8_t op;       /* the indexes of predefined objects, which all processes agree on */
     uint16_t element; /* likewise */
@@ -20,15 +25,23 @@ struct rma_command {
 /* The most that one list of commands may take, and the most that its results may. */
 enum { COMMANDS_BYTES = 64 * KIB };
 
+enum { MOST_SCATTERED_RUNS = 128, MOST_SCATTERED_BYTES = 4 * KIB };
+
+/* Without offsets. */
 static inline size_t command_size(enum update_action action, int64_t bytes)
 {
     return sizeof(struct rma_command) +
            round_up(update_operand_bytes(action, bytes), _Alignof(struct rma_command));
 }
 
+static inline int64_t *command_offsets(const struct rma_command *command)
+{
+    return (void *)((char *)command + command_size(command->action, command->bytes));
+}
+
 static inline const struct rma_command *command_next(const struct rma_command *command)
 {
-    return (const void *)((const char *)command + command_size(command->action, command->bytes));
+    return (const void *)(command_offsets(command) + command->offsets);
 }
 
 /* What a command is made from. The bytes are whole elements, and `result` may be NULL. */
@@ -63,6 +76,12 @@ static inline void command_describe(struct rma_command *command,
     }
 }
 
+/* How many of these fragments, from the first on, one command can take. At least 1. */
+int command_count_runs(const struct update *update, const struct datatype_fragment *fragments,
+                       int count);
+/* Scatters a described command over that many, 2 or more. Its address is that of the first. */
+void command_scatter(struct rma_command *command, const struct datatype_fragment *runs, int count);
+
 struct rma_commands {
     const struct rma_command *first, *end;
 };
@@ -72,14 +91,17 @@ static inline struct rma_commands commands_at(const char *start, size_t bytes)
     return (struct rma_commands){(const void *)start, (const void *)(start + bytes)};
 }
 
-/* Updates `target`, which is the command's bytes or a copy of them. `result` may be NULL. */
-void command_apply(const struct rma_command *command, void *target, void *result);
+/* Updates `target`, which is the command's bytes or a packed copy of them. */
+void command_apply(const struct rma_command *command, void *target);
 
-/* In the target: these two run commands on this process's memory, and return the results' bytes. */
+/* In the target: these run commands on this process's memory, and return the results' bytes. */
 size_t commands_run_here(struct rma_commands commands, char *results);
+size_t command_run_scattered(const struct rma_command *command, char *result);
 
 ALWAYS_INLINE size_t command_run_here(const struct rma_command *command, char *result)
 {
+    if (unlikely(command->runs))
+        return command_run_scattered(command, result);
     void *target = (void *)(uintptr_t)command->address;
     size_t results_bytes = command->result ? command->bytes : 0;
     if (results_bytes)
@@ -87,7 +109,7 @@ ALWAYS_INLINE size_t command_run_here(const struct rma_command *command, char *r
     if (command->action == UPDATE_REPLACE)
         update_copy(target, command->operand, command->bytes);
     else if (command->action != UPDATE_NO_OP)
-        command_apply(command, target, NULL);
+        command_apply(command, target);
     return results_bytes;
 }
 

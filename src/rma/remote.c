@@ -3,9 +3,7 @@
 #include "rma/batch.h"
 #include "rma/gate.h"
 
-enum { QUEUED_FRAGMENTS = 64 };
-
-/* Queues a command for each run of contiguous bytes in a range of the target's stream. */
+/* Queues commands for a range of the target's stream. */
 static int add_range(struct rma_batch *batch, const struct update *update,
                      const struct payload *target, int64_t offset, int64_t bytes,
                      const char *operand, char *result)
@@ -14,15 +12,19 @@ static int add_range(struct rma_batch *batch, const struct update *update,
     if (!target->type)
         return batch_add(batch,
                          &(struct rma_operation){update, base + offset, operand, result, bytes});
-    struct datatype_fragment fragments[QUEUED_FRAGMENTS];
+    struct datatype_fragment fragments[MOST_SCATTERED_RUNS];
     for (int64_t done = 0, covered; done < bytes;) {
         int count = datatype_fragments(target->type, offset + done, bytes - done, fragments,
-                                       QUEUED_FRAGMENTS, &covered);
-        for (int i = 0; i < count; done += fragments[i++].bytes)
-            TRY(batch_add(batch, &(struct rma_operation){update, base + fragments[i].displacement,
-                                                         address_plus(operand, done),
-                                                         result ? result + done : NULL,
-                                                         fragments[i].bytes}));
+                                       LENGTH_OF(fragments), &covered);
+        for (int i = 0, runs; i < count; i += runs) {
+            runs = command_count_runs(update, &fragments[i], count - i);
+            struct rma_operation operation = {
+                update, base + fragments[i].displacement, address_plus(operand, done),
+                result ? result + done : NULL, runs * fragments[i].bytes};
+            TRY(runs == 1 ? batch_add(batch, &operation)
+                          : batch_add_scattered(batch, &operation, &fragments[i], runs));
+            done += operation.bytes;
+        }
     }
     return 0;
 }
