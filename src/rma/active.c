@@ -1,6 +1,7 @@
-/* Post and complete each set one bit at the partner, who clears it when its own epoch ends. A bit
- * is never set twice: the next post follows a wait, which follows the complete that cleared it, and
- * the other way round. MPI_MODE_NOCHECK would save next to nothing, and is ignored. */
+/* Post and complete each flip one bit at the partner, who remembers the value that it has used up.
+ * So only senders write the line. A bit never flips twice unseen: the next post follows a wait,
+ * which follows the complete that used up the last post, and the other way round.
+ * MPI_MODE_NOCHECK would save next to nothing, and is ignored. */
 #include "rma/active.h"
 
 #include "base/error.h"
@@ -8,8 +9,6 @@
 #include "coll/coll.h"
 #include "rma/barrier.h"
 #include "rma/epoch.h"
-
-#include <stdlib.h>
 
 int active_fence(struct win *win, bool opens_epoch)
 {
@@ -41,15 +40,15 @@ static uint64_t notice_bit(int sender)
 static void notice_send(struct win *win, enum win_notice notice, int rank)
 {
     /* Pairs with the acquire in notice_has_come. */
-    atomic_fetch_or_explicit(notice_word(win->targets[rank].member, notice, win->rank),
-                             notice_bit(win->rank), memory_order_release);
+    atomic_fetch_xor_explicit(notice_word(win->targets[rank].member, notice, win->rank),
+                              notice_bit(win->rank), memory_order_release);
     peer_wake(win_peer(win, rank));
 }
 
 static bool notice_has_come(struct win *win, enum win_notice notice, int rank)
 {
-    return atomic_load_explicit(notice_word(win->own, notice, rank), memory_order_acquire) &
-           notice_bit(rank);
+    uint64_t word = atomic_load_explicit(notice_word(win->own, notice, rank), memory_order_acquire);
+    return ((word & notice_bit(rank)) != 0) != win->targets[rank].used_notices[notice];
 }
 
 static void notice_await(struct win *win, enum win_notice notice, int rank)
@@ -59,30 +58,25 @@ static void notice_await(struct win *win, enum win_notice notice, int rank)
         progress_wait(&wait);
 }
 
-static void notice_clear(struct win *win, enum win_notice notice, int rank)
+static void notice_use_up(struct win *win, enum win_notice notice, int rank)
 {
-    atomic_fetch_and_explicit(notice_word(win->own, notice, rank), ~notice_bit(rank),
-                              memory_order_relaxed);
-}
-
-static void partners_clear(struct partners *partners)
-{
-    free(partners->ranks);
-    *partners = (struct partners){0};
+    win->targets[rank].used_notices[notice] ^= true;
 }
 
 static int partners_set(struct partners *partners, const struct win *win, const struct group *group)
 {
-    *partners = (struct partners){memory_new((group->size + 1) * sizeof(int)), group->size};
+    if (unlikely(group->size > partners->room)) {
+        partners->ranks = memory_resize(partners->ranks, group->size, sizeof *partners->ranks);
+        partners->room = group->size;
+    }
+    partners->count = group->size;
     group_translate(group, group->size, NULL, win->comm->group, partners->ranks);
     for (int i = 0; i < group->size; i++)
-        if (partners->ranks[i] == MPI_UNDEFINED) {
-            partners_clear(partners);
+        if (partners->ranks[i] == MPI_UNDEFINED)
             return fail(MPI_ERR_GROUP,
                         "member %d of the group has no part in this window; make the group from "
                         "the one that MPI_Win_get_group gives",
                         i);
-        }
     return MPI_SUCCESS;
 }
 
@@ -117,7 +111,7 @@ void active_await_post(struct win *win, int rank)
 static void complete_at(struct win *win, int rank)
 {
     notice_await(win, NOTICE_POSTED, rank);
-    notice_clear(win, NOTICE_POSTED, rank);
+    notice_use_up(win, NOTICE_POSTED, rank);
     right_set(&win->targets[rank], RIGHT_NONE);
     notice_send(win, NOTICE_COMPLETED, rank);
 }
@@ -127,15 +121,14 @@ int active_complete(struct win *win)
     if (epoch_of(win) != EPOCH_STARTED)
         return fail(MPI_ERR_RMA_SYNC, "there is no epoch to complete; call MPI_Win_start first");
     int error = epoch_deliver_all(win);
-    const int *ranks = win->started.ranks, *end = ranks + win->started.count;
+    const int *ranks = win->started.ranks, count = win->started.count;
     /* A target that is late with its post must not hold up the others. */
-    for (const int *rank = ranks; rank < end; rank++)
-        if (notice_has_come(win, NOTICE_POSTED, *rank))
-            complete_at(win, *rank);
-    for (const int *rank = ranks; rank < end; rank++)
-        if (right_of(&win->targets[*rank]) != RIGHT_NONE)
-            complete_at(win, *rank);
-    partners_clear(&win->started);
+    for (int i = 0; i < count; i++)
+        if (notice_has_come(win, NOTICE_POSTED, ranks[i]))
+            complete_at(win, ranks[i]);
+    for (int i = 0; i < count; i++)
+        if (right_of(&win->targets[ranks[i]]) != RIGHT_NONE)
+            complete_at(win, ranks[i]);
     epoch_set(win, EPOCH_NONE);
     return error;
 }
@@ -152,9 +145,8 @@ int active_wait(struct win *win)
     TRY(check_exposed(win));
     for (int i = 0; i < win->posted.count; i++) {
         notice_await(win, NOTICE_COMPLETED, win->posted.ranks[i]);
-        notice_clear(win, NOTICE_COMPLETED, win->posted.ranks[i]);
+        notice_use_up(win, NOTICE_COMPLETED, win->posted.ranks[i]);
     }
-    partners_clear(&win->posted);
     win->is_exposed = false;
     return MPI_SUCCESS;
 }

@@ -198,15 +198,23 @@ static bool run_in_slot(const struct mailbox_route *route, struct rma_commands c
     return has_run;
 }
 
+static enum copy_kernel fill_kernel(const struct mailbox_route *route, int64_t bytes)
+{
+    /* The target wrote this line when it last took a request. */
+    enum distance distance = distance_to(route->target, &route->mailbox->next_to_own, bytes);
+    return copy_plan_fill_kernel(bytes, distance, &settings);
+}
+
 static NOINLINE bool run_in_bulk(const struct mailbox_route *route, struct rma_commands commands,
                                  size_t bytes)
 {
     struct mailbox *mailbox = route->mailbox;
     if (!take_bulk_area(route))
         return false;
+    enum copy_kernel kernel = fill_kernel(route, (int64_t)bytes);
     /* First, since its atomic instruction would wait for the copy's stores. */
     struct mailbox_request request = take_slot(route);
-    update_put(mailbox->bulk_commands, commands.first, bytes);
+    copy_with(kernel, mailbox->bulk_commands, commands.first, bytes);
     post(&request, bytes, true, 0);
     bool has_run = await_outcome(&request, bytes);
     leave_slot(&request);
@@ -269,9 +277,7 @@ int64_t mailbox_run_chunks(const struct mailbox_route *route, const struct rma_o
     if (!is_worth_posting(route) || !take_bulk_area(route))
         return 0;
     int64_t done = 0;
-    /* The target wrote this line when it last took a request. */
-    enum distance distance = distance_to(route->target, &mailbox->next_to_own, operation->bytes);
-    enum copy_kernel kernel = copy_plan_fill_kernel(operation->bytes, distance, &settings);
+    enum copy_kernel kernel = fill_kernel(route, operation->bytes);
     struct mailbox_chunk posted = write_chunk(mailbox, kernel, operation, 0);
     post_chunk(route, &posted);
     while (posted.operation.bytes > 0) {

@@ -58,7 +58,7 @@ struct win_member {
     /* Written by its teams and its parent. */
     _Alignas(CACHE_LINE) struct win_barrier barriers[BARRIER_PURPOSES];
 
-    /* Set by senders, and cleared by the member. */
+    /* Written by senders. */
     _Alignas(CACHE_LINE) _Atomic uint64_t notices[][NOTICES];
 };
 

@@ -80,6 +80,8 @@ void win_destroy(struct win *win)
         mailbox_close_own();
     batches_free(win);
     free(win->gates);
+    free(win->started.ranks);
+    free(win->posted.ranks);
     if (win->hints)
         info_free(win->hints);
     if (win->comm)

@@ -46,6 +46,7 @@ struct win_target {
     _Atomic int64_t direct_bytes;
     int64_t disp_unit;
     _Atomic(enum right) right;
+    bool used_notices[NOTICES]; /* from this rank: see active.c */
     struct win_member *member;
     struct mailbox *mailbox; /* NULL if all of its memory is direct */
     uint64_t base; /* in the target's address space, or its shared address if it is direct */
@@ -72,7 +73,7 @@ static inline void target_set_direct(struct win_target *target, char *memory)
 /* The ranks that an epoch of post, start, complete and wait involves. */
 struct partners {
     int *ranks;
-    int count;
+    int count, room;
 };
 
 enum { BATCHES_PER_WINDOW = 16 };

@@ -1,6 +1,7 @@
-/* Contiguous bytes, at the sizes where an operation changes its path. The target goes in and out of
+/* Runs of bytes, at the sizes where an operation changes its path. The target goes in and out of
  * MPI meanwhile, so that a large operation is begun by one end and finished by the other. */
 /* ranks: 2 3 */
+/* settings: HEARTH_CROWDED=no HEARTH_WINDOW_PATIENCE_MICROSECONDS=1 */
 /* settings: HEARTH_CROWDED=no HEARTH_WINDOW_PATIENCE_MICROSECONDS=1000 HEARTH_STREAMING=yes */
 #include "windows.h"
 
@@ -57,6 +58,27 @@ static void operate(const struct window *w, int target, int bytes)
     CHECK(memcmp(fetched, model + SKEW, bytes) == 0);
 }
 
+/* Deliveries of many runs each. */
+static void operate_on_runs(const struct window *w, int target, int run)
+{
+    enum { TOTAL = 60 * K };
+    int runs = TOTAL / run, stride = run + 3;
+    MPI_Datatype type;
+    MPI_Type_vector(runs, run, stride, MPI_UINT8_T, &type);
+    MPI_Type_commit(&type);
+    randomise(given, TOTAL);
+    MPI_Accumulate(given, runs * run, MPI_UINT8_T, target, at(w, target, SKEW), 1, type, MPI_SUM,
+                   w->win);
+    MPI_Win_flush(target, w->win);
+    MPI_Get(fetched, runs * run, MPI_UINT8_T, target, at(w, target, SKEW), 1, type, w->win);
+    MPI_Win_flush(target, w->win);
+    int wrong = 0;
+    for (int i = 0; i < runs * run; i++)
+        wrong += fetched[i] != (model[SKEW + i / run * stride + i % run] += given[i]);
+    CHECK_EQUAL(wrong, 0);
+    MPI_Type_free(&type);
+}
+
 static void poll_fitfully(MPI_Request *request)
 {
     for (int is_done = 0; !is_done; MPI_Test(request, &is_done, MPI_STATUS_IGNORE))
@@ -72,8 +94,11 @@ static void test_round(enum kind kind, int origin)
     memset(model, 0, BYTES);
     MPI_Win_lock_all(0, w.win);
     if (origin == world_rank || origin == MPI_ANY_SOURCE)
-        for (int i = 0; i < LENGTH_OF(sizes); i++)
+        for (int i = 0; i < LENGTH_OF(sizes); i++) {
             operate(&w, target, sizes[i]);
+            if (sizes[i] < 16 * K)
+                operate_on_runs(&w, target, sizes[i]);
+        }
     MPI_Win_unlock_all(w.win);
     MPI_Request request;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
