@@ -5,7 +5,7 @@ for tool in cmake meson ninja; do
 done
 
 project=$SOURCE/tests/install/project
-prefix=$PWD/moved
+prefix=$PWD/moved\ here
 make_built install PREFIX="$PWD/first"
 mv first "$prefix"
 PATH=$prefix/bin:${PATH#"$BUILD/bin:"}
@@ -41,7 +41,8 @@ all_run meson
 # with_pkg_config MODULE COMPILER SOURCE
 with_pkg_config() {
     local flags
-    read -r -a flags < <(pkg-config --cflags --libs "$1")
+    # shellcheck disable=SC2162 # pkg-config escapes spaces
+    read -a flags < <(pkg-config --cflags --libs "$1")
     expect 0 "$2" "$project/$3" "${flags[@]}" -o sum
     runs_from "$prefix" ./sum
 }
