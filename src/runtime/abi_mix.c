@@ -6,6 +6,7 @@
 #include "runtime/profile.h"
 #include "runtime/state.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <string.h>
@@ -80,24 +81,50 @@ static bool mix_can_explain(int error)
            !runtime_world_is_finalized();
 }
 
+/* What has the standard ABI is likely to be the user's own code. */
+static _Noreturn void name_mix(const char *when, const char *const users[], enum library_abi other)
+{
+    enum library_abi own = own_abi.which, kept = other == LIBRARY_STANDARD ? own : other;
+    enum library_abi rebuilt = kept == own ? other : own;
+    bool is_either = rebuilt != LIBRARY_STANDARD;
+    die("%s: %s was built for %s and %s for %s, but a process can have only one ABI; "
+        "compile and link the latter with --abi=%s%s%s",
+        when, users[kept], abis[kept].title, users[rebuilt], abis[rebuilt].title, abis[kept].word,
+        is_either ? ", or the former with --abi=" : "", is_either ? abis[rebuilt].word : "");
+}
+
 static void check_libraries(const char *call)
 {
     const char *users[LIBRARY_ABI_COUNT] = {0};
     dl_iterate_phdr(note_user, users);
-    enum library_abi own = own_abi.which;
-    if (!users[own])
-        users[own] = program_invocation_name;
-    for (enum library_abi other = 0; other < LIBRARY_ABI_COUNT; other++) {
-        if (other == own || !users[other])
-            continue;
-        /* What has the standard ABI is likely to be the user's own code. */
-        enum library_abi kept = other == LIBRARY_STANDARD ? own : other;
-        enum library_abi rebuilt = kept == own ? other : own;
-        die("%s: %s was built for %s and %s for %s, but a process can have only one ABI; "
-            "compile and link the latter with --abi=%s",
-            call, users[kept], abis[kept].title, users[rebuilt], abis[rebuilt].title,
-            abis[kept].word);
-    }
+    if (!users[own_abi.which])
+        users[own_abi.which] = program_invocation_name;
+    for (enum library_abi other = 0; other < LIBRARY_ABI_COUNT; other++)
+        if (other != own_abi.which && users[other])
+            name_mix(call, users, other);
+}
+
+/* The ABI of the library that gets the process's calls, unless that is one of Hearth's. */
+static enum library_abi abi_of_other_mpi(void)
+{
+    Dl_info first, first_of_hearth;
+    if (!dladdr(dlsym(RTLD_DEFAULT, "PMPI_Comm_rank"), &first) ||
+        !dladdr(dlsym(RTLD_DEFAULT, "HEARTH_watch_calls"), &first_of_hearth) ||
+        first.dli_fbase == first_of_hearth.dli_fbase)
+        return LIBRARY_ABI_COUNT;
+    return abi_of_library(first.dli_fname);
+}
+
+/* If the loader finds another MPI first, no call will come here to fail, and that MPI will crash on
+ * our handles. That is usual in Fortran, where only the bindings need the C library. */
+__attribute__((constructor)) static void check_at_start(void)
+{
+    const char *users[LIBRARY_ABI_COUNT] = {0};
+    dl_iterate_phdr(note_user, users);
+    for (enum library_abi other = 0; other < LIBRARY_ABI_COUNT; other++)
+        if (other != own_abi.which && users[other] && users[own_abi.which] &&
+            abi_of_other_mpi() == other)
+            name_mix("at start", users, other);
 }
 
 /* Knows the predefined communicators, datatypes and operations, if the error is about that kind;

@@ -1,7 +1,8 @@
 /* A process whose parts were built for different MPI ABIs. The loader binds all their calls to one
  * library, which then gets handles that it cannot know.
  *
- * A part that makes no call does no harm, so a mix is looked for only when a call has failed. */
+ * A part that makes no call does no harm, so a mix is looked for when a call has failed. At start
+ * it ends the process only if the calls would go to a library that is not Hearth's. */
 #ifndef HEARTH_RUNTIME_ABI_MIX_H
 #define HEARTH_RUNTIME_ABI_MIX_H
 

@@ -23,6 +23,15 @@ integer function ranks()
     call MPI_Allreduce(1, ranks, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
 end
 END
+cat >count.f90 <<'END'
+use mpi
+integer, external :: ranks
+call MPI_Init(ierror)
+call MPI_Comm_size(MPI_COMM_WORLD, n, ierror)
+if (ranks() /= n) error stop
+call MPI_Finalize(ierror)
+end
+END
 echo '#include <mpi.h>
 int ranks_(void), size;
 int main(void) { return MPI_Init(0, 0) || MPI_Comm_size(MPI_COMM_WORLD, &size) || ranks_() != size || MPI_Finalize(); }' >ranks.c
@@ -54,6 +63,12 @@ for abi in mpich openmpi; do
         expect 0 ldd program
         lacks out 'libmpi.* => (/usr)?/lib/' "the other MPI is loaded"
         on_own_mpi $abi ./program
+        # In this mix the other MPI's own library would get every call.
+        expect 0 mpifort count.f90 -L. -lranks -Wl,-rpath,"$PWD" -o program
+        expect 1 ./program
+        contains err "at start: .*libranks.so was built for .* ./program for the standard ABI.*--abi=$abi"
+        expect 1 mpiexec -n 2 ./program
+        contains err "libranks.so .*--abi=$abi"
         expect 1 mpifort --abi=$abi -fno-underscoring -c "$here/bindings.F90"
         contains err 'MPI_IN_PLACE.*drop the flag'
     fi
