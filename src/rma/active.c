@@ -1,6 +1,6 @@
 /* Post and complete each flip one bit at the partner, who remembers the value that it has used up.
- * So only senders write the line. A bit never flips twice unseen: the next post follows a wait,
- * which follows the complete that used up the last post, and the other way round.
+ * So it need not write the line. A bit never flips twice unseen: the next post follows a wait,
+ * which follows the complete that saw the last post, and the other way round.
  * MPI_MODE_NOCHECK would save next to nothing, and is ignored. */
 #include "rma/active.h"
 
@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "rma/barrier.h"
+#include "rma/batch.h"
 #include "rma/epoch.h"
 
 int active_fence(struct win *win, bool opens_epoch)
@@ -24,25 +25,6 @@ int active_fence(struct win *win, bool opens_epoch)
     else
         TRY(coll_barrier(win->comm));
     return error;
-}
-
-static _Atomic uint64_t *notice_word(struct win_member *receiver, enum win_notice notice,
-                                     int sender)
-{
-    return &receiver->notices[sender / RANKS_PER_NOTICE_WORD][notice];
-}
-
-static uint64_t notice_bit(int sender)
-{
-    return UINT64_C(1) << sender % RANKS_PER_NOTICE_WORD;
-}
-
-static void notice_send(struct win *win, enum win_notice notice, int rank)
-{
-    /* Pairs with the acquire in notice_has_come. */
-    atomic_fetch_xor_explicit(notice_word(win->targets[rank].member, notice, win->rank),
-                              notice_bit(win->rank), memory_order_release);
-    peer_wake(win_peer(win, rank));
 }
 
 static bool notice_has_come(struct win *win, enum win_notice notice, int rank)
@@ -87,8 +69,11 @@ int active_post(struct win *win, const struct group *origins)
         return epoch_check_closed(win);
     TRY(partners_set(&win->posted, win, origins));
     win->is_exposed = true;
-    for (int i = 0; i < win->posted.count; i++)
-        notice_send(win, NOTICE_POSTED, win->posted.ranks[i]);
+    for (int i = 0; i < win->posted.count; i++) {
+        int rank = win->posted.ranks[i];
+        notice_flip(win->targets[rank].member, NOTICE_POSTED, win->rank);
+        peer_wake(win_peer(win, rank));
+    }
     return MPI_SUCCESS;
 }
 
@@ -108,27 +93,35 @@ void active_await_post(struct win *win, int rank)
     right_set(&win->targets[rank], RIGHT_POSTED);
 }
 
-static void complete_at(struct win *win, int rank)
+/* Keeps the first error. */
+static void complete_at(struct win *win, int rank, int *error)
 {
+    bool has_notified = false;
     notice_await(win, NOTICE_POSTED, rank);
+    if (win->targets[rank].mailbox) {
+        int own = batch_complete(win, rank, &has_notified);
+        *error = *error ? *error : own;
+    }
     notice_use_up(win, NOTICE_POSTED, rank);
     right_set(&win->targets[rank], RIGHT_NONE);
-    notice_send(win, NOTICE_COMPLETED, rank);
+    if (!has_notified)
+        notice_flip(win->targets[rank].member, NOTICE_COMPLETED, win->rank);
+    peer_wake(win_peer(win, rank));
 }
 
 int active_complete(struct win *win)
 {
     if (epoch_of(win) != EPOCH_STARTED)
         return fail(MPI_ERR_RMA_SYNC, "there is no epoch to complete; call MPI_Win_start first");
-    int error = epoch_deliver_all(win);
+    int error = MPI_SUCCESS;
     const int *ranks = win->started.ranks, count = win->started.count;
     /* A target that is late with its post must not hold up the others. */
     for (int i = 0; i < count; i++)
         if (notice_has_come(win, NOTICE_POSTED, ranks[i]))
-            complete_at(win, ranks[i]);
+            complete_at(win, ranks[i], &error);
     for (int i = 0; i < count; i++)
         if (right_of(&win->targets[ranks[i]]) != RIGHT_NONE)
-            complete_at(win, ranks[i]);
+            complete_at(win, ranks[i], &error);
     epoch_set(win, EPOCH_NONE);
     return error;
 }

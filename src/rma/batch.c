@@ -32,7 +32,7 @@ static void aim_at(struct rma_batch *batch, int rank)
     struct peer *peer = win_peer(batch->win, rank);
     batch->rank = rank;
     batch->route = (struct mailbox_route){batch->win->targets[rank].mailbox, peer,
-                                          .must_run = !cma_works(peer)};
+                                          batch->win->members[rank], .must_run = !cma_works(peer)};
 }
 
 static COLD struct rma_batch *make_batch(struct win *win, int rank)
@@ -90,7 +90,7 @@ static NOINLINE int run_otherwise(struct rma_batch *batch, struct rma_commands c
 {
     const struct mailbox_route *route = &batch->route;
     batch->route.must_run = !cma_works(route->target); /* it can stop working at any time */
-    if (!route->gate)
+    if (!route->needs_gate)
         return run_by_system_calls(batch, commands);
     struct gate *gate = gate_hold(batch->win, batch->rank, GATE_ALL_ZONES);
     for (int tries = 0; tries < FURTHER_TRIES && mailbox_is_available(route); tries++) {
@@ -104,16 +104,22 @@ static NOINLINE int run_otherwise(struct rma_batch *batch, struct rma_commands c
     return cause;
 }
 
+ALWAYS_INLINE int finish_delivery(struct rma_batch *batch, struct rma_commands commands,
+                                  bool has_run)
+{
+    int cause = likely(has_run) ? 0 : run_otherwise(batch, commands);
+    batch->commands_bytes = batch->results_bytes = 0;
+    batch->route.needs_gate = false;
+    return cause;
+}
+
 int batch_deliver(struct rma_batch *batch)
 {
     if (batch->commands_bytes == 0)
         return 0;
     struct rma_commands commands = commands_at(batch->commands, batch->commands_bytes);
-    bool has_run = mailbox_run(&batch->route, commands, batch->results_bytes);
-    int cause = likely(has_run) ? 0 : run_otherwise(batch, commands);
-    batch->commands_bytes = batch->results_bytes = 0;
-    batch->route.gate = 0;
-    return cause;
+    return finish_delivery(batch, commands,
+                           mailbox_run(&batch->route, commands, batch->results_bytes));
 }
 
 ALWAYS_INLINE bool has_room(const struct rma_batch *batch, const struct rma_operation *operation,
@@ -133,7 +139,7 @@ ALWAYS_INLINE void append(struct rma_batch *batch, const struct rma_operation *o
     batch->commands_bytes += command_size(action, operation->bytes);
     batch->results_bytes += operation->result ? operation->bytes : 0;
     if (operation->update->element)
-        batch->route.gate = batch->win->gates[batch->rank];
+        batch->route.needs_gate = true;
     if (action != UPDATE_NO_OP)
         update_copy(command->operand, operation->operand,
                     update_operand_bytes(action, operation->bytes));
@@ -163,9 +169,9 @@ static int run_unqueued(struct rma_batch *batch, struct peer *peer,
 {
     TRY(batch_deliver(batch));
     struct mailbox_route route = batch->route;
-    route.gate = operation->update->element ? batch->win->gates[batch->rank] : 0;
+    route.needs_gate = operation->update->element;
     int64_t done = mailbox_run_chunks(&route, operation);
-    if (route.gate)
+    if (route.needs_gate)
         return queue_in_steps(batch, operation, done);
     struct rma_operation rest = rma_operation_part(operation, done, operation->bytes);
     if (rest.bytes == 0)
@@ -304,6 +310,28 @@ static inline int flush_slot(_Atomic(struct rma_batch *) *slot, int rank)
 int batch_flush(struct win *win, int rank)
 {
     return flush_slot(slot_of(win, rank), rank);
+}
+
+static int deliver_last(struct rma_batch *batch, const void *argument)
+{
+    bool *has_notified = *(bool *const *)argument;
+    if (batch->commands_bytes == 0 || batch->win->rank >= UINT16_MAX)
+        return batch_deliver(batch);
+    struct mailbox_route route = batch->route;
+    route.completing = batch->win->rank + 1;
+    struct rma_commands commands = commands_at(batch->commands, batch->commands_bytes);
+    *has_notified = mailbox_run(&route, commands, batch->results_bytes);
+    return finish_delivery(batch, commands, *has_notified);
+}
+
+int batch_complete(struct win *win, int rank, bool *has_notified)
+{
+    struct rma_batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
+    *has_notified = false;
+    /* No other thread is in the epoch any more, and so none changes the batch's rank. */
+    if (!batch || batch->rank != rank)
+        return MPI_SUCCESS;
+    return take_turn((struct batch_turn){batch, rank, deliver_last, .argument = &has_notified});
 }
 
 int batches_flush_all(struct win *win)

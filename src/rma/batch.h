@@ -17,7 +17,7 @@ struct rma_batch {
     struct work_queue handed_off;
     struct win *win;
     int rank;
-    struct mailbox_route route; /* to that rank; it names the gate once an accumulate is queued */
+    struct mailbox_route route; /* to that rank; it needs the gate once an accumulate is queued */
     size_t commands_bytes, results_bytes;
     _Alignas(CACHE_LINE) char commands[COMMANDS_BYTES];
     char scratch[COMMANDS_BYTES];
@@ -42,6 +42,8 @@ bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update
  * the flushes return an error class. */
 int batch_run_step(struct win *win, int rank, batch_step *step, const void *argument);
 int batch_flush(struct win *win, int rank);
+/* The flush of MPI_Win_complete. A target that runs the delivery also notes the complete itself. */
+int batch_complete(struct win *win, int rank, bool *has_notified);
 int batches_flush_all(struct win *win);
 
 void batches_free(struct win *win);

@@ -201,10 +201,10 @@ static int connect_target(struct creation *creation, int rank)
                                              .mailbox = mailbox,
                                              .base = part->memory ? part->memory : part->base,
                                              .bytes = part->bytes};
-    if (mailbox && !win->gates)
-        win->gates = memory_zeroed(win->size, sizeof *win->gates);
+    if (mailbox && !win->members)
+        win->members = memory_zeroed(win->size, sizeof *win->members);
     if (mailbox)
-        win->gates[rank] = part->member + offsetof(struct win_member, gate);
+        win->members[rank] = part->member;
     return connect_memory(creation, rank);
 }
 

@@ -63,5 +63,5 @@ int epoch_check_unexposed(const struct win *win)
 
 int epoch_deliver_all(struct win *win)
 {
-    return win->gates ? batches_flush_all(win) : MPI_SUCCESS;
+    return win->members ? batches_flush_all(win) : MPI_SUCCESS;
 }

@@ -13,7 +13,7 @@
 
 #define HELPER_NAP (INT64_C(3600) * SECOND)
 
-enum { MOST_BURST = 16, PREFETCHED_BYTES = 16 * CACHE_LINE };
+enum { MOST_BURST = 16 };
 
 /* A reopened library finds the same mailbox, so it is never freed. */
 static struct mailbox *own;
@@ -29,7 +29,7 @@ static void run_bulk_request(struct mailbox *mailbox, size_t offset, size_t byte
 {
     const char *start = mailbox->bulk_commands + offset;
     /* Or the operand's lines would set out only once its command had arrived. */
-    for (size_t ahead = 0; ahead < bytes && ahead < PREFETCHED_BYTES; ahead += CACHE_LINE)
+    for (size_t ahead = 0; ahead < bytes && ahead < BULK_PREFETCHED_BYTES; ahead += CACHE_LINE)
         __builtin_prefetch(start + ahead);
     commands_run_here(commands_at(start, bytes), mailbox->bulk_results + offset);
 }
@@ -52,6 +52,11 @@ ALWAYS_INLINE size_t run_request(struct mailbox *mailbox, const struct mailbox_s
     return command_run_here((const void *)command, results);
 }
 
+static shared_address gate_wanted_by(const struct mailbox_slot *slot)
+{
+    return slot->holds_gate ? slot->member + offsetof(struct win_member, gate) : 0;
+}
+
 /* A gate is kept from one request to the next, but not past an answer after which its window could
  * be freed. */
 ALWAYS_INLINE void serve_burst(struct mailbox *mailbox, uint64_t ticket, uint64_t end)
@@ -59,16 +64,20 @@ ALWAYS_INLINE void serve_burst(struct mailbox *mailbox, uint64_t ticket, uint64_
     char results[SLOT_BYTES];
     for (struct gate *held = NULL; ticket < end; ticket++) {
         struct mailbox_slot *slot = mailbox_slot(mailbox, ticket);
-        shared_address gate = slot->gate;
+        shared_address gate = gate_wanted_by(slot), member = slot->member;
+        int completing = slot->completing;
         if (gate && !held && unlikely(!(held = gate_try_hold(job_at(own_job, gate))))) {
             slot_reply(slot, ticket, SLOT_REFUSED);
             continue;
         }
         size_t bytes = run_request(mailbox, slot, results);
-        if (held && (ticket + 1 == end || mailbox_slot(mailbox, ticket + 1)->gate != gate)) {
+        if (held &&
+            (ticket + 1 == end || gate_wanted_by(mailbox_slot(mailbox, ticket + 1)) != gate)) {
             gate_release(held);
             held = NULL;
         }
+        if (completing)
+            notice_flip(job_at(own_job, member), NOTICE_COMPLETED, completing - 1);
         if (bytes)
             copy_any(slot->data, results, bytes);
         slot_reply(slot, ticket, SLOT_ANSWERED);

@@ -14,7 +14,8 @@
  *
  * The target holds the gate (gate.h) for accumulates, so many origins' requests can be under way at
  * once, and the gate's line stays in one cache. It never waits for it: if the gate is held or open,
- * it too refuses the request. The origin's side is in mailbox_origin.h. */
+ * it too refuses the request. With the last request of an access epoch it also notes the origin's
+ * complete, which saves a line's journey. The origin's side is in mailbox_origin.h. */
 #ifndef HEARTH_RMA_MAILBOX_H
 #define HEARTH_RMA_MAILBOX_H
 
@@ -28,6 +29,7 @@ enum {
     SLOT_BYTES = SLOT_FIRST_BYTES + 9 * CACHE_LINE,
     /* Each half has room for a chunk with its command, which ends a line. */
     BULK_HALF = COMMANDS_BYTES / 2 + LINE_PAIR,
+    BULK_PREFETCHED_BYTES = 4 * KIB,
 };
 
 enum slot_phase { SLOT_POSTED = 1, SLOT_ANSWERED, SLOT_REFUSED, SLOT_PHASES };
@@ -37,11 +39,14 @@ enum slot_phase { SLOT_POSTED = 1, SLOT_ANSWERED, SLOT_REFUSED, SLOT_PHASES };
 struct mailbox_slot {
     /* Written by the ticket's origin, and then by its owner. */
     _Alignas(LINE_PAIR) _Atomic uint64_t state;
-    shared_address gate; /* for the target to hold, or 0 */
+    shared_address member; /* the target's, if it is to hold the gate or note a complete */
     uint32_t commands_bytes;
-    uint16_t bulk_offset; /* of the commands and of their results, if `is_bulk` */
-    bool is_bulk;
-    _Alignas(struct rma_command) char data[SLOT_BYTES];
+    uint16_t completing; /* one more than the rank whose complete to note afterwards, or 0 */
+    bool holds_gate, is_bulk;
+    union {
+        _Alignas(struct rma_command) char data[SLOT_BYTES];
+        uint16_t bulk_offset; /* of the commands and of their results, if `is_bulk` */
+    };
 
     /* Written by origins, and never read by the target. */
     _Alignas(LINE_PAIR) _Atomic uint64_t finished; /* one more than the last ticket that has left */

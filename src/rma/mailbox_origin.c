@@ -55,10 +55,13 @@ static void post(const struct mailbox_request *request, uint32_t commands_bytes,
                  uint16_t bulk_offset)
 {
     struct mailbox_slot *slot = request->slot;
-    slot->gate = request->route->gate;
+    slot->member = request->route->member;
+    slot->holds_gate = request->route->needs_gate;
+    slot->completing = request->route->completing;
     slot->commands_bytes = commands_bytes;
-    slot->bulk_offset = bulk_offset;
     slot->is_bulk = is_bulk;
+    if (is_bulk)
+        slot->bulk_offset = bulk_offset;
     /* Pairs with the acquire in mailbox_is_posted. */
     atomic_store_explicit(&slot->state, slot_state(request->ticket, SLOT_POSTED),
                           memory_order_release);
@@ -175,7 +178,7 @@ static bool is_worth_posting(const struct mailbox_route *route)
 static bool take_bulk_area(const struct mailbox_route *route)
 {
     struct spinlock *lock = &route->mailbox->bulk_lock;
-    if (!route->must_run && !route->gate)
+    if (!route->must_run && !route->needs_gate)
         return spinlock_try_if_free(lock);
     spinlock_take(lock);
     if (mailbox_is_available(route))
@@ -220,6 +223,9 @@ static NOINLINE bool run_in_bulk(const struct mailbox_route *route, struct rma_c
     leave_slot(&request);
     if (has_run)
         commands_take_results(commands, mailbox->bulk_results);
+    /* The lines come back meanwhile, and not when the next delivery needs them. */
+    for (size_t at = 0; at < bytes && at < BULK_PREFETCHED_BYTES; at += CACHE_LINE)
+        prefetch_for_writing(mailbox->bulk_commands + at);
     spinlock_release(&mailbox->bulk_lock);
     return has_run;
 }

@@ -7,8 +7,10 @@
 struct mailbox_route {
     struct mailbox *mailbox;
     struct peer *target;
-    shared_address gate; /* for the target to hold; 0 if none is needed, or the origin has it */
-    bool must_run;       /* there is no CMA to fall back on, so the helper thread is rung instead */
+    shared_address member; /* the target's, in its own job */
+    uint16_t completing;   /* see mailbox_slot */
+    bool needs_gate;       /* false if the origin has it */
+    bool must_run; /* there is no CMA to fall back on, so the helper thread is rung instead */
 };
 
 /* False from a timeout until the target next polls: a busy target costs one wait, not many. */

@@ -58,11 +58,29 @@ struct win_member {
     /* Written by its teams and its parent. */
     _Alignas(CACHE_LINE) struct win_barrier barriers[BARRIER_PURPOSES];
 
-    /* Written by senders. */
+    /* Written by senders, or for them by the member's mailbox. */
     _Alignas(CACHE_LINE) _Atomic uint64_t notices[][NOTICES];
 };
 
 _Static_assert(sizeof(struct win_member) == 8 * CACHE_LINE, "a line for each kind of traffic");
+
+static inline _Atomic uint64_t *notice_word(struct win_member *receiver, enum win_notice notice,
+                                            int sender)
+{
+    return &receiver->notices[sender / RANKS_PER_NOTICE_WORD][notice];
+}
+
+static inline uint64_t notice_bit(int sender)
+{
+    return UINT64_C(1) << sender % RANKS_PER_NOTICE_WORD;
+}
+
+static inline void notice_flip(struct win_member *receiver, enum win_notice notice, int sender)
+{
+    /* Pairs with the acquire in notice_has_come. */
+    atomic_fetch_xor_explicit(notice_word(receiver, notice, sender), notice_bit(sender),
+                              memory_order_release);
+}
 
 static inline size_t member_bytes(int ranks)
 {

@@ -79,7 +79,7 @@ void win_destroy(struct win *win)
     if (win->own_mailbox)
         mailbox_close_own();
     batches_free(win);
-    free(win->gates);
+    free(win->members);
     free(win->started.ranks);
     free(win->posted.ranks);
     if (win->hints)

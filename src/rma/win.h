@@ -87,7 +87,7 @@ struct win {
     struct win_member *own, *first;
     struct comm *comm; /* the window's own; it bears the window's name */
 
-    shared_address *gates; /* by rank, each in its own job; NULL if no target is remote */
+    shared_address *members; /* by rank, each in its own job; NULL if no target is remote */
     _Atomic(struct rma_batch *) batches[BATCHES_PER_WINDOW];
 
     struct partners started, posted;

@@ -1,8 +1,8 @@
 /* Post, start, complete and wait: in each of three epochs, two ranks store to each other's window.
  * Both notices of a rank are bits of one word here.
  *
- * Mirrors notice_send, notice_has_come, notice_use_up, complete_at and active_wait in
- * rma/active.c.
+ * Mirrors notice_flip in rma/member.h, and notice_has_come, notice_use_up, complete_at and
+ * active_wait in rma/active.c. It makes no difference if a mailbox flips a bit for its origin.
  *
  * Holds: a window has its origin's value after the wait and keeps it until the next post, and no
  * notice is missed. */
@@ -38,10 +38,10 @@ active [THREADS] proctype rank()
         send(POSTED);
         await(POSTED);
         store(WINDOW(PARTNER), epoch, RELAXED);
+        send(COMPLETED);
 #ifndef FAULT_POST_IS_NOT_USED_UP
         used = used ^ POSTED;
 #endif
-        send(COMPLETED);
         await(COMPLETED);
         used = used ^ COMPLETED;
         assert(load(WINDOW(ME)) == epoch)

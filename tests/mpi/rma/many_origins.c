@@ -90,6 +90,35 @@ static void test_computing_target(const struct window *w)
     CHECK(world_rank > 0 || own->counter == 2 * (ROUNDS + 1) * (world_size - 1));
 }
 
+/* The target runs each delivery inside MPI_Win_wait, and so takes the complete from its mailbox. */
+static void test_exposed_target(const struct window *w)
+{
+    const struct memory *own = (void *)w->base;
+    MPI_Group partners =
+        world_rank ? group_of(1, (int[]){0}) : group_of(world_size - 1, (int[]){1, 2, 3, 4});
+    int64_t out[WORDS] = {0};
+    system_calls = 0;
+    for (int round = 1; round <= ROUNDS; round++) {
+        if (world_rank == 0) {
+            MPI_Win_post(partners, 0, w->win);
+            MPI_Win_wait(w->win);
+            for (int rank = 1; rank < world_size; rank++)
+                CHECK_EQUAL(own->blocks[rank][WORDS - 1], round * MOST_RANKS + rank);
+            continue;
+        }
+        MPI_Aint where = (MPI_Aint)offsetof(struct memory, blocks[world_rank]);
+        out[WORDS - 1] = round * MOST_RANKS + world_rank;
+        MPI_Win_start(partners, 0, w->win);
+        for (int copies = 1 + round % 4; copies > 0; copies--) /* beyond a slot's room, too */
+            MPI_Accumulate(out, WORDS, MPI_INT64_T, 0, where, WORDS, MPI_INT64_T, MPI_REPLACE,
+                           w->win);
+        MPI_Win_complete(w->win);
+    }
+    CHECK_EQUAL(system_calls, 0);
+    MPI_Group_free(&partners);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(void)
 {
     setenv("HEARTH_CROWDED", "no", true);
@@ -101,6 +130,10 @@ int main(void)
     struct window w = window_open(CREATED, sizeof(struct memory));
     MPI_Win_lock_all(0, w.win);
     test_waiting_target(&w);
+    MPI_Win_unlock_all(w.win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    test_exposed_target(&w);
+    MPI_Win_lock_all(0, w.win);
     test_computing_target(&w);
     MPI_Win_unlock_all(w.win);
     window_close(&w);
