@@ -66,6 +66,9 @@ ALWAYS_INLINE bool try_transfer(MPI_Win handle, int rank, MPI_Aint displacement,
 /* direct_update, for handles that are valid and go together. A null `op` compares and swaps. */
 void update_by_handles(const void *operand, void *result, MPI_Datatype type, int rank, char *target,
                        MPI_Op op, struct win *win, int64_t bytes);
+/* The same on remote memory. It does nothing if it returns false. */
+bool try_remote_update(const void *operand, void *result, MPI_Datatype type, int rank,
+                       MPI_Aint displacement, MPI_Op op, struct win *win, int64_t bytes);
 
 /* An atomic update, once `update` has been vouched for. */
 ALWAYS_INLINE bool try_update_bytes(MPI_Win handle, int rank, MPI_Aint displacement, int64_t bytes,
@@ -75,7 +78,7 @@ ALWAYS_INLINE bool try_update_bytes(MPI_Win handle, int rank, MPI_Aint displacem
     struct win *win = handle_object(handle, OBJECT_WIN);
     char *target = likely(win) ? access_try_direct(win, rank, displacement, bytes) : NULL;
     if (unlikely(!target))
-        return false;
+        return win && try_remote_update(operand, result, type, rank, displacement, op, win, bytes);
     if (!is_word || unlikely(!direct_try_word(win, rank, &update, target, operand, result, bytes)))
         update_by_handles(operand, result, type, rank, target, op, win, bytes);
     return true;

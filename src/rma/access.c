@@ -46,9 +46,9 @@ static int locate_fixed(struct access *access, const struct location *location, 
                     "%" PRId64 " bytes",
                     clamped(span.from), clamped(span.to - 1), location->rank, target->bytes,
                     target->disp_unit);
-    if (access->update.element)
-        access->zones = gate_zones(target, (uint64_t)span.from, (uint64_t)span.to - 1);
     *is_direct = !target->mailbox;
+    if (*is_direct && access->update.element)
+        access->zones = gate_zones(target, (uint64_t)span.from, (uint64_t)span.to - 1);
     if (*is_direct && unlikely(!target_direct_bytes(target)))
         TRY(win_map_target(win, location->rank));
     *base = address_plus(*is_direct ? target_direct(target) : (char *)(uintptr_t)target->base,

@@ -104,12 +104,21 @@ static NOINLINE int run_otherwise(struct rma_batch *batch, struct rma_commands c
     return cause;
 }
 
-ALWAYS_INLINE int finish_delivery(struct rma_batch *batch, struct rma_commands commands,
-                                  bool has_run)
+static struct rma_commands queued_in(const struct rma_batch *batch)
 {
-    int cause = likely(has_run) ? 0 : run_otherwise(batch, commands);
+    return commands_at(batch->commands, batch->commands_bytes);
+}
+
+static void make_empty(struct rma_batch *batch)
+{
     batch->commands_bytes = batch->results_bytes = 0;
     batch->route.needs_gate = false;
+}
+
+ALWAYS_INLINE int finish_delivery(struct rma_batch *batch, bool has_run)
+{
+    int cause = likely(has_run) ? 0 : run_otherwise(batch, queued_in(batch));
+    make_empty(batch);
     return cause;
 }
 
@@ -117,9 +126,8 @@ int batch_deliver(struct rma_batch *batch)
 {
     if (batch->commands_bytes == 0)
         return 0;
-    struct rma_commands commands = commands_at(batch->commands, batch->commands_bytes);
-    return finish_delivery(batch, commands,
-                           mailbox_run(&batch->route, commands, batch->results_bytes));
+    return finish_delivery(batch,
+                           mailbox_run(&batch->route, queued_in(batch), batch->results_bytes));
 }
 
 ALWAYS_INLINE bool has_room(const struct rma_batch *batch, const struct rma_operation *operation,
@@ -276,21 +284,57 @@ ALWAYS_INLINE int take_turn(struct batch_turn turn)
     return cause ? explain_failed_copy(rank, cause) : MPI_SUCCESS;
 }
 
+/* Holds the target's batch if that takes no wait, and it has room. Otherwise gives NULL. Releasing
+ * the spinlock is then enough: threads that have handed work off also try for it themselves. */
+ALWAYS_INLINE struct rma_batch *try_hold_for(struct win *win, int rank,
+                                             const struct rma_operation *operation)
+{
+    struct rma_batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
+    if (unlikely(!batch || operation->bytes >= UNQUEUED_BYTES || !spinlock_try(&batch->lock)))
+        return NULL;
+    if (likely(batch->rank == rank && has_room(batch, operation, 0)))
+        return batch;
+    spinlock_release(&batch->lock);
+    return NULL;
+}
+
 bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update_action action,
                         char *buffer, int64_t bytes)
 {
-    struct rma_batch *batch = atomic_load_explicit(slot_of(win, rank), memory_order_acquire);
-    if (unlikely(!batch || bytes >= UNQUEUED_BYTES || !spinlock_try(&batch->lock)))
-        return false;
     struct update update = {.action = action};
     struct rma_operation operation = {&update, address, buffer,
                                       action == UPDATE_NO_OP ? buffer : NULL, bytes};
-    bool fits = batch->rank == rank && has_room(batch, &operation, 0);
-    if (likely(fits))
-        append(batch, &operation);
-    /* Threads that have handed work off also try for the spinlock themselves. */
+    struct rma_batch *batch = try_hold_for(win, rank, &operation);
+    if (unlikely(!batch))
+        return false;
+    append(batch, &operation);
     spinlock_release(&batch->lock);
-    return fits;
+    return true;
+}
+
+/* For an empty batch. System calls are left to the slow path, since they can fail. */
+ALWAYS_INLINE bool try_fetch_alone(struct rma_batch *batch, const struct rma_operation *operation)
+{
+    if (!mailbox_is_available(&batch->route))
+        return false;
+    append(batch, operation);
+    bool has_run = mailbox_run(&batch->route, queued_in(batch), batch->results_bytes);
+    make_empty(batch);
+    return has_run;
+}
+
+bool batch_try_update(struct win *win, int rank, const struct rma_operation *operation)
+{
+    struct rma_batch *batch = try_hold_for(win, rank, operation);
+    if (unlikely(!batch))
+        return false;
+    bool is_done = true;
+    if (operation->result)
+        is_done = batch->commands_bytes == 0 && try_fetch_alone(batch, operation);
+    else
+        append(batch, operation);
+    spinlock_release(&batch->lock);
+    return is_done;
 }
 
 int batch_run_step(struct win *win, int rank, batch_step *step, const void *argument)
@@ -319,9 +363,8 @@ static int deliver_last(struct rma_batch *batch, const void *argument)
         return batch_deliver(batch);
     struct mailbox_route route = batch->route;
     route.completing = batch->win->rank + 1;
-    struct rma_commands commands = commands_at(batch->commands, batch->commands_bytes);
-    *has_notified = mailbox_run(&route, commands, batch->results_bytes);
-    return finish_delivery(batch, commands, *has_notified);
+    *has_notified = mailbox_run(&route, queued_in(batch), batch->results_bytes);
+    return finish_delivery(batch, *has_notified);
 }
 
 int batch_complete(struct win *win, int rank, bool *has_notified)

@@ -38,6 +38,9 @@ int batch_deliver(struct rma_batch *batch);
 bool batch_try_transfer(struct win *win, int rank, uint64_t address, enum update_action action,
                         char *buffer, int64_t bytes);
 
+/* The same for an atomic update. One that fetches is delivered, if a polling target takes it. */
+bool batch_try_update(struct win *win, int rank, const struct rma_operation *operation);
+
 /* Runs a step on the target's batch, after delivering what that held for another target. This and
  * the flushes return an error class. */
 int batch_run_step(struct win *win, int rank, batch_step *step, const void *argument);

@@ -59,7 +59,7 @@ static struct run_places places_of(const struct rma_command *command)
     return (struct run_places){first, NULL, command->offsets ? *offsets : 0, 0};
 }
 
-static struct update update_of(const struct rma_command *command)
+ALWAYS_INLINE struct update update_of(const struct rma_command *command)
 {
     struct update update = {.action = command->action};
     if (update.action == UPDATE_COMBINE)

@@ -1,7 +1,7 @@
 /* A call whose two ends have the same count and datatype takes a fast path. It has the effect and
  * the error class of the same call with a duplicate of the datatype at the target, which cannot. */
-/* ranks: 1 3 */
-#include "check.h"
+/* ranks: 1 2 3 */
+#include "windows.h"
 
 enum { BYTES = 160 };
 enum call { PUT, GET, ACCUMULATE, GET_ACCUMULATE, CALLS };
@@ -113,14 +113,17 @@ int main(void)
                                   MPI_DOUBLE_INT,
                                   MPI_SHORT_INT,
                                   MPI_PACKED};
-    void *base;
-    MPI_Win_allocate(BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
-    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     target = (world_rank + 1) % world_size;
-    MPI_Win_lock_all(0, win);
-    for (int i = 0; i < LENGTH_OF(types); i++)
-        compare_type(types[i]);
-    MPI_Win_unlock_all(win);
-    MPI_Win_free(&win);
+    const enum kind kinds[] = {ALLOCATED, CREATED};
+    for (int k = 0; k < LENGTH_OF(kinds); k++) {
+        struct window w = window_open(kinds[k], BYTES);
+        win = w.win;
+        MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+        MPI_Win_lock_all(0, win);
+        for (int i = 0; i < LENGTH_OF(types); i++)
+            compare_type(types[i]);
+        MPI_Win_unlock_all(win);
+        window_close(&w);
+    }
     return test_finish();
 }
