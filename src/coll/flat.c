@@ -119,6 +119,7 @@ ALWAYS_INLINE bool swapped_step(struct coll_run *run, int64_t offset, int64_t co
         slots_publish(run, run->call->bytes, AMONG_ALL);
         run->position.phase = READING;
     }
+    swap_spin_on_other(run, count * reduction->element);
     if (!slots_collect(run, 2, run->call->bytes))
         return false;
     if (unlikely(run->error)) {

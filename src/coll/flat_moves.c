@@ -68,18 +68,23 @@ ALWAYS_INLINE const char *own_chunk_in(const struct slots *slots, int source,
                                      : flag_payload(flag, slots, source) + slots->rank * length;
 }
 
-/* A lone source needs no batch, and has no other miss for a prefetch to overlap with. */
+/* A lone source needs no batch. */
 ALWAYS_INLINE bool read_from_other(struct coll_run *run, int64_t chunk)
 {
-    int source = 1 - run->slots->rank;
+    const struct slots *slots = run->slots;
+    int source = 1 - slots->rank;
+    bool is_mutual = run->call->kind != COLL_GATHER;
+    int64_t expected = block_at(&run->call->receive, source).bytes;
+    if (is_mutual && is_swapped(slots, expected))
+        swap_spin_on_other(run, expected);
     const struct flag_line *flag = slots_look_at(run, source);
     if (!flag)
         return false;
-    int64_t total = flag_total(flag);
+    int64_t total = flag_total(flag), length = chunk_length(run, chunk, total);
     chunk_deliver(run, chunk, source,
-                  run->call->kind == COLL_ALLTOALL
-                      ? own_chunk_in(run->slots, source, flag, chunk_length(run, chunk, total))
-                      : flag_payload(flag, run->slots, source),
+                  run->call->kind == COLL_ALLTOALL || (is_mutual && is_swapped(slots, length))
+                      ? own_chunk_in(slots, source, flag, length)
+                      : flag_payload(flag, slots, source),
                   total);
     return true;
 }
@@ -138,8 +143,11 @@ ALWAYS_INLINE bool allgather_round(struct coll_run *run, int64_t chunk)
     return true;
 }
 
+/* Between two ranks each chunk has one reader, and so can be swapped. */
 bool flat_allgather(struct coll_run *run)
 {
+    if (run->slots->size == 2)
+        return flat_alltoall(run);
     return chunks_move(run, run->slots->lockstep_chunk_bytes, allgather_round);
 }
 

@@ -451,6 +451,8 @@ static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
     const struct blocks *receive = &run->call->receive;
     struct reading reading = {
         sources->list, {.first = receive->first, .stride = receive->stride, .list = receive->list}};
+    if (plan->place >= IN_PAIR_BUFFER && run->slots->size == 2 && sources->count > 0)
+        swap_spin_on_other(run, blocks_longest(receive) + (int64_t)sizeof(struct directory_entry));
     if (plan->place == IN_PAIR_BUFFERS && reading.receive.list)
         return sources_read(
             run, sources->count, &reading,

@@ -14,7 +14,8 @@
 #define HEARTH_COLL_SWAP_H
 
 #include "base/valgrind.h"
-#include "coll/slots.h"
+#include "coll/sources.h"
+#include "wait/spin.h"
 
 /* Pair buffers cannot be trimmed, since any member may write them at any time. But ranks that share
  * cores also share caches, and there it pays that they take half the room. */
@@ -52,6 +53,21 @@ static inline char *swap_received(const struct slots *slots, int from)
     if (unlikely(slots->under_memcheck))
         memcheck_mark_initialised(buffer, slots->room_per_member);
     return buffer;
+}
+
+/* Between two members, spends the run's spins on the other's flag and on the `bytes` that it will
+ * probably bring, so that the misses overlap. Lines that are fetched too early cost their writer a
+ * miss, but that overlaps with the one on its flag. */
+static inline void swap_spin_on_other(struct coll_run *run, int64_t bytes)
+{
+    const struct slots *slots = run->slots;
+    if (bytes > MOST_PREFETCHED_BYTES)
+        return;
+    const char *buffer = swap_buffer(slots, 1 - slots->rank, slots->rank);
+    const struct flag_line *flag = slots_flag_of(slots, 1 - slots->rank);
+    while (!flag_is_of(flag, slots->step) && spin_again(&run->spins))
+        for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+            __builtin_prefetch(buffer + at);
 }
 
 /* For a member that has seen all flags of the step, and emptied its pair buffers. */
