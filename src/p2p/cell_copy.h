@@ -14,6 +14,17 @@ static inline const char *cell_of(const struct link *link, const struct packet *
     return job_at(link->peer->job, packet->cell);
 }
 
+/* For an eager packet that has a cell. */
+static inline void cell_foresee_next(struct prefetch_hint *hint, const struct link *link,
+                                     const struct packet *packet)
+{
+    if (packet->cell_note.is_returned)
+        prefetch_hint_note_returned(hint, cell_of(link, packet), packet->carried);
+    else
+        prefetch_hint_note_lent(hint, cell_of(link, packet),
+                                job_at(link->peer->job, packet->next_cell), packet->carried);
+}
+
 /* Copies the start of the packet's cell to a range of the payload. */
 static inline void cell_empty(const struct link *link, const struct packet *packet,
                               const struct payload *payload, struct payload_range range)

@@ -58,15 +58,6 @@ ALWAYS_INLINE const struct packet *await_match(struct lane *lane, struct link *l
                : NULL;
 }
 
-static inline void foresee_next_cell(struct link *link, const struct packet *packet)
-{
-    if (packet->cell_note.is_returned)
-        prefetch_hint_note_returned(&link->hint, cell_of(link, packet), packet->carried);
-    else
-        prefetch_hint_note_lent(&link->hint, job_at(link->peer->job, packet->next_cell),
-                                packet->carried);
-}
-
 ALWAYS_INLINE bool receive_from_ring(struct lane *lane, void *data, int64_t room,
                                      const struct route *route, struct outcome *outcome)
 {
@@ -81,7 +72,7 @@ ALWAYS_INLINE bool receive_from_ring(struct lane *lane, void *data, int64_t room
         *outcome =
             (struct outcome){.source = route->rank, .tag = packet->envelope.tag, .bytes = bytes};
     if (bytes > INLINE_BYTES)
-        foresee_next_cell(link, packet);
+        cell_foresee_next(&link->hint, link, packet);
     eager_receive(lane, link, packet, data, bytes);
     return true;
 }

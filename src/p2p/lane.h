@@ -9,6 +9,7 @@
 #include "p2p/cursor.h"
 #include "p2p/p2p.h"
 #include "p2p/packet.h"
+#include "p2p/prefetch_hint.h"
 #include "p2p/returned.h"
 #include "p2p/statistics.h"
 #include "queues/work_queue.h"
@@ -22,6 +23,7 @@ struct lane {
     int number;
     int peers_awaited; /* to which a rendezvous send is under way */
     struct counter transfer_count;
+    struct prefetch_hint hint; /* for the progress loop, whoever sends next */
     struct match_queue posted, unexpected;
     struct match_queue probes; /* of threads that are parked */
     struct list transfers;     /* those that this side can advance */

@@ -15,6 +15,7 @@ enum {
      * does it only this seldom, and before it naps. */
     IDLE_POLLS_PER_HELP = 4096,
     YIELDS_PER_HELP = 8,
+    HINTED_POLLS = 64,
     TASKS_BESIDE_AWAITED = 16,
     HELP_INTERVAL = 200 * MICROSECOND,
 };
@@ -193,6 +194,17 @@ static inline enum effort routine_effort(struct thread *self)
                                                                         : EFFORT_HELP;
 }
 
+/* Used without the lane's lock, so only by a lone thread. NULL if the wait should not use it. */
+static inline struct prefetch_hint *hint_for(const struct wait *wait)
+{
+    struct prefetch_hint *hint = &lanes[wait->lane].hint;
+    bool may_bring_message = wait->kind == WAIT_REQUESTS || wait->kind == WAIT_RECEIVE;
+    return may_bring_message && !wait_is_oversubscribed && !progress_has_threads() && hint->bytes &&
+                   wait->waiter.polls < HINTED_POLLS
+               ? hint
+               : NULL;
+}
+
 HOT void progress_wait(struct wait *wait)
 {
     struct thread *self = thread_self();
@@ -202,7 +214,12 @@ HOT void progress_wait(struct wait *wait)
     else if (wait->waiter.yields % YIELDS_PER_HELP == YIELDS_PER_HELP - 1 ||
              unlikely(wait->waiter.was_woken && !wait->waiter.polls))
         effort = EFFORT_HELP;
+    struct prefetch_hint *hint = hint_for(wait);
+    if (hint)
+        prefetch_hint_follow(hint, (int)wait->waiter.polls);
     if (advance_all(wait->lane, effort, self, wait)) {
+        if (hint)
+            prefetch_hint_note_wait(hint, (int)wait->waiter.polls);
         wait->waiter = (struct waiter){0};
         return;
     }
