@@ -302,6 +302,22 @@ run_linker() {
     exit $status
 }
 
+# Whether the compiler is of a family that cannot read the default one's module files.
+lacks_modules() {
+    local family
+    [[ $language == Fortran && ${#include_folders[@]} == 1 ]] || return
+    for family in flang ifort ifx nvfortran; do
+        [[ ${compiler[0]##*/} != *$family* || $default_compiler == *$family* ]] || return 0
+    done
+    return 1
+}
+
+# explain_modules STATUS
+explain_modules() {
+    (($1 == 0)) || warn "this Hearth has no modules for ${compiler[0]##*/}, so only mpif.h works with it;" \
+        "add them with 'make modules FC=${compiler[0]##*/}' in Hearth's source, and install again"
+}
+
 run_compiler() {
     [[ -n $(type -P -- "${compiler[0]}") ]] ||
         die "the compiler '${compiler[0]}' is not installed; install it, or set $setting to another" 127
@@ -313,8 +329,9 @@ run_compiler() {
         warn_of_kinds
     fi
     export MPI_WRAPPER_DEPTH=$depth+
-    if ! $links || [[ -n $depth ]]; then exec "${command[@]}"; fi
-    run_linker
+    [[ -z $depth ]] || exec "${command[@]}"
+    if lacks_modules; then trap 'explain_modules $?' EXIT; elif ! $links; then exec "${command[@]}"; fi
+    if $links; then run_linker; else "${command[@]}"; fi
 }
 
 read_environment

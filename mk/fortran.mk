@@ -51,9 +51,13 @@ FORTRAN_BINDING_H ?= $(firstword $(wildcard $(addsuffix /ISO_Fortran_binding.h, 
 # flang 19 compiles procedures with assumed-rank arguments only on request.
 ALLOW_ASSUMED_RANK := $(if $(findstring flang-new version 19.,$(FORTRAN_VERSION)),-mmlir -allow-assumed-rank)
 
+# Older ones crash on the modules.
+OLD_FLANG := $(if $(findstring flang-new,$(FORTRAN_VERSION)),$(filter 15.% 16.% 17.% 18.%,$(FORTRAN_VERSION)))
+refuse_old_flang = $(if $(OLD_FLANG),$(error $(FC) cannot compile MPI's modules; use flang 19 or later))
+
 # Compilers disagree on the flag that places a module file, but all write it where they run.
 # $(call compile_fortran,FOLDER OF GENERATED FILES) is a recipe.
-compile_fortran = $(call show,FC) cd $(@D) && $(FC) $(FFLAGS) $(ALLOW_ASSUMED_RANK) -fPIC \
+compile_fortran = $(refuse_old_flang)$(call show,FC) cd $(@D) && $(FC) $(FFLAGS) $(ALLOW_ASSUMED_RANK) -fPIC \
     -I$(abspath $1) -I$(abspath include) -c $(abspath $<) -o $(@F)
 
 # Made anew when FC changes, and with it all that names the compiler or comes from it.

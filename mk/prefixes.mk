@@ -45,6 +45,9 @@ PRODUCTS += $$($1_names) $$($1_stand_ins) $$($1_pc_files) $(addprefix $2/,includ
     $(addprefix bin/,mpicc mpicxx mpic++ mpiCC mpiexec mpirun hearth))
 endef
 
+# MPICH's mpi_f08 takes gfortran's descriptors.
+modules_for = $(filter-out $(if $(IS_GFORTRAN),,$(if $(filter mpich,$1),mpi_f08)),$(FORTRAN_MODULES))
+
 # $(call prefix_for_fortran,ABI,FOLDER,FOLDER OF OBJECTS). The modules' own procedures are linked into each
 # program, since the other MPI's library does not have them.
 define prefix_for_fortran
@@ -54,17 +57,20 @@ $(addprefix $(DROP_IN_GEN)/$1/fortran/,mpif.h $(FORTRAN_INCLUDES)): $(DROP_IN_GE
 
 $(call fortran_modules,$3,$(DROP_IN_GEN)/$1/fortran,$2/include)
 
-$2/lib/libhearth_modules.a: $(FORTRAN_MODULES:%=$3/%.o) $(FORTRAN_CHOICE)
+$2/lib/libhearth_modules.a: $(patsubst %,$3/%.o,$(call modules_for,$1)) $(FORTRAN_CHOICE)
 	$$(call show,AR) rm -f $$@ && $(AR) rcs $$@ $$(filter %.o,$$^)
+
+modules: $2/lib/hearth/fortran/$(FORTRAN_NAME)/libhearth_modules.a
+$2/lib/hearth/fortran/$(FORTRAN_NAME)/libhearth_modules.a: $(patsubst %,$3/%.o,$(call modules_for,$1))
+	$$(call show,AR) rm -f $$@ && $(AR) rcs $$@ $$^ && cp $$(^:.o=.mod) $$(@D)
 
 $2/bin/mpifort: bin/wrapper.bash src/base/version.h $(FORTRAN_CHOICE)
 	$$(call wrapper,Fortran,FC,$1)
 $2/bin/mpif90 $2/bin/mpif77: | $2/bin/mpifort
 	$$(alias)
 
-# MPICH's mpi_f08 takes gfortran's descriptors.
 PRODUCTS += $(addprefix $2/,include/mpif.h include/mpif-ext.h lib/libhearth_modules.a bin/mpifort bin/mpif90 bin/mpif77 \
-    $(patsubst %,include/%.mod,$(filter-out $(if $(IS_GFORTRAN),,$(if $(filter mpich,$1),mpi_f08)),$(FORTRAN_MODULES))))
+    $(patsubst %,include/%.mod,$(call modules_for,$1))) $(wildcard $2/lib/hearth/fortran/*/*)
 endef
 
 # Open MPI keeps mpi_f08 in a library apart. This one is only linked with, so that a program names that too.
