@@ -136,6 +136,12 @@ for storage in '[100000]' '[256] __attribute__((aligned(256)))'; do
     done
 done
 
+# std::call_once borrows too, but must not make that last library cost the program its DT_RPATH redirection.
+c++ -x c++ -c - -o once.o <<<'#include <mutex>
+void once(std::once_flag &flag) { std::call_once(flag, [] {}); }'
+c++ size.o once.o -pthread -Wl,--no-as-needed "$PWD/lend.so" other/libmpi.so.12 "${with_rpath[@]}" -o with-once
+runs_together ./with-once
+
 # A probe for an MPI that is not there is silent. One that finds an MPI of an unknown ABI is not.
 probe='import ctypes, contextlib
 with contextlib.suppress(OSError): ctypes.CDLL("libmpi.so.20")'

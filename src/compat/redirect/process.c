@@ -56,7 +56,15 @@ static bool uses_static_storage(const struct link_map *object)
     return dynamic_entry(object, DT_FLAGS) & DF_STATIC_TLS;
 }
 
-/* The C library's variables, which libm and others borrow, have their room already. */
+/* The C library's variables, which libm and others borrow, have their room already. The two of
+ * std::call_once, which many programs borrow, fit in what the launcher has added. */
+static bool has_room(const char *name)
+{
+    return bare_equal(name, "errno") || bare_equal(name, "__h_errno") ||
+           bare_equal(name, "__resp") || bare_equal(name, "_ZSt11__once_call") ||
+           bare_equal(name, "_ZSt15__once_callable");
+}
+
 static bool borrows_storage(const struct link_map *object)
 {
     const ElfW(Rela) *relocations = dynamic_address(object, DT_RELA);
@@ -69,8 +77,7 @@ static bool borrows_storage(const struct link_map *object)
             continue;
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
         const char *name = names + symbol->st_name;
-        if (symbol->st_shndx == SHN_UNDEF && *name && !bare_equal(name, "errno") &&
-            !bare_equal(name, "__h_errno") && !bare_equal(name, "__resp"))
+        if (symbol->st_shndx == SHN_UNDEF && *name && !has_room(name))
             return true;
     }
     return false;
