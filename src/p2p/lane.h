@@ -21,7 +21,8 @@ enum { FREED_CONTEXTS = 128 };
 struct lane {
     _Alignas(SMALL_PAGE) struct biased_lock lock;
     int number;
-    int peers_awaited; /* to which a rendezvous send is under way */
+    int peers_awaited;    /* to which a rendezvous send is under way */
+    int64_t staged_bytes; /* of those sends */
     struct counter transfer_count;
     struct prefetch_hint hint; /* for the progress loop, whoever sends next */
     struct match_queue posted, unexpected;

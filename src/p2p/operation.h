@@ -18,6 +18,7 @@ struct transfer {
     struct link *link;
     struct cursor *cursor;
     struct cursor_handle *own_cursor; /* NULL at the receiver */
+    shared_address staging;           /* the sender's copy of the payload, or 0 */
     uint64_t ticket;
     int64_t bytes, bytes_done;
     uint32_t remote_request;

@@ -5,7 +5,7 @@ enum { PATH_AUTO, PATH_DIRECT, PATH_SYSCALL, PATH_PIPELINE };
 enum { STREAMING_AUTO, STREAMING_YES, STREAMING_NO };
 
 /* The edges between sizes, each named for what a message up to it fits in. */
-enum fits { IN_SLOT, IN_EAGER_LIMIT, IN_FRAGMENT, ANY_SIZE };
+enum fits { IN_SLOT, IN_EAGER_LIMIT, IN_STAGING_ROOM, ANY_SIZE };
 
 /* A fragment is copied within the L1, and a full pipeline lies in the L2. A buffer shares the L3
  * with its twin, the rest of the program and other ranks, so a part of that is all that it gets. */
@@ -47,7 +47,7 @@ static const struct plan_rule rules[] = {
     {IS_SHARED,                                          ANY_SIZE,       PROTOCOL_DIRECT,   NOTHING,    FULL},
     {IS_ONE_OF_MANY | IS_OVERSUBSCRIBED | IS_CONTIGUOUS, ANY_SIZE,       PROTOCOL_CMA,      NOTHING,    SHORT},
     {IS_ONE_OF_MANY,                                     ANY_SIZE,       PROTOCOL_PIPELINE, NOTHING,    SHORT},
-    {IS_OVERSUBSCRIBED,                                  IN_FRAGMENT,    PROTOCOL_PIPELINE, EVERYTHING, FULL},
+    {IS_OVERSUBSCRIBED | MAY_BE_STAGED,                  IN_STAGING_ROOM, PROTOCOL_STAGED,  NOTHING,    FULL},
     {IS_OVERSUBSCRIBED | IS_CONTIGUOUS,                  ANY_SIZE,       PROTOCOL_CMA,      NOTHING,    FULL},
     {IS_OVERSUBSCRIBED,                                  ANY_SIZE,       PROTOCOL_PIPELINE, NOTHING,    FULL},
     {0,                                                  ANY_SIZE,       PROTOCOL_PIPELINE, A_FRAGMENT, FULL},
@@ -60,11 +60,12 @@ static int64_t full_fragment(const struct copy_profile *machine)
     return max64(SMALL_PAGE, min64(within_l1, MOST_FRAGMENT));
 }
 
-static enum fits fits_of(int64_t bytes, int64_t fragment, const struct settings *chosen)
+static enum fits fits_of(int64_t bytes, const struct copy_profile *machine,
+                         const struct settings *chosen)
 {
     if (bytes <= chosen->eager_limit)
         return bytes <= INLINE_BYTES ? IN_SLOT : IN_EAGER_LIMIT;
-    return bytes <= fragment ? IN_FRAGMENT : ANY_SIZE;
+    return bytes <= copy_plan_staging_room(machine) ? IN_STAGING_ROOM : ANY_SIZE;
 }
 
 static const struct plan_rule *rule_for(unsigned traits, enum fits fits)
@@ -141,7 +142,7 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
                                const struct settings *chosen)
 {
     int64_t full = full_fragment(machine);
-    enum fits fits = fits_of(bytes, full, chosen);
+    enum fits fits = fits_of(bytes, machine, chosen);
     const struct plan_rule *rule = rule_for(traits, fits);
     /* Where ranks take turns, large returned buffers save little and double what all-pairs hold. */
     struct copy_plan plan = {.protocol = rule->protocol, .lends_only = traits & IS_OVERSUBSCRIBED};
@@ -150,7 +151,7 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
         return plan;
 
     int64_t fragment = traits & IS_CONTIGUOUS ? full : packed_fragment(bytes, full);
-    int64_t first = rule->first == EVERYTHING ? bytes : rule->first == A_FRAGMENT ? fragment : 0;
+    int64_t first = rule->first == A_FRAGMENT ? fragment : 0;
     int64_t depth = max64(SHORT_DEPTH, min64(machine->l2_bytes / full, MOST_PIPELINE_DEPTH));
     /* What goes unasked for counts as eager, so it stays in proportion to that limit. */
     plan.first_bytes = min64(min64(first, bytes), 2 * chosen->eager_limit);
@@ -159,7 +160,7 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
     plan.two_way_depth = SHORT_DEPTH;
     plan.patience = traits & IS_NEAR ? NEAR_PATIENCE : PATIENCE;
     obey_large_path(&plan, traits, chosen->large_path);
-    if (rule->first == EVERYTHING && fits <= IN_EAGER_LIMIT)
+    if (rule->first == EVERYTHING)
         plan.first_bytes = bytes;
     return plan;
 }

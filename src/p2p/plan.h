@@ -12,6 +12,7 @@ enum {
     INLINE_BYTES = 40,        /* what a ring's slot has room for */
     MOST_FRAGMENT = 32 * KIB, /* packets count their bytes in 16 bits */
     MOST_PIPELINE_DEPTH = 32,
+    MOST_STAGED = 256 * KIB,
     /* A shorter eager message needs no plan: all machines copy it with COPY_NEAR. */
     LEAST_PLANNED_BYTES = SMALL_PAGE,
     MANY_PEERS = 8,
@@ -24,6 +25,7 @@ enum protocol {
     PROTOCOL_PIPELINE, /* the sender fills cells with fragments while the receiver empties them */
     PROTOCOL_DIRECT,   /* one copy, by each end that has the other's buffer mapped */
     PROTOCOL_CMA,      /* one copy, by the kernel */
+    PROTOCOL_STAGED,   /* the sender copies all to shared memory, and from there it is direct */
 };
 
 /* What is true of a message, as far as its sender knows. */
@@ -36,6 +38,7 @@ enum message_trait {
     IS_ONE_OF_MANY = 1 << 5,    /* its sender has rendezvous under way with more than MANY_PEERS */
     NEEDS_CTS = 1 << 6,         /* it is synchronous, or over the eager budget */
     HAS_BUSY_RECEIVER = 1 << 7, /* which more than MANY_PEERS with a core each send to */
+    MAY_BE_STAGED = 1 << 8,     /* its sender has not yet filled its copy_plan_staging_room */
 };
 
 struct copy_plan {
@@ -59,6 +62,12 @@ static const struct copy_plan copy_plan_small = {.protocol = PROTOCOL_EAGER,
 
 struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy_profile *machine,
                                const struct settings *chosen);
+
+/* Staging pays only while the copies stay in the cache. */
+static inline int64_t copy_plan_staging_room(const struct copy_profile *machine)
+{
+    return min64(machine->l2_bytes / 2, MOST_STAGED);
+}
 
 static inline unsigned trait_of_distance(enum distance distance)
 {

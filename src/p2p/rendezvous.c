@@ -3,6 +3,7 @@
 #include "observe/hooks.h"
 #include "p2p/budget.h"
 #include "p2p/cell_copy.h"
+#include "shm/heap.h"
 
 static struct reach reach_of(const struct payload *payload, int64_t bytes)
 {
@@ -25,7 +26,28 @@ static struct copy_plan plan_send(const struct lane *lane, struct link *link,
     unsigned traits = NEEDS_CTS | (is_shared ? IS_SHARED : 0) |
                       (lane->peers_awaited > MANY_PEERS ? IS_ONE_OF_MANY : 0) |
                       (send->has_busy_receiver ? HAS_BUSY_RECEIVER : 0);
+    if (lane->staged_bytes < copy_plan_staging_room(copy_profile()))
+        traits |= MAY_BE_STAGED;
     return link_plan(link, &send->payload, traits);
+}
+
+/* Few size classes, so that sends of varying sizes use the same blocks. */
+static size_t staging_bytes(const struct payload *payload)
+{
+    return (size_t)1 << ceil_log2(payload->bytes);
+}
+
+/* Returns 0 if the heap has no room. Then the pipeline serves. */
+static shared_address stage(struct lane *lane, const struct link *link,
+                            const struct payload *payload)
+{
+    shared_address staging =
+        heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(payload), link->outbox.node);
+    if (staging) {
+        payload_read(payload, 0, job_at(own_job, staging), payload->bytes);
+        lane->staged_bytes += payload->bytes;
+    }
+    return staging;
 }
 
 /* A cold buffer's first fragment ends with a cache line, so that the others go in whole lines. */
@@ -68,6 +90,7 @@ static void send_short_rts(struct lane *lane, struct link *link, struct operatio
     transfer->cursor = job_at(own_job, rts.cursor);
     transfer->ticket = rts.ticket;
     transfer->bytes = 0;
+    transfer->staging = 0;
     transfer->is_piped_receive = false;
     list_init(&transfer->active);
 }
@@ -84,8 +107,12 @@ static NOINLINE void send_planned_rts(struct lane *lane, struct link *link, stru
     struct cursor_handle *handle =
         cursor_open(&lane->cursors, &lane->records, payload->bytes, &rts);
     struct cursor *cursor = job_at(own_job, handle->address);
-    cursor->buffer =
-        (struct reach){buffer.address, plan.protocol == PROTOCOL_DIRECT ? buffer.shared : 0};
+    shared_address staging = plan.protocol == PROTOCOL_STAGED ? stage(lane, link, payload) : 0;
+    if (staging)
+        cursor->buffer = (struct reach){(uintptr_t)job_at(own_job, staging), staging};
+    else
+        cursor->buffer =
+            (struct reach){buffer.address, plan.protocol == PROTOCOL_DIRECT ? buffer.shared : 0};
     cursor->plan = plan;
     cursor->request = request_of(send)->object.index;
     if (unlikely(hooks.rendezvous_sending))
@@ -93,6 +120,7 @@ static NOINLINE void send_planned_rts(struct lane *lane, struct link *link, stru
     send->transfer = (struct transfer){.link = link,
                                        .cursor = cursor,
                                        .own_cursor = handle,
+                                       .staging = staging,
                                        .ticket = rts.ticket,
                                        .bytes_done = carried,
                                        .plan = plan};
@@ -115,8 +143,13 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
         send_planned_rts(lane, link, send, envelope);
 }
 
-static void end_send(struct lane *lane, struct transfer *transfer)
+static void end_send(struct lane *lane, struct operation *send)
 {
+    struct transfer *transfer = &send->transfer;
+    if (transfer->staging) {
+        heap_free(own_job, transfer->staging, staging_bytes(&send->payload));
+        lane->staged_bytes -= send->payload.bytes;
+    }
     cursor_close(&lane->cursors, transfer->own_cursor);
     transfer->link->last_rendezvous_packet = transfer->link->outbox.ring.published;
     count_send(lane, transfer->link, -1);
@@ -128,7 +161,7 @@ bool rendezvous_withdraw(struct lane *lane, struct operation *send)
         !cursor_settle(send->transfer.cursor, send->transfer.ticket))
         return false;
     send->transfer.own_cursor->was_withdrawn = true;
-    end_send(lane, &send->transfer);
+    end_send(lane, send);
     return true;
 }
 
@@ -170,7 +203,7 @@ bool rendezvous_count_bytes(struct lane *lane, struct operation *operation, int6
     transfer_deactivate(lane, transfer);
     transfer->link->piped_receives -= transfer->is_piped_receive;
     if (transfer->own_cursor)
-        end_send(lane, transfer);
+        end_send(lane, operation);
     operation_complete(operation);
     return true;
 }

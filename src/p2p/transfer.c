@@ -36,7 +36,9 @@ void transfer_connect(struct operation *operation, struct reach remote, bool rec
     struct peer *peer = transfer->link->peer;
     bool are_contiguous = remote.address && !operation->payload.type;
     transfer->remote_address = remote.address;
-    transfer->remote_mapping = are_contiguous && plan->may_map ? map_remote(peer, remote) : NULL;
+    bool can_copy = are_contiguous ||
+                    (remote.address && plan->protocol == PROTOCOL_STAGED && !operation->is_send);
+    transfer->remote_mapping = can_copy && plan->may_map ? map_remote(peer, remote) : NULL;
     transfer->may_take_over =
         are_contiguous && !transfer->remote_mapping && plan->may_use_cma && cma_works(peer);
     if (transfer->remote_mapping)
@@ -81,6 +83,8 @@ static bool copy_across(struct lane *lane, struct operation *operation, struct p
         char *remote = transfer->remote_mapping + range.offset;
         if (operation->is_send)
             copy_with(transfer->plan.fill_lent, remote, local, range.bytes);
+        else if (operation->payload.type)
+            payload_write(&operation->payload, range.offset, remote, range.bytes);
         else
             copy_with(transfer->plan.empty, local, remote, range.bytes);
     } else if (cma_copy(transfer->link->peer, operation->is_send ? CMA_WRITE : CMA_READ, local,

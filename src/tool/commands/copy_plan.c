@@ -4,11 +4,9 @@
 
 #include <stdio.h>
 
-static const char *const protocols[] = {[PROTOCOL_INLINE] = "inline",
-                                        [PROTOCOL_EAGER] = "eager",
-                                        [PROTOCOL_PIPELINE] = "pipeline",
-                                        [PROTOCOL_DIRECT] = "direct",
-                                        [PROTOCOL_CMA] = "CMA"};
+static const char *const protocols[] = {
+    [PROTOCOL_INLINE] = "inline", [PROTOCOL_EAGER] = "eager",   [PROTOCOL_PIPELINE] = "pipeline",
+    [PROTOCOL_DIRECT] = "direct", [PROTOCOL_STAGED] = "staged", [PROTOCOL_CMA] = "CMA"};
 static const char *const kernels[] = {[COPY_NEAR] = "near",
                                       [COPY_FAR] = "far",
                                       [COPY_COLD] = "cold",
@@ -25,7 +23,7 @@ static const struct kind {
     {"MPI_Alloc_mem, near", IS_CONTIGUOUS | IS_SHARED | IS_NEAR},
     {"to many peers, near", IS_CONTIGUOUS | IS_ONE_OF_MANY | IS_NEAR},
     {"of a gather among many", IS_CONTIGUOUS | HAS_BUSY_RECEIVER},
-    {"oversubscribed", IS_CONTIGUOUS | IS_OVERSUBSCRIBED},
+    {"oversubscribed", IS_CONTIGUOUS | IS_OVERSUBSCRIBED | MAY_BE_STAGED},
 };
 
 enum { LARGEST = 1024 * MIB };

@@ -102,6 +102,33 @@ static void test_private_buffers(void)
         CHECK(moved.pipeline > 0 && moved.direct == 0);
 }
 
+/* Room for staging is used up by pending sends, and comes back when they end, however they do. */
+static void test_staging(void)
+{
+    enum { BYTES = 40000, PENDING = 10 };
+    MPI_Request requests[PENDING];
+    for (int i = 0; world_rank == 0 && i < PENDING; i++) {
+        MPI_Isend(private_data, BYTES, MPI_BYTE, 1, 1, MPI_COMM_WORLD, requests);
+        MPI_Cancel(requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+    }
+    CHECK_EQUAL(pass(private_data, BYTES, TRIPS).direct, TRIPS * (int64_t)BYTES);
+
+    struct moved before = read_counters();
+    for (long i = 0; world_rank == 0 && i < PENDING; i++) {
+        pattern_fill(private_data + i * BYTES, BYTES, (int)i);
+        MPI_Isend(private_data + i * BYTES, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &requests[i]);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; world_rank == 1 && i < PENDING; i++) {
+        MPI_Recv(private_data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        CHECK(pattern_holds(private_data, BYTES, i));
+    }
+    MPI_Waitall(world_rank == 0 ? PENDING : 0, requests, MPI_STATUSES_IGNORE);
+    struct moved moved = moved_since(before);
+    CHECK(moved.direct > 0 && moved.cma > 0);
+}
+
 static void test_shared_buffers(void)
 {
     char *shared;
@@ -157,6 +184,8 @@ int main(void)
     test_eager_limit();
     test_returned_buffers();
     test_private_buffers();
+    if (setting_is("HEARTH_CROWDED", "yes"))
+        test_staging();
     test_shared_buffers();
     test_strided_message();
     if (may_use_cma()) {
