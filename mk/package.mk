@@ -52,7 +52,7 @@ PRODUCTS += $(COMMANDS:%=$(MAN)/%.1) $(COMMANDS:%=$(COMPLETIONS)/%)
 
 # The manual and the examples
 
-DOCUMENTS := $(addprefix $(BUILD)/share/doc/hearth/,$(wildcard README.md CHANGELOG.md docs/*.md examples/*.*))
+DOCUMENTS := $(addprefix $(BUILD)/share/doc/hearth/,$(wildcard README.md CHANGELOG.md docs/*.md docs/*.png docs/plots/*.svg examples/*.*))
 
 $(DOCUMENTS): $(BUILD)/share/doc/hearth/%: %
 	@mkdir -p $(@D); cp $< $@

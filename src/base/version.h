@@ -1,6 +1,6 @@
 #ifndef HEARTH_BASE_VERSION_H
 #define HEARTH_BASE_VERSION_H
 
-#define HEARTH_VERSION "0.1.0"
+#define HEARTH_VERSION "0.2.0"
 
 #endif

@@ -62,6 +62,7 @@ expect 0 mpiexec --version
 contains out 'Hearth'
 
 refuses 2 'did you mean --tag-output' mpiexec --tag-ouput true
+refuses 2 'did you mean --tag-output' mpiexec --tag true
 refuses 2 'from 1 to 16384' mpiexec -n 0 true
 refuses 2 'from 1 to 16384' mpiexec -n 99999999999 true
 refuses 2 'limit' mpiexec -n 9000 true : -n 9000 true

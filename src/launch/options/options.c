@@ -85,19 +85,28 @@ static const struct option *find_by_start(const char *typed)
     return strlen(start) >= SHORTEST_START ? found : NULL;
 }
 
+static int refuse_with(const char *typed, const char *meant)
+{
+    return fail(MPI_ERR_ARG, "there is no option %s; did you mean %s? --help lists them all", typed,
+                meant);
+}
+
+/* Suggests a name that starts with what was typed, or else the nearest. */
 static int refuse_unknown(const char *typed)
 {
     char name[LONGEST_NAME], nearest[LONGEST_NAME] = "";
     struct suggestion suggestion = {.typed = without_dashes(typed)};
     for (const struct option *option = option_table; option < option_table + option_count; option++)
         for (const char *names = option->names; take_name(&names, name);) {
+            if (suggestion.typed[0] && suggestion.typed[1] &&
+                strncmp(without_dashes(name), suggestion.typed, strlen(suggestion.typed)) == 0)
+                return refuse_with(typed, name);
             int before = suggestion.distance;
             suggestion_offer(&suggestion, without_dashes(name));
             if (!*nearest || suggestion.distance < before)
                 memcpy(nearest, name, sizeof name);
         }
-    return fail(MPI_ERR_ARG, "there is no option %s; did you mean %s? --help lists them all", typed,
-                nearest);
+    return refuse_with(typed, nearest);
 }
 
 static int count_values(const struct option *option)
