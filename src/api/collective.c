@@ -95,15 +95,9 @@ static NOINLINE int describe_any_blocks(const struct data_names *names, const st
                                         int count, struct blocks *blocks)
 {
     memset(blocks->list, 0, count * sizeof *blocks->list);
-    blocks->total = blocks->longest = 0;
-    blocks->empty_count = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         TRY(describe_listed_block(names, side, i, &blocks->list[i]));
-        int64_t bytes = blocks->list[i].bytes;
-        blocks->total += min64(bytes, INT64_MAX - blocks->total); /* blocks may overlap */
-        blocks->longest = max64(blocks->longest, bytes);
-        blocks->empty_count += bytes == 0;
-    }
+    blocks_summarise(blocks, count);
     return MPI_SUCCESS;
 }
 

@@ -50,6 +50,10 @@ ALWAYS_INLINE bool chunks_publish(struct coll_run *run, int64_t chunk, enum audi
 ALWAYS_INLINE void chunk_deliver(struct coll_run *run, int64_t chunk, int source, const char *from,
                                  int64_t total)
 {
+    if (unlikely(total & TOTAL_OF_DIRECTORY)) {
+        run_fail(run, MPI_ERR_TRUNCATE, source);
+        return;
+    }
     struct payload block = block_at(&run->call->receive, source);
     int64_t wanted = chunk_length(run, chunk, min64(total, block.bytes));
     if (wanted > 0)

@@ -19,7 +19,9 @@ static struct blocks listed_blocks(const struct comm *comm, const void *base, co
     struct payload *list = memory_zeroed(comm->peer_count, sizeof *list);
     for (int i = 0; i < comm->peer_count; i++)
         list[i] = payload_of_bytes(address_plus(base, offsets[i]), sizes[i]);
-    return (struct blocks){.list = list};
+    struct blocks blocks = {.list = list, .is_owned = true};
+    blocks_summarise(&blocks, comm->peer_count);
+    return blocks;
 }
 
 static struct collective bcast(struct comm *comm, void *buffer, int64_t bytes, int root)

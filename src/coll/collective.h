@@ -36,6 +36,19 @@ struct blocks {
     bool is_owned; /* by the call, and from malloc. Otherwise it lasts as long as the call. */
 };
 
+/* Sets what goes with a list of `count` blocks. */
+static inline void blocks_summarise(struct blocks *blocks, int count)
+{
+    blocks->total = blocks->longest = 0;
+    blocks->empty_count = 0;
+    for (int i = 0; i < count; i++) {
+        int64_t bytes = blocks->list[i].bytes;
+        blocks->total += min64(bytes, INT64_MAX - blocks->total); /* blocks may overlap */
+        blocks->longest = max64(blocks->longest, bytes);
+        blocks->empty_count += bytes == 0;
+    }
+}
+
 static inline bool blocks_are_owned(const struct blocks *blocks)
 {
     return blocks->list && blocks->is_owned;

@@ -41,6 +41,10 @@ struct flag_line {
 /* No call has this size, so every reader of a note with it sees the disagreement. */
 #define NOTE_OF_DISAGREEMENT (UINT64_MAX << FLAG_LINE_BITS)
 
+/* Added to the total of a flag that has a directory (see irregular.c). Ranks that disagree about a
+ * size may choose different algorithms, and must not take one kind of payload for the other. */
+#define TOTAL_OF_DIRECTORY (INT64_C(1) << (63 - FLAG_LINE_BITS))
+
 /* These lie two lines apart because processors fetch lines in pairs. */
 struct shared_word {
     _Alignas(CACHE_LINE) _Atomic uint64_t value;

@@ -128,6 +128,24 @@ bool flat_gather(struct coll_run *run)
     return chunks_move(run, run->slots->chunk_bytes, gather_round);
 }
 
+/* Long blocks go by the irregular algorithm. A root in place knows only how much room it has, and
+ * so does what its first source did. */
+bool flat_gather_by_size(struct coll_run *run)
+{
+    enum { LONGEST_AMONG_FEW = 256 * KIB, LONGEST_AMONG_MANY = 16 * KIB };
+    const struct slots *slots = run->slots;
+    bool is_long =
+        run->call->bytes > (slots->size > MANY_PEERS ? LONGEST_AMONG_MANY : LONGEST_AMONG_FEW);
+    if (run->call->in_place && slots->rank == run->call->root && slots->size > 1) {
+        const struct flag_line *flag = slots_look_at(run, sources_order(run)[0]);
+        if (!flag)
+            return false;
+        is_long = flag_total(flag) & TOTAL_OF_DIRECTORY;
+    }
+    run->advance = is_long ? flat_irregular : flat_gather;
+    return run->advance(run);
+}
+
 ALWAYS_INLINE bool allgather_round(struct coll_run *run, int64_t chunk)
 {
     struct slots *slots = run->slots;

@@ -31,12 +31,14 @@ static int64_t total_of(const struct irregular_plan *plan)
                     plan->payload_bytes <= MOST_PREFETCHED_BYTES &&
                     directory_bytes(plan, false) <= CACHE_LINE;
     int64_t lines = is_short ? (plan->payload_bytes + CACHE_LINE - 1) / CACHE_LINE : 0;
-    return ((int64_t)plan->destination_count << LINE_BITS | lines) << PLACE_BITS | plan->place;
+    return TOTAL_OF_DIRECTORY |
+           ((int64_t)plan->destination_count << LINE_BITS | lines) << PLACE_BITS | plan->place;
 }
 
-static int place_of(const struct flag_line *flag)
+/* Beyond the last place if the flag has no directory. */
+static int64_t place_of(const struct flag_line *flag)
 {
-    return (int)(flag_total(flag) & ((1 << PLACE_BITS) - 1));
+    return (flag_total(flag) & (TOTAL_OF_DIRECTORY | ((1 << PLACE_BITS) - 1))) ^ TOTAL_OF_DIRECTORY;
 }
 
 /* Of a short payload for a few ranks, which is worth fetching whole rather than its entry first;
@@ -48,7 +50,7 @@ static int short_lines_of(const struct flag_line *flag)
 
 static int entry_count_of(const struct flag_line *flag)
 {
-    return (int)(flag_total(flag) >> (PLACE_BITS + LINE_BITS));
+    return (int)(uint32_t)(flag_total(flag) >> (PLACE_BITS + LINE_BITS));
 }
 
 /* Sending. */
@@ -343,16 +345,21 @@ COLD static void find_entries(const struct slots *slots, struct irregular_source
     }
 }
 
+static COLD const char *missing_entry(struct coll_run *run, int error, int source)
+{
+    static const struct directory_entry missing;
+    run_fail(run, error, source);
+    return (const char *)&missing;
+}
+
 static COLD const char *locate_new_entry(struct coll_run *run, struct irregular_source *source,
                                          const struct directory_entry *directory, int entry_count)
 {
-    static const struct directory_entry missing;
     if (source->entry == NOT_FOUND)
         find_entries(run->slots, source, directory, entry_count);
     if (source->entry < entry_count)
         return (const char *)&directory[source->entry];
-    run_fail(run, MPI_ERR_TOPOLOGY, source->rank);
-    return (const char *)&missing;
+    return missing_entry(run, MPI_ERR_TOPOLOGY, source->rank);
 }
 
 /* What the loops over sources need, where no store can change it. */
@@ -370,8 +377,10 @@ ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *context
                                        const struct flag_line *flag)
 {
     struct irregular_source *source = ((const struct reading *)context)->sources + turn;
-    if (unlikely(place_of(flag) == IN_PAIR_BUFFERS))
-        return swap_received(run->slots, source->rank);
+    if (unlikely(place_of(flag) >= IN_PAIR_BUFFERS))
+        return place_of(flag) == IN_PAIR_BUFFERS
+                   ? swap_received(run->slots, source->rank)
+                   : missing_entry(run, MPI_ERR_TRUNCATE, source->rank);
     const struct directory_entry *directory = directory_of(run, source->rank, flag);
     int entry_count = entry_count_of(flag);
     for (int64_t line = 0, lines = short_lines_of(flag); line < lines; line++)
@@ -465,6 +474,8 @@ static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
 static struct payload gathered_block(const struct coll_run *run, int source,
                                      const struct flag_line *flag)
 {
+    if (place_of(flag) > IN_HEAP)
+        return (struct payload){0};
     const struct directory_entry *entry = directory_of(run, source, flag);
     int32_t bytes =
         atomic_load_explicit((const _Atomic int32_t *)&entry->bytes, memory_order_relaxed);

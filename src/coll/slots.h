@@ -282,8 +282,7 @@ ALWAYS_INLINE void slots_finish(struct coll_run *run, bool all_met)
 /* Returns true when it has finished a step, on `count` elements from `offset` bytes on. */
 typedef bool reduction_step(struct coll_run *run, int64_t offset, int64_t count);
 
-/* Chunks of about equal length find their lines where the ones before left them. Each starts on a
- * line, whatever the size of an element. */
+/* Chunks of about equal length find their lines where the ones before left them. */
 static inline int64_t slots_even_chunk(int64_t count, int64_t most)
 {
     int64_t steps = (count + most - 1) / most;

@@ -5,8 +5,8 @@
  *                       cancellation, so exactly one of them succeeds.
  *     ticket + 1 + n    matched, and the first n bytes are spoken for.
  *
- * The next use of the cursor starts above all that, so a latecomer finds nothing to take. The
- * counter only divides the work; the bytes themselves are ordered by the packets. */
+ * The next use of the cursor starts where this one can end at most, so a latecomer finds nothing to
+ * take. The counter only divides the work; the bytes themselves are ordered by the packets. */
 #ifndef HEARTH_P2P_CURSOR_H
 #define HEARTH_P2P_CURSOR_H
 

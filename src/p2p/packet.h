@@ -55,7 +55,7 @@ struct packet {
         uint8_t is_returned : 1; /* and not lent: see returned.h */
         uint8_t kernel : 7;      /* that empties it */
     } cell_note;
-    uint16_t carried; /* payload bytes: in `data` if they fit, else in `cell` */
+    uint16_t carried; /* payload bytes: in `data`, or see packet_has_cell */
     union {
         struct match_key envelope; /* up to PACKET_RTS */
         struct {

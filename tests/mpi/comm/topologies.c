@@ -185,6 +185,28 @@ static void distributed_graphs(void)
                 MPI_ERR_RANK);
 }
 
+/* Edges from every rank to every other, on a communicator that has its slots by now. */
+static void many_edges(int each)
+{
+    int degree = each * world_size, in, out, is_weighted;
+    int *lists = test_allocate(4 * sizeof(int) * degree), *weights = lists + degree;
+    for (int i = 0; i < degree; i++) {
+        lists[i] = i % world_size;
+        weights[i] = world_rank * degree + i;
+    }
+    MPI_Comm graph;
+    OK(MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &world_rank, &degree, lists, weights, MPI_INFO_NULL,
+                             0, &graph));
+    OK(MPI_Dist_graph_neighbors_count(graph, &in, &out, &is_weighted));
+    CHECK(in == degree && out == degree);
+    OK(MPI_Dist_graph_neighbors(graph, in, lists, weights, out, weights + degree,
+                                weights + 2L * degree));
+    for (int i = 0; i < degree; i++)
+        CHECK(weights[i] / degree == lists[i] && weights[i] % degree % world_size == world_rank);
+    OK(MPI_Comm_free(&graph));
+    free(lists);
+}
+
 int main(void)
 {
     test_start();
@@ -193,5 +215,7 @@ int main(void)
     grids();
     graphs();
     distributed_graphs();
+    for (int each = 1; each <= 30000; each *= 3)
+        many_edges(each);
     return test_finish();
 }
