@@ -57,7 +57,7 @@ def build_simulator(build: Path) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
         command = ["make", "--no-print-directory", f"-j{len(os.sched_getaffinity(0))}", "-C", str(SOURCE),
-                   f"BUILD={build}", "FC=", "simulator"]
+                   f"BUILD={build}", "FC=", "simulator", f"{build}/simulated/workloads"]
         if subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, env=environment).returncode:
             raise Refusal("the simulator does not build; see above")
 

@@ -75,7 +75,7 @@ static NOINLINE bool survey_blocks(const struct blocks *blocks, struct survey *s
         all.lowest = min64(all.lowest, first);
         all.highest = max64(all.highest, all.last);
         all.least_step = min64(all.least_step, step);
-        stretches += step != blocks->step;
+        stretches += !filled || step != blocks->step;
         bits |= first;
         filled++;
     }

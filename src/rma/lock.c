@@ -1,8 +1,8 @@
 /* Each target has a ticket lock, with Dice and Kogan's waiting array: only requests with at most
  * one writer ahead poll the lock. The others each poll a *turn*, a counter that the target's rank
  * and the ticket choose among the members' lines. A writer that leaves raises the turn of those who
- * now come next but one. A turn only makes its waiters look at their lock again, so any may share
- * it, and a hand-over costs a few lines however long the queue is.
+ * now come next but one, if any. A turn only makes its waiters look at their lock again, so any may
+ * share it, and a hand-over costs a few lines however long the queue is.
  *
  * MPI_Win_lock_all could take a shared ticket from every target, but most programs that call it
  * never lock exclusively. So the window has a *mode*:
@@ -10,9 +10,10 @@
  *     BY_FLAG      lock_all sets a flag on the rank's own line, and no exclusive lock is held.
  *     DRAINING     An exclusive locker has its ticket, and waits for all flags to clear.
  *     BY_TICKETS   No flag is in force.
- *     PROBING      The same, while one lock_all reads every lock. If none has a writer, and none
- * has come to drain meanwhile, the mode goes back to BY_FLAG. Otherwise lock_all takes the tickets;
- * holding them all proves the same.
+ *     PROBING      The same, while one lock_all reads every lock.
+ *
+ * If the probe finds no writer, and none has come to drain meanwhile, the mode goes back to
+ * BY_FLAG. Otherwise lock_all takes the tickets; holding them all proves the same.
  *
  * A flag is set, or a ticket taken, before the mode is read; and the mode is changed before the
  * flags or the locks are read. All that is sequentially consistent, so one sees the other. */

@@ -150,6 +150,7 @@ struct job_header {
     _Atomic uint32_t question;       /* see observe/status.h; 0 if none */
     _Atomic shared_address findings; /* see observe/finding.h; 0 if none */
     _Atomic shared_address modules;  /* see observe/stack.h; 0 if none */
+    _Atomic int64_t long_turn_began; /* see wait/contention.h */
     _Atomic uint32_t check_flags;    /* see check/flags.h */
     _Alignas(CACHE_LINE) _Atomic uint64_t next_context;
     _Alignas(CACHE_LINE) _Atomic uint64_t due_to_wake[MAX_RANKS / 64]; /* see wait/wake_many.h */

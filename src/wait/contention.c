@@ -7,15 +7,44 @@ enum {
     HANDOVER_TIME = 3 * MICROSECOND,
     SLOW_YIELD = 700 * MICROSECOND,
     SLOW_YIELD_PER_RANK = 30 * MICROSECOND, /* the ranks that share the core each take a turn */
-    CPU_BOUND_SHARE = 4,                    /* of the core, as a multiple of this process's */
+    LEAST_CPU_BOUND_SHARE = 4,
     EVIDENCE_STEP = 8,
     ENOUGH_EVIDENCE = 20,
     CPU_BOUND_MEMORY = 32,
 };
 
-void contention_setup(struct contention *contention, int ranks, int cpus)
+void contention_setup(struct contention *contention, int ranks, int cpus,
+                      _Atomic int64_t *long_turn_began)
 {
     contention->longest_fair_yield = SLOW_YIELD + (int64_t)SLOW_YIELD_PER_RANK * ranks / cpus;
+    contention->cpu_bound_share = (int)max64(LEAST_CPU_BOUND_SHARE, 2 * ranks / cpus);
+    contention->long_turn_began = ranks > cpus ? long_turn_began : NULL;
+}
+
+/* Since the last call. A turn may also seem long because other work took the core meanwhile. */
+static bool has_computed(struct contention *contention)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    int64_t now = used.tv_sec * SECOND + used.tv_nsec;
+    return now - atomic_exchange_explicit(&contention->cpu_time, now, memory_order_relaxed) >
+           contention->longest_fair_yield;
+}
+
+void contention_note_pause(struct contention *contention, int64_t before, int64_t after)
+{
+    int64_t resumed_at = atomic_load_explicit(&contention->resumed_at, memory_order_relaxed);
+    atomic_store_explicit(&contention->resumed_at, after, memory_order_relaxed);
+    if (contention->long_turn_began && resumed_at &&
+        before - resumed_at > contention->longest_fair_yield && has_computed(contention))
+        atomic_store_explicit(contention->long_turn_began, resumed_at, memory_order_relaxed);
+}
+
+static int64_t latest_long_turn(const struct contention *contention)
+{
+    return contention->long_turn_began
+               ? atomic_load_explicit(contention->long_turn_began, memory_order_relaxed)
+               : 0;
 }
 
 /* Moves a level up by `step`, to at most `most`, or down by one. Returns the new level. */
@@ -33,25 +62,42 @@ static bool suggests_cpu_bound(struct contention *contention, int64_t before, in
         return false;
     int64_t turn_began =
         atomic_exchange_explicit(&contention->turn_began, after, memory_order_relaxed);
-    return !turn_began || after - before > CPU_BOUND_SHARE * (before - turn_began);
+    return !turn_began || after - before > contention->cpu_bound_share * (before - turn_began);
 }
 
 void contention_note_yield(struct contention *contention, int64_t before, int64_t after)
 {
     nudge(&contention->presence, after - before > HANDOVER_TIME, CONTENTION_MEMORY,
           2 * CONTENTION_MEMORY);
+    contention_note_pause(contention, before, after);
     bool is_cpu_bound = suggests_cpu_bound(contention, before, after);
-    if (nudge(&contention->cpu_bound_evidence, is_cpu_bound, EVIDENCE_STEP, ENOUGH_EVIDENCE) ==
+    if (nudge(&contention->cpu_bound_evidence, is_cpu_bound, EVIDENCE_STEP, ENOUGH_EVIDENCE) <
         ENOUGH_EVIDENCE)
-        atomic_store_explicit(&contention->cpu_bound_until,
-                              after + min64(CPU_BOUND_MEMORY * (after - before), SECOND),
-                              memory_order_relaxed);
+        return;
+    atomic_store_explicit(&contention->concluded_at, after, memory_order_relaxed);
+    atomic_store_explicit(&contention->long_turn_then, latest_long_turn(contention),
+                          memory_order_relaxed);
+    atomic_store_explicit(&contention->cpu_bound_until,
+                          after + min64(CPU_BOUND_MEMORY * (after - before), SECOND),
+                          memory_order_relaxed);
+}
+
+static bool was_own_job(const struct contention *contention)
+{
+    int64_t began = latest_long_turn(contention);
+    return began != atomic_load_explicit(&contention->long_turn_then, memory_order_relaxed) &&
+           began < atomic_load_explicit(&contention->concluded_at, memory_order_relaxed);
 }
 
 HOT bool contention_is_cpu_bound(struct contention *contention)
 {
     int64_t until = atomic_load_explicit(&contention->cpu_bound_until, memory_order_relaxed);
-    if (until && clock_now() > until)
+    if (likely(!until))
+        return false;
+    bool was_wrong = was_own_job(contention);
+    if (was_wrong)
+        atomic_store_explicit(&contention->cpu_bound_evidence, 0, memory_order_relaxed);
+    if (was_wrong || clock_now() > until)
         atomic_store_explicit(&contention->cpu_bound_until, 0, memory_order_relaxed);
-    return until != 0;
+    return !was_wrong;
 }

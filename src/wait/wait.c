@@ -44,12 +44,12 @@ static struct contention contention;
 
 void wait_setup(void)
 {
-    const struct job_header *header = own_job->header;
+    struct job_header *header = own_job->header;
     wait_is_oversubscribed = settings.crowded == CROWDED_AUTO ? header->size > header->usable_cpus
                                                               : settings.crowded == CROWDED_YES;
     if (!wait_is_oversubscribed && header->size > 1)
         relax_calibrate();
-    contention_setup(&contention, header->size, header->usable_cpus);
+    contention_setup(&contention, header->size, header->usable_cpus, &header->long_turn_began);
 }
 
 static void yield_and_observe(void)
@@ -141,8 +141,10 @@ static bool nap(struct waiter *waiter, bool brief)
 {
     _Atomic uint32_t *word = waiter->word;
     atomic_fetch_add_explicit(&wait_nap_count, 1, memory_order_relaxed);
+    int64_t before = clock_now();
     futex_wait(word, waiter->armed_word,
                brief ? BRIEF_NAP : (int64_t)FIRST_NAP << min64(waiter->naps, NAP_DOUBLINGS));
+    contention_note_pause(&contention, before, clock_now());
     waiter->naps++;
     /* Pairs with the release in disarm. */
     return atomic_load_explicit(word, memory_order_acquire) == waiter->armed_word;

@@ -66,6 +66,13 @@ static void test_overflow(void)
     CHECK_ERROR(
         MPI_Type_create_hindexed_c(2, unequal, (MPI_Count[]){0, INT64_MAX - 5}, MPI_INT, &type),
         MPI_ERR_ARG);
+    MPI_Datatype widest;
+    OK(MPI_Type_create_resized_c(MPI_CHAR, 0, INT64_MAX, &widest));
+    OK(MPI_Type_create_hindexed_c(2, (MPI_Count[]){1, 0}, near, widest, &type));
+    OK(MPI_Type_size_c(type, &size));
+    CHECK_EQUAL(size, 1);
+    OK(MPI_Type_free(&type));
+    OK(MPI_Type_free(&widest));
     CHECK_ERROR(MPI_Type_create_resized_c(MPI_INT, big, big, &type), MPI_ERR_ARG);
     CHECK_ERROR(MPI_Type_create_subarray_c(3, sizes, ones, ones, MPI_ORDER_C, MPI_INT, &type),
                 MPI_ERR_ARG);

@@ -13,7 +13,7 @@ static int64_t now;
 static void start(void)
 {
     contention = (struct contention){0};
-    contention_setup(&contention, 2, 2);
+    contention_setup(&contention, 2, 2, NULL);
     now = clock_now() + INT64_C(3600) * SECOND;
 }
 
@@ -71,6 +71,39 @@ UNIT_TEST(a_competitor_that_takes_equal_turns_is_not_cpu_bound)
     }
 }
 
+UNIT_TEST(ranks_that_all_compute_on_a_shared_core_are_not_cpu_bound)
+{
+    static _Atomic int64_t long_turn_began;
+    start();
+    contention_setup(&contention, 26, 2, &long_turn_began);
+    take_turns(SLICE / 12, SLICE, 1);
+    assert_false(contention_is_cpu_bound(&contention));
+}
+
+static int64_t cpu_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return used.tv_sec * SECOND + used.tv_nsec;
+}
+
+UNIT_TEST(a_long_turn_of_another_rank_explains_slow_yields_only_if_it_computed)
+{
+    static _Atomic int64_t long_turn_began;
+    for (int computes = 0; computes < 2; computes++) {
+        start();
+        struct contention other = {0};
+        contention_setup(&contention, 8, 2, &long_turn_began);
+        contention_setup(&other, 8, 2, &long_turn_began);
+        contention_note_pause(&other, now, now);
+        take_turns(MICROSECOND, SLICE, 1);
+        assert_true(contention_is_cpu_bound(&contention));
+        other.cpu_time = cpu_time() + (computes ? -SECOND : SECOND);
+        contention_note_pause(&other, now, now);
+        assert_int_equal(contention_is_cpu_bound(&contention), !computes);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -78,6 +111,8 @@ int main(void)
         cmocka_unit_test(interrupts_among_quick_yields_do_not_make_contention_certain),
         cmocka_unit_test(a_competitor_that_leaves_little_time_is_cpu_bound),
         cmocka_unit_test(a_competitor_that_takes_equal_turns_is_not_cpu_bound),
+        cmocka_unit_test(ranks_that_all_compute_on_a_shared_core_are_not_cpu_bound),
+        cmocka_unit_test(a_long_turn_of_another_rank_explains_slow_yields_only_if_it_computed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
