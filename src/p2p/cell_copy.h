@@ -26,7 +26,7 @@ static inline void cell_foresee_next(struct prefetch_hint *hint, const struct li
 }
 
 /* Copies the start of the packet's cell to a range of the payload. */
-static inline void cell_empty(const struct link *link, const struct packet *packet,
+ALWAYS_INLINE void cell_empty(const struct link *link, const struct packet *packet,
                               const struct payload *payload, struct payload_range range)
 {
     if (unlikely(payload->type))

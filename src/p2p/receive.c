@@ -130,7 +130,8 @@ HOT static void drain(struct poll_set *set, struct inbox *inbox)
         if (!posted && delivered)
             return;
         delivered = posted != NULL;
-        if (packet->carried > INLINE_BYTES && packet->kind == PACKET_EAGER)
+        if (packet->carried > INLINE_BYTES && packet->kind == PACKET_EAGER &&
+            !wait_is_oversubscribed)
             cell_foresee_next(&lane->hint, link, packet);
         if (posted)
             deliver(lane, link, packet, CONTAINER_OF(posted, struct operation, posted));

@@ -19,7 +19,7 @@ void ring_writer_open(struct ring_writer *writer, const _Atomic uint64_t *credit
     enter_block(writer, slots, size);
 }
 
-int64_t ring_pass_stop(struct ring_writer *writer)
+HOT int64_t ring_pass_stop(struct ring_writer *writer)
 {
     int64_t size = writer->end - writer->first, published = (int64_t)writer->published;
     if (writer->slot == writer->end)

@@ -76,7 +76,7 @@ static void jump_to_new_block(struct outbox *outbox, int64_t size)
 }
 
 /* A ring doubles when it is half full, so that one look at the credit frees many slots. */
-void outbox_pass_stop(struct outbox *outbox)
+HOT void outbox_pass_stop(struct outbox *outbox)
 {
     struct ring_writer *ring = &outbox->ring;
     int64_t free = ring_pass_stop(ring), size = ring->end - ring->first;
