@@ -2,7 +2,7 @@
  * rooms, reads its neighbours' and then frees the room of its step before, without asking anyone.
  * Flags are written with release and read with acquire, so there are no store buffers.
  *
- * Mirrors note_sources_read in coll/irregular.c, and allocator_find and allocator_free in
+ * Mirrors finish_step in coll/irregular.c, and allocator_find and allocator_free in
  * coll/allocator.h.
  *
  * Holds: a rank finds the payload of its step; two rooms are enough; all finish. */
