@@ -52,7 +52,8 @@ UNIT_TEST(zones_cover_exactly_the_bytes)
             }
         }
     }
-    assert_int_equal(gate_zones(&(struct win_target){0}, 1 << 20, 1 << 20), GATE_ALL_ZONES);
+    assert_int_equal(gate_zones(&(struct win_target){.bytes = 0}, 1 << 20, 1 << 20),
+                     GATE_ALL_ZONES);
 }
 
 UNIT_TEST(a_counter_opens_its_zone_until_a_bulk_update_enters_that)
