@@ -6,12 +6,18 @@
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND, SECOND = 1000 * MILLISECOND };
 
-/* Nanoseconds on a clock that all processes of a time namespace share. */
-static inline int64_t clock_now(void)
+/* In nanoseconds. */
+static inline int64_t clock_read(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* On a clock that all processes of a time namespace share. */
+static inline int64_t clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 /* How far clock_now() is ahead of the machine's own clock: 0 except in a time namespace. */

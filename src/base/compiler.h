@@ -78,6 +78,12 @@ static inline void prefetch_for_writing(const void *line)
 #endif
 }
 
+static inline void prefetch_range_for_writing(const char *start, int64_t bytes)
+{
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+        prefetch_for_writing(start + at);
+}
+
 static inline void cpu_relax(void)
 {
 #if defined(__x86_64__)

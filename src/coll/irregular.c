@@ -166,12 +166,6 @@ static void fill_pair_buffers(const struct coll_run *run)
     }
 }
 
-/* Few size classes, so that calls of varying sizes use the same block. */
-static size_t staging_bytes(const struct irregular_plan *plan)
-{
-    return (size_t)1 << ceil_log2(plan->payload_bytes);
-}
-
 /* Without room in the heap, all but the directory goes by message. */
 NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
 {
@@ -180,13 +174,14 @@ NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
         return false;
     int node = heap_node_between(own_peer, own_peer);
     int64_t longest = plan->longest;
-    plan->staging = heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(plan), node);
+    plan->staging =
+        heap_allocate(own_job, HEAP_BUFFERS, heap_coarse_size(plan->payload_bytes), node);
     if (unlikely(!plan->staging)) {
         longest = ENTRY_DATA_BYTES;
         plan->payload_bytes = directory_payload_bytes(plan, run->call, longest);
         plan->is_kept = false;
-        plan->staging =
-            heap_require(heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(plan), node));
+        plan->staging = heap_require(
+            heap_allocate(own_job, HEAP_BUFFERS, heap_coarse_size(plan->payload_bytes), node));
     }
     fill(run, job_at(own_job, plan->staging), longest);
     memcpy(data, &plan->staging, sizeof plan->staging);
@@ -539,7 +534,7 @@ static bool release_staging(struct coll_run *run, struct irregular_plan *plan)
 {
     if (!slots_have_all_finished(run, run->slots->step - 1))
         return false;
-    heap_free(own_job, plan->staging, staging_bytes(plan));
+    heap_free(own_job, plan->staging, heap_coarse_size(plan->payload_bytes));
     plan->staging = 0;
     return true;
 }

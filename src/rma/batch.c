@@ -356,9 +356,13 @@ int batch_flush(struct win *win, int rank)
     return flush_slot(slot_of(win, rank), rank);
 }
 
+struct last_delivery {
+    bool *has_notified;
+};
+
 static int deliver_last(struct rma_batch *batch, const void *argument)
 {
-    bool *has_notified = *(bool *const *)argument;
+    bool *has_notified = ((const struct last_delivery *)argument)->has_notified;
     if (batch->commands_bytes == 0 || batch->win->rank >= UINT16_MAX)
         return batch_deliver(batch);
     struct mailbox_route route = batch->route;
@@ -374,7 +378,8 @@ int batch_complete(struct win *win, int rank, bool *has_notified)
     /* No other thread is in the epoch any more, and so none changes the batch's rank. */
     if (!batch || batch->rank != rank)
         return MPI_SUCCESS;
-    return take_turn((struct batch_turn){batch, rank, deliver_last, .argument = &has_notified});
+    struct last_delivery last = {has_notified};
+    return take_turn((struct batch_turn){batch, rank, deliver_last, .argument = &last});
 }
 
 int batches_flush_all(struct win *win)

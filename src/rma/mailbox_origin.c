@@ -224,8 +224,8 @@ static NOINLINE bool run_in_bulk(const struct mailbox_route *route, struct rma_c
     if (has_run)
         commands_take_results(commands, mailbox->bulk_results);
     /* The lines come back meanwhile, and not when the next delivery needs them. */
-    for (size_t at = 0; at < bytes && at < BULK_PREFETCHED_BYTES; at += CACHE_LINE)
-        prefetch_for_writing(mailbox->bulk_commands + at);
+    prefetch_range_for_writing(mailbox->bulk_commands,
+                               min64((int64_t)bytes, BULK_PREFETCHED_BYTES));
     spinlock_release(&mailbox->bulk_lock);
     return has_run;
 }

@@ -170,9 +170,7 @@ static inline bool is_still_wanted(int64_t now)
 /* The cost of a look is taken from this, since on a crowded machine it may be long interrupted. */
 static int64_t cpu_time(void)
 {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (int64_t)used.tv_sec * SECOND + used.tv_nsec;
+    return clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void look_at_threads(bool counts)

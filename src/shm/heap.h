@@ -31,4 +31,11 @@ int64_t heap_trim_cache(bool all);
 /* The node for memory that `sender` writes and `receiver` reads, by the job's placement policy. */
 int heap_node_between(const struct peer *sender, const struct peer *receiver);
 
+/* For a buffer whose size varies from use to use: few size classes, so that the same blocks serve.
+ */
+static inline size_t heap_coarse_size(size_t bytes)
+{
+    return (size_t)1 << ceil_log2(bytes);
+}
+
 #endif

@@ -24,9 +24,7 @@ void contention_setup(struct contention *contention, int ranks, int cpus,
 /* Since the last call. A turn may also seem long because other work took the core meanwhile. */
 static bool has_computed(struct contention *contention)
 {
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    int64_t now = used.tv_sec * SECOND + used.tv_nsec;
+    int64_t now = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     return now - atomic_exchange_explicit(&contention->cpu_time, now, memory_order_relaxed) >
            contention->longest_fair_yield;
 }

@@ -3,6 +3,7 @@
 #define TESTS_OBSERVE_H
 
 #include "check.h"
+#include "trim_thread.h"
 
 #include <glob.h>
 #include <sys/mman.h>
@@ -85,22 +86,6 @@ static inline int64_t job_bytes(void)
 static inline int64_t held_bytes(void)
 {
     return job_bytes() + number_in("/proc/self/status", "RssAnon:") * KIB;
-}
-
-static inline bool has_trim_thread(void)
-{
-    glob_t threads;
-    bool has = false;
-    CHECK(glob("/proc/self/task/*/comm", 0, NULL, &threads) == 0);
-    for (size_t i = 0; i < threads.gl_pathc; i++) {
-        char name[32];
-        FILE *file = fopen(threads.gl_pathv[i], "r");
-        has |= file && fgets(name, sizeof name, file) && strcmp(name, "hearth-trim\n") == 0;
-        if (file)
-            fclose(file);
-    }
-    globfree(&threads);
-    return has;
 }
 
 /* `start` is that of a page. */

@@ -1,9 +1,9 @@
 #include "growth.h"
 
 #include "../mpi/heap_info.h"
+#include "../mpi/trim_thread.h"
 
 #include <dirent.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,23 +63,6 @@ static int64_t shared_bytes(void)
         }
     }
     wrong(label, "no descriptor leads to %s", prefix);
-}
-
-static bool has_trim_thread(void)
-{
-    glob_t threads;
-    bool has = false;
-    if (glob("/proc/self/task/*/comm", 0, NULL, &threads) != 0)
-        wrong(label, "/proc/self/task shows no thread");
-    for (size_t i = 0; i < threads.gl_pathc; i++) {
-        char name[32];
-        FILE *file = fopen(threads.gl_pathv[i], "r");
-        has |= file && fgets(name, sizeof name, file) && strcmp(name, "hearth-trim\n") == 0;
-        if (file)
-            fclose(file);
-    }
-    globfree(&threads);
-    return has;
 }
 
 /* Below its share a rank keeps idle pages, and touches new ones as its blocks move about. Freeing

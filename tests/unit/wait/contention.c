@@ -80,13 +80,6 @@ UNIT_TEST(ranks_that_all_compute_on_a_shared_core_are_not_cpu_bound)
     assert_false(contention_is_cpu_bound(&contention));
 }
 
-static int64_t cpu_time(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return used.tv_sec * SECOND + used.tv_nsec;
-}
-
 UNIT_TEST(a_long_turn_of_another_rank_explains_slow_yields_only_if_it_computed)
 {
     static _Atomic int64_t long_turn_began;
@@ -98,7 +91,7 @@ UNIT_TEST(a_long_turn_of_another_rank_explains_slow_yields_only_if_it_computed)
         contention_note_pause(&other, now, now);
         take_turns(MICROSECOND, SLICE, 1);
         assert_true(contention_is_cpu_bound(&contention));
-        other.cpu_time = cpu_time() + (computes ? -SECOND : SECOND);
+        other.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) + (computes ? -SECOND : SECOND);
         contention_note_pause(&other, now, now);
         assert_int_equal(contention_is_cpu_bound(&contention), !computes);
     }
