@@ -9,6 +9,7 @@
 #include "wait/migration.h"
 #include "wait/patience.h"
 #include "wait/spin.h"
+#include "wait/time_slice.h"
 #include "wait/wake_many.h"
 
 #include <sched.h>
@@ -47,7 +48,9 @@ void wait_setup(void)
     struct job_header *header = own_job->header;
     wait_is_oversubscribed = settings.crowded == CROWDED_AUTO ? header->size > header->usable_cpus
                                                               : settings.crowded == CROWDED_YES;
-    if (!wait_is_oversubscribed && header->size > 1)
+    if (wait_is_oversubscribed)
+        time_slice_lengthen();
+    else if (header->size > 1)
         relax_calibrate();
     contention_setup(&contention, header->size, header->usable_cpus, &header->long_turn_began);
 }
