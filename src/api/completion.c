@@ -75,8 +75,12 @@ static NOINLINE int conclude_in_full(struct request **request, bool finish, MPI_
 ALWAYS_INLINE int conclude(struct request **request, bool finish, MPI_Status *status)
 {
     bool is_shared = *request == &request_already_complete;
-    if (unlikely(!finish || !(is_shared || request_is_plain(*request))))
-        return conclude_in_full(request, finish, status);
+    if (unlikely(!finish || !(is_shared || request_is_plain(*request)))) {
+        if (!finish || !request_finish_if_plain_persistent(*request))
+            return conclude_in_full(request, finish, status);
+        status_fill(status, &(*request)->outcome);
+        return MPI_SUCCESS;
+    }
     status_fill(status, &(*request)->outcome);
     if (!is_shared)
         request_recycle(*request);
@@ -264,8 +268,9 @@ struct request_survey {
     const struct request *awaited;
 };
 
-/* Also checks the handles. Returns an error class. */
-static inline int survey_all(struct request_array array, struct request_survey *survey)
+/* Also checks the handles that it passes. Returns an error class. */
+ALWAYS_INLINE int survey_requests(struct request_array array, bool stops_at_complete,
+                                  struct request_survey *survey)
 {
     *survey = (struct request_survey){MPI_UNDEFINED, NULL};
     for (int i = 0; i < array.count; i++) {
@@ -277,6 +282,8 @@ static inline int survey_all(struct request_array array, struct request_survey *
             survey->complete = i;
         else if (state == REQUEST_ACTIVE && (!survey->awaited || request->class->is_external))
             survey->awaited = request;
+        if (stops_at_complete && state == REQUEST_COMPLETE)
+            break;
     }
     return MPI_SUCCESS;
 }
@@ -292,7 +299,7 @@ ALWAYS_INLINE int conclude_any(struct request_array array, bool block, int *inde
     struct request_survey survey = {
         is_long(array) ? find_from_cursor(array, REQUEST_COMPLETE) : MPI_UNDEFINED, NULL};
     if (survey.complete == MPI_UNDEFINED)
-        TRY(survey_all(array, &survey));
+        TRY(survey_requests(array, true, &survey));
     if (is_pending(survey))
         survey.complete = (block ? await_complete : poll_for_complete)(array, survey.awaited);
     *index = survey.complete;
@@ -308,7 +315,7 @@ static int conclude_some(struct request_array array, bool block, int *outcount, 
                          MPI_Status *statuses)
 {
     struct request_survey survey;
-    TRY(survey_all(array, &survey));
+    TRY(survey_requests(array, false, &survey));
     if (is_pending(survey)) {
         survey.complete = (block ? await_complete : poll_for_complete)(array, survey.awaited);
     } else { /* a request that is always complete must not starve the others */

@@ -80,7 +80,7 @@ void ledger_enter(struct request *request, const struct request_notes *notes)
     entry->class.start = entry->original->start ? start : NULL;
     entry->class.report = report;
     entry->class.destroy = destroy;
-    entry->class.is_plain = false;
+    entry->class.is_plain = entry->class.is_plain_persistent = false;
     request->class = &entry->class;
 }
 

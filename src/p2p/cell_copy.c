@@ -49,3 +49,15 @@ HOT struct packet *cell_fill(struct lane *lane, struct link *link, const struct 
     packet->carried = (uint16_t)range.bytes;
     return packet;
 }
+
+/* Unpacking takes so many steps for each line that it would await a far cell's lines one by one. */
+void cell_unpack(const struct link *link, const struct packet *packet,
+                 const struct payload *payload, struct payload_range range)
+{
+    const char *cell = cell_of(link, packet);
+    int64_t prefetched =
+        packet->cell_note.kernel == COPY_FAR ? min64(range.bytes, MOST_FRAGMENT / 2) : 0;
+    for (int64_t at = 0; at < prefetched; at += CACHE_LINE)
+        __builtin_prefetch(cell + at);
+    payload_write(payload, range.offset, cell, range.bytes);
+}

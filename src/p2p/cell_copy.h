@@ -25,12 +25,15 @@ static inline void cell_foresee_next(struct prefetch_hint *hint, const struct li
                                 job_at(link->peer->job, packet->next_cell), packet->carried);
 }
 
+void cell_unpack(const struct link *link, const struct packet *packet,
+                 const struct payload *payload, struct payload_range range);
+
 /* Copies the start of the packet's cell to a range of the payload. */
 ALWAYS_INLINE void cell_empty(const struct link *link, const struct packet *packet,
                               const struct payload *payload, struct payload_range range)
 {
     if (unlikely(payload->type))
-        payload_write(payload, range.offset, cell_of(link, packet), range.bytes);
+        cell_unpack(link, packet, payload, range);
     else
         copy_with(packet->cell_note.kernel, address_plus(payload->base, range.offset),
                   cell_of(link, packet), range.bytes);

@@ -11,8 +11,8 @@
 #include "shm/channel.h"
 #include "shm/trim.h"
 
-enum { CELL_SIZES = 9 };
-static_assert(LINE_PAIR << (CELL_SIZES - 1) == MOST_FRAGMENT, "the largest cell holds a fragment");
+enum { CELL_SIZES = 10 };
+static_assert(LINE_PAIR << (CELL_SIZES - 1) >= LONG_FRAGMENT, "the largest cell holds a fragment");
 
 struct cell {
     char *bytes;

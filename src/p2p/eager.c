@@ -4,15 +4,6 @@
 
 #include <sched.h>
 
-/* The next cell to be lent is in the cache of its last reader. Fetching it now overlaps that with
- * whatever the program does before its next send. */
-static inline void reclaim_lines(shared_address cell, int64_t bytes)
-{
-    char *lines = job_at(own_job, cell);
-    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
-        prefetch_for_writing(lines + at);
-}
-
 HOT bool eager_send(struct lane *lane, struct link *link, const struct payload *payload,
                     enum packet_kind kind, struct match_key envelope)
 {
@@ -27,13 +18,15 @@ HOT bool eager_send(struct lane *lane, struct link *link, const struct payload *
         if (!packet->cell_note.is_returned && !wait_is_oversubscribed)
             next_cell = packet->next_cell;
     } else {
-        struct copy_plan plan = link_plan(link, payload, 0);
+        struct copy_plan plan = link_plan(lane, link, payload, 0);
         packet = cell_fill(lane, link, payload, all, &plan);
     }
     packet_seal(packet, kind, envelope, all.bytes);
     link_send(link);
+    /* That cell is in the cache of its last reader. Fetching it now overlaps with whatever the
+     * program does before its next send. */
     if (next_cell)
-        reclaim_lines(next_cell, all.bytes);
+        prefetch_range_for_writing(job_at(own_job, next_cell), all.bytes);
     counter_add(&lane->statistics[STATISTIC_EAGER_BYTES], all.bytes);
     if (likely(!lane->cells.is_backlogged))
         return false;

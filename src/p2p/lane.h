@@ -28,13 +28,18 @@ struct lane {
     struct match_queue posted, unexpected;
     struct match_queue probes; /* of threads that are parked */
     struct list transfers;     /* those that this side can advance */
-    int64_t transfers_left_at; /* when they were last advanced, or 0 */
+    int64_t transfers_left_at; /* when the program may have left them, or 0 */
     bool was_absent;           /* for a while, before that */
     size_t rts_before_purge;   /* of the withdrawn ones among the unexpected */
     struct counter statistics[STATISTICS];
     struct unexpected_message *spare_messages;
     size_t spare_message_count;
     uint64_t unexpected_at_tick; /* see lane_trim.c */
+    struct {
+        int64_t bytes;
+        unsigned traits;
+        struct copy_plan plan;
+    } latest; /* see link_plan */
     struct cursor_pool cursors;
     struct link *links;
     char *scratch;

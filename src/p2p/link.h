@@ -72,14 +72,19 @@ static inline void link_consume(struct link *link, const struct packet *packet)
 }
 
 /* The plan for a message to the peer, whose outbox is open. The peer has lately written its credit.
- */
-static inline struct copy_plan link_plan(struct link *link, const struct payload *payload,
-                                         unsigned traits)
+ * Most messages are like the one before, and keep its plan. */
+static inline struct copy_plan link_plan(struct lane *lane, struct link *link,
+                                         const struct payload *payload, unsigned traits)
 {
     traits |= trait_of_distance(distance_to(link->peer, link->outbox.ring.credit, payload->bytes));
     traits |=
         (payload->type ? 0 : IS_CONTIGUOUS) | (wait_is_oversubscribed ? IS_OVERSUBSCRIBED : 0);
-    return copy_plan_for(payload->bytes, traits, copy_profile(), &settings);
+    if (lane->latest.bytes != payload->bytes || lane->latest.traits != traits) {
+        lane->latest.bytes = payload->bytes;
+        lane->latest.traits = traits;
+        lane->latest.plan = copy_plan_for(payload->bytes, traits, copy_profile(), &settings);
+    }
+    return lane->latest.plan;
 }
 
 #endif

@@ -20,8 +20,9 @@ struct message {
     struct request receive;
 };
 
-/* The last is a standard send to a receiver that many others send to at the same time. */
-enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_TO_BUSY_RECEIVER };
+/* The last two are rendezvous in which one end has many others under way, so the other end copies.
+ */
+enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_TO_BUSY_RECEIVER, SEND_FROM_BUSY_SENDER };
 
 /* May return request_already_complete. */
 struct request *p2p_start_send(const struct payload *payload, const struct route *route,

@@ -55,7 +55,8 @@ struct request *persistent_create(enum persistent_kind kind, const struct payloa
                                                .cancel = cancel,
                                                .report = receive_report,
                                                .destroy = destroy,
-                                               .is_operation = true};
+                                               .is_operation = true,
+                                               .is_plain_persistent = true};
     struct p2p_persistent persistent = {kind, payload_retain(payload), *route};
     struct request *request = request_create_persistent(
         &class, &comm_retain(route->comm)->object, memory_copy(&persistent, sizeof persistent));

@@ -5,7 +5,7 @@ enum { PATH_AUTO, PATH_DIRECT, PATH_SYSCALL, PATH_PIPELINE };
 enum { STREAMING_AUTO, STREAMING_YES, STREAMING_NO };
 
 /* The edges between sizes, each named for what a message up to it fits in. */
-enum fits { IN_SLOT, IN_EAGER_LIMIT, IN_STAGING_ROOM, ANY_SIZE };
+enum fits { IN_SLOT, IN_EAGER_LIMIT, IN_STAGING_ROOM, IN_HALF_L2, ANY_SIZE };
 
 /* A fragment is copied within the L1, and a full pipeline lies in the L2. A buffer shares the L3
  * with its twin, the rest of the program and other ranks, so a part of that is all that it gets. */
@@ -14,6 +14,9 @@ enum { COLD_FROM_L3_PART = 8, UNCACHED_FROM_L3_PART = 4 };
 /* Packing is slow enough to hide the fixed cost of smaller fragments, which start the receiver
  * sooner. */
 enum { PACKED_FRAGMENTS = 8, LEAST_PACKED_PART = 4 };
+
+/* Each fragment has a fixed cost, so a message of several gets long ones, if the L2 holds many. */
+enum { LEAST_LONG_FRAGMENTS = 4, LONG_FRAGMENTS_IN_L2 = 16 };
 
 /* One fragment to fill while the other is emptied. */
 enum { SHORT_DEPTH = 2 };
@@ -32,25 +35,30 @@ struct plan_rule {
     enum depth depth;
 };
 
-/* The first row that suits a message is taken. A receiver reads a far buffer more slowly than
- * its sender can push it, and one core cannot keep up with many senders. Many peers get little
- * each, so that memory stays bounded. When ranks take turns on the cores, a pipeline's ends are
- * seldom both running. */
+/* The first row that suits a message is taken. A receiver reads a far buffer more slowly than its
+ * sender can push it. If it reads one that is in its sender's L2, the program's next writes there
+ * must take each line back. One core cannot keep up with many others. Many peers get little each,
+ * so that memory stays bounded. When ranks take turns on the cores, a pipeline's ends are seldom
+ * both running. */
 /* clang-format off */
 static const struct plan_rule rules[] = {
-    /* traits                                            fits            protocol           with the RTS */
-    {NEEDS_CTS,                                          IN_EAGER_LIMIT, PROTOCOL_PIPELINE, EVERYTHING, FULL},
-    {0,                                                  IN_SLOT,        PROTOCOL_INLINE,   NOTHING,    FULL},
-    {0,                                                  IN_EAGER_LIMIT, PROTOCOL_EAGER,    NOTHING,    FULL},
-    {HAS_BUSY_RECEIVER | IS_CONTIGUOUS,                  ANY_SIZE,       PROTOCOL_CMA,      NOTHING,    SHORT},
-    {IS_SHARED | IS_FAR,                                 ANY_SIZE,       PROTOCOL_PIPELINE, A_FRAGMENT, FULL},
-    {IS_SHARED,                                          ANY_SIZE,       PROTOCOL_DIRECT,   NOTHING,    FULL},
-    {IS_ONE_OF_MANY | IS_OVERSUBSCRIBED | IS_CONTIGUOUS, ANY_SIZE,       PROTOCOL_CMA,      NOTHING,    SHORT},
-    {IS_ONE_OF_MANY,                                     ANY_SIZE,       PROTOCOL_PIPELINE, NOTHING,    SHORT},
-    {IS_OVERSUBSCRIBED | MAY_BE_STAGED,                  IN_STAGING_ROOM, PROTOCOL_STAGED,  NOTHING,    FULL},
-    {IS_OVERSUBSCRIBED | IS_CONTIGUOUS,                  ANY_SIZE,       PROTOCOL_CMA,      NOTHING,    FULL},
-    {IS_OVERSUBSCRIBED,                                  ANY_SIZE,       PROTOCOL_PIPELINE, NOTHING,    FULL},
-    {0,                                                  ANY_SIZE,       PROTOCOL_PIPELINE, A_FRAGMENT, FULL},
+    /* traits                                            fits             protocol           with the RTS */
+    {HAS_BUSY_RECEIVER | IS_CONTIGUOUS,                  ANY_SIZE,        PROTOCOL_CMA,      NOTHING,    SHORT},
+    {HAS_BUSY_SENDER | IS_CONTIGUOUS,                    ANY_SIZE,        PROTOCOL_CMA,      NOTHING,    SHORT},
+    {NEEDS_CTS,                                          IN_EAGER_LIMIT,  PROTOCOL_PIPELINE, EVERYTHING, FULL},
+    {0,                                                  IN_SLOT,         PROTOCOL_INLINE,   NOTHING,    FULL},
+    {0,                                                  IN_EAGER_LIMIT,  PROTOCOL_EAGER,    NOTHING,    FULL},
+    {IS_TO_SELF | IS_CONTIGUOUS,                         ANY_SIZE,        PROTOCOL_DIRECT,   NOTHING,    FULL},
+    {IS_SHARED | IS_FAR,                                 ANY_SIZE,        PROTOCOL_PIPELINE, A_FRAGMENT, FULL},
+    {IS_SHARED | IS_ONE_OF_MANY,                         ANY_SIZE,        PROTOCOL_DIRECT,   NOTHING,    FULL},
+    {IS_SHARED | IS_NEAR,                                IN_HALF_L2,      PROTOCOL_PIPELINE, A_FRAGMENT, FULL},
+    {IS_SHARED,                                          ANY_SIZE,        PROTOCOL_DIRECT,   NOTHING,    FULL},
+    {IS_ONE_OF_MANY | IS_OVERSUBSCRIBED | IS_CONTIGUOUS, ANY_SIZE,        PROTOCOL_CMA,      NOTHING,    SHORT},
+    {IS_ONE_OF_MANY,                                     ANY_SIZE,        PROTOCOL_PIPELINE, NOTHING,    SHORT},
+    {IS_OVERSUBSCRIBED | MAY_BE_STAGED,                  IN_STAGING_ROOM, PROTOCOL_STAGED,   NOTHING,    FULL},
+    {IS_OVERSUBSCRIBED | IS_CONTIGUOUS,                  ANY_SIZE,        PROTOCOL_CMA,      NOTHING,    FULL},
+    {IS_OVERSUBSCRIBED,                                  ANY_SIZE,        PROTOCOL_PIPELINE, NOTHING,    FULL},
+    {0,                                                  ANY_SIZE,        PROTOCOL_PIPELINE, A_FRAGMENT, FULL},
 };
 /* clang-format on */
 
@@ -65,7 +73,9 @@ static enum fits fits_of(int64_t bytes, const struct copy_profile *machine,
 {
     if (bytes <= chosen->eager_limit)
         return bytes <= INLINE_BYTES ? IN_SLOT : IN_EAGER_LIMIT;
-    return bytes <= copy_plan_staging_room(machine) ? IN_STAGING_ROOM : ANY_SIZE;
+    if (bytes <= copy_plan_staging_room(machine))
+        return IN_STAGING_ROOM;
+    return bytes <= machine->l2_bytes / 2 ? IN_HALF_L2 : ANY_SIZE;
 }
 
 static const struct plan_rule *rule_for(unsigned traits, enum fits fits)
@@ -123,13 +133,20 @@ static void choose_kernels(struct copy_plan *plan, int64_t bytes, unsigned trait
         plan->empty = traits & IS_NEAR || bytes < LEAST_PLANNED_BYTES ? COPY_NEAR : COPY_FAR;
 }
 
+/* A far sender's stores to a mapped buffer go to memory, whereas a pipeline ends in the receiver's
+ * L2. That is worth a second copy where far reads are prefetched. */
+static bool gains_from_mapping(int64_t bytes, unsigned traits, const struct copy_profile *machine)
+{
+    return !(traits & IS_FAR) || !machine->prefetches_far_reads || bytes > machine->l2_bytes;
+}
+
 static void obey_large_path(struct copy_plan *plan, unsigned traits, int64_t path)
 {
-    plan->may_map = path == PATH_AUTO || path == PATH_DIRECT;
     plan->may_use_cma = traits & IS_CONTIGUOUS && (path == PATH_AUTO || path == PATH_SYSCALL);
     plan->sender_uses_cma = path == PATH_SYSCALL || traits & HAS_BUSY_RECEIVER;
     if (path == PATH_AUTO)
         return;
+    plan->may_map = path == PATH_DIRECT;
     if (plan->may_use_cma || (plan->may_map && traits & IS_SHARED)) {
         plan->protocol = plan->may_use_cma ? PROTOCOL_CMA : PROTOCOL_DIRECT;
         plan->first_bytes = 0;
@@ -155,10 +172,20 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
     int64_t depth = max64(SHORT_DEPTH, min64(machine->l2_bytes / full, MOST_PIPELINE_DEPTH));
     /* What goes unasked for counts as eager, so it stays in proportion to that limit. */
     plan.first_bytes = min64(min64(first, bytes), 2 * chosen->eager_limit);
+    if (first && traits & IS_CONTIGUOUS && bytes >= (int64_t)LEAST_LONG_FRAGMENTS * LONG_FRAGMENT &&
+        machine->l2_bytes >= (int64_t)LONG_FRAGMENTS_IN_L2 * LONG_FRAGMENT) {
+        fragment = LONG_FRAGMENT;
+        depth /= 2;
+    }
     plan.fragment_bytes = fragment;
+    /* A far reader waits for the lines, however they are aligned. */
+    plan.has_whole_lines = traits & IS_CONTIGUOUS && bytes > plan.first_bytes &&
+                           rule->first != EVERYTHING && (traits & IS_NEAR || plan.is_cold);
     plan.depth = rule->depth == FULL ? depth : SHORT_DEPTH;
     plan.two_way_depth = SHORT_DEPTH;
     plan.patience = traits & IS_NEAR ? NEAR_PATIENCE : PATIENCE;
+    plan.may_map =
+        rule->protocol != PROTOCOL_PIPELINE || gains_from_mapping(bytes, traits, machine);
     obey_large_path(&plan, traits, chosen->large_path);
     if (rule->first == EVERYTHING)
         plan.first_bytes = bytes;

@@ -9,8 +9,9 @@
 #include "copy/profile.h"
 
 enum {
-    INLINE_BYTES = 40,        /* what a ring's slot has room for */
-    MOST_FRAGMENT = 32 * KIB, /* packets count their bytes in 16 bits */
+    INLINE_BYTES = 40,                              /* what a ring's slot has room for */
+    MOST_FRAGMENT = 32 * KIB,                       /* but for the long ones */
+    LONG_FRAGMENT = 2 * MOST_FRAGMENT - CACHE_LINE, /* packets count their bytes in 16 bits */
     MOST_PIPELINE_DEPTH = 32,
     MOST_STAGED = 256 * KIB,
     /* A shorter eager message needs no plan: all machines copy it with COPY_NEAR. */
@@ -36,9 +37,11 @@ enum message_trait {
     IS_FAR = 1 << 3,
     IS_OVERSUBSCRIBED = 1 << 4,
     IS_ONE_OF_MANY = 1 << 5,    /* its sender has rendezvous under way with more than MANY_PEERS */
-    NEEDS_CTS = 1 << 6,         /* it is synchronous, or over the eager budget */
+    NEEDS_CTS = 1 << 6,         /* it may not be eager, even if it is short */
     HAS_BUSY_RECEIVER = 1 << 7, /* which more than MANY_PEERS with a core each send to */
     MAY_BE_STAGED = 1 << 8,     /* its sender has not yet filled its copy_plan_staging_room */
+    IS_TO_SELF = 1 << 9,
+    HAS_BUSY_SENDER = 1 << 10, /* which sends to more than MANY_PEERS with a core each */
 };
 
 struct copy_plan {
@@ -50,7 +53,8 @@ struct copy_plan {
     uint8_t fill_lent, fill_returned, empty; /* the copy kernels: into each kind of cell, and out */
     uint8_t patience; /* microseconds for which the other end may stall; then this one takes over */
     bool is_cold : 1; /* most of the buffer has left its sender's caches */
-    bool lends_only : 1; /* it takes no returned buffers */
+    bool has_whole_lines : 1; /* in its fragments, since the first is cut short to end with one */
+    bool lends_only : 1;      /* it takes no returned buffers */
     bool may_use_cma : 1, sender_uses_cma : 1, may_map : 1;
 };
 

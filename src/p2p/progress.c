@@ -40,8 +40,16 @@ enum effort {
 struct pass {
     struct lane *lane;
     enum effort effort;
+    const struct wait *wait; /* or NULL */
     bool advanced;
 };
+
+/* Whether the caller is sure to poll again at once. */
+static inline bool goes_on(const struct wait *wait)
+{
+    return wait && wait->ends_with_request && wait->request->class->is_operation &&
+           !request_is_complete(wait->request);
+}
 
 ALWAYS_INLINE void advance_locked(void *argument)
 {
@@ -54,13 +62,17 @@ ALWAYS_INLINE void advance_locked(void *argument)
         pass->advanced |=
             poll_set_sweep(&lane->poll_set, &receive_handler, pass->effort == EFFORT_ALL);
     }
-    if (unlikely(counter_read(&lane->transfer_count)))
-        pass->advanced |= transfers_advance(lane, pass->effort == EFFORT_ALL, were_overdue);
+    if (likely(!counter_read(&lane->transfer_count)))
+        return;
+    pass->advanced |= transfers_advance(lane, pass->effort == EFFORT_ALL, were_overdue);
+    lane->transfers_left_at =
+        counter_read(&lane->transfer_count) && !goes_on(pass->wait) ? clock_now() : 0;
 }
 
-HOT static inline bool advance_lane(struct lane *lane, enum effort effort, struct thread *self)
+HOT static inline bool advance_lane(struct lane *lane, enum effort effort, struct thread *self,
+                                    const struct wait *wait)
 {
-    struct pass pass = {lane, effort, poll_set_has_news(&lane->poll_set)};
+    struct pass pass = {lane, effort, wait, poll_set_has_news(&lane->poll_set)};
     if (!pass.advanced && effort == EFFORT_POLL && !counter_read(&lane->transfer_count))
         return false;
     if (likely(biased_lock_try_fast(&lane->lock, lane->number, self))) {
@@ -74,7 +86,8 @@ HOT static inline bool advance_lane(struct lane *lane, enum effort effort, struc
     return pass.advanced;
 }
 
-static inline bool advance_lanes(int own_lane, enum effort effort, struct thread *self)
+static inline bool advance_lanes(int own_lane, enum effort effort, struct thread *self,
+                                 const struct wait *wait)
 {
     bool advanced = false;
     for (unsigned open = atomic_load_explicit(&lanes_open, memory_order_acquire); open;
@@ -82,9 +95,9 @@ static inline bool advance_lanes(int own_lane, enum effort effort, struct thread
         struct lane *lane = &lanes[__builtin_ctz(open)];
         if (lane->number == own_lane || !biased_lock_favours_another(&lane->lock, self) ||
             effort == EFFORT_ALL)
-            advanced |= advance_lane(lane, effort, self);
+            advanced |= advance_lane(lane, effort, self, wait);
         else if (effort == EFFORT_HELP)
-            advanced |= advance_lane(lane, EFFORT_POLL, self);
+            advanced |= advance_lane(lane, EFFORT_POLL, self, wait);
     }
     return advanced;
 }
@@ -177,7 +190,7 @@ static NOINLINE bool run_tasks(const struct wait *wait)
 HOT static inline bool advance_all(int own_lane, enum effort effort, struct thread *self,
                                    const struct wait *wait)
 {
-    bool advanced = advance_lanes(own_lane, effort, self);
+    bool advanced = advance_lanes(own_lane, effort, self, wait);
     if (unlikely(atomic_load_explicit(&progress_task_count, memory_order_relaxed)))
         advanced |= run_tasks(wait);
     advanced |= spin_do_duty();

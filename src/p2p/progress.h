@@ -36,6 +36,7 @@ struct wait {
     int lane;                /* the lane to poll first and most */
     /* For WAIT_REQUESTS: one request that is still active. */
     const struct request *request;
+    bool ends_with_request; /* and with nothing else */
     /* For a wait that can park (parking.h): makes whatever would end it wake this thread, or none.
      */
     void (*watch)(struct wait *wait, struct thread *sleeper);

@@ -113,8 +113,8 @@ static NOINLINE void handle_control(struct lane *lane, struct link *link,
     peer_wake(link->peer); /* it may be waiting for room in its pipeline */
 }
 
-/* Stops at the first unexpected message after a delivery: its receive is probably about to be
- * posted, and then it need not be copied twice. */
+/* Stops at the first unexpected message after a delivery or a step of a rendezvous: its receive is
+ * probably about to be posted, and then it need not be copied twice. */
 HOT static void drain(struct poll_set *set, struct inbox *inbox)
 {
     struct lane *lane = CONTAINER_OF(set, struct lane, poll_set);
@@ -123,6 +123,7 @@ HOT static void drain(struct poll_set *set, struct inbox *inbox)
     bool delivered = false;
     for (int n = 0; n < MOST_DRAINED && (packet = link_peek(link)); n++) {
         if (unlikely(!packet_is_message(packet))) {
+            delivered |= packet->kind != PACKET_JUMP;
             handle_control(lane, link, packet);
             continue;
         }

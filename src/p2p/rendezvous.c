@@ -19,22 +19,18 @@ static void count_send(struct lane *lane, struct link *link, int change)
     lane->peers_awaited += link->rendezvous_sends > 0;
 }
 
-static struct copy_plan plan_send(const struct lane *lane, struct link *link,
+static struct copy_plan plan_send(struct lane *lane, struct link *link,
                                   const struct operation *send, struct reach buffer)
 {
-    bool is_shared = buffer.shared || (buffer.address && link->peer == own_peer);
-    unsigned traits = NEEDS_CTS | (is_shared ? IS_SHARED : 0) |
+    bool is_to_self = link->peer == own_peer;
+    unsigned traits = NEEDS_CTS | (is_to_self ? IS_TO_SELF : 0) |
+                      (buffer.shared || (buffer.address && is_to_self) ? IS_SHARED : 0) |
                       (lane->peers_awaited > MANY_PEERS ? IS_ONE_OF_MANY : 0) |
-                      (send->has_busy_receiver ? HAS_BUSY_RECEIVER : 0);
-    if (lane->staged_bytes < copy_plan_staging_room(copy_profile()))
+                      (send->mode == SEND_TO_BUSY_RECEIVER ? HAS_BUSY_RECEIVER : 0) |
+                      (send->mode == SEND_FROM_BUSY_SENDER ? HAS_BUSY_SENDER : 0);
+    if (wait_is_oversubscribed && lane->staged_bytes < copy_plan_staging_room(copy_profile()))
         traits |= MAY_BE_STAGED;
-    return link_plan(link, &send->payload, traits);
-}
-
-/* Few size classes, so that sends of varying sizes use the same blocks. */
-static size_t staging_bytes(const struct payload *payload)
-{
-    return (size_t)1 << ceil_log2(payload->bytes);
+    return link_plan(lane, link, &send->payload, traits);
 }
 
 /* Returns 0 if the heap has no room. Then the pipeline serves. */
@@ -42,7 +38,7 @@ static shared_address stage(struct lane *lane, const struct link *link,
                             const struct payload *payload)
 {
     shared_address staging =
-        heap_allocate(own_job, HEAP_BUFFERS, staging_bytes(payload), link->outbox.node);
+        heap_allocate(own_job, HEAP_BUFFERS, heap_coarse_size(payload->bytes), link->outbox.node);
     if (staging) {
         payload_read(payload, 0, job_at(own_job, staging), payload->bytes);
         lane->staged_bytes += payload->bytes;
@@ -50,12 +46,11 @@ static shared_address stage(struct lane *lane, const struct link *link,
     return staging;
 }
 
-/* A cold buffer's first fragment ends with a cache line, so that the others go in whole lines. */
 static int64_t charge_first_bytes(struct link *link, const struct payload *payload,
                                   const struct copy_plan *plan)
 {
     int64_t bytes = plan->first_bytes;
-    if (plan->is_cold && !payload->type)
+    if (plan->has_whole_lines)
         bytes = max64(0, bytes - (int64_t)(((uintptr_t)payload->base + bytes) % CACHE_LINE));
     return bytes && budget_charge(link, bytes) ? bytes : 0;
 }
@@ -77,7 +72,7 @@ ALWAYS_INLINE void publish_rts(struct lane *lane, struct link *link, const struc
 }
 
 static void send_short_rts(struct lane *lane, struct link *link, struct operation *send,
-                           struct match_key envelope)
+                           struct match_key envelope, const struct copy_plan *plan)
 {
     struct rts rts;
     struct transfer *transfer = &send->transfer;
@@ -85,7 +80,7 @@ static void send_short_rts(struct lane *lane, struct link *link, struct operatio
         cursor_open_short(&lane->cursors, &lane->records, send->payload.bytes, &rts);
     transfer->bytes_done = rts.bytes;
     rts.request = request_of(send)->object.index;
-    publish_rts(lane, link, send, envelope, &rts, &copy_plan_small);
+    publish_rts(lane, link, send, envelope, &rts, plan);
     transfer->link = link;
     transfer->cursor = job_at(own_job, rts.cursor);
     transfer->ticket = rts.ticket;
@@ -102,17 +97,18 @@ static NOINLINE void send_planned_rts(struct lane *lane, struct link *link, stru
     struct reach buffer = reach_of(payload, payload->bytes);
     struct copy_plan plan = plan_send(lane, link, send, buffer);
     int64_t carried = charge_first_bytes(link, payload, &plan);
+    if (carried == payload->bytes && !hooks.rendezvous_sending) {
+        send_short_rts(lane, link, send, envelope, &plan);
+        return;
+    }
 
     struct rts rts;
     struct cursor_handle *handle =
         cursor_open(&lane->cursors, &lane->records, payload->bytes, &rts);
     struct cursor *cursor = job_at(own_job, handle->address);
     shared_address staging = plan.protocol == PROTOCOL_STAGED ? stage(lane, link, payload) : 0;
-    if (staging)
-        cursor->buffer = (struct reach){(uintptr_t)job_at(own_job, staging), staging};
-    else
-        cursor->buffer =
-            (struct reach){buffer.address, plan.protocol == PROTOCOL_DIRECT ? buffer.shared : 0};
+    cursor->buffer =
+        staging ? (struct reach){(uintptr_t)job_at(own_job, staging), staging} : buffer;
     cursor->plan = plan;
     cursor->request = request_of(send)->object.index;
     if (unlikely(hooks.rendezvous_sending))
@@ -138,7 +134,7 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
     send->stage = OPERATION_AWAITS_CTS;
     if (bytes < LEAST_PLANNED_BYTES && bytes <= settings.eager_limit && !hooks.rendezvous_sending &&
         (bytes == 0 || budget_charge(link, bytes)))
-        send_short_rts(lane, link, send, envelope);
+        send_short_rts(lane, link, send, envelope, &copy_plan_small);
     else
         send_planned_rts(lane, link, send, envelope);
 }
@@ -147,7 +143,7 @@ static void end_send(struct lane *lane, struct operation *send)
 {
     struct transfer *transfer = &send->transfer;
     if (transfer->staging) {
-        heap_free(own_job, transfer->staging, staging_bytes(&send->payload));
+        heap_free(own_job, transfer->staging, heap_coarse_size(send->payload.bytes));
         lane->staged_bytes -= send->payload.bytes;
     }
     cursor_close(&lane->cursors, transfer->own_cursor);

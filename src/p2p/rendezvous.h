@@ -4,7 +4,7 @@
  * share the work through a cursor. Each end counts the bytes that it moved or was told of, and is
  * complete when that is all of them. Everything here runs under the lane's lock.
  *
- * A *short* RTS has all of a small synchronous message. Its CTS only says that it was matched.
+ * A *short* RTS has all of its message, in one fragment. Its CTS only says that it was matched.
  *
  *     rendezvous.c   RTS, CTS and completion
  *     transfer.c     moving ranges by an end's protocol, and taking over from an absent end

@@ -93,6 +93,7 @@ HOT void request_wait(struct request *request)
         return;
     struct wait wait = wait_for_request(request);
     wait.watch = watch_request;
+    wait.ends_with_request = true;
     do
         progress_wait(&wait);
     while (request_state(request) == REQUEST_ACTIVE);
@@ -139,7 +140,12 @@ int request_finish(struct request **request, struct outcome *outcome)
 HOT int request_await(struct request *request, struct outcome *outcome)
 {
     request_wait(request);
-    return request_finish(&request, outcome);
+    if (unlikely(!request_is_plain(request)))
+        return request_finish(&request, outcome);
+    if (outcome)
+        *outcome = request->outcome;
+    request_recycle(request);
+    return MPI_SUCCESS;
 }
 
 static void set_references(struct request *request, int references)

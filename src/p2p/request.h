@@ -43,9 +43,10 @@ struct request_class {
     void (*explain)(const struct request *request, struct wait *wait);
     bool
         has_task; /* `state` begins with a task, which is in the progress loop while it is active */
-    bool is_external;  /* the program completes it, by means of its own */
-    bool is_operation; /* a single send or receive */
-    bool is_plain;     /* an operation that needs none of these functions unless it fails */
+    bool is_external;         /* the program completes it, by means of its own */
+    bool is_operation;        /* a single send or receive */
+    bool is_plain;            /* an operation that needs none of these functions unless it fails */
+    bool is_plain_persistent; /* likewise, but for `start` and `destroy` */
 };
 
 struct request {
@@ -161,6 +162,17 @@ static inline bool request_is_orphan(const struct request *request)
 static inline bool request_is_plain(const struct request *request)
 {
     return request->class->is_plain && !request->outcome.error && !request_is_orphan(request);
+}
+
+/* For a complete request that is persistent and has nothing to report but its outcome: does what
+ * request_finish would. Otherwise returns false. */
+static inline bool request_finish_if_plain_persistent(struct request *request)
+{
+    if (!request->class->is_plain_persistent || request->outcome.error ||
+        request_is_orphan(request))
+        return false;
+    atomic_store_explicit(&request->state_now, REQUEST_INACTIVE, memory_order_relaxed);
+    return true;
 }
 
 /* Gives up the caller's reference, whether or not the request is still active. */

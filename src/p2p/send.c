@@ -32,7 +32,7 @@ static void send_within_budget(void *argument)
 
 static inline bool may_be_eager(const struct payload *payload, enum send_mode mode)
 {
-    return mode != SEND_SYNCHRONOUS && payload->bytes <= settings.eager_limit;
+    return mode == SEND_STANDARD && payload->bytes <= settings.eager_limit;
 }
 
 /* True if that was the whole send. */
@@ -72,7 +72,7 @@ static NOINLINE void start_rendezvous(struct request *request, const struct payl
 {
     operation_begin(&request->operation, payload, route, true);
     request->operation.is_over_budget = may_be_eager(payload, mode);
-    request->operation.has_busy_receiver = mode == SEND_TO_BUSY_RECEIVER;
+    request->operation.mode = mode;
     struct sending sending = {payload, route, .operation = &request->operation};
     lane_run(lane_of(route->comm), send_rts, &sending);
 }

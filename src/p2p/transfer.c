@@ -1,7 +1,7 @@
 /* How one end of a rendezvous moves bytes: see rendezvous.h.
  *
  * The pipeline is usually fastest but needs both ends inside MPI. An end that finds the other
- * stalled *takes over* with CMA. */
+ * stalled *takes over*: with CMA, unless it has the other's buffer mapped. */
 #include "base/clock.h"
 #include "copy/cma.h"
 #include "p2p/rendezvous.h"
@@ -40,8 +40,8 @@ void transfer_connect(struct operation *operation, struct reach remote, bool rec
                     (remote.address && plan->protocol == PROTOCOL_STAGED && !operation->is_send);
     transfer->remote_mapping = can_copy && plan->may_map ? map_remote(peer, remote) : NULL;
     transfer->may_take_over =
-        are_contiguous && !transfer->remote_mapping && plan->may_use_cma && cma_works(peer);
-    if (transfer->remote_mapping)
+        are_contiguous && (transfer->remote_mapping || (plan->may_use_cma && cma_works(peer)));
+    if (transfer->remote_mapping && (operation->is_send || plan->protocol != PROTOCOL_PIPELINE))
         transfer->protocol = PROTOCOL_DIRECT;
     else if (transfer->may_take_over && plan->protocol == PROTOCOL_CMA &&
              (!operation->is_send || plan->sender_uses_cma))
@@ -120,10 +120,17 @@ static int64_t move_range(struct lane *lane, struct operation *operation, enum p
     return range.bytes;
 }
 
+/* The first look comes right after the latest news, and the next news may be waiting. So it does
+ * not stop for the clock. */
 static bool has_stalled(struct transfer *transfer)
 {
+    enum { LOOKED_ONCE = 1 };
+    if (!transfer->stalled_since) {
+        transfer->stalled_since = LOOKED_ONCE;
+        return false;
+    }
     int64_t now = clock_now();
-    if (!transfer->stalled_since)
+    if (transfer->stalled_since == LOOKED_ONCE)
         transfer->stalled_since = now;
     return now - transfer->stalled_since > (int64_t)transfer->plan.patience * MICROSECOND;
 }
@@ -131,14 +138,15 @@ static bool has_stalled(struct transfer *transfer)
 /* The protocol by which this end can move a range right now, if any. */
 static enum protocol protocol_now(struct transfer *transfer, bool is_overdue)
 {
+    enum protocol alone = transfer->remote_mapping ? PROTOCOL_DIRECT : PROTOCOL_CMA;
     if (is_overdue && transfer->may_take_over)
-        return PROTOCOL_CMA;
+        return alone;
     if (transfer->protocol == PROTOCOL_PIPELINE ? pipeline_room(transfer->link, &transfer->plan) > 0
                                                 : transfer->protocol != PROTOCOL_NONE) {
         transfer->stalled_since = 0;
         return transfer->protocol;
     }
-    return transfer->may_take_over && has_stalled(transfer) ? PROTOCOL_CMA : PROTOCOL_NONE;
+    return transfer->may_take_over && has_stalled(transfer) ? alone : PROTOCOL_NONE;
 }
 
 static int64_t bytes_to_take(const struct transfer *transfer, enum protocol protocol)
@@ -220,6 +228,5 @@ bool transfers_advance(struct lane *lane, bool all, bool were_overdue)
         moved |= transfer_advance(lane, CONTAINER_OF(first, struct operation, transfer.active),
                                   are_overdue);
     }
-    lane->transfers_left_at = counter_read(&lane->transfer_count) ? clock_now() : 0;
     return moved;
 }

@@ -22,7 +22,7 @@ static const struct kind {
     {"packed, near", IS_NEAR},
     {"MPI_Alloc_mem, near", IS_CONTIGUOUS | IS_SHARED | IS_NEAR},
     {"to many peers, near", IS_CONTIGUOUS | IS_ONE_OF_MANY | IS_NEAR},
-    {"of a gather among many", IS_CONTIGUOUS | HAS_BUSY_RECEIVER},
+    {"of a busy root", IS_CONTIGUOUS | HAS_BUSY_RECEIVER},
     {"oversubscribed", IS_CONTIGUOUS | IS_OVERSUBSCRIBED | MAY_BE_STAGED},
 };
 
@@ -38,7 +38,8 @@ static struct row row_for(int64_t bytes, unsigned traits)
     struct row row;
     char fragments[24] = "";
     if (plan.protocol == PROTOCOL_PIPELINE)
-        snprintf(fragments, sizeof fragments, "%d x %d KiB", plan.depth, plan.fragment_bytes / KIB);
+        snprintf(fragments, sizeof fragments, "%d x %d KiB", plan.depth,
+                 (plan.fragment_bytes + KIB / 2) / KIB);
     if (plan.protocol == PROTOCOL_INLINE || plan.protocol == PROTOCOL_CMA)
         snprintf(row.text, sizeof row.text, "%s", protocols[plan.protocol]);
     else

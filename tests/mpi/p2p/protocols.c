@@ -129,20 +129,65 @@ static void test_staging(void)
     CHECK(moved.direct > 0 && moved.cma > 0);
 }
 
+/* Larger than any L2. */
 static void test_shared_buffers(void)
 {
+    enum { BYTES = 8 * LARGE };
     char *shared;
-    MPI_Alloc_mem(LARGE, MPI_INFO_NULL, &shared);
-    struct moved moved = pass(shared, LARGE, 1);
+    MPI_Alloc_mem(BYTES, MPI_INFO_NULL, &shared);
+    struct moved moved = pass(shared, BYTES, 1);
     if (setting_is("HEARTH_LARGE_PATH", "pipeline"))
-        CHECK_EQUAL(moved.pipeline, LARGE);
+        CHECK_EQUAL(moved.pipeline, BYTES);
     else if (setting_is("HEARTH_LARGE_PATH", "syscall"))
-        CHECK_EQUAL(moved.cma, LARGE);
+        CHECK_EQUAL(moved.cma, BYTES);
     else if (setting_is("HEARTH_DISTANCE", "far"))
-        CHECK(moved.pipeline > 0 && moved.direct >= LARGE - MOST_FRAGMENT);
+        CHECK(moved.pipeline > 0 && moved.direct >= BYTES - MOST_FRAGMENT);
     else
-        CHECK_EQUAL(moved.direct, LARGE);
+        CHECK_EQUAL(moved.direct, BYTES);
     MPI_Free_mem(shared);
+}
+
+/* A near receiver leaves a short shared buffer to its sender, unless that stays away. */
+static void test_short_shared_send_buffer(void)
+{
+    enum { BYTES = 60000 };
+    char *shared;
+    MPI_Alloc_mem(BYTES, MPI_INFO_NULL, &shared);
+    char *data = world_rank == 0 ? shared : private_data;
+    if (world_rank == 0)
+        pattern_fill(data, BYTES, 1);
+    struct moved before = read_counters();
+    transfer_while_absent(data, BYTES, 0, "fetched");
+    struct moved moved = moved_since(before);
+    CHECK(pattern_holds(data, BYTES, 1));
+    CHECK(moved.pipeline > 0 && moved.direct > 0 && moved.pipeline + moved.direct == BYTES);
+    MPI_Free_mem(shared);
+}
+
+/* The receiver finds the last fragment of one message and the next message side by side. It leaves
+ * that in the ring, from where it takes one copy instead of two, unless a sweep happens to be due.
+ */
+static void test_next_message_stays_in_its_ring(void)
+{
+    enum { BYTES = 40000, ROUNDS = 6 };
+    int64_t taken_out = 0;
+    for (char sent[] = "sent 0"; sent[5] < '0' + ROUNDS; sent[5]++) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (world_rank == 0) {
+            MPI_Send(private_data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+            MPI_Send(private_data, EAGER_LIMIT, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+            raise_flag(sent);
+            continue;
+        }
+        MPI_Request request;
+        MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Irecv(private_data, BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+        await_flag(sent);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        taken_out += counter("unexpected_queue_depth");
+        MPI_Recv(private_data, EAGER_LIMIT, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    CHECK(taken_out < ROUNDS);
 }
 
 static void test_strided_message(void)
@@ -187,6 +232,11 @@ int main(void)
     if (setting_is("HEARTH_CROWDED", "yes"))
         test_staging();
     test_shared_buffers();
+    if (setting_is("HEARTH_CROWDED", "no") && !getenv("HEARTH_LARGE_PATH")) {
+        if (setting_is("HEARTH_DISTANCE", "near"))
+            test_short_shared_send_buffer();
+        test_next_message_stays_in_its_ring();
+    }
     test_strided_message();
     if (may_use_cma()) {
         test_take_over(0, "received");

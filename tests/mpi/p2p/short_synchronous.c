@@ -6,7 +6,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { LONGEST = 4095, KEPT = 1, CANCELLED = 2 };
+enum { LONGEST = 16384, KEPT = 1, CANCELLED = 2 };
 enum receipt { PLAIN, PROBED, STRIDED, TRUNCATED, RECEIPTS };
 
 static char data[2 * LONGEST + 1];
@@ -69,7 +69,7 @@ static void receive_one(int bytes, int seed, enum receipt receipt)
 
 int main(void)
 {
-    static const int sizes[] = {0, 1, 8, 9, 40, 41, 1000, LONGEST};
+    static const int sizes[] = {0, 1, 8, 9, 40, 41, 1000, 4095, 4096, LONGEST};
     test_start();
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     for (int round = 0; round < RECEIPTS * (int)LENGTH_OF(sizes); round++)

@@ -39,7 +39,13 @@ UNIT_TEST(gives_each_kind_of_message_its_protocol)
         {20000, PACKED, PROTOCOL_PIPELINE, 8192, 8192, 16},
         {128 * KIB, PACKED, PROTOCOL_PIPELINE, 16384, 16384, 16},
         {MIB, PACKED, PROTOCOL_PIPELINE, 32768, 32768, 16},
-        {MIB, SHARED | IS_NEAR, PROTOCOL_DIRECT, 0, 32768, 16},
+        {256 * KIB, SHARED | IS_NEAR, PROTOCOL_PIPELINE, 32768, 32768, 16},
+        {257 * KIB, SHARED | IS_NEAR, PROTOCOL_DIRECT, 0, 32768, 16},
+        {30000, SHARED | IS_NEAR | IS_ONE_OF_MANY, PROTOCOL_DIRECT, 0, 32768, 16},
+        {30000, SHARED | IS_NEAR | IS_TO_SELF, PROTOCOL_DIRECT, 0, 32768, 16},
+        {30000, SHARED | IS_OVERSUBSCRIBED, PROTOCOL_DIRECT, 0, 32768, 16},
+        {MIB, SHARED | IS_FAR, PROTOCOL_PIPELINE, 32768, 32768, 16},
+        {5000, PLAIN | NEEDS_CTS | HAS_BUSY_SENDER, PROTOCOL_CMA, 0, 32768, 2},
         {MIB, PLAIN | IS_ONE_OF_MANY, PROTOCOL_PIPELINE, 0, 32768, 2},
         {30000, PLAIN | HAS_BUSY_RECEIVER, PROTOCOL_CMA, 0, 32768, 2},
         {MIB, PACKED | HAS_BUSY_RECEIVER, PROTOCOL_PIPELINE, 32768, 32768, 16},
@@ -91,9 +97,31 @@ UNIT_TEST(takes_its_edges_from_the_caches)
     assert_int_equal(plan.depth, 8);
     assert_int_equal(plan.empty, COPY_NONTEMPORAL);
     plan = copy_plan_for(6 * MIB, PLAIN, &ice_lake, &settings);
+    assert_int_equal(plan.first_bytes, 32 * KIB);
+    assert_int_equal(plan.fragment_bytes, 64 * KIB - 64);
+    assert_int_equal(plan.depth, 16);
+    assert_false(plan.is_cold);
+    plan = copy_plan_for(200 * KIB, PLAIN, &ice_lake, &settings);
     assert_int_equal(plan.fragment_bytes, 32 * KIB);
     assert_int_equal(plan.depth, MOST_PIPELINE_DEPTH);
-    assert_false(plan.is_cold);
+}
+
+UNIT_TEST(cuts_fragments_at_lines_unless_a_far_cache_is_what_takes_the_time)
+{
+    assert_true(copy_plan_for(MIB, PLAIN | IS_NEAR, &zen_3, &settings).has_whole_lines);
+    assert_true(copy_plan_for(4 * MIB, PLAIN | IS_FAR, &zen_3, &settings).has_whole_lines);
+    assert_false(copy_plan_for(MIB, PLAIN | IS_FAR, &zen_3, &settings).has_whole_lines);
+    assert_false(copy_plan_for(MIB, PACKED | IS_NEAR, &zen_3, &settings).has_whole_lines);
+    assert_false(copy_plan_for(30000, PLAIN | IS_NEAR, &zen_3, &settings).has_whole_lines);
+}
+
+UNIT_TEST(pipes_to_a_far_shared_buffer_only_where_far_reads_are_prefetched)
+{
+    const struct copy_profile zen_5 = {48 * KIB, MIB, 32 * MIB, .prefetches_far_reads = true};
+    assert_false(copy_plan_for(MIB, SHARED | IS_FAR, &zen_5, &settings).may_map);
+    assert_true(copy_plan_for(MIB + 1, SHARED | IS_FAR, &zen_5, &settings).may_map);
+    assert_true(copy_plan_for(MIB, SHARED | IS_NEAR, &zen_5, &settings).may_map);
+    assert_true(copy_plan_for(256 * KIB, SHARED | IS_FAR, &zen_3, &settings).may_map);
 }
 
 UNIT_TEST(obeys_the_settings)
@@ -136,6 +164,8 @@ int main(void)
         cmocka_unit_test(gives_each_kind_of_message_its_protocol),
         cmocka_unit_test(gives_each_distance_and_size_its_kernels),
         cmocka_unit_test(takes_its_edges_from_the_caches),
+        cmocka_unit_test(cuts_fragments_at_lines_unless_a_far_cache_is_what_takes_the_time),
+        cmocka_unit_test(pipes_to_a_far_shared_buffer_only_where_far_reads_are_prefetched),
         cmocka_unit_test(obeys_the_settings),
         cmocka_unit_test(distance_follows_from_places_that_can_be_trusted),
     };
