@@ -132,10 +132,10 @@ bool flat_gather(struct coll_run *run)
  * so does what its first source did. */
 bool flat_gather_by_size(struct coll_run *run)
 {
-    enum { LONGEST_AMONG_FEW = 256 * KIB, LONGEST_AMONG_MANY = 16 * KIB };
+    enum { LONGEST_AMONG_FEW = 256 * KIB };
     const struct slots *slots = run->slots;
     bool is_long =
-        run->call->bytes > (slots->size > MANY_PEERS ? LONGEST_AMONG_MANY : LONGEST_AMONG_FEW);
+        run->call->bytes > (slots->size > MANY_PEERS ? BUSY_ROOT_SHORT_BYTES : LONGEST_AMONG_FEW);
     if (run->call->in_place && slots->rank == run->call->root && slots->size > 1) {
         const struct flag_line *flag = slots_look_at(run, sources_order(run)[0]);
         if (!flag)

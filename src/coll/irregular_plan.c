@@ -7,10 +7,16 @@
 
 /* Longer blocks gain from a message's pipeline, if both ends have a core. In an exchange they also
  * gain from its returned buffers, the sooner the fewer partners a rank has to keep up with. */
-enum { LONGEST_BLOCK = 32 * KIB, LONGEST_IF_OVERSUBSCRIBED = 128 * KIB, LONGEST_PER_PARTNER = 512 };
+enum {
+    LONGEST_BLOCK = 32 * KIB,
+    LONGEST_IF_OVERSUBSCRIBED = 128 * KIB,
+    LONGEST_PER_PARTNER = 512,
+    LONGEST_TO_NEIGHBOUR = 2048
+};
 
-/* Many senders that share the root's L3 had better all write its buffer by CMA. */
-enum { LONGEST_TO_BUSY_ROOT = 16 * KIB };
+/* A busy root copies this much of a gather in the time that it takes to arrange a copy by CMA. That
+ * takes longer among many domains. */
+enum { LONGEST_TO_BUSY_ROOT = 7 * KIB, LONGEST_TO_FAR_BUSY_ROOT = 12 * KIB, FEW_DOMAINS = 2 };
 
 /* Where every rank stages a payload, and keeps the room for its next call; and where a root copies
  * alone what the receivers of messages would help to copy. */
@@ -24,15 +30,32 @@ static bool is_worth_prefetching(const struct coll_run *run, int64_t bytes)
            bytes * run->slots->size <= copy_profile()->l3_bytes / 2;
 }
 
+/* 0 if no block would go by CMA. A root in a scatter asks about one rank for all. */
+static int64_t longest_beside_busy_root(const struct coll_run *run)
+{
+    const struct collective *call = run->call;
+    bool gathers = collective_is_all_to_one(call), is_root = call->comm->rank == call->root;
+    const struct blocks *blocks = gathers == is_root ? &call->receive : &call->send;
+    int64_t longest = !gathers                                           ? BUSY_ROOT_SHORT_BYTES
+                      : run->slots->hierarchy.domain_count > FEW_DOMAINS ? LONGEST_TO_FAR_BUSY_ROOT
+                                                                         : LONGEST_TO_BUSY_ROOT;
+    return blocks_longest(blocks) > longest && !block_at(blocks, 0).type &&
+                   cma_works(call->comm->peers[is_root ? !call->root : call->root])
+               ? longest
+               : 0;
+}
+
 /* In an alltoallv it is the same on all ranks. Neighbours stay within a step, since staging would
  * make them wait for ranks that are not their neighbours. */
 static int64_t longest_block(const struct coll_run *run)
 {
     const struct collective *call = run->call;
     const struct slots *slots = run->slots;
-    if (collective_has_busy_root(call) && !slots->hierarchy.is_spread && !call->send.first.type &&
-        call->send.first.bytes > LONGEST_TO_BUSY_ROOT && cma_works(call->comm->peers[call->root]))
-        return LONGEST_TO_BUSY_ROOT;
+    if (collective_has_busy_root(call)) {
+        int64_t longest = longest_beside_busy_root(run);
+        if (longest)
+            return longest;
+    }
     if (collective_is_all_to_one(call) && is_worth_prefetching(run, call->send.first.bytes))
         return call->send.first.bytes;
     int64_t partners =
@@ -49,7 +72,8 @@ static int64_t longest_block(const struct coll_run *run)
     else if (slots->oversubscribed)
         worthwhile = LONGEST_IF_OVERSUBSCRIBED;
     else if (is_exchange(call))
-        worthwhile = min64(worthwhile, partners * LONGEST_PER_PARTNER);
+        worthwhile = min64(is_among_neighbours(call) ? LONGEST_TO_NEIGHBOUR : worthwhile,
+                           partners * LONGEST_PER_PARTNER);
     return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));
 }
 

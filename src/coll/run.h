@@ -143,11 +143,16 @@ static inline void run_fail(struct coll_run *run, int error, int rank)
 /* Describes the run's error to this thread, and returns it. */
 COLD int run_explain(const struct coll_run *run);
 
-/* A gather among many ranks that have a core each. */
+/* A gather or scatter among many ranks that have a core each. */
 static inline bool collective_has_busy_root(const struct collective *call)
 {
-    return collective_is_all_to_one(call) && call->comm->size > MANY_PEERS &&
-           !wait_is_oversubscribed;
+    bool scatters = call->kind == COLL_SCATTER || call->kind == COLL_SCATTERV;
+    return !wait_is_oversubscribed &&
+           (scatters ? call->comm->peer_count > MANY_PEERS
+                     : collective_is_all_to_one(call) && call->comm->size > MANY_PEERS);
 }
+
+/* The other ranks then copy long blocks by CMA, all at once. Up to this size that never pays. */
+enum { BUSY_ROOT_SHORT_BYTES = 4 * KIB };
 
 #endif

@@ -88,6 +88,15 @@ char *schedule_scratch(struct coll_run *run, int64_t bytes)
     return (char *)scratch->memory;
 }
 
+/* On slots, the call has chosen which blocks go by message. */
+static enum send_mode send_mode_of(const struct coll_run *run, const struct action *action)
+{
+    if (!collective_has_busy_root(run->call) || action->data.type ||
+        action->data.bytes <= (run->slots ? BUSY_ROOT_SHORT_BYTES : settings.eager_limit))
+        return SEND_STANDARD;
+    return collective_is_all_to_one(run->call) ? SEND_TO_BUSY_RECEIVER : SEND_FROM_BUSY_SENDER;
+}
+
 static void begin_action(struct coll_run *run, struct action *action)
 {
     int tag = action->comm == run->comm ? run->tag : run->tag | TAG_OWN_SIDE;
@@ -97,9 +106,7 @@ static void begin_action(struct coll_run *run, struct action *action)
     switch (action->kind) {
     case ACTION_SEND:
     case ACTION_RELAY:
-        action->request = p2p_start_send(&action->data, &route,
-                                         collective_has_busy_root(run->call) ? SEND_TO_BUSY_RECEIVER
-                                                                             : SEND_STANDARD);
+        action->request = p2p_start_send(&action->data, &route, send_mode_of(run, action));
         break;
     case ACTION_RECEIVE:
         action->request = p2p_start_receive(&action->data, &route);

@@ -203,6 +203,31 @@ static void plan_messages(struct coll_run *run, enum family family)
         logarithmic_plan(run);
 }
 
+static inline bool is_chosen_for(const struct rule *rule, struct coll_run run, int64_t bytes)
+{
+    struct collective call = *run.call;
+    call.bytes = bytes;
+    run.call = &call;
+    return choose_rule(&run) == rule;
+}
+
+/* The rule serves all sizes that are too large for the rules before it. A trace names each size. */
+static struct choice choice_of(const struct coll_run *run, const struct rule *rule, int64_t element)
+{
+    int64_t bytes = run->call->bytes;
+    if (unlikely(settings.coll_algorithm || settings.coll_trace))
+        return (struct choice){bytes, bytes, element, rule->on_slots};
+    struct choice choice = {0, rule->most_bytes == ANY ? INT64_MAX : rule->most_bytes, element,
+                            rule->on_slots};
+    for (const struct rule *earlier = rules; earlier < rule; earlier++)
+        if (earlier->kinds & 1 << run->call->kind && earlier->most_bytes != ANY &&
+            earlier->most_bytes < bytes)
+            choice.least_bytes = max64(choice.least_bytes, earlier->most_bytes + 1);
+    assert(is_chosen_for(rule, *run, choice.least_bytes) &&
+           is_chosen_for(rule, *run, choice.most_bytes));
+    return choice;
+}
+
 algorithm *select_algorithm(struct coll_run *run)
 {
     const struct collective *call = run->call;
@@ -215,7 +240,7 @@ algorithm *select_algorithm(struct coll_run *run)
     if (unlikely(settings.coll_trace))
         trace_choice(run, rule);
     if (rule->on_slots) {
-        run->slots->choices[call->kind] = (struct choice){call->bytes, element, rule->on_slots};
+        run->slots->choices[call->kind] = choice_of(run, rule, element);
         return rule->on_slots;
     }
     plan_messages(run, rule->family);

@@ -14,7 +14,9 @@ ALWAYS_INLINE algorithm *select_as_before(const struct slots *slots, const struc
                                           int64_t element)
 {
     const struct choice *latest = &slots->choices[call->kind];
-    return latest->bytes == call->bytes && latest->element == element ? latest->on_slots : NULL;
+    bool is_alike = call->bytes >= latest->least_bytes && call->bytes <= latest->most_bytes &&
+                    latest->element == element;
+    return is_alike ? latest->on_slots : NULL;
 }
 
 enum slots_benefit { SLOTS_USELESS, SLOTS_PAY_IN_TIME, SLOTS_PAY_AT_ONCE };

@@ -25,9 +25,9 @@
 #include "p2p/progress.h"
 #include "wait/spin.h"
 
-/* The algorithm that was selected for a call of this size. */
+/* The algorithm that was selected for calls of these sizes. */
 struct choice {
-    int64_t bytes, element;
+    int64_t least_bytes, most_bytes, element;
     algorithm *on_slots;
 };
 

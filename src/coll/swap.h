@@ -65,9 +65,10 @@ static inline void swap_spin_on_other(struct coll_run *run, int64_t bytes)
         return;
     const char *buffer = swap_buffer(slots, 1 - slots->rank, slots->rank);
     const struct flag_line *flag = slots_flag_of(slots, 1 - slots->rank);
-    while (!flag_is_of(flag, slots->step) && spin_again(&run->spins))
+    do
         for (int64_t at = 0; at < bytes; at += CACHE_LINE)
             __builtin_prefetch(buffer + at);
+    while (!flag_is_of(flag, slots->step) && spin_again(&run->spins));
 }
 
 /* For a member that has seen all flags of the step, and emptied its pair buffers. */

@@ -175,8 +175,14 @@ static void test_late_root(void)
     }
 }
 
-/* Ranks in several domains, as under placed_moves.sh, keep even long blocks on slots. Many in one
- * domain write the root's buffer by CMA. */
+static bool root_is_busy(void)
+{
+    return world_size > 8 && setting_is("HEARTH_CROWDED", "no") && !getenv("HEARTH_CROSS_COPY") &&
+           kernel_allows_cma();
+}
+
+/* Many ranks write the root's buffer by CMA. Without that, those in several domains, as under
+ * placed_moves.sh, keep even long blocks on slots. */
 static void test_long_gathers(void)
 {
     enum { GATHERED = 70000 };
@@ -196,13 +202,38 @@ static void test_long_gathers(void)
             MPI_Gather(block, count, MPI_INT, all, count, MPI_INT, root, WORLD);
         else
             MPI_Gatherv(block, count, MPI_INT, all, counts, starts, MPI_INT, root, WORLD);
-        if (number == 0 && getenv("HWLOC_SYNTHETIC"))
-            CHECK_EQUAL(message_bytes(), before);
-        if (world_size > 8 && setting_is("HEARTH_CROWDED", "no") && kernel_allows_cma())
-            CHECK_EQUAL(counter("pipeline_bytes"), piped);
+        int64_t by_message = message_bytes() - before;
+        piped = counter("pipeline_bytes") - piped;
+        MPI_Allreduce(MPI_IN_PLACE, &by_message, 1, MPI_INT64_T, MPI_SUM, WORLD);
+        if (root_is_busy())
+            CHECK(piped == 0 && by_message == (world_size - 1) * (int64_t)sizeof(int) * count);
+        else if (number == 0 && getenv("HWLOC_SYNTHETIC"))
+            CHECK_EQUAL(by_message, 0);
         for (int k = 0; world_rank == root && k < world_size * count; k++)
             CHECK_EQUAL(all[k], seed(k / count, root, k % count));
     }
+}
+
+/* Many ranks read the root's buffer by CMA, even below the eager limit, unless theirs has gaps. */
+static void test_long_scatters(void)
+{
+    static int block[2 * MEDIUM], all[MOST_RANKS * MEDIUM];
+    MPI_Datatype spaced;
+    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+    MPI_Type_commit(&spaced);
+    for (int step = 1; step <= 2; step++) {
+        int root = step % world_size;
+        for (int k = 0; k < world_size * MEDIUM; k++)
+            all[k] = seed(root, k / MEDIUM, k % MEDIUM);
+        int64_t by_cma = counter("syscall_bytes");
+        MPI_Scatter(all, MEDIUM, MPI_INT, block, MEDIUM, step == 1 ? MPI_INT : spaced, root, WORLD);
+        by_cma = counter("syscall_bytes") - by_cma;
+        if (root_is_busy())
+            CHECK_EQUAL(by_cma, step == 1 && world_rank != root ? sizeof(int) * MEDIUM : 0);
+        for (int k = 0; k < MEDIUM; k++)
+            CHECK_EQUAL(block[step * k], seed(root, world_rank, k));
+    }
+    MPI_Type_free(&spaced);
 }
 
 /* Every rank has two edges to the next, two to itself and, if `edges` is 5, one to the rank before.
@@ -272,6 +303,7 @@ int main(void)
     test_persistent();
     test_late_root();
     test_long_gathers();
+    test_long_scatters();
     test_neighbours_with_spare_room(4);
     test_neighbours_with_spare_room(5);
     test_unmatched_counts();

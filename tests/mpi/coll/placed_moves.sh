@@ -5,6 +5,7 @@ check_placements moves tree
 check_placements moves flat
 check neighbours flat 17 core
 check irregular auto 17 core
+HEARTH_CROSS_COPY=off check irregular auto 17 core
 check moves auto 17 package
 check series auto 17 package
 check series auto 18 core
