@@ -228,8 +228,10 @@ static void test_long_scatters(void)
         int64_t by_cma = counter("syscall_bytes");
         MPI_Scatter(all, MEDIUM, MPI_INT, block, MEDIUM, step == 1 ? MPI_INT : spaced, root, WORLD);
         by_cma = counter("syscall_bytes") - by_cma;
+        /* The root takes over from a rank that is not running. */
+        MPI_Allreduce(MPI_IN_PLACE, &by_cma, 1, MPI_INT64_T, MPI_SUM, WORLD);
         if (root_is_busy())
-            CHECK_EQUAL(by_cma, step == 1 && world_rank != root ? sizeof(int) * MEDIUM : 0);
+            CHECK_EQUAL(by_cma, step == 1 ? sizeof(int) * MEDIUM * (world_size - 1) : 0);
         for (int k = 0; k < MEDIUM; k++)
             CHECK_EQUAL(block[step * k], seed(root, world_rank, k));
     }
