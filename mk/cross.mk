@@ -5,7 +5,7 @@ AARCH64_LIBS := $(AARCH64_ROOT)/usr/lib/aarch64-linux-gnu
 AARCH64_QEMU := qemu-aarch64 -L $(AARCH64_ROOT)
 
 $(AARCH64_ROOT)/complete:
-	@tools/unpack-sysroot $(@D) arm64 libc6-dev $(filter lib%-dev valgrind,$(APT_PACKAGES)) && touch $@
+	@tools/unpack-sysroot $(@D) arm64 libc6-dev libstdc++6 $(filter lib%-dev valgrind,$(APT_PACKAGES)) && touch $@
 
 .PHONY: aarch64-tools test-aarch64
 aarch64-tools:
