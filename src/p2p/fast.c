@@ -81,17 +81,7 @@ static NOINLINE bool receive_from_queue(struct lane *lane, void *data, int64_t r
                                         const struct route *route, struct outcome *outcome)
 {
     struct unexpected_entry *found = match_find_unexpected(&lane->unexpected, route_pattern(route));
-    if (!found)
-        return false;
-    struct unexpected_message *message = CONTAINER_OF(found, struct unexpected_message, unexpected);
-    if (message->kind != PACKET_EAGER || message->carried > room)
-        return false;
-    if (outcome)
-        *outcome = (struct outcome){.source = found->entry.key.source,
-                                    .tag = found->entry.key.tag,
-                                    .bytes = message->carried};
-    unexpected_receive(lane, message, data);
-    return true;
+    return found && unexpected_try_receive(lane, found, data, room, outcome);
 }
 
 HOT bool fast_receive(void *data, int64_t room, const struct route *route, struct outcome *outcome)

@@ -13,24 +13,9 @@ enum { MOST_DRAINED = 1024 };
 const struct request_class receive_class = {
     .cancel = receive_cancel, .report = receive_report, .is_operation = true, .is_plain = true};
 
-/* Whether an eager message goes whole into contiguous bytes, so that a copy is all that it takes.
+/* What a match begins with, unless a copy is all that it takes. `rts` is NULL for an eager message.
+ * Returns how many of the carried bytes the caller is to copy: data beyond the buffer is dropped.
  */
-static inline bool takes_just_a_copy(const struct operation *receive, int kind, int64_t bytes)
-{
-    return likely(kind == PACKET_EAGER && !receive->payload.type &&
-                  bytes <= receive->payload.bytes);
-}
-
-static inline void complete_after_copy(struct operation *receive, struct match_key envelope,
-                                       int64_t bytes)
-{
-    request_of(receive)->outcome =
-        (struct outcome){.source = envelope.source, .tag = envelope.tag, .bytes = bytes};
-    request_complete(request_of(receive));
-}
-
-/* What any other match begins with. `rts` is NULL for an eager message. Returns how many of the
- * carried bytes the caller is to copy: data beyond the buffer is dropped. */
 ALWAYS_INLINE int64_t begin_match(struct lane *lane, struct link *link, struct operation *receive,
                                   struct match_key envelope, const struct rts *rts, int64_t carried)
 {
@@ -50,7 +35,7 @@ ALWAYS_INLINE int64_t begin_match(struct lane *lane, struct link *link, struct o
         return kept;
     }
     if (rts)
-        rendezvous_answer_short(lane, link, receive, rts);
+        rendezvous_answer_short(lane, link, envelope, rts);
     if (unlikely(hooks.eager_matched))
         hooks.eager_matched(receive);
     return kept;
@@ -92,13 +77,16 @@ ALWAYS_INLINE void deliver(struct lane *lane, struct link *link, const struct pa
 {
     struct match_key envelope = packet->envelope;
     int64_t bytes = packet->carried;
-    if (!takes_just_a_copy(receive, packet->kind, bytes)) {
+    if (unlikely(packet->kind != PACKET_EAGER || receive->payload.type ||
+                 bytes > receive->payload.bytes)) {
         deliver_any(lane, link, packet, receive);
         return;
     }
     match_remove(&lane->posted, &receive->posted.entry);
     eager_receive(lane, link, packet, receive->payload.base, bytes);
-    complete_after_copy(receive, envelope, bytes);
+    request_of(receive)->outcome =
+        (struct outcome){.source = envelope.source, .tag = envelope.tag, .bytes = bytes};
+    request_complete(request_of(receive));
 }
 
 static NOINLINE void handle_control(struct lane *lane, struct link *link,
@@ -177,19 +165,15 @@ ALWAYS_INLINE void match_or_post(struct lane *lane, struct operation *receive,
                                  struct match_key pattern)
 {
     struct unexpected_entry *found = match_find_unexpected(&lane->unexpected, pattern);
-    if (!found) {
+    const struct payload *payload = &receive->payload;
+    if (!found)
         post(lane, receive, pattern);
-        return;
-    }
-    struct unexpected_message *message = CONTAINER_OF(found, struct unexpected_message, unexpected);
-    if (!takes_just_a_copy(receive, message->kind, message->carried)) {
+    else if (likely(!payload->type) &&
+             unexpected_try_receive(lane, found, payload->base, payload->bytes,
+                                    &request_of(receive)->outcome))
+        request_complete(request_of(receive));
+    else
         match_any_or_post(lane, receive, pattern);
-        return;
-    }
-    struct match_key envelope = found->entry.key;
-    int64_t bytes = message->carried;
-    unexpected_receive(lane, message, receive->payload.base);
-    complete_after_copy(receive, envelope, bytes);
 }
 
 HOT struct request *fast_finish_matching(struct request *request, struct match_key pattern)

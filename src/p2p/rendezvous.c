@@ -244,16 +244,15 @@ void rendezvous_send_cts(struct lane *lane, struct link *link, struct operation 
     link_send(link);
 }
 
-void rendezvous_answer_short(struct lane *lane, struct link *link, struct operation *receive,
+void rendezvous_answer_short(struct lane *lane, struct link *link, struct match_key envelope,
                              const struct rts *rts)
 {
-    const struct outcome *outcome = &request_of(receive)->outcome;
     struct packet *packet = link_reserve(lane, link);
     packet->kind = PACKET_CTS;
     packet->request = rts->request;
     packet->bytes = 0;
     link_send(link);
-    hooks_raise_event(EVENT_RENDEZVOUS_MATCHED, outcome->source, outcome->tag, rts->bytes);
+    hooks_raise_event(EVENT_RENDEZVOUS_MATCHED, envelope.source, envelope.tag, rts->bytes);
 }
 
 static void begin_sending(struct lane *lane, struct operation *send, const struct packet *packet)

@@ -32,7 +32,7 @@ void rendezvous_send_cts(struct lane *lane, struct link *link, struct operation 
                          const struct rts *rts, int64_t carried);
 
 /* Instead of that, for a short RTS. Then the receive goes on as for an eager message. */
-void rendezvous_answer_short(struct lane *lane, struct link *link, struct operation *receive,
+void rendezvous_answer_short(struct lane *lane, struct link *link, struct match_key envelope,
                              const struct rts *rts);
 
 /* Handles a packet of a rendezvous that is under way. */

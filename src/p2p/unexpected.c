@@ -56,13 +56,13 @@ static COLD void drop_dead(struct lane *lane)
         if (is_dead(lane, message))
             drop(lane, message);
     }
-    lane->rts_before_purge = counter_read(&lane->unexpected.depth) + FEW_RTS;
+    lane->depth_for_purge = 2 * counter_read(&lane->unexpected.depth) + FEW_RTS;
 }
 
 void unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet)
 {
     bool is_rts = packet->kind == PACKET_RTS;
-    if (unlikely(is_rts) && lane->rts_before_purge-- == 0)
+    if (unlikely(is_rts) && counter_read(&lane->unexpected.depth) >= lane->depth_for_purge)
         drop_dead(lane);
     struct unexpected_message *message = message_create(lane, packet->carried);
     if (is_rts)
@@ -77,6 +77,15 @@ void unexpected_add_any(struct lane *lane, struct link *link, const struct packe
     link_consume(link, packet);
     if (!is_rts && unlikely(is_dead(lane, message)))
         drop(lane, message);
+}
+
+bool unexpected_answer_short(struct lane *lane, struct unexpected_message *message)
+{
+    if (message->kind != PACKET_RTS || !message->rts.request || !message->carried ||
+        !rendezvous_secure(message->link, &message->rts))
+        return false;
+    rendezvous_answer_short(lane, message->link, message->unexpected.entry.key, &message->rts);
+    return true;
 }
 
 static bool is_available(struct unexpected_message *message, bool take)

@@ -101,14 +101,27 @@ ALWAYS_INLINE void unexpected_add(struct lane *lane, struct link *link, const st
     link_consume(link, packet);
 }
 
-/* Copies all of a PACKET_EAGER in the queue to contiguous memory, and is done with it. */
-ALWAYS_INLINE void unexpected_receive(struct lane *lane, struct unexpected_message *message,
-                                      void *to)
+/* Secures and answers a short RTS with a payload. False for any other, or if it was withdrawn. */
+bool unexpected_answer_short(struct lane *lane, struct unexpected_message *message);
+
+/* Receives a message of the queue into contiguous memory, if all its bytes are here and fit.
+ * Otherwise returns false, and changes nothing. `outcome` may be NULL. */
+ALWAYS_INLINE bool unexpected_try_receive(struct lane *lane, struct unexpected_entry *found,
+                                          void *to, int64_t room, struct outcome *outcome)
 {
-    match_remove(&lane->unexpected, &message->unexpected.entry);
+    struct unexpected_message *message = CONTAINER_OF(found, struct unexpected_message, unexpected);
+    if (unlikely(message->carried > room) ||
+        (unlikely(message->kind != PACKET_EAGER) && !unexpected_answer_short(lane, message)))
+        return false;
+    if (outcome)
+        *outcome = (struct outcome){.source = found->entry.key.source,
+                                    .tag = found->entry.key.tag,
+                                    .bytes = message->carried};
+    match_remove(&lane->unexpected, &found->entry);
     copy_any(to, message->data, message->carried);
     budget_refund(message->link, message->carried);
     message_free(lane, message);
+    return true;
 }
 
 /* The oldest message that fits, or NULL. With `take`, it leaves the queue and its sender can no

@@ -1,13 +1,14 @@
-/* A short synchronous message travels whole with its RTS. Its send still waits for the match, and
- * can be cancelled until then. */
+/* A short synchronous message, or any of one fragment, travels whole with its RTS. Its send still
+ * waits for the match, and can be cancelled until then. */
 /* ranks: 2 */
 /* settings: HEARTH_CROWDED=yes */
+/* settings: HEARTH_CROWDED=no */
 #include "observe.h"
 
 #define WORLD MPI_COMM_WORLD
 
-enum { LONGEST = 16384, KEPT = 1, CANCELLED = 2 };
-enum receipt { PLAIN, PROBED, STRIDED, TRUNCATED, RECEIPTS };
+enum { EAGER_LIMIT = 16384, LONGEST = 32768, KEPT = 1, CANCELLED = 2 };
+enum receipt { PLAIN, BY_TAG, NONBLOCKING, PROBED, STRIDED, TRUNCATED, RECEIPTS };
 
 static char data[2 * LONGEST + 1];
 
@@ -18,9 +19,11 @@ static void send_two(int bytes, int seed)
     int flag;
     pattern_fill(data, bytes, seed);
     int64_t before = counter("pipeline_bytes");
-    MPI_Issend(data, bytes, MPI_BYTE, 1, CANCELLED, WORLD, &cancelled);
-    MPI_Issend(data, bytes, MPI_BYTE, 1, KEPT, WORLD, &kept);
-    CHECK_EQUAL(counter("pipeline_bytes") - before, 2 * bytes);
+    __typeof__(MPI_Isend) *send = bytes > EAGER_LIMIT ? MPI_Isend : MPI_Issend;
+    send(data, bytes, MPI_BYTE, 1, CANCELLED, WORLD, &cancelled);
+    send(data, bytes, MPI_BYTE, 1, KEPT, WORLD, &kept);
+    if (bytes <= EAGER_LIMIT || setting_is("HEARTH_CROWDED", "no"))
+        CHECK_EQUAL(counter("pipeline_bytes") - before, 2 * bytes);
     MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Test(&kept, &flag, MPI_STATUS_IGNORE);
     CHECK(!flag);
@@ -55,6 +58,12 @@ static void receive_one(int bytes, int seed, enum receipt receipt)
     if (receipt == PROBED) {
         MPI_Mprobe(0, MPI_ANY_TAG, WORLD, &message, MPI_STATUS_IGNORE);
         MPI_Mrecv(data, room, MPI_BYTE, &message, &status);
+    } else if (receipt == BY_TAG) {
+        MPI_Recv(data, room, MPI_BYTE, 0, KEPT, WORLD, &status);
+    } else if (receipt == NONBLOCKING) {
+        MPI_Request request;
+        MPI_Irecv(data, room, MPI_BYTE, MPI_ANY_SOURCE, KEPT, WORLD, &request);
+        MPI_Wait(&request, &status);
     } else if (receipt == STRIDED) {
         receive_strided(bytes, &status);
     } else {
@@ -65,11 +74,14 @@ static void receive_one(int bytes, int seed, enum receipt receipt)
     }
     CHECK_EQUAL(status.MPI_TAG, KEPT);
     CHECK(pattern_holds(data, room, seed));
+    int count;
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    CHECK_EQUAL(count, room);
 }
 
 int main(void)
 {
-    static const int sizes[] = {0, 1, 8, 9, 40, 41, 1000, 4095, 4096, LONGEST};
+    static const int sizes[] = {0, 1, 8, 9, 40, 41, 1000, 4095, 4096, EAGER_LIMIT, 20001, LONGEST};
     test_start();
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     for (int round = 0; round < RECEIPTS * (int)LENGTH_OF(sizes); round++)
