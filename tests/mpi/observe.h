@@ -64,6 +64,12 @@ static inline int64_t number_in(const char *path, const char *label)
     return found;
 }
 
+static inline bool is_job_file(const char *path)
+{
+    char target[64] = "";
+    return readlink(path, target, sizeof target - 1) > 0 && strstr(target, "memfd:hearth");
+}
+
 /* The memory in the files of all the jobs that this process has open. */
 static inline int64_t job_bytes(void)
 {
@@ -71,10 +77,8 @@ static inline int64_t job_bytes(void)
     CHECK(glob("/proc/self/fd/*", 0, NULL, &open_files) == 0);
     int64_t bytes = 0;
     for (size_t i = 0; i < open_files.gl_pathc; i++) {
-        char target[64] = "";
         struct stat file;
-        if (readlink(open_files.gl_pathv[i], target, sizeof target - 1) > 0 &&
-            strstr(target, "memfd:hearth") && stat(open_files.gl_pathv[i], &file) == 0)
+        if (is_job_file(open_files.gl_pathv[i]) && stat(open_files.gl_pathv[i], &file) == 0)
             bytes += file.st_blocks * 512;
     }
     globfree(&open_files);

@@ -1,0 +1,82 @@
+/* In a dense exchange two ranks swap their pair buffers: what one sends lies where it has just
+ * received. The blocks are found by searching the job's memory for their first word. */
+/* ranks: 2 5 */
+/* settings: HEARTH_CROWDED=yes */
+#include "observe.h"
+
+#include <fcntl.h>
+
+/* A new communicator takes a few calls to get its full slots. */
+enum { COUNT = 20, MOST_RANKS = 5, WARM_UP = 12, CALLS = WARM_UP + 4 };
+
+static uint64_t word(int from, int to, int call, int index)
+{
+    return UINT64_C(0x5ca1ab1e00000000) | (uint64_t)(from << 24 | to << 16 | call << 8 | index);
+}
+
+static int file;
+
+static void open_job_file(void)
+{
+    glob_t open_files;
+    CHECK(glob("/proc/self/fd/*", 0, NULL, &open_files) == 0);
+    for (size_t i = 0; i < open_files.gl_pathc && !file; i++)
+        if (is_job_file(open_files.gl_pathv[i]))
+            file = open(open_files.gl_pathv[i], O_RDONLY);
+    globfree(&open_files);
+    CHECK(file > 0);
+}
+
+/* Its offset in the job's file, or -1. */
+static int64_t find_word(uint64_t wanted)
+{
+    char page[4 * KIB];
+    for (off_t at = 0; (at = lseek(file, at, SEEK_DATA)) >= 0; at += sizeof page) {
+        CHECK_EQUAL(pread(file, page, sizeof page, at), sizeof page);
+        const char *found = memmem(page, sizeof page, &wanted, sizeof wanted);
+        if (found)
+            return at + (found - page);
+    }
+    return -1;
+}
+
+static void exchange(int call, bool is_irregular)
+{
+    uint64_t out[MOST_RANKS][COUNT], in[MOST_RANKS][COUNT];
+    int counts[MOST_RANKS], starts[MOST_RANKS];
+    for (int rank = 0; rank < world_size; rank++) {
+        counts[rank] = COUNT;
+        starts[rank] = rank * COUNT;
+        for (int i = 0; i < COUNT; i++)
+            out[rank][i] = word(world_rank, rank, call, i);
+    }
+    if (is_irregular)
+        MPI_Alltoallv(out, counts, starts, MPI_UINT64_T, in, counts, starts, MPI_UINT64_T,
+                      MPI_COMM_WORLD);
+    else
+        MPI_Alltoall(out, COUNT, MPI_UINT64_T, in, COUNT, MPI_UINT64_T, MPI_COMM_WORLD);
+    for (int i = 0; i < world_size * COUNT; i++)
+        CHECK(in[i / COUNT][i % COUNT] == word(i / COUNT, world_rank, call, i % COUNT));
+}
+
+static void test_swaps(int first_call, bool is_irregular)
+{
+    int64_t received_at = -1;
+    for (int call = first_call; call < first_call + CALLS; call++) {
+        exchange(call, is_irregular);
+        if (world_rank == 0 && call > first_call + WARM_UP)
+            CHECK_EQUAL(find_word(word(0, 1, call, 0)), received_at);
+        if (world_rank == 0 && call >= first_call + WARM_UP)
+            CHECK((received_at = find_word(word(1, 0, call, 0))) >= 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+int main(void)
+{
+    test_start();
+    open_job_file();
+    test_swaps(0, true);
+    test_swaps(CALLS, false);
+    return test_finish();
+}
