@@ -177,6 +177,10 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
         fragment = LONG_FRAGMENT;
         depth /= 2;
     }
+    /* A second fragment would wait for a round trip to a far cache, with nothing to hide it. */
+    if (first && traits & IS_CONTIGUOUS && traits & IS_FAR &&
+        bytes <= min64(2 * plan.first_bytes, LONG_FRAGMENT))
+        plan.first_bytes = bytes;
     plan.fragment_bytes = fragment;
     /* A far reader waits for the lines, however they are aligned. */
     plan.has_whole_lines = traits & IS_CONTIGUOUS && bytes > plan.first_bytes &&

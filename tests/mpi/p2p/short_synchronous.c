@@ -1,13 +1,13 @@
-/* A short synchronous message, or any of one fragment, travels whole with its RTS. Its send still
- * waits for the match, and can be cancelled until then. */
+/* A short synchronous message, or any of one long fragment to a far rank, travels whole with its
+ * RTS. Its send still waits for the match, and can be cancelled until then. */
 /* ranks: 2 */
 /* settings: HEARTH_CROWDED=yes */
-/* settings: HEARTH_CROWDED=no */
+/* settings: HEARTH_CROWDED=no HEARTH_DISTANCE=far */
 #include "observe.h"
 
 #define WORLD MPI_COMM_WORLD
 
-enum { EAGER_LIMIT = 16384, LONGEST = 32768, KEPT = 1, CANCELLED = 2 };
+enum { EAGER_LIMIT = 16384, LONGEST = 65472, KEPT = 1, CANCELLED = 2 };
 enum receipt { PLAIN, BY_TAG, NONBLOCKING, PROBED, STRIDED, TRUNCATED, RECEIPTS };
 
 static char data[2 * LONGEST + 1];
