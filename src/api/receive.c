@@ -3,7 +3,6 @@
 #include "api/status.h"
 #include "p2p/fast.h"
 #include "p2p/persistent.h"
-#include "p2p/progress.h"
 
 ALWAYS_INLINE int api_recv(void *buf, int64_t count, struct datatype *datatype, int source, int tag,
                            struct comm *comm, MPI_Status *status)
@@ -63,19 +62,13 @@ static int api_probe(int source, int tag, struct comm *comm, MPI_Status *status)
     return api_mprobe(source, tag, comm, NULL, status);
 }
 
-/* A pass of the progress loop may leave messages in their rings; a few more reach those. */
-enum { PROBE_PASSES = 4 };
-
 static int api_improbe(int source, int tag, struct comm *comm, int *flag, struct message **message,
                        MPI_Status *status)
 {
     struct route route;
     struct outcome outcome;
     TRY(message_route(INCOMING, source, tag, comm, &route));
-    for (int pass = 0; !(*flag = p2p_probe(&route, &outcome, message)) && pass < PROBE_PASSES;
-         pass++)
-        if (!progress_poll(context_lane(comm->context)))
-            break;
+    *flag = p2p_probe(&route, &outcome, message);
     if (*flag)
         status_fill(status, &outcome);
     return MPI_SUCCESS;

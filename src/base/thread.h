@@ -22,9 +22,10 @@ struct thread {
     struct idle_polls {
         unsigned in_a_row, since_yield, patience;
         uint64_t sent;
-    } idle_polls;       /* see wait/patience.h */
-    int64_t helped_at;  /* when it last looked into other threads' lanes */
-    int request_cursor; /* see api/completion.c */
+    } idle_polls;               /* see wait/patience.h */
+    int64_t helped_at;          /* when it last looked into other threads' lanes */
+    int request_cursor;         /* see api/completion.c */
+    const struct route *probed; /* what it is probing for, or NULL: see p2p/unexpected.h */
 
     /* See p2p/parking.h. */
     _Atomic uint32_t sleep_word;

@@ -68,11 +68,14 @@ ALWAYS_INLINE bool receive_from_ring(struct lane *lane, void *data, int64_t room
     if (unlikely(!packet))
         return false;
     int64_t bytes = packet->carried;
+    if (bytes > INLINE_BYTES) {
+        if (unlikely(link->uncopied)) /* a matched probe has taken it */
+            return false;
+        cell_foresee_next(&link->hint, link, packet);
+    }
     if (outcome)
         *outcome =
             (struct outcome){.source = route->rank, .tag = packet->envelope.tag, .bytes = bytes};
-    if (bytes > INLINE_BYTES)
-        cell_foresee_next(&link->hint, link, packet);
     eager_receive(lane, link, packet, data, bytes);
     return true;
 }

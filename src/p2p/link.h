@@ -13,6 +13,7 @@ struct link {
     struct inbox inbox;
     uint64_t refunded;
     struct peer *peer;
+    struct unexpected_message *uncopied; /* that of the oldest packet: see unexpected.h */
     struct prefetch_hint hint;
     /* See pipeline.c. */
     uint64_t last_fragment, fragment_bits;

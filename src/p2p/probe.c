@@ -53,7 +53,8 @@ static NOINLINE bool probe_queue(const struct route *route, struct outcome *outc
     return probing.found != NULL;
 }
 
-bool p2p_probe(const struct route *route, struct outcome *outcome, struct message **message)
+ALWAYS_INLINE bool look(const struct route *route, struct outcome *outcome,
+                        struct message **message)
 {
     if (message)
         *message = NULL;
@@ -62,6 +63,20 @@ bool p2p_probe(const struct route *route, struct outcome *outcome, struct messag
     bool is_empty = !counter_read(&lane->unexpected.depth) &&
                     atomic_load_explicit(&lanes_open, memory_order_relaxed) >> lane->number & 1;
     return (!is_empty || route->rank == MPI_PROC_NULL) && probe_queue(route, outcome, message);
+}
+
+bool p2p_probe(const struct route *route, struct outcome *outcome, struct message **message)
+{
+    /* A pass of the progress loop may leave messages in their rings; a few more reach those. */
+    enum { MOST_PASSES = 4 };
+    struct thread *self = thread_self();
+    self->probed = route;
+    bool is_found;
+    for (int pass = 0; !(is_found = look(route, outcome, message)) && pass < MOST_PASSES; pass++)
+        if (!progress_poll(context_lane(route->comm->context)))
+            break;
+    self->probed = NULL;
+    return is_found;
 }
 
 /* A thread that is parked in a probe has an entry in a queue like that of the posted receives. */
@@ -108,8 +123,11 @@ void p2p_await_probe(const struct route *route, struct outcome *outcome, struct 
     probe.wait.watch = watch_messages;
     probe.route = route;
     probe.sleeper = NULL;
-    while (!p2p_probe(route, outcome, message))
+    struct thread *self = thread_self();
+    self->probed = route;
+    while (!look(route, outcome, message))
         progress_wait(&probe.wait);
+    self->probed = NULL;
     parking_end(&probe.wait);
 }
 

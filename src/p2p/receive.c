@@ -109,6 +109,8 @@ HOT static void drain(struct poll_set *set, struct inbox *inbox)
     struct link *link = CONTAINER_OF(inbox, struct link, inbox);
     const struct packet *packet;
     bool delivered = false;
+    if (unlikely(link->uncopied))
+        unexpected_catch_up(lane, link);
     for (int n = 0; n < MOST_DRAINED && (packet = link_peek(link)); n++) {
         if (unlikely(!packet_is_message(packet))) {
             delivered |= packet->kind != PACKET_JUMP;
@@ -124,8 +126,8 @@ HOT static void drain(struct poll_set *set, struct inbox *inbox)
             cell_foresee_next(&lane->hint, link, packet);
         if (posted)
             deliver(lane, link, packet, CONTAINER_OF(posted, struct operation, posted));
-        else
-            unexpected_add(lane, link, packet);
+        else if (!unexpected_add(lane, link, packet))
+            return;
     }
 }
 
@@ -139,7 +141,7 @@ void receive_unexpected(struct lane *lane, struct operation *receive,
     const struct rts *rts = message->kind == PACKET_RTS ? &message->rts : NULL;
     int64_t bytes = begin_match(lane, message->link, receive, message->unexpected.entry.key, rts,
                                 message->carried);
-    payload_write(&receive->payload, 0, message->data, bytes);
+    payload_write(&receive->payload, 0, message_data(message), bytes);
     budget_refund_kind(message->link, message->kind, message->carried);
     end_match(lane, receive, rts, message->carried);
     message_free(lane, message);

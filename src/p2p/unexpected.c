@@ -22,8 +22,25 @@ static struct unexpected_message *message_create(struct lane *lane, int64_t carr
                          (MESSAGE_SMALL_DATA << size));
 }
 
+static void let_go_of_packet(struct lane *lane, struct link *link)
+{
+    const struct packet *packet = link_peek(link);
+    cell_release(lane, link, packet);
+    link_consume(link, packet);
+    link->uncopied = NULL;
+}
+
+void unexpected_catch_up(struct lane *lane, struct link *link)
+{
+    struct unexpected_message *message = link->uncopied;
+    copy_bytes(message->data, message_data(message), message->carried);
+    let_go_of_packet(lane, link);
+}
+
 void message_destroy(struct lane *lane, struct unexpected_message *message)
 {
+    if (message->carried > MESSAGE_SMALL_DATA && message->link->uncopied == message)
+        let_go_of_packet(lane, message->link);
     if (slab_give(&lane->records, message))
         trim_note_held(slabs_idle_bytes(&lane->records));
     if (lane->spare_message_count == MESSAGE_MOST_SPARES)
@@ -59,7 +76,15 @@ static COLD void drop_dead(struct lane *lane)
     lane->depth_for_purge = 2 * counter_read(&lane->unexpected.depth) + FEW_RTS;
 }
 
-void unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet)
+/* Another job's cells go away with that job. */
+static bool may_stay_uncopied(const struct link *link, const struct packet *packet)
+{
+    const struct route *probed = thread_self()->probed;
+    return probed && packet->carried > MESSAGE_SMALL_DATA && link->peer->job == own_job &&
+           match_fits(route_pattern(probed), packet->envelope);
+}
+
+bool unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet)
 {
     bool is_rts = packet->kind == PACKET_RTS;
     if (unlikely(is_rts) && counter_read(&lane->unexpected.depth) >= lane->depth_for_purge)
@@ -67,6 +92,11 @@ void unexpected_add_any(struct lane *lane, struct link *link, const struct packe
     struct unexpected_message *message = message_create(lane, packet->carried);
     if (is_rts)
         message->rts = packet->rts;
+    if (may_stay_uncopied(link, packet)) {
+        link->uncopied = message;
+        unexpected_enqueue(lane, link, message, packet);
+        return false;
+    }
     if (packet_has_cell(packet)) {
         copy_any(message->data, cell_of(link, packet), packet->carried);
         cell_release(lane, link, packet);
@@ -77,6 +107,7 @@ void unexpected_add_any(struct lane *lane, struct link *link, const struct packe
     link_consume(link, packet);
     if (!is_rts && unlikely(is_dead(lane, message)))
         drop(lane, message);
+    return true;
 }
 
 bool unexpected_answer_short(struct lane *lane, struct unexpected_message *message)

@@ -1,11 +1,15 @@
 /* Messages that have come before their receive. They are copied out of their ring, to slabs:
  * the kernel takes private pages back several times as fast as those that many ranks have mapped.
- */
+ *
+ * One that a probe is looking for will probably be received next. So it joins the queue *uncopied*:
+ * its packet stays the oldest in the ring, and the receive reads the cell. If the ring is drained
+ * first, that makes the copy after all. */
 #ifndef HEARTH_P2P_UNEXPECTED_H
 #define HEARTH_P2P_UNEXPECTED_H
 
 #include "observe/hooks.h"
 #include "p2p/budget.h"
+#include "p2p/cell_copy.h"
 
 /* Messages with up to this much data are all of one size, and the lane keeps spares of them. */
 enum { MESSAGE_SMALL_DATA = 64, MESSAGE_MOST_SPARES = 8192 };
@@ -29,6 +33,14 @@ static inline int64_t message_bytes(const struct unexpected_message *message)
 }
 
 /* All under the lane's lock. */
+
+static inline const char *message_data(const struct unexpected_message *message)
+{
+    const struct link *link = message->link;
+    return message->carried > MESSAGE_SMALL_DATA && link->uncopied == message
+               ? cell_of(link, link_peek(link))
+               : message->data;
+}
 
 void message_destroy(struct lane *lane, struct unexpected_message *message);
 
@@ -84,22 +96,25 @@ static inline void unexpected_enqueue(struct lane *lane, struct link *link,
                       message_bytes(message));
 }
 
-void unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet);
+bool unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet);
 
-/* Copies the packet's message into the unexpected queue, and is done with the packet. */
-ALWAYS_INLINE void unexpected_add(struct lane *lane, struct link *link, const struct packet *packet)
+/* Puts the packet's message in the unexpected queue. Returns true if it is done with the packet,
+ * and false if the message is uncopied. */
+ALWAYS_INLINE bool unexpected_add(struct lane *lane, struct link *link, const struct packet *packet)
 {
     uint64_t context = packet->envelope.context;
     if (packet->kind != PACKET_EAGER || packet_has_cell(packet) || !lane->spare_messages ||
-        *lane_freed_context(lane, context) == context) {
-        unexpected_add_any(lane, link, packet);
-        return;
-    }
+        *lane_freed_context(lane, context) == context)
+        return unexpected_add_any(lane, link, packet);
     struct unexpected_message *message = message_take_spare(lane);
     memcpy(message->data, packet->data, INLINE_BYTES);
     unexpected_enqueue(lane, link, message, packet);
     link_consume(link, packet);
+    return true;
 }
+
+/* Copies the link's uncopied message, and is done with its packet. */
+void unexpected_catch_up(struct lane *lane, struct link *link);
 
 /* Secures and answers a short RTS with a payload. False for any other, or if it was withdrawn. */
 bool unexpected_answer_short(struct lane *lane, struct unexpected_message *message);
@@ -118,7 +133,7 @@ ALWAYS_INLINE bool unexpected_try_receive(struct lane *lane, struct unexpected_e
                                     .tag = found->entry.key.tag,
                                     .bytes = message->carried};
     match_remove(&lane->unexpected, &found->entry);
-    copy_any(to, message->data, message->carried);
+    copy_any(to, message_data(message), message->carried);
     budget_refund(message->link, message->carried);
     message_free(lane, message);
     return true;

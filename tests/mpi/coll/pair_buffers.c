@@ -2,9 +2,7 @@
  * received. The blocks are found by searching the job's memory for their first word. */
 /* ranks: 2 5 */
 /* settings: HEARTH_CROWDED=yes */
-#include "observe.h"
-
-#include <fcntl.h>
+#include "job_file.h"
 
 /* A new communicator takes a few calls to get its full slots. */
 enum { COUNT = 20, MOST_RANKS = 5, WARM_UP = 12, CALLS = WARM_UP + 4 };
@@ -12,32 +10,6 @@ enum { COUNT = 20, MOST_RANKS = 5, WARM_UP = 12, CALLS = WARM_UP + 4 };
 static uint64_t word(int from, int to, int call, int index)
 {
     return UINT64_C(0x5ca1ab1e00000000) | (uint64_t)(from << 24 | to << 16 | call << 8 | index);
-}
-
-static int file;
-
-static void open_job_file(void)
-{
-    glob_t open_files;
-    CHECK(glob("/proc/self/fd/*", 0, NULL, &open_files) == 0);
-    for (size_t i = 0; i < open_files.gl_pathc && !file; i++)
-        if (is_job_file(open_files.gl_pathv[i]))
-            file = open(open_files.gl_pathv[i], O_RDONLY);
-    globfree(&open_files);
-    CHECK(file > 0);
-}
-
-/* Its offset in the job's file, or -1. */
-static int64_t find_word(uint64_t wanted)
-{
-    char page[4 * KIB];
-    for (off_t at = 0; (at = lseek(file, at, SEEK_DATA)) >= 0; at += sizeof page) {
-        CHECK_EQUAL(pread(file, page, sizeof page, at), sizeof page);
-        const char *found = memmem(page, sizeof page, &wanted, sizeof wanted);
-        if (found)
-            return at + (found - page);
-    }
-    return -1;
 }
 
 static void exchange(int call, bool is_irregular)
@@ -75,7 +47,6 @@ static void test_swaps(int first_call, bool is_irregular)
 int main(void)
 {
     test_start();
-    open_job_file();
     test_swaps(0, true);
     test_swaps(CALLS, false);
     return test_finish();
