@@ -9,8 +9,9 @@
  * A payload that is too large for a step lies in a block from the heap. Its sender waits until all
  * have finished the step, and frees it.
  *
- * An exchange among a few ranks is a swap (see swap.h), and a sender may use its pair buffers: one
- * for the whole payload if there are two ranks, or else one for each entry and its block. */
+ * A call between two ranks, or an exchange among a few, is a swap (see swap.h). A sender may then
+ * use its pair buffers: one for the whole payload if there are two ranks, or else one for each
+ * entry and its block. */
 #include "coll/algorithms.h"
 #include "coll/directory.h"
 #include "coll/sources.h"
@@ -222,9 +223,13 @@ static void wake_destinations(const struct coll_run *run, int count)
             peer_wake(run->slots->group->members[run->slots->irregular.destinations[i]]);
 }
 
+/* A regular gather or scatter comes here by its size, on which the ranks may disagree. */
 static bool is_swap(const struct coll_run *run)
 {
-    return is_exchange_of_two(run) || (run->call->kind == COLL_ALLTOALLV && swap_suits(run->slots));
+    enum collective_kind kind = run->call->kind;
+    if (run->slots->size == 2)
+        return kind != COLL_GATHER && kind != COLL_SCATTER;
+    return kind == COLL_ALLTOALLV && swap_suits(run->slots);
 }
 
 /* Blocks that are mostly empty, or shorter than a line, had better share the directory's lines. */

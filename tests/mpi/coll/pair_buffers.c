@@ -44,10 +44,33 @@ static void test_swaps(int first_call, bool is_irregular)
     }
 }
 
+/* Between two ranks, the answer to a scatter is gathered from where it came. */
+static void test_scatter_and_gather(int call)
+{
+    uint64_t all[2][COUNT], own[COUNT];
+    int counts[] = {COUNT, COUNT}, starts[] = {0, COUNT};
+    for (int i = 0; i < 2 * COUNT; i++)
+        all[i / COUNT][i % COUNT] = word(0, i / COUNT, call, i % COUNT);
+    MPI_Scatterv(all, counts, starts, MPI_UINT64_T, own, COUNT, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+    int64_t received_at = world_rank == 1 ? find_word(word(0, 1, call, 0)) : -1;
+    for (int i = 0; i < COUNT; i++) {
+        CHECK(own[i] == word(0, world_rank, call, i));
+        own[i] = word(world_rank, 0, call, i);
+    }
+    MPI_Gatherv(own, COUNT, MPI_UINT64_T, all, counts, starts, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+    if (world_rank == 1)
+        CHECK(received_at >= 0 && find_word(word(1, 0, call, 0)) == received_at);
+    for (int i = 0; world_rank == 0 && i < 2 * COUNT; i++)
+        CHECK(all[i / COUNT][i % COUNT] == word(i / COUNT, 0, call, i % COUNT));
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(void)
 {
     test_start();
     test_swaps(0, true);
     test_swaps(CALLS, false);
+    for (int call = 2 * CALLS; world_size == 2 && call < 3 * CALLS; call++)
+        test_scatter_and_gather(call);
     return test_finish();
 }
