@@ -22,6 +22,7 @@ static void give_up_record(void *record)
 {
     struct thread *thread = record;
     this_thread.record = NULL;
+    thread->probed = NULL; /* it may have been cancelled in a probe */
     pthread_mutex_lock(&records_lock);
     thread->next_unused = unused_records;
     unused_records = thread;

@@ -45,7 +45,8 @@ ALWAYS_INLINE const struct packet *await_packet(struct lane *lane, struct link *
     return packet;
 }
 
-/* With both queues empty, the head of the sender's ring is the next message that could match. */
+/* With both queues empty, the head of the sender's ring is the next message that could match,
+ * unless it is uncopied. */
 ALWAYS_INLINE const struct packet *await_match(struct lane *lane, struct link *link, int64_t room,
                                                struct match_key pattern)
 {

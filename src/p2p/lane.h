@@ -30,7 +30,7 @@ struct lane {
     struct list transfers;     /* those that this side can advance */
     int64_t transfers_left_at; /* when the program may have left them, or 0 */
     bool was_absent;           /* for a while, before that */
-    size_t depth_for_purge;    /* of the unexpected queue: then withdrawn sends are dropped */
+    size_t least_depth;        /* of the unexpected queue, since withdrawn sends were dropped */
     struct counter statistics[STATISTICS];
     struct unexpected_message *spare_messages;
     size_t spare_message_count;

@@ -48,8 +48,8 @@ int p2p_start_exchange(const struct payload *outgoing, const struct route *to,
                        const struct payload *incoming, const struct route *from, bool replace,
                        struct request **request);
 
-/* Looks for a message without waiting. If `message` is not NULL, the message is taken out of
- * matching and must be received with p2p_start_matched_receive. */
+/* Makes progress and looks for a message, but does not wait. If `message` is not NULL, the message
+ * is taken out of matching and must be received with p2p_start_matched_receive. */
 bool p2p_probe(const struct route *route, struct outcome *outcome, struct message **message);
 /* The same, but it waits for one. */
 void p2p_await_probe(const struct route *route, struct outcome *outcome, struct message **message);

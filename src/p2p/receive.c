@@ -102,7 +102,8 @@ static NOINLINE void handle_control(struct lane *lane, struct link *link,
 }
 
 /* Stops at the first unexpected message after a delivery or a step of a rendezvous: its receive is
- * probably about to be posted, and then it need not be copied twice. */
+ * probably about to be posted, and then it need not be copied twice. It also stops at one that
+ * stays uncopied. */
 HOT static void drain(struct poll_set *set, struct inbox *inbox)
 {
     struct lane *lane = CONTAINER_OF(set, struct lane, poll_set);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { FEW_RTS = 2 };
+enum { FEW_RTS = 8 };
 static_assert(2 * MESSAGE_SMALL_DATA == LINE_PAIR, "the larger sizes are those of cells");
 
 static struct unexpected_message *message_create(struct lane *lane, int64_t carried)
@@ -73,7 +73,18 @@ static COLD void drop_dead(struct lane *lane)
         if (is_dead(lane, message))
             drop(lane, message);
     }
-    lane->depth_for_purge = 2 * counter_read(&lane->unexpected.depth) + FEW_RTS;
+}
+
+/* Whenever the queue has doubled from its least depth, so that the search costs little for each. */
+static void drop_dead_if_due(struct lane *lane)
+{
+    size_t depth = counter_read(&lane->unexpected.depth);
+    if (depth >= 2 * lane->least_depth + FEW_RTS) {
+        drop_dead(lane);
+        lane->least_depth = counter_read(&lane->unexpected.depth);
+    } else if (depth < lane->least_depth) {
+        lane->least_depth = depth;
+    }
 }
 
 /* Another job's cells go away with that job. */
@@ -87,8 +98,8 @@ static bool may_stay_uncopied(const struct link *link, const struct packet *pack
 bool unexpected_add_any(struct lane *lane, struct link *link, const struct packet *packet)
 {
     bool is_rts = packet->kind == PACKET_RTS;
-    if (unlikely(is_rts) && counter_read(&lane->unexpected.depth) >= lane->depth_for_purge)
-        drop_dead(lane);
+    if (unlikely(is_rts))
+        drop_dead_if_due(lane);
     struct unexpected_message *message = message_create(lane, packet->carried);
     if (is_rts)
         message->rts = packet->rts;

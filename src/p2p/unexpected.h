@@ -81,7 +81,7 @@ static inline struct unexpected_message *message_contents(const struct message *
 /* Wakes the threads that are parked in a probe which the message fits. */
 void probes_wake(struct lane *lane, struct match_key envelope);
 
-/* The message already has the packet's data and RTS. */
+/* The message already has the packet's RTS, and its data unless it is uncopied. */
 static inline void unexpected_enqueue(struct lane *lane, struct link *link,
                                       struct unexpected_message *message,
                                       const struct packet *packet)
@@ -116,7 +116,8 @@ ALWAYS_INLINE bool unexpected_add(struct lane *lane, struct link *link, const st
 /* Copies the link's uncopied message, and is done with its packet. */
 void unexpected_catch_up(struct lane *lane, struct link *link);
 
-/* Secures and answers a short RTS with a payload. False for any other, or if it was withdrawn. */
+/* Secures and answers a short RTS with a payload. False if it was withdrawn, and for any other kind
+ * of message. */
 bool unexpected_answer_short(struct lane *lane, struct unexpected_message *message);
 
 /* Receives a message of the queue into contiguous memory, if all its bytes are here and fit.

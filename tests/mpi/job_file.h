@@ -21,7 +21,7 @@ static inline int job_file(void)
     return file;
 }
 
-/* The first offset of an aligned word in that file, or -1. */
+/* The first offset of a word in that file, or -1. It misses one that straddles two pages. */
 static inline int64_t find_word(uint64_t wanted)
 {
     char page[4 * KIB];

@@ -31,11 +31,27 @@ static void test_cancels(int count, int bytes, bool is_seen_first)
     CHECK(held_bytes() < before + 2 * MIB);
 }
 
+/* What a deep queue allowed for must not outlast it. */
+static void make_queue_deep_once(void)
+{
+    enum { DEEP = 3000 };
+    static MPI_Request requests[DEEP];
+    for (int i = 0; i < DEEP; i++)
+        MPI_Issend(NULL, 0, MPI_BYTE, 0, 3 + (i == DEEP - 1), MPI_COMM_SELF, &requests[i]);
+    MPI_Recv(NULL, 0, MPI_BYTE, 0, 4, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    CHECK(counter("unexpected_queue_depth") >= DEEP - 1);
+    for (int i = 1; i < DEEP; i++)
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 3, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Waitall(DEEP, requests, MPI_STATUSES_IGNORE);
+}
+
 int main(void)
 {
     test_start();
     test_cancels(1000, 10000, false);
     test_cancels(1000, 100000, true);
     test_cancels(100000, 0, true);
+    make_queue_deep_once();
+    test_cancels(1000, 10000, false);
     return test_finish();
 }
