@@ -126,11 +126,16 @@ class Board:
 
 
 def role_of(process, everyone):
-    """By its parent, since a new process has its parent's name at first."""
+    """None for a process that the job can do without: a witness, or the stand-in for a spawned job's mpiexec.
+    A new process has its parent's name at first."""
     parent = next((other for other in everyone if other.pid == process.parent), None)
-    if not parent or (process.name == "mpiexec" and role_of(parent, everyone) == "rank"):
+    children = [other for other in everyone if other.parent == process.pid]
+    if not parent or (process.name == "mpiexec" and any(child.name == "hearth-keeper" for child in children)):
         return "mpiexec"
-    return "supervisor" if role_of(parent, everyone) == "mpiexec" else "rank"
+    if role_of(parent, everyone) == "mpiexec":
+        is_first_child = process == next(other for other in everyone if other.parent == parent.pid)
+        return "supervisor" if is_first_child else None
+    return "rank" if process.name != "mpiexec" and parent.name in ("hearth-keeper", "sh") else None
 
 
 def kill_one(target, chance):

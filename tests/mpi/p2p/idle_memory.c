@@ -40,6 +40,7 @@ static void test_burst_goes_back(MPI_Comm comm, int bytes, int messages)
     CHECK(burst(comm, bytes, messages) > 2 * (int64_t)SHARE);
     CHECK_SOON(job_bytes() < SHARE / 2 && (held_bytes() < SHARE || IS_SANITIZED));
     CHECK_SOON(!has_trim_thread());
+    MPI_Barrier(comm); /* or a late rank would count the other's next burst */
 }
 
 /* Its receiver stays away, so all of it lies in the sender's cells. */
