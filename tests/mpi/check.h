@@ -12,6 +12,13 @@
 #define LENGTH_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 #define INTS(...) ((int[]){__VA_ARGS__})
 
+/* The foreign ABIs let some mistakes pass, as their MPIs do: see docs/drop-in.md. */
+#ifdef MPI_ABI_VERSION
+enum { REFUSES_SLIPS = 1 };
+#else
+enum { REFUSES_SLIPS = 0 };
+#endif
+
 /* The caller's place in MPI_COMM_WORLD, after test_start. */
 static int world_rank, world_size;
 

@@ -161,8 +161,9 @@ static void bad_arguments(void)
         CHECK_ERROR(MPI_Comm_create(MPI_COMM_SELF, world, &comm), MPI_ERR_GROUP);
 
     /* One rank's bad colour does not hold the others up. */
-    CHECK_ERROR(MPI_Comm_split(MPI_COMM_WORLD, world_rank - 1, 0, &comm),
-                world_rank ? MPI_SUCCESS : MPI_ERR_ARG);
+    int colour = world_rank || REFUSES_SLIPS ? world_rank - 1 : MPI_UNDEFINED;
+    CHECK_ERROR(MPI_Comm_split(MPI_COMM_WORLD, colour, 0, &comm),
+                colour == -1 ? MPI_ERR_ARG : MPI_SUCCESS);
     MPI_Comm stale = comm;
     if (world_rank)
         check_peers_and_free(&comm, world_rank, world_size);

@@ -250,7 +250,7 @@ static void test_predefined_ops(void)
             if (type->families & op->family) {
                 check_op(type, op->handle, 1);
                 check_op(type, op->handle, 2);
-            } else {
+            } else if (REFUSES_SLIPS) {
                 char buffers[2][WIDEST] = {{0}};
                 CHECK_ERROR(MPI_Reduce_local(buffers[0], buffers[1], 1, type->handle, op->handle),
                             MPI_ERR_OP);
