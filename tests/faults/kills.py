@@ -204,9 +204,9 @@ def run_trial(victim, moment, draw, folder):
 def print_table(hits):
     """A process that shows no phase of its own counts under the earliest phase that any rank was in."""
     targets = list(dict.fromkeys(TARGETS))
-    print(f"{'killed in':16}" + "".join(f"{target:>9}" for target in targets))
+    print(f"{'killed in':16}" + "".join(f"{target:>12}" for target in targets))
     for phase in PHASES:
-        print(f"{phase:16}" + "".join(f"{hits[phase, target]:9}" for target in targets))
+        print(f"{phase:16}" + "".join(f"{hits[phase, target]:12}" for target in targets))
 
 
 def main():
