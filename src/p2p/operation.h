@@ -35,14 +35,14 @@ struct operation {
     struct payload payload;
     uint8_t lane, stage;
     bool is_send;
-    bool is_over_budget;   /* a send that would otherwise have been eager */
-    uint8_t mode;          /* of a rendezvous send */
-    int rank, tag;         /* as the program gave them, for reports */
-    int64_t message_bytes; /* of the message that a receive matched */
+    bool is_over_budget; /* a send that would otherwise have been eager */
+    uint8_t mode;        /* of a rendezvous send */
+    int rank, tag;       /* as the program gave them, for reports */
     union {
         struct posted_entry posted;
         struct transfer transfer;
     };
+    int64_t message_bytes; /* of the message that a receive matched */
 };
 
 #endif

@@ -57,9 +57,13 @@ struct request {
     _Atomic(struct thread *) sleeper; /* that is parked until it completes */
     struct outcome outcome;
     struct request *next;       /* among spares or orphans */
-    void *state;                /* the class's own */
     struct operation operation; /* if the class is_operation */
+    void *state;                /* the class's own */
 };
+
+static_assert(offsetof(struct request, operation.posted) + sizeof(struct posted_entry) <=
+                  (size_t)3 * CACHE_LINE,
+              "a posted receive touches only three lines");
 
 /* See request_pool.c. */
 enum { MOST_SPARE_REQUESTS = 160 };
