@@ -15,7 +15,7 @@
  * task. On oversubscribed cores it is often one turn of the other ranks away. A spin then gives the
  * core up, without touching the progress loop's pages, each of which costs a TLB miss after a
  * switch. */
-enum { BLOCKING_SPIN_NANOSECONDS = 1600, STARTING_SPIN_NANOSECONDS = 400 };
+enum { BLOCKING_SPIN_NANOSECONDS = 1600, STARTING_SPIN_NANOSECONDS = 200 };
 enum { SPINS_IF_OVERSUBSCRIBED = 1 };
 
 /* A profile learns of idle time only from the progress loop. */
