@@ -86,10 +86,43 @@ static const struct plan_rule *rule_for(unsigned traits, enum fits fits)
     return rule;
 }
 
+/* How a message is cut up for the pipeline. */
+struct cut {
+    int64_t first, fragment;
+};
+
 static int64_t packed_fragment(int64_t bytes, int64_t full)
 {
     int64_t even = INT64_C(1) << ceil_log2(bytes / PACKED_FRAGMENTS);
     return min64(max64(even, full / LEAST_PACKED_PART), full);
+}
+
+/* A returned buffer is quick to fill only as far as it was read, so like fragments are best. The
+ * first may end up to a line sooner. */
+static struct cut cut_evenly(int64_t bytes, int64_t first, int64_t most)
+{
+    int64_t rest = bytes - first + CACHE_LINE, count = (rest + most - 1) / most;
+    return (struct cut){first, (int64_t)round_up((rest + count - 1) / count, CACHE_LINE)};
+}
+
+static struct cut cut_for(int64_t bytes, unsigned traits, int64_t most_first,
+                          const struct copy_profile *machine)
+{
+    int64_t full = full_fragment(machine);
+    int64_t fragment = traits & IS_CONTIGUOUS ? full : packed_fragment(bytes, full);
+    struct cut usual = {min64(min64(fragment, bytes), most_first), fragment};
+    if (!usual.first || !(traits & IS_CONTIGUOUS))
+        return usual;
+    /* Two fragments make a poor pipeline. Between far caches the second would wait for the CTS with
+     * nothing to hide that, and between near ones the ends would mostly copy in turn. */
+    if (traits & IS_FAR && bytes <= min64(2 * usual.first, LONG_FRAGMENT))
+        return (struct cut){bytes, full};
+    if (traits & IS_NEAR && bytes > full && bytes <= 2 * full)
+        return cut_evenly(bytes, min64(bytes / 3, most_first), full / 2);
+    if (bytes >= (int64_t)LEAST_LONG_FRAGMENTS * LONG_FRAGMENT &&
+        machine->l2_bytes >= (int64_t)LONG_FRAGMENTS_IN_L2 * LONG_FRAGMENT)
+        return (struct cut){usual.first, LONG_FRAGMENT};
+    return usual;
 }
 
 enum copy_kernel copy_plan_fill_kernel(int64_t bytes, enum distance distance,
@@ -167,21 +200,13 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
     if (rule->protocol < PROTOCOL_PIPELINE)
         return plan;
 
-    int64_t fragment = traits & IS_CONTIGUOUS ? full : packed_fragment(bytes, full);
-    int64_t first = rule->first == A_FRAGMENT ? fragment : 0;
-    int64_t depth = max64(SHORT_DEPTH, min64(machine->l2_bytes / full, MOST_PIPELINE_DEPTH));
     /* What goes unasked for counts as eager, so it stays in proportion to that limit. */
-    plan.first_bytes = min64(min64(first, bytes), 2 * chosen->eager_limit);
-    if (first && traits & IS_CONTIGUOUS && bytes >= (int64_t)LEAST_LONG_FRAGMENTS * LONG_FRAGMENT &&
-        machine->l2_bytes >= (int64_t)LONG_FRAGMENTS_IN_L2 * LONG_FRAGMENT) {
-        fragment = LONG_FRAGMENT;
-        depth /= 2;
-    }
-    /* A second fragment would wait for a round trip to a far cache, with nothing to hide it. */
-    if (first && traits & IS_CONTIGUOUS && traits & IS_FAR &&
-        bytes <= min64(2 * plan.first_bytes, LONG_FRAGMENT))
-        plan.first_bytes = bytes;
-    plan.fragment_bytes = fragment;
+    struct cut cut =
+        cut_for(bytes, traits, rule->first == A_FRAGMENT ? 2 * chosen->eager_limit : 0, machine);
+    int64_t under_way = min64(machine->l2_bytes, MOST_PIPELINE_DEPTH * full);
+    int64_t depth = max64(SHORT_DEPTH, under_way / max64(cut.fragment, full));
+    plan.first_bytes = cut.first;
+    plan.fragment_bytes = cut.fragment;
     /* A far reader waits for the lines, however they are aligned. */
     plan.has_whole_lines = traits & IS_CONTIGUOUS && bytes > plan.first_bytes &&
                            rule->first != EVERYTHING && (traits & IS_NEAR || plan.is_cold);

@@ -37,9 +37,11 @@ static struct row row_for(int64_t bytes, unsigned traits)
     struct copy_plan plan = copy_plan_for(bytes, traits, copy_profile(), &settings);
     struct row row;
     char fragments[24] = "";
-    if (plan.protocol == PROTOCOL_PIPELINE)
+    if (plan.protocol == PROTOCOL_PIPELINE && plan.first_bytes == bytes)
+        snprintf(fragments, sizeof fragments, "one");
+    else if (plan.protocol == PROTOCOL_PIPELINE) /* by the size of their cells */
         snprintf(fragments, sizeof fragments, "%d x %d KiB", plan.depth,
-                 (plan.fragment_bytes + KIB / 2) / KIB);
+                 (1 << ceil_log2(plan.fragment_bytes)) / KIB);
     if (plan.protocol == PROTOCOL_INLINE || plan.protocol == PROTOCOL_CMA)
         snprintf(row.text, sizeof row.text, "%s", protocols[plan.protocol]);
     else

@@ -38,7 +38,11 @@ UNIT_TEST(gives_each_kind_of_message_its_protocol)
         {MIB, PLAIN, PROTOCOL_PIPELINE, 32768, 32768, 16},
         {65472, PLAIN | IS_FAR, PROTOCOL_PIPELINE, 65472, 32768, 16},
         {65473, PLAIN | IS_FAR, PROTOCOL_PIPELINE, 32768, 32768, 16},
-        {40000, PLAIN | IS_NEAR, PROTOCOL_PIPELINE, 32768, 32768, 16},
+        {32768, PLAIN | IS_NEAR, PROTOCOL_PIPELINE, 32768, 32768, 16},
+        {39000, PLAIN | IS_NEAR, PROTOCOL_PIPELINE, 13000, 13056, 16},
+        {65536, PLAIN | IS_NEAR, PROTOCOL_PIPELINE, 21845, 14592, 16},
+        {65537, PLAIN | IS_NEAR, PROTOCOL_PIPELINE, 32768, 32768, 16},
+        {39000, PLAIN, PROTOCOL_PIPELINE, 32768, 32768, 16},
         {40000, PACKED | IS_FAR, PROTOCOL_PIPELINE, 8192, 8192, 16},
         {20000, PACKED, PROTOCOL_PIPELINE, 8192, 8192, 16},
         {128 * KIB, PACKED, PROTOCOL_PIPELINE, 16384, 16384, 16},
@@ -119,6 +123,18 @@ UNIT_TEST(cuts_fragments_at_lines_unless_a_far_cache_is_what_takes_the_time)
     assert_false(copy_plan_for(30000, PLAIN | IS_NEAR, &zen_3, &settings).has_whole_lines);
 }
 
+UNIT_TEST(leaves_no_sliver_of_a_near_message_of_two_fragments)
+{
+    for (int64_t bytes = 32 * KIB + 1; bytes <= 64 * KIB; bytes++) {
+        struct copy_plan plan = copy_plan_for(bytes, PLAIN | IS_NEAR, &zen_3, &settings);
+        assert_in_range(plan.fragment_bytes, 8 * KIB + 1, 16 * KIB);
+        for (int cut_short = 0; cut_short < CACHE_LINE; cut_short += CACHE_LINE - 1) {
+            int64_t last = (bytes - plan.first_bytes + cut_short - 1) % plan.fragment_bytes + 1;
+            assert_in_range(last, plan.fragment_bytes - 4 * CACHE_LINE, plan.fragment_bytes);
+        }
+    }
+}
+
 UNIT_TEST(pipes_to_a_far_shared_buffer_only_where_far_reads_are_prefetched)
 {
     const struct copy_profile zen_5 = {48 * KIB, MIB, 32 * MIB, .prefetches_far_reads = true};
@@ -169,6 +185,7 @@ int main(void)
         cmocka_unit_test(gives_each_distance_and_size_its_kernels),
         cmocka_unit_test(takes_its_edges_from_the_caches),
         cmocka_unit_test(cuts_fragments_at_lines_unless_a_far_cache_is_what_takes_the_time),
+        cmocka_unit_test(leaves_no_sliver_of_a_near_message_of_two_fragments),
         cmocka_unit_test(pipes_to_a_far_shared_buffer_only_where_far_reads_are_prefetched),
         cmocka_unit_test(obeys_the_settings),
         cmocka_unit_test(distance_follows_from_places_that_can_be_trusted),
