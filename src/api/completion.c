@@ -365,12 +365,15 @@ static inline int conclude_if_complete(struct request **request, bool finish, in
     return *flag ? conclude(request, finish, status) : MPI_SUCCESS;
 }
 
-static int api_wait(struct request **request, MPI_Status *status)
+ALWAYS_INLINE int api_wait(struct request **request, MPI_Status *status)
 {
-    int flag;
-    if (*request)
+    if (unlikely(!*request || request_state(*request) == REQUEST_INACTIVE)) {
+        fill_empty(status);
+        return MPI_SUCCESS;
+    }
+    if (!request_is_complete(*request))
         request_wait(*request);
-    return conclude_if_complete(request, true, &flag, status);
+    return conclude(request, true, status);
 }
 
 static int api_test(struct request **request, int *flag, MPI_Status *status)

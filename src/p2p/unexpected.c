@@ -39,7 +39,7 @@ void unexpected_catch_up(struct lane *lane, struct link *link)
 
 void message_destroy(struct lane *lane, struct unexpected_message *message)
 {
-    if (message->carried > MESSAGE_SMALL_DATA && message->link->uncopied == message)
+    if (message_is_uncopied(message))
         let_go_of_packet(lane, message->link);
     if (slab_give(&lane->records, message))
         trim_note_held(slabs_idle_bytes(&lane->records));

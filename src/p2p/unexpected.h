@@ -34,12 +34,15 @@ static inline int64_t message_bytes(const struct unexpected_message *message)
 
 /* All under the lane's lock. */
 
+static inline bool message_is_uncopied(const struct unexpected_message *message)
+{
+    return message->carried > MESSAGE_SMALL_DATA && message->link->uncopied == message;
+}
+
 static inline const char *message_data(const struct unexpected_message *message)
 {
     const struct link *link = message->link;
-    return message->carried > MESSAGE_SMALL_DATA && link->uncopied == message
-               ? cell_of(link, link_peek(link))
-               : message->data;
+    return message_is_uncopied(message) ? cell_of(link, link_peek(link)) : message->data;
 }
 
 void message_destroy(struct lane *lane, struct unexpected_message *message);

@@ -24,7 +24,7 @@ static void send_two(int round, int words, bool is_synchronous)
     MPI_Request request;
     for (int i = 0; i < words; i++)
         data[i] = word(round, PROBED, i);
-    for (int i = 0; i < (int)LENGTH_OF(behind); i++)
+    for (int i = 0; i < LENGTH_OF(behind); i++)
         behind[i] = word(round, BEHIND, i);
     await_flag("ready");
     unlink("ready");
@@ -105,7 +105,7 @@ int main(void)
     test_start();
     test_dropping(false);
     test_dropping(true);
-    for (int round = 0; round < 2 * WAYS * (int)LENGTH_OF(sizes); round++) {
+    for (int round = 0; round < 2 * WAYS * LENGTH_OF(sizes); round++) {
         int words = sizes[round / (2 * WAYS)];
         if (world_rank == 0)
             send_two(round, words, round % 2);
