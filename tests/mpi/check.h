@@ -12,11 +12,13 @@
 #define LENGTH_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 #define INTS(...) ((int[]){__VA_ARGS__})
 
-/* The foreign ABIs let some mistakes pass, as their MPIs do: see docs/drop-in.md. */
-#ifdef MPI_ABI_VERSION
-enum { REFUSES_SLIPS = 1 };
+/* Each foreign ABI lets some mistakes pass, as its MPI does: see docs/drop-in.md. */
+#if defined(MPI_ABI_VERSION)
+enum { HAS_OPENMPI_SLIPS = 0, HAS_MPICH_SLIPS = 0 };
+#elif defined(OPEN_MPI)
+enum { HAS_OPENMPI_SLIPS = 1, HAS_MPICH_SLIPS = 0 };
 #else
-enum { REFUSES_SLIPS = 0 };
+enum { HAS_OPENMPI_SLIPS = 0, HAS_MPICH_SLIPS = 1 };
 #endif
 
 /* The caller's place in MPI_COMM_WORLD, after test_start. */

@@ -41,7 +41,7 @@ static void bad_arguments(void)
     CHECK_ERROR(MPI_Scan(out, in, 1, MPI_INT, MPI_REPLACE, WORLD), MPI_ERR_OP);
     CHECK_ERROR(MPI_Reduce(out, in, 1, MPI_INT, MPI_OP_NULL, 0, WORLD), MPI_ERR_OP);
     CHECK_ERROR(MPI_Allreduce(out, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER);
-    if (REFUSES_SLIPS) {
+    if (!HAS_OPENMPI_SLIPS) {
         CHECK_ERROR(MPI_Allreduce(in, in, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER);
         CHECK_ERROR(MPI_Alltoall(in, 1, MPI_INT, in, 1, MPI_INT, WORLD), MPI_ERR_BUFFER);
     }

@@ -161,7 +161,7 @@ static void bad_arguments(void)
         CHECK_ERROR(MPI_Comm_create(MPI_COMM_SELF, world, &comm), MPI_ERR_GROUP);
 
     /* One rank's bad colour does not hold the others up. */
-    int colour = world_rank || REFUSES_SLIPS ? world_rank - 1 : MPI_UNDEFINED;
+    int colour = world_rank || !HAS_MPICH_SLIPS ? world_rank - 1 : MPI_UNDEFINED;
     CHECK_ERROR(MPI_Comm_split(MPI_COMM_WORLD, colour, 0, &comm),
                 colour == -1 ? MPI_ERR_ARG : MPI_SUCCESS);
     MPI_Comm stale = comm;

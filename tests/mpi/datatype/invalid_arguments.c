@@ -121,7 +121,7 @@ static void test_data(void)
     CHECK(position == 4 && at == 0);
     CHECK_ERROR(MPI_Reduce_local(data, other, 1, mixed, MPI_SUM), MPI_ERR_OP);
     CHECK_ERROR(MPI_Reduce_local(MPI_IN_PLACE, other, 1, MPI_INT, MPI_SUM), MPI_ERR_BUFFER);
-    if (REFUSES_SLIPS)
+    if (!HAS_OPENMPI_SLIPS)
         CHECK_ERROR(MPI_Reduce_local(data, data, 1, MPI_INT, MPI_SUM), MPI_ERR_BUFFER);
     CHECK_ERROR(MPI_Op_create(NULL, true, &op), MPI_ERR_ARG);
     MPI_Type_free(&mixed);

@@ -243,6 +243,14 @@ static void check_op(const struct type *type, MPI_Op op, int step)
         MPI_Type_free(&used);
 }
 
+static bool is_slip(const struct type *type, const struct op *op)
+{
+    if (type->handle == MPI_BYTE)
+        return HAS_OPENMPI_SLIPS && op->family != LOCATION;
+    bool is_real = type->families == (ARITHMETIC | ORDER);
+    return HAS_MPICH_SLIPS && is_real && op->family == LOGIC;
+}
+
 static void test_predefined_ops(void)
 {
     for (const struct type *type = types; type < types + LENGTH_OF(types); type++)
@@ -250,7 +258,7 @@ static void test_predefined_ops(void)
             if (type->families & op->family) {
                 check_op(type, op->handle, 1);
                 check_op(type, op->handle, 2);
-            } else if (REFUSES_SLIPS) {
+            } else if (!is_slip(type, op)) {
                 char buffers[2][WIDEST] = {{0}};
                 CHECK_ERROR(MPI_Reduce_local(buffers[0], buffers[1], 1, type->handle, op->handle),
                             MPI_ERR_OP);
