@@ -15,6 +15,20 @@ expect failure mpiexec --timeout 3 -env HEARTH_DETECT_DEADLOCK off ./stuck : -en
 lacks err 'deadlock:' "a program that opted out was ended as deadlocked"
 contains err 'time'
 
+# Only ranks that share a CPU do without glibc's restartable sequences, and the user has the last word.
+compile sequences <<'END'
+extern const unsigned __rseq_size __attribute__((weak));
+int main(void)
+{
+    return puts(&__rseq_size && __rseq_size ? "on" : "off") < 0;
+}
+END
+one_cpu=(taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" env -u GLIBC_TUNABLES)
+usual=$("${one_cpu[@]}" ./sequences)
+prints "$usual" "${one_cpu[@]}" mpiexec -n 1 ./sequences
+prints 'off|off' "${one_cpu[@]}" mpiexec -n 2 ./sequences
+prints "$usual|$usual" "${one_cpu[@]}" GLIBC_TUNABLES=glibc.pthread.rseq=1 mpiexec -n 2 ./sequences
+
 cat >saver <<'END'
 trap 'sleep 0.2; touch saved; exit' TERM
 touch ready

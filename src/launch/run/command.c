@@ -87,6 +87,10 @@ static void make_environment(struct run_command *command, const struct launch_ru
     set_default_variable(environment, "PYTHONUNBUFFERED=1");
     if (run->options->output_files[0])
         set_default_variable(environment, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
+    /* Ranks that share cores switch all the time, and the kernel would update glibc's area for
+     * restartable sequences at each switch. A library that needs one registers its own. */
+    if (run->size > run->job->header->usable_cpus)
+        set_default_variable(environment, "GLIBC_TUNABLES=glibc.pthread.rseq=0");
 }
 
 char **command_environment(const struct launch_run *run, int rank)
