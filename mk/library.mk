@@ -55,6 +55,9 @@ $(API_OBJECTS): $(BUILD)/obj/src/api/%.o: $(BUILD)/gen/entries/%.inc
 $(BUILD)/obj/%.o: %.c | $(MPI_H)
 	$(call show,CC) $(COMPILE) $(OBJECT_FLAGS) $(FINAL_CFLAGS) -c $< -o $@
 
+# The linker's stubs would be two more pages to miss in the TLB after each yield.
+$(BUILD)/obj/src/wait/wait.o: OBJECT_FLAGS := -fno-plt
+
 $(CORE_ARCHIVE): $(CORE_OBJECTS)
 	$(call show,AR) rm -f $@ && $(AR) rcs $@ $^
 

@@ -101,8 +101,8 @@ static NOINLINE int describe_any_blocks(const struct data_names *names, const st
     return MPI_SUCCESS;
 }
 
-int blocks_from_list(const struct data_names *names, const struct side *side, int count,
-                     struct blocks *blocks)
+HOT int blocks_from_list(const struct data_names *names, const struct side *side, int count,
+                         struct blocks *blocks)
 {
     if (count == 0)
         return MPI_SUCCESS;

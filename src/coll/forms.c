@@ -23,7 +23,7 @@ static int spins_if_blocking(void)
 {
     if (likely(!wait_is_oversubscribed))
         return relaxes_in(BLOCKING_SPIN_NANOSECONDS);
-    bool is_profiled = atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed);
+    bool is_profiled = atomic_load_explicit(&own_header->profile_until, memory_order_relaxed);
     return is_profiled ? 0 : SPINS_IF_OVERSUBSCRIBED;
 }
 

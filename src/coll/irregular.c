@@ -209,7 +209,7 @@ static bool is_awaited_by(const struct coll_run *run, int index)
 /* Waking everyone is the quicker way to wake many, but most may have nothing to wait for here. */
 static void wake_destinations(const struct coll_run *run, int count)
 {
-    if (run->slots->oversubscribed && !run->slots->group->spans_jobs && !job_has_sleepers(own_job))
+    if (run->slots->oversubscribed && !run->slots->group->spans_jobs && !job_has_sleepers())
         return;
     int awaiting = 0;
     for (int i = 0; i < count; i++)
@@ -454,7 +454,7 @@ ALWAYS_INLINE void read_block(struct coll_run *run, const void *context, int tur
         read_any_block(run, source, entry);
 }
 
-static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
+HOT static bool read_blocks(struct coll_run *run, const struct irregular_plan *plan)
 {
     const struct irregular_sources *sources = sources_of(run);
     const struct blocks *receive = &run->call->receive;
@@ -484,7 +484,7 @@ static struct payload gathered_block(const struct coll_run *run, int source,
     return payload_of_bytes((const char *)entry + entry->offset, bytes);
 }
 
-static void copy_to_self(struct coll_run *run, int block, int sent_block)
+HOT static void copy_to_self(struct coll_run *run, int block, int sent_block)
 {
     struct payload to = block_at(&run->call->receive, block),
                    from = block_at(&run->call->send, sent_block);
@@ -544,7 +544,7 @@ static bool release_staging(struct coll_run *run, struct irregular_plan *plan)
     return true;
 }
 
-bool flat_irregular(struct coll_run *run)
+HOT bool flat_irregular(struct coll_run *run)
 {
     struct irregular_plan *plan = &run->slots->irregular;
     int *phase = &run->position.phase;

@@ -94,8 +94,8 @@ static int64_t bytes_after_directory(const struct irregular_plan *plan,
     return used;
 }
 
-int64_t directory_payload_bytes(const struct irregular_plan *plan, const struct collective *call,
-                                int64_t longest)
+HOT int64_t directory_payload_bytes(const struct irregular_plan *plan,
+                                    const struct collective *call, int64_t longest)
 {
     int64_t used = bytes_after_directory(plan, call, longest);
     return directory_bytes(plan, directory_bytes(plan, false) + used > CACHE_LINE) + used;
@@ -190,7 +190,7 @@ static void survey_neighbours(struct irregular_plan *plan, const struct collecti
     free(edges_from);
 }
 
-void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan)
+HOT void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan)
 {
     const struct collective *call = run->call;
     if (is_among_neighbours(call) && unlikely(!plan->neighbours.list)) {

@@ -92,7 +92,7 @@ static struct slots *create_slots(const struct comm *comm, const struct slots_en
         slots->bulk_areas[i] = job_at(comm->group->members[i]->job, entries[i].address.bulk_area);
         slots->oversubscribed |= entries[i].oversubscribed != 0;
     }
-    static const _Atomic uint64_t always = 1;
+    READ_MOSTLY static _Atomic uint64_t always = 1;
     slots->sleepers = slots->oversubscribed ? &always : &slots->controls[0]->has_sleepers.value;
     slots->own = slots->controls[comm->rank];
     slots->own->address = entries[comm->rank].address;

@@ -15,12 +15,16 @@ enum { SOURCES_PER_BATCH = 32, MOST_PREFETCHED_BYTES = 512 };
 static inline void prefetch_payload(const char *start, int64_t bytes)
 {
     enum { SHORT_BYTES = 4 * CACHE_LINE };
-    int64_t last = min64(bytes, MOST_PREFETCHED_BYTES) - 1;
-#pragma GCC unroll 4
-    for (int64_t at = 0; at < SHORT_BYTES; at += CACHE_LINE)
+    int64_t last = bytes - 1;
+    __builtin_prefetch(start);
+#pragma GCC unroll 3
+    for (int64_t at = CACHE_LINE; at < SHORT_BYTES; at += CACHE_LINE)
         __builtin_prefetch(start + min64(at, last));
-    for (int64_t at = SHORT_BYTES; at < last; at += CACHE_LINE)
-        __builtin_prefetch(start + at);
+    if (last > SHORT_BYTES) {
+        last = min64(last, MOST_PREFETCHED_BYTES - 1);
+        for (int64_t at = SHORT_BYTES; at < last; at += CACHE_LINE)
+            __builtin_prefetch(start + at);
+    }
     __builtin_prefetch(start + last);
 }
 

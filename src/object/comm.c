@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct comm comm_world, comm_self;
+READ_MOSTLY struct comm comm_world;
+struct comm comm_self;
 
 static atomic_bool uses_all_lanes;
 

@@ -99,7 +99,7 @@ bool group_may_be_released(struct group *group)
 
 void group_wake(const struct group *group)
 {
-    if (likely(!group->spans_jobs && !job_has_sleepers(own_job)))
+    if (likely(!group->spans_jobs && !job_has_sleepers()))
         return;
     wake_many(group->members, group->size);
 }

@@ -185,6 +185,7 @@ int join_job(void)
         TRY(start_own_job(&peer));
     own_peer = peer;
     own_job = peer->job;
+    own_header = own_job->header;
     error_set_rank(peer_rank_in_job(peer));
     fork_watch();
     whereabouts_note_node();

@@ -21,6 +21,7 @@ static_assert(MAX_RANKS <= 1 << RANK_BITS, "a rank fits in a peer's name");
 #define LARGEST_FILE (UINT64_C(1) << 44)
 
 READ_MOSTLY struct job *own_job;
+READ_MOSTLY struct job_header *own_header;
 READ_MOSTLY struct peer *own_peer;
 
 static pthread_mutex_t jobs_lock = PTHREAD_MUTEX_INITIALIZER;

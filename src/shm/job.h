@@ -32,6 +32,7 @@ struct job {
 
 /* The calling process, once it is a rank. */
 extern struct job *own_job HIDDEN;
+extern struct job_header *own_header HIDDEN; /* own_job's, with one page less to touch */
 extern struct peer *own_peer HIDDEN;
 
 /* These return an error class. A created job has every place unknown, one node, the caller's

@@ -29,7 +29,7 @@ static bool has_computed(struct contention *contention)
            contention->longest_fair_yield;
 }
 
-void contention_note_pause(struct contention *contention, int64_t before, int64_t after)
+HOT void contention_note_pause(struct contention *contention, int64_t before, int64_t after)
 {
     int64_t resumed_at = atomic_load_explicit(&contention->resumed_at, memory_order_relaxed);
     atomic_store_explicit(&contention->resumed_at, after, memory_order_relaxed);
@@ -63,7 +63,7 @@ static bool suggests_cpu_bound(struct contention *contention, int64_t before, in
     return !turn_began || after - before > contention->cpu_bound_share * (before - turn_began);
 }
 
-void contention_note_yield(struct contention *contention, int64_t before, int64_t after)
+HOT void contention_note_yield(struct contention *contention, int64_t before, int64_t after)
 {
     nudge(&contention->presence, after - before > HANDOVER_TIME, CONTENTION_MEMORY,
           2 * CONTENTION_MEMORY);

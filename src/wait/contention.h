@@ -19,10 +19,11 @@ enum { CONTENTION_MEMORY = 16 }; /* this many quick yields make up for a slow on
 
 /* All threads share one. It is only an estimate, so their updates may overwrite each other. */
 struct contention {
-    int64_t longest_fair_yield;
+    _Alignas(CACHE_LINE) int64_t longest_fair_yield;
     int cpu_bound_share;              /* of the core, as a multiple of this process's */
     _Atomic int64_t *long_turn_began; /* the job's, or NULL if each rank has a core */
     atomic_int presence, cpu_bound_evidence;
+    atomic_uint yields;
     _Atomic int64_t turn_began;      /* the end of the last slow yield, or 0 if that is unknown */
     _Atomic int64_t resumed_at;      /* after the last timed yield or nap, or 0 */
     _Atomic int64_t cpu_bound_until; /* or 0 */

@@ -41,11 +41,12 @@ enum {
 READ_MOSTLY bool wait_is_oversubscribed;
 _Atomic uint64_t wait_nap_count;
 READ_MOSTLY _Atomic(spin_duty *) spin_current_duty;
-static struct contention contention;
+/* Every yield writes it, so it has lines of its own, but on the page that a yield reads anyway. */
+READ_MOSTLY static struct contention contention;
 
 void wait_setup(void)
 {
-    struct job_header *header = own_job->header;
+    struct job_header *header = own_header;
     wait_is_oversubscribed = settings.crowded == CROWDED_AUTO ? header->size > header->usable_cpus
                                                               : settings.crowded == CROWDED_YES;
     if (wait_is_oversubscribed)
@@ -55,7 +56,7 @@ void wait_setup(void)
     contention_setup(&contention, header->size, header->usable_cpus, &header->long_turn_began);
 }
 
-static void yield_and_observe(void)
+HOT static void yield_and_observe(void)
 {
     bool may_migrate = !wait_is_oversubscribed && contention_is_present(&contention);
     int cpu = may_migrate ? migration_before_yield() : 0;
@@ -72,9 +73,8 @@ static void yield_and_observe(void)
  */
 HOT static void yield(void)
 {
-    static atomic_uint yields;
-    unsigned count = atomic_load_explicit(&yields, memory_order_relaxed) + 1;
-    atomic_store_explicit(&yields, count, memory_order_relaxed);
+    unsigned count = atomic_load_explicit(&contention.yields, memory_order_relaxed) + 1;
+    atomic_store_explicit(&contention.yields, count, memory_order_relaxed);
     if (!wait_is_oversubscribed || count % YIELDS_PER_OBSERVATION == 0 ||
         contention_may_be_cpu_bound(&contention)) {
         yield_and_observe();
@@ -120,7 +120,7 @@ HOT static bool may_yield(struct waiter *waiter)
 void waiter_arm(struct waiter *waiter)
 {
     /* Counted first, so that job_has_sleepers is never false while a word is armed. */
-    _Atomic uint32_t *sleepers = &own_job->header->sleepers;
+    _Atomic uint32_t *sleepers = &own_header->sleepers;
     atomic_fetch_add_explicit(sleepers, 1, memory_order_relaxed);
     uint32_t before =
         atomic_fetch_or_explicit(&own_peer->record->sleep_word, SLEEP_ARMED, memory_order_acq_rel);
@@ -183,7 +183,7 @@ static NOINLINE void idle_observed(struct waiter *waiter, bool brief_naps)
 
 HOT void waiter_idle(struct waiter *waiter, bool brief_naps)
 {
-    if (unlikely(atomic_load_explicit(&own_job->header->profile_until, memory_order_relaxed)))
+    if (unlikely(atomic_load_explicit(&own_header->profile_until, memory_order_relaxed)))
         idle_observed(waiter, brief_naps);
     else
         idle(waiter, brief_naps);

@@ -65,11 +65,11 @@ static inline void peer_wake(struct peer *peer)
         peer_wake_armed(peer);
 }
 
-/* False if peer_wake would do nothing for any rank of the job. */
-static inline bool job_has_sleepers(const struct job *job)
+/* False if peer_wake would do nothing for any rank of this job. */
+static inline bool job_has_sleepers(void)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    return atomic_load_explicit(&job->header->sleepers, memory_order_relaxed) != 0;
+    return atomic_load_explicit(&own_header->sleepers, memory_order_relaxed) != 0;
 }
 
 #endif

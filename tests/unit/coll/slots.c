@@ -55,6 +55,7 @@ UNIT_TEST(a_loop_of_reductions_clears_the_mark_of_a_past_sleeper)
                                  .own = &control,
                                  .sleepers = &control.has_sleepers.value};
     assert_int_equal(job_create(1, &own_job), 0);
+    own_header = own_job->header;
     struct coll_run run = {.slots = &slots};
     hops_finish(&run, 0);
     slots_note_sleeper(&slots);

@@ -10,6 +10,7 @@ static int put_all_but_rank_0_to_sleep(void **unused_state __attribute__((unused
 {
     if (job_create(RANKS, &own_job) != MPI_SUCCESS)
         return -1;
+    own_header = own_job->header;
     for (int rank = RANKS - 1; rank > 0; rank--) {
         own_peer = &own_job->peers[rank];
         waiter_arm(&(struct waiter){0});
