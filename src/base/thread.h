@@ -18,7 +18,8 @@ struct thread {
     atomic_bool holds_biased_lock[THREAD_BIASED_LOCKS];
     struct request *spare_requests;
     int spare_request_count;
-    unsigned polls; /* of the progress loop */
+    struct pending *spare_pending; /* see coll/forms.c */
+    unsigned polls;                /* of the progress loop */
     struct idle_polls {
         unsigned in_a_row, since_yield, patience;
         uint64_t sent;

@@ -46,8 +46,6 @@ struct comm_collectives {
     /* The standard wants one order for both, but programs cross them, and other MPIs allow it. */
     struct sequence blocking, nonblocking;
     struct backlog backlog;
-    /* Any thread may leave one here. Only a start takes it, and those come one at a time. */
-    _Atomic(struct pending *) spare;
     /* Persistent requests start in any order, so each has a tag for life. The numbers are used a
      * half at a time, and a half is entered only if none of its earlier requests is left. */
     uint32_t next_persistent;
@@ -62,7 +60,6 @@ static void destroy_collectives(struct comm_extension *extension)
     sequence_destroy(&state->blocking);
     sequence_destroy(&state->nonblocking);
     pthread_mutex_destroy(&state->backlog.lock);
-    free(atomic_load_explicit(&state->spare, memory_order_acquire));
     free(state);
 }
 
@@ -286,22 +283,30 @@ static void explain_pending(const struct request *request, struct wait *wait)
     wait->rank = pending->run.awaited;
 }
 
-static void keep_or_free(struct comm_collectives *state, struct pending *pending)
+/* A thread keeps one, since malloc and free would be a tenth of a short call. */
+static struct pending *take_pending(void)
 {
-    struct pending *none = NULL;
-    /* Pairs with the acquire in collective_start. */
-    if (!atomic_compare_exchange_strong_explicit(&state->spare, &none, pending,
-                                                 memory_order_release, memory_order_relaxed))
+    struct thread *self = thread_self();
+    struct pending *spare = self->spare_pending;
+    self->spare_pending = NULL;
+    return likely(spare) ? spare : memory_new(sizeof *spare);
+}
+
+static void give_back_pending(struct pending *pending)
+{
+    struct thread *self = thread_self();
+    if (likely(!self->spare_pending))
+        self->spare_pending = pending;
+    else
         free(pending);
 }
 
 static int destroy_pending(struct request *request)
 {
-    /* The release may end the communicator, and its spare with it. */
-    struct collective call = ((struct pending *)request->state)->call;
-    keep_or_free(collectives_of(call.comm), request->state);
-    collective_release(&call);
-    discard_if_owner(&call);
+    struct pending *pending = request->state;
+    collective_release(&pending->call);
+    discard_if_owner(&pending->call);
+    give_back_pending(pending);
     return MPI_SUCCESS;
 }
 
@@ -310,22 +315,18 @@ static const struct request_class nonblocking = {
 
 struct request *collective_start(const struct collective *call)
 {
-    struct comm_collectives *state = collectives_of(call->comm);
-    struct pending *spare = atomic_load_explicit(&state->spare, memory_order_acquire);
-    struct pending *pending = likely(spare) ? spare : memory_new(sizeof *pending);
+    struct pending *pending = take_pending();
     pending->call = *call;
-    run_init(&pending->run, &pending->call, &state->nonblocking, spins_at_start());
+    run_init(&pending->run, &pending->call, &collectives_of(call->comm)->nonblocking,
+             spins_at_start());
     pending->run.tag |= TAG_NONBLOCKING;
     bool is_complete = start_pending(pending);
     if (is_complete && likely(!pending->run.error)) {
         discard_if_owner(call);
-        if (unlikely(!spare))
-            keep_or_free(state, pending);
+        give_back_pending(pending);
         return &request_already_complete;
     }
     /* The other ranks are already on their way, so this costs no latency. */
-    if (spare)
-        atomic_store_explicit(&state->spare, NULL, memory_order_relaxed);
     collective_retain(call);
     struct request *request = pending->request = request_create(&nonblocking, &call->comm->object);
     request->state = pending;
@@ -334,7 +335,7 @@ struct request *collective_start(const struct collective *call)
     else if (likely(pending->run.advance))
         launch_pending(pending);
     else
-        join_backlog(&state->backlog, pending);
+        join_backlog(&collectives_of(call->comm)->backlog, pending);
     return request;
 }
 

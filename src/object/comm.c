@@ -58,6 +58,14 @@ struct comm *comm_create_inter(struct group *local, struct group *remote, uint64
     return comm;
 }
 
+static void close_handle(struct comm *comm)
+{
+    object_unregister(&comm->object);
+    errhandler_assign(&comm->object, NULL);
+    attributes_discard(&comm->attributes);
+    info_free(comm->hints);
+}
+
 static void tear_down(struct comm *comm)
 {
     /* Extensions hold shared memory and unfinished sends, which in a forked child are the rank's.
@@ -65,10 +73,7 @@ static void tear_down(struct comm *comm)
     for (int kind = 0; kind < COMM_EXTENSIONS; kind++)
         if (comm->extensions[kind] && !fork_depth())
             comm->extensions[kind]->destroy(comm->extensions[kind]);
-    object_unregister(&comm->object);
-    errhandler_assign(&comm->object, NULL);
-    attributes_discard(&comm->attributes);
-    info_free(comm->hints);
+    close_handle(comm);
     if (comm_is_inter(comm)) {
         comm_release(comm->local_comm);
         group_detach(comm->remote);
@@ -108,8 +113,9 @@ int comm_delete_predefined_attributes(void)
     return attributes_delete_all(&comm_world.object, &comm_world.attributes);
 }
 
+/* Nothing counts their users, and a request may outlive MPI_Finalize. So the rest of them stays. */
 void comm_close_predefined(void)
 {
-    tear_down(&comm_self);
-    tear_down(&comm_world);
+    close_handle(&comm_self);
+    close_handle(&comm_world);
 }

@@ -203,8 +203,9 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
     /* What goes unasked for counts as eager, so it stays in proportion to that limit. */
     struct cut cut =
         cut_for(bytes, traits, rule->first == A_FRAGMENT ? 2 * chosen->eager_limit : 0, machine);
-    int64_t under_way = min64(machine->l2_bytes, MOST_PIPELINE_DEPTH * full);
-    int64_t depth = max64(SHORT_DEPTH, under_way / max64(cut.fragment, full));
+    int64_t depth = max64(SHORT_DEPTH, min64(machine->l2_bytes / full, MOST_PIPELINE_DEPTH));
+    if (cut.fragment == LONG_FRAGMENT)
+        depth /= 2;
     plan.first_bytes = cut.first;
     plan.fragment_bytes = cut.fragment;
     /* A far reader waits for the lines, however they are aligned. */

@@ -135,6 +135,10 @@ int runtime_finalize_world(void)
     if (!fork_depth() || comm_world.size == 1)
         TRY(take_leave());
     runtime_release_parent();
+    if (!fork_depth()) { /* a child's buffered sends are the rank's */
+        buffered_detach_all(&comm_self);
+        buffered_detach_all(&comm_world);
+    }
     comm_close_predefined();
     atomic_store_explicit(&world_state, WORLD_FINALIZED, memory_order_release);
     let_go(true);

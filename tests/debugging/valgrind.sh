@@ -12,6 +12,9 @@ HEARTH_COLL_SLOTS_AFTER=0 silent mpiexec -n 3 "${memcheck[@]}" ./paths
 # Beside a rank that is not under Valgrind, and that would rather use CMA.
 HEARTH_COLL_SLOTS_AFTER=0 HEARTH_CROWDED=no HEARTH_LARGE_PATH=syscall silent mpiexec -n 1 "${memcheck[@]}" ./paths : -n 1 ./paths
 
+build leftovers
+HEARTH_COLL_SLOTS_AFTER=0 silent mpiexec -n 3 "${memcheck[@]}" ./leftovers
+
 # finds MISTAKE PATTERN
 finds() {
     expect 9 mpiexec -n 1 ./bugs "$1" : -n 1 "${memcheck[@]}" '--log-file=log.%q{HEARTH_RANK}' ./bugs "$1"

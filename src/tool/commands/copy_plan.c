@@ -50,11 +50,15 @@ static struct row row_for(int64_t bytes, unsigned traits)
     return row;
 }
 
-/* The first size above `from` with another row, or LARGEST. No row comes twice. */
+/* The first size above `from` with another row, or LARGEST. A row may come again, but only after
+ * the size has doubled. */
 static int64_t next_edge(int64_t from, unsigned traits)
 {
     struct row row = row_for(from, traits);
-    int64_t same = from, other = LARGEST;
+    int64_t same = from, other = from + 1;
+    for (; other < LARGEST && strcmp(row_for(other, traits).text, row.text) == 0; other *= 2)
+        same = other;
+    other = min64(other, LARGEST);
     while (other - same > 1) {
         int64_t middle = (same + other) / 2;
         *(strcmp(row_for(middle, traits).text, row.text) == 0 ? &same : &other) = middle;
