@@ -26,7 +26,9 @@ enum {
      */
     YIELD_TIME = 5 * MILLISECOND,
     SHARED_CORE_YIELD_TIME = 300 * MICROSECOND,
-    LEAST_YIELDS = 16,
+    /* The more ranks share the core, the longer these take, and the more their waking would cost:
+     * one by one, each preempting a rank that is already at work. */
+    LEAST_YIELDS = 64,
     YIELDS_AFTER_WAKING = 2,
     YIELDS_PER_OBSERVATION = 8,
     BRIEF_NAP = 200 * MICROSECOND,
