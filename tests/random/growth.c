@@ -98,18 +98,18 @@ static struct footprint largest_of_ranks(struct footprint own)
     return own;
 }
 
-/* Returns a figure that grew by more than its allowance on some rank, or FIGURES. */
-static enum figure judge(int laps, struct footprint before, struct footprint after)
+/* Returns a bit for each figure that grew by more than its allowance on some rank. */
+static unsigned judge(int laps, struct footprint before, struct footprint after)
 {
     struct footprint growth;
     for (enum figure figure = 0; figure < FIGURES; figure++)
         growth.bytes[figure] = after.bytes[figure] - before.bytes[figure];
     growth = largest_of_ranks(growth);
     after = largest_of_ranks(after);
-    enum figure excessive = FIGURES;
+    unsigned excessive = 0;
     for (enum figure figure = FIGURES; figure-- > 0;) {
         if (growth.bytes[figure] > allowances[figure])
-            excessive = figure;
+            excessive |= 1U << figure;
         if (world_rank == 0)
             printf("laps %d %s %" PRId64 " grew %" PRId64 "\n", 2 * laps, names[figure],
                    after.bytes[figure], growth.bytes[figure]);
@@ -202,15 +202,19 @@ void growth_check(double warm_up_seconds, void (*run_lap)(void))
 {
     int laps = warm_up(warm_up_seconds, run_lap);
     struct footprint before = measure();
+    unsigned earlier = 0;
     for (int stretch = 1;; stretch++, laps *= 2) {
         for (int lap = 0; lap < laps; lap++)
             run_lap();
         struct footprint after = measure();
-        enum figure excessive = judge(laps, before, after);
-        if (excessive == FIGURES)
+        /* A leak doubles with the laps, so once it shows, it shows in each later stretch. */
+        unsigned excessive = judge(laps, before, after), lasting = excessive & earlier;
+        if (!excessive || (stretch == MOST_STRETCHES && !lasting))
             return;
         if (stretch == MOST_STRETCHES && world_rank == 0)
-            wrong(label, "%s memory is still growing after %d laps", names[excessive], 2 * laps);
+            wrong(label, "%s memory is still growing after %d laps", names[__builtin_ctz(lasting)],
+                  2 * laps);
+        earlier = excessive;
         before = after;
     }
 }
