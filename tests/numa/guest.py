@@ -18,8 +18,9 @@ NODES, CPUS_PER_NODE, MIB_PER_NODE = 4, 4, 256
 DISTANCES = {(0, 1): 12, (0, 2): 20, (0, 3): 30, (1, 2): 30, (1, 3): 20, (2, 3): 12}
 SECONDS_PER_COMMAND, SECONDS_TO_BOOT = 300, 600
 
-# Without NUMA balancing, pages stay where they were put.
-KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off numa_balancing=disable cryptomgr.notests lpj=1000000"
+# Without NUMA balancing, pages stay where they were put. On a busy host the check of the timer would panic.
+KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 mitigations=off numa_balancing=disable cryptomgr.notests lpj=1000000 "
+                  "no_timer_check")
 
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
