@@ -2,8 +2,8 @@
  *
  * usage: all_pairs once|late|rounds|alltoallv|alltoall BYTES
  *
- * Prints the KiB per rank after MPI_Init and a barrier, and after the traffic and a second's rest.
- * The program's own buffers are unmapped by then. */
+ * Prints the KiB per rank after the traffic and a second's rest. The program's own buffers are
+ * unmapped by then. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,7 +142,7 @@ static double kibibytes_in_job_file(void)
 
 /* Pss leaves out the shared pages that no rank maps just now, so the job's file is counted whole.
  */
-static void report(const char *when)
+static void report(void)
 {
     double used[] = {number_in("/proc/self/smaps_rollup", "Pss:") -
                          number_in("/proc/self/smaps_rollup", "Pss_Shmem:"),
@@ -150,7 +150,7 @@ static void report(const char *when)
                      number_in("/proc/self/status", "VmPTE:")};
     MPI_Allreduce(MPI_IN_PLACE, used, 3, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
-        printf("%s %.0f (private %.0f, shared %.0f, page tables %.0f)\n", when,
+        printf("memory %.0f (private %.0f, shared %.0f, page tables %.0f)\n",
                (used[0] + used[1] + used[2]) / ranks, used[0] / ranks, used[1] / ranks,
                used[2] / ranks);
 }
@@ -163,10 +163,9 @@ int main(int argc, char **argv)
     bytes = argc == 3 ? atoi(argv[2]) : 0;
     require(bytes > 0 && bytes <= REAL_BYTES, "give a pattern, and up to 2 MiB a pair");
     MPI_Barrier(MPI_COMM_WORLD);
-    report("before");
     make_traffic(argv[1]);
     MPI_Barrier(MPI_COMM_WORLD);
     sleep(1);
-    report("after");
+    report();
     return MPI_Finalize();
 }

@@ -73,13 +73,12 @@ def print_costs(mpiexec: str, program: str, rank_counts: list[int]) -> None:
 
 def memory_left(mpiexec: str, program: str, ranks: int, pattern: str, size: int) -> str:
     output = run([mpiexec, *TIMEOUT, "-n", str(ranks), program, pattern, str(size)])
-    before, after = (number_after(when, output) for when in ("before", "after"))
-    return f"{after - before:,} ({after:,})"
+    return f"{number_after('memory', output):,}"
 
 
 def print_memory(mpiexec: str, program: str, rank_counts: list[int]) -> None:
-    print("KiB per rank that all-pairs traffic leaves after a second's rest: above a job that has\n"
-          "only initialised (and the whole process's)\n")
+    print("KiB per rank after all-pairs traffic and a second's rest: the whole process's share,\n"
+          "with the program, the C library and the page tables\n")
     print(f"| Ranks | Per pair | {' | '.join(PATTERNS.values())} |")
     print("|--:" * (2 + len(PATTERNS)) + "|")
     for ranks in rank_counts:

@@ -6,9 +6,10 @@
 
 #include <pthread.h>
 
-/* Most of the first table is the gap between the predefined objects and the others. Static zeros
- * take no page until they are used, where calloc would write them all. */
-enum { FIRST_CAPACITY = OBJECT_FIRST_INDEX + KIB };
+/* Static zeros take no page until they are used, where calloc would write them all, and the gap
+ * after the predefined objects too. So the first table holds a few requests for each of many ranks.
+ */
+enum { FIRST_CAPACITY = OBJECT_FIRST_INDEX + 8 * KIB };
 static union {
     struct object_table table;
     char room[sizeof(struct object_table) + FIRST_CAPACITY * sizeof(struct object *)];

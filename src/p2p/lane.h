@@ -41,7 +41,7 @@ struct lane {
         struct copy_plan plan;
     } latest; /* see link_plan */
     struct cursor_pool cursors;
-    struct link *links;
+    struct link *links; /* the latest first; they stay for good */
     char *scratch;
     struct work_queue handed_off;
     struct poll_set poll_set;
@@ -49,6 +49,7 @@ struct lane {
     struct returned_pool returned;
     struct slab_pool records; /* of unexpected messages, and the handles of cursors */
     struct slab_size message_sizes[1 + CELL_SIZES];
+    size_t link_count;
     uint64_t freed_contexts[FREED_CONTEXTS];
 };
 

@@ -2,9 +2,14 @@
 
 #include "base/memory.h"
 
+/* Aligning each by itself would waste a third as much again. */
+enum { LINKS_PER_BLOCK = 8 };
+
 struct link *link_create(struct lane *lane, struct peer *peer)
 {
-    struct link *link = memory_aligned(sizeof *link);
+    struct link *link = lane->link_count++ % LINKS_PER_BLOCK
+                            ? lane->links + 1
+                            : memory_aligned(LINKS_PER_BLOCK * sizeof *link);
     link->peer = peer;
     link->returns_buffers = returned_buffers_suit(peer);
     link->next = lane->links;

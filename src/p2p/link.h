@@ -8,7 +8,7 @@
 #include "wait/wait.h"
 
 struct link {
-    struct outbox outbox;
+    _Alignas(CACHE_LINE) struct outbox outbox;
     uint64_t charged, charge_limit; /* these and `refunded`: see budget.h */
     struct inbox inbox;
     uint64_t refunded;

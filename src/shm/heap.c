@@ -7,7 +7,6 @@
 #include "base/futex.h"
 #include "base/memory.h"
 #include "shm/arena.h"
-#include "shm/trim.h"
 #include "shm/whereabouts.h"
 #include "topo/limits.h"
 
@@ -289,16 +288,17 @@ void heap_discard(struct job *job, shared_address block, size_t bytes)
     arena_give(job, &block, 1, bytes);
 }
 
-int64_t heap_trim_cache(bool all)
+void heap_trim_cache(struct trim_report *report, bool all)
 {
     futex_lock(&cache_lock);
+    int64_t before = cached_bytes;
     for (struct bin *bin = all_bins; bin; bin = bin->next) {
         bin_flush(bin, all ? bin->count : bin->unneeded, true);
         bin->unneeded = bin->count;
     }
-    int64_t kept = cached_bytes;
+    report->has_freed |= cached_bytes < before;
+    report->held_bytes += cached_bytes;
     futex_unlock(&cache_lock);
-    return kept;
 }
 
 int heap_node_between(const struct peer *sender, const struct peer *receiver)

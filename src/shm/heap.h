@@ -8,6 +8,7 @@
 #define HEARTH_SHM_HEAP_H
 
 #include "shm/job.h"
+#include "shm/trim.h"
 
 /* A block on `node` (see segment.h), aligned to a pair of cache lines, and to a page if its size is
  * a multiple of one or 16 KiB or more. Gives 0, with the cause noted as MPI_ERR_NO_MEM, if there is
@@ -24,9 +25,8 @@ void heap_free(struct job *job, shared_address block, size_t bytes);
 /* The same for a block whose pages must not serve again, since they may lie on another node. */
 void heap_discard(struct job *job, shared_address block, size_t bytes);
 
-/* Returns the cached blocks that have not been needed since the last call, or `all`, to the arenas.
- * Gives the bytes that stay. */
-int64_t heap_trim_cache(bool all);
+/* Gives the arenas the cached blocks that have not been needed since the last call, or `all`. */
+void heap_trim_cache(struct trim_report *report, bool all);
 
 /* The node for memory that `sender` writes and `receiver` reads, by the job's placement policy. */
 int heap_node_between(const struct peer *sender, const struct peer *receiver);

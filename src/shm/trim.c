@@ -60,7 +60,7 @@ static struct trim_report trim_rank(bool all)
         if (trim)
             trim(&report, all);
     }
-    report.held_bytes += heap_trim_cache(all || report.has_freed);
+    heap_trim_cache(&report, all || report.has_freed);
     pthread_mutex_unlock(&trimming);
     if (report.remove_pages) {
         futex_lock(&own_job->header->purge_lock);

@@ -12,6 +12,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static struct trim_report trim_cache(bool all)
+{
+    struct trim_report report = {0};
+    heap_trim_cache(&report, all);
+    return report;
+}
+
 static struct job *new_job(void)
 {
     struct job *job;
@@ -64,7 +71,7 @@ UNIT_TEST(blocks_of_two_processes_never_overlap)
     int status;
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);
-    heap_trim_cache(true);
+    trim_cache(true);
 }
 
 static int64_t resident_bytes(const struct job *job)
@@ -97,7 +104,7 @@ UNIT_TEST(freed_pages_go_back_once_their_segment_is_calm)
     struct job *job = own_job = new_job();
     shared_address block = touched_block(job, 8 * MIB);
     heap_free(job, block, 8 * MIB);
-    assert_int_equal(heap_trim_cache(false), 8 * MIB);
+    assert_int_equal(trim_cache(false).held_bytes, 8 * MIB);
     assert_int_equal(heap_allocate(job, HEAP_WINDOWS, 8 * MIB - 100, NODE_ANY), block);
     int64_t before = clock_now();
     arena_give(job, &block, 1, 8 * MIB);
@@ -197,8 +204,9 @@ UNIT_TEST(a_steady_state_takes_no_shared_lock)
     }
     for (int unit = 0; unit < HEAP_UNITS; unit++)
         arenas[unit].lock = 0;
-    assert_true(heap_trim_cache(false) > MIB);
-    assert_int_equal(heap_trim_cache(false), 0);
+    struct trim_report first = trim_cache(false), second = trim_cache(false);
+    assert_true(first.held_bytes > MIB && !first.has_freed);
+    assert_true(second.held_bytes == 0 && second.has_freed);
 }
 
 UNIT_TEST(a_rank_whose_blocks_others_free_keeps_no_list_of_them)
@@ -212,7 +220,7 @@ UNIT_TEST(a_rank_whose_blocks_others_free_keeps_no_list_of_them)
             before = mallinfo2().uordblks + mallinfo2().hblkhd;
     }
     assert_int_equal(mallinfo2().uordblks + mallinfo2().hblkhd, before);
-    heap_trim_cache(true);
+    trim_cache(true);
 }
 
 UNIT_TEST(many_large_blocks_take_few_segments_and_are_all_found)
