@@ -14,6 +14,7 @@
  * entry and its block. */
 #include "coll/algorithms.h"
 #include "coll/directory.h"
+#include "coll/joint_copy.h"
 #include "coll/sources.h"
 #include "coll/swap.h"
 #include "shm/heap.h"
@@ -90,13 +91,6 @@ NOINLINE static void send_long_blocks(struct coll_run *run, int64_t longest)
     }
 }
 
-/* Blocks that follow each other both in the buffer and in the payload, for one copy. */
-struct joint_copy {
-    char *to;
-    const char *from;
-    int64_t bytes;
-};
-
 static void copy_jointly(const struct coll_run *run, struct joint_copy joint)
 {
     /* Where all write at once, going through memory would only use up its bandwidth. */
@@ -113,13 +107,9 @@ ALWAYS_INLINE void add_block(const struct coll_run *run, struct joint_copy *join
         payload_read(&block, 0, room, block.bytes);
         return;
     }
-    if (room != address_plus(joint->to, joint->bytes) ||
-        block.base != address_plus(joint->from, joint->bytes)) {
-        if (joint->bytes)
-            copy_jointly(run, *joint);
-        *joint = (struct joint_copy){room, block.base, 0};
-    }
-    joint->bytes += block.bytes;
+    struct joint_copy due = joint_copy_add(joint, room, block.base, block.bytes);
+    if (due.bytes)
+        copy_jointly(run, due);
 }
 
 static void fill(struct coll_run *run, char *payload, int64_t longest)

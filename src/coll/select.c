@@ -48,7 +48,8 @@ struct rule {
 
 /* The first row that suits a call, and is able to carry it out, is taken. The setting skips the
  * columns in the middle and goes by family. Receivers of a bcast or scatter may have room to spare,
- * so their size decides as little as it can. */
+ * so their size decides as little as it can. Packing saves no lines if blocks nearly fill a flag.
+ */
 /* clang-format off */
 static const struct rule rules[] = {
     /* kinds                     cores       ranks bytes     family */
@@ -83,6 +84,10 @@ static const struct rule rules[] = {
     {SCATTER,                    ALWAYS,     8,   256 * KIB, FLAT,    flat_scatter},
     {GATHER,                     IF_DEDICATED, ANY, ANY,     FLAT,    flat_gather_by_size},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
+    {ALLGATHER,                  ALWAYS,     32,  ANY,       FLAT,    flat_allgather},
+    {ALLGATHER,                  IF_SPREAD,  ANY, TINY / 2,  HIERARCHICAL, hierarchical_allgather},
+    {ALLGATHER,                  ALWAYS,     ANY, TINY,      FLAT,    flat_allgather},
+    {ALLGATHER,                  IF_DEDICATED, ANY, PACKED_MOST_BYTES, HIERARCHICAL, hierarchical_allgather},
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
     {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
@@ -137,6 +142,9 @@ static bool is_able(const struct rule *rule, const struct coll_run *run)
         return false;
     if (rule->on_slots == pair_meet)
         return run->comm->size == 2 && call->bytes <= PAIR;
+    if (rule->on_slots == hierarchical_allgather)
+        return call->bytes <= PACKED_MOST_BYTES && run->comm->size > 2 &&
+               !run->slots->oversubscribed;
     if ((rule->family == DOUBLING || rule->family == HIERARCHICAL) &&
         run->comm->size > LEVELS_MOST_RANKS)
         return false;

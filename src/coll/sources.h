@@ -50,8 +50,8 @@ struct source_reader {
 };
 
 /* Goes on from the run's `position.member`. Returns true once all `count` have been read. */
-ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *context,
-                                struct source_reader reader)
+ALWAYS_INLINE bool sources_read_in_batches(struct coll_run *run, int count, int per_batch,
+                                           const void *context, struct source_reader reader)
 {
     struct control_block *const *controls = run->slots->controls;
     uint64_t step = run->slots->step, line = step % SLOTS_DEPTH;
@@ -62,7 +62,7 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
         /* Waiting for one flag must not take the others away from their writers. */
         if (!(flags[0] = slots_look_at(run, reader.rank_at(context, first))))
             return false;
-        int batch = (int)min64(count - first, SOURCES_PER_BATCH), ready = 0;
+        int batch = (int)min64(count - first, per_batch), ready = 0;
         for (int i = 1; i < batch; i++) {
             int source = reader.rank_at(context, first + i);
             __builtin_prefetch(flags[i] = &controls[source]->flags[line]);
@@ -83,6 +83,12 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *con
         run->moved = true;
     }
     return true;
+}
+
+ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *context,
+                                struct source_reader reader)
+{
+    return sources_read_in_batches(run, count, SOURCES_PER_BATCH, context, reader);
 }
 
 /* For a source of a gather, after it has published `own_bytes`. One core cannot fetch distant lines

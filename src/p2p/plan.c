@@ -105,19 +105,20 @@ static struct cut cut_evenly(int64_t bytes, int64_t first, int64_t most)
     return (struct cut){first, (int64_t)round_up((rest + count - 1) / count, CACHE_LINE)};
 }
 
-static struct cut cut_for(int64_t bytes, unsigned traits, int64_t most_first,
+static struct cut cut_for(int64_t bytes, unsigned traits, bool has_first, int64_t eager_limit,
                           const struct copy_profile *machine)
 {
     int64_t full = full_fragment(machine);
     int64_t fragment = traits & IS_CONTIGUOUS ? full : packed_fragment(bytes, full);
+    int64_t most_first = has_first ? 2 * eager_limit : 0;
     struct cut usual = {min64(min64(fragment, bytes), most_first), fragment};
-    if (!usual.first || !(traits & IS_CONTIGUOUS))
+    if (!has_first || !(traits & IS_CONTIGUOUS))
         return usual;
     /* Two fragments make a poor pipeline. Between far caches the second would wait for the CTS with
      * nothing to hide that, and between near ones the ends would mostly copy in turn. */
     if (traits & IS_FAR && bytes <= min64(2 * usual.first, LONG_FRAGMENT))
         return (struct cut){bytes, full};
-    if (traits & IS_NEAR && bytes > full && bytes <= 2 * full)
+    if (traits & IS_NEAR && usual.first && bytes > full && bytes <= 2 * full)
         return cut_evenly(bytes, min64(bytes / 3, most_first), full / 2);
     if (bytes >= (int64_t)LEAST_LONG_FRAGMENTS * LONG_FRAGMENT &&
         machine->l2_bytes >= (int64_t)LONG_FRAGMENTS_IN_L2 * LONG_FRAGMENT)
@@ -202,7 +203,7 @@ struct copy_plan copy_plan_for(int64_t bytes, unsigned traits, const struct copy
 
     /* What goes unasked for counts as eager, so it stays in proportion to that limit. */
     struct cut cut =
-        cut_for(bytes, traits, rule->first == A_FRAGMENT ? 2 * chosen->eager_limit : 0, machine);
+        cut_for(bytes, traits, rule->first == A_FRAGMENT, chosen->eager_limit, machine);
     int64_t depth = max64(SHORT_DEPTH, min64(machine->l2_bytes / full, MOST_PIPELINE_DEPTH));
     if (cut.fragment == LONG_FRAGMENT)
         depth /= 2;

@@ -40,3 +40,25 @@ chooses relayed direct flat
 HEARTH_COLL_SLOTS_AFTER=0 chooses tree flat flat
 HEARTH_COLL_ALGORITHM=direct chooses direct direct direct
 HEARTH_COLL_ALGORITHM=ferried chooses flat flat flat
+
+compile allgathers <<'END'
+int main(void)
+{
+    static const int sizes[] = {24, 25, 48, 49, 256, 257};
+    static char out[257], in[33 * 257];
+    test_start();
+    memset(out, world_rank, sizeof out);
+    for (int i = 0; i < LENGTH_OF(sizes); i++) {
+        MPI_Allgather(out, sizes[i], MPI_CHAR, in, sizes[i], MPI_CHAR, MPI_COMM_WORLD);
+        for (int at = 0; at < world_size * sizes[i]; at++)
+            CHECK_EQUAL(in[at], at / sizes[i]);
+    }
+    return test_finish();
+}
+END
+
+HWLOC_SYNTHETIC='package:2 l3:3 core:6 pu:1' HEARTH_COLL_SLOTS_AFTER=0 \
+    expect 0 mpiexec -n 33 --map-by core --bind-to core ./allgathers
+for choice in 24:layered 25:flat 48:flat 49:layered 256:layered 257:flat; do
+    contains err "allgather of ${choice%:*} bytes on 33 ranks: ${choice#*:}"
+done

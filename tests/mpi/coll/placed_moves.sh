@@ -3,6 +3,9 @@
 
 check_placements moves tree
 check_placements moves flat
+check moves layered 3 core
+check moves layered 18 l3cache
+HEARTH_COLL_PIECE=64 check moves layered 9 core
 check neighbours flat 17 core
 check irregular auto 17 core
 HEARTH_CROSS_COPY=off check irregular auto 17 core
