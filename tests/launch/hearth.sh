@@ -12,6 +12,8 @@ contains out 'contiguous, near  *0  inline'
 contains out ' 41  eager '
 contains out ' 5001  pipeline '
 expect 0 hearth info
+repeated=$(sed -n '/^Copy plan/,/^$/s/^.\{22\} *[0-9]*//p' out | uniq -d)
+[[ -z $repeated ]] || fail "a row of the copy plan comes twice:$repeated"
 cpus=$(mpiexec -n 2 --bind-to hwthread --dry-run=csv | sed 1d | cut -d , -f 2 | paste -sd ,)
 expect 0 hearth probe --cpu-set "$cpus" --csv
 contains out '^memory_latency_ns,[0-9]+,[0-9]+,[1-9]'

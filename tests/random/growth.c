@@ -107,7 +107,7 @@ static unsigned judge(int laps, struct footprint before, struct footprint after)
     growth = largest_of_ranks(growth);
     after = largest_of_ranks(after);
     unsigned excessive = 0;
-    for (enum figure figure = FIGURES; figure-- > 0;) {
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
         if (growth.bytes[figure] > allowances[figure])
             excessive |= 1U << figure;
         if (world_rank == 0)

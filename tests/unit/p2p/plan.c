@@ -114,6 +114,17 @@ UNIT_TEST(takes_its_edges_from_the_caches)
     assert_int_equal(plan.depth, MOST_PIPELINE_DEPTH);
 }
 
+UNIT_TEST(keeps_its_fragments_where_nothing_may_be_eager)
+{
+    struct settings chosen = settings;
+    chosen.eager_limit = 0;
+    struct copy_plan plan = copy_plan_for(6 * MIB, PLAIN, &ice_lake, &chosen);
+    assert_int_equal(plan.first_bytes, 0);
+    assert_int_equal(plan.fragment_bytes, 64 * KIB - 64);
+    plan = copy_plan_for(39000, PLAIN | IS_NEAR, &ice_lake, &chosen);
+    assert_int_equal(plan.fragment_bytes, 32 * KIB);
+}
+
 UNIT_TEST(cuts_fragments_at_lines_unless_a_far_cache_is_what_takes_the_time)
 {
     assert_true(copy_plan_for(MIB, PLAIN | IS_NEAR, &zen_3, &settings).has_whole_lines);
@@ -184,6 +195,7 @@ int main(void)
         cmocka_unit_test(gives_each_kind_of_message_its_protocol),
         cmocka_unit_test(gives_each_distance_and_size_its_kernels),
         cmocka_unit_test(takes_its_edges_from_the_caches),
+        cmocka_unit_test(keeps_its_fragments_where_nothing_may_be_eager),
         cmocka_unit_test(cuts_fragments_at_lines_unless_a_far_cache_is_what_takes_the_time),
         cmocka_unit_test(leaves_no_sliver_of_a_near_message_of_two_fragments),
         cmocka_unit_test(pipes_to_a_far_shared_buffer_only_where_far_reads_are_prefetched),
