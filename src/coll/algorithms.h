@@ -17,8 +17,6 @@ algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
 algorithm pair_meet, rabenseifner_reduce, hierarchical_reduce, hierarchical_allgather;
 algorithm doubling_reduce, doubling_reduce_to_root, hierarchical_scan;
 
-enum { DOUBLING_MOST_BYTES = 2 * KIB };
-/* Of a block in the hierarchical allgather. It is one chunk with any HEARTH_COLL_PIECE. */
-enum { PACKED_MOST_BYTES = 256 };
+enum { DOUBLING_MOST_BYTES = 2 * KIB, PACKED_MOST_BYTES = KIB };
 
 #endif

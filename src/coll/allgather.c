@@ -8,7 +8,8 @@
  *     flag of rank 8:  | lengths 56 56 0 24 ... |      its payload:  | of 8 | of 9 | of 11 | ...
  *
  * Ranks need not agree on the algorithm. As in the flat one, each publishes one flag, which leads
- * to its own block. A rank that meets a leader who has not packed goes over to that algorithm. */
+ * to its own block. A leader does not pack if it has chosen the flat one, or if a block is longer
+ * than it expected. A rank that meets such a leader goes over to the flat algorithm. */
 #include "coll/algorithms.h"
 #include "coll/chunks.h"
 #include "coll/joint_copy.h"
@@ -79,16 +80,14 @@ static void pack_row(const struct coll_run *run, int count)
     slots->reserved_line |= FLAG_IS_PACKED;
 }
 
-/* After starting a nonblocking call the leader may compute, so there it does not wait to pack. */
 static bool lead(struct coll_run *run)
 {
     int own = run->slots->rank, count = row_length(run->slots, own);
     if (run->position.phase == PUBLISHING && !reserve_row(run, count))
         return false;
     run->position.phase = COLLECTING;
-    bool has_row = sources_read(
-        run, count - 1, &own, (struct source_reader){follower_at, locate_block, NULL, note_block});
-    if (!has_row && run->verdict == VERDICT_NONE)
+    if (!sources_read(run, count - 1, &own,
+                      (struct source_reader){follower_at, locate_block, NULL, note_block}))
         return false;
     if (run->position.carried == count - 1)
         pack_row(run, count);
@@ -157,11 +156,12 @@ static bool read_rows(struct coll_run *run)
 
 bool hierarchical_allgather(struct coll_run *run)
 {
+    const struct collective *call = run->call;
     struct slots *slots = run->slots;
     if (run->position.phase != READING) {
         int64_t chunk = slots->lockstep_chunk_bytes;
-        bool leads =
-            slots->rank % ROW_RANKS == 0 && run->call->send.first.bytes <= run->call->bytes;
+        bool leads = slots->rank % ROW_RANKS == 0 && call->send.first.bytes <= call->bytes &&
+                     call->bytes <= chunk;
         if (!(leads ? lead(run) : chunks_publish(run, chunk, AMONG_ALL)))
             return false;
         chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});

@@ -18,7 +18,7 @@
 
 #include "shm/segment.h"
 
-enum { HIERARCHY_LEVELS = 5, HIERARCHY_FAN_IN = 8 };
+enum { HIERARCHY_LEVELS = 5, HIERARCHY_FAN_IN = 8, FEW_DOMAINS = 2 };
 
 struct merge {
     int left, right;

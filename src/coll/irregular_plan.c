@@ -16,7 +16,7 @@ enum {
 
 /* A busy root copies this much of a gather in the time that it takes to arrange a copy by CMA. That
  * takes longer among many domains. */
-enum { LONGEST_TO_BUSY_ROOT = 7 * KIB, LONGEST_TO_FAR_BUSY_ROOT = 12 * KIB, FEW_DOMAINS = 2 };
+enum { LONGEST_TO_BUSY_ROOT = 7 * KIB, LONGEST_TO_FAR_BUSY_ROOT = 12 * KIB };
 
 /* Where every rank stages a payload, and keeps the room for its next call; and where a root copies
  * alone what the receivers of messages would help to copy. */

@@ -35,7 +35,7 @@ enum {
     REDUCTIONS = REDUCE | ALLREDUCE | REDUCE_SCATTER | SCANS,
 };
 
-enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_NONBLOCKING };
+enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_FEW_DOMAINS, IF_NONBLOCKING };
 enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, ANY = INT_MAX };
 
 struct rule {
@@ -48,8 +48,8 @@ struct rule {
 
 /* The first row that suits a call, and is able to carry it out, is taken. The setting skips the
  * columns in the middle and goes by family. Receivers of a bcast or scatter may have room to spare,
- * so their size decides as little as it can. Packing saves no lines if blocks nearly fill a flag.
- */
+ * so their size decides as little as it can. An allgather's blocks are not packed if they nearly
+ * fill a flag, nor in a nonblocking call, where all could wait for a leader that computes. */
 /* clang-format off */
 static const struct rule rules[] = {
     /* kinds                     cores       ranks bytes     family */
@@ -85,9 +85,11 @@ static const struct rule rules[] = {
     {GATHER,                     IF_DEDICATED, ANY, ANY,     FLAT,    flat_gather_by_size},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
     {ALLGATHER,                  ALWAYS,     32,  ANY,       FLAT,    flat_allgather},
+    {ALLGATHER,                  IF_NONBLOCKING, ANY, ANY,   FLAT,    flat_allgather},
     {ALLGATHER,                  IF_SPREAD,  ANY, TINY / 2,  HIERARCHICAL, hierarchical_allgather},
     {ALLGATHER,                  ALWAYS,     ANY, TINY,      FLAT,    flat_allgather},
-    {ALLGATHER,                  IF_DEDICATED, ANY, PACKED_MOST_BYTES, HIERARCHICAL, hierarchical_allgather},
+    {ALLGATHER,                  IF_DEDICATED, ANY, 384,     HIERARCHICAL, hierarchical_allgather},
+    {ALLGATHER,                  IF_FEW_DOMAINS, ANY, KIB,   HIERARCHICAL, hierarchical_allgather},
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
     {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
@@ -111,6 +113,8 @@ static bool has_cores(const struct coll_run *run, enum cores cores)
     const struct slots *slots = run->slots;
     if (cores == IF_NONBLOCKING)
         return run->verdict != VERDICT_NONE;
+    if (cores == IF_FEW_DOMAINS)
+        return slots && slots->hierarchy.domain_count <= FEW_DOMAINS;
     bool oversubscribed = slots && slots->oversubscribed,
          spread = slots && slots->hierarchy.is_spread;
     return cores == ALWAYS || cores == (oversubscribed ? IF_OVERSUBSCRIBED : IF_DEDICATED) ||

@@ -103,7 +103,7 @@ static void trim_slots(struct slots *slots, struct trim_report *report)
 
 static void trim_all_slots(struct trim_report *report, bool all)
 {
-    if (all) /* at the end, slots are freed whole */
+    if (all) /* slots go whole, with their communicator or with the job */
         return;
     pthread_mutex_lock(&lock);
     for (struct list *item = all_slots.next; item != &all_slots; item = item->next)

@@ -44,8 +44,8 @@ HEARTH_COLL_ALGORITHM=ferried chooses flat flat flat
 compile allgathers <<'END'
 int main(void)
 {
-    static const int sizes[] = {24, 25, 48, 49, 256, 257};
-    static char out[257], in[33 * 257];
+    static const int sizes[] = {24, 25, 48, 49, 384, 385, 1024, 1025};
+    static char out[1025], in[33 * 1025];
     test_start();
     memset(out, world_rank, sizeof out);
     for (int i = 0; i < LENGTH_OF(sizes); i++) {
@@ -53,12 +53,22 @@ int main(void)
         for (int at = 0; at < world_size * sizes[i]; at++)
             CHECK_EQUAL(in[at], at / sizes[i]);
     }
+    MPI_Request request;
+    MPI_Iallgather(out, 100, MPI_CHAR, in, 100, MPI_CHAR, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     return test_finish();
 }
 END
 
-HWLOC_SYNTHETIC='package:2 l3:3 core:6 pu:1' HEARTH_COLL_SLOTS_AFTER=0 \
-    expect 0 mpiexec -n 33 --map-by core --bind-to core ./allgathers
-for choice in 24:layered 25:flat 48:flat 49:layered 256:layered 257:flat; do
-    contains err "allgather of ${choice%:*} bytes on 33 ranks: ${choice#*:}"
-done
+# packs TOPOLOGY SIZES: an allgather of these sizes is layered, and one of the others is flat.
+packs() {
+    HWLOC_SYNTHETIC=$1 HEARTH_COLL_SLOTS_AFTER=0 expect 0 mpiexec -n 33 --map-by core --bind-to core ./allgathers
+    for size in 24 25 48 49 384 385 1024 1025; do
+        [[ " $2 " == *" $size "* ]] && algorithm=layered || algorithm=flat
+        contains err "allgather of $size bytes on 33 ranks: $algorithm"
+    done
+    contains err "allgather of 100 bytes on 33 ranks: flat"
+}
+
+packs 'package:2 l3:3 core:6 pu:1' '24 49 384'
+packs 'package:1 l3:1 core:36 pu:1' '49 384 385 1024'
