@@ -63,6 +63,8 @@ static struct trim_report trim_rank(bool all)
     heap_trim_cache(&report, all || report.has_freed);
     pthread_mutex_unlock(&trimming);
     if (report.remove_pages) {
+        /* Ranks queue here for up to a second, and each removal searches all their tables. */
+        job_drop_page_tables(own_job, true);
         futex_lock(&own_job->header->purge_lock);
         pthread_mutex_lock(&trimming);
         report.has_freed |= report.remove_pages();
