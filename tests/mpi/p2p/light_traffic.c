@@ -10,7 +10,7 @@ static void pass_burst(void)
     for (int i = 0; world_rank == 2 && i < MESSAGES; i++)
         MPI_Send(data, BYTES, MPI_BYTE, 3, 0, MPI_COMM_WORLD);
     if (world_rank == 2) {
-        CHECK(has_trim_thread());
+        CHECK_SOON(has_trim_thread()); /* a thread names itself once it runs */
         raise_flag("sent");
     }
     await_flag("sent");
