@@ -54,14 +54,15 @@ def print_table(options: argparse.Namespace) -> int:
 
 
 def check_steps(options: argparse.Namespace) -> int:
-    edges = steps.choose_edges(options.rows, options.on or STEP_COLUMNS, parse_size(options.largest))
+    edges = steps.choose_edges(options.rows, options.form or list(steps.FORMS), options.on or STEP_COLUMNS,
+                               parse_size(options.largest))
     results = measure_all([cell for edge in edges for cell in edge.cells()], options.build, options.placement)
     steep = 0
     for edge in edges:
         below, above = next(results).microseconds, next(results).microseconds
         step = edge.step(below, above)
         steep += step > steps.LIMIT
-        print(f"{'STEP' if step > steps.LIMIT else 'even':4} {step:5.2f} {edge.workload:14} {edge.column:18} "
+        print(f"{'STEP' if step > steps.LIMIT else 'even':4} {step:5.2f} {edge.workload:19} {edge.column:18} "
               f"{edge.below:7} bytes {table.figure(below):>6} us, {edge.above:7} bytes {table.figure(above):>6} us",
               flush=True)
     print(f"{len(edges) - steep} of {len(edges)} edges have no step of more than {steps.LIMIT}")
@@ -95,6 +96,7 @@ def main() -> int:
         command.add_argument("--on", action="append", metavar="MACHINE:RANKS")
         command.add_argument("--placement", type=shlex.split, default=BY_CORE, help="options for mpiexec")
     edges.add_argument("--largest", default="64K", help="leave out the edges above this size")
+    edges.add_argument("--form", action="append", choices=steps.FORMS)
     times.add_argument("--baseline", type=Path, help="a file with an earlier table")
     times.add_argument("--counts", action="store_true")
     times.add_argument("--sites", type=int, default=0)

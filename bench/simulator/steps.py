@@ -10,6 +10,7 @@ from .run import SOURCE, Refusal
 EDGES = SOURCE / "bench/simulator/table/edges.txt"
 WORD = 8  # sizes are multiples of it
 LIMIT = 1.5
+FORMS = {"blocking": "{}", "nonblocking": "i{}", "persistent": "{}_init"}  # how each spells a workload
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def sizes_around(edge: str, ranks: int) -> tuple[int, int]:
     return int((middle - margin) // WORD * WORD), int((middle + margin) // WORD * WORD + WORD)
 
 
-def choose_edges(words: list[str], columns: list[str], largest: int) -> list[Edge]:
+def choose_edges(words: list[str], forms: list[str], columns: list[str], largest: int) -> list[Edge]:
     """A word is a workload, or one with an edge of its own, as in `bcast:4K`."""
     listed = {workload: edges for workload, *edges in data_lines(EDGES)}
     chosen = []
@@ -43,5 +44,6 @@ def choose_edges(words: list[str], columns: list[str], largest: int) -> list[Edg
         if not own and workload not in listed:
             raise Refusal(f"bench/simulator/table/edges.txt has no workload {workload!r}")
         for edge in [own] if own else listed[workload]:
-            chosen += [Edge(workload, column, *sizes_around(edge, split_column(column)[1])) for column in columns]
+            chosen += [Edge(FORMS[form].format(workload), column, *sizes_around(edge, split_column(column)[1]))
+                       for form in forms for column in columns]
     return [edge for edge in dict.fromkeys(chosen) if 0 < edge.below <= largest]

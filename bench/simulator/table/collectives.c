@@ -7,19 +7,12 @@
 
 static void barrier(void)
 {
-    MPI_Barrier(WORLD);
+    CALL_IN_FORM(MPI_Barrier, MPI_Ibarrier, WORLD);
 }
 
 static void allreduce(void)
 {
-    MPI_Allreduce(out, in, doubles, MPI_DOUBLE, MPI_SUM, WORLD);
-}
-
-static void iallreduce(void)
-{
-    MPI_Request request;
-    MPI_Iallreduce(out, in, doubles, MPI_DOUBLE, MPI_SUM, WORLD, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CALL_IN_FORM(MPI_Allreduce, MPI_Iallreduce, out, in, doubles, MPI_DOUBLE, MPI_SUM, WORLD);
 }
 
 /* The others have fallen asleep when the last rank comes. */
@@ -33,62 +26,67 @@ static void late_allreduce(void)
 
 static void reduce(void)
 {
-    MPI_Reduce(out, in, doubles, MPI_DOUBLE, MPI_SUM, 0, WORLD);
+    CALL_IN_FORM(MPI_Reduce, MPI_Ireduce, out, in, doubles, MPI_DOUBLE, MPI_SUM, 0, WORLD);
 }
 
 static void reduce_scatter(void)
 {
-    MPI_Reduce_scatter_block(out, in, doubles, MPI_DOUBLE, MPI_SUM, WORLD);
+    CALL_IN_FORM(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, out, in, doubles, MPI_DOUBLE,
+                 MPI_SUM, WORLD);
 }
 
 static void scan(void)
 {
-    MPI_Scan(out, in, doubles, MPI_DOUBLE, MPI_SUM, WORLD);
+    CALL_IN_FORM(MPI_Scan, MPI_Iscan, out, in, doubles, MPI_DOUBLE, MPI_SUM, WORLD);
 }
 
 static void bcast(void)
 {
-    MPI_Bcast(rank ? in : out, bytes, MPI_BYTE, 0, WORLD);
+    CALL_IN_FORM(MPI_Bcast, MPI_Ibcast, rank ? in : out, bytes, MPI_BYTE, 0, WORLD);
 }
 
 static void gather(void)
 {
-    MPI_Gather(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, 0, WORLD);
+    CALL_IN_FORM(MPI_Gather, MPI_Igather, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, 0, WORLD);
 }
 
 static void gatherv(void)
 {
-    MPI_Gatherv(out, bytes, MPI_BYTE, in, counts, displacements, MPI_BYTE, 0, WORLD);
+    CALL_IN_FORM(MPI_Gatherv, MPI_Igatherv, out, bytes, MPI_BYTE, in, counts, displacements,
+                 MPI_BYTE, 0, WORLD);
 }
 
 static void scatter(void)
 {
-    MPI_Scatter(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, 0, WORLD);
+    CALL_IN_FORM(MPI_Scatter, MPI_Iscatter, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, 0, WORLD);
 }
 
 static void scatterv(void)
 {
-    MPI_Scatterv(out, counts, displacements, MPI_BYTE, in, bytes, MPI_BYTE, 0, WORLD);
+    CALL_IN_FORM(MPI_Scatterv, MPI_Iscatterv, out, counts, displacements, MPI_BYTE, in, bytes,
+                 MPI_BYTE, 0, WORLD);
 }
 
 static void allgather(void)
 {
-    MPI_Allgather(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, WORLD);
+    CALL_IN_FORM(MPI_Allgather, MPI_Iallgather, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, WORLD);
 }
 
 static void allgatherv(void)
 {
-    MPI_Allgatherv(out, bytes, MPI_BYTE, in, counts, displacements, MPI_BYTE, WORLD);
+    CALL_IN_FORM(MPI_Allgatherv, MPI_Iallgatherv, out, bytes, MPI_BYTE, in, counts, displacements,
+                 MPI_BYTE, WORLD);
 }
 
 static void alltoall(void)
 {
-    MPI_Alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, WORLD);
+    CALL_IN_FORM(MPI_Alltoall, MPI_Ialltoall, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, WORLD);
 }
 
 static void alltoallv(void)
 {
-    MPI_Alltoallv(out, counts, displacements, MPI_BYTE, in, counts, displacements, MPI_BYTE, WORLD);
+    CALL_IN_FORM(MPI_Alltoallv, MPI_Ialltoallv, out, counts, displacements, MPI_BYTE, in, counts,
+                 displacements, MPI_BYTE, WORLD);
 }
 
 /* Only the two neighbours in a ring exchange anything. */
@@ -153,7 +151,6 @@ static void check_alltoall(void)
 const struct workload collective_workloads[] = {
     {"barrier", barrier, .is_repeated = true},
     {"allreduce", allreduce, check_sum, .is_repeated = true},
-    {"iallreduce", iallreduce, check_sum, .is_repeated = true},
     {"late_allreduce", late_allreduce, check_sum, .is_slow = true},
     {"reduce", reduce, .check = check_root_sum},
     {"reduce_scatter", reduce_scatter, check_own_sum, .sends = PER_RANK},

@@ -12,14 +12,16 @@
 /* A large call takes the host long, and soon reaches a steady state. */
 enum { SMALL_BYTES = 4 << 10, LARGE_BYTES = 128 << 10 };
 /* A communicator may set up its collectives only once it has had a few. */
-enum { OPENING_BARRIERS = 16, QUICK_CALLS = 32, REPEATS = 4 };
+enum { OPENING_BARRIERS = 16, OPENING_STARTS = 8, QUICK_CALLS = 32, REPEATS = 4 };
 #define QUICK_SECONDS 20e-6
 
 int rank, ranks, bytes, doubles, counts[MOST_RANKS], displacements[MOST_RANKS];
 char *out, *in;
 double excluded_seconds;
+enum form form;
+MPI_Request collective_request = MPI_REQUEST_NULL;
 
-static int round_number;
+static int round_number, completed_collectives;
 
 void require(bool condition, const char *complaint)
 {
@@ -27,6 +29,14 @@ void require(bool condition, const char *complaint)
         fprintf(stderr, "workloads: rank %d: %s\n", rank, complaint);
         MPI_Abort(WORLD, 1);
     }
+}
+
+void complete_collective(void)
+{
+    if (form == PERSISTENT)
+        MPI_Start(&collective_request);
+    MPI_Wait(&collective_request, MPI_STATUS_IGNORE);
+    completed_collectives++;
 }
 
 double stamp_of(int sender, int block)
@@ -123,14 +133,40 @@ static void measure(const struct workload *workload, struct effort effort)
         printf("%.6f %d\n", (seconds / effort.timed - excluded_seconds) * 1e6, effort.timed);
 }
 
+static bool is_named(const struct workload *workload, const char *name)
+{
+    static const char *const patterns[] = {
+        [BLOCKING] = "%s", [NONBLOCKING] = "i%s", [PERSISTENT] = "%s_init"};
+    for (form = BLOCKING; form <= PERSISTENT; form++) {
+        char spelling[64];
+        snprintf(spelling, sizeof spelling, patterns[form], workload->name);
+        if (strcmp(spelling, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Also sets `form`. */
 static const struct workload *find_workload(const char *name)
 {
     const struct workload *lists[] = {collective_workloads, message_workloads, window_workloads};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         for (const struct workload *workload = lists[i]; workload->name; workload++)
-            if (strcmp(workload->name, name) == 0)
+            if (is_named(workload, name))
                 return workload;
     return NULL;
+}
+
+/* Nonblocking collectives are set up apart from blocking ones, and so is each persistent one. */
+static void open_collectives(const struct workload *workload)
+{
+    for (int i = 0; i < OPENING_BARRIERS && form == NONBLOCKING; i++) {
+        MPI_Ibarrier(WORLD, &collective_request);
+        MPI_Wait(&collective_request, MPI_STATUS_IGNORE);
+    }
+    for (int i = 0; i < OPENING_STARTS; i++)
+        time_round(workload, 1, false);
+    require(completed_collectives, "only a collective has a nonblocking and a persistent form");
 }
 
 int main(int argc, char **argv)
@@ -154,6 +190,8 @@ int main(int argc, char **argv)
         MPI_Barrier(WORLD);
     if (workload->prepare)
         workload->prepare();
+    if (form != BLOCKING)
+        open_collectives(workload);
     struct effort effort = effort_for(workload);
     if (argc > 3)
         effort.warm_up = (int)strtol(argv[3], NULL, 10);
@@ -161,6 +199,8 @@ int main(int argc, char **argv)
     measure(workload, effort);
     if (workload->finish)
         workload->finish();
+    if (form == PERSISTENT)
+        MPI_Request_free(&collective_request);
     MPI_Finalize();
     return 0;
 }

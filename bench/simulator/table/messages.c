@@ -71,7 +71,8 @@ static void make_stencil(void)
 
 static void neighbor_alltoall(void)
 {
-    MPI_Neighbor_alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, stencil);
+    CALL_IN_FORM(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, out, bytes, MPI_BYTE, in, bytes,
+                 MPI_BYTE, stencil);
 }
 
 /* Every worker hands in a result and gets a task. */

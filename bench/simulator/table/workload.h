@@ -31,6 +31,24 @@ extern int counts[MOST_RANKS], displacements[MOST_RANKS]; /* in bytes, for one b
 extern char *out, *in;
 extern double excluded_seconds; /* of each call, which the workload itself adds */
 
+/* A collective's workload NAME is also there as iNAME and NAME_init. */
+extern enum form { BLOCKING, NONBLOCKING, PERSISTENT } form;
+extern MPI_Request collective_request;
+
+void complete_collective(void);
+
+#define CALL_IN_FORM(blocking, nonblocking, ...)                                                   \
+    do {                                                                                           \
+        if (form == BLOCKING)                                                                      \
+            blocking(__VA_ARGS__);                                                                 \
+        else if (form == NONBLOCKING)                                                              \
+            nonblocking(__VA_ARGS__, &collective_request);                                         \
+        else if (collective_request == MPI_REQUEST_NULL)                                           \
+            blocking##_init(__VA_ARGS__, MPI_INFO_NULL, &collective_request);                      \
+        if (form != BLOCKING)                                                                      \
+            complete_collective();                                                                 \
+    } while (0)
+
 /* What the first and last doubles of a rank's block hold in this round. */
 double stamp_of(int sender, int block);
 void expect_stamp(const char *block, double stamp);
