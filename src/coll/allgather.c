@@ -20,9 +20,6 @@ enum { ROW_RANKS = 8 };
 typedef uint16_t block_length;
 static_assert(ROW_RANKS * sizeof(block_length) <= FLAG_INLINE_BYTES, "a row's lengths fit");
 
-/* The first two are those of flat_allgather. */
-enum phase { PUBLISHING, READING, COLLECTING };
-
 static int row_length(const struct slots *slots, int leader)
 {
     return (int)min64(ROW_RANKS, slots->size - leader);
@@ -68,7 +65,7 @@ static void pack_row(const struct coll_run *run, int count)
 {
     struct slots *slots = run->slots;
     struct flag_line *flag = slots_flag_of(slots, slots->rank);
-    char *room = slots->bulk_areas[slots->rank] + (size_t)slots->reserved_line * CACHE_LINE;
+    char *room = slots_reserved_room(slots);
     block_length lengths[ROW_RANKS] = {(block_length)run->call->send.first.bytes};
     prefetch_for_writing(flag);
     for (int i = 1; i < count; i++) {
@@ -86,7 +83,7 @@ static bool lead(struct coll_run *run)
     if (run->position.phase == PUBLISHING && !reserve_row(run, count))
         return false;
     run->position.phase = COLLECTING;
-    if (!sources_read(run, count - 1, &own,
+    if (!sources_read(run, count - 1, SOURCES_PER_BATCH, &own,
                       (struct source_reader){follower_at, locate_block, NULL, note_block}))
         return false;
     if (run->position.carried == count - 1)
@@ -142,16 +139,14 @@ ALWAYS_INLINE void read_row(struct coll_run *run, const void *rows, int turn,
     copy_any(joint.to, joint.from, joint.bytes);
 }
 
-/* The ranks of a row start at different rows, and so fetch them for each other. A batch has as many
- * lines as one of lone flags: more would make all ranks ask for the same lines at once. */
+/* The ranks of a row start at different rows. */
 static bool read_rows(struct coll_run *run)
 {
     int own = run->slots->rank, count = (run->slots->size + ROW_RANKS - 1) / ROW_RANKS;
     struct rows rows = {(own / ROW_RANKS + own % ROW_RANKS) % count, count};
-    int row_bytes = CACHE_LINE + ROW_RANKS * (int)run->call->bytes;
-    int per_batch = (int)max64(1, SOURCES_PER_BATCH * CACHE_LINE / row_bytes);
-    return sources_read_in_batches(run, count, per_batch, &rows,
-                                   (struct source_reader){leader_at, locate_row, NULL, read_row});
+    int per_batch = sources_per_shared_batch(run->slots, ROW_RANKS * run->call->bytes);
+    return sources_read(run, count, per_batch, &rows,
+                        (struct source_reader){leader_at, locate_row, NULL, read_row});
 }
 
 bool hierarchical_allgather(struct coll_run *run)

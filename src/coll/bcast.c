@@ -75,7 +75,6 @@ bool flat_bcast(struct coll_run *run)
  * more than two others. In each domain up to eight *relays* fetch a slice of the chunk each, and
  * publish it for their own domain and its children. In the root's domain the root alone does. */
 
-enum phase { RELAYING, READING };
 enum { MOST_RELAYS = 8 };
 
 /* Subtrees are runs of domains, so few edges cross packages. Of 8:   0>1 0>4   1>2 1>3   4>5 4>6
@@ -156,7 +155,7 @@ static bool receive_in_slices(struct coll_run *run, int64_t length)
     struct domain relays = relays_of(run, place);
     int64_t start = index * slice_bytes(relays, length),
             end = min64(start + slice_bytes(relays, length), length);
-    if (run->position.phase == RELAYING && place > 0 && start < end &&
+    if (run->position.phase == PUBLISHING && place > 0 && start < end &&
         !relay_slice(run, relays_of(run, parent_of(place, count)), length, start, end))
         return false;
     run->position.phase = READING;

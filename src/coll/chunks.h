@@ -8,6 +8,9 @@
 
 #include "coll/slots.h"
 
+/* Of a round. Only a leader in allgather.c collects. */
+enum round_phase { PUBLISHING, COLLECTING, READING };
+
 static inline bool has_block_per_rank(const struct collective *call)
 {
     return call->kind == COLL_SCATTER || call->kind == COLL_ALLTOALL;

@@ -29,8 +29,7 @@ static char *room_for(const struct coll_run *run, int level)
 {
     const struct slots *slots = run->slots;
     uint32_t line = line_of(run, level);
-    return line ? slots->bulk_areas[slots->rank] + (size_t)line * CACHE_LINE
-                : hop_flag_of(slots, level, slots->rank)->data;
+    return line ? slots_own_line(slots, line) : hop_flag_of(slots, level, slots->rank)->data;
 }
 
 ALWAYS_INLINE void publish(struct coll_run *run, const struct doubling_plan *plan, int level)

@@ -5,8 +5,6 @@
 #include "coll/sources.h"
 #include "coll/swap.h"
 
-enum phase { PUBLISHING, READING };
-
 /* What the loops over sources need, where no store can change it. */
 struct round {
     int64_t chunk, done;
@@ -89,12 +87,13 @@ ALWAYS_INLINE bool read_from_other(struct coll_run *run, int64_t chunk)
     return true;
 }
 
-ALWAYS_INLINE bool read_from_all(struct coll_run *run, int64_t chunk, source_locator *locate)
+ALWAYS_INLINE bool read_from_all(struct coll_run *run, int64_t chunk, int per_batch,
+                                 source_locator *locate)
 {
     if (run->slots->size == 2)
         return read_from_other(run, chunk);
     struct round round = round_of(run, chunk);
-    return sources_read(run, run->slots->size - 1, &round,
+    return sources_read(run, run->slots->size - 1, per_batch, &round,
                         (struct source_reader){rank_at, locate, NULL, read_chunk});
 }
 
@@ -116,7 +115,7 @@ ALWAYS_INLINE bool gather_round(struct coll_run *run, int64_t chunk)
         if (run->position.phase == PUBLISHING)
             chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
-        if (!read_from_all(run, chunk, locate_chunk))
+        if (!read_from_all(run, chunk, SOURCES_PER_BATCH, locate_chunk))
             return false;
     }
     slots_finish(run, false);
@@ -155,7 +154,7 @@ ALWAYS_INLINE bool allgather_round(struct coll_run *run, int64_t chunk)
         chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
     }
-    if (!read_from_all(run, chunk, locate_chunk))
+    if (!read_from_all(run, chunk, sources_per_shared_batch(slots, run->call->bytes), locate_chunk))
         return false;
     slots_finish(run, true);
     return true;
@@ -235,7 +234,7 @@ ALWAYS_INLINE bool alltoall_round(struct coll_run *run, int64_t chunk)
         chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
     }
-    if (!read_from_all(run, chunk, locate_own_chunk))
+    if (!read_from_all(run, chunk, SOURCES_PER_BATCH, locate_own_chunk))
         return false;
     swap_finish(run);
     return true;

@@ -64,11 +64,6 @@ static struct interval own_slice(const struct chunk *chunk, int level)
     return interval_of(chunk, own->cuts[0], own->cuts[own->segments]);
 }
 
-static char *own_room(const struct slots *slots)
-{
-    return slots->bulk_areas[slots->rank] + (size_t)slots->reserved_line * CACHE_LINE;
-}
-
 static void publish(struct coll_run *run, int hop, struct member_list readers)
 {
     hop_publish(run, hop, run->slots->reserved_line);
@@ -103,8 +98,8 @@ static void fold_inputs(const struct coll_run *run, const struct chunk *chunk)
     for (int part = 0; part < own->parts; part++)
         leaves[part] += slice.start;
     prefetch_leaves(leaves, own->parts, own->own_part, slice.length);
-    reduction_fold(&run->reduction, own_room(run->slots) + slice.start, leaves, own->parts,
-                   slice.length / chunk->element);
+    reduction_fold(&run->reduction, slots_reserved_room(run->slots) + slice.start, leaves,
+                   own->parts, slice.length / chunk->element);
 }
 
 /* The part of the level's block that the result goes down to, or every part. */
@@ -147,7 +142,7 @@ static void fold_segment(const struct coll_run *run, const struct chunk *chunk, 
         if (turns_back)
             push(rooms, parts_wanting(run, chunk, level), own->own_part, at, tile, bytes);
         else
-            copy_any_near(own_room(run->slots) + at, tile, bytes);
+            copy_any_near(slots_reserved_room(run->slots) + at, tile, bytes);
     }
 }
 
@@ -191,7 +186,7 @@ static void pass_down(const struct coll_run *run, const struct chunk *chunk, int
             rooms[part] =
                 hop_payload_of(run->slots, level, own->sources.ranks[i * own->parts + part]);
         push(rooms, parts_wanting(run, chunk, level), own->own_part, segment.start,
-             own_room(run->slots) + segment.start, segment.length);
+             slots_reserved_room(run->slots) + segment.start, segment.length);
     }
 }
 
@@ -204,7 +199,7 @@ static bool wants_result(const struct coll_run *run)
 static void take_own_slice(const struct coll_run *run, const struct chunk *chunk)
 {
     struct interval slice = own_slice(chunk, 0);
-    const char *from = own_room(run->slots) + slice.start;
+    const char *from = slots_reserved_room(run->slots) + slice.start;
     if (wants_result(run))
         copy_any(address_plus(run->reduction.output, chunk->offset + slice.start), from,
                  slice.length);

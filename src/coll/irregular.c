@@ -454,9 +454,9 @@ HOT static bool read_blocks(struct coll_run *run, const struct irregular_plan *p
         swap_spin_on_other(run, blocks_longest(receive) + (int64_t)sizeof(struct directory_entry));
     if (plan->place == IN_PAIR_BUFFERS && reading.receive.list)
         return sources_read(
-            run, sources->count, &reading,
+            run, sources->count, SOURCES_PER_BATCH, &reading,
             (struct source_reader){rank_at, locate_in_pair_buffer, NULL, read_block});
-    return sources_read(run, sources->count, &reading,
+    return sources_read(run, sources->count, SOURCES_PER_BATCH, &reading,
                         (struct source_reader){rank_at, locate_entry, prefetch_block, read_block});
 }
 

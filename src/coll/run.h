@@ -108,6 +108,11 @@ static inline void run_init(struct coll_run *run, const struct collective *call,
     run->error = MPI_SUCCESS;
 }
 
+static inline bool run_is_blocking(const struct coll_run *run)
+{
+    return run->verdict == VERDICT_NONE;
+}
+
 /* Does not wait, but for its spins. Returns true once the run is complete. */
 bool run_advance(struct coll_run *run);
 

@@ -36,7 +36,7 @@ enum {
 };
 
 enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_FEW_DOMAINS, IF_NONBLOCKING };
-enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, ANY = INT_MAX };
+enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, PACKED = PACKED_MOST_BYTES, ANY = INT_MAX };
 
 struct rule {
     unsigned kinds;
@@ -88,8 +88,8 @@ static const struct rule rules[] = {
     {ALLGATHER,                  IF_NONBLOCKING, ANY, ANY,   FLAT,    flat_allgather},
     {ALLGATHER,                  IF_SPREAD,  ANY, TINY / 2,  HIERARCHICAL, hierarchical_allgather},
     {ALLGATHER,                  ALWAYS,     ANY, TINY,      FLAT,    flat_allgather},
-    {ALLGATHER,                  IF_DEDICATED, ANY, 384,     HIERARCHICAL, hierarchical_allgather},
-    {ALLGATHER,                  IF_FEW_DOMAINS, ANY, KIB,   HIERARCHICAL, hierarchical_allgather},
+    {ALLGATHER,                  IF_DEDICATED, ANY, 192,     HIERARCHICAL, hierarchical_allgather},
+    {ALLGATHER,                  IF_FEW_DOMAINS, ANY, PACKED, HIERARCHICAL, hierarchical_allgather},
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
     {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
@@ -112,7 +112,7 @@ static bool has_cores(const struct coll_run *run, enum cores cores)
 {
     const struct slots *slots = run->slots;
     if (cores == IF_NONBLOCKING)
-        return run->verdict != VERDICT_NONE;
+        return !run_is_blocking(run);
     if (cores == IF_FEW_DOMAINS)
         return slots && slots->hierarchy.domain_count <= FEW_DOMAINS;
     bool oversubscribed = slots && slots->oversubscribed,
@@ -147,8 +147,7 @@ static bool is_able(const struct rule *rule, const struct coll_run *run)
     if (rule->on_slots == pair_meet)
         return run->comm->size == 2 && call->bytes <= PAIR;
     if (rule->on_slots == hierarchical_allgather)
-        return call->bytes <= PACKED_MOST_BYTES && run->comm->size > 2 &&
-               !run->slots->oversubscribed;
+        return call->bytes <= PACKED && run->comm->size > 2 && !run->slots->oversubscribed;
     if ((rule->family == DOUBLING || rule->family == HIERARCHICAL) &&
         run->comm->size > LEVELS_MOST_RANKS)
         return false;

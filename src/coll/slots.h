@@ -105,6 +105,17 @@ static inline char *flag_payload(const struct flag_line *flag, const struct slot
     return offset ? slots->bulk_areas[owner] + offset : (char *)flag->data;
 }
 
+static inline char *slots_own_line(const struct slots *slots, uint32_t line)
+{
+    return slots->bulk_areas[slots->rank] + (size_t)line * CACHE_LINE;
+}
+
+/* What slots_reserve_bulk gave in this step. */
+static inline char *slots_reserved_room(const struct slots *slots)
+{
+    return slots_own_line(slots, slots->reserved_line);
+}
+
 static inline char *slots_payload_of(const struct slots *slots, int member)
 {
     return flag_payload(slots_flag_of(slots, member), slots, member);

@@ -28,6 +28,17 @@ static inline void prefetch_payload(const char *start, int64_t bytes)
     __builtin_prefetch(start + last);
 }
 
+/* For payloads that all ranks read. Ranks start at different ones and fetch them for each other,
+ * which long batches would defeat: all would ask the first holder of a line at once. */
+static inline int sources_per_shared_batch(const struct slots *slots, int64_t bytes)
+{
+    enum { MOST_LINES = 24 };
+    if (bytes <= FLAG_INLINE_BYTES || slots->oversubscribed)
+        return SOURCES_PER_BATCH;
+    int64_t lines = 1 + (bytes + CACHE_LINE - 1) / CACHE_LINE; /* with the flag */
+    return lines < MOST_LINES ? MOST_LINES / (int)lines : 1;
+}
+
 static inline const int *sources_order(const struct coll_run *run)
 {
     const struct hierarchy *hierarchy = &run->slots->hierarchy;
@@ -50,8 +61,8 @@ struct source_reader {
 };
 
 /* Goes on from the run's `position.member`. Returns true once all `count` have been read. */
-ALWAYS_INLINE bool sources_read_in_batches(struct coll_run *run, int count, int per_batch,
-                                           const void *context, struct source_reader reader)
+ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, int per_batch, const void *context,
+                                struct source_reader reader)
 {
     struct control_block *const *controls = run->slots->controls;
     uint64_t step = run->slots->step, line = step % SLOTS_DEPTH;
@@ -85,12 +96,6 @@ ALWAYS_INLINE bool sources_read_in_batches(struct coll_run *run, int count, int 
     return true;
 }
 
-ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, const void *context,
-                                struct source_reader reader)
-{
-    return sources_read_in_batches(run, count, SOURCES_PER_BATCH, context, reader);
-}
-
 /* For a source of a gather, after it has published `own_bytes`. One core cannot fetch distant lines
  * as fast as it can copy near ones, so the ranks of the root's domain divide the other sources
  * among them, and prefetch their payloads. They pass over any that is later than its distance
@@ -107,10 +112,10 @@ sources_prefetch_for_root(struct coll_run *run, int64_t own_bytes,
     if (likely(own_bytes < LEAST_BYTES) || hierarchy->domain_count == 1 ||
         hierarchy->domain_numbers[root] != hierarchy->domain_numbers[slots->rank])
         return;
-    /* Once, and only in a blocking call. */
-    if (!run->is_task && !(run->tag & (TAG_NONBLOCKING | TAG_PERSISTENT)) &&
-        run->position.done == 0)
-        run->spins = (int)max64(run->spins, relaxes_in(own_bytes / FAR_BYTES_PER_NANOSECOND));
+    /* Once. A nonblocking call is to return soon, and waits only as long as for one chunk. */
+    int64_t awaited = run_is_blocking(run) ? own_bytes : min64(own_bytes, slots->chunk_bytes);
+    if (!run->is_task && run->position.done == 0)
+        run->spins = (int)max64(run->spins, relaxes_in(awaited / FAR_BYTES_PER_NANOSECOND));
     int helpers = hierarchy->domain.size - 1,
         end = (int)(hierarchy->domain.members - hierarchy->ranks_by_domain) + helpers + 1;
     for (int turn = hierarchy->index_in_domain - (root < slots->rank);

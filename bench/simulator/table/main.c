@@ -21,7 +21,8 @@ double excluded_seconds;
 enum form form;
 MPI_Request collective_request = MPI_REQUEST_NULL;
 
-static int round_number, completed_collectives;
+static int round_number;
+static bool has_waited;
 
 void require(bool condition, const char *complaint)
 {
@@ -36,7 +37,7 @@ void complete_collective(void)
     if (form == PERSISTENT)
         MPI_Start(&collective_request);
     MPI_Wait(&collective_request, MPI_STATUS_IGNORE);
-    completed_collectives++;
+    has_waited = true;
 }
 
 double stamp_of(int sender, int block)
@@ -129,6 +130,8 @@ static void measure(const struct workload *workload, struct effort effort)
     double seconds = 0;
     for (int done = 0; done < effort.timed; done += effort.repeats)
         seconds += time_round(workload, effort.repeats, true);
+    require(form == BLOCKING || has_waited,
+            "only a collective has other forms than the blocking one");
     if (rank == 0)
         printf("%.6f %d\n", (seconds / effort.timed - excluded_seconds) * 1e6, effort.timed);
 }
@@ -158,15 +161,14 @@ static const struct workload *find_workload(const char *name)
 }
 
 /* Nonblocking collectives are set up apart from blocking ones, and so is each persistent one. */
-static void open_collectives(const struct workload *workload)
+static void open_other_forms(const struct workload *workload)
 {
     for (int i = 0; i < OPENING_BARRIERS && form == NONBLOCKING; i++) {
         MPI_Ibarrier(WORLD, &collective_request);
         MPI_Wait(&collective_request, MPI_STATUS_IGNORE);
     }
-    for (int i = 0; i < OPENING_STARTS; i++)
+    for (int i = 0; i < OPENING_STARTS && form == PERSISTENT; i++)
         time_round(workload, 1, false);
-    require(completed_collectives, "only a collective has a nonblocking and a persistent form");
 }
 
 int main(int argc, char **argv)
@@ -190,8 +192,7 @@ int main(int argc, char **argv)
         MPI_Barrier(WORLD);
     if (workload->prepare)
         workload->prepare();
-    if (form != BLOCKING)
-        open_collectives(workload);
+    open_other_forms(workload);
     struct effort effort = effort_for(workload);
     if (argc > 3)
         effort.warm_up = (int)strtol(argv[3], NULL, 10);
