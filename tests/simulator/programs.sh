@@ -95,3 +95,16 @@ expect 0 "${table[@]}"
 awk '{ print $1, ($1 == "barrier:8" ? 4 * $2 : $2) }' out >baseline
 expect 0 "${table[@]}" --baseline baseline
 contains out 'geometric mean 2.00 of 2 rows, worst 1.00 \(gather:8\)'
+
+# In every form the root of a gather finds all 26 blocks of 64 lines in its own L3, though 19 were written in others.
+expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --counts --on epyc-2x64:27 gather:4K igather:4K gather_init:4K
+for form in gather igather gather_init; do
+    within "$(awk -v row="$form:4K" '$1 == row { print $4 }' out)" '26 * 64' '2 * 27 * 64'
+done
+
+# Steps are sought in all three forms, which only a collective has.
+expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" steps --on ryzen-16:4 bcast:48
+contains out '^even .* ibcast '
+contains out '^even .* bcast_init '
+expect 2 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --on ryzen-16:4 ifarm:8
+contains err 'only a collective'

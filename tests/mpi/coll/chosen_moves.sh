@@ -44,7 +44,7 @@ HEARTH_COLL_ALGORITHM=ferried chooses flat flat flat
 compile allgathers <<'END'
 int main(void)
 {
-    static const int sizes[] = {24, 25, 48, 49, 384, 385, 1024, 1025};
+    static const int sizes[] = {24, 25, 48, 49, 192, 193, 1024, 1025};
     static char out[1025], in[33 * 1025];
     test_start();
     memset(out, world_rank, sizeof out);
@@ -63,12 +63,12 @@ END
 # packs TOPOLOGY SIZES: an allgather of these sizes is layered, and one of the others is flat.
 packs() {
     HWLOC_SYNTHETIC=$1 HEARTH_COLL_SLOTS_AFTER=0 expect 0 mpiexec -n 33 --map-by core --bind-to core ./allgathers
-    for size in 24 25 48 49 384 385 1024 1025; do
+    for size in 24 25 48 49 192 193 1024 1025; do
         [[ " $2 " == *" $size "* ]] && algorithm=layered || algorithm=flat
         contains err "allgather of $size bytes on 33 ranks: $algorithm"
     done
     contains err "allgather of 100 bytes on 33 ranks: flat"
 }
 
-packs 'package:2 l3:3 core:6 pu:1' '24 49 384'
-packs 'package:1 l3:1 core:36 pu:1' '49 384 385 1024'
+packs 'package:2 l3:3 core:6 pu:1' '24 49 192'
+packs 'package:1 l3:1 core:36 pu:1' '49 192 193 1024'
