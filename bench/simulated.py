@@ -16,7 +16,7 @@ from simulator.run import SOURCE, Refusal
 COLUMNS = ["epyc-2x64:128", "epyc-2x64:100", "epyc-2x64:27", "epyc-2x64:2", "epyc-rome-2x64:128", "xeon-2x56:112",
            "graviton-96:96", "ryzen-16:16"]
 ROWS = SOURCE / "bench/simulator/table/rows.txt"
-STEP_COLUMNS = ["epyc-2x64:27"]
+STEP_COLUMNS = ["epyc-2x64:36"]  # beyond the largest number of ranks that changes a method on dedicated cores
 GATE_COLUMN = "epyc-2x64:64"
 
 

@@ -41,8 +41,9 @@ def choose_edges(words: list[str], forms: list[str], columns: list[str], largest
     listed = {workload: edges for workload, *edges in data_lines(EDGES)}
     chosen = []
     for workload, _, own in (word.partition(":") for word in words or listed):
-        if not own and workload not in listed:
-            raise Refusal(f"bench/simulator/table/edges.txt has no workload {workload!r}")
+        if workload not in listed and (not own or forms != ["blocking"]):
+            raise Refusal(f"bench/simulator/table/edges.txt has no workload {workload!r}; name a blocking collective, "
+                          "and choose its forms with FORMS")
         for edge in [own] if own else listed[workload]:
             chosen += [Edge(FORMS[form].format(workload), column, *sizes_around(edge, split_column(column)[1]))
                        for form in forms for column in columns]

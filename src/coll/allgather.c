@@ -7,18 +7,33 @@
  *
  *     flag of rank 8:  | lengths 56 56 0 24 ... |      its payload:  | of 8 | of 9 | of 11 | ...
  *
- * Ranks need not agree on the algorithm. As in the flat one, each publishes one flag, which leads
- * to its own block. A leader does not pack if it has chosen the flat one, or if a block is longer
- * than it expected. A rank that meets such a leader goes over to the flat algorithm. */
+ * Nobody depends on the packing. As in the flat algorithm, each rank publishes one flag, which
+ * leads to its own block, and a rank that finds a row unpacked goes over to that algorithm. This
+ * happens if the leader has chosen it, has met a block longer than it expected, or is computing: in
+ * a nonblocking call it publishes at once, and packs when it next looks. tests/model/rows.pml
+ * checks that. */
 #include "coll/algorithms.h"
 #include "coll/chunks.h"
 #include "coll/joint_copy.h"
 #include "coll/sources.h"
 
-enum { ROW_RANKS = 8 };
+/* A reader waits for a leader about as long as the flat algorithm would take. */
+enum { ROW_RANKS = 8, PATIENCE_NANOSECONDS = 3000 };
 
-typedef uint16_t block_length;
-static_assert(ROW_RANKS * sizeof(block_length) <= FLAG_INLINE_BYTES, "a row's lengths fit");
+/* The data of a flag with FLAG_HAS_ROW. The leader writes it. */
+struct row {
+    uint16_t lengths[ROW_RANKS], bytes; /* of each block, and of all */
+    atomic_bool is_packed;              /* publishes those, and the blocks after the leader's */
+};
+
+static_assert(sizeof(struct row) <= FLAG_INLINE_BYTES &&
+                  ROW_RANKS * PACKED_MOST_BYTES <= UINT16_MAX,
+              "a row's lengths fit");
+
+static struct row *row_of(const struct flag_line *flag)
+{
+    return (struct row *)flag->data;
+}
 
 static int row_length(const struct slots *slots, int leader)
 {
@@ -58,37 +73,48 @@ static bool reserve_row(struct coll_run *run, int count)
         return false;
     prefetch_range_for_writing(room, count * run->call->bytes);
     payload_read(own, 0, room, own->bytes);
+    run->slots->reserved_line |= FLAG_HAS_ROW;
     return true;
 }
 
-static void pack_row(const struct coll_run *run, int count)
+static void pack_row(const struct coll_run *run, struct row *row, int count)
 {
-    struct slots *slots = run->slots;
-    struct flag_line *flag = slots_flag_of(slots, slots->rank);
-    char *room = slots_reserved_room(slots);
-    block_length lengths[ROW_RANKS] = {(block_length)run->call->send.first.bytes};
-    prefetch_for_writing(flag);
+    const struct slots *slots = run->slots;
+    char *room = slots_own_line(slots, slots->reserved_line & ~FLAG_HAS_ROW);
+    uint16_t bytes = (uint16_t)run->call->send.first.bytes, lengths[ROW_RANKS] = {bytes};
+    prefetch_for_writing(row);
     for (int i = 1; i < count; i++) {
-        room += lengths[i - 1];
-        lengths[i] = (block_length)flag_total(slots_flag_of(slots, slots->rank + i));
-        copy_any_near(room, slots->leaves[i], lengths[i]);
+        lengths[i] = (uint16_t)flag_total(slots_flag_of(slots, slots->rank + i));
+        copy_any_near(room + bytes, slots->leaves[i], lengths[i]);
+        bytes += lengths[i];
     }
-    memcpy(flag->data, lengths, sizeof lengths);
-    slots->reserved_line |= FLAG_IS_PACKED;
+    memcpy(row->lengths, lengths, sizeof lengths);
+    row->bytes = bytes;
 }
 
 static bool lead(struct coll_run *run)
 {
     int own = run->slots->rank, count = row_length(run->slots, own);
-    if (run->position.phase == PUBLISHING && !reserve_row(run, count))
-        return false;
-    run->position.phase = COLLECTING;
+    struct row *row = row_of(slots_flag_of(run->slots, own));
+    if (run->position.phase == PUBLISHING) {
+        if (!reserve_row(run, count))
+            return false;
+        if (!run_is_blocking(run)) {
+            atomic_store_explicit(&row->is_packed, false, memory_order_relaxed);
+            slots_publish(run, run->call->send.first.bytes, AMONG_ALL);
+        }
+        run->position.phase = COLLECTING;
+    }
     if (!sources_read(run, count - 1, SOURCES_PER_BATCH, &own,
                       (struct source_reader){follower_at, locate_block, NULL, note_block}))
         return false;
-    if (run->position.carried == count - 1)
-        pack_row(run, count);
-    slots_publish(run, run->call->send.first.bytes, AMONG_ALL);
+    bool has_room = run->position.carried == count - 1;
+    if (has_room)
+        pack_row(run, row, count);
+    /* Pairs with the acquire in is_packed_soon. */
+    atomic_store_explicit(&row->is_packed, has_room, memory_order_release);
+    if (run_is_blocking(run))
+        slots_publish(run, run->call->send.first.bytes, AMONG_ALL);
     run->position.member = 0;
     return true;
 }
@@ -106,23 +132,37 @@ ALWAYS_INLINE int leader_at(const void *context, int turn)
     return (row < rows->count ? row : row - rows->count) * ROW_RANKS;
 }
 
+static bool is_packed_soon(const struct flag_line *flag)
+{
+    if (!(flag->note & FLAG_HAS_ROW))
+        return false;
+    int polls = relaxes_in(PATIENCE_NANOSECONDS);
+    while (!atomic_load_explicit(&row_of(flag)->is_packed, memory_order_acquire))
+        if (!spin_again(&polls))
+            return false;
+    return true;
+}
+
+/* Gives NULL once the run has gone over to the flat algorithm. */
 ALWAYS_INLINE const char *locate_row(struct coll_run *run, const void *rows, int turn,
                                      const struct flag_line *flag)
 {
+    if (unlikely(run->advance == flat_allgather || !is_packed_soon(flag))) {
+        run->advance = flat_allgather;
+        return NULL;
+    }
     const char *packed = flag_payload(flag, run->slots, leader_at(rows, turn));
-    prefetch_payload(packed, ROW_RANKS * run->call->bytes);
+    prefetch_payload(packed, row_of(flag)->bytes);
     return packed;
 }
 
 ALWAYS_INLINE void read_row(struct coll_run *run, const void *rows, int turn,
                             const struct flag_line *flag, const char *from)
 {
-    if (unlikely(!(flag->note & FLAG_IS_PACKED))) {
-        run->advance = flat_allgather;
+    if (unlikely(!from))
         return;
-    }
-    block_length lengths[ROW_RANKS];
-    memcpy(lengths, flag->data, sizeof lengths);
+    uint16_t lengths[ROW_RANKS];
+    memcpy(lengths, row_of(flag)->lengths, sizeof lengths);
     const struct blocks receive = run->call->receive;
     struct joint_copy joint = {0};
     int leader = leader_at(rows, turn);
@@ -144,7 +184,7 @@ static bool read_rows(struct coll_run *run)
 {
     int own = run->slots->rank, count = (run->slots->size + ROW_RANKS - 1) / ROW_RANKS;
     struct rows rows = {(own / ROW_RANKS + own % ROW_RANKS) % count, count};
-    int per_batch = sources_per_shared_batch(run->slots, ROW_RANKS * run->call->bytes);
+    int per_batch = sources_per_shared_batch(ROW_RANKS * allgather_usual_bytes(run));
     return sources_read(run, count, per_batch, &rows,
                         (struct source_reader){leader_at, locate_row, NULL, read_row});
 }
@@ -162,6 +202,8 @@ bool hierarchical_allgather(struct coll_run *run)
         chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
     }
+    if (!run_is_blocking(run) && !run->is_task)
+        return false; /* a start does not wait for rows */
     bool has_read = read_rows(run);
     if (unlikely(run->advance == flat_allgather)) {
         run->position.member = 0;

@@ -16,6 +16,14 @@ static inline bool has_block_per_rank(const struct collective *call)
     return call->kind == COLL_SCATTER || call->kind == COLL_ALLTOALL;
 }
 
+/* The mean length of an allgather's blocks, but for the longest. */
+static inline int64_t allgather_usual_bytes(const struct coll_run *run)
+{
+    const struct blocks *blocks = &run->call->receive;
+    return blocks->list ? (blocks->total - blocks->longest) / (run->slots->size - 1)
+                        : run->call->bytes;
+}
+
 /* How much of a block of `total` bytes this round carries. */
 static inline int64_t chunk_length(const struct coll_run *run, int64_t chunk, int64_t total)
 {

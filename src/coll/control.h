@@ -18,7 +18,7 @@ enum {
     FLAG_INLINE_BYTES = 48,
     PAIR_BYTES = 16,
     FLAG_LINE_BITS = 16,
-    FLAG_IS_PACKED = 1 << (FLAG_LINE_BITS - 1), /* added to the line: see allgather.c */
+    FLAG_HAS_ROW = 1 << (FLAG_LINE_BITS - 1), /* added to the line: see allgather.c */
     MOST_STEP_BYTES = 128 * KIB,
     CHECKPOINT_STEPS = 8,
     CHECKPOINT_COUNTERS = 4,
@@ -95,7 +95,7 @@ struct control_block {
 
 static_assert(sizeof(struct flag_line) == CACHE_LINE, "a flag is one cache line");
 static_assert(sizeof(struct pair_line) == 2 * CACHE_LINE, "a pair meets on one cache line");
-static_assert((BULK_END * MOST_STEP_BYTES + COMMON_SKEW) / CACHE_LINE < FLAG_IS_PACKED,
+static_assert((BULK_END * MOST_STEP_BYTES + COMMON_SKEW) / CACHE_LINE < FLAG_HAS_ROW,
               "a note can name any line");
 static_assert((CHECKPOINT_COUNTERS - 1) * CHECKPOINT_STEPS > SLOTS_DEPTH,
               "a checkpoint is over before anyone needs its counter again");
@@ -132,7 +132,7 @@ static inline int64_t flag_total(const struct flag_line *flag)
 /* Where the payload starts in the bulk area; 0 if it is in the flag. */
 static inline uint32_t flag_offset(const struct flag_line *flag)
 {
-    return flag->note % FLAG_IS_PACKED * CACHE_LINE;
+    return flag->note % FLAG_HAS_ROW * CACHE_LINE;
 }
 
 static inline bool flag_is_of(const struct flag_line *flag, uint64_t step)

@@ -154,7 +154,10 @@ ALWAYS_INLINE bool allgather_round(struct coll_run *run, int64_t chunk)
         chunks_copy_own_block(run, chunk, (struct rank_range){slots->rank, 1});
         run->position.phase = READING;
     }
-    if (!read_from_all(run, chunk, sources_per_shared_batch(slots, run->call->bytes), locate_chunk))
+    int64_t usual = allgather_usual_bytes(run);
+    bool is_shared = usual > FLAG_INLINE_BYTES && !slots->oversubscribed;
+    if (!read_from_all(run, chunk, is_shared ? sources_per_shared_batch(usual) : SOURCES_PER_BATCH,
+                       locate_chunk))
         return false;
     slots_finish(run, true);
     return true;

@@ -49,7 +49,7 @@ struct rule {
 /* The first row that suits a call, and is able to carry it out, is taken. The setting skips the
  * columns in the middle and goes by family. Receivers of a bcast or scatter may have room to spare,
  * so their size decides as little as it can. An allgather's blocks are not packed if they nearly
- * fill a flag, nor in a nonblocking call, where all could wait for a leader that computes. */
+ * fill a flag. */
 /* clang-format off */
 static const struct rule rules[] = {
     /* kinds                     cores       ranks bytes     family */
@@ -85,7 +85,6 @@ static const struct rule rules[] = {
     {GATHER,                     IF_DEDICATED, ANY, ANY,     FLAT,    flat_gather_by_size},
     {GATHER,                     ALWAYS,     ANY, 256 * KIB, FLAT,    flat_gather},
     {ALLGATHER,                  ALWAYS,     32,  ANY,       FLAT,    flat_allgather},
-    {ALLGATHER,                  IF_NONBLOCKING, ANY, ANY,   FLAT,    flat_allgather},
     {ALLGATHER,                  IF_SPREAD,  ANY, TINY / 2,  HIERARCHICAL, hierarchical_allgather},
     {ALLGATHER,                  ALWAYS,     ANY, TINY,      FLAT,    flat_allgather},
     {ALLGATHER,                  IF_DEDICATED, ANY, 192,     HIERARCHICAL, hierarchical_allgather},

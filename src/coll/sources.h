@@ -30,11 +30,9 @@ static inline void prefetch_payload(const char *start, int64_t bytes)
 
 /* For payloads that all ranks read. Ranks start at different ones and fetch them for each other,
  * which long batches would defeat: all would ask the first holder of a line at once. */
-static inline int sources_per_shared_batch(const struct slots *slots, int64_t bytes)
+static inline int sources_per_shared_batch(int64_t bytes)
 {
     enum { MOST_LINES = 24 };
-    if (bytes <= FLAG_INLINE_BYTES || slots->oversubscribed)
-        return SOURCES_PER_BATCH;
     int64_t lines = 1 + (bytes + CACHE_LINE - 1) / CACHE_LINE; /* with the flag */
     return lines < MOST_LINES ? MOST_LINES / (int)lines : 1;
 }

@@ -11,7 +11,8 @@
 
 /* A large call takes the host long, and soon reaches a steady state. */
 enum { SMALL_BYTES = 4 << 10, LARGE_BYTES = 128 << 10 };
-/* A communicator may set up its collectives only once it has had a few. */
+/* A communicator may set up its blocking collectives only once it has had a few. So it may its
+ * nonblocking ones, and each persistent one. */
 enum { OPENING_BARRIERS = 16, OPENING_STARTS = 8, QUICK_CALLS = 32, REPEATS = 4 };
 #define QUICK_SECONDS 20e-6
 
@@ -29,6 +30,16 @@ void require(bool condition, const char *complaint)
     if (!condition) {
         fprintf(stderr, "workloads: rank %d: %s\n", rank, complaint);
         MPI_Abort(WORLD, 1);
+    }
+}
+
+void open_collectives(MPI_Comm comm)
+{
+    for (int i = 0; i < OPENING_BARRIERS; i++)
+        MPI_Barrier(comm);
+    for (int i = 0; i < OPENING_BARRIERS && form == NONBLOCKING; i++) {
+        MPI_Ibarrier(comm, &collective_request);
+        MPI_Wait(&collective_request, MPI_STATUS_IGNORE);
     }
 }
 
@@ -136,39 +147,19 @@ static void measure(const struct workload *workload, struct effort effort)
         printf("%.6f %d\n", (seconds / effort.timed - excluded_seconds) * 1e6, effort.timed);
 }
 
-static bool is_named(const struct workload *workload, const char *name)
+static const struct workload *find_workload(const char *name, enum form in_form)
 {
     static const char *const patterns[] = {
         [BLOCKING] = "%s", [NONBLOCKING] = "i%s", [PERSISTENT] = "%s_init"};
-    for (form = BLOCKING; form <= PERSISTENT; form++) {
-        char spelling[64];
-        snprintf(spelling, sizeof spelling, patterns[form], workload->name);
-        if (strcmp(spelling, name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Also sets `form`. */
-static const struct workload *find_workload(const char *name)
-{
     const struct workload *lists[] = {collective_workloads, message_workloads, window_workloads};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-        for (const struct workload *workload = lists[i]; workload->name; workload++)
-            if (is_named(workload, name))
+        for (const struct workload *workload = lists[i]; workload->name; workload++) {
+            char spelling[64];
+            snprintf(spelling, sizeof spelling, patterns[in_form], workload->name);
+            if (strcmp(spelling, name) == 0)
                 return workload;
+        }
     return NULL;
-}
-
-/* Nonblocking collectives are set up apart from blocking ones, and so is each persistent one. */
-static void open_other_forms(const struct workload *workload)
-{
-    for (int i = 0; i < OPENING_BARRIERS && form == NONBLOCKING; i++) {
-        MPI_Ibarrier(WORLD, &collective_request);
-        MPI_Wait(&collective_request, MPI_STATUS_IGNORE);
-    }
-    for (int i = 0; i < OPENING_STARTS && form == PERSISTENT; i++)
-        time_round(workload, 1, false);
 }
 
 int main(int argc, char **argv)
@@ -177,7 +168,9 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
-    const struct workload *workload = argc > 2 ? find_workload(argv[1]) : NULL;
+    const struct workload *workload = NULL;
+    while (argc > 2 && form <= PERSISTENT && !(workload = find_workload(argv[1], form)))
+        form++;
     require(workload, "no such workload; bench/simulator/table/rows.txt lists them");
     bytes = (int)strtol(argv[2], NULL, 10);
     doubles = bytes / (int)sizeof(double);
@@ -188,11 +181,12 @@ int main(int argc, char **argv)
     }
     out = malloc((size_t)count_of(workload->sends, rank) * bytes);
     in = malloc((size_t)count_of(workload->receives, rank) * bytes);
-    for (int i = 0; i < OPENING_BARRIERS && !workload->is_cold; i++)
-        MPI_Barrier(WORLD);
+    if (!workload->is_cold)
+        open_collectives(WORLD);
     if (workload->prepare)
         workload->prepare();
-    open_other_forms(workload);
+    for (int i = 0; i < OPENING_STARTS && form == PERSISTENT; i++)
+        time_round(workload, 1, false);
     struct effort effort = effort_for(workload);
     if (argc > 3)
         effort.warm_up = (int)strtol(argv[3], NULL, 10);

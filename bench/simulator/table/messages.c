@@ -67,6 +67,7 @@ static void make_stencil(void)
         sources[side] = neighbours[opposite(side)];
     MPI_Dist_graph_create_adjacent(WORLD, NEIGHBOURS, sources, MPI_UNWEIGHTED, NEIGHBOURS,
                                    neighbours, MPI_UNWEIGHTED, MPI_INFO_NULL, false, &stencil);
+    open_collectives(stencil);
 }
 
 static void neighbor_alltoall(void)

@@ -35,6 +35,7 @@ extern double excluded_seconds; /* of each call, which the workload itself adds 
 extern enum form { BLOCKING, NONBLOCKING, PERSISTENT } form;
 extern MPI_Request collective_request;
 
+void open_collectives(MPI_Comm comm); /* for a new communicator, before it is timed */
 void complete_collective(void);
 
 #define CALL_IN_FORM(blocking, nonblocking, ...)                                                   \
