@@ -7,12 +7,7 @@
 
 /* Longer blocks gain from a message's pipeline, if both ends have a core. In an exchange they also
  * gain from its returned buffers, the sooner the fewer partners a rank has to keep up with. */
-enum {
-    LONGEST_BLOCK = 32 * KIB,
-    LONGEST_IF_OVERSUBSCRIBED = 128 * KIB,
-    LONGEST_PER_PARTNER = 512,
-    LONGEST_TO_NEIGHBOUR = 2048
-};
+enum { LONGEST_BLOCK = 32 * KIB, LONGEST_IF_OVERSUBSCRIBED = 128 * KIB, LONGEST_PER_PARTNER = 512 };
 
 /* A busy root copies this much of a gather in the time that it takes to arrange a copy by CMA. That
  * takes longer among many domains. */
@@ -72,8 +67,7 @@ static int64_t longest_block(const struct coll_run *run)
     else if (slots->oversubscribed)
         worthwhile = LONGEST_IF_OVERSUBSCRIBED;
     else if (is_exchange(call))
-        worthwhile = min64(is_among_neighbours(call) ? LONGEST_TO_NEIGHBOUR : worthwhile,
-                           partners * LONGEST_PER_PARTNER);
+        worthwhile = min64(worthwhile, partners * LONGEST_PER_PARTNER);
     return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));
 }
 

@@ -188,6 +188,8 @@ int main(int argc, char **argv)
     for (int i = 0; i < OPENING_STARTS && form == PERSISTENT; i++)
         time_round(workload, 1, false);
     struct effort effort = effort_for(workload);
+    if (effort.warm_up < workload->least_warm_up)
+        effort.warm_up = workload->least_warm_up;
     if (argc > 3)
         effort.warm_up = (int)strtol(argv[3], NULL, 10);
     warm_up(workload, &effort);

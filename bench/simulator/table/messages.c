@@ -62,12 +62,23 @@ static void check_halo(void)
 static void make_stencil(void)
 {
     int sources[NEIGHBOURS];
-    find_all_around();
-    for (int side = 0; side < NEIGHBOURS; side++)
+    for (int side = 0; side < neighbour_count; side++)
         sources[side] = neighbours[opposite(side)];
-    MPI_Dist_graph_create_adjacent(WORLD, NEIGHBOURS, sources, MPI_UNWEIGHTED, NEIGHBOURS,
+    MPI_Dist_graph_create_adjacent(WORLD, neighbour_count, sources, MPI_UNWEIGHTED, neighbour_count,
                                    neighbours, MPI_UNWEIGHTED, MPI_INFO_NULL, false, &stencil);
     open_collectives(stencil);
+}
+
+static void connect_faces(void)
+{
+    find_faces();
+    make_stencil();
+}
+
+static void connect_all_around(void)
+{
+    find_all_around();
+    make_stencil();
 }
 
 static void neighbor_alltoall(void)
@@ -148,7 +159,9 @@ const struct workload message_workloads[] = {
     {"halo6", halo, check_halo, find_faces, .sends = PER_FACE, .receives = PER_FACE,
      .is_repeated = true},
     {"halo26", halo, check_halo, find_all_around, AROUND},
-    {"neighbor26", neighbor_alltoall, check_halo, make_stencil, AROUND},
+    {"neighbor6", neighbor_alltoall, check_halo, connect_faces, .sends = PER_FACE,
+     .receives = PER_FACE, .is_repeated = true, .least_warm_up = 20},
+    {"neighbor26", neighbor_alltoall, check_halo, connect_all_around, AROUND, .least_warm_up = 20},
     {"farm", farm, check_farm, .is_repeated = true},
     {"first_contact", all_pairs, check_all_pairs, .sends = PER_RANK, .receives = PER_RANK,
      .is_cold = true},

@@ -18,9 +18,10 @@ struct workload {
     void (*check)(void); /* optional, like the next two */
     void (*prepare)(void), (*finish)(void);
     enum blocks sends, receives;
-    bool is_repeated; /* at a small size, several calls follow each common start */
-    bool is_slow;     /* at any size */
-    bool is_cold;     /* has no warming up */
+    bool is_repeated;  /* at a small size, several calls follow each common start */
+    bool is_slow;      /* at any size */
+    bool is_cold;      /* has no warming up */
+    int least_warm_up; /* in calls, where the usual few do not reach a steady state */
 };
 
 /* Each list ends with an empty entry. */
