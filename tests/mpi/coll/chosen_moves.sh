@@ -67,7 +67,7 @@ packs() {
         [[ " $2 " == *" $size "* ]] && algorithm=layered || algorithm=flat
         contains err "allgather of $size bytes on 33 ranks: $algorithm"
     done
-    contains err "allgather of 100 bytes on 33 ranks: flat"
+    contains err "allgather of 100 bytes on 33 ranks: layered"
 }
 
 packs 'package:2 l3:3 core:6 pu:1' '24 49 192'
