@@ -37,14 +37,14 @@ def sizes_around(edge: str, ranks: int) -> tuple[int, int]:
 
 
 def choose_edges(words: list[str], forms: list[str], columns: list[str], largest: int) -> list[Edge]:
-    """A word is a workload, or one with an edge of its own, as in `bcast:4K`."""
+    """A word is a workload, or one with an edge of its own, as in `bcast:4K`. Listed ones come in each form."""
     listed = {workload: edges for workload, *edges in data_lines(EDGES)}
     chosen = []
     for workload, _, own in (word.partition(":") for word in words or listed):
-        if workload not in listed and (not own or forms != ["blocking"]):
-            raise Refusal(f"bench/simulator/table/edges.txt has no workload {workload!r}; name a blocking collective, "
-                          "and choose its forms with FORMS")
+        if not own and workload not in listed:
+            raise Refusal(f"bench/simulator/table/edges.txt has no workload {workload!r}")
+        names = [FORMS[form].format(workload) for form in forms] if workload in listed else [workload]
         for edge in [own] if own else listed[workload]:
-            chosen += [Edge(FORMS[form].format(workload), column, *sizes_around(edge, split_column(column)[1]))
-                       for form in forms for column in columns]
+            chosen += [Edge(name, column, *sizes_around(edge, split_column(column)[1]))
+                       for name in names for column in columns]
     return [edge for edge in dict.fromkeys(chosen) if 0 < edge.below <= largest]

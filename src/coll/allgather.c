@@ -9,15 +9,15 @@
  *
  * Nobody depends on the packing. As in the flat algorithm, each rank publishes one flag, which
  * leads to its own block, and a rank that finds a row unpacked goes over to that algorithm. This
- * happens if the leader has chosen it, has met a block longer than it expected, or is computing: in
- * a nonblocking call it publishes at once, and packs when it next looks. tests/model/rows.pml
- * checks that. */
+ * happens if the leader has chosen it, or has met a block longer than it expected. In a nonblocking
+ * call a leader publishes at once and packs later, so it also happens if the leader computes or its
+ * row is late. tests/model/rows.pml checks that. */
 #include "coll/algorithms.h"
 #include "coll/chunks.h"
 #include "coll/joint_copy.h"
 #include "coll/sources.h"
 
-/* A reader waits for a leader about as long as the flat algorithm would take. */
+/* A reader waits for a row to be packed about as long as the flat algorithm would take. */
 enum { ROW_RANKS = 8, PATIENCE_NANOSECONDS = 3000 };
 
 /* The data of a flag with FLAG_HAS_ROW. The leader writes it. */
@@ -73,14 +73,21 @@ static bool reserve_row(struct coll_run *run, int count)
         return false;
     prefetch_range_for_writing(room, count * run->call->bytes);
     payload_read(own, 0, room, own->bytes);
-    run->slots->reserved_line |= FLAG_HAS_ROW;
     return true;
+}
+
+static void publish_row(struct coll_run *run)
+{
+    uint32_t *line = &run->slots->reserved_line;
+    *line |= FLAG_HAS_ROW;
+    slots_publish(run, run->call->send.first.bytes, AMONG_ALL);
+    *line &= ~FLAG_HAS_ROW;
 }
 
 static void pack_row(const struct coll_run *run, struct row *row, int count)
 {
     const struct slots *slots = run->slots;
-    char *room = slots_own_line(slots, slots->reserved_line & ~FLAG_HAS_ROW);
+    char *room = slots_reserved_room(slots);
     uint16_t bytes = (uint16_t)run->call->send.first.bytes, lengths[ROW_RANKS] = {bytes};
     prefetch_for_writing(row);
     for (int i = 1; i < count; i++) {
@@ -101,7 +108,7 @@ static bool lead(struct coll_run *run)
             return false;
         if (!run_is_blocking(run)) {
             atomic_store_explicit(&row->is_packed, false, memory_order_relaxed);
-            slots_publish(run, run->call->send.first.bytes, AMONG_ALL);
+            publish_row(run);
         }
         run->position.phase = COLLECTING;
     }
@@ -114,7 +121,7 @@ static bool lead(struct coll_run *run)
     /* Pairs with the acquire in is_packed_soon. */
     atomic_store_explicit(&row->is_packed, has_room, memory_order_release);
     if (run_is_blocking(run))
-        slots_publish(run, run->call->send.first.bytes, AMONG_ALL);
+        publish_row(run);
     run->position.member = 0;
     return true;
 }

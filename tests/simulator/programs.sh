@@ -103,7 +103,7 @@ for form in gather igather gather_init; do
 done
 
 # Steps are sought in all three forms, which only a collective has.
-expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" steps --on ryzen-16:4 bcast:48
+expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" steps --on ryzen-16:4 bcast:48 halo6:8
 contains out '^even .* ibcast '
 contains out '^even .* bcast_init '
 expect 2 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --on ryzen-16:4 ifarm:8

@@ -11,8 +11,8 @@
 
 /* A large call takes the host long, and soon reaches a steady state. */
 enum { SMALL_BYTES = 4 << 10, LARGE_BYTES = 128 << 10 };
-/* A communicator may set up its blocking collectives only once it has had a few. So it may its
- * nonblocking ones, and each persistent one. */
+/* Slots are set up only after a few calls, counted apart for a communicator's blocking collectives,
+ * for its nonblocking ones, and for each persistent one. */
 enum { OPENING_BARRIERS = 16, OPENING_STARTS = 8, QUICK_CALLS = 32, REPEATS = 4 };
 #define QUICK_SECONDS 20e-6
 

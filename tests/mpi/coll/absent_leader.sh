@@ -57,7 +57,7 @@ int main(void)
                         MPI_COMM_WORLD, MPI_INFO_NULL, &persistent);
     /* All take part in the first calls, which set up the slots, and use each flag for a packed row.
      */
-    for (int absent = -20; absent < world_size && absent <= 9; absent++) {
+    for (int absent = -24; absent < world_size && absent <= 9; absent++) {
         gather_without(absent, MPI_REQUEST_NULL);
         gather_without(absent, persistent);
     }
