@@ -6,8 +6,8 @@
 #include "copy/profile.h"
 
 /* Longer blocks gain from a message's pipeline, if both ends have a core. In an exchange they also
- * gain from its returned buffers, the sooner the fewer partners a rank has to keep up with. Within
- * one domain, where a line is quickly taken back, that gain comes late. */
+ * gain from its returned buffers: in an alltoallv, the sooner the fewer partners a rank has to keep
+ * up with. Within one domain, where a line is quickly taken back, that gain comes late. */
 enum {
     LONGEST_BLOCK = 32 * KIB,
     LONGEST_IF_OVERSUBSCRIBED = 128 * KIB,
@@ -74,8 +74,8 @@ static int64_t longest_block(const struct coll_run *run)
     else if (slots->oversubscribed)
         worthwhile = LONGEST_IF_OVERSUBSCRIBED;
     else if (is_exchange(call))
-        worthwhile = min64(is_among_neighbours(call) ? LONGEST_TO_NEIGHBOUR : worthwhile,
-                           partners * LONGEST_PER_PARTNER);
+        worthwhile = is_among_neighbours(call) ? LONGEST_TO_NEIGHBOUR
+                                               : min64(worthwhile, partners * LONGEST_PER_PARTNER);
     if (slots->hierarchy.domain_count == 1)
         worthwhile = max64(worthwhile, LONGEST_IN_ONE_DOMAIN);
     return max64(ENTRY_DATA_BYTES, min64(room, worthwhile));

@@ -35,7 +35,15 @@ enum {
     REDUCTIONS = REDUCE | ALLREDUCE | REDUCE_SCATTER | SCANS,
 };
 
-enum cores { ALWAYS, IF_DEDICATED, IF_OVERSUBSCRIBED, IF_SPREAD, IF_FEW_DOMAINS, IF_NONBLOCKING };
+enum cores {
+    ALWAYS,
+    IF_DEDICATED,
+    IF_OVERSUBSCRIBED,
+    IF_SPREAD,
+    IF_FEW_DOMAINS,
+    IF_WIDE, /* more domains than a few, and more ranks than one level joins */
+    IF_NONBLOCKING
+};
 enum { PAIR = PAIR_BYTES, TINY = FLAG_INLINE_BYTES, PACKED = PACKED_MOST_BYTES, ANY = INT_MAX };
 
 struct rule {
@@ -57,14 +65,18 @@ static const struct rule rules[] = {
     {BARRIER,                    IF_DEDICATED,   16,  ANY,       FLAT,    flat_barrier},
     {ALLREDUCE,                  IF_DEDICATED,   16,  TINY,      FLAT,    flat_small_allreduce},
     {ALLREDUCE,                  IF_DEDICATED,   2,   ANY,       FLAT,    flat_reduce},
-    {REDUCE | SCANS,             IF_DEDICATED,   16,  TINY,      FLAT,    flat_reduce},
-    {ALLREDUCE | REDUCE | SCANS, IF_DEDICATED,   8,   KIB,       FLAT,    flat_reduce},
+    {SCANS,                      IF_DEDICATED,   16,  TINY,      FLAT,    flat_reduce},
+    {REDUCE,                     IF_DEDICATED,   16,  512,       FLAT,    flat_reduce},
+    {REDUCE,                     IF_DEDICATED,   12,  KIB,       FLAT,    flat_reduce},
+    {ALLREDUCE | SCANS,          IF_DEDICATED,   8,   KIB,       FLAT,    flat_reduce},
     {ALLREDUCE | REDUCE,         IF_DEDICATED,   4,   2 * KIB,   FLAT,    flat_reduce},
     {REDUCE,                     ALWAYS,         3,   ANY,       FLAT,    flat_reduce},
     {SCANS,                      ALWAYS,         4,   ANY,       FLAT,    flat_reduce},
     {REDUCTIONS & ~SCANS,        IF_DEDICATED,   8,   ANY,       RABENSEIFNER, rabenseifner_reduce},
     {REDUCE,                     IF_DEDICATED,   ANY, 512,       DOUBLING, doubling_reduce_to_root},
     {BARRIER | REDUCTIONS,       IF_DEDICATED,   ANY, 512,       DOUBLING, doubling_reduce},
+    {ALLREDUCE | SCANS,          IF_WIDE,        64,  1152,      DOUBLING, doubling_reduce},
+    {ALLREDUCE | SCANS,          IF_WIDE,        ANY, 768,       DOUBLING, doubling_reduce},
     {REDUCTIONS & ~SCANS,        IF_DEDICATED,   ANY, ANY,       HIERARCHICAL, hierarchical_reduce},
 
     {BARRIER,                    ALWAYS,     ANY, ANY,       TREE,    tree_barrier},
@@ -114,6 +126,8 @@ static bool has_cores(const struct coll_run *run, enum cores cores)
         return !run_is_blocking(run);
     if (cores == IF_FEW_DOMAINS)
         return slots && slots->hierarchy.domain_count <= FEW_DOMAINS;
+    if (cores == IF_WIDE)
+        return slots && slots->hierarchy.domain_count > FEW_DOMAINS && slots->size > MOST_PARTS;
     bool oversubscribed = slots && slots->oversubscribed,
          spread = slots && slots->hierarchy.is_spread;
     return cores == ALWAYS || cores == (oversubscribed ? IF_OVERSUBSCRIBED : IF_DEDICATED) ||

@@ -40,3 +40,39 @@ HEARTH_CROWDED=yes expect 0 mpiexec -n 19 ./reduce
 contains err 'barrier of 0 bytes on 19 ranks: tree'
 contains err 'allreduce of 12000 bytes on 19 ranks: tree'
 contains err 'scan of 12000 bytes on 19 ranks: layered'
+
+compile sizes <<'END'
+int main(void)
+{
+    static const int sizes[] = {512, 513, 768, 769, 1024, 1025, 1152, 1153};
+    static unsigned char in[1153], out[1153];
+    test_start();
+    memset(out, 1, sizeof out);
+    for (int i = 0; i < LENGTH_OF(sizes); i++) {
+        MPI_Allreduce(out, in, sizes[i], MPI_UNSIGNED_CHAR, MPI_SUM, MPI_COMM_WORLD);
+        CHECK_EQUAL(in[sizes[i] - 1], world_size);
+        MPI_Scan(out, in, sizes[i], MPI_UNSIGNED_CHAR, MPI_SUM, MPI_COMM_WORLD);
+        CHECK_EQUAL(in[sizes[i] - 1], world_rank + 1);
+        MPI_Reduce(out, in, sizes[i], MPI_UNSIGNED_CHAR, MPI_SUM, 0, MPI_COMM_WORLD);
+        CHECK(world_rank > 0 || in[sizes[i] - 1] == world_size);
+    }
+    return test_finish();
+}
+END
+
+# changes RANKS CORES_PER_L3 KINDS ALGORITHM SIZE: longer reductions of these kinds are layered.
+changes() {
+    HEARTH_CROWDED=no HWLOC_SYNTHETIC="l3:$((72 / $2)) core:$2 pu:1" \
+        expect 0 mpiexec -n "$1" --map-by core --bind-to core ./sizes
+    for kind in $3; do
+        contains err " $kind of $5 bytes on $1 ranks: $4"
+        contains err " $kind of $(($5 + 1)) bytes on $1 ranks: layered"
+    done
+}
+
+changes 12 4 reduce flat 1024
+changes 16 4 reduce flat 512
+changes 16 4 'allreduce scan' doubling 512
+changes 17 4 'allreduce scan' doubling 1152
+changes 17 9 'allreduce scan reduce' doubling 512
+changes 65 8 'allreduce scan' doubling 768
