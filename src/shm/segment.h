@@ -17,7 +17,7 @@
 #define SEGMENT_MAGIC UINT64_C(0x4d48545241454821)
 
 enum {
-    SEGMENT_VERSION = 11,
+    SEGMENT_VERSION = 12,
     MAX_RANKS = 16384,
     MAX_SEGMENTS = 16384,
     MAX_NODES = 64,
@@ -75,6 +75,9 @@ struct rank_record {
 
     /* Written by senders past their share, and by the rank: see p2p/budget.h. */
     _Alignas(CACHE_LINE) _Atomic int64_t budget_lent;
+
+    /* Written by the rank: see wait/balance.c. */
+    _Alignas(CACHE_LINE) _Atomic int64_t latest_yield;
 
     struct doorbell doorbells[LANES];
 };
@@ -156,6 +159,7 @@ struct job_header {
     _Alignas(CACHE_LINE) _Atomic uint64_t due_to_wake[MAX_RANKS / 64]; /* see wait/wake_many.h */
     /* By CPU: the rank that last yielded there among other work. See wait/migration.c. */
     _Alignas(CACHE_LINE) _Atomic uint32_t yielders[YIELDER_PLACES];
+    _Alignas(CACHE_LINE) _Atomic int64_t next_census; /* a time: see wait/balance.c */
 
     /* Written under this lock, by whoever adds a segment. */
     _Alignas(CACHE_LINE) _Atomic uint32_t segment_lock;

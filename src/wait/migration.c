@@ -4,7 +4,8 @@
 #include "shm/job.h"
 
 #include <errno.h>
-#include <sched.h>
+#include <limits.h>
+#include <string.h>
 
 enum { TIME_BETWEEN_MOVES = 2 * MILLISECOND, YIELDER_RANK_BITS = 16 };
 
@@ -25,16 +26,19 @@ int migration_before_yield(void)
     return cpu;
 }
 
-/* The kernel refuses an empty mask, so a thread that is bound to this CPU stays. */
-static bool leave_cpu(int cpu)
+/* The kernel refuses an empty mask, so a thread that may use none of them stays. */
+bool migration_move_to(const cpu_set_t *wanted)
 {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return false;
-    cpu_set_t others = allowed;
-    CPU_CLR(cpu, &others);
-    return sched_setaffinity(0, sizeof others, &others) == 0 &&
-           sched_setaffinity(0, sizeof allowed, &allowed) == 0;
+    int saved = errno;
+    cpu_set_t allowed, targets;
+    bool has_moved = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    if (has_moved) {
+        CPU_AND(&targets, wanted, &allowed);
+        has_moved = sched_setaffinity(0, sizeof targets, &targets) == 0 &&
+                    sched_setaffinity(0, sizeof allowed, &allowed) == 0;
+    }
+    errno = saved;
+    return has_moved;
 }
 
 bool migration_after_yield(int cpu, int64_t now)
@@ -46,8 +50,8 @@ bool migration_after_yield(int cpu, int64_t now)
         now - atomic_load_explicit(&moved_at, memory_order_relaxed) < TIME_BETWEEN_MOVES)
         return false;
     atomic_store_explicit(&moved_at, now, memory_order_relaxed);
-    int saved = errno;
-    bool has_left = leave_cpu(cpu);
-    errno = saved;
-    return has_left;
+    cpu_set_t others;
+    memset(&others, UCHAR_MAX, sizeof others);
+    CPU_CLR(cpu, &others);
+    return migration_move_to(&others);
 }

@@ -5,6 +5,7 @@
 #ifndef HEARTH_WAIT_MIGRATION_H
 #define HEARTH_WAIT_MIGRATION_H
 
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,5 +14,9 @@
  * was. */
 int migration_before_yield(void);
 bool migration_after_yield(int cpu, int64_t now);
+
+/* Moves this thread to one of these CPUs, if its affinity mask has any. The mask stays as it was.
+ */
+bool migration_move_to(const cpu_set_t *wanted);
 
 #endif

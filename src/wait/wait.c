@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/thread.h"
 #include "observe/hooks.h"
+#include "wait/balance.h"
 #include "wait/contention.h"
 #include "wait/migration.h"
 #include "wait/patience.h"
@@ -68,6 +69,8 @@ HOT static void yield_and_observe(void)
     if (may_migrate)
         migration_after_yield(cpu, after);
     contention_note_yield(&contention, before, after);
+    if (wait_is_oversubscribed && !contention_may_be_cpu_bound(&contention))
+        balance_after_yield(after);
 }
 
 /* After a context switch the clock's pages are cold, and reading it adds a sixth to the cost. An
@@ -146,6 +149,7 @@ static bool nap(struct waiter *waiter, bool brief)
 {
     _Atomic uint32_t *word = waiter->word;
     atomic_fetch_add_explicit(&wait_nap_count, 1, memory_order_relaxed);
+    balance_forget_cpu();
     int64_t before = clock_now();
     futex_wait(word, waiter->armed_word,
                brief ? BRIEF_NAP : (int64_t)FIRST_NAP << min64(waiter->naps, NAP_DOUBLINGS));
