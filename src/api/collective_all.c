@@ -230,9 +230,10 @@ static int api_alltoall_init(const void *sendbuf, int64_t sendcount, struct data
                     comm, persistent(info, request));
 }
 
-static int api_alltoallv(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
-                         struct datatype *sendtype, void *recvbuf, struct counts recvcounts,
-                         struct counts rdispls, struct datatype *recvtype, struct comm *comm)
+ALWAYS_INLINE int api_alltoallv(const void *sendbuf, struct counts sendcounts,
+                                struct counts sdispls, struct datatype *sendtype, void *recvbuf,
+                                struct counts recvcounts, struct counts rdispls,
+                                struct datatype *recvtype, struct comm *comm)
 {
     return alltoall(listed(sendbuf, sendcounts, sdispls, sendtype),
                     listed(recvbuf, recvcounts, rdispls, recvtype), comm, blocking());

@@ -12,7 +12,7 @@ void logarithmic_plan(struct coll_run *run);
 
 /* On slots. */
 algorithm flat_barrier, flat_small_allreduce, flat_reduce, flat_bcast, flat_scatter, flat_gather,
-    flat_gather_by_size, flat_allgather, flat_alltoall, flat_irregular;
+    flat_gather_by_size, flat_allgather, flat_alltoall, flat_alltoallv, flat_irregular;
 algorithm tree_barrier, tree_allreduce, tree_reduce, tree_bcast;
 algorithm pair_meet, rabenseifner_reduce, hierarchical_reduce, hierarchical_allgather;
 algorithm doubling_reduce, doubling_reduce_to_root, hierarchical_scan;

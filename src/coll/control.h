@@ -1,8 +1,8 @@
 /* The shared memory of slots.h. Every member has a *control block* and a *bulk area*:
  *
- *     control block:  | flag 0 | ... | flag 15 | hops | finished | meetings | counters | pair line
- * | flag line:      | step | total size, where the payload is | a payload of up to 48 bytes | bulk
- * area:      | pair buffers (see swap.h) | own region | common region, on rank 0 only |
+ *   control block: | flag 0 | ... | flag 15 | hops | finished | meetings | counters | pair line |
+ *   flag line:     | step | total size, where the payload is | a payload of up to 48 bytes |
+ *   bulk area:     | pair buffers (see swap.h) | own region | common region, on rank 0 only |
  *
  * A flag has a cache line to itself, so a small payload arrives with the news of it. Larger ones go
  * to the bulk area. That is a block of its own so that the control blocks lie close together: a

@@ -16,6 +16,20 @@ struct directory_entry {
     };
 };
 
+enum irregular_phase { PUBLISHING, READING, RELEASING };
+
+/* Where a step's entries are. */
+enum { IN_SLOTS, IN_HEAP, IN_PAIR_BUFFER, IN_PAIR_BUFFERS };
+
+/* What a flag's total holds, from its lowest bits up. The number of entries follows. */
+enum { PLACE_BITS = 2, LINE_BITS = 4 };
+
+/* Beyond the last place if the flag has no directory. */
+static inline int64_t place_of(const struct flag_line *flag)
+{
+    return (flag_total(flag) & (TOTAL_OF_DIRECTORY | ((1 << PLACE_BITS) - 1))) ^ TOTAL_OF_DIRECTORY;
+}
+
 static inline bool is_among_neighbours(const struct collective *call)
 {
     return call->kind == COLL_NEIGHBOURS;
@@ -44,5 +58,8 @@ int64_t directory_payload_bytes(const struct irregular_plan *plan, const struct 
                                 int64_t longest);
 
 void irregular_plan_make(const struct coll_run *run, struct irregular_plan *plan);
+
+/* Goes on with a run that has published in its pair buffers, and reads every block afresh. */
+bool irregular_take_over(struct coll_run *run);
 
 #endif

@@ -9,9 +9,8 @@
  * A payload that is too large for a step lies in a block from the heap. Its sender waits until all
  * have finished the step, and frees it.
  *
- * A call between two ranks, or an exchange among a few, is a swap (see swap.h). A sender may then
- * use its pair buffers: one for the whole payload if there are two ranks, or else one for each
- * entry and its block. */
+ * A call between two ranks, or an alltoallv among a few, is a swap (see swap.h). Between two, the
+ * whole payload may lie in a pair buffer. In alltoallv.c, each entry and its block have one. */
 #include "coll/algorithms.h"
 #include "coll/directory.h"
 #include "coll/joint_copy.h"
@@ -19,12 +18,6 @@
 #include "coll/swap.h"
 #include "shm/heap.h"
 
-enum phase { PUBLISHING, READING, RELEASING };
-
-enum { IN_SLOTS, IN_HEAP, IN_PAIR_BUFFER, IN_PAIR_BUFFERS };
-
-/* What a flag's total holds. */
-enum { PLACE_BITS = 2, LINE_BITS = 4 };
 static_assert(MOST_PREFETCHED_BYTES / CACHE_LINE < 1 << LINE_BITS, "a short payload's lines fit");
 
 static int64_t total_of(const struct irregular_plan *plan)
@@ -35,12 +28,6 @@ static int64_t total_of(const struct irregular_plan *plan)
     int64_t lines = is_short ? (plan->payload_bytes + CACHE_LINE - 1) / CACHE_LINE : 0;
     return TOTAL_OF_DIRECTORY |
            ((int64_t)plan->destination_count << LINE_BITS | lines) << PLACE_BITS | plan->place;
-}
-
-/* Beyond the last place if the flag has no directory. */
-static int64_t place_of(const struct flag_line *flag)
-{
-    return (flag_total(flag) & (TOTAL_OF_DIRECTORY | ((1 << PLACE_BITS) - 1))) ^ TOTAL_OF_DIRECTORY;
 }
 
 /* Of a short payload for a few ranks, which is worth fetching whole rather than its entry first;
@@ -141,22 +128,6 @@ static void fill(struct coll_run *run, char *payload, int64_t longest)
         send_long_blocks(run, longest);
 }
 
-static void fill_pair_buffers(const struct coll_run *run)
-{
-    const struct slots *slots = run->slots;
-    const struct payload *blocks = run->call->send.list;
-    for (int rank = 0, own = slots->rank, size = slots->size; rank < size; rank++) {
-        if (rank == own)
-            continue;
-        struct directory_entry *entry = (struct directory_entry *)swap_buffer(slots, own, rank);
-        int64_t bytes = blocks[rank].bytes;
-        entry->bytes = (int32_t)bytes;
-        entry->offset = sizeof *entry;
-        payload_read(&blocks[rank], 0, bytes > ENTRY_DATA_BYTES ? (char *)(entry + 1) : entry->data,
-                     bytes);
-    }
-}
-
 /* Without room in the heap, all but the directory goes by message. */
 NOINLINE static bool stage(struct coll_run *run, struct irregular_plan *plan)
 {
@@ -199,8 +170,6 @@ static bool is_awaited_by(const struct coll_run *run, int index)
 /* Waking everyone is the quicker way to wake many, but most may have nothing to wait for here. */
 static void wake_destinations(const struct coll_run *run, int count)
 {
-    if (run->slots->oversubscribed && !run->slots->group->spans_jobs && !job_has_sleepers())
-        return;
     int awaiting = 0;
     for (int i = 0; i < count; i++)
         awaiting += is_awaited_by(run, i);
@@ -222,26 +191,12 @@ static bool is_swap(const struct coll_run *run)
     return kind == COLL_ALLTOALLV && swap_suits(run->slots);
 }
 
-/* Blocks that are mostly empty, or shorter than a line, had better share the directory's lines. */
-static bool suits_pair_buffers(const struct coll_run *run, const struct irregular_plan *plan)
-{
-    const struct slots *slots = run->slots;
-    const struct blocks *send = &run->call->send;
-    int64_t room = slots->room_per_member - (int64_t)sizeof(struct directory_entry);
-    return run->call->kind == COLL_ALLTOALLV && send->longest <= min64(room, plan->longest) &&
-           blocks_are_dense(send, slots->rank) &&
-           plan->payload_bytes >= (int64_t)slots->size * CACHE_LINE;
-}
-
 static int place_for(const struct coll_run *run, const struct irregular_plan *plan)
 {
     const struct slots *slots = run->slots;
-    if (plan->payload_bytes > FLAG_INLINE_BYTES && is_swap(run) && swap_is_free(slots)) {
-        if (suits_pair_buffers(run, plan))
-            return IN_PAIR_BUFFERS;
-        if (slots->size == 2 && plan->payload_bytes <= slots->room_per_member)
-            return IN_PAIR_BUFFER;
-    }
+    if (slots->size == 2 && plan->payload_bytes > FLAG_INLINE_BYTES &&
+        plan->payload_bytes <= slots->room_per_member && is_swap(run) && swap_is_free(slots))
+        return IN_PAIR_BUFFER;
     return plan->payload_bytes > slots_step_bytes(slots->size) ? IN_HEAP : IN_SLOTS;
 }
 
@@ -255,10 +210,6 @@ static bool publish(struct coll_run *run, struct irregular_plan *plan)
     if (place == IN_HEAP) {
         if (!stage(run, plan))
             return false;
-    } else if (place == IN_PAIR_BUFFERS) {
-        if (!slots_reserve_small(run))
-            return false;
-        fill_pair_buffers(run);
     } else {
         char *room = reserve(run, plan->payload_bytes, place);
         if (!room)
@@ -266,7 +217,7 @@ static bool publish(struct coll_run *run, struct irregular_plan *plan)
         fill(run, room, plan->longest);
     }
     flag_publish(slots_write_note(slots, total_of(plan)), slots->step);
-    if (unlikely(slots_may_have_sleepers(slots)))
+    if (unlikely(slots_have_sleepers(slots)))
         wake_destinations(run, count);
     run->moved = true;
     return true;
@@ -381,20 +332,6 @@ ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *context
     return (const char *)&directory[source->entry];
 }
 
-/* For a rank that has used its pair buffers, as its sources then probably have. */
-ALWAYS_INLINE const char *locate_in_pair_buffer(struct coll_run *run, const void *context, int turn,
-                                                const struct flag_line *flag)
-{
-    const struct reading *reading = context;
-    if (unlikely(place_of(flag) != IN_PAIR_BUFFERS))
-        return locate_entry(run, context, turn, flag);
-    int rank = rank_at(context, turn);
-    const char *entry = swap_received(run->slots, rank);
-    prefetch_payload(entry,
-                     (int64_t)sizeof(struct directory_entry) + reading->receive.list[rank].bytes);
-    return entry;
-}
-
 ALWAYS_INLINE void prefetch_block(const char *found)
 {
     const struct directory_entry *entry = (const struct directory_entry *)found;
@@ -450,12 +387,8 @@ HOT static bool read_blocks(struct coll_run *run, const struct irregular_plan *p
     const struct blocks *receive = &run->call->receive;
     struct reading reading = {
         sources->list, {.first = receive->first, .stride = receive->stride, .list = receive->list}};
-    if (plan->place >= IN_PAIR_BUFFER && run->slots->size == 2 && sources->count > 0)
+    if (plan->place == IN_PAIR_BUFFER && sources->count > 0)
         swap_spin_on_other(run, blocks_longest(receive) + (int64_t)sizeof(struct directory_entry));
-    if (plan->place == IN_PAIR_BUFFERS && reading.receive.list)
-        return sources_read(
-            run, sources->count, SOURCES_PER_BATCH, &reading,
-            (struct source_reader){rank_at, locate_in_pair_buffer, NULL, read_block});
     return sources_read(run, sources->count, SOURCES_PER_BATCH, &reading,
                         (struct source_reader){rank_at, locate_entry, prefetch_block, read_block});
 }
@@ -565,4 +498,16 @@ HOT bool flat_irregular(struct coll_run *run)
     bool has_messages_left =
         unlikely(run->schedule.actions || run->schedule.scratch) && !schedule_advance(run);
     return (likely(!plan->staging) || release_staging(run, plan)) && !has_messages_left;
+}
+
+bool irregular_take_over(struct coll_run *run)
+{
+    struct irregular_plan *plan = &run->slots->irregular;
+    if (!plan->is_kept)
+        irregular_plan_make(run, plan);
+    plan->place = IN_PAIR_BUFFERS;
+    run->schedule = (struct schedule){0};
+    run->position.member = 0;
+    run->advance = flat_irregular;
+    return flat_irregular(run);
 }

@@ -35,6 +35,7 @@ struct irregular_plan {
 
     uint64_t neighbours_step; /* of the latest call among them */
     int64_t longest;          /* block that does not go by message */
+    int64_t longest_dense;    /* see alltoallv.c; 0 until the first alltoallv */
     int64_t payload_bytes;
     int place;              /* of this step's payload */
     bool is_kept;           /* for a persistent call's next start */

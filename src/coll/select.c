@@ -27,7 +27,8 @@ enum {
     ALLTOALL = 1 << COLL_ALLTOALL,
     GATHER = 1 << COLL_GATHER,
     SCATTER = 1 << COLL_SCATTER,
-    IRREGULAR = 1 << COLL_GATHERV | 1 << COLL_SCATTERV | 1 << COLL_ALLTOALLV | 1 << COLL_NEIGHBOURS,
+    ALLTOALLV = 1 << COLL_ALLTOALLV,
+    IRREGULAR = 1 << COLL_GATHERV | 1 << COLL_SCATTERV | 1 << COLL_NEIGHBOURS,
     REDUCE = 1 << COLL_REDUCE,
     ALLREDUCE = 1 << COLL_ALLREDUCE,
     REDUCE_SCATTER = 1 << COLL_REDUCE_SCATTER,
@@ -104,6 +105,7 @@ static const struct rule rules[] = {
     {ALLGATHER,                  ALWAYS,     ANY, ANY,       FLAT,    flat_allgather},
     {ALLTOALL,                   ALWAYS,     8,   MIB,       FLAT,    flat_alltoall},
     {ALLTOALL,                   ALWAYS,     ANY, 256 * KIB, FLAT,    flat_alltoall},
+    {ALLTOALLV,                  ALWAYS,     ANY, ANY,       FLAT,    flat_alltoallv},
     {IRREGULAR | SCATTER,        ALWAYS,     ANY, ANY,       FLAT,    flat_irregular},
 
     /* Without slots: */

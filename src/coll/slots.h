@@ -220,6 +220,13 @@ static inline bool slots_may_have_sleepers(const struct slots *slots)
     return atomic_load_explicit(slots->sleepers, memory_order_relaxed) != 0;
 }
 
+/* Looks closer. On oversubscribed cores, only the job knows whether any of its ranks sleeps. */
+static inline bool slots_have_sleepers(const struct slots *slots)
+{
+    return slots_may_have_sleepers(slots) &&
+           (!slots->oversubscribed || slots->group->spans_jobs || job_has_sleepers());
+}
+
 static inline void slots_publish(struct coll_run *run, int64_t total, enum audience audience)
 {
     struct slots *slots = run->slots;

@@ -38,11 +38,27 @@ static inline bool swap_reserve(struct coll_run *run)
            slots_reserve_small(run);
 }
 
-/* It holds `room_per_member` bytes. */
+/* The pair buffers of the current swap. A loop keeps a copy, which its stores cannot change. */
+struct pair_buffers {
+    char *const *bulk_areas;
+    int64_t room; /* in each */
+    bool is_odd;
+};
+
+static inline struct pair_buffers swap_buffers(const struct slots *slots)
+{
+    return (struct pair_buffers){slots->bulk_areas, slots->room_per_member, slots->swaps % 2};
+}
+
+static inline char *pair_buffer(struct pair_buffers buffers, int from, int to)
+{
+    return buffers.bulk_areas[buffers.is_odd ? to : from] +
+           (buffers.is_odd ? from : to) * buffers.room;
+}
+
 static inline char *swap_buffer(const struct slots *slots, int from, int to)
 {
-    bool is_odd = slots->swaps % 2;
-    return slots->bulk_areas[is_odd ? to : from] + (is_odd ? from : to) * slots->room_per_member;
+    return pair_buffer(swap_buffers(slots), from, to);
 }
 
 /* Memcheck does not see the other member's writes, and would take what this one last put in the

@@ -5,7 +5,7 @@
  *
  * Mirrors swap_buffer, swap_is_free, swap_reserve, swap_received, swap_finish,
  * swap_finish_irregular and swap_call_off in coll/swap.h, as place_for and finish_step in
- * coll/irregular.c and swapped_step in coll/flat.c use them.
+ * coll/irregular.c, flat_alltoallv in coll/alltoallv.c and swapped_step in coll/flat.c use them.
  *
  * Holds: a member finds the payload of its step, and both finish. */
 

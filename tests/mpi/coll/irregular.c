@@ -42,6 +42,18 @@ static int all_dense(int from, int to, int number)
     return 20 + (from + to + number) % 11 * 4;
 }
 
+/* Ranks 0 and 1 have blocks for each other that fit in an entry. */
+static int dense_with_tiny(int from, int to, int number)
+{
+    return from + to == 1 ? 1 + number % 2 : 2 * all_dense(from, to, number);
+}
+
+/* Two ranks send each other messages, and the rest use their pair buffers. */
+static int dense_with_long(int from, int to, int number)
+{
+    return from + to == 1 ? LONG : all_dense(from, to, number);
+}
+
 /* Only some ranks can use their pair buffers. */
 static int partly_dense(int from, int to, int number)
 {
@@ -119,7 +131,8 @@ static void exchange_regular(int number)
 /* A rank with few sources runs ahead, and must not write a pair buffer that is still being read. */
 static void test_swaps_of_all_kinds_in_turn(void)
 {
-    pattern *patterns[] = {all_dense, mostly_empty, partly_dense, NULL};
+    pattern *patterns[] = {all_dense,       mostly_empty,    partly_dense, NULL,
+                           dense_with_tiny, dense_with_long, all_dense};
     form = BLOCKING;
     for (int number = 0; number < 2 * MANY_CALLS; number++) {
         pattern *count = patterns[(number % 2 ? number / 2 : number / 8) % LENGTH_OF(patterns)];
@@ -133,10 +146,10 @@ static void test_swaps_of_all_kinds_in_turn(void)
 }
 
 /* The plan is made once, but the data is new at each start. */
-static void test_persistent(void)
+static void test_persistent(pattern *count)
 {
-    struct layout out = side(mixed, 8, true, 1), in = side(mixed, 8, false, 1),
-                  wanted = side(mixed, 8, false, 1);
+    struct layout out = side(count, 8, true, 1), in = side(count, 8, false, 1),
+                  wanted = side(count, 8, false, 1);
     MPI_Alltoallv_init(out.memory, out.small.counts, out.small.starts, MPI_INT, in.memory,
                        in.small.counts, in.small.starts, MPI_INT, WORLD, MPI_INFO_NULL, &request);
     for (int number = 0; number < 12; number++) {
@@ -288,6 +301,30 @@ static void scatter_unmatched(int sent, int room)
           (in[arrived] == UNTOUCHED && (!arrived || in[arrived - 1] == arrived - 1)));
 }
 
+/* In a dense alltoallv, rank 1 has room for `ROOM` from each, and `sender` sends it `sent`. */
+static void exchange_unmatched(int sender, int sent)
+{
+    enum { ROOM = 40, STRIDE = ROOM + 2 };
+    int out[MOST_RANKS][STRIDE], in[MOST_RANKS][STRIDE];
+    int counts[MOST_RANKS], rooms[MOST_RANKS], starts[MOST_RANKS];
+    for (int rank = 0; rank < world_size; rank++) {
+        counts[rank] = world_rank == sender && rank == 1 ? sent : ROOM;
+        rooms[rank] = ROOM;
+        starts[rank] = rank * STRIDE;
+        for (int k = 0; k < STRIDE; k++) {
+            out[rank][k] = seed(world_rank, rank, sent + k);
+            in[rank][k] = UNTOUCHED;
+        }
+    }
+    CHECK_ERROR(MPI_Alltoallv(out, counts, starts, MPI_INT, in, rooms, starts, MPI_INT, WORLD),
+                world_rank == 1 && sent > ROOM ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    for (int rank = 0; rank < world_size; rank++) {
+        int arrived = world_rank == 1 && rank == sender && sent < ROOM ? sent : ROOM;
+        for (int k = 0; k < STRIDE; k++)
+            CHECK_EQUAL(in[rank][k], k < arrived ? seed(rank, world_rank, sent + k) : UNTOUCHED);
+    }
+}
+
 static void test_unmatched_counts(void)
 {
     const int counts[] = {0, 1, 2, MEDIUM, LONG};
@@ -295,6 +332,10 @@ static void test_unmatched_counts(void)
     for (int sent = 0; sent < LENGTH_OF(counts); sent++)
         for (int room = 1; room < LENGTH_OF(counts); room++)
             scatter_unmatched(counts[sent], counts[room]);
+    for (int sent = 1; sent <= 42; sent++) {
+        exchange_unmatched(0, sent);
+        exchange_unmatched(1, sent);
+    }
 }
 
 int main(void)
@@ -302,7 +343,9 @@ int main(void)
     test_start();
     test_patterns();
     test_swaps_of_all_kinds_in_turn();
-    test_persistent();
+    test_persistent(mixed);
+    test_persistent(all_dense);
+    test_persistent(dense_with_long);
     test_late_root();
     test_long_gathers();
     test_long_scatters();
