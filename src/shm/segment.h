@@ -159,7 +159,8 @@ struct job_header {
     _Alignas(CACHE_LINE) _Atomic uint64_t due_to_wake[MAX_RANKS / 64]; /* see wait/wake_many.h */
     /* By CPU: the rank that last yielded there among other work. See wait/migration.c. */
     _Alignas(CACHE_LINE) _Atomic uint32_t yielders[YIELDER_PLACES];
-    _Alignas(CACHE_LINE) _Atomic int64_t next_census; /* a time: see wait/balance.c */
+    /* By CPU: a time. See wait/balance.c. */
+    _Alignas(CACHE_LINE) _Atomic int64_t next_census[YIELDER_PLACES];
 
     /* Written under this lock, by whoever adds a segment. */
     _Alignas(CACHE_LINE) _Atomic uint32_t segment_lock;

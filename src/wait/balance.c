@@ -42,23 +42,23 @@ static NOINLINE bool take_census(int own_cpu, int64_t now)
             CPU_SET(cpu, &emptier);
     if (CPU_COUNT(&emptier) == 0)
         return false;
-    balance_forget_cpu();
+    balance_forget_cpu(); /* which also holds up other censuses until this rank has arrived */
     return migration_move_to(&emptier);
 }
 
-HOT bool balance_after_yield(int64_t now)
+HOT bool balance_after_yield(int cpu, int64_t now)
 {
-    int cpu = sched_getcpu();
     if (cpu < 0 || cpu > CPU_MASK)
         return false;
     atomic_store_explicit(&own_peer->record->latest_yield, (now & ~(int64_t)CPU_MASK) | cpu,
                           memory_order_relaxed);
-    int64_t due = atomic_load_explicit(&own_header->next_census, memory_order_relaxed);
+    _Atomic int64_t *next_census = &own_header->next_census[cpu % YIELDER_PLACES];
+    int64_t due = atomic_load_explicit(next_census, memory_order_relaxed);
     int64_t next = now + max64(LEAST_TIME_BETWEEN_CENSUSES,
                                (int64_t)own_header->size * TIME_BETWEEN_CENSUSES_PER_RANK);
     return now >= due &&
-           atomic_compare_exchange_strong_explicit(&own_header->next_census, &due, next,
-                                                   memory_order_relaxed, memory_order_relaxed) &&
+           atomic_compare_exchange_strong_explicit(next_census, &due, next, memory_order_relaxed,
+                                                   memory_order_relaxed) &&
            take_census(cpu, now);
 }
 

@@ -27,16 +27,24 @@ int migration_before_yield(void)
 }
 
 /* The kernel refuses an empty mask, so a thread that may use none of them stays. */
+static bool move_to(const cpu_set_t *wanted)
+{
+    cpu_set_t allowed, targets, now;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return false;
+    CPU_AND(&targets, wanted, &allowed);
+    if (sched_setaffinity(0, sizeof targets, &targets) != 0)
+        return false;
+    /* Somebody may have set another mask while the thread waited for its new CPU. */
+    if (sched_getaffinity(0, sizeof now, &now) == 0 && CPU_EQUAL(&now, &targets))
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    return true;
+}
+
 bool migration_move_to(const cpu_set_t *wanted)
 {
     int saved = errno;
-    cpu_set_t allowed, targets;
-    bool has_moved = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    if (has_moved) {
-        CPU_AND(&targets, wanted, &allowed);
-        has_moved = sched_setaffinity(0, sizeof targets, &targets) == 0 &&
-                    sched_setaffinity(0, sizeof allowed, &allowed) == 0;
-    }
+    bool has_moved = move_to(wanted);
     errno = saved;
     return has_moved;
 }

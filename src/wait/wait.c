@@ -70,7 +70,7 @@ HOT static void yield_and_observe(void)
         migration_after_yield(cpu, after);
     contention_note_yield(&contention, before, after);
     if (wait_is_oversubscribed && !contention_may_be_cpu_bound(&contention))
-        balance_after_yield(after);
+        balance_after_yield(sched_getcpu(), after);
 }
 
 /* After a context switch the clock's pages are cold, and reading it adds a sixth to the cost. An
