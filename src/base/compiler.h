@@ -66,6 +66,13 @@ static inline char *address_plus(const void *base, int64_t offset)
     return (char *)((uintptr_t)base + (uintptr_t)offset);
 }
 
+/* GCC takes a function that only uses the builtin for one with no effect, and drops calls to it. */
+ALWAYS_INLINE void prefetch(const void *line)
+{
+    __builtin_prefetch(line);
+    __asm__ volatile("");
+}
+
 /* Starts taking a line away from other caches, ahead of a store to it. */
 static inline void prefetch_for_writing(const void *line)
 {
@@ -75,6 +82,7 @@ static inline void prefetch_for_writing(const void *line)
     __asm__ volatile("prefetchw (%0)" : : "r"(line)); /* the builtin needs a newer baseline */
 #else
     __builtin_prefetch(line, 1);
+    __asm__ volatile("");
 #endif
 }
 

@@ -16,8 +16,8 @@ NOINLINE static void find_longest_dense(const struct coll_run *run, struct irreg
     plan->longest_dense = min64(plan->longest, run->slots->room_per_member - ENTRY_BYTES);
 }
 
-/* Blocks that are mostly shorter than a line had better share a directory's lines. Under memcheck,
- * irregular.c marks what it receives. */
+/* Blocks that with their entries average less than a line had better share a directory's lines.
+ * Under memcheck, irregular.c marks what it receives. */
 static bool is_dense(const struct coll_run *run)
 {
     struct slots *slots = run->slots;
@@ -83,7 +83,7 @@ static bool fetch_blocks(struct coll_run *run)
         return false;
     /* On a shared core, other ranks have fetched them. */
     for (int from = first; !slots->oversubscribed && from != own; from = next_rank(from, size))
-        __builtin_prefetch(&controls[from]->flags[step % SLOTS_DEPTH]);
+        prefetch(&controls[from]->flags[step % SLOTS_DEPTH]);
     for (int from = first; from != own; from = next_rank(from, size)) {
         const struct flag_line *flag = &controls[from]->flags[step % SLOTS_DEPTH];
         if (unlikely(!flag_is_of(flag, step) || place_of(flag) != IN_PAIR_BUFFERS)) {
@@ -127,8 +127,12 @@ HOT bool flat_alltoallv(struct coll_run *run)
     }
     if (slots->size == 2)
         swap_spin_on_other(run, ENTRY_BYTES + run->call->receive.longest);
+    /* Blocks that are fetched before the other ranks' turns miss in the TLB twice. */
+    else if (slots->oversubscribed && !slots_look_at(run, slots->laggard))
+        return false;
     while (!fetch_blocks(run)) {
-        const struct flag_line *flag = slots_look_at(run, run->position.member);
+        slots->laggard = run->position.member;
+        const struct flag_line *flag = slots_look_at(run, slots->laggard);
         if (!flag)
             return false;
         if (place_of(flag) != IN_PAIR_BUFFERS)

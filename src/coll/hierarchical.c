@@ -205,7 +205,7 @@ static void take_own_slice(const struct coll_run *run, const struct chunk *chunk
                  slice.length);
     else
         for (int64_t at = 0; at < slice.length; at += CACHE_LINE)
-            __builtin_prefetch(from + at);
+            prefetch(from + at);
 }
 
 static void take_other_slices(const struct coll_run *run, const struct chunk *chunk)

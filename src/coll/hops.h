@@ -56,7 +56,7 @@ static inline void prefetch_leaves(const char *const *leaves, int count, int fir
     enum { SHORT_BYTES = KIB };
     for (int turn = 0, i = first; bytes <= SHORT_BYTES && turn < count; turn++) {
         for (int64_t at = 0; at < bytes; at += CACHE_LINE)
-            __builtin_prefetch(leaves[i] + at);
+            prefetch(leaves[i] + at);
         i = i + 1 < count ? i + 1 : 0;
     }
 }

@@ -325,10 +325,10 @@ ALWAYS_INLINE const char *locate_entry(struct coll_run *run, const void *context
     const struct directory_entry *directory = directory_of(run, source->rank, flag);
     int entry_count = entry_count_of(flag);
     for (int64_t line = 0, lines = short_lines_of(flag); line < lines; line++)
-        __builtin_prefetch((const char *)directory + line * CACHE_LINE);
+        prefetch((const char *)directory + line * CACHE_LINE);
     if (unlikely((unsigned)source->entry >= (unsigned)entry_count)) /* or it is NOT_FOUND */
         return locate_new_entry(run, source, directory, entry_count);
-    __builtin_prefetch(&directory[source->entry]);
+    prefetch(&directory[source->entry]);
     return (const char *)&directory[source->entry];
 }
 

@@ -236,7 +236,7 @@ static bool poll_members(struct coll_run *run, uint64_t step)
         for (int ahead = 1;
              i % POLLS_PER_BATCH == 0 && ahead <= min64(POLLS_PER_BATCH, slots->size - 1 - i);
              ahead++)
-            __builtin_prefetch(&slots->controls[(member + ahead) % slots->size]->finished);
+            prefetch(&slots->controls[(member + ahead) % slots->size]->finished);
         least = finished < least ? finished : least;
         member = member + 1 == slots->size ? 0 : member + 1;
     }

@@ -16,16 +16,16 @@ static inline void prefetch_payload(const char *start, int64_t bytes)
 {
     enum { SHORT_BYTES = 4 * CACHE_LINE };
     int64_t last = bytes - 1;
-    __builtin_prefetch(start);
+    prefetch(start);
 #pragma GCC unroll 3
     for (int64_t at = CACHE_LINE; at < SHORT_BYTES; at += CACHE_LINE)
-        __builtin_prefetch(start + min64(at, last));
+        prefetch(start + min64(at, last));
     if (last > SHORT_BYTES) {
         last = min64(last, MOST_PREFETCHED_BYTES - 1);
         for (int64_t at = SHORT_BYTES; at < last; at += CACHE_LINE)
-            __builtin_prefetch(start + at);
+            prefetch(start + at);
     }
-    __builtin_prefetch(start + last);
+    prefetch(start + last);
 }
 
 /* For payloads that all ranks read. Ranks start at different ones and fetch them for each other,
@@ -74,7 +74,7 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, int per_batch, 
         int batch = (int)min64(count - first, per_batch), ready = 0;
         for (int i = 1; i < batch; i++) {
             int source = reader.rank_at(context, first + i);
-            __builtin_prefetch(flags[i] = &controls[source]->flags[line]);
+            prefetch(flags[i] = &controls[source]->flags[line]);
             /* A batch that took two turns on the core would miss its pages in the TLB twice. */
             if (takes_turns && !flag_is_of(flags[i], step) && !slots_look_at(run, source))
                 return false;
@@ -83,7 +83,7 @@ ALWAYS_INLINE bool sources_read(struct coll_run *run, int count, int per_batch, 
             found[ready] = reader.locate(run, context, first + ready, flags[ready]);
         while (++ready < batch && flag_is_of(flags[ready], step));
         for (int i = first + batch; ready == batch && i < min64(count, first + 2 * batch); i++)
-            __builtin_prefetch(&controls[reader.rank_at(context, i)]->flags[line]);
+            prefetch(&controls[reader.rank_at(context, i)]->flags[line]);
         for (int i = 0; reader.follow && i < ready; i++)
             reader.follow(found[i]);
         for (int i = 0; i < ready; i++)

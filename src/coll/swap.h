@@ -83,7 +83,7 @@ static inline void swap_spin_on_other(struct coll_run *run, int64_t bytes)
     const struct flag_line *flag = slots_flag_of(slots, 1 - slots->rank);
     do
         for (int64_t at = 0; at < bytes; at += CACHE_LINE)
-            __builtin_prefetch(buffer + at);
+            prefetch(buffer + at);
     while (!flag_is_of(flag, slots->step) && spin_again(&run->spins));
 }
 

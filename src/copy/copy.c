@@ -83,10 +83,10 @@ ALWAYS_INLINE size_t copy_fetching_cold(char *to, const char *from, size_t at, s
 ALWAYS_INLINE size_t copy_fetching_far(char *to, const char *from, size_t at, size_t bytes)
 {
     for (size_t line = 0; line < FAR_DISTANCE; line += CACHE_LINE)
-        __builtin_prefetch(from + at + line);
+        prefetch(from + at + line);
     for (; at + FAR_DISTANCE + CACHE_LINE < bytes; at += STEP) {
         for (size_t line = 0; line < STEP; line += CACHE_LINE)
-            __builtin_prefetch(from + at + line + FAR_DISTANCE);
+            prefetch(from + at + line + FAR_DISTANCE);
         copy_step(to + at, from + at);
     }
     return at;

@@ -55,7 +55,7 @@ ALWAYS_INLINE void copy_row(char *to, int64_t to_stride, const char *from, int64
         for (; count > RUNS_AHEAD + RUNS_AT_ONCE; count -= RUNS_AT_ONCE) {
 #pragma GCC unroll 4
             for (int i = 0; i < RUNS_AT_ONCE; i++) {
-                __builtin_prefetch(ahead);
+                prefetch(ahead);
                 copy_one(to, from, size);
                 ahead = address_plus(ahead, wider);
                 to = address_plus(to, to_stride);

@@ -58,6 +58,6 @@ void cell_unpack(const struct link *link, const struct packet *packet,
     int64_t prefetched =
         packet->cell_note.kernel == COPY_FAR ? min64(range.bytes, MOST_FRAGMENT / 2) : 0;
     for (int64_t at = 0; at < prefetched; at += CACHE_LINE)
-        __builtin_prefetch(cell + at);
+        prefetch(cell + at);
     payload_write(payload, range.offset, cell, range.bytes);
 }

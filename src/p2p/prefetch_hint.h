@@ -23,7 +23,7 @@ static inline void prefetch_hint_follow(const struct prefetch_hint *hint, int po
     if (polls < hint->usual_polls)
         return;
     for (int at = 0; at < hint->bytes; at += CACHE_LINE)
-        __builtin_prefetch(hint->cell + at);
+        prefetch(hint->cell + at);
 }
 
 /* Single steps lead to the median, whatever the odd long wait. */

@@ -30,7 +30,7 @@ static void run_bulk_request(struct mailbox *mailbox, size_t offset, size_t byte
     const char *start = mailbox->bulk_commands + offset;
     /* Or the operand's lines would set out only once its command had arrived. */
     for (size_t ahead = 0; ahead < bytes && ahead < BULK_PREFETCHED_BYTES; ahead += CACHE_LINE)
-        __builtin_prefetch(start + ahead);
+        prefetch(start + ahead);
     commands_run_here(commands_at(start, bytes), mailbox->bulk_results + offset);
 }
 
