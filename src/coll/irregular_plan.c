@@ -32,13 +32,20 @@ static bool is_worth_prefetching(const struct coll_run *run, int64_t bytes)
            bytes * run->slots->size <= copy_profile()->l3_bytes / 2;
 }
 
+/* A root copies at half the speed once its blocks no longer fit in its L2. */
+static int64_t longest_from_busy_root(const struct coll_run *run)
+{
+    int64_t fitting = copy_profile()->l2_bytes / 16 * 15 / run->slots->size;
+    return max64(BUSY_ROOT_LEAST_BYTES, min64(fitting, BUSY_ROOT_SHORT_BYTES));
+}
+
 /* 0 if no block would go by CMA. A root in a scatter asks about one rank for all. */
 static int64_t longest_beside_busy_root(const struct coll_run *run)
 {
     const struct collective *call = run->call;
     bool gathers = collective_is_all_to_one(call), is_root = call->comm->rank == call->root;
     const struct blocks *blocks = gathers == is_root ? &call->receive : &call->send;
-    int64_t longest = !gathers                                           ? BUSY_ROOT_SHORT_BYTES
+    int64_t longest = !gathers ? longest_from_busy_root(run)
                       : run->slots->hierarchy.domain_count > FEW_DOMAINS ? LONGEST_TO_FAR_BUSY_ROOT
                                                                          : LONGEST_TO_BUSY_ROOT;
     return blocks_longest(blocks) > longest && !block_at(blocks, 0).type &&

@@ -157,7 +157,8 @@ static inline bool collective_has_busy_root(const struct collective *call)
                      : collective_is_all_to_one(call) && call->comm->size > MANY_PEERS);
 }
 
-/* The other ranks then copy long blocks by CMA, all at once. Up to this size that never pays. */
-enum { BUSY_ROOT_SHORT_BYTES = 4 * KIB };
+/* The other ranks then copy long blocks by CMA, all at once. Up to the first size that never pays,
+ * and up to the second only in a scatter that exceeds the root's L2. */
+enum { BUSY_ROOT_LEAST_BYTES = 3 * KIB, BUSY_ROOT_SHORT_BYTES = 4 * KIB };
 
 #endif

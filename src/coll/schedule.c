@@ -92,7 +92,7 @@ char *schedule_scratch(struct coll_run *run, int64_t bytes)
 static enum send_mode send_mode_of(const struct coll_run *run, const struct action *action)
 {
     if (!collective_has_busy_root(run->call) || action->data.type ||
-        action->data.bytes <= (run->slots ? BUSY_ROOT_SHORT_BYTES : settings.eager_limit))
+        action->data.bytes <= (run->slots ? BUSY_ROOT_LEAST_BYTES : settings.eager_limit))
         return SEND_STANDARD;
     return collective_is_all_to_one(run->call) ? SEND_TO_BUSY_RECEIVER : SEND_FROM_BUSY_SENDER;
 }

@@ -133,7 +133,7 @@ void rendezvous_send_rts(struct lane *lane, struct link *link, struct operation 
     count_send(lane, link, 1);
     send->stage = OPERATION_AWAITS_CTS;
     if (bytes < LEAST_PLANNED_BYTES && bytes <= settings.eager_limit && !hooks.rendezvous_sending &&
-        (bytes == 0 || budget_charge(link, bytes)))
+        send->mode != SEND_FROM_BUSY_SENDER && (bytes == 0 || budget_charge(link, bytes)))
         send_short_rts(lane, link, send, envelope, &copy_plan_small);
     else
         send_planned_rts(lane, link, send, envelope);

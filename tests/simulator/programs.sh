@@ -102,6 +102,11 @@ for form in gather igather gather_init; do
     within "$(awk -v row="$form:4K" '$1 == row { print $4 }' out)" '26 * 64' '2 * 27 * 64'
 done
 
+# A scatter goes by CMA once its blocks exceed the root's L2, even if they are shorter than a page.
+expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --counts --on epyc-2x64:128 scatter:3840 scatter:3848
+within "$(awk '$1 == "scatter:3840" { print $12 }' out)" 0 0
+within "$(awk '$1 == "scatter:3848" { print $12 }' out)" 127 254
+
 # Steps are sought in all three forms, which only a collective has.
 expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" steps --on ryzen-16:4 bcast:48 halo6:8
 contains out '^even .* ibcast '
