@@ -13,7 +13,7 @@
 /* Returns true if the thread has moved. Its affinity mask stays as it was. */
 bool balance_after_yield(int cpu, int64_t now);
 
-/* Before a nap, after which the rank may be on any CPU. */
+/* Before a nap or a move, after which the rank may be on any CPU. */
 void balance_forget_cpu(void);
 
 #endif

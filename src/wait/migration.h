@@ -15,8 +15,7 @@
 int migration_before_yield(void);
 bool migration_after_yield(int cpu, int64_t now);
 
-/* Moves this thread to one of these CPUs, if its affinity mask has any. The mask stays as it was.
- */
+/* Moves this thread to one of these CPUs, if its affinity mask has any, and restores the mask. */
 bool migration_move_to(const cpu_set_t *wanted);
 
 #endif

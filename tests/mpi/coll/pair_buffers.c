@@ -1,6 +1,6 @@
 /* In a dense exchange two ranks swap their pair buffers: what one sends lies where it has just
  * received. The blocks are found by searching the job's memory for their first word. Among five
- * ranks, only an alltoallv's fast path does so. */
+ * ranks, an alltoallv does so only on its fast path. */
 /* ranks: 2 5 */
 /* settings: HEARTH_CROWDED=yes */
 #include "job_file.h"
