@@ -60,6 +60,9 @@ exact=$(cat out)
 within "$(figure sleeps)" 7 1000
 simulate 0 "${epyc[@]}" -n 8 --bind-to core "$sample" late
 within "$(cat out)" "$exact * 0.9" "$exact * 1.1"
+# News takes a transfer each way and at most two system calls, of 26 and 200 ns.
+simulate 0 "${epyc[@]}" -n 2 --bind-to core "$sample" news
+within "$(cat out)" 52 600
 
 # Failures end the job, and say where.
 simulate 1 "${epyc[@]}" -n 4 "$sample" deadlock

@@ -1,6 +1,7 @@
 /* usage: sample CASE [ARGUMENT...]. programs.sh runs it in the simulator. */
 #include <mpi.h>
 #include <pthread.h>
+#include <sched.h>
 #include <simulator.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -95,6 +96,26 @@ static void come_late(void)
         printf("%.0f\n", seconds * 1e9);
 }
 
+/* Prints the most nanoseconds that a yielding rank took to see a store, whenever in its turn. */
+static void await_news(void)
+{
+    atomic_int *flag = (atomic_int *)shared_zeros();
+    double longest = 0;
+    for (int step = 1; step <= 40; step++) {
+        double start = simulator_align(), delay = 200e-6 + step * 310e-9;
+        if (rank == 0) {
+            simulator_compute(delay);
+            atomic_store(flag, step);
+        }
+        while (atomic_load(flag) != step)
+            sched_yield();
+        double seconds = simulator_align() - start - delay;
+        longest = seconds > longest ? seconds : longest;
+    }
+    if (rank == 0)
+        printf("%.0f\n", longest * 1e9);
+}
+
 static void *do_nothing(void *argument)
 {
     return argument;
@@ -117,6 +138,8 @@ int main(int argc, char **argv)
         compute();
     else if (strcmp(name, "late") == 0)
         come_late();
+    else if (strcmp(name, "news") == 0)
+        await_news();
     else if (strcmp(name, "thread") == 0)
         pthread_create(&(pthread_t){0}, NULL, do_nothing, NULL);
     else if (rank == 1 && strcmp(name, "abort") == 0)

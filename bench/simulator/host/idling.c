@@ -34,7 +34,9 @@ void idling_end_turn(void)
     core_catch_up(&current->core);
     ticks turn = current->core.now - idling->turn_began;
     idling->empty_turns = turn > LONGEST_TURN ? 0 : idling->empty_turns + 1;
-    if (idling->empty_turns > UNSKIPPED_TURNS && idling_skips_turns && current->has_own_core) {
+    /* A line that went after this turn had read it has news for the next. */
+    if (idling->empty_turns > UNSKIPPED_TURNS && idling_skips_turns && current->has_own_core &&
+        idling->lines_taken == current->cache->lines_taken) {
         bool yields = idling->last_step == IDLE_YIELD;
         int64_t share = idling->empty_turns / SKIPPED_SHARE,
                 most = yields ? MOST_YIELDS : MOST_PAUSES;
@@ -44,4 +46,5 @@ void idling_end_turn(void)
     }
     idling->last_step = IDLE_NONE;
     idling->turn_began = current->core.now;
+    idling->lines_taken = current->cache->lines_taken;
 }

@@ -13,6 +13,7 @@ struct idling {
     enum idle_step { IDLE_NONE, IDLE_PAUSE, IDLE_YIELD } last_step; /* in this turn */
     int64_t empty_turns;                                            /* in a row, with the skipped */
     ticks turn_began;
+    uint64_t lines_taken; /* the cache's count at that time */
 };
 
 extern bool idling_skips_turns;

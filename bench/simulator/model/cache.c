@@ -94,6 +94,7 @@ void page_invalidate_line(struct page *page, int index, const struct copy *keepe
         struct copy *copy = *next;
         if (copy->held & bit(index) && copy != keeper) {
             drop_private(copy, index);
+            copy->cache->lines_taken++;
             if (copy->cache->watcher.tell)
                 copy->cache->watcher.tell(copy->cache->watcher.whom);
         }

@@ -48,7 +48,8 @@ struct cache {
     int64_t lines, capacity;
     struct table copies; /* by the page's key */
     struct copy *oldest, *newest, *unused;
-    /* Optional: is told when a write takes a line from this cache. */
+    uint64_t lines_taken; /* from this cache by others' writes */
+    /* Optional: is told of each. */
     struct watcher {
         void (*tell)(void *whom), *whom;
     } watcher;
