@@ -31,7 +31,8 @@ HOT struct packet *cell_fill(struct lane *lane, struct link *link, const struct 
     /* A cold payload pushes everything out of the caches but the buffers that are arriving now. */
     bool may_return =
         link->returns_buffers && !plan->lends_only && (!plan->is_cold || link->piped_receives > 0);
-    shared_address returned = may_return ? returned_take(&lane->returned, range.bytes) : 0;
+    shared_address returned =
+        may_return ? returned_take(&lane->returned, &lane->cells, &link->outbox, range.bytes) : 0;
     if (returned) {
         copy_in(lane, job_at(own_job, returned), payload, range, plan->fill_returned);
         packet->cell = returned;

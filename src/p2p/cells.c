@@ -34,14 +34,20 @@ static struct cell *add_cell(struct cell_fifo *fifo, size_t bytes, int node)
     return cell;
 }
 
-static void remove_oldest(struct cell_fifo *fifo, size_t bytes)
+static shared_address detach_oldest(struct cell_fifo *fifo)
 {
     struct cell *cell = fifo->newest->next;
+    shared_address address = cell->address;
     fifo->newest->next = cell->next;
     if (--fifo->count == 0)
         fifo->newest = NULL;
-    heap_free(own_job, cell->address, bytes);
     free(cell);
+    return address;
+}
+
+static void remove_oldest(struct cell_fifo *fifo, size_t bytes)
+{
+    heap_free(own_job, detach_oldest(fifo), bytes);
 }
 
 static bool is_small(const struct cell_fifo *fifo, size_t bytes, bool wide)
@@ -56,8 +62,8 @@ static bool is_large(const struct cell_fifo *fifo, size_t bytes)
     return fifo->count > KEPT_CELLS && fifo->count * bytes > KEPT_BYTES;
 }
 
-/* One of the two oldest cells, or NULL. A slow receiver's cell is passed over for a lap. */
-static struct cell *reuse_cell(struct cell_fifo *fifo, size_t bytes)
+/* A free cell that is now the oldest, or NULL. A slow receiver's cell is passed over for a lap. */
+ALWAYS_INLINE struct cell *reuse_cell(struct cell_fifo *fifo, size_t bytes)
 {
     struct cell *oldest = fifo->newest->next;
     if (is_free(oldest)) {
@@ -85,9 +91,14 @@ static bool has_new_backlog(struct cell_fifo *fifo, size_t bytes)
     return true;
 }
 
+static int node_of(const struct outbox *outbox)
+{
+    return outbox->node < MAX_NODES ? outbox->node : NODE_ANY;
+}
+
 HOT struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide)
 {
-    int node = outbox->node < MAX_NODES ? outbox->node : NODE_ANY;
+    int node = node_of(outbox);
     struct cell_fifo **fifos = &pool->by_node[node - NODE_INTERLEAVED];
     if (unlikely(!*fifos))
         *fifos = memory_zeroed(CELL_SIZES, sizeof **fifos);
@@ -105,6 +116,14 @@ HOT struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t
     cell->outbox = outbox;
     cell->free_after = outbox->ring.published + 1;
     return fifo->newest = cell;
+}
+
+shared_address cell_detach(struct cell_pool *pool, const struct outbox *outbox, int size)
+{
+    struct cell_fifo *fifos = pool->by_node[node_of(outbox) - NODE_INTERLEAVED];
+    if (!fifos || !fifos[size].count || !reuse_cell(&fifos[size], cell_bytes(size)))
+        return 0;
+    return detach_oldest(&fifos[size]);
 }
 
 static void trim_fifo(struct cell_fifo *fifo, size_t bytes, struct trim_report *report)

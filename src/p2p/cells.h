@@ -49,6 +49,9 @@ static inline size_t cell_bytes(int size)
  * stream, a cell has left its reader's own cache before its turn, and so is quicker to write. */
 struct cell *cell_take(struct cell_pool *pool, struct outbox *outbox, size_t bytes, bool wide);
 
+/* A free cell of those that serve the outbox, which is now the caller's to free; or 0. */
+shared_address cell_detach(struct cell_pool *pool, const struct outbox *outbox, int size);
+
 /* Frees the free cells of the sizes that have not been used since the last call, or of `all`. */
 void cells_trim(struct cell_pool *pool, struct trim_report *report, bool all);
 

@@ -18,7 +18,16 @@ static bool may_make(const struct returned_stack *stack)
            stack->made < MOST_RETURNED + stack->lent_received / LENT_PER_LATE_BUFFER;
 }
 
-HOT shared_address returned_take(struct returned_pool *pool, size_t bytes)
+static NOINLINE shared_address make(struct cell_pool *lent, const struct outbox *outbox, int size)
+{
+    shared_address cell = cell_detach(lent, outbox, size);
+    return cell ? cell
+                : heap_allocate(own_job, HEAP_BUFFERS, cell_bytes(size),
+                                heap_node_between(own_peer, own_peer));
+}
+
+HOT shared_address returned_take(struct returned_pool *pool, struct cell_pool *lent,
+                                 const struct outbox *outbox, size_t bytes)
 {
     int size = cell_size_for(bytes);
     struct returned_stack *stack = &pool->by_size[size];
@@ -29,8 +38,7 @@ HOT shared_address returned_take(struct returned_pool *pool, size_t bytes)
     if (!may_make(stack))
         return 0;
     stack->made++;
-    return heap_allocate(own_job, HEAP_BUFFERS, cell_bytes(size),
-                         heap_node_between(own_peer, own_peer));
+    return make(lent, outbox, size);
 }
 
 static void free_cell(shared_address cell, int size)

@@ -9,7 +9,9 @@
  *
  * A process with none at hand lends a cell, so one-way traffic goes on as if there were none. It
  * makes new ones only in answer to lent cells, and soon only seldom: buffers that drain away to a
- * process that never sends must not cost an allocation for each message. */
+ * process that never sends must not cost an allocation for each message. It makes them from the
+ * cells that it has lent and got back, which would otherwise lie idle, before it touches new pages.
+ */
 #ifndef HEARTH_P2P_RETURNED_H
 #define HEARTH_P2P_RETURNED_H
 
@@ -33,8 +35,9 @@ struct returned_pool {
 /* Whether cells may pass between this process and the peer and still be where they belong. */
 bool returned_buffers_suit(const struct peer *peer);
 
-/* A cell of at least `bytes` that is now the caller's to send, or 0. */
-shared_address returned_take(struct returned_pool *pool, size_t bytes);
+/* A cell of at least `bytes` that is now the caller's to send through the outbox, or 0. */
+shared_address returned_take(struct returned_pool *pool, struct cell_pool *lent,
+                             const struct outbox *outbox, size_t bytes);
 
 /* For a payload that has been read from a cell: the caller reports one or the other. */
 void returned_keep(struct returned_pool *pool, shared_address cell, size_t bytes);

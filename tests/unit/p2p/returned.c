@@ -14,11 +14,20 @@ static int become_rank_0(void **unused_state __attribute__((unused)))
     return 0;
 }
 
+static _Atomic uint64_t credit;
+static struct outbox outbox = {.ring.credit = &credit, .node = NODE_ANY};
+
+static shared_address take(struct returned_pool *pool, size_t bytes)
+{
+    static struct cell_pool none;
+    return returned_take(pool, &none, &outbox, bytes);
+}
+
 /* Sends one payload, and returns the returned buffer that carried it, or 0 if a cell had to be
  * lent. */
 static shared_address pass(struct returned_pool *from, struct returned_pool *to)
 {
-    shared_address buffer = returned_take(from, BYTES);
+    shared_address buffer = take(from, BYTES);
     if (buffer)
         returned_keep(to, buffer, BYTES);
     else
@@ -39,11 +48,32 @@ UNIT_TEST(an_answer_goes_in_the_cell_that_came)
     assert_int_equal(pass(&a, &b), 0);
     shared_address cell = pass(&b, &a);
     assert_int_not_equal(cell, 0);
-    assert_int_equal(returned_take(&a, 2 * (size_t)BYTES), 0);
+    assert_int_equal(take(&a, 2 * (size_t)BYTES), 0);
     for (int i = 0; i < 1000; i++) {
         assert_int_equal(pass(&a, &b), cell);
         assert_int_equal(pass(&b, &a), cell);
     }
+}
+
+UNIT_TEST(a_lent_cell_becomes_a_returned_one_once_it_has_been_read)
+{
+    static struct returned_pool pool;
+    static struct cell_pool lent;
+    shared_address cells[2];
+    for (int i = 0; i < 2; i++) {
+        cells[i] = cell_take(&lent, &outbox, BYTES, false)->address;
+        outbox.ring.published++;
+    }
+    for (int i = 0; i < 4; i++)
+        returned_note_lent(&pool, BYTES);
+    for (int read = 0; read < 2; read++) {
+        shared_address fresh = returned_take(&pool, &lent, &outbox, BYTES);
+        assert_true(fresh && fresh != cells[0] && fresh != cells[1]);
+        credit++;
+        assert_int_equal(returned_take(&pool, &lent, &outbox, BYTES), cells[read]);
+    }
+    shared_address next = cell_take(&lent, &outbox, BYTES, false)->address;
+    assert_true(next != cells[0] && next != cells[1]);
 }
 
 UNIT_TEST(a_relay_seldom_allocates_and_its_sink_frees_the_surplus)
@@ -71,19 +101,19 @@ UNIT_TEST(a_trim_frees_only_those_that_went_unneeded)
     shared_address cells[3];
     for (int i = 0; i < 3; i++) {
         returned_note_lent(&pool, BYTES);
-        cells[i] = returned_take(&pool, BYTES);
+        cells[i] = take(&pool, BYTES);
     }
     for (int i = 0; i < 3; i++)
         returned_keep(&pool, cells[i], BYTES);
     struct trim_report first = {0}, second = {0};
     returned_trim(&pool, &first, false);
     assert_false(first.has_freed);
-    returned_keep(&pool, returned_take(&pool, BYTES), BYTES);
+    returned_keep(&pool, take(&pool, BYTES), BYTES);
     returned_trim(&pool, &second, false);
     assert_true(second.has_freed);
     assert_int_equal(3 * second.held_bytes, first.held_bytes);
-    assert_int_equal(returned_take(&pool, BYTES), cells[2]);
-    assert_int_equal(returned_take(&pool, BYTES), 0);
+    assert_int_equal(take(&pool, BYTES), cells[2]);
+    assert_int_equal(take(&pool, BYTES), 0);
 }
 
 UNIT_TEST(cells_stay_on_the_node_that_the_policy_names)
@@ -102,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_way_traffic_makes_none),
         cmocka_unit_test(an_answer_goes_in_the_cell_that_came),
+        cmocka_unit_test(a_lent_cell_becomes_a_returned_one_once_it_has_been_read),
         cmocka_unit_test(a_relay_seldom_allocates_and_its_sink_frees_the_surplus),
         cmocka_unit_test(a_trim_frees_only_those_that_went_unneeded),
         cmocka_unit_test(cells_stay_on_the_node_that_the_policy_names),
