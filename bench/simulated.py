@@ -4,12 +4,15 @@ docs/simulator.md describes all three."""
 from __future__ import annotations
 
 import argparse
+import functools
+import itertools
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from simulator import steps, table
-from simulator.cells import BY_CORE, Cell, data_lines, measure_all, parse_size
+from simulator.cells import BY_CORE, Cell, data_lines, map_on_cores, measure, measure_all, parse_size
 from simulator.report import EVENTS, TRANSFERS, describe_sites
 from simulator.run import SOURCE, Refusal
 
@@ -53,19 +56,31 @@ def print_table(options: argparse.Namespace) -> int:
     return 0
 
 
+def time_edges(options: argparse.Namespace) -> Iterator[tuple[steps.Edge, float, float]]:
+    @functools.cache
+    def time_of(cell: Cell) -> float:
+        return measure(cell, options.build, options.placement, False).microseconds
+
+    def examine(span: steps.Edge) -> list[tuple[steps.Edge, float, float]]:
+        edges = steps.narrow(span, time_of) if options.all_sizes else [span]
+        return [(edge, time_of(edge.cells()[0]), time_of(edge.cells()[1])) for edge in edges]
+
+    choose = steps.choose_spans if options.all_sizes else steps.choose_edges
+    spans = choose(options.rows, options.form or list(steps.FORMS), options.on or STEP_COLUMNS,
+                   parse_size(options.largest))
+    return itertools.chain.from_iterable(map_on_cores(examine, spans))
+
+
 def check_steps(options: argparse.Namespace) -> int:
-    edges = steps.choose_edges(options.rows, options.form or list(steps.FORMS), options.on or STEP_COLUMNS,
-                               parse_size(options.largest))
-    results = measure_all([cell for edge in edges for cell in edge.cells()], options.build, options.placement)
-    steep = 0
-    for edge in edges:
-        below, above = next(results).microseconds, next(results).microseconds
+    edges = steep = 0
+    for edge, below, above in time_edges(options):
+        edges += 1
         step = edge.step(below, above)
         steep += step > steps.LIMIT
         print(f"{'STEP' if step > steps.LIMIT else 'even':4} {step:5.2f} {edge.workload:19} {edge.column:18} "
               f"{edge.below:7} bytes {table.figure(below):>6} us, {edge.above:7} bytes {table.figure(above):>6} us",
               flush=True)
-    print(f"{len(edges) - steep} of {len(edges)} edges have no step of more than {steps.LIMIT}")
+    print(f"{edges - steep} of {edges} edges have no step of more than {steps.LIMIT}")
     return 1 if steep else 0
 
 
@@ -96,6 +111,7 @@ def main() -> int:
         command.add_argument("--on", action="append", metavar="MACHINE:RANKS")
         command.add_argument("--placement", type=shlex.split, default=BY_CORE, help="options for mpiexec")
     edges.add_argument("--largest", default="64K", help="leave out the edges above this size")
+    edges.add_argument("--all-sizes", action="store_true", help="search all sizes, not the listed edges")
     edges.add_argument("--form", action="append", choices=steps.FORMS)
     times.add_argument("--baseline", type=Path, help="a file with an earlier table")
     times.add_argument("--counts", action="store_true")

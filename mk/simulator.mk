@@ -52,9 +52,9 @@ bench-simulated: simulator $(SIMULATED)/workloads ## time collectives, halos and
 	@$(PYTHON) -B bench/simulated.py $(BUILD) table $(addprefix --baseline ,$(BASELINE)) \
 	    $(if $(COUNTS),--counts) $(if $(SITES),--sites $(SITES)) $(SIMULATED_CELLS)
 
-bench-steps: simulator $(SIMULATED)/workloads ## look for steps in simulated times where a collective changes its method (ONLY=, ON=, FORMS=, LARGEST=)
+bench-steps: simulator $(SIMULATED)/workloads ## look for steps in simulated times where a collective changes its method (ONLY=, ON=, FORMS=, LARGEST=, ALL_SIZES=)
 	@$(PYTHON) -B bench/simulated.py $(BUILD) steps $(addprefix --largest ,$(LARGEST)) $(addprefix --form ,$(FORMS)) \
-	    $(SIMULATED_CELLS)
+	    $(if $(ALL_SIZES),--all-sizes) $(SIMULATED_CELLS)
 
 test-simulated: simulator $(SIMULATED)/workloads ## check counts of locks, doorbells and transfers at 64 simulated ranks
 	@$(PYTHON) -B bench/simulated.py $(BUILD) gates bench/simulator/table/gates.txt

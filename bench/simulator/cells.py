@@ -3,16 +3,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from .report import Report, describe_stacks
 from .run import Job, Refusal, find_machine, simulate
 
 BY_CORE = "--map-by core --bind-to core"
 SUFFIXES = {"": 1, "K": 1 << 10, "M": 1 << 20}
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,11 @@ def measure(cell: Cell, build: Path, placement: list[str], sites: bool) -> Resul
     return Result(float(figures[1]), counts, outcome.report)
 
 
+def map_on_cores(work: Callable[[Item], Answer], items: list[Item]) -> Iterator[Answer]:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        yield from pool.map(work, items)
+
+
 def measure_all(cells: list[Cell], build: Path, placement: list[str], sites: bool = False) -> Iterator[Result]:
     """Each cell is a job of its own, so that its figures do not depend on which others run."""
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        yield from pool.map(lambda cell: measure(cell, build, placement, sites), cells)
+    return map_on_cores(lambda cell: measure(cell, build, placement, sites), cells)

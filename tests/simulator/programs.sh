@@ -116,3 +116,17 @@ contains out '^even .* ibcast '
 contains out '^even .* bcast_init '
 expect 2 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --on ryzen-16:4 ifarm:8
 contains err 'only a collective'
+
+# A search of all sizes finds a planted step of 1.6 in a time that rises with the bytes, and nothing else.
+PYTHONPATH=$SOURCE/bench expect 0 python3 -B - <<'END'
+from simulator.steps import LIMIT, Edge, narrow
+def time_of(cell):
+    size = int(cell.row.partition(":")[2])
+    return (100 + size) * (1.6 if size > 3000 else 1)
+edges = narrow(Edge("any", "any:2", 8, 65536), time_of)
+steep = [edge for edge in edges if edge.step(*map(time_of, edge.cells())) > LIMIT]
+assert len(steep) == 1 and 2900 < steep[0].below <= 3000 < steep[0].above < 3100, steep
+assert [8] + [edge.above for edge in edges] == [edge.below for edge in edges] + [65536]
+END
+expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" steps --on ryzen-16:4 --all-sizes --largest 64 --form blocking bcast
+contains out '^even .* bcast .* 64 bytes'
