@@ -48,7 +48,7 @@ ALWAYS_INLINE void read_chunk(struct coll_run *run, const void *context, int tur
     int64_t total = flag_total(flag);
     struct payload block = block_at(&round->receive, source);
     if (likely(total == block.bytes && total <= round->chunk && !block.type && !round->done))
-        copy_any(block.base, from, total);
+        copy_alike(block.base, from, total);
     else
         chunk_deliver(run, round->chunk, source, from, total);
 }

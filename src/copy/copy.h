@@ -66,6 +66,21 @@ ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
         copy_bytes(to, from, bytes);
 }
 
+/* For a loop over many blocks of one size, whose branches are all predicted. Up to a few lines, a
+ * call would cost as much as its wider vectors save, or more. */
+ALWAYS_INLINE void copy_alike(void *to, const void *from, size_t bytes)
+{
+    enum { MOST_INLINE_BYTES = 6 * COPY_SMALL_BYTES };
+    if (bytes <= COPY_SMALL_BYTES || bytes > MOST_INLINE_BYTES) {
+        copy_any(to, from, bytes);
+        return;
+    }
+    size_t last = bytes - COPY_SMALL_BYTES;
+    for (size_t at = 0; at < last; at += COPY_SMALL_BYTES)
+        copy_small((char *)to + at, (const char *)from + at, COPY_SMALL_BYTES);
+    copy_small((char *)to + last, (const char *)from + last, COPY_SMALL_BYTES);
+}
+
 ALWAYS_INLINE void copy_any_near(void *to, const void *from, size_t bytes)
 {
     if (bytes <= COPY_SMALL_BYTES)

@@ -7,7 +7,7 @@
 enum { MARGIN = 256, MOST_BYTES = 44 * KIB, REP_MOVSB_CHOICES = 3 };
 
 /* Besides the kernels that have a name. */
-enum { ANY_SOURCE = COPY_REP_MOVSB + 1, KERNELS };
+enum { ANY_SOURCE = COPY_REP_MOVSB + 1, ALIKE, KERNELS };
 
 static void check_at_many_alignments(int kernel, size_t bytes)
 {
@@ -20,6 +20,8 @@ static void check_at_many_alignments(int kernel, size_t bytes)
         memset(wanted, 0, bytes + MARGIN);
         if (kernel == ANY_SOURCE)
             copy_bytes(to + shift, from + shift % 7, bytes);
+        else if (kernel == ALIKE)
+            copy_alike(to + shift, from + shift % 7, bytes);
         else
             copy_with(kernel, to + shift, from + shift % 7, bytes);
         memcpy(wanted + shift, from + shift % 7, bytes);
