@@ -110,6 +110,14 @@ expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --counts --on ep
 within "$(awk '$1 == "scatter:3840" { print $12 }' out)" 0 0
 within "$(awk '$1 == "scatter:3848" { print $12 }' out)" 127 254
 
+# A dense alltoallv both writes and reads by its fast path, and one of short blocks does not.
+sites=(python3 -B "$SOURCE/bench/simulated.py" "$BUILD" table --sites 50 --on ryzen-16:4)
+expect 0 "${sites[@]}" alltoallv:256
+contains out 'coll/alltoallv.c'
+lacks out 'coll/(irregular.c|sources.h)' "a dense alltoallv left its fast path"
+expect 0 "${sites[@]}" alltoallv:16
+contains out 'coll/sources.h'
+
 # Steps are sought in all three forms, which only a collective has.
 expect 0 python3 -B "$SOURCE/bench/simulated.py" "$BUILD" steps --on ryzen-16:4 bcast:48 halo6:8
 contains out '^even .* ibcast '
