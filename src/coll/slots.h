@@ -224,7 +224,7 @@ static inline bool slots_may_have_sleepers(const struct slots *slots)
 static inline bool slots_have_sleepers(const struct slots *slots)
 {
     return slots_may_have_sleepers(slots) &&
-           (!slots->oversubscribed || slots->group->spans_jobs || job_has_sleepers());
+           (!slots->oversubscribed || group_may_have_sleepers(slots->group));
 }
 
 static inline void slots_publish(struct coll_run *run, int64_t total, enum audience audience)

@@ -66,8 +66,8 @@ ALWAYS_INLINE void copy_any(void *to, const void *from, size_t bytes)
         copy_bytes(to, from, bytes);
 }
 
-/* For a loop over many blocks of one size, whose branches are all predicted. Up to a few lines, a
- * call would cost as much as its wider vectors save, or more. */
+/* For a loop over many blocks, which are mostly of one size, so that its branches are predicted.
+ * Up to a few lines, a call would cost as much as its wider vectors save, or more. */
 ALWAYS_INLINE void copy_alike(void *to, const void *from, size_t bytes)
 {
     enum { MOST_INLINE_BYTES = 6 * COPY_SMALL_BYTES };

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "object/session.h"
-#include "wait/wait.h"
 #include "wait/wake_many.h"
 
 #include <mpi.h>
@@ -99,9 +98,8 @@ bool group_may_be_released(struct group *group)
 
 void group_wake(const struct group *group)
 {
-    if (likely(!group->spans_jobs && !job_has_sleepers()))
-        return;
-    wake_many(group->members, group->size);
+    if (unlikely(group_may_have_sleepers(group)))
+        wake_many(group->members, group->size);
 }
 
 /* A hash table from a group's members to their ranks, at most half full. */

@@ -4,6 +4,7 @@
 
 #include "base/object.h"
 #include "shm/job.h"
+#include "wait/wait.h"
 
 struct group {
     struct object object;
@@ -41,6 +42,12 @@ struct group *group_attach(struct group *group);
 void group_detach(struct group *group);
 /* False if only communicators hold it, so that a handle to it must be stale. */
 bool group_may_be_released(struct group *group);
+
+/* False if peer_wake would do nothing for any member. Only the own job's sleepers are counted. */
+static inline bool group_may_have_sleepers(const struct group *group)
+{
+    return group->spans_jobs || job_has_sleepers();
+}
 
 /* peer_wake for every member; one load if none of them sleeps. */
 void group_wake(const struct group *group);

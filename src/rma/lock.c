@@ -105,7 +105,7 @@ void lock_hand_over(struct win *win, int rank, uint64_t releases, bool raises_tu
     uint32_t writers = ticket_writers(releases);
     if (raises_turn)
         atomic_fetch_add_explicit(turn_of(win, rank, writers + 1), 1, memory_order_release);
-    if (win->comm->group->spans_jobs || job_has_sleepers())
+    if (group_may_have_sleepers(win->comm->group))
         wake_successors(win, rank, writers);
 }
 

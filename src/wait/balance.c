@@ -42,7 +42,7 @@ static NOINLINE bool take_census(int own_cpu, int64_t now)
             CPU_SET(cpu, &emptier);
     if (CPU_COUNT(&emptier) == 0)
         return false;
-    balance_forget_cpu(); /* which also holds up other censuses until this rank has arrived */
+    balance_forget_cpu(); /* which also holds up later censuses until this rank yields again */
     return migration_move_to(&emptier);
 }
 
