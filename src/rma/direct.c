@@ -51,11 +51,16 @@ static void update_one_word(struct win *win, int rank, const struct update *upda
         gate_end_pass(win);
         return;
     }
-    bool is_contended = gate_hold_for_word(win, rank, zone);
-    update_word(update, target, operand, result, update->element->size);
-    if (is_contended)
-        gate_open(gate_of(win, rank));
-    gate_release(gate_of(win, rank));
+    struct gate *gate = gate_hold_for_word(win, rank);
+    if (unlikely(gate_is_open(gate, zone))) {
+        update_word_atomically(update, target, operand, result);
+    } else {
+        bool is_contended = gate_count_word(win, gate, zone);
+        update_word(update, target, operand, result, update->element->size);
+        if (is_contended)
+            gate_open(gate);
+    }
+    gate_release(gate);
 }
 
 void direct_update(struct win *win, int rank, const struct update *update, char *target,

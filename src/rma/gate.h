@@ -13,7 +13,8 @@
  * lone origin, and opens only after origins have taken enough turns at single words to pay for it.
  *
  * It opens only for the *zones*, the 64ths of the target's memory, that have those words. A holder
- * that stays out of them leaves it open, so a counter does not wait for the arrays beside it. */
+ * that stays out of them leaves it open, so a counter does not wait for the arrays beside it. So
+ * does one that has only a word to update, which then uses a hardware atomic too. */
 #ifndef HEARTH_RMA_GATE_H
 #define HEARTH_RMA_GATE_H
 
@@ -89,13 +90,19 @@ static inline bool gate_had_word_of(struct gate *gate, int origin)
     return atomic_load_explicit(&gate->last_origin, memory_order_relaxed) == origin;
 }
 
-/* For an update that could have passed an open gate. Returns whether to call gate_open after it. */
-static inline bool gate_hold_for_word(const struct win *win, int rank, uint64_t zone)
+/* Holds the gate without closing it, for an update that could have passed. If the word's zone is
+ * open by now, the update must be a hardware atomic. Were those who queued for a gate to close it
+ * again, it would never stay open among many origins. */
+static inline struct gate *gate_hold_for_word(const struct win *win, int rank)
 {
     struct gate *gate = gate_of(win, rank);
     spinlock_take(&gate->lock);
-    if (unlikely(gate_is_open(gate, zone)))
-        gate_close(win, rank);
+    return gate;
+}
+
+/* For a word in a closed zone. Returns whether to call gate_open after its update. */
+static inline bool gate_count_word(const struct win *win, struct gate *gate, uint64_t zone)
+{
     if (gate_had_word_of(gate, win->rank))
         return false;
     atomic_store_explicit(&gate->last_origin, win->rank, memory_order_relaxed);

@@ -70,10 +70,9 @@ static bool is_integer_sum(const struct update *update)
         } else if (is_integer_sum(update)) {                                                       \
             old = atomic_fetch_add_explicit(target, given[0], memory_order_seq_cst);               \
         } else {                                                                                   \
-            /* Reads it. After a mere load, the swap would ask for the line a second time. */      \
-            old = 0;                                                                               \
-            atomic_compare_exchange_strong_explicit(target, &old, 0, memory_order_relaxed,         \
-                                                    memory_order_relaxed);                         \
+            /* After a mere load, the swap would ask for the line a second time. */                \
+            prefetch_for_writing(address);                                                         \
+            old = atomic_load_explicit(target, memory_order_relaxed);                              \
             do                                                                                     \
                 update->kernel(&new, given, &old, 1);                                              \
             while (!atomic_compare_exchange_weak_explicit(target, &old, new, memory_order_seq_cst, \

@@ -2,8 +2,8 @@
  * as a passer or as a holder.
  *
  * Mirrors gate_try_pass, gate_end_pass, gate_hold, gate_hold_for_word, gate_close, gate_try_hold,
- * gate_open and gate_release in rma/gate.[ch], and spinlock_take and spinlock_release in
- * rma/spinlock.h. When a zone opens is left to chance.
+ * gate_open and gate_release in rma/gate.[ch], update_one_word in rma/direct.c, and spinlock_take
+ * and spinlock_release in rma/spinlock.h. When a zone opens is left to chance.
  *
  * Holds: a hardware atomic never overlaps a plain update of its word, no update is lost, and nobody
  * waits for ever. */
@@ -43,12 +43,13 @@ inline update_plainly()
     atomic { assert(seen == total[ZONE]); total[ZONE]++; word = VALUE(ZONE); store(word, seen + 1, RELAXED); seen = 0; word = 0 }
 }
 
+#define update_atomically() d_step { assert(memory[VALUE(ZONE)] == total[ZONE]); total[ZONE]++; memory[VALUE(ZONE)]++ }
+
 inline pass()
 {
     d_step { fence(); memory[PASSING(ME)] = true }
     if
-    :: may_pass() ->
-        d_step { assert(memory[VALUE(ZONE)] == total[ZONE]); total[ZONE]++; memory[VALUE(ZONE)]++; updates++ }
+    :: may_pass() -> atomic { update_atomically(); updates++ }
     :: else
     fi;
     store(PASSING(ME), false, RELEASE)
@@ -69,9 +70,22 @@ inline hold()
     :: else
     fi;
     update_plainly();
+    atomic { store(SPINLOCK, false, RELEASE); updates++ }
+}
+
+inline hold_for_word()
+{
+    spinlock_take();
     if
-    :: d_step { may_update(OPEN_ZONES, OPENING_ORDER); memory[OPEN_ZONES] = memory[OPEN_ZONES] | 1 << ZONE }
-    :: skip
+#ifndef FAULT_PLAIN_WORD_IN_OPEN_ZONE
+    :: is_open() -> update_atomically()
+#endif
+    :: else ->
+        update_plainly();
+        if
+        :: d_step { may_update(OPEN_ZONES, OPENING_ORDER); memory[OPEN_ZONES] = memory[OPEN_ZONES] | 1 << ZONE }
+        :: skip
+        fi
     fi;
     atomic { store(SPINLOCK, false, RELEASE); updates++ }
 }
@@ -96,5 +110,6 @@ active [THREADS] proctype origin()
     :: updates < UPDATES && may_pass() -> pass()
     :: updates < UPDATES && load(OPEN_ZONES) == 0 -> try_hold()
     :: updates < UPDATES -> hold()
+    :: updates < UPDATES -> hold_for_word()
     od
 }

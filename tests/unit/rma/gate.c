@@ -70,10 +70,15 @@ UNIT_TEST(a_counter_opens_its_zone_until_a_bulk_update_enters_that)
     add_ones(0, COUNTER, 1);
     spinlock_release(&members[0].gate.lock);
 
+    atomic_store(&members[1].passing, 2); /* elsewhere, in another thread: this one must hold */
+    add_ones(1, COUNTER, 1);
+    atomic_store(&members[1].passing, 0);
+    assert_int_equal(open_zones(), 1 << 3);
+
     add_ones(1, 0, COUNTER + 1);
     assert_int_equal(open_zones(), 0);
     assert_int_equal(memory[0], 101);
-    assert_int_equal(memory[COUNTER], 102);
+    assert_int_equal(memory[COUNTER], 103);
     free(origins[0]);
     free(origins[1]);
 }
