@@ -127,12 +127,8 @@ HOT bool flat_alltoallv(struct coll_run *run)
     }
     if (slots->size == 2)
         swap_spin_on_other(run, ENTRY_BYTES + run->call->receive.longest);
-    /* Blocks that are fetched before the other ranks' turns miss in the TLB twice. */
-    else if (slots->oversubscribed && !slots_look_at(run, slots->laggard))
-        return false;
     while (!fetch_blocks(run)) {
-        slots->laggard = run->position.member;
-        const struct flag_line *flag = slots_look_at(run, slots->laggard);
+        const struct flag_line *flag = slots_look_at(run, run->position.member);
         if (!flag)
             return false;
         if (place_of(flag) != IN_PAIR_BUFFERS)
