@@ -376,7 +376,7 @@ ALWAYS_INLINE void read_block(struct coll_run *run, const void *context, int tur
     const struct directory_entry *entry = (const struct directory_entry *)found;
     struct payload block = block_at(&reading->receive, source->block);
     if (likely(entry->bytes == block.bytes && !block.type && !source->posted))
-        copy_any(block.base, data_of(entry), block.bytes);
+        copy_alike(block.base, data_of(entry), block.bytes);
     else
         read_any_block(run, source, entry);
 }
