@@ -12,8 +12,9 @@
 /* A large call takes the host long, and soon reaches a steady state. */
 enum { SMALL_BYTES = 4 << 10, LARGE_BYTES = 128 << 10 };
 /* Slots are set up only after a few calls, counted apart for a communicator's blocking collectives,
- * for its nonblocking ones, and for each persistent one. */
-enum { OPENING_BARRIERS = 16, OPENING_STARTS = 8, QUICK_CALLS = 32, REPEATS = 4 };
+ * for its nonblocking ones, and for each persistent one. With the warm-up, a persistent one's
+ * starts also outlast the one call in which all rings outgrow their first few slots. */
+enum { OPENING_BARRIERS = 16, OPENING_STARTS = 20, QUICK_CALLS = 32, REPEATS = 4 };
 #define QUICK_SECONDS 20e-6
 
 int rank, ranks, bytes, doubles, counts[MOST_RANKS], displacements[MOST_RANKS];
