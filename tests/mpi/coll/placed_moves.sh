@@ -7,6 +7,7 @@ check moves layered 3 core
 check moves layered 18 l3cache
 HEARTH_COLL_PIECE=64 check moves layered 9 core
 check neighbours flat 17 core
+check neighbour_sizes flat 5 core
 check irregular auto 17 core
 HEARTH_CROSS_COPY=off check irregular auto 17 core
 check moves auto 17 package

@@ -32,6 +32,26 @@ static void add_ones(int origin, int first, int count)
                   count * (int64_t)sizeof *ones);
 }
 
+static bool was_updated_in_place;
+
+static void add_and_note(void *to, const void *left, const void *right, int64_t count)
+{
+    assert_int_equal(count, 1);
+    was_updated_in_place = to == &memory[COUNTER];
+    *(int64_t *)to = *(const int64_t *)left + *(const int64_t *)right;
+}
+
+/* Returns whether the counter was written with a plain store. */
+static bool count_plainly(int origin)
+{
+    struct update update;
+    assert_true(update_from_op(&update, op_predefined(MPI_MAX), datatype_predefined(MPI_INT64_T)));
+    update.kernel = add_and_note;
+    direct_update(origins[origin], 0, &update, (char *)&memory[COUNTER], (char *)ones, NULL,
+                  sizeof *ones);
+    return was_updated_in_place;
+}
+
 static uint64_t open_zones(void)
 {
     return atomic_load(&members[0].gate.open_zones);
@@ -71,14 +91,15 @@ UNIT_TEST(a_counter_opens_its_zone_until_a_bulk_update_enters_that)
     spinlock_release(&members[0].gate.lock);
 
     atomic_store(&members[1].passing, 2); /* elsewhere, in another thread: this one must hold */
-    add_ones(1, COUNTER, 1);
+    assert_false(count_plainly(1));
     atomic_store(&members[1].passing, 0);
     assert_int_equal(open_zones(), 1 << 3);
 
     add_ones(1, 0, COUNTER + 1);
     assert_int_equal(open_zones(), 0);
+    assert_true(count_plainly(1));
     assert_int_equal(memory[0], 101);
-    assert_int_equal(memory[COUNTER], 103);
+    assert_int_equal(memory[COUNTER], 104);
     free(origins[0]);
     free(origins[1]);
 }
