@@ -159,6 +159,23 @@ static void deepen_queues(MPI_Comm comm, int source)
     free(requests);
 }
 
+/* Unexpected messages of all sizes at once, since each size takes slabs of its own. */
+static void leave_messages_waiting(MPI_Comm comm, char *room)
+{
+    int count = 0;
+    MPI_Request *requests = allocate(FILLING_DEPTH, sizeof *requests);
+    for (int round = 0; round < FILLING_WINDOW; round++)
+        for (int bytes = 64; bytes <= USUAL_FRAGMENT; bytes *= 2)
+            MPI_Isend(room, bytes, MPI_BYTE, world_rank, 0, comm, &requests[count++]);
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, world_rank, 1, NULL, 0, MPI_BYTE, world_rank, 1, comm,
+                 MPI_STATUS_IGNORE);
+    for (int i = 0; i < count; i++)
+        MPI_Recv(room + USUAL_FRAGMENT, USUAL_FRAGMENT, MPI_BYTE, world_rank, 0, comm,
+                 MPI_STATUS_IGNORE);
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    free(requests);
+}
+
 /* Each lane has its own queues, and a pool of cells for each size. A lap's deepest queue falls in a
  * different lane each time, and most pools see few messages, so laps would fill them very slowly.
  */
@@ -173,6 +190,7 @@ static void fill_pools(void)
                 exchange_window(comm, room, bytes);
         for (int round = 0; round < FILLING_ROUNDS; round++)
             pass_round_the_ring(comm, room, LARGE_FRAGMENTS_BYTES);
+        leave_messages_waiting(comm, room);
         deepen_queues(comm, world_rank);
         deepen_queues(comm, MPI_ANY_SOURCE);
         MPI_Comm_free(&comm);
