@@ -1,6 +1,7 @@
 """Steps in a collective's time between neighbouring sizes: at the edges where its method changes, or at any size."""
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -38,14 +39,18 @@ def sizes_around(edge: str, ranks: int) -> tuple[int, int]:
     return int((middle - margin) // WORD * WORD), int((middle + margin) // WORD * WORD + WORD)
 
 
+@functools.cache
+def listed_edges() -> dict[str, list[str]]:
+    return {workload: edges for workload, *edges in data_lines(EDGES)}
+
+
 def spellings(workload: str, forms: list[str]) -> list[str]:
-    is_listed = any(line[0] == workload for line in data_lines(EDGES))
-    return [FORMS[form].format(workload) for form in forms] if is_listed else [workload]
+    return [FORMS[form].format(workload) for form in forms] if workload in listed_edges() else [workload]
 
 
 def choose_edges(words: list[str], forms: list[str], columns: list[str], largest: int) -> list[Edge]:
     """A word is a workload, or one with an edge of its own, as in `bcast:4K`. Listed ones come in each form."""
-    listed = {workload: edges for workload, *edges in data_lines(EDGES)}
+    listed = listed_edges()
     chosen = []
     for workload, _, own in (word.partition(":") for word in words or listed):
         if not own and workload not in listed:
@@ -61,7 +66,7 @@ def choose_spans(workloads: list[str], forms: list[str], columns: list[str], lar
     if largest < 2 * WORD or any(":" in workload for workload in workloads):
         raise Refusal(f"a search of all sizes takes workloads without a size, and a largest size from {2 * WORD} on")
     return [Edge(name, column, WORD, largest // WORD * WORD)
-            for workload in workloads or [line[0] for line in data_lines(EDGES)]
+            for workload in workloads or listed_edges()
             for name in spellings(workload, forms) for column in columns]
 
 
